@@ -1,0 +1,1 @@
+"""Compiled kernels. They know only arrays, and their callers validate."""

@@ -1,0 +1,47 @@
+"""Logarithm, sine and cosine of float32 vectors, to about one part in ten million."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+
+from mcsim.kernels.jit import helper
+from mcsim.kernels.simd import convert, multiply_add, view
+
+
+def _fit(function: Callable[..., Any], degree: int, *domain: float) -> tuple[np.float32, ...]:
+    """Near-minimax coefficients, highest power first."""
+    series = Chebyshev.interpolate(function, degree, domain).convert(kind=Polynomial)
+    return tuple(series.coef[::-1].astype(np.float32))
+
+
+_LOG = _fit(lambda x: np.log1p(x) / x, 8, 0.5**0.5 - 1, 2**0.5 - 1)
+_SINE = _fit(lambda square: np.sin(np.pi * square**0.5) / square**0.5, 4, 0, 0.25)
+_COSINE = _fit(lambda square: np.cos(np.pi * square**0.5), 4, 0, 0.25)
+_ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
+_LOG_TWO = float(np.log(2))
+
+
+@helper
+def _polynomial(x: Any, coefficients: Any) -> Any:
+    total = multiply_add(x, coefficients[0], coefficients[1])
+    for index in range(2, len(coefficients)):
+        total = multiply_add(total, x, coefficients[index])
+    return total
+
+
+@helper
+def log(x: Any) -> Any:
+    """For positive, normal x."""
+    bits = view(x, np.int32)
+    exponent = (bits - _ROOT_HALF_BITS) >> 23
+    excess = view(bits - (exponent << 23), np.float32) - 1
+    return multiply_add(convert(exponent, np.float32), _LOG_TWO, excess * _polynomial(excess, _LOG))
+
+
+@helper
+def sine_cosine_pi(x: Any) -> Any:
+    """sin πx and cos πx, for |x| ≤ ½."""
+    square = x * x
+    return x * _polynomial(square, _SINE), _polynomial(square, _COSINE)

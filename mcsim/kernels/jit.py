@@ -1,0 +1,32 @@
+"""The options that every kernel is compiled with."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+# numba's cache misses edits to a callee in another file. Kernels call into these files alone.
+_CALLED_ACROSS_FILES = ("jit.py", "simd.py", "elementary.py", "network.py")
+_VERSION = zlib.crc32(
+    b"".join(Path(__file__).with_name(name).read_bytes() for name in _CALLED_ACROSS_FILES)
+)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls, and cache it on disk."""
+    function.__qualname__ += f"_{_VERSION:08x}"
+    return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+
+
+def helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that only kernels call."""
+    return njit(
+        forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )(function)
+
+
+def summing_helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper whose sums may be reordered, so that they vectorise."""
+    return njit(fastmath={"reassoc"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)

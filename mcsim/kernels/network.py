@@ -1,0 +1,177 @@
+"""A bitonic sorting network over int32 vectors: each lane is sorted on its own.
+
+Every comparator points the same way, so any length sorts as if padded with infinity. A pass holds
+up to 16 vectors in registers and does up to four levels of the network between load and store.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from mcsim.kernels.jit import helper
+from mcsim.kernels.simd import REGISTER_LANES, full, pointer, store
+
+Comparators = list[tuple[int, int]]
+Pass = tuple[int, int, int, int]  # kind, first position, end position, stride
+
+_GROUP = 16
+_TILE = 256  # positions that stay in the first-level cache together
+_SORT, _CLEAN = 0, 5  # kinds 1 to 4 start a merge, with that many levels
+_INFINITY = np.iinfo(np.int32).max
+
+
+def _odd_even_merge(positions: list[int]) -> Comparators:
+    if len(positions) == 2:
+        return [(positions[0], positions[1])]
+    neighbours = list(zip(positions[1:-1:2], positions[2::2], strict=True))
+    return _odd_even_merge(positions[::2]) + _odd_even_merge(positions[1::2]) + neighbours
+
+
+def _odd_even_sort(positions: list[int]) -> Comparators:
+    half = len(positions) // 2
+    if not half:
+        return []
+    halves = _odd_even_sort(positions[:half]) + _odd_even_sort(positions[half:])
+    return halves + _odd_even_merge(positions)
+
+
+def _half_cleaners(size: int, levels: int) -> Comparators:
+    gaps = [1 << level for level in reversed(range(levels))]
+    return [(i, i + gap) for gap in gaps for i in range(size) if not i & gap]
+
+
+def _comparators(kind: int) -> Comparators:
+    if kind == _SORT:
+        return _odd_even_sort(list(range(_GROUP)))
+    if kind == _CLEAN:
+        return _half_cleaners(_GROUP, 4)
+    size = 1 << kind
+    return [(i, size - 1 - i) for i in range(size // 2)] + _half_cleaners(size, kind - 1)
+
+
+@intrinsic(prefer_literal=True)
+def _exchange(typing: Any, kind: Any, keys: Any, places: Any) -> Any:
+    """Run one kind's comparators on a group.
+
+    `places` is (lower, upper, step[, last]): the halves start at `lower` and `upper`, members lie
+    `step` apart, and any past the end all stand for the infinite key at `last`.
+    """
+    if not isinstance(kind, types.IntegerLiteral):
+        return None
+    comparators = _comparators(kind.literal_value)
+    half = (max(map(max, comparators)) + 1) // 2
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        lower, upper, step, *last = cgutils.unpack_tuple(builder, values[2])
+        addresses = []
+        for start in (lower, upper):
+            for member in range(half):
+                index = builder.add(start, builder.mul(step, step.type(member)))
+                if last:
+                    index = builder.select(builder.icmp_signed("<", index, *last), index, *last)
+                addresses.append(pointer(context, builder, keys, values[1], index, REGISTER_LANES))
+        held = [builder.load(address, align=4) for address in addresses]
+        for i, j in comparators:
+            ordered = builder.icmp_signed("<", held[i], held[j])
+            low, high = held[i], held[j]
+            held[i], held[j] = builder.select(ordered, low, high), builder.select(ordered, high, low)
+        for vector, address in zip(held, addresses, strict=True):
+            builder.store(vector, address, align=4)
+
+    return types.none(kind, keys, places), emit
+
+
+def _clean_passes(start: int, size: int, length: int) -> Iterator[Pass]:
+    """Finish bitonic runs of `size`, a power of 16, that start at `start` and end by `length`."""
+    if size <= _TILE:
+        yield _CLEAN, start, length, size // _GROUP
+        if size > _GROUP:
+            yield _CLEAN, start, length, 1
+        return
+    for run in range(start, length, size):
+        end = min(run + size, length)
+        yield _CLEAN, run, end, size // _GROUP
+        for part in range(run, end, size // _GROUP):
+            yield from _clean_passes(part, size // _GROUP, min(part + size // _GROUP, end))
+
+
+def _merge_passes(start: int, size: int, end: int) -> Iterator[Pass]:
+    """Merge the sorted halves of each run of `size` between two positions."""
+    if 0 < (end - start) % size <= size // 2:
+        end -= (end - start) % size  # the last run has no upper half
+    if end > start:
+        levels = (size.bit_length() - 2) % 4 + 1
+        stride = size >> levels
+        yield levels, start, end, stride
+        piece = max(stride, _TILE)
+        for part in range(start, end, piece):
+            yield from _clean_passes(part, stride, min(part + piece, end))
+
+
+def _sort_passes(start: int, size: int, length: int) -> Iterator[Pass]:
+    end = min(start + size, length)
+    if size == _TILE:
+        yield _SORT, start, end, 1
+        for run in (32, 64, 128, 256):
+            yield from _merge_passes(start, run, end)
+        return
+    for half in range(start, end, size // 2):
+        yield from _sort_passes(half, size // 2, length)
+    yield from _merge_passes(start, size, end)
+
+
+@lru_cache(maxsize=64)
+def plan(length: int) -> np.ndarray:
+    """The passes that sort `length` keys, depth first so that each works in cache."""
+    size = max(_TILE, 1 << (length - 1).bit_length())
+    return np.array(list(_sort_passes(0, size, length)), np.int64)
+
+
+@helper
+def place(position: int) -> int:
+    """Where a position's vector lies. Gaps keep a group's members in different cache sets."""
+    return (position + (position >> 4) + (position >> 8) + (position >> 12)) * REGISTER_LANES
+
+
+@helper
+def padded(length: int) -> int:
+    return (length + _GROUP - 1) // _GROUP * _GROUP
+
+
+@helper
+def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
+    """Sort positions below `length`. `keys` has room up to and including `padded(length)`."""
+    for position in range(length, padded(length) + 1):
+        store(keys, place(position), full(np.int32(_INFINITY), REGISTER_LANES))
+    last = place(padded(length))
+    for row in range(len(passes)):
+        kind, first, end, stride = passes[row, 0], passes[row, 1], passes[row, 2], passes[row, 3]
+        if stride == 1:
+            for start in range(first, end, _GROUP):
+                lower = place(start)
+                whole = (lower, lower + _GROUP // 2 * REGISTER_LANES, REGISTER_LANES)
+                if kind == _SORT:
+                    _exchange(_SORT, keys, whole)
+                else:
+                    _exchange(_CLEAN, keys, whole)
+            continue
+        half, step = stride << (min(kind, 4) - 1), place(stride)
+        for start in range(first, end, 2 * half):
+            for offset in range(stride):
+                mirrored = offset if kind == _CLEAN else stride - 1 - offset
+                places = (place(start + offset), place(start + half + mirrored), step, last)
+                if kind == _CLEAN:
+                    _exchange(_CLEAN, keys, places)
+                elif kind == 1:
+                    _exchange(1, keys, places)
+                elif kind == 2:
+                    _exchange(2, keys, places)
+                elif kind == 3:
+                    _exchange(3, keys, places)
+                else:
+                    _exchange(4, keys, places)

@@ -1,0 +1,77 @@
+"""Running moments of groups of quantities, merged without cancellation (Chan; Pébay).
+
+A tally is [groups, quantities, 4 + quantities]: for each quantity the count, the mean, the third
+and fourth central sums, and its central products with the others of its group.
+"""
+
+import numpy as np
+
+from mcsim.kernels.jit import helper, kernel, summing_helper
+
+COUNT, MEAN, THIRD, FOURTH, PRODUCTS = range(5)
+
+
+@summing_helper
+def _summarise(values: np.ndarray, studies: int, out: np.ndarray) -> None:
+    """One group's tally. Centres `values` in place."""
+    for i in range(len(values)):
+        row = values[i]
+        pivot, total = row[0], 0.0
+        for study in range(studies):
+            row[study] -= pivot  # equal values then give a variance of exactly zero
+        for study in range(studies):
+            total += row[study]
+        mean, third, fourth = total / studies, 0.0, 0.0
+        for study in range(studies):
+            deviation = row[study] - mean
+            row[study] = deviation
+            third += deviation * deviation * deviation
+            fourth += (deviation * deviation) * (deviation * deviation)
+        out[i, COUNT], out[i, MEAN] = studies, pivot + mean
+        out[i, THIRD], out[i, FOURTH] = third, fourth
+        for j in range(i + 1):
+            other, product = values[j], 0.0
+            for study in range(studies):
+                product += row[study] * other[study]
+            out[i, PRODUCTS + j] = out[j, PRODUCTS + i] = product
+
+
+@helper
+def _merge(into: np.ndarray, other: np.ndarray) -> None:
+    a, b = into[0, COUNT], other[0, COUNT]
+    n = a + b
+    for i in range(len(into)):
+        gap = other[i, MEAN] - into[i, MEAN]
+        second_a, second_b = into[i, PRODUCTS + i], other[i, PRODUCTS + i]
+        into[i, FOURTH] += (
+            other[i, FOURTH]
+            + gap**4 * a * b * (a * a - a * b + b * b) / n**3
+            + 6 * gap**2 * (a * a * second_b + b * b * second_a) / n**2
+            + 4 * gap * (a * other[i, THIRD] - b * into[i, THIRD]) / n
+        )
+        into[i, THIRD] += (
+            other[i, THIRD]
+            + gap**3 * a * b * (a - b) / n**2
+            + 3 * gap * (a * second_b - b * second_a) / n
+        )
+        for j in range(len(into)):
+            other_gap = other[j, MEAN] - into[j, MEAN]
+            into[i, PRODUCTS + j] += other[i, PRODUCTS + j] + gap * other_gap * a * b / n
+    for i in range(len(into)):
+        into[i, MEAN] += (other[i, MEAN] - into[i, MEAN]) * (b / n)
+        into[i, COUNT] = n
+
+
+@kernel
+def merge(into: np.ndarray, other: np.ndarray) -> None:
+    for group in range(len(into)):
+        _merge(into[group], other[group])
+
+
+@kernel
+def add(into: np.ndarray, values: np.ndarray, studies: int) -> None:
+    """Add the first `studies` of values[groups, quantities, studies], which are overwritten."""
+    block = np.empty(into.shape[1:])
+    for group in range(len(into)):
+        _summarise(values[group], studies, block)
+        _merge(into[group], block)
