@@ -79,7 +79,10 @@ def _exchange(typing: Any, kind: Any, keys: Any, places: Any) -> Any:
         for i, j in comparators:
             ordered = builder.icmp_signed("<", held[i], held[j])
             low, high = held[i], held[j]
-            held[i], held[j] = builder.select(ordered, low, high), builder.select(ordered, high, low)
+            held[i], held[j] = (
+                builder.select(ordered, low, high),
+                builder.select(ordered, high, low),
+            )
         for vector, address in zip(held, addresses, strict=True):
             builder.store(vector, address, align=4)
 

@@ -124,7 +124,11 @@ def _rank(scores: np.ndarray, order: np.ndarray, n0: int, by_case: np.ndarray, r
             ranks[case] = rank
             from_present = 2 * present_left - tied_present
             by_case[case] = 2 * absent_seen + tied_absent if case >= n0 else from_present
-        start, absent_seen, present_left = end, absent_seen + tied_absent, present_left - tied_present
+        start, absent_seen, present_left = (
+            end,
+            absent_seen + tied_absent,
+            present_left - tied_present,
+        )
     return read
 
 

@@ -34,7 +34,9 @@ def doubled_wins(
     if not in_lanes:
         return _count_by_study(absent, present)
     few_pairs = n0 * n1 <= (n0 + n1) * max(5, 2 * (n0 + n1).bit_length() - 5)
-    wins, doubtful = _count_keys(absent, present, _NO_PASSES if few_pairs else network.plan(n0 + n1))
+    wins, doubtful = _count_keys(
+        absent, present, _NO_PASSES if few_pairs else network.plan(n0 + n1)
+    )
     if doubtful:
         again = np.flatnonzero(wins < 0)
         wins[again] = _count_by_study(absent[:, again], present[:, again])

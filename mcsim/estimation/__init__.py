@@ -1,0 +1,1 @@
+"""Estimates from the scores of a study, real or simulated. The last axis runs over studies."""

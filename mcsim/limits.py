@@ -1,0 +1,20 @@
+"""The largest inputs that are accepted. docs/config.md lists them for users."""
+
+CONFIG_BYTES = 256 * 1024
+CONFIG_DEPTH = 20
+CONFIG_VALUES = 100_000  # with aliases expanded
+
+CELLS = 100_000
+MODELS = 10_000
+MODALITIES = 6
+THRESHOLDS = 1000
+REPLICATES = 10**12
+
+READERS = 100_000
+CASES = 5_000_000  # of each truth
+READINGS = 10_000
+SCORES = 10**10  # in one study
+HELD_VALUES = 30_000_000  # scores or pixels of one study that are in memory together
+PAIRED_ROWS = 2000  # readers × modalities × readings, where every pair of them is compared
+
+IMAGE_SIDE = 512

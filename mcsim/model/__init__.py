@@ -1,0 +1,1 @@
+"""What is simulated: components, their composition, study designs and figures of merit."""

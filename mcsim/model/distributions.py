@@ -1,0 +1,95 @@
+"""Any univariate SciPy distribution, in each of the three roles."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import ConfigDict, model_validator
+
+from mcsim.errors import InputError, suggestion
+from mcsim.model.fields import KeyProblem, Real, Spec, refuse_unknown
+from mcsim.model.normal import ShiftingReaders
+from mcsim.model.roles import Component
+from mcsim.model.stream import Stream
+
+
+class Distribution(Spec):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Real]
+
+    name: str
+
+    @cached_property
+    def family(self) -> Any:
+        from scipy import stats  # half a second, which most models do not need
+
+        kinds = stats.rv_continuous | stats.rv_discrete
+        families = {name: item for name, item in vars(stats).items() if isinstance(item, kinds)}
+        if self.name not in families:
+            hint = suggestion(self.name, families)
+            raise KeyProblem(f"scipy.stats has no distribution '{self.name}'; {hint}", "name")
+        return families[self.name]
+
+    @model_validator(mode="after")
+    def _check_parameters(self) -> Self:
+        given = self.__pydantic_extra__
+        shapes = (self.family.shapes or "").replace(",", " ").split()
+        refuse_unknown(given, [*shapes, "loc", *["scale"] * hasattr(self.family, "pdf")])
+        if missing := [shape for shape in shapes if shape not in given]:
+            raise KeyProblem(f"'{self.name}' needs this parameter", missing[0])
+        if np.isnan(self.family.support(**given)).any():
+            raise ValueError(f"{given} lies outside the range that '{self.name}' allows")
+        return self
+
+    def sample(self, rng: Stream, shape: tuple[int, ...]) -> np.ndarray:
+        given = self.__pydantic_extra__
+        exact = {
+            key: int(x) if x.is_integer() and abs(x) < 2**53 else x for key, x in given.items()
+        }
+        with np.errstate(all="ignore"):
+            values = self.family.rvs(size=shape, random_state=rng, **exact)
+        if not np.isfinite(values).all():
+            raise InputError(f"the SciPy distribution '{self.name}' {given} drew NaN or infinity")
+        return np.ascontiguousarray(values, np.float64)
+
+
+class _PerTruth(Component):
+    """Either `absent` and `present`, or one distribution's keys in line, for both."""
+
+    nanoseconds: ClassVar[float] = 20.0
+
+    kind: Literal["scipy"] = "scipy"
+    absent: Distribution
+    present: Distribution
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _share_one_distribution(cls, data: Any, validate: Any) -> Any:
+        if isinstance(data, dict) and not data.keys() & {"absent", "present"}:
+            own = {key: value for key, value in data.items() if key in cls.model_fields}
+            both = Distribution.model_validate({k: v for k, v in data.items() if k not in own})
+            data = own | {"absent": both, "present": both}
+        return validate(data)
+
+    def sample(self, rng: Stream, truth: int, shape: tuple[int, ...]) -> np.ndarray:
+        return (self.present if truth else self.absent).sample(rng, shape)
+
+
+class ScipyCases(_PerTruth):
+    separation: Real = 0.0
+
+    def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
+        return self.sample(rng, truth, shape) + truth * self.separation
+
+
+class ScipyReaders(_PerTruth, ShiftingReaders):
+    nanoseconds: ClassVar[float] = 3.0
+
+    def effects(self, rng: Stream, studies: int) -> Any:
+        return np.array([self.sample(rng, truth, (studies,)) for truth in (0, 1)])
+
+
+class ScipyNoise(_PerTruth):
+    def perturb(self, rng: Stream, scores: np.ndarray, truth: int, reader: Any) -> np.ndarray:
+        noise = self.sample(rng, truth, scores.shape)
+        return np.add(noise, scores, out=noise)

@@ -1,0 +1,162 @@
+"""A model: components shared by all modalities, and any that each modality adds."""
+
+import hashlib
+import itertools
+import json
+from functools import cached_property
+from statistics import NormalDist
+from typing import Annotated, Any, NamedTuple, Self
+
+import cloudpickle
+import numpy as np
+from pydantic import BeforeValidator, model_validator
+
+from mcsim import limits
+from mcsim.model.fields import KeyProblem, Real, Spec, as_list
+from mcsim.model.normal import NormalCases, NormalNoise, NormalReaders
+from mcsim.model.registry import CasesField, NoiseField, ReadersField
+
+ROLES = ("cases", "readers", "noise")
+CASE, READER, READER_CASE, NOISE = range(4)
+
+
+def _pickled(value: Any) -> str:
+    return cloudpickle.dumps(value).hex()
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=_pickled).encode()).hexdigest()[
+        :24
+    ]
+
+
+class NormalForm(NamedTuple):
+    """A model whose effects are all normal. Variances are [effect, truth]."""
+
+    separation: np.ndarray  # [modality]
+    shared: np.ndarray
+    own: np.ndarray  # [modality, effect, truth]
+
+
+class Layer(Spec):
+    cases: CasesField = None
+    readers: ReadersField = None
+    noise: NoiseField = None
+
+    def components(self) -> dict[str, Any]:
+        return {role: part for role in ROLES if (part := getattr(self, role)) is not None}
+
+    def as_data(self) -> dict[str, Any]:
+        """Like `describe`, but live Python objects stay as they are."""
+        return {
+            role: part if getattr(part, "is_live", False) else part.describe()
+            for role, part in self.components().items()
+        }
+
+    def normal_variances(self) -> np.ndarray | None:
+        variances = np.zeros((4, 2))
+        for part in self.components().values():
+            if isinstance(part, NormalCases):
+                variances[CASE] = part.variance
+            elif isinstance(part, NormalReaders) and not part.noise_spread:
+                variances[READER], variances[READER_CASE] = part.variance, part.case_interaction
+            elif isinstance(part, NormalNoise):
+                variances[NOISE] = part.variance
+            else:
+                return None
+        return variances
+
+
+def _named_layers(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    named: dict[str, Any] = {
+        str(name): {} if layer is None else layer for name, layer in data.items()
+    }
+    if not 2 <= len(named) == len(data) <= limits.MODALITIES:
+        raise ValueError(f"needs 2 to {limits.MODALITIES} modalities, with different names")
+    return named
+
+
+class Model(Layer):
+    modalities: Annotated[dict[str, Layer], BeforeValidator(_named_layers)] | None = None
+    thresholds: Annotated[tuple[Real, ...], BeforeValidator(as_list)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        cuts = self.thresholds or ()
+        if len(cuts) > limits.THRESHOLDS:
+            raise KeyProblem(f"there is a limit of {limits.THRESHOLDS} thresholds", "thresholds")
+        if any(low >= high for low, high in itertools.pairwise(cuts)):
+            raise KeyProblem("must rise from each value to the next", "thresholds")
+        own = {("modalities", name): layer for name, layer in (self.modalities or {}).items()}
+        layers: dict[tuple[str, ...], Layer] = {(): self, **own}
+        for keys, layer in layers.items():
+            if self.cases is None and layer.cases is None and (keys or not own):
+                raise KeyProblem("this key is needed", *keys, "cases")
+            if getattr(layer.cases, "auc", None) is not None:
+                self._check_auc_can_be_met(keys)
+        alone = isinstance(self.cases, NormalCases) and not own
+        if alone and self.cases.separation is None and self.cases.auc is None:
+            raise KeyProblem("needs a separation or an auc", "cases")
+        return self
+
+    def _check_auc_can_be_met(self, keys: tuple[str, ...]) -> None:
+        form = self.normal_form
+        if form is None or not (form.shared + form.own).any(axis=(1, 2)).all():
+            needs = "all components are normal, with some variance and no noise_spread"
+            raise KeyProblem(f"works only if {needs}; give a separation", *keys, "cases", "auc")
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.digest == other.digest
+
+    def as_data(self) -> dict[str, Any]:
+        own = {name: layer.as_data() for name, layer in (self.modalities or {}).items()}
+        return super().as_data() | {"modalities": own or None, "thresholds": self.thresholds}
+
+    @cached_property
+    def own_layers(self) -> list[Layer]:
+        return list(self.modalities.values()) if self.modalities else [Layer()]
+
+    @cached_property
+    def contrasts(self) -> dict[str, np.ndarray]:
+        """What is reported: each modality, then each difference, as weights on the modalities."""
+        unit = dict(zip(self.modalities or [""], np.eye(len(self.own_layers)), strict=True))
+        pairs = itertools.combinations(unit, 2)
+        return unit | {f"{a} - {b}": unit[a] - unit[b] for a, b in pairs}
+
+    @cached_property
+    def contrast_matrix(self) -> np.ndarray:
+        return np.array(list(self.contrasts.values()))
+
+    @cached_property
+    def normal_form(self) -> NormalForm | None:
+        """The model before any thresholds, if it is normal."""
+        shared, *own = (layer.normal_variances() for layer in (self, *self.own_layers))
+        if shared is None or any(variances is None for variances in own):
+            return None
+        separations = []
+        for layer, variances in zip(self.own_layers, own, strict=True):
+            separation, sd = 0.0, float(np.sum(shared + variances)) ** 0.5
+            for cases in filter(None, (self.cases, layer.cases)):
+                if cases.auc is not None:
+                    separation = NormalDist().inv_cdf(cases.auc) * sd
+                separation += cases.separation or 0.0
+            separations.append(separation)
+        return NormalForm(np.array(separations), shared, np.array(own))
+
+    @cached_property
+    def all_components(self) -> list[Any]:
+        layers = (self, *self.own_layers)
+        return [part for layer in layers for part in layer.components().values()]
+
+    @cached_property
+    def digest(self) -> str:
+        layers = [
+            {role: part.identity() for role, part in layer.components().items()}
+            for layer in (self, *self.own_layers)
+        ]
+        return digest([layers, list(self.contrasts), self.thresholds])

@@ -1,0 +1,109 @@
+"""The normal (Roe–Metz) components."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from mcsim import limits
+from mcsim.model.fields import KeyProblem, Probability, Real, Variances, whole, within
+from mcsim.model.roles import Component
+from mcsim.model.stream import FLOAT32, FLOAT64, Stream
+
+
+class NormalCases(Component):
+    kind: Literal["normal"] = "normal"
+    separation: Real | None = None
+    auc: Probability | None = None
+    variance: Variances
+
+    @model_validator(mode="after")
+    def _one_way_to_separate(self) -> Self:
+        if self.auc is not None and self.separation is not None:
+            raise KeyProblem("give either separation or auc, not both", "auc")
+        return self
+
+    def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
+        return self._draw(rng, truth, shape, FLOAT64)
+
+    def _draw(self, rng: Stream, truth: int, shape: tuple[int, int], dtype: Any) -> np.ndarray:
+        mean = truth * (self.separation or 0.0)
+        return rng.normals(shape, mean, math.sqrt(self.variance[truth]), dtype)
+
+
+class StandardisedCases(NormalCases):
+    """Float32 cases, for a model whose scores have been scaled to be near 1."""
+
+    def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
+        return self._draw(rng, truth, shape, FLOAT32)
+
+
+class ClusteredCases(NormalCases):
+    """Several correlated cases a patient. Predictions still treat the cases as independent."""
+
+    kind: Literal["clustered"] = "clustered"  # type: ignore[assignment]
+    per_patient: Annotated[int, whole(1, limits.CASES)] = 2
+    correlation: Annotated[float, within(0, 1)]
+
+    def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
+        patient_of_case = np.arange(shape[0]) // self.per_patient
+        variance = self.variance[truth]
+        patients = rng.normals(
+            (int(patient_of_case[-1]) + 1, shape[1]),
+            truth * (self.separation or 0.0),
+            math.sqrt(variance * self.correlation),
+        )
+        return rng.jitter(patients[patient_of_case], math.sqrt(variance * (1 - self.correlation)))
+
+
+class ShiftingReaders(Component):
+    """Readers who add one effect for each truth, and a normal reader×case effect.
+
+    A reader is an array of rows: the two effects, then any factor on the reader's internal noise.
+    """
+
+    case_interaction: Variances = (0.0, 0.0)
+    noise_spread: Annotated[float, within(0, 10)] = 0.0
+
+    def effects(self, rng: Stream, studies: int) -> Any:
+        raise NotImplementedError
+
+    def draw(self, rng: Stream, studies: int) -> Any:
+        effects = self.effects(rng, studies)
+        if not self.noise_spread:
+            return effects
+        # The mean noise variance stays what the noise component says.
+        log_factor = rng.normals((studies,), -(self.noise_spread**2), self.noise_spread)
+        return np.array([*effects, np.exp(log_factor)])
+
+    def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: Any) -> np.ndarray:
+        return rng.jitter(cases, math.sqrt(self.case_interaction[truth]), reader[truth])
+
+    def noise_scale(self, reader: Any) -> np.ndarray | None:
+        return reader[2] if self.noise_spread else None
+
+
+class NormalReaders(ShiftingReaders):
+    kind: Literal["normal"] = "normal"
+    variance: Variances
+
+    def effects(self, rng: Stream, studies: int) -> Any:
+        return rng.normals((2, studies)) * np.sqrt(self.variance)[:, None]
+
+
+class StandardisedReaders(NormalReaders):
+    def effects(self, rng: Stream, studies: int) -> Any:
+        absent, present = self.variance
+        return (
+            rng.normals((studies,), 0.0, math.sqrt(absent), FLOAT32),
+            rng.normals((studies,), 0.0, math.sqrt(present), FLOAT32),
+        )
+
+
+class NormalNoise(Component):
+    kind: Literal["normal"] = "normal"
+    variance: Variances
+
+    def perturb(self, rng: Stream, scores: np.ndarray, truth: int, reader: Any) -> np.ndarray:
+        return rng.jitter(scores, math.sqrt(self.variance[truth]))

@@ -1,0 +1,51 @@
+"""From a config's `kind` to a component."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
+
+from mcsim.errors import suggestion
+from mcsim.model.distributions import ScipyCases, ScipyNoise, ScipyReaders
+from mcsim.model.fields import KeyProblem, Spec, shown
+from mcsim.model.merit import PartialAuc, Sensitivity, Specificity, UserMerit
+from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
+from mcsim.model.plugin import Plugin
+from mcsim.model.user_code import UserCode
+
+BUILT_IN: dict[str, dict[str, type[Spec]]] = {
+    "cases": {"normal": NormalCases, "scipy": ScipyCases, "clustered": ClusteredCases},
+    "readers": {"normal": NormalReaders, "scipy": ScipyReaders},
+    "noise": {"normal": NormalNoise, "scipy": ScipyNoise},
+    "merit": {"sensitivity": Sensitivity, "specificity": Specificity, "partial_auc": PartialAuc},
+}
+
+
+def _resolve(role: str, data: Any, info: ValidationInfo) -> Any:
+    wrap: Callable[[UserCode], Any] = UserMerit if role == "merit" else partial(Plugin, role)
+    kinds = BUILT_IN[role]
+    if data is None or isinstance(data, (*kinds.values(), Plugin, UserMerit)):
+        return data
+    if isinstance(data, str | float | int | list):
+        raise ValueError(f"must be a mapping such as {{kind: ...}}, not {shown(data)}")
+    if not isinstance(data, Mapping):
+        return wrap(UserCode.from_object(data))
+    kind = data.get("kind", "normal" if "normal" in kinds else None)
+    if isinstance(kind, str) and ":" in kind:
+        return wrap(UserCode.from_config(dict(data), info))
+    if not isinstance(kind, str) or kind not in kinds:
+        hint = f"{suggestion(kind, kinds)} Your own is named as file.py:Name"
+        raise KeyProblem(f"{shown(kind)} is no kind of {role}; {hint}", "kind")
+    return kinds[kind].model_validate(data, context=info.context)
+
+
+def _field(role: str) -> tuple[Any, Any]:
+    describe = PlainSerializer(lambda component: component and component.describe())
+    return PlainValidator(lambda data, info: _resolve(role, data, info)), describe
+
+
+CasesField = Annotated[Any, *_field("cases")]
+ReadersField = Annotated[Any, *_field("readers")]
+NoiseField = Annotated[Any, *_field("noise")]
+MeritField = Annotated[Any, *_field("merit")]

@@ -1,0 +1,42 @@
+"""The three roles that a component can play.
+
+Components fill many studies at once: scores are [cases, studies], and vector cases such as images
+are [cases, studies, ...]. `truth` is 0 for signal absent and 1 for signal present.
+"""
+
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from mcsim.model.fields import Spec
+from mcsim.model.stream import Stream
+
+
+class Cases(Protocol):
+    def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
+        """Independent cases of one truth."""
+
+
+class Readers(Protocol):
+    def draw(self, rng: Stream, studies: int) -> Any:
+        """One reader for each study, in any form."""
+
+    def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: Any) -> np.ndarray:
+        """What the reader makes of each case. It stays the same at every reading."""
+
+
+class Noise(Protocol):
+    def perturb(self, rng: Stream, scores: np.ndarray, truth: int, reader: Any) -> np.ndarray:
+        """The scores at one reading."""
+
+
+class Component(Spec):
+    """A built-in component: its parameters and its methods in one class."""
+
+    nanoseconds: ClassVar[float] = 0.3
+    values_per_case: ClassVar[int] = 1
+    takes_vectors: ClassVar[bool] = False
+
+    def cost(self, n_cases: int) -> float:
+        """Rough nanoseconds for one call on one study. It sets how work is cut into chunks."""
+        return self.nanoseconds * n_cases

@@ -1,0 +1,1 @@
+"""The mathematics. Nothing here draws a random number."""
