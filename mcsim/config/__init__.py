@@ -1,0 +1,1 @@
+"""From YAML, .irm files or dictionaries to a validated Config."""

@@ -1,0 +1,51 @@
+"""Plain config data that remembers where each key came from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mcsim import limits
+from mcsim.errors import InputError
+
+Keys = tuple[str | int, ...]
+
+_ALTERNATIVES = {"replicates": "precision", "auc": "separation"}
+_ALTERNATIVES |= {second: first for first, second in _ALTERNATIVES.items()}
+
+
+@dataclass
+class Document:
+    name: str
+    data: Any = None
+    places: dict[tuple[str, ...], str] = field(default_factory=dict)
+
+    def fault(self, keys: Keys, message: str) -> str:
+        """'file, line: key: message', at the nearest key that was written."""
+        names = tuple(map(str, keys))
+        outward = (names[:length] for length in range(len(names), -1, -1))
+        place = next((self.places[path] for path in outward if path in self.places), self.name)
+        dotted = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys)
+        return f"{place}: {dotted.removeprefix('.')}: {message}" if keys else f"{place}: {message}"
+
+
+def with_value(data: Any, keys: list[str], value: Any) -> dict[str, Any]:
+    """A copy with one value set. It displaces its alternative, as `auc` does `separation`."""
+    if not isinstance(data, dict | None):
+        raise ValueError(f"'{keys[0]}' cannot be set, since what should hold it is not a mapping")
+    copy = {str(key): item for key, item in (data or {}).items()}
+    if len(keys) > 1:
+        value = with_value(copy.get(keys[0]), keys[1:], value)
+    elif value is not None:
+        copy.pop(_ALTERNATIVES.get(keys[0], ""), None)
+    return copy | {keys[0]: value}
+
+
+def read_limited(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limits.CONFIG_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if len(content) > limits.CONFIG_BYTES:
+        raise InputError(f"{path}: a config has a limit of {limits.CONFIG_BYTES // 1024} KiB")
+    return content

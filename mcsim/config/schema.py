@@ -1,0 +1,153 @@
+"""An experiment, validated."""
+
+import itertools
+import math
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from mcsim import limits
+from mcsim.config.document import with_value
+from mcsim.config.problems import problems
+from mcsim.config.sweep import Sweep, model_keys
+from mcsim.model.design import Cell, Design
+from mcsim.model.fields import KeyProblem, Probability, Spec, whole, within
+from mcsim.model.model import Model, digest
+from mcsim.model.registry import MeritField
+
+_DEFAULT_REPLICATES = 100_000
+
+
+class AnalysisOptions(Spec):
+    alpha: Probability = 0.05
+
+
+def _switch(value: Any) -> Any:
+    return {} if value is True else None if value is False else value
+
+
+class Config(Spec):
+    """See docs/config.md. `model` holds the first value of each swept parameter."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str = "experiment"
+    seed: Annotated[int, whole(0, 2**128 - 1)] | None = None
+    replicates: Annotated[int, whole(2, limits.REPLICATES)] | None = None
+    precision: Annotated[float, within(2e-6, 0.5)] | None = None
+    model: Model
+    sweep: Sweep
+    design: Design = Design()
+    merit: MeritField = None
+    decompose: bool = False
+    analysis: Annotated[AnalysisOptions | None, BeforeValidator(_switch)] = None
+
+    _models: list[Model] = PrivateAttr()
+
+    @property
+    def models(self) -> list[Model]:
+        """One model for each combination of the swept parameters, the last changing fastest."""
+        return self._models
+
+    @property
+    def studies(self) -> int:
+        """The replicates, or as many as the precision would take if the AUC were normal."""
+        return math.ceil(2 / self.precision**2) if self.precision else self.replicates or 0
+
+    def fingerprint(self) -> str:
+        """Changes with the models and the figure of merit, the content of their files included."""
+        return digest(
+            [[model.digest for model in self.models], self.merit and self.merit.identity()]
+        )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        data = dict(data)
+        if data.get("precision") is None and "replicates" not in data:
+            data["replicates"] = _DEFAULT_REPLICATES
+        if isinstance(data.get("sweep"), dict) and isinstance(data.get("model"), dict):
+            for axis, values in data["sweep"].items():
+                if model_keys(str(axis)) and values != []:
+                    first = values[0] if isinstance(values, list) else values
+                    data["model"] = _set_parameter(data["model"], axis, first)
+        return data
+
+    @model_validator(mode="after")
+    def _check(self, info: ValidationInfo) -> Self:
+        if (self.replicates is None) == (self.precision is None):
+            key = "replicates" if self.precision is None else "precision"
+            raise KeyProblem("give either replicates or precision", key)
+        if self.analysis and (self.merit or self.decompose):
+            raise KeyProblem("cannot be combined with merit or decompose", "analysis")
+        if self.merit and not self.design.crossed:
+            raise KeyProblem("Eq. 19 needs a fully crossed design", "merit")
+        if not all(self.design.paired) and not self.model.modalities:
+            raise KeyProblem("an unpaired design needs two or more modalities", "design")
+        if not hasattr(self, "_models"):
+            self._models = self._sweep_models(info.context)
+        self._check_smallest()
+        self._check_largest()
+        return self
+
+    def _sweep_models(self, context: Any) -> list[Model]:
+        axes = self.sweep.parameters
+        if not axes:
+            return [self.model]
+        models, base = [], self.model.as_data()
+        for choice in itertools.product(*map(enumerate, axes.values())):
+            data = base
+            for axis, (_, value) in zip(axes, choice, strict=True):
+                data = _set_parameter(data, axis, value)
+            try:
+                models.append(Model.model_validate(data, context=context))
+            except ValidationError as error:
+                # Earlier combinations passed, so the last axis to have moved is at fault.
+                axis, index = [(a, i) for a, (i, _) in zip(axes, choice, strict=True) if i][-1]
+                raise KeyProblem(problems(error)[0][1], "sweep", axis, index) from error
+        return models
+
+    def _check_smallest(self) -> None:
+        least = self.design.least_sizes(len(self.model.own_layers))
+        reason = "the design"
+        if self.analysis:
+            readers = max(least[0], 2 * least[0] // self.design.groups)
+            per_group = math.ceil(1.5 / min(self.design.workloads))  # rounds to two cases
+            least, reason = [readers, *(n * per_group for n in least[1:])], "analysis"
+        for axis, fewest in zip(Cell._fields, least, strict=False):
+            if min(self.sweep.sizes[axis]) < fewest:
+                raise KeyProblem(f"must be at least {fewest} for {reason}", "sweep", axis)
+
+    def _check_largest(self) -> None:
+        n_readers, n0, n1, k = map(max, self.sweep.sizes.values())
+        rows, cases = len(self.model.own_layers) * n_readers * k, n0 + n1
+        pixels = max(part.values_per_case for m in self.models for part in m.all_components)
+        compared = rows if self.analysis else 0 if self.design.crossed else n_readers
+        for amount, what, limit in (
+            (rows * cases, "scores in a study", limits.SCORES),
+            (pixels * cases, "pixels in a study", limits.HELD_VALUES),
+            (rows * cases * bool(self.analysis), "scores in an analysed study", limits.HELD_VALUES),
+            (compared, "readings to compare in pairs", limits.PAIRED_ROWS),
+            (self.sweep.size * len(self.model.contrasts), "cells with modalities", limits.CELLS),
+        ):
+            if amount > limit:
+                raise KeyProblem(f"{amount:,} {what} are past the limit of {limit:,}", "sweep")
+
+
+def _set_parameter(model: dict[str, Any], axis: str, value: Any) -> dict[str, Any]:
+    keys = model_keys(axis) or []
+    if keys[0] == "modalities" and keys[1] not in map(str, model.get("modalities") or ()):
+        raise KeyProblem(f"the model has no modality '{keys[1]}'", "sweep", axis)
+    try:
+        return with_value(model, keys, value)
+    except ValueError as error:
+        raise KeyProblem(str(error), "sweep", axis) from error

@@ -1,0 +1,77 @@
+"""The grid of a sweep: study sizes, and any parameters of the model."""
+
+import itertools
+import json
+import math
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, ConfigDict, model_validator
+
+from mcsim import limits
+from mcsim.model.design import Cell
+from mcsim.model.fields import KeyProblem, Spec, as_list, refuse_unknown, whole
+from mcsim.model.model import Model
+
+_Listed = BeforeValidator(as_list)
+
+
+def model_keys(axis: str) -> list[str] | None:
+    """Where in the model an axis such as `noise.variance` points, if it does."""
+    keys = axis.removeprefix("model.").split(".")
+    return keys if keys[0] in Model.model_fields and (keys[1:] or keys == ["thresholds"]) else None
+
+
+class Sweep(Spec):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Annotated[list[Any], _Listed]]
+
+    n_readers: Annotated[tuple[Annotated[int, whole(1, limits.READERS)], ...], _Listed]
+    n0: Annotated[tuple[Annotated[int, whole(1, limits.CASES)], ...], _Listed]
+    n1: Annotated[tuple[Annotated[int, whole(1, limits.CASES)], ...], _Listed]
+    k: Annotated[tuple[Annotated[int, whole(1, limits.READINGS)], ...], _Listed] = (1,)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_axes(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            examples = ["cases.separation", "cases.variance", "readers.variance", "noise.variance"]
+            sizes = [key for key in data if not model_keys(str(key))]
+            refuse_unknown(sizes, [*cls.model_fields, *examples])
+            for key in data.keys() - sizes:
+                if f"model.{key}" in data:
+                    raise KeyProblem(f"repeats model.{key}", key)
+        return data
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        for axis, values in self:
+            seen = set()
+            for index, value in enumerate(values):
+                label = value if isinstance(value, int | float) else json.dumps(value, default=repr)
+                if label in seen:
+                    raise KeyProblem(f"{value} is listed twice", axis, index)
+                seen.add(label)
+        models = math.prod(map(len, self.parameters.values()))
+        if models > limits.MODELS:
+            raise ValueError(f"{models:,} models are past the limit of {limits.MODELS:,}")
+        if self.size > limits.CELLS:
+            raise ValueError(f"{self.size:,} cells are past the limit of {limits.CELLS:,}")
+        return self
+
+    @property
+    def parameters(self) -> dict[str, list[Any]]:
+        """The axes that are parameters of the model, as written."""
+        return self.__pydantic_extra__
+
+    @property
+    def size(self) -> int:
+        return math.prod(len(values) for _, values in self)
+
+    @property
+    def sizes(self) -> dict[str, tuple[int, ...]]:
+        return {axis: getattr(self, axis) for axis in Cell._fields}
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        return [Cell(*values) for values in itertools.product(*self.sizes.values())]
