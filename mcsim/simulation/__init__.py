@@ -1,0 +1,1 @@
+"""The sampler, what is measured on its blocks, and how that work is shared out."""

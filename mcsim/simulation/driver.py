@@ -1,0 +1,100 @@
+"""Brings work to its goals: cuts it into tasks, and merges what comes back in a fixed order."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from tqdm import tqdm
+
+from mcsim.simulation.work import Span, Work
+from mcsim.simulation.workers import Outcome, Pool, WorkerLost, run_task
+
+_TASK_SECONDS = 0.2
+_SECONDS_WORTH_A_POOL = 2.5  # starting workers takes about half of this
+_TRIES = 3
+
+
+class Driver:
+    def __init__(
+        self,
+        works: list[Work],
+        pool: Pool,
+        progress: bool,
+        on_progress: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._works, self._pool, self._on_progress = works, pool, on_progress
+        self._pace: deque[float] = deque([4e-9], maxlen=2)  # seconds for a unit of cost, lately
+        self._sent: deque[list[tuple[Work, Span]]] = deque()
+        self._left = self._cost_left()
+        self._pooled = pool.remote
+        self._losses = 0
+        self._bar = tqdm(
+            total=self._left,
+            bar_format="{percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} left",
+            disable=not progress,
+            delay=1,
+            leave=False,
+            smoothing=0.05,
+            mininterval=0.2 if sys.stderr.isatty() else 5,
+        )
+
+    def run(self) -> None:
+        with self._bar:
+            while self._left:
+                try:
+                    self._run_round()
+                except WorkerLost:
+                    self._losses += 1
+                    if self._losses == _TRIES:
+                        raise
+                self._left = self._cost_left()
+                self._bar.total = self._bar.n + self._left
+
+    def _cost_left(self) -> float:
+        return sum(work.cost_left for work in self._works)
+
+    def _run_round(self) -> None:
+        self._sent.clear()
+        tasks = self._tasks([(work, work.next_span()) for work in self._works if not work.done])
+        # Work starts here: short runs need no pool, and workers find the kernels compiled.
+        while not self._pooled:
+            if (task := next(tasks, None)) is None:
+                return
+            self._receive(run_task(task))
+            long = self._left * min(self._pace) > _SECONDS_WORTH_A_POOL
+            self._pooled = long and self._pool.size > 1
+        with closing(self._pool.run(tasks)) as outcomes:
+            for outcome in outcomes:
+                self._receive(outcome)
+
+    def _tasks(self, spans: list[tuple[Work, Span]]) -> Iterator[list[Span]]:
+        """Tasks of about equal length: pieces of long spans, and bundles of short ones."""
+        bundle: list[tuple[Work, Span]] = []
+        seconds = 0.0
+        for work, (job, start, stop) in spans:
+            while start < stop and not work.done:
+                pace = self._pace[-1]
+                chunks = int((_TASK_SECONDS - seconds) / (pace * job.cost * job.chunk_studies))
+                piece = Span(job, start, min(stop, start + max(1, chunks) * job.chunk_studies))
+                bundle.append((work, piece))
+                start, seconds = piece.stop, seconds + pace * piece.cost
+                if start < stop or seconds > _TASK_SECONDS / 2 or len(bundle) == 200:
+                    self._sent.append(bundle)
+                    yield [span for _, span in bundle]
+                    bundle, seconds = [], 0.0
+        if bundle:
+            self._sent.append(bundle)
+            yield [span for _, span in bundle]
+
+    def _receive(self, outcome: Outcome) -> None:
+        bundle, (tallies, seconds) = self._sent.popleft(), outcome
+        for (work, _), chunks in zip(bundle, tallies, strict=True):
+            for chunk in chunks:
+                work.accept(chunk)
+        cost = sum(span.cost for _, span in bundle)
+        self._pace.append(seconds / cost)
+        self._left = max(self._left - cost, 0)
+        self._losses = 0
+        self._bar.update(min(cost, self._bar.total - self._bar.n))
+        self._on_progress()

@@ -1,0 +1,66 @@
+"""When a job has enough studies.
+
+A job stops after the first chunk at which its goal is met, so where it stops is reproducible, and
+a stricter goal carries on from there.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from mcsim import limits
+from mcsim.simulation.tally import Tally
+
+
+class Goal(Protocol):
+    def wanted(self, tally: Tally) -> int:
+        """The number of studies that seem to be needed, judging by those so far."""
+
+
+@dataclass(frozen=True)
+class Replicates:
+    count: int
+
+    def wanted(self, tally: Tally) -> int:
+        return self.count
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The variance of every contrast has at most this relative standard error."""
+
+    target: float
+    usual: int
+
+    def wanted(self, tally: Tally) -> int:
+        least = max(self.usual // 4, 100)  # with fewer, a fourth moment cannot be trusted
+        if tally.count < least:
+            return least
+        variance, se = tally.variance[:, 0], tally.variance_se[:, 0]
+        varies = variance > 0
+        needed = tally.count * (se[varies] / variance[varies] / self.target) ** 2
+        # A variance that is still zero gets a long look for rare events, but not an endless one.
+        most = max(needed.max(initial=0), 0 if varies.all() else 10 * self.usual)
+        return math.ceil(min(most, limits.REPLICATES))
+
+
+@dataclass(frozen=True)
+class PilotPrecision:
+    """Every prediction, weights · mean, has at most this relative standard error."""
+
+    weights: np.ndarray  # [predictions, quantities]
+    target: float
+    most: int
+    least: int = 64
+
+    def wanted(self, tally: Tally) -> int:
+        if tally.count < self.least:
+            return self.least
+        predicted = self.weights @ tally.mean[0]
+        error_variance = ((self.weights @ tally.mean_covariance[0]) * self.weights).sum(axis=1)
+        uncertain = error_variance > 1e-30
+        allowed = (self.target * predicted[uncertain].clip(1e-30)) ** 2
+        needed = tally.count * (error_variance[uncertain] / allowed).max(initial=0)
+        return math.ceil(min(needed, self.most))
