@@ -1,0 +1,42 @@
+"""Monte Carlo simulation, analysis and sizing of multi-reader, multi-case ROC studies."""
+
+import importlib
+from typing import Any
+
+from mcsim.errors import InputError as InputError
+from mcsim.errors import RunError as RunError
+
+__version__ = "0.1.0"
+
+# Names load on first use, since the libraries behind them take seconds to import.
+_HOMES = {
+    "Config": "config.schema",
+    "load_config": "config.load",
+    "run": "experiment",
+    "predict": "experiment",
+    "load": "storage",
+    "save": "storage",
+    "verdict": "results.agreement",
+    "table": "results.report",
+    "export": "results.tidy",
+    "floors": "results.extrapolation",
+    "prevalence_form": "results.extrapolation",
+    "best_split": "results.extrapolation",
+    "fit_coefficients": "results.fit",
+    "linear_terms": "linear_model",
+    "estimate_cost": "dry_run",
+    "plot": "figures.sets",
+    "wilcoxon": "estimation.wilcoxon",
+}
+__all__ = ["InputError", "RunError"]
+__all__ += _HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mcsim' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"mcsim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

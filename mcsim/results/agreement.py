@@ -1,0 +1,76 @@
+"""The verdict: do simulation and theory agree? docs/theory.md gives the reasoning."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+import xarray as xr
+
+from mcsim.errors import InputError
+
+FALSE_ALARM_RATE = 1e-3
+_SAFETY = 2  # the normal approximation gets only half of that rate
+_STUDIES_FOR_NORMALITY = 300  # effective ones: n·m2²/m4
+_LOOSEST_USEFUL = 0.5  # of the prediction
+_ROUNDING = 1e-18
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """True unless some cell disagrees."""
+
+    tolerance: xr.DataArray
+    """How far each cell's variance may lie from its prediction."""
+    disagrees: xr.DataArray
+    too_small: xr.DataArray
+    """Cells that pass, but where an error of a half would have passed too."""
+
+    def __bool__(self) -> bool:
+        return not self.disagrees.values.any()
+
+    def __str__(self) -> str:
+        cells, weak = self.disagrees.size, int(self.too_small.values.sum())
+        of_all = f"of {cells} cell{'s' * (cells != 1)}"
+        if not self:
+            return f"Simulation and theory DISAGREE in {self.disagrees.values.sum()} {of_all}."
+        if weak == cells:
+            return "This run is too small to tell whether simulation and theory agree."
+        rest = f" The other {weak} had too few replicates: too small to tell." if weak else ""
+        return f"Simulation and theory agree in {cells - weak} {of_all}.{rest}"
+
+
+def verdict(result: xr.Dataset) -> Verdict:
+    """Judge every cell, so that a correct model fails the whole run at most 1 time in 1000."""
+    if "variance" not in result:
+        raise InputError("a verdict needs simulated variances, and this holds predictions alone")
+    template = result["variance"]
+    names = "variance", "variance_se", "ten_term", "ten_term_se", "replicates", "pilot_studies"
+    variance, se, predicted, predicted_se, n, pilots = (_like(result, name) for name in names)
+    span = 1 + _like(result, "is_difference") if "is_difference" in result.coords else 1
+    tail = FALSE_ALARM_RATE / _SAFETY / (2 * template.size)
+    z, surprise = -NormalDist().inv_cdf(tail), -math.log(tail)
+    error, gap = np.hypot(se, predicted_se), np.abs(variance - predicted)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Standard errors are estimated too; the z² terms allow for that and for skewness.
+        pilot_error = np.nan_to_num(predicted_se * (z + z**2 / np.sqrt(pilots)))
+        skew = z**2 * (1.5 * error**2 / np.maximum(variance, predicted) + variance / n)
+        normal = np.hypot(z * se, pilot_error) + skew
+        regular = variance**2 / (error**2 + variance**2 / n) >= _STUDIES_FOR_NORMALITY
+        regular &= (pilots == 0) | (predicted > 0)
+        # Otherwise Maurer and Pontil's bound on the standard deviation of a bounded variable.
+        unseen = np.where(pilots > 0, span**2 * surprise / pilots, 0)  # events too rare for a pilot
+        lowest, highest = (predicted - pilot_error).clip(0), predicted + pilot_error + unseen
+        slack = span * np.sqrt(2 * surprise / (n - 1))
+        floor = (np.sqrt(lowest) - slack).clip(0) ** 2
+        ceiling = np.minimum((np.sqrt(highest.clip(0)) + slack) ** 2, highest / tail)  # or Markov's
+    bounded = np.where(variance > predicted, ceiling - predicted, predicted - floor)
+    tolerance = np.where(regular, normal, bounded) + _ROUNDING
+    disagrees = ~(gap <= tolerance)
+    widest = np.where(regular, normal, ceiling - predicted)
+    too_small = ~disagrees & (widest > _LOOSEST_USEFUL * predicted + _ROUNDING)
+    return Verdict(*(template.copy(data=values) for values in (tolerance, disagrees, too_small)))
+
+
+def _like(result: xr.Dataset, name: str) -> np.ndarray:
+    return result.variables[name].set_dims(dict(result.variables["variance"].sizes)).values

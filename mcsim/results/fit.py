@@ -1,0 +1,58 @@
+"""The coefficients recovered from simulated variances alone, by non-negative least squares."""
+
+import numpy as np
+import xarray as xr
+
+from mcsim.errors import InputError
+from mcsim.results.selection import SIZES, thirteen
+from mcsim.theory.expansion import THIRTEEN_FROM_TEN, weights
+
+
+def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
+    """`estimate` and `se` beside `predicted`, along `coefficient`.
+
+    What the grid of sizes cannot identify is NaN, and is named in the attribute `note`. The errors
+    are those of the unconstrained fit, which are too large for a coefficient near zero.
+    """
+    predicted = thirteen(result)
+    if "variance" not in result or not result.attrs["fully_crossed"]:
+        raise InputError("a fit needs the simulated variances of a fully crossed design")
+    cells = result[["variance", "variance_se"]]
+    cells = cells.expand_dims([size for size in SIZES if size not in cells.dims])
+    grid = np.meshgrid(*(cells[size].values for size in SIZES), indexing="ij")
+    estimate, se = xr.apply_ufunc(
+        _fit,
+        cells["variance"],
+        cells["variance_se"],
+        kwargs={"terms": weights(*grid).reshape(-1, 10)},
+        input_core_dims=[SIZES] * 2,
+        output_core_dims=[["coefficient"]] * 2,
+        vectorize=True,
+    )
+    fit = xr.Dataset({"predicted": predicted, "predicted_se": thirteen(result, "_se")})
+    fit = fit.assign(estimate=estimate, se=se, identified=estimate.notnull())
+    unknown = fit["coefficient"].values[~fit["identified"].values.reshape(-1, 13).all(axis=0)]
+    fit.attrs["note"] = "The grid identifies every coefficient."
+    if len(unknown):
+        fit.attrs["note"] = (
+            f"The grid cannot identify {', '.join(unknown)}; "
+            "all need two or more values each of n_readers, n0, n1 and k."
+        )
+    return fit
+
+
+def _fit(variance: np.ndarray, se: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    from scipy.optimize import nnls  # slow to import
+
+    variance, se = variance.ravel(), se.ravel()
+    used = se > 0
+    if not used.any():
+        return np.full(13, np.nan), np.full(13, np.nan)
+    design = terms[used] / se[used, None]
+    scale = np.linalg.norm(design, axis=0)
+    design, forms = design / scale, THIRTEEN_FROM_TEN / scale
+    solution = nnls(design, variance[used] / se[used], maxiter=1000)[0]
+    spread = forms @ np.linalg.pinv(design, rcond=1e-11)
+    unexplained = np.linalg.norm(spread @ design - forms, axis=1) / np.linalg.norm(forms, axis=1)
+    identified = np.where(unexplained < 1e-7, 1, np.nan)
+    return forms @ solution * identified, np.linalg.norm(spread, axis=1) * identified

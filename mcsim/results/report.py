@@ -1,0 +1,73 @@
+"""A result as text."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mcsim.results.agreement import verdict
+from mcsim.results.selection import each, label, thirteen
+from mcsim.results.tidy import tidy
+from mcsim.theory.expansion import THIRTEEN_NAMES
+
+_FORMATS = {
+    "replicates": "{:,}",
+    "auc_mean": "{:.5f}",
+    "variance": "{:.5e}",
+    "variance_se": "{:.1e}",
+    "seven_term": "{:.5e}",
+    "ten_term": "{:.5e}",
+    "ten_term_se": "{:.1e}",
+    "z": "{:+.2f}",
+}
+_ANALYSIS = ("estimator_bias", "negative_share", "coverage", "rejection_rate")
+_MOST_MODELS = 6
+
+
+def with_error(value: float, se: float) -> str:
+    return f"{value:.6g}" if se == 0 else f"{value:.4g} ± {se:.2g}"
+
+
+def table(result: xr.Dataset, rows: int | None = 100) -> str:
+    """Coefficients, cells and the verdict. Of more than `rows` cells, the worst are shown."""
+    frame, axes = tidy(result), [str(dim) for dim in result["ten_term"].dims]
+    title = f"{result.attrs['name']} (seed {result.attrs['seed']})"
+    if result.attrs["figure_of_merit"] != "auc":
+        title += f"\nauc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."
+    parts, closing = [title, *_coefficients(result)], []
+    formats = {name: form for name, form in _FORMATS.items() if name in frame}
+    if not frame["ten_term_se"].any():
+        del formats["ten_term_se"]
+    if "variance" in result:
+        judged = verdict(result)
+        marks = [judged.disagrees.values.ravel(), judged.too_small.values.ravel()]
+        frame["agrees"], formats["agrees"] = np.select(marks, ["NO", "?"], "yes"), "{}"
+        closing.append(str(judged))
+    if rows is not None and len(frame) > rows:
+        which = "the first"
+        if "z" in frame:
+            which, worst = "the worst", np.lexsort((-frame["z"].abs(), frame["agrees"] != "NO"))
+            frame = frame.iloc[worst]
+        shown = f"These are {which} {rows} of {len(frame):,} cells; `mcsim show --all` lists all."
+        frame, closing = frame.head(rows).sort_index(), [shown, *closing]
+    columns = {name: frame[name].map(form.format) for name, form in formats.items()}
+    parts.append(frame[axes].assign(**columns).to_string(index=False))
+    if "coverage" in frame:
+        fared = {n: list(map(with_error, frame[n], frame[f"{n}_se"])) for n in _ANALYSIS}
+        power = frame["formula_power"].map("{:.4f}".format)
+        parts.append(frame[axes].assign(**fared, formula_power=power).to_string(index=False))
+    return "\n\n".join(parts + closing)
+
+
+def _coefficients(result: xr.Dataset) -> list[str]:
+    if "alpha" not in result or result["mu"].size > _MOST_MODELS:
+        return []
+    columns = {}
+    for one in each(result, result["mu"].dims):
+        values, errors = (
+            [one[f"mu{end}"].item(), *thirteen(one, end).values] for end in ("", "_se")
+        )
+        columns[label(one, result["mu"].dims) or "value"] = list(map(with_error, values, errors))
+    listing = pd.DataFrame(columns, index=["μ", *THIRTEEN_NAMES]).to_string()
+    pilots = int(result["pilot_studies"].max())
+    source = f"from up to {pilots:,} pilot studies" if pilots else "in closed form"
+    return [f"Coefficients, {source}:\n{listing}"]
