@@ -29,7 +29,9 @@ def test_wins_equal_the_definition(sizes, dtype, levels, studies):
 def test_the_network_sorts_any_length(n0, n1, levels):
     absent, present = scores(n0, n0, n1, 16, "f4", levels)
     ordered = np.sort(absent[:, 5])
-    expected = sum(np.searchsorted(ordered, present[:, 5], side).sum() for side in ("left", "right"))
+    expected = sum(
+        np.searchsorted(ordered, present[:, 5], side).sum() for side in ("left", "right")
+    )
     assert doubled_wins(absent, present)[5] == expected
 
 
@@ -42,7 +44,9 @@ def test_any_float64_ranks_exactly(pool, seed):
     assert (doubled_wins(absent, present) == plain.doubled_wins(absent, present)).all()
 
 
-@pytest.mark.parametrize(("scale", "offset"), [(1, 1e6), (1e-30, 0), (1e30, 0), (1e-14, 1), (1e99, 0)])
+@pytest.mark.parametrize(
+    ("scale", "offset"), [(1, 1e6), (1e-30, 0), (1e30, 0), (1e-14, 1), (1e99, 0)]
+)
 def test_float32_keys_never_change_an_answer(scale, offset):
     absent, present = (part * scale + offset for part in scores(2, 60, 70, 32))
     assert (doubled_wins(absent, present) == plain.doubled_wins(absent, present)).all()

@@ -1,0 +1,53 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from mcsim import __version__
+from mcsim.cli import experiments
+from mcsim.errors import InputError, RunError
+
+BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            message, status = "Interrupted. The same command resumes a run.", INTERRUPTED
+        except Exception as error:
+            if os.environ.get("MCSIM_DEBUG"):
+                raise
+            status = BAD_INPUT if isinstance(error, InputError) else FAILED
+            message = f"Error: {error}"
+            if not isinstance(error, InputError | RunError):
+                message = f"Error: {error!r}. Set MCSIM_DEBUG=1 to see where it arose."
+        click.echo(message, err=True)
+        raise click.exceptions.Exit(status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="mcsim")
+def commands() -> None:
+    """Simulate, analyse and size multi-reader, multi-case ROC studies.
+
+    Exit status: 0 done, 1 simulation and theory disagree, 2 bad input, 3 a run failed,
+    130 interrupted.
+    """
+
+
+for _command in experiments.COMMANDS:
+    commands.add_command(_command)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a batch job checkpoints
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    commands(prog_name="mcsim")

@@ -1,0 +1,22 @@
+"""Each figure is a function of a dataset and optional axes. Error bars are two standard errors."""
+
+from mcsim.figures.analyses import calibration
+from mcsim.figures.components import decomposition, linear_terms
+from mcsim.figures.expansion import bounds, coefficients, moments, prevalence, terms
+from mcsim.figures.style import save
+from mcsim.figures.variances import agreement, floors, variance
+
+__all__ = [
+    "agreement",
+    "bounds",
+    "calibration",
+    "coefficients",
+    "decomposition",
+    "floors",
+    "linear_terms",
+    "moments",
+    "prevalence",
+    "save",
+    "terms",
+    "variance",
+]

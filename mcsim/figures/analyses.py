@@ -1,0 +1,43 @@
+"""How the analysis of each simulated study fared."""
+
+import json
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from mcsim.figures import slices, style
+from mcsim.figures.style import GREY, canvas, points, styled
+
+
+@styled
+def calibration(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
+    """Bias, negative estimates, coverage and rejections, for the last modality or difference."""
+    if "modality" in result.dims:
+        result = result.isel(modality=[-1])
+    along = along or (slices.swept_axes(result) or slices.grid_axes(result))[0]
+    part, note = slices.keeping(result, along)
+    figure, panels = canvas(axes, 2, 2, height=4, sharex=True)
+    alpha = json.loads(result.attrs["config"])["analysis"]["alpha"]
+    views: dict[str, tuple[str, Any, float]] = {
+        "estimator_bias": (
+            "bias of the variance, %",
+            100 / part["ten_term"].where(lambda v: v > 0),
+            0,
+        ),
+        "negative_share": ("negative estimates, %", 100, 0),
+        "coverage": ("coverage, %", 100, 100 * (1 - alpha)),
+        "rejection_rate": ("rejections, %", 100, 100 * alpha),
+    }
+    for ax, (name, (label, scale, nominal)) in zip(panels, views.items(), strict=True):
+        x = slices.positions(ax, part[along])
+        points(ax, x, part[name] * scale, part[f"{name}_se"] * scale, label="simulated")
+        ax.axhline(nominal, color=GREY, linewidth=0.6, zorder=0)
+        ax.set_ylabel(label)
+    formula = 100 * np.ravel(part["formula_power"])
+    panels[3].plot(x, formula, "_", markersize=10, color=style.COLOURS[1], label="formula")
+    panels[3].legend()
+    panels[0].set(xlabel="", title=slices.title(result, note))
+    panels[1].set_xlabel("")
+    return figure

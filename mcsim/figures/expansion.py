@@ -1,0 +1,141 @@
+"""The terms, coefficients, moments and bounds of the expansion."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from mcsim.figures import slices, style
+from mcsim.figures.style import GREY, PALE, canvas, points, styled
+from mcsim.results.extrapolation import best_split, prevalence_form
+from mcsim.results.fit import fit_coefficients
+from mcsim.results.selection import thirteen
+
+# A shade for each variance component, from dark to light, and a hatch for each term within it.
+_SHADES = 3 * ["#0072B2"] + ["#333333"] + 3 * ["#E69F00"] + 3 * ["#CDE8F7"]
+_HATCHES = ["", "////", "....", "", *2 * ["", "////", "...."]]
+_TERM_LOOKS = list(zip(_SHADES, _HATCHES, strict=True))
+_MOST_BARS = 20
+
+
+@styled
+def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
+    """Each term's contribution, stacked, with the simulated variance on top."""
+    along = along or (slices.swept_axes(result) or slices.grid_axes(result))[0]
+    part, note = slices.keeping(result, along)
+    part = part.isel({along: slice(None, None, -(-part.sizes[along] // _MOST_BARS))})
+    figure, (ax,) = canvas(axes, height=2.9)
+    x, below = slices.positions(ax, part[along], evenly=True), 0
+    looks = _TERM_LOOKS if "alpha" in result else _TERM_LOOKS[1::3]
+    for name, (shade, hatch) in zip(part["term"].values, looks, strict=True):
+        height = part["contribution"].sel(term=name).values
+        look = {"color": shade, "hatch": hatch, "edgecolor": "black", "linewidth": 0.3}
+        ax.bar(x, height, 0.7, below, label=style.text(name, 12), **look)
+        below = below + height
+    if "variance" in part:
+        look = {"markerfacecolor": "white", "label": "simulated", "zorder": 3}
+        points(ax, x, part["variance"], part["variance_se"], 3, **look)
+    ax.use_sticky_edges = False
+    ax.set_ylim(bottom=0)
+    ax.set_xlim(-0.6, max(len(x) - 0.4, 0.6))
+    ax.set(ylabel=slices.variance_label(result), title=slices.title(result, note))
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, handlelength=1.3)
+    return figure
+
+
+@styled
+def coefficients(result: xr.Dataset, axes: Any = None) -> Figure:
+    """Predicted coefficients, with those that least squares recovers from the sweep."""
+    part, note = slices.one_model(result)
+    figure, (top, bottom) = canvas(axes, 2, height=3.4, sharex=True, height_ratios=(3, 1))
+    predicted, x = thirteen(part), np.arange(13)
+    look = {"color": PALE, "edgecolor": GREY, "linewidth": 0.5, "label": "predicted"}
+    top.bar(x, predicted, 0.7, yerr=2 * thirteen(part, "_se").values, **look)
+    if "variance" in part and part.attrs["fully_crossed"]:
+        fit = fit_coefficients(part)
+        points(top, x, fit["estimate"], fit["se"], label="fitted to the sweep")
+        z = (fit["estimate"] - predicted) / np.hypot(fit["se"], fit["predicted_se"])
+        bottom.plot(x, z, linestyle="none", **style.marks(0))
+        if not fit["identified"].all():
+            bottom.set_xlabel("no mark: the grid cannot identify it", color=GREY)
+    bottom.axhspan(-2, 2, color=PALE, linewidth=0, zorder=0)
+    bottom.set_xticks(x, predicted["coefficient"].values)
+    bottom.set_ylabel("z")
+    top.set_xlim(-0.7, 12.7)
+    bottom.set_xlim(-0.7, 12.7)
+    top.margins(y=0.3)
+    top.set_xticks(x)
+    top.tick_params(labelbottom=False)
+    top.set(ylabel="coefficient", title=slices.title(result, note))
+    top.legend(loc="upper left", ncols=2, columnspacing=0.8)
+    return figure
+
+
+@styled
+def moments(result: xr.Dataset, axes: Any = None) -> Figure:
+    """The moments of Eqs. 75–81, which lie between μ² and μ."""
+    part, note = slices.one_model(result)
+    figure, (ax,) = canvas(axes, height=2.4)
+    x, mu = np.arange(part.sizes["equation"]), part["mu"].item()
+    points(ax, x, part["moment"], part["moment_se"])
+    for index, (name, level) in enumerate({"μ²": mu**2, "μ": mu}.items(), 1):
+        ax.axhline(level, color=GREY, linestyle=style.DASHES[index], linewidth=0.7, label=name)
+    ax.set_xticks(x, part["equation"].values)
+    ax.set(xlabel="equation", ylabel="moment", title=slices.title(result, note))
+    ax.legend(loc="center right", reverse=True)
+    return figure
+
+
+@styled
+def bounds(result: xr.Dataset, axes: Any = None) -> Figure:
+    """How much of each upper limit is used: by the coefficients, and by each cell's variance."""
+    part, note = slices.one_model(result)
+    figure, (ax,) = canvas(axes, height=2.9)
+    limited = part.isel(constraint=np.isfinite(part["constraint_limit"].values))
+    shares = limited["constraint_value"] / limited["constraint_limit"].where(lambda x: x > 0)
+    used = dict(zip(limited["constraint"].values, shares.values, strict=True))
+    case_terms = part["predicted_component"].sel(component="case")
+    total = part.get("variance", part["ten_term"])
+    used |= {
+        "Eq. 68: case terms": case_terms / part["case_bound"],
+        "Eq. 73: reader terms": (part["ten_term"] - case_terms) / part["reader_bound"],
+        "Eq. 74: variance": total / part["paper_bound"],
+        "sharp bound: variance": total / part["sharp_bound"].where(lambda x: x > 0),
+    }
+    for row, share in enumerate(used.values()):
+        values = np.unique(np.round(np.ravel(share), 3))
+        look = style.marks(0) if row < len(shares) else style.marks(1) | {"marker": "|", "ms": 6}
+        ax.plot(values, np.full(len(values), row), linestyle="none", **look)
+    ax.axvline(1, color="black", linewidth=0.8)
+    ax.set_yticks(range(len(used)), list(used))
+    ax.grid(axis="y", color=PALE)
+    ax.set(xlim=(-0.03, max(1.05, ax.get_xlim()[1])), ylim=(len(used) - 0.5, -0.5))
+    ax.set(xlabel="share of the upper limit", title=slices.title(result, note))
+    return figure
+
+
+@styled
+def prevalence(
+    result: xr.Dataset, axes: Any = None, *, totals: tuple[int, ...] = (10, 40, 160)
+) -> Figure:
+    """Var c by prevalence with the best splits, and the share lost with Eq. 103's second term."""
+    part, note = slices.one_model(result)
+    figure, (left, right) = canvas(axes, 1, 2)
+    curves = prevalence_form(part, totals, np.linspace(0.04, 0.96, 93))
+    for index, total in enumerate(totals):
+        one, best, look = curves.sel(total=total), best_split(part, total), style.line(index)
+        left.plot(one["prevalence"], one["case_variance"], label=f"$N$ = {total}", **look)
+        left.plot(best["best_n1"] / total, best["variance"], "k*", markersize=7, zorder=4)
+        right.plot(one["prevalence"], 100 * one["dropping_error"], **look)
+        if "measured_component" in part:
+            n1 = part["n1"][np.isin(total - part["n1"], part["n0"])].rename(n1="split")
+            cells = part.sel(n0=total - n1, n1=n1).sel(component="case").isel(n_readers=0, k=0)
+            measured = cells["measured_component"], cells["measured_component_se"]
+            points(left, n1.values / total, *measured, index, markerfacecolor="white")
+    left.plot([], [], "k*", markersize=7, label="best split")
+    style.log_axis(left.yaxis, curves["case_variance"])
+    left.set(xlabel="prevalence, φ", ylabel="Var c", title=slices.title(result, note))
+    right.set(xlabel="prevalence, φ", ylabel="lost without the second term, %", ylim=(0, None))
+    left.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure

@@ -1,0 +1,91 @@
+"""Which part of a many-dimensional result a figure shows, and how to say so."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from mcsim.errors import InputError, suggestion
+from mcsim.figures.style import log_axis, text
+from mcsim.results.selection import SIZES
+
+_NAMES = {
+    "n_readers": ("readers", "$N_R$"),
+    "n0": ("absent cases", "$N_0$"),
+    "n1": ("present cases", "$N_1$"),
+    "cases": ("cases of each truth", "$N_0=N_1$"),
+    "k": ("readings", "$K$"),
+}
+
+
+def grid_axes(result: xr.Dataset) -> list[str]:
+    return [str(dim) for dim in result["ten_term"].dims]
+
+
+def swept_axes(result: xr.Dataset) -> list[str]:
+    """The axes that have several values, longest first, and `modality` last."""
+    several = [axis for axis in grid_axes(result) if result.sizes[axis] > 1]
+    return sorted(several, key=lambda axis: (axis == "modality", -result.sizes[axis]))
+
+
+def balanced(result: xr.Dataset) -> xr.Dataset:
+    """The cells with n0 = n1, along `cases`."""
+    common = xr.DataArray(np.intersect1d(result["n0"], result["n1"]), dims="cases")
+    return result.sel(n0=common, n1=common).drop_vars(["n0", "n1"]).assign_coords(cases=common)
+
+
+def keeping(result: xr.Dataset, *kept: str | None) -> tuple[xr.Dataset, str]:
+    """One slice over the kept axes, in rising order, and a note of where the others stand."""
+    axes = grid_axes(result)
+    for axis in filter(None, kept):
+        if axis not in axes:
+            raise InputError(f"the result has no axis '{axis}'; {suggestion(axis, axes)}")
+        if is_numeric(result[axis]):
+            result = result.sortby(axis)
+    others = [axis for axis in axes if axis not in kept]
+    middles = {axis: result.sizes[axis] // 2 for axis in others}
+    part = result.isel(middles | {axis: 0 for axis in ("k", "modality") if axis in others})
+    return part, standing(
+        part, [*others, *(s for s in SIZES if s in part.coords and s not in axes)]
+    )
+
+
+def one_model(result: xr.Dataset) -> tuple[xr.Dataset, str]:
+    return keeping(result, *(axis for axis in SIZES if axis in result.dims))
+
+
+def standing(part: xr.Dataset, axes: Iterable[str]) -> str:
+    return ", ".join(setting(axis, part[axis].item()) for axis in axes)
+
+
+def setting(axis: str, value: Any) -> str:
+    if axis in _NAMES:
+        return f"{_NAMES[axis][1]} = {value}"
+    return text(value if axis == "modality" else f"{axis} = {value}", 40)
+
+
+def title(result: xr.Dataset, note: str) -> str:
+    return f"{text(result.attrs['name'])}\n{note}".strip()
+
+
+def is_numeric(values: xr.DataArray) -> bool:
+    return values.dtype.kind in "iuf"
+
+
+def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray:
+    """Label the x axis for these values, and say where each lies."""
+    axis = str(values.name)
+    ax.set_xlabel(", ".join(_NAMES[axis]) if axis in _NAMES else text(axis))
+    if is_numeric(values) and not evenly:
+        if axis in _NAMES or values.max() >= 30 * values.min():
+            log_axis(ax.xaxis, values, ticks=True)
+        return values.values
+    places, step = np.arange(len(values)), -(-len(values) // 10)
+    ax.set_xticks(places[::step], [text(value, 14) for value in values.values[::step]])
+    return places
+
+
+def variance_label(result: xr.Dataset) -> str:
+    merit = result.attrs["figure_of_merit"].replace("auc", "AUC")
+    return f"variance of {text(merit.replace('partial_AUC', 'partial AUC'), 24)}"

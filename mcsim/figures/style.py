@@ -1,0 +1,129 @@
+"""The look of every figure: journal widths, and marks that differ in grey and to all eyes."""
+
+import functools
+import os
+import textwrap
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from mcsim.errors import InputError
+from mcsim.files import replacing
+
+COLUMN, PAGE = 3.5, 7.2  # inches: 89 and 183 mm
+FORMATS = ("pdf", "svg", "png")
+
+# Okabe and Ito's colours. Markers, dashes and hatches repeat what they say.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00")
+MARKERS = ("o", "s", "^", "D", "v", "P")
+DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2)))
+GREY, PALE = "0.4", "0.9"
+
+_SETTINGS: Any = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.formatter.use_mathtext": True,
+    "axes.formatter.limits": (-3, 5),
+    "lines.linewidth": 1.0,
+    "lines.markersize": 3.5,
+    "hatch.linewidth": 0.4,
+    "text.usetex": False,
+    "text.parse_math": True,
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "mcsim",
+    "savefig.dpi": 300,
+}
+_NO_DATES: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_P = ParamSpec("_P")
+
+
+def styled(draw: Callable[_P, Figure]) -> Callable[_P, Figure]:
+    @functools.wraps(draw)
+    def in_style(*args: _P.args, **kwargs: _P.kwargs) -> Figure:
+        with mpl.rc_context(_SETTINGS):
+            return draw(*args, **kwargs)
+
+    return in_style
+
+
+def canvas(
+    axes: Any, rows: int = 1, columns: int = 1, *, height: float = 2.6, **options: Any
+) -> tuple[Figure, list[Any]]:
+    """The caller's axes as a flat list, or else those of a new figure of journal width."""
+    if axes is None:
+        figure = Figure((COLUMN if columns == 1 else PAGE, height), layout="constrained")
+        axes = figure.subplots(rows, columns, **options)
+    panels = list(np.ravel(axes))
+    if len(panels) != rows * columns:
+        raise InputError(f"this figure needs {rows * columns} axes, not {len(panels)}")
+    return panels[0].figure, panels
+
+
+def text(value: object, width: int = 56) -> str:
+    """A user's text, wrapped, and safe from being read as mathematics or as a hidden label."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in str(value))
+    wrapped = textwrap.fill(printable, width, max_lines=3, placeholder="…").replace("$", r"\$")
+    return f" {wrapped}" if wrapped.startswith("_") else wrapped
+
+
+def marks(index: int) -> dict[str, Any]:
+    index %= len(COLOURS)
+    return {"color": COLOURS[index], "marker": MARKERS[index]}
+
+
+def line(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def points(ax: Any, x: Any, y: Any, se: Any, index: int = 0, **options: Any) -> None:
+    """Estimates with bars of two standard errors."""
+    style = marks(index) | {"linestyle": "none", "elinewidth": 0.7, "markeredgewidth": 0.7}
+    ax.errorbar(x, y, 2 * np.asarray(se), **style | options)
+
+
+def log_axis(axis: Any, values: Any, ticks: bool = False) -> None:
+    """A log scale with plain numbers, if the values allow one."""
+    values = np.asarray(values, float)
+    if not (values.size and values.min() > 0):
+        return
+    getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
+    if ticks and len(np.unique(values)) <= 8:
+        axis.set_ticks(np.unique(values))
+        axis.set_ticks([], minor=True)
+    elif values.max() / values.min() > 300:
+        return
+    elif values.max() / values.min() > 4:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    else:
+        getattr(axis.axes, f"set_{axis.axis_name}scale")("linear")
+        return
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def save(
+    figure: Figure, stem: str | os.PathLike[str], formats: Iterable[str] = FORMATS
+) -> list[Path]:
+    paths = [Path(f"{stem}.{extension}") for extension in formats]
+    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG keeps such text as text
+        for path in paths:
+            with replacing(path) as draft:
+                kind = path.suffix[1:]
+                figure.savefig(draft, format=kind, metadata=_NO_DATES.get(kind))
+            figure.set_layout_engine("none")  # once is enough, and all formats then match
+    return paths

@@ -1,0 +1,115 @@
+"""Simulated variances beside the predicted ones."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from mcsim.figures import slices, style
+from mcsim.figures.style import GREY, PALE, canvas, points, styled
+from mcsim.results.agreement import verdict
+from mcsim.results.extrapolation import floors as floor_values
+
+_MOST_SERIES = 5
+_MOST_DRAWN_AS_VECTORS = 2000
+
+
+def _series(part: xr.Dataset, by: str | None) -> list[tuple[str | None, xr.Dataset]]:
+    if by is None:
+        return [(None, part)]
+    chosen = np.unique(np.linspace(0, part.sizes[by] - 1, _MOST_SERIES).round().astype(int))
+    return [(slices.setting(by, part[by].values[i]), part.isel({by: i})) for i in chosen]
+
+
+@styled
+def variance(
+    result: xr.Dataset, axes: Any = None, *, along: str | None = None, by: str | None = None
+) -> Figure:
+    """Variance along one axis, a series for each value of another, over a residual panel.
+
+    Lines are predictions, and dotted ones the floors that more of `along` cannot lower.
+    """
+    swept = slices.swept_axes(result)
+    along = along or (swept or slices.grid_axes(result))[0]
+    by = by or next(
+        (axis for axis in ["modality", *swept] if axis in swept and axis != along), None
+    )
+    part, note = slices.keeping(result, along, by)
+    figure, (top, bottom) = canvas(axes, 2, height=3.7, sharex=True, height_ratios=(3, 1))
+    x = slices.positions(top, part[along])
+    slices.positions(bottom, part[along])
+    top.tick_params(labelbottom=False)
+    shown = [part["ten_term"].values.ravel()]
+    for index, (name, one) in enumerate(_series(part, by)):
+        colour, predicted = style.line(index)["color"], one["ten_term"]
+        ticks = {"marker": "_", "markersize": 12} if len(x) == 1 else {}
+        if not slices.is_numeric(part[along]):
+            ticks = {"marker": "_", "markersize": 12, "linestyle": "none"}
+        top.plot(x, predicted, color=colour, linewidth=0.8, **ticks)
+        limits = floor_values(one)
+        if along in limits["more"] and (floor := limits.sel(more=along).values[-1]) > 0:
+            top.axhline(floor, color=colour, linestyle=":", linewidth=0.8)
+            shown.append(np.array([floor]))
+        if "variance" not in one:
+            top.plot(x, predicted, linestyle="none", label=name, **style.marks(index))
+            continue
+        points(top, x, one["variance"], one["variance_se"], index, label=name)
+        percent = 100 / predicted.where(predicted > 0)
+        error = np.hypot(one["variance_se"], one["ten_term_se"]) * percent
+        points(bottom, x, (one["variance"] - predicted) * percent, error, index, markersize=2.5)
+        shown.append(one["variance"].values)
+    style.log_axis(top.yaxis, np.concatenate(shown))
+    top.set(xlabel="", ylabel=slices.variance_label(result), title=slices.title(result, note))
+    if by:
+        low, high = top.get_ylim()
+        room = (high / low) ** 0.22 * high if top.get_yscale() == "log" else 1.25 * high - low / 4
+        top.set_ylim(low, room)
+        top.legend(
+            ncols=2, loc="upper right", columnspacing=0.8, handletextpad=0.2, borderaxespad=0
+        )
+    bottom.axhline(0, color=GREY, linewidth=0.6, zorder=0)
+    bottom.set_ylabel("excess, %")
+    return figure
+
+
+@styled
+def floors(result: xr.Dataset, axes: Any = None) -> Figure:
+    """Three `variance` figures side by side: more cases, more readers and more readings."""
+    figure, panels = canvas(axes, 2, 3, height=3.6, sharex="col", height_ratios=(3, 1))
+    even = slices.balanced(result)
+    cases, result = ("cases", even) if even.sizes["cases"] > 1 else ("n0", result)
+    views = [(cases, "n_readers"), ("n_readers", cases), ("k", "n_readers")]
+    for column, (along, by) in enumerate(views):
+        variance(result, panels[column::3], along=along, by=by)
+        if column:
+            panels[column].set_ylabel("")
+            panels[column + 3].set_ylabel("")
+    return figure
+
+
+@styled
+def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
+    """Every cell's simulated variance against its prediction, over a panel of z."""
+    figure, (top, bottom) = canvas(axes, 2, height=3.9, sharex=True, height_ratios=(3, 1.2))
+    judged = verdict(result)
+    predicted, measured, se, z = (
+        result[name].values.ravel() for name in ("ten_term", "variance", "variance_se", "z")
+    )
+    both, fails = np.concatenate([predicted, measured]), judged.disagrees.values.ravel()
+    top.plot(*[[both.min(), both.max()]] * 2, color=GREY, linewidth=0.6)
+    bottom.axhspan(-2, 2, color=PALE, linewidth=0)
+    look = {"markersize": 2.5, "rasterized": len(z) > _MOST_DRAWN_AS_VECTORS}
+    for index, (name, cells) in enumerate({"within tolerance": ~fails, "disagrees": fails}.items()):
+        if cells.any():
+            points(top, predicted[cells], measured[cells], se[cells], index, label=name, **look)
+            bottom.plot(predicted[cells], z[cells], linestyle="none", **style.marks(index), **look)
+    for axis in (top.xaxis, top.yaxis, bottom.xaxis):
+        style.log_axis(axis, both)
+    top.tick_params(labelbottom=False)
+    top.set_title(slices.title(result, style.text(judged, 50)))
+    top.set_ylabel(f"simulated {slices.variance_label(result)}")
+    bottom.set(xlabel="predicted variance", ylabel="z")
+    if fails.any():
+        top.legend(loc="upper left")
+    return figure

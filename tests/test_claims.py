@@ -1,0 +1,108 @@
+"""The decomposition, other figures of merit, and coefficients by least squares."""
+
+import numpy as np
+import pytest
+from examples import (
+    NORMAL,
+    TWO_MODALITIES,
+    config,
+    errors_off,
+    mean_errors_off,
+    predict,
+    run,
+    write,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mcsim
+from mcsim.model.merit import PartialAuc
+
+RATINGS = st.lists(st.integers(0, 4), min_size=1, max_size=12)
+
+
+@pytest.mark.parametrize("model", [NORMAL, NORMAL | {"thresholds": [0, 1]}, TWO_MODALITIES])
+def test_measured_components_are_the_predicted_ones(model):
+    result = run(model, n_readers=2, k=[1, 2], replicates=1e5, decompose=True)
+    error = np.hypot(result.measured_component_se, result.predicted_component_se)
+    assert errors_off(result.measured_component, result.predicted_component, error) < 4
+    swapped = result.predicted_component.roll(component=1)
+    assert errors_off(result.measured_component, swapped, error) > 10
+
+
+def test_the_terms_are_uncorrelated_but_neither_independent_nor_normal():
+    terms = mcsim.linear_terms(config(n_readers=2, n0=4, n1=4, replicates=50_000)).values
+    predicted = predict(n_readers=2, n0=4, n1=4).predicted_component.values.ravel()
+    first, second = np.triu_indices(4, 1)
+    assert mean_errors_off(terms, 0) < 4
+    assert mean_errors_off(terms**2, predicted) < 4 < mean_errors_off(terms**2, 1.1 * predicted)
+    assert mean_errors_off(terms[first] * terms[second], 0) < 4
+    assert mean_errors_off(terms[0] * terms[3] ** 2, 0) > 10
+    assert mean_errors_off(terms[1] ** 3, 0) > 10
+
+
+def test_the_terms_need_the_normal_model():
+    with pytest.raises(mcsim.InputError, match="normal model"):
+        mcsim.linear_terms(config(NORMAL | {"thresholds": [1]}))
+
+
+@pytest.mark.parametrize(
+    "merit",
+    [
+        {"kind": "sensitivity", "threshold": 0.8},
+        {"kind": "specificity", "threshold": 0.8},
+        {"kind": "partial_auc", "max_fpf": 0.3},
+        {"kind": "merit.py:median_gap", "cap": 4},
+    ],
+)
+@pytest.mark.parametrize("model", [NORMAL, TWO_MODALITIES])
+def test_equation_19_holds_for_other_merits(merit, model):
+    write(
+        "merit.py",
+        "import numpy as np\n"
+        "def median_gap(absent, present, cap):\n"
+        "    return np.clip((np.median(present, -1) - np.median(absent, -1)) / cap, 0, 1)\n",
+    )
+    result = run(model, n_readers=[1, 5], n0=[4, 9], k=[1, 3], merit=merit, replicates=10_000)
+    assert abs(result.z).max() < 4
+    assert errors_off(result.auc_mean, result.mu, np.hypot(result.auc_mean_se, result.mu_se)) < 4
+    assert not mcsim.verdict(result.assign(ten_term=result.seven_term))
+
+
+def test_sensitivity_has_its_known_mean():
+    result = run(merit={"kind": "sensitivity", "threshold": 1.5})
+    assert errors_off(result.auc_mean, 0.5, result.auc_mean_se) < 4
+    assert errors_off(result.auc_mean, 0.51, result.auc_mean_se) > 4
+
+
+@given(RATINGS, RATINGS, st.floats(0.01, 0.99))
+def test_partial_auc_is_the_area_under_the_curve(absent, present, limit):
+    absent, present = np.array(absent, float), np.array(present, float)
+    fpf, tpf = ([np.mean(x >= cut) for cut in range(5, -1, -1)] for x in (absent, present))
+    area = np.interp(limit * (np.arange(20_000) + 0.5) / 20_000, fpf, tpf).mean() * limit
+    found = PartialAuc(max_fpf=limit)(absent[:, None], present[:, None])
+    assert found.item() == pytest.approx(area, abs=1e-4)
+
+
+def test_least_squares_recovers_all_coefficients():
+    fit = mcsim.fit_coefficients(run(NORMAL, [1, 6], [1, 8], [1, 8], [1, 4], replicates=2e5))
+    assert fit.identified.all()
+    assert errors_off(fit.estimate, fit.predicted, fit.se) < 4
+    assert errors_off(fit.estimate, 1.1 * fit.predicted, fit.se) > 4
+
+
+@pytest.mark.parametrize(("n0", "known"), [([2, 8], "α1 α2 α3 α4 α5 α6 α7"), (8, "α1")])
+def test_the_fit_says_what_the_grid_cannot_identify(n0, known):
+    fit = mcsim.fit_coefficients(run(n_readers=[1, 4], n0=n0, n1=[2, 8]))
+    assert " ".join(fit.coefficient.values[fit.identified]) == known
+    assert "cannot identify" in fit.attrs["note"]
+    assert fit.estimate.sel(coefficient="δ1").isnull()
+
+
+def test_the_sharp_bound_is_reached():
+    far = {"name": "bernoulli", "p": 0.5}
+    cases = {"kind": "scipy", "absent": far, "present": {"name": "uniform"}}
+    result = run({"cases": cases}, n_readers=9, n0=4, n1=9)
+    assert errors_off(result["variance"], 1 / 16, result.variance_se) < 4
+    assert errors_off(result["variance"], result.paper_bound, result.variance_se) > 10
+    assert result.sharp_bound.item() == pytest.approx(1 / 16, rel=1e-3)

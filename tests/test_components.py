@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from examples import NORMAL, ROOT, YAML, cli, errors_off, run, write
+
+import mcsim
+from mcsim.results.selection import ten
+
+
+class TwoLevelCases:
+    def draw(self, rng, truth, shape):
+        return truth + rng.integers(0, 2, shape)
+
+
+class GainReaders:
+    def draw(self, rng, studies):
+        return rng.integers(1, 3, studies)
+
+    def read(self, rng, cases, truth, reader):
+        cases *= reader  # in place, which must not reach the next reader
+        return cases
+
+
+class CoinNoise:
+    def perturb(self, rng, scores, truth, reader):
+        scores += rng.random(scores.shape) < 0.5
+        return scores
+
+
+def test_the_exact_model_with_ties_as_components():
+    model = {"cases": TwoLevelCases(), "readers": GainReaders(), "noise": CoinNoise()}
+    result = run(model, n_readers=[1, 2], n0=2, n1=[1, 2], k=[1, 2], replicates=1e5)
+    cell = result.sel(n_readers=2, n1=2, k=1)
+    assert errors_off(cell["variance"], 223 / 8192, cell.variance_se) < 4
+    assert errors_off(cell["variance"], 57 / 2048 * 1.05, cell.variance_se) > 4
+    errors = np.concatenate([result.alpha_se[:4], result.beta_se, result.delta_se])
+    exact = np.array([16, 16, 9, 1, 0, 0, 1, 14, 14, 16]) / 1024
+    assert (
+        errors_off(ten(result), exact, errors) < 4 < errors_off(ten(result), 1.05 * exact, errors)
+    )
+    assert mcsim.verdict(result)
+
+
+class VectorCases:
+    def draw(self, rng, truth, shape):
+        return rng.normal(truth, 1, (*shape, 3))
+
+
+class TemplateReaders:
+    def draw(self, rng, studies):
+        return rng.normal(1, 1, (studies, 3))
+
+    def read(self, rng, cases, truth, reader):
+        return (cases * reader).sum(axis=-1)
+
+
+def test_cases_and_readers_may_be_vectors():
+    result = run({"cases": VectorCases(), "readers": TemplateReaders()}, n_readers=[1, 3])
+    assert abs(result.z).max() < 4 < result.alpha[3] / result.alpha_se[3]
+    with pytest.raises(mcsim.InputError, match="one score"):
+        run(NORMAL | {"cases": VectorCases()})
+
+
+class LastDigits:
+    def draw(self, rng, truth, shape):
+        return np.full(shape, np.nextafter(1, 2) if truth else 1)
+
+
+def test_scores_that_differ_in_the_last_digit_are_ranked():
+    result = run({"cases": LastDigits()}, replicates=100)
+    assert result.auc_mean.item() == result.mu.item() == 1
+
+
+def test_the_shipped_example_is_found_beside_its_config():
+    result = mcsim.run(ROOT / "configs/lapsing_readers.yaml", overrides={"replicates": 10_000})
+    assert abs(result.z).max() < 4
+    assert not mcsim.verdict(result.assign(ten_term=result.seven_term))
+
+
+def test_a_component_may_live_in_a_module(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "configs")
+    readers = {"kind": "lapsing_readers:LapsingReaders", "skill_sd": 0, "lapse_rate": 1}
+    result = run({"cases": {"separation": 9, "variance": [0, 1]}, "readers": readers})
+    assert result.auc_mean == 0.5
+
+
+NOISE = (
+    "import numpy as np\nclass Noise:\n    def perturb(self, rng, scores, truth, reader):\n        "
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "message"),
+    [
+        (NOISE + "return scores * np.nan", 2, "mine.py:Noise.perturb returned NaN"),
+        (NOISE + "return scores + np.inf", 2, "returned infinity"),
+        (NOISE + "return scores[0]", 2, "mine.py:Noise.perturb returned shape"),
+        (NOISE + "pass", 2, "returned NoneType"),
+        (NOISE + "return 1 / 0", 3, "ZeroDivisionError: division by zero (PATH, line 4)"),
+        (NOISE + "return (", 2, "SyntaxError"),
+        (NOISE.replace(", reader", "") + "pass", 2, "perturb(self, rng, scores, truth, reader)"),
+        ("class Noise: pass", 2, "needs a method perturb"),
+        ("class Noize: pass", 2, "did you mean 'Noize'?"),
+        ("class Noise:\n    def __init__(self, sd): pass", 2, "model.noise.sd: Noise needs"),
+        ("class Noise:\n    def __init__(self): raise KeyError('x')", 2, "could not be made"),
+        ("import no_such_package", 2, "No module named"),
+    ],
+)
+def test_a_faulty_component_is_named(source, status, message, tmp_path):
+    write("mine.py", source)
+    write("c.yaml", YAML.replace("{kind: normal, variance: 0.5}", '{kind: "mine.py:Noise"}'))
+    outcome = cli("run", "c.yaml")
+    assert outcome.exit_code == status
+    assert message.replace("PATH", str(tmp_path.resolve() / "mine.py")) in outcome.stderr
+    assert not (tmp_path / "c.nc").exists()
