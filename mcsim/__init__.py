@@ -25,6 +25,9 @@ _HOMES = {
     "fit_coefficients": "results.fit",
     "linear_terms": "linear_model",
     "estimate_cost": "dry_run",
+    "analyze": "studies.analysis",
+    "size": "studies.sizing",
+    "sample": "studies.sample",
     "plot": "figures.sets",
     "wilcoxon": "estimation.wilcoxon",
 }

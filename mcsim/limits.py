@@ -17,4 +17,8 @@ SCORES = 10**10  # in one study
 HELD_VALUES = 30_000_000  # scores or pixels of one study that are in memory together
 PAIRED_ROWS = 2000  # readers × modalities × readings, where every pair of them is compared
 
+TABLE_BYTES = 512 << 20
+STUDY_MODALITIES = 50
+PAIRED_SCORES = 10**10  # those rows squared, times the cases
+
 IMAGE_SIDE = 512

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from mcsim import __version__
-from mcsim.cli import experiments
+from mcsim.cli import experiments, studies
 from mcsim.errors import InputError, RunError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
@@ -43,7 +43,7 @@ def commands() -> None:
     """
 
 
-for _command in experiments.COMMANDS:
+for _command in (*experiments.COMMANDS, *studies.COMMANDS):
     commands.add_command(_command)
 
 

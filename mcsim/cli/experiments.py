@@ -7,33 +7,10 @@ from typing import Any
 import click
 
 import mcsim
+from mcsim.cli.options import PATH, new_output_option, set_option
 from mcsim.errors import InputError
 
 DISAGREEMENT = 1
-PATH = click.Path(path_type=Path)
-
-
-def _overrides(context: Any, option: Any, settings: tuple[str, ...]) -> dict[str, Any]:
-    overrides = {}
-    for setting in settings:
-        from mcsim.config.yaml_text import parse_yaml
-
-        key, equals, value = setting.partition("=")
-        if not (equals and key.strip()):
-            raise InputError(f"--set {setting}: must be KEY=VALUE")
-        parsed = value if key == "name" else parse_yaml(value, f"--set {key}").data
-        overrides[key.strip()] = parsed
-    return overrides
-
-
-set_option = click.option(
-    "--set",
-    "overrides",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=_overrides,
-    help="Override the config, as in model.noise.variance=1 or 'sweep.n0=[10, 20]'.",
-)
 
 
 def _computing_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -79,12 +56,10 @@ def _report(result: Any, rows: int | None) -> None:
 
 @click.command()
 @click.argument("config", type=PATH)
-@click.option("-o", "--output", type=PATH, help="Also save the predictions to this new file.")
+@new_output_option(help="Also save the predictions to this new file.")
 @_computing_options
 def predict(config: Path, output: Path | None, **options: Any) -> None:
     """Print coefficients and predicted variances alone."""
-    if output and output.exists():
-        raise InputError(f"{output}: exists; choose another output, or remove it")
     result = mcsim.predict(config, **options)
     if output:
         mcsim.save(result, output)

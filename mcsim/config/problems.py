@@ -1,9 +1,14 @@
 """pydantic's errors in the user's words."""
 
+from typing import Any, TypeVar
+
 from pydantic import ValidationError
 
 from mcsim.config.document import Keys
-from mcsim.model.fields import shown
+from mcsim.errors import InputError
+from mcsim.model.fields import Spec, shown
+
+_S = TypeVar("_S", bound=Spec)
 
 _EXPECTED = {
     "model_type": "a mapping of keys to values",
@@ -28,3 +33,13 @@ def problems(error: ValidationError) -> list[tuple[Keys, str]]:
             message = item["msg"].replace("Input should", "must")
         found.append((keys, message))
     return found
+
+
+def validated(spec: type[_S], **arguments: Any) -> _S:
+    """A function's arguments, checked as a config's values are."""
+    try:
+        return spec.model_validate(arguments)
+    except ValidationError as error:
+        raise InputError(
+            "\n".join(f"{keys[0]}: {text}" for keys, text in problems(error))
+        ) from None

@@ -118,6 +118,6 @@ def _syntax_fault(error: Any, name: str) -> str:
         problem = "YAML takes spaces here, not a tab"
     elif "mapping values are not allowed" in problem:
         problem += "; check the indentation and the space after each colon, here and just above"
-    elif context and context.line != mark.line:
+    elif mark and context and context.line != mark.line:
         problem += f", {error.context} from line {context.line + 1}"
     return f"{name}, line {mark.line + 1}: {problem}" if mark else f"{name}: {problem}"

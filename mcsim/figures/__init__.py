@@ -3,6 +3,7 @@
 from mcsim.figures.analyses import calibration
 from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.expansion import bounds, coefficients, moments, prevalence, terms
+from mcsim.figures.studies import power, roc, study_variance
 from mcsim.figures.style import save
 from mcsim.figures.variances import agreement, floors, variance
 
@@ -15,8 +16,11 @@ __all__ = [
     "floors",
     "linear_terms",
     "moments",
+    "power",
     "prevalence",
+    "roc",
     "save",
+    "study_variance",
     "terms",
     "variance",
 ]

@@ -19,6 +19,20 @@ _TERM_LOOKS = list(zip(_SHADES, _HATCHES, strict=True))
 _MOST_BARS = 20
 
 
+def stack_terms(ax: Any, x: np.ndarray, heights: dict[str, np.ndarray]) -> None:
+    """Positive terms rise from zero, and negative estimates hang below it."""
+    looks = _TERM_LOOKS[1::3] if len(heights) == 3 else _TERM_LOOKS
+    above = below = np.zeros(len(x))
+    for (name, height), (shade, hatch) in zip(heights.items(), looks, strict=False):
+        look = {"color": shade, "hatch": hatch, "edgecolor": "black", "linewidth": 0.3}
+        ax.bar(
+            x, height, 0.7, np.where(height < 0, below, above), label=style.text(name, 12), **look
+        )
+        above, below = above + height.clip(0), below + height.clip(max=0)
+    ax.use_sticky_edges = False
+    ax.set_xlim(-0.6, len(x) - 0.4)
+
+
 @styled
 def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
     """Each term's contribution, stacked, with the simulated variance on top."""
@@ -26,19 +40,12 @@ def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> 
     part, note = slices.keeping(result, along)
     part = part.isel({along: slice(None, None, -(-part.sizes[along] // _MOST_BARS))})
     figure, (ax,) = canvas(axes, height=2.9)
-    x, below = slices.positions(ax, part[along], evenly=True), 0
-    looks = _TERM_LOOKS if "alpha" in result else _TERM_LOOKS[1::3]
-    for name, (shade, hatch) in zip(part["term"].values, looks, strict=True):
-        height = part["contribution"].sel(term=name).values
-        look = {"color": shade, "hatch": hatch, "edgecolor": "black", "linewidth": 0.3}
-        ax.bar(x, height, 0.7, below, label=style.text(name, 12), **look)
-        below = below + height
+    x = slices.positions(ax, part[along], evenly=True)
+    stack_terms(ax, x, dict(zip(part["term"].values, part["contribution"].values.T, strict=True)))
     if "variance" in part:
         look = {"markerfacecolor": "white", "label": "simulated", "zorder": 3}
         points(ax, x, part["variance"], part["variance_se"], 3, **look)
-    ax.use_sticky_edges = False
     ax.set_ylim(bottom=0)
-    ax.set_xlim(-0.6, max(len(x) - 0.4, 0.6))
     ax.set(ylabel=slices.variance_label(result), title=slices.title(result, note))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, handlelength=1.3)
     return figure

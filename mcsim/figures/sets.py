@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 from matplotlib.figure import Figure
@@ -14,11 +15,16 @@ from mcsim.figures import slices
 from mcsim.figures.analyses import calibration
 from mcsim.figures.components import decomposition
 from mcsim.figures.expansion import bounds, coefficients, terms
+from mcsim.figures.studies import power, roc, study_variance
 from mcsim.figures.style import FORMATS, save
 from mcsim.figures.variances import agreement, variance
 
 
-def _figures(result: xr.Dataset) -> dict[str, Figure]:
+def _figures(result: Any) -> dict[str, Figure]:
+    if not isinstance(result, xr.Dataset):
+        return {"roc": roc(result), "variance": study_variance(result)}
+    if "cases_needed" in result:
+        return {"power": power(result)}
     drawn = {"agreement": agreement(result)} if "variance" in result else {}
     for axis in slices.swept_axes(result):
         if axis != "modality":
@@ -36,15 +42,15 @@ def _figures(result: xr.Dataset) -> dict[str, Figure]:
 
 
 def plot(
-    result: xr.Dataset | str | os.PathLike[str],
+    result: Any,
     folder: str | os.PathLike[str] | None = None,
     formats: Iterable[str] = FORMATS,
 ) -> dict[str, Figure]:
-    """The figures of a result, by name. With a folder, they are also saved there."""
+    """The figures of a result, an analysis or a sizing, by name; saved too, given a folder."""
     formats = [formats] if isinstance(formats, str) else list(formats)
     if not set(formats) <= set(FORMATS):
         raise InputError(f"figures are saved as {', '.join(FORMATS)}, not as {', '.join(formats)}")
-    drawn = _figures(result if isinstance(result, xr.Dataset) else storage.load(result))
+    drawn = _figures(storage.load(result) if isinstance(result, str | os.PathLike) else result)
     if folder is not None:
         for name, figure in drawn.items():
             save(figure, Path(folder) / name, formats)

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, model_validator
 
 from mcsim import limits
 from mcsim.model.fields import KeyProblem, Real, Spec, as_list
-from mcsim.model.normal import NormalCases, NormalNoise, NormalReaders
+from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.registry import CasesField, NoiseField, ReadersField
 
 ROLES = ("cases", "readers", "noise")
@@ -89,8 +89,9 @@ class Model(Layer):
             raise KeyProblem(f"there is a limit of {limits.THRESHOLDS} thresholds", "thresholds")
         if any(low >= high for low, high in itertools.pairwise(cuts)):
             raise KeyProblem("must rise from each value to the next", "thresholds")
-        own = {("modalities", name): layer for name, layer in (self.modalities or {}).items()}
-        layers: dict[tuple[str, ...], Layer] = {(): self, **own}
+        own = self.modalities or {}
+        layers: dict[tuple[str, ...], Layer] = {(): self}
+        layers.update({("modalities", name): layer for name, layer in own.items()})
         for keys, layer in layers.items():
             if self.cases is None and layer.cases is None and (keys or not own):
                 raise KeyProblem("this key is needed", *keys, "cases")
@@ -152,6 +153,10 @@ class Model(Layer):
     def all_components(self) -> list[Any]:
         layers = (self, *self.own_layers)
         return [part for layer in layers for part in layer.components().values()]
+
+    @property
+    def clustered(self) -> bool:
+        return any(isinstance(part, ClusteredCases) for part in self.all_components)
 
     @cached_property
     def digest(self) -> str:

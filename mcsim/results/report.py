@@ -33,6 +33,8 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
     title = f"{result.attrs['name']} (seed {result.attrs['seed']})"
     if result.attrs["figure_of_merit"] != "auc":
         title += f"\nauc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."
+    if not result.attrs["independent_cases"]:
+        title += "\nCases are clustered; the predictions are those for independent cases."
     parts, closing = [title, *_coefficients(result)], []
     formats = {name: form for name, form in _FORMATS.items() if name in frame}
     if not frame["ten_term_se"].any():

@@ -1,0 +1,90 @@
+"""Figures of a real study, and of the next one's size."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from mcsim.figures import style
+from mcsim.figures.expansion import stack_terms
+from mcsim.figures.style import canvas, styled, text
+from mcsim.studies.report import contrasts
+from mcsim.theory.expansion import THIRTEEN_NAMES, weights
+
+if TYPE_CHECKING:
+    from mcsim.studies.analysis import Analysis
+
+_FPF = np.linspace(0, 1, 1001)
+
+
+def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """The true-positive fraction at each of _FPF."""
+    both = [np.sort(scores[~np.isnan(scores)]) for scores in (absent, present)]
+    cuts = np.unique(np.concatenate(both))[::-1]
+    fpf, tpf = (np.append(0, 1 - np.searchsorted(scores, cuts) / len(scores)) for scores in both)
+    return np.interp(_FPF, fpf, tpf)
+
+
+@styled
+def roc(analysis: "Analysis", axes: Any = None) -> Figure:
+    """Each modality's mean empirical ROC curve, over its readers' own."""
+    figure, (ax,) = canvas(axes, height=3.6)
+    study, layout = analysis.study, analysis.study.layout
+    curves = np.array([_curve(*row) for row in zip(study.absent, study.present, strict=True)])
+    x, curves = np.append(0, _FPF), np.pad(curves, [(0, 0), (1, 0)])
+    for index, (name, entry) in enumerate(analysis["modalities"].items()):
+        rows, look = layout.labels[:, 0] == index, style.line(index)
+        ax.plot(x, curves[rows].T, linewidth=0.4, alpha=0.4, **look)
+        mean = np.average(curves[rows], axis=0, weights=layout.weights[rows])
+        ax.plot(x, mean, linewidth=1.6, label=f"{text(name, 24)}: AUC {entry['auc']:.3f}", **look)
+    ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.5, zorder=0)
+    ax.set(xlabel="false-positive fraction", ylabel="true-positive fraction", aspect=1)
+    ax.set(xlim=(-0.01, 1), ylim=(0, 1.01), title=text(analysis["source"]))
+    ax.legend(loc="lower right")
+    return figure
+
+
+@styled
+def study_variance(analysis: "Analysis", axes: Any = None) -> Figure:
+    """The seven terms for a fully crossed study of this size, with the study's own variance."""
+    figure, (ax,) = canvas(axes, height=2.9)
+    entries, terms = contrasts(analysis), []
+    for name, entry in entries.items():
+        first = analysis["modalities"][entry.get("modalities", [name])[0]]
+        sizes = first["n_readers"], first["n0"], first["n1"]
+        terms.append(np.nan_to_num(np.array(entry["alpha"], float)) * weights(*sizes)[:7])
+    x = np.arange(len(entries))
+    stack_terms(ax, x, dict(zip(THIRTEEN_NAMES, np.transpose(terms), strict=False)))
+    variances = np.array([entry["variance"] for entry in entries.values()], float)
+    ax.plot(x, variances, "D", color="black", markerfacecolor="white", label="estimate")
+    ax.axhline(0, color="black", linewidth=0.6)
+    ax.set_xticks(x, [text(name, 14) for name in entries], rotation=90 * (len(x) > 4))
+    ax.set(ylabel="variance of AUC", title=text(analysis["source"], 44))
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, handlelength=1.3)
+    return figure
+
+
+@styled
+def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
+    """From `mcsim.size`: contours over readers and cases, and the cases needed."""
+    figure, (ax,) = canvas(axes, height=3)
+    measure, cases, readers = sizing.attrs["measure"], sizing["n_cases"], sizing["n_readers"]
+    values = sizing[measure].values
+    if min(values.shape) > 1 and np.ptp(values) > 1e-6:
+        levels = np.linspace(0, 1, 11) if measure == "power" else 8
+        shades = "cividis" if measure == "power" else "cividis_r"
+        filled = ax.contourf(cases, readers, values, levels, cmap=shades)
+        ax.contour(filled, colors="white", linewidths=0.3)
+    else:
+        filled = ax.scatter(*np.meshgrid(cases, readers), 90, values, marker="s", cmap="cividis")
+    figure.colorbar(filled, ax=ax, label="interval width" if measure == "width" else measure)
+    style.log_axis(ax.xaxis, cases, ticks=True)
+    ax.set_xlim(ax.get_xlim())
+    ax.yaxis.get_major_locator().set_params(integer=True)
+    look = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
+    ax.plot(sizing["cases_needed"], readers, "o-", **look)
+    aim = f"line: {measure} {sizing.attrs['target']:g}"
+    aim += f" to detect {sizing.attrs['effect']:.3g}" if measure == "power" else ""
+    ax.set(xlabel="cases", ylabel="readers", title=f"{text(sizing.attrs['name'], 44)}\n{aim}")
+    return figure

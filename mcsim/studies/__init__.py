@@ -1,0 +1,1 @@
+"""Real reader studies: reading them, analysing them, and sizing the next one."""

@@ -1,0 +1,53 @@
+import pytest
+
+import mcsim
+from examples import cli, write
+
+VARIANCES = {"R": 0.03, "C": 0.3, "RC": 0.2}
+IRM = (
+    "".join(
+        f"{layer}{name}{truth}: {value}\n"
+        for layer in ("A", "B", "")
+        for truth in "01"
+        for name, value in VARIANCES.items()
+    )
+    + "uA: 1.5\nuB: 1.5\nn0: 50\nn1: 50\nnr: 5\n"
+)
+DESIGN = """\
+Study Design
+# of Split-Plot Groups: 2
+Paired Normal: No
+Number of Experiments: 5000
+Seed for RNG: 7
+"""
+
+
+def test_a_roe_metz_configuration_has_its_exact_variances():
+    result = mcsim.predict(write("hh.irm", IRM))
+    assert list(result.modality) == ["A", "B", "A - B"]
+    expected = [0.0015037910519908881, 0.0015037910519908881, 0.0015961420062298726]
+    assert result.ten_term.values.ravel() == pytest.approx(expected, abs=1e-14)
+
+
+def test_optional_lines_set_the_design():
+    path = write("split.irm", "\ufeff" + (IRM + DESIGN).replace("\n", " \r\n"))
+    loaded = mcsim.load_config(path)
+    assert (loaded.design.groups, loaded.design.paired, loaded.seed) == (2, (True, False, True), 7)
+    assert "agree in 3 of 3" in cli("run", path).stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("AC1: 0.3", "AC1: -1", "line 5 (AC1): model.modalities.A.cases.variance[1]: a variance"),
+        ("uB: 1.5\n", "", "these keys are needed: uB"),
+        ("nr: 5", "nrr: 5", "line 23: nrr: unknown key; did you mean 'nr'?"),
+        ("nr: 5", "nr: 5\nNR: 6", "line 24: nr: repeats the key"),
+        ("nr: 5", "nr = 5", "line 23: a colon must follow"),
+        ("n0: 50", "n0: 5.5", "line 21 (n0): sweep.n0[0]: must be a whole number"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(old, new, message):
+    outcome = cli("predict", write("bad.irm", IRM.replace(old, new)))
+    assert outcome.exit_code == 2
+    assert message in outcome.stderr

@@ -1,0 +1,100 @@
+"""Against what iMRMC, MRMCaov, RJafroc and exact integration give on public data."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mcsim
+
+TWO_MODALITIES = ["franken", "imrmc_example", "vandyke", "zanca_dataset14"]
+CROSSED = ["nico_dataset09", "penedo_dataset08", "ruschin_dataset10", *TWO_MODALITIES]
+INCOMPLETE = "derived_vandyke_missing derived_vandyke_splitplot kundel"
+
+
+def near(expected):
+    return pytest.approx(expected, rel=1e-9, abs=1e-13)
+
+
+@pytest.fixture(scope="module")
+def both(reference):
+    published = json.loads((reference / "studies.json").read_text())
+    return lambda name: (mcsim.analyze(reference / f"data/{name}.csv"), published[name])
+
+
+def test_all_irm_files_match_exact_integration(reference):
+    exact = pd.read_csv(reference / "roe_metz_exact.csv")
+    assert len(exact) == 32
+    for _, row in exact.iterrows():
+        result = mcsim.predict(reference / "data/native/iMRMC/irm" / row["set"] / row["file"])
+        assert result.mu.values[:2] == near([row.AUC_A, row.AUC_B])
+        assert result.ten_term.values.ravel() == near([row.var_A, row.var_B, row.var_AminusB])
+        a, b, ab = (
+            row[[f"M{i}_{pair}" for i in (5, 7, 6, 4, 3, 2)]].values for pair in ("A", "B", "AB")
+        )
+        assert result.moment.values[:, 1:].ravel() == near([*a, *b, *(a + b - 2 * ab)])
+
+
+@pytest.mark.parametrize("name", CROSSED)
+def test_variances_and_coefficients_match_imrmc(both, name):
+    ours, theirs = both(name)
+    modalities = theirs["imrmc_R"]["modalities"]
+    for modality, expected in modalities.items():
+        found = ours["modalities"][modality]
+        assert [found["auc"], found["variance"]] == near([expected["auc"], expected["var"]])
+        assert found["alpha"] == near(list(expected["BCK"].values()))
+        assert {r: own["variance"] for r, own in found["readers"].items()} == near(
+            expected["reader_var"]
+        )
+    for found in ours["differences"]:
+        expected = theirs["imrmc_R"]["differences"][" - ".join(found["modalities"])]
+        assert [found["estimate"], found["variance"]] == near(
+            [expected["estimate"], expected["var"]]
+        )
+        a, b = (np.array(list(modalities[m]["BCK"].values())) for m in found["modalities"])
+        assert found["alpha"] == near(a + b - 2 * np.array(list(expected["BCK"].values())))
+
+
+@pytest.mark.parametrize("name", TWO_MODALITIES)
+def test_tests_match_mrmcaov(both, name):
+    ours, theirs = both(name)
+    expected = theirs["mrmcaov"]["unbiased"]
+    pairs = zip(
+        [*ours["modalities"].values(), *ours["differences"]],
+        expected["means"] + expected["diffs"],
+        strict=True,
+    )
+    for found, row in pairs:
+        assert [found["se"], found["df"], *found["ci"]] == near(
+            [row[key] for key in ("StdErr", "df", "CI.Lower", "CI.Upper")]
+        )
+    assert ours["differences"][0]["p_value"] == near(expected["diffs"][0]["p-value"])
+
+
+@pytest.mark.parametrize("name", INCOMPLETE.split())
+def test_incomplete_studies_weigh_readers_as_mrmcaov_does(both, name):
+    ours, theirs = both(name)
+    means = [row["Estimate"] for row in theirs["mrmcaov"]["unbiased"]["means"]]
+    assert [entry["auc"] for entry in ours["modalities"].values()] == near(means)
+    for modality, expected in theirs["imrmc_R"]["modalities"].items():
+        readers = ours["modalities"][modality]["readers"]
+        assert {r: own["variance"] for r, own in readers.items()} == near(expected["reader_var"])
+
+
+@pytest.mark.parametrize("file", ["RocData.imrmc", "dataset02.imrmc", "RocData.csv", "RocData.txt"])
+def test_other_tools_files_of_van_dyke(reference, file):
+    (found,) = mcsim.analyze(reference / "data/native/RJafroc" / file)["differences"]
+    assert found["p_value"] == near(0.051161802350694785)
+
+
+def test_imrmcs_own_dialect(reference):
+    found = mcsim.analyze(reference / "data/native/iMRMC/input.imrmc")["modalities"]
+    assert [(entry["n_readers"], entry["n0"], entry["n1"]) for entry in found.values()] == [
+        (5, 40, 40)
+    ] * 2
+
+
+def test_sizing_is_near_rjafrocs(reference):
+    sized = mcsim.size(reference / "data/vandyke.csv", effect=0.05, readers=range(5, 11))
+    assert sized.cases_needed.values == pytest.approx([213, 170, 148, 134, 125, 119], rel=0.02)
