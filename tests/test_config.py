@@ -2,11 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from examples import ROOT, YAML, cli, config, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import mcsim
+from examples import ROOT, YAML, cli, config, write
 
 NOISE = "{kind: normal, variance: 0.5}"
 BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(12))
@@ -53,6 +53,7 @@ FAULTS = [
     (NOISE, "{kind: 'gone.py:Noise'}", "there is no file"),
     (NOISE, NOISE + "\n  thresholds: [1, 0]", "line 8: model.thresholds: must rise"),
     ("  n0: 10", "\tn0: 10", "line 10: YAML takes spaces here, not a tab"),
+    ("seed: 1", "seed:\xa01", "no-break spaces"),
     ("[1, 3]", "[1, 3", "from line 9"),
     ("n0: 10", "n0: 10\n  noise.varianse: [1, 2]", "line 11: sweep.noise.varianse: unknown key"),
     ("n0: 10", "n0: 10\n  noise.variance: [1, -2]", "line 11: sweep.noise.variance[1]: a variance"),

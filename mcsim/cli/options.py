@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ def _overrides(context: Any, option: Any, settings: tuple[str, ...]) -> dict[str
     from mcsim.config.yaml_text import parse_yaml
 
     return {
-        key: value if key == "name" else parse_yaml(value, f"--set {key}").data
+        key: value if key == "name" else parse_yaml(os.fsencode(value), f"--set {key}").data
         for key, value in pairs("--set", settings).items()
     }
 

@@ -38,8 +38,8 @@ def load_config(source: Any, overrides: Mapping[str, Any] | None = None) -> Conf
             return _from_result(load(path), str(path), overrides)
         parse = parse_irm if path.suffix.lower() == ".irm" else parse_yaml
         document, folder = parse(read_limited(path), str(path)), path.parent
-        if isinstance(document.data, dict):
-            document.data.setdefault("name", path.stem)
+        if isinstance(document.data, dict) and document.data.get("name") is None:
+            document.data["name"] = path.stem
     elif hasattr(source, "attrs"):
         return _from_result(source, "result", overrides)
     elif isinstance(source, Config):

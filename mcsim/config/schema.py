@@ -20,6 +20,7 @@ from mcsim.config.sweep import Sweep, model_keys
 from mcsim.model.design import Cell, Design
 from mcsim.model.fields import KeyProblem, Probability, Spec, whole, within
 from mcsim.model.model import Model, digest
+from mcsim.model.pipeline import values_per_case
 from mcsim.model.registry import MeritField
 
 _DEFAULT_REPLICATES = 100_000
@@ -130,7 +131,7 @@ class Config(Spec):
     def _check_largest(self) -> None:
         n_readers, n0, n1, k = map(max, self.sweep.sizes.values())
         rows, cases = len(self.model.own_layers) * n_readers * k, n0 + n1
-        pixels = max(part.values_per_case for m in self.models for part in m.all_components)
+        pixels = max(map(values_per_case, self.models))
         compared = rows if self.analysis else 0 if self.design.crossed else n_readers
         for amount, what, limit in (
             (rows * cases, "scores in a study", limits.SCORES),

@@ -19,7 +19,7 @@ def _parser() -> YAML:
     return YAML(typ="safe", pure=True)
 
 
-def _check_nesting(content: bytes | str, name: str) -> None:
+def _check_nesting(content: bytes, name: str) -> None:
     depth = 0
     for event in _parser().parse(content):
         depth += isinstance(event, events.CollectionStartEvent)
@@ -87,7 +87,7 @@ class _Survey:
                     raise self.refuse(b, keys, f"{problem}; {fix}")
 
 
-def parse_yaml(content: bytes | str, name: str) -> Document:
+def parse_yaml(content: bytes, name: str) -> Document:
     document = Document(name)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -103,7 +103,10 @@ def parse_yaml(content: bytes | str, name: str) -> Document:
             f"{name}: byte {error.position} is not UTF-8 text; save as UTF-8"
         ) from error
     except YAMLError as error:
-        raise InputError(_syntax_fault(error, name)) from error
+        fault = _syntax_fault(error, name)
+        if "\N{NO-BREAK SPACE}".encode() in content:
+            fault += ". The text has no-break spaces, which YAML does not take for spaces."
+        raise InputError(fault) from error
     except InputError:
         raise
     except (ValueError, KeyError, AssertionError) as error:  # a tag or directive that cannot be met

@@ -24,7 +24,9 @@ class Reads:
             empty[empty] = (rest.names == "")[rest.codes]
         for role, is_blank in blank.items():
             for row in np.flatnonzero(is_blank & ~empty)[:1]:
-                raise self.fault(row, f"the {role} is blank")
+                raise self.fault(
+                    row, f"the {role} is blank; each row below the header must be one read"
+                )
         self.keep(~empty)
 
     def keep(self, rows: np.ndarray) -> None:
@@ -43,7 +45,7 @@ class Reads:
         return f"{self.table.unit} {self.cells.index[row]}"
 
     def describe(self, row: int, *roles: str) -> str:
-        return ", ".join(f"{role} '{self.ids[role].at(row)}'" for role in roles if role in self.ids)
+        return ", ".join(f"{role} {self.ids[role].at(row)!r}" for role in roles if role in self.ids)
 
     def case_truths(self) -> np.ndarray:
         """The truth of each case, or -1. Rows that only state a truth are then dropped."""

@@ -74,7 +74,10 @@ def build_study(table: Table, algorithm: str | None = None) -> Study:
         for lacking in np.flatnonzero(~read[:, members].any(axis=1))[:1]:
             first = int(np.argmax(row == lacking))
             who = reads.describe(first, "reader", "modality", "reading")
-            raise reads.fault(first, f"{who} has no AUC, having scored no signal-{kind} case")
+            cause = f"{who} has no AUC, having scored no signal-{kind} case"
+            if np.sum(row == lacking) == 1:
+                cause += "; this is its only read, so check the spelling"
+            raise reads.fault(first, cause)
 
     rows = np.column_stack(np.unravel_index(keys, shape)[:2])
     layout = Layout.of(rows, *(read[:, members] for members in classes))

@@ -15,6 +15,7 @@ _TRUTHS = (
     ("0", "false", "no", "absent", "negative", "normal", "non-diseased", "nondiseased"),
     ("1", "true", "yes", "present", "positive", "abnormal", "diseased"),
 )
+_PLAIN_SIGNS = str.maketrans("−－．", "--.")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -73,7 +74,8 @@ def scores(table: Table, column: pd.Series) -> np.ndarray:
         return column.to_numpy(object).astype(np.float64)
     found = labels(column)
     texts = [
-        "nan" if name.casefold() in _MISSING else name.replace("−", "-") for name in found.names
+        "nan" if name.casefold() in _MISSING else name.translate(_PLAIN_SIGNS)
+        for name in found.names
     ]
     written = [text for text in texts if text != "nan"]
     if all(text.endswith("%") for text in written):
