@@ -24,6 +24,7 @@ _HOMES = {
     "best_split": "results.extrapolation",
     "fit_coefficients": "results.fit",
     "linear_terms": "linear_model",
+    "sample_images": "gallery",
     "estimate_cost": "dry_run",
     "analyze": "studies.analysis",
     "size": "studies.sizing",

@@ -67,3 +67,18 @@ def cli(*arguments):
 def write(name, text):
     Path(name).write_text(text, encoding="utf-8")
     return name
+
+
+LUMPY = {
+    "kind": "lumpy",
+    "size": 12,
+    "lumps": {"mean": 2, "amplitude": 1.2, "width": 2},
+    "signal": {"amplitude": 0.9, "width": 1},
+    "blur": {"height": 1.5, "width": 0.8},
+    "noise_sd": 1.3,
+}
+POISSON = LUMPY | {"noise": "poisson", "noise_sd": None, "background": 1}
+
+
+def images(cases):
+    return mcsim.load_config(config({"cases": cases})).model.cases

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from examples import NORMAL, TWO_MODALITIES, predict, run
 from matplotlib.figure import Figure
 
 import mcsim
+from examples import NORMAL, TWO_MODALITIES, predict, run
 from mcsim import figures
 
 USUAL = {"agreement", "terms", "coefficients", "bounds"}
@@ -19,7 +19,7 @@ RESULTS = {
     "predictions": (lambda: predict(n0=[2, 9]), USUAL - {"agreement"} | {"variance_by_n0"}),
     "pairs": (
         lambda: run(axes={"noise.variance": [1, [1, 2]]}),
-        USUAL | {"variance_by_noise_variance"},
+        USUAL | {"variance_by_noise_variance", "mean_by_noise_variance"},
     ),
     "merit": (
         lambda: run(n0=[2, 9], merit={"kind": "specificity", "threshold": 1}, decompose=True),

@@ -3,9 +3,10 @@
 from mcsim.figures.analyses import calibration
 from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.expansion import bounds, coefficients, moments, prevalence, terms
+from mcsim.figures.images import images
 from mcsim.figures.studies import power, roc, study_variance
 from mcsim.figures.style import save
-from mcsim.figures.variances import agreement, floors, variance
+from mcsim.figures.variances import agreement, floors, mean, variance
 
 __all__ = [
     "agreement",
@@ -14,7 +15,9 @@ __all__ = [
     "coefficients",
     "decomposition",
     "floors",
+    "images",
     "linear_terms",
+    "mean",
     "moments",
     "power",
     "prevalence",

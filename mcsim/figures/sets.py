@@ -15,20 +15,27 @@ from mcsim.figures import slices
 from mcsim.figures.analyses import calibration
 from mcsim.figures.components import decomposition
 from mcsim.figures.expansion import bounds, coefficients, terms
+from mcsim.figures.images import images
 from mcsim.figures.studies import power, roc, study_variance
 from mcsim.figures.style import FORMATS, save
-from mcsim.figures.variances import agreement, variance
+from mcsim.figures.variances import agreement, mean, variance
+from mcsim.results.selection import SIZES
 
 
 def _figures(result: Any) -> dict[str, Figure]:
     if not isinstance(result, xr.Dataset):
         return {"roc": roc(result), "variance": study_variance(result)}
+    if "absent" in result:
+        return {"images": images(result)}
     if "cases_needed" in result:
         return {"power": power(result)}
     drawn = {"agreement": agreement(result)} if "variance" in result else {}
     for axis in slices.swept_axes(result):
+        name = re.sub(r"\W", "_", axis)
         if axis != "modality":
-            drawn["variance_by_" + re.sub(r"\W", "_", axis)] = variance(result, along=axis)
+            drawn[f"variance_by_{name}"] = variance(result, along=axis)
+        if axis not in (*SIZES, "modality"):
+            drawn[f"mean_by_{name}"] = mean(result, along=axis)
     drawn["terms"] = terms(result)
     if "alpha" in result:
         drawn["coefficients"] = coefficients(result)

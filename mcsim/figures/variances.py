@@ -113,3 +113,26 @@ def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
     if fails.any():
         top.legend(loc="upper left")
     return figure
+
+
+@styled
+def mean(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
+    """The mean AUC along a parameter of the model, for each modality."""
+    along = along or slices.grid_axes(result)[0]
+    by = "modality" if "modality" in result.dims and along != "modality" else None
+    part, note = slices.keeping(
+        result.isel(modality=~result["is_difference"]) if by else result, along, by
+    )
+    figure, (ax,) = canvas(axes)
+    x = slices.positions(ax, part[along])
+    for index, (name, one) in enumerate(_series(part, by)):
+        value = "auc_mean" if "auc_mean" in one else "mu"
+        y, se = (np.broadcast_to(one[key], x.shape) for key in (value, f"{value}_se"))
+        points(ax, x, y, se, index, label=name, linestyle=style.line(index)["linestyle"])
+    ax.set(
+        ylabel=slices.variance_label(result).replace("variance of", "mean"),
+        title=slices.title(result, note),
+    )
+    if by:
+        ax.legend()
+    return figure

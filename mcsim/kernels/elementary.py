@@ -1,4 +1,4 @@
-"""Logarithm, sine and cosine of float32 vectors, to about one part in ten million."""
+"""Elementary functions of float32 vectors, to about one part in ten million."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from mcsim.kernels.jit import helper
-from mcsim.kernels.simd import convert, multiply_add, view
+from mcsim.kernels.simd import convert, multiply_add, view, where
 
 
 def _fit(function: Callable[..., Any], degree: int, *domain: float) -> tuple[np.float32, ...]:
@@ -19,6 +19,8 @@ def _fit(function: Callable[..., Any], degree: int, *domain: float) -> tuple[np.
 _LOG = _fit(lambda x: np.log1p(x) / x, 8, 0.5**0.5 - 1, 2**0.5 - 1)
 _SINE = _fit(lambda square: np.sin(np.pi * square**0.5) / square**0.5, 4, 0, 0.25)
 _COSINE = _fit(lambda square: np.cos(np.pi * square**0.5), 4, 0, 0.25)
+_POWER_OF_TWO = _fit(np.exp2, 6, -0.5, 0.5)
+_ROUNDER = 1.5 * 2**23  # adding it leaves the nearest whole number in the low bits
 _ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
 _LOG_TWO = float(np.log(2))
 
@@ -45,3 +47,18 @@ def sine_cosine_pi(x: Any) -> Any:
     """sin πx and cos πx, for |x| ≤ ½."""
     square = x * x
     return x * _polynomial(square, _SINE), _polynomial(square, _COSINE)
+
+
+@helper
+def log1p(x: Any) -> Any:
+    rounded = x + 1
+    return log(rounded) + (x - (rounded - 1)) / rounded
+
+
+@helper
+def exp2(x: Any) -> Any:
+    """For x ≤ 0. Below −40 it is 0, so that products never become subnormal and slow."""
+    shifted = x + _ROUNDER
+    fraction = _polynomial(x - (shifted - _ROUNDER), _POWER_OF_TWO)
+    power = view(view(fraction, np.int32) + (view(shifted, np.int32) << 23), np.float32)
+    return where(x > -40, power, 0)

@@ -8,7 +8,7 @@ from typing import Any
 from numba import njit
 
 # numba's cache misses edits to a callee in another file. Kernels call into these files alone.
-_CALLED_ACROSS_FILES = ("jit.py", "simd.py", "elementary.py", "network.py")
+_CALLED_ACROSS_FILES = ("jit.py", "simd.py", "elementary.py", "network.py", "lumps.py")
 _VERSION = zlib.crc32(
     b"".join(Path(__file__).with_name(name).read_bytes() for name in _CALLED_ACROSS_FILES)
 )

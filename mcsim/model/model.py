@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, model_validator
 
 from mcsim import limits
 from mcsim.model.fields import KeyProblem, Real, Spec, as_list
+from mcsim.model.imaging.observers import Observer
 from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.registry import CasesField, NoiseField, ReadersField
 
@@ -97,6 +98,8 @@ class Model(Layer):
                 raise KeyProblem("this key is needed", *keys, "cases")
             if getattr(layer.cases, "auc", None) is not None:
                 self._check_auc_can_be_met(keys)
+            if isinstance(layer.readers, Observer):
+                self._check_observer(layer, keys)
         alone = isinstance(self.cases, NormalCases) and not own
         if alone and self.cases.separation is None and self.cases.auc is None:
             raise KeyProblem("needs a separation or an auc", "cases")
@@ -107,6 +110,20 @@ class Model(Layer):
         if form is None or not (form.shared + form.own).any(axis=(1, 2)).all():
             needs = "all components are normal, with some variance and no noise_spread"
             raise KeyProblem(f"works only if {needs}; give a separation", *keys, "cases", "auc")
+
+    def _check_observer(self, layer: Layer, keys: tuple[str, ...]) -> None:
+        for own in self.own_layers if layer is self else [layer]:
+            cases, *more_cases = [part for part in (self.cases, own.cases) if part] or [None]
+            other = own.readers if layer is self else self.readers
+            try:
+                if more_cases:
+                    raise ValueError("needs images that are either shared or own, not a sum")
+                if other and (isinstance(other, Observer) or layer.readers.kind == "ideal"):
+                    raise ValueError("cannot be combined with these other readers")
+                layer.readers.check(cases)
+            except ValueError as error:
+                inner = getattr(error, "keys", ())
+                raise KeyProblem(str(error), *keys, "readers", *inner) from error
 
     def __hash__(self) -> int:
         return hash(self.digest)

@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcsim.blas import one_blas_thread
 from mcsim.model.design import Cell
+from mcsim.model.imaging.observers import Observer
 from mcsim.model.model import CASE, NOISE, READER, READER_CASE, ROLES, Model, NormalForm
 from mcsim.model.normal import NormalNoise, StandardisedCases, StandardisedReaders
 
 SHARED = 0
+_OBSERVERS_NOISE = 99  # a layer of its own, and so a random stream of its own
 _RANKING_NANOSECONDS = 0.5
 
 
@@ -28,10 +31,6 @@ class Pipeline:
     noise: list[Stage]
     thresholds: np.ndarray | None
 
-    @property
-    def values_per_case(self) -> int:
-        return max(stage.component.values_per_case for stage in self.cases)
-
     def cost(self, cell: Cell) -> float:
         """Rough nanoseconds a study."""
         n = cell.n0 + cell.n1
@@ -42,7 +41,7 @@ class Pipeline:
         return cases + cell.n_readers * (readers + cell.k * (noise + _RANKING_NANOSECONDS * n))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def pipelines(model: Model, *, ranks_only: bool, one_reading: bool) -> list[Pipeline]:
     """A pipeline a modality.
 
@@ -56,6 +55,15 @@ def pipelines(model: Model, *, ranks_only: bool, one_reading: bool) -> list[Pipe
     return [_as_written(model, modality) for modality in modalities]
 
 
+def values_per_case(model: Model) -> int:
+    """The most numbers that are in memory for one case."""
+    if all(part.values_per_case == 1 for part in model.all_components):
+        return 1
+    stages = pipelines(model, ranks_only=False, one_reading=False)
+    return max(stage.component.values_per_case for pipeline in stages for stage in pipeline.cases)
+
+
+@lru_cache(maxsize=256)
 def _as_written(model: Model, modality: int) -> Pipeline:
     layers = {SHARED: model, modality + 1: model.own_layers[modality]}
     cases, readers, noise = (
@@ -70,6 +78,16 @@ def _as_written(model: Model, modality: int) -> Pipeline:
                 cases, (form.separation[modality], 0), strict=False
             )
         ]
+    for layer, observer in [stage for stage in readers if isinstance(stage.component, Observer)]:
+        alone = layer == SHARED or cases[0].layer != SHARED
+        with one_blas_thread():
+            attached = observer.attach(cases[0].component, alone)
+        cases = [Stage(cases[0].layer, attached.cases)]
+        readers = [stage for stage in readers if stage.layer != layer]
+        if attached.readers:
+            readers.insert(0, Stage(layer, attached.readers))
+        if attached.noise:
+            noise.insert(0, Stage(_OBSERVERS_NOISE, attached.noise))
     thresholds = None if model.thresholds is None else np.array(model.thresholds)
     return Pipeline(modality, cases, readers, noise, thresholds)
 

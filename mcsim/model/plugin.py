@@ -1,6 +1,7 @@
 """A user's component, held to the protocol of its role."""
 
 import inspect
+import math
 from functools import cached_property
 from typing import Any
 
@@ -43,9 +44,8 @@ class Plugin:
             code.check_parameters()
         for method, arguments in _METHODS[role].items():
             self._check_method(method, arguments)
-        self.values_per_case = 1
-        if role == "cases":
-            self.values_per_case = self.draw(Stream(0), 0, (3, 2))[0, 0].size
+        self.case_shape = self.draw(Stream(0), 0, (3, 2)).shape[2:] if role == "cases" else ()
+        self.values_per_case = math.prod(self.case_shape)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "instance"}

@@ -9,14 +9,33 @@ from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 from mcsim.errors import suggestion
 from mcsim.model.distributions import ScipyCases, ScipyNoise, ScipyReaders
 from mcsim.model.fields import KeyProblem, Spec, shown
+from mcsim.model.imaging.ideal import Ideal
+from mcsim.model.imaging.images import GaussianImages
+from mcsim.model.imaging.lumpy import LumpyImages
+from mcsim.model.imaging.observers import Channelised, Template
+from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.merit import PartialAuc, Sensitivity, Specificity, UserMerit
 from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
 from mcsim.model.user_code import UserCode
 
 BUILT_IN: dict[str, dict[str, type[Spec]]] = {
-    "cases": {"normal": NormalCases, "scipy": ScipyCases, "clustered": ClusteredCases},
-    "readers": {"normal": NormalReaders, "scipy": ScipyReaders},
+    "cases": {
+        "normal": NormalCases,
+        "scipy": ScipyCases,
+        "clustered": ClusteredCases,
+        "gaussian_images": GaussianImages,
+        "lumpy": LumpyImages,
+        "image_stacks": ImageStacks,
+    },
+    "readers": {
+        "normal": NormalReaders,
+        "scipy": ScipyReaders,
+        "npw": Template,
+        "hotelling": Template,
+        "channelised": Channelised,
+        "ideal": Ideal,
+    },
     "noise": {"normal": NormalNoise, "scipy": ScipyNoise},
     "merit": {"sensitivity": Sensitivity, "specificity": Specificity, "partial_auc": PartialAuc},
 }

@@ -34,8 +34,11 @@ class Component(Spec):
     """A built-in component: its parameters and its methods in one class."""
 
     nanoseconds: ClassVar[float] = 0.3
-    values_per_case: ClassVar[int] = 1
     takes_vectors: ClassVar[bool] = False
+
+    @property
+    def values_per_case(self) -> int:
+        return 1
 
     def cost(self, n_cases: int) -> float:
         """Rough nanoseconds for one call on one study. It sets how work is cut into chunks."""

@@ -57,6 +57,16 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
         fared = {n: list(map(with_error, frame[n], frame[f"{n}_se"])) for n in _ANALYSIS}
         power = frame["formula_power"].map("{:.4f}".format)
         parts.append(frame[axes].assign(**fared, formula_power=power).to_string(index=False))
+    if "chain_r_hat" in result:
+        chains = frame.filter(regex="^chain_").assign(
+            **{str(d): frame[d] for d in result["chain_r_hat"].dims}
+        )
+        listing = (
+            chains.drop_duplicates().dropna().to_string(index=False, float_format="{:.3f}".format)
+        )
+        parts.append(
+            f"Chains have converged where R-hat is near 1 and the noise share near 0:\n{listing}"
+        )
     return "\n\n".join(parts + closing)
 
 

@@ -14,12 +14,12 @@ import numpy as np
 from mcsim.kernels.simd import LANES
 from mcsim.model.design import Cell
 from mcsim.model.model import Model, digest
-from mcsim.model.pipeline import pipelines
+from mcsim.model.pipeline import pipelines, values_per_case
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.simulation.sampler import Source
 from mcsim.simulation.tally import Tally
 
-SWEEP, PILOT, TRUTH = range(3)
+SWEEP, PILOT, TRUTH, DIAGNOSIS = range(4)
 """What a random stream is for. Streams for different purposes are independent."""
 
 _CHUNK_NANOSECONDS = 25e6
@@ -75,8 +75,7 @@ class Job:
 
     @cached_property
     def _reading_values(self) -> int:
-        stages = pipelines(self.model, ranks_only=True, one_reading=False)
-        return (self.cell.n0 + self.cell.n1) * max(pipeline.values_per_case for pipeline in stages)
+        return (self.cell.n0 + self.cell.n1) * values_per_case(self.model)
 
     @cached_property
     def study_values(self) -> int:

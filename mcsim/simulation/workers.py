@@ -12,9 +12,9 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from mcsim import __version__
+from mcsim.blas import one_blas_thread
 from mcsim.errors import InputError, RunError
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.simulation.work import Span
@@ -30,15 +30,14 @@ class WorkerLost(RunError):
 
 
 @cache
-def _prepare_process() -> ThreadpoolController:
-    # Once it has freed a large array, glibc keeps blocks' memory and stops faulting it in anew.
+def _keep_freed_memory() -> None:
+    """Once it has freed a large array, glibc keeps blocks' memory and stops faulting it in anew."""
     np.empty(30 << 20, np.uint8)
-    return ThreadpoolController()
 
 
 def run_task(spans: list[Span]) -> Outcome:
-    # One BLAS thread: a worker owns one core, and sums must not depend on the number of cores.
-    with _prepare_process().limit(limits=1):
+    _keep_freed_memory()
+    with one_blas_thread():
         start = time.perf_counter()
         return [span.run() for span in spans], time.perf_counter() - start
 

@@ -1,0 +1,12 @@
+"""A worker owns one core, and sums must not depend on how many cores BLAS could use."""
+
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+_controller = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> Any:
+    return _controller().limit(limits=1)

@@ -1,0 +1,31 @@
+"""Sample images and templates."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from mcsim.figures.style import PAGE, canvas, styled, text
+
+
+@styled
+def images(gallery: xr.Dataset, axes: Any = None) -> Figure:
+    """From `mcsim.sample_images`: a row a sample, and a column for each truth and observer."""
+    both = np.array([gallery["absent"], gallery["present"]])
+    columns = [
+        (f"signal {name}", gallery[name], both.min(), both.max()) for name in ("absent", "present")
+    ]
+    for templates in gallery["template"]:
+        reach = np.abs(templates).max().item()
+        columns.append((templates["observer"].item(), templates, -reach, reach))
+    rows = gallery.sizes["sample"]
+    figure, panels = canvas(
+        axes, rows, len(columns), height=min(9, PAGE * rows / len(columns) + 0.2)
+    )
+    for column, (name, stack, low, high) in enumerate(columns):
+        panels[column].set_title(text(name, 20))
+        for ax, image in zip(panels[column :: len(columns)], stack.values, strict=True):
+            ax.imshow(image, cmap="gray", vmin=low, vmax=high, interpolation="none")
+            ax.set_axis_off()
+    return figure

@@ -1,0 +1,1 @@
+"""Images as cases, and model observers as readers. Lengths are in pixels."""

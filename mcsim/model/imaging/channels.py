@@ -1,0 +1,42 @@
+"""Channels for the channelised Hotelling observer: [channel, row, column], about the centre."""
+
+import numpy as np
+from numpy.polynomial.laguerre import lagvander
+
+GABOR_ORIENTATIONS, GABOR_PHASES = 4, 2
+_OCTAVE_ENVELOPE = 0.562  # the envelope's SD, in wavelengths, that passes one octave
+
+
+def _coordinates(shape: tuple[int, ...]) -> np.ndarray:
+    return np.indices(shape) - (np.array(shape)[:, None, None] - 1) / 2
+
+
+def laguerre_gauss(shape: tuple[int, ...], count: int, width: float) -> np.ndarray:
+    """exp(−πr²/width²)·L_n(2πr²/width²), for the first `count` orders."""
+    x = 2 * np.pi * (_coordinates(shape) ** 2).sum(axis=0) / width**2
+    return np.exp(-x / 2) * np.moveaxis(lagvander(x.clip(max=1000), count - 1), -1, 0)
+
+
+def gabor(shape: tuple[int, ...], count: int, width: float) -> np.ndarray:
+    """`count` octave bands, from the wavelength `width` down, in each orientation and phase."""
+    y, x = _coordinates(shape)
+    return np.array(
+        [
+            np.exp(-(x**2 + y**2) / (2 * (_OCTAVE_ENVELOPE * wavelength) ** 2))
+            * np.cos(2 * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength + phase)
+            for wavelength in width / 2.0 ** np.arange(count)
+            for angle in np.pi * np.arange(GABOR_ORIENTATIONS) / GABOR_ORIENTATIONS
+            for phase in np.pi / 2 * np.arange(GABOR_PHASES)
+        ]
+    )
+
+
+def orthonormal(channels: np.ndarray) -> np.ndarray:
+    """Gram–Schmidt, dropping channels that add nothing. The observer sees only their span."""
+    kept = np.empty((0, channels[0].size))
+    for channel in channels.reshape(len(channels), -1):
+        rest = channel - kept.T @ (kept @ channel)
+        rest -= kept.T @ (kept @ rest)  # a second pass removes the first one's rounding
+        if (length := np.linalg.norm(rest)) > 1e-6 * np.linalg.norm(channel) + 1e-12:
+            kept = np.vstack([kept, rest / length])
+    return kept.reshape(-1, *channels.shape[1:])
