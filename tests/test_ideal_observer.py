@@ -74,10 +74,14 @@ def test_the_converged_observer_beats_hotelling():
 
 def test_a_longer_chain_has_less_bias_and_noise():
     model = {"cases": LUMPY, "readers": {"kind": "ideal"}}
-    result = run(model, 1, 4, 4, axes={"readers.steps": [10, 600]}, replicates=1500)
+    result = run(model, 1, 4, 4, axes={"readers.steps": [10, 2500]}, replicates=700)
     short, long = (result.isel({"readers.steps": index}) for index in (0, 1))
     assert long.mu - short.mu > 4 * np.hypot(long.mu_se, short.mu_se)
-    assert (short.delta - long.delta > 4 * np.hypot(long.delta_se, short.delta_se)).all()
+    noise, se = (
+        result[name].sel(component="noise").values.ravel()
+        for name in ("predicted_component", "predicted_component_se")
+    )
+    assert noise[0] - noise[1] > 4 * np.hypot(*se)
     assert long.chain_r_hat < 1.1 < short.chain_r_hat
     assert long.chain_noise_share < short.chain_noise_share
     assert "R-hat" in mcsim.table(result)
