@@ -16,10 +16,10 @@ def doubled_wins(absent, present):
 
 
 def box_muller(words):
-    """Both normals of each 64-bit word, in float64."""
-    low, high = (words & np.uint64(0xFFFFFFFF)), (words >> np.uint64(32)).astype(np.uint32)
-    radius = np.sqrt(-2 * np.log((low + 0.5) / 2**32)) * np.where(high & 1, -1, 1)
-    angle = np.pi * high.view(np.int32) / 2**32
+    """The two rows of normals, in float64, from each row of 64-bit words."""
+    radial, angular = np.split(words.view(np.uint32), 2, axis=1)
+    radius = np.sqrt(-2 * np.log((radial + 0.5) / 2**32)) * np.where(angular & 1, -1, 1)
+    angle = np.pi * angular.view(np.int32) / 2**32
     return radius * np.sin(angle), radius * np.cos(angle)
 
 

@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -50,4 +52,7 @@ for _command in (*experiments.COMMANDS, *studies.COMMANDS):
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a batch job checkpoints
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # Importing the libraries makes many objects and no garbage; collecting costs half a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     commands(prog_name="mcsim")

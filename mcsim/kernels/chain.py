@@ -8,7 +8,7 @@ import numpy as np
 from mcsim.kernels.elementary import log1p
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.lumps import fill_profile
-from mcsim.kernels.simd import LANES, aligned, full, load, multiply_add, store, where
+from mcsim.kernels.simd import LANES, aligned, full, load, multiply_add, store, sum_lanes, where
 
 _BIRTH = _DEATH = 0.2  # the other steps move a lump
 _COOLEST = 0.003  # the likelihood's first weight in the burn-in
@@ -43,7 +43,7 @@ def _change(row: int, start: int, added: np.ndarray, removed: np.ndarray) -> Any
 
 
 @helper
-def _gain(image: Any, mean: Any, added: Any, removed: Any, poisson: bool, lanes: Any) -> float:
+def _gain(image: Any, mean: Any, added: Any, removed: Any, poisson: bool) -> float:
     """How much the log likelihood would rise with one lump added and another removed."""
     side, row_size = image.shape
     total = full(np.float32(0), LANES)
@@ -59,11 +59,7 @@ def _gain(image: Any, mean: Any, added: Any, removed: Any, poisson: bool, lanes:
             else:
                 column = multiply_add(change, multiply_add(change, -0.5, seen - expected), column)
         total += column
-    store(lanes, 0, total)
-    gain = 0.0
-    for lane in range(LANES):
-        gain += lanes[lane]
-    return gain
+    return float(sum_lanes(total))
 
 
 @helper
@@ -96,7 +92,7 @@ def run_chains(
     nothing, signal, proposed = shapes[-1], shapes[-2], shapes[-3]
     middle = (side - 1) / 2
     _place(pixels, middle, middle, scene.signal_width, scene.signal_height, signal)
-    centres, lanes = np.empty((scene.most_lumps, 2)), np.empty(LANES, np.float32)
+    centres = np.empty((scene.most_lumps, 2))
     out = np.empty((len(images), 3))
     for index in range(len(images)):
         image, count, stale = images[index], 0, True
@@ -120,7 +116,7 @@ def run_chains(
             if odds:
                 _place(pixels, y, x, width, 0.0 if dies else scene.lump_height, proposed)
                 removed = nothing if born else shapes[lump]
-                gain = _gain(image, mean, proposed, removed, scene.poisson, lanes)
+                gain = _gain(image, mean, proposed, removed, scene.poisson)
                 if rng.random() < odds * math.exp(max(weight * gain, -700)):
                     _apply(mean, proposed, removed, scene.level)
                     count, stale = count + born - dies, True
@@ -131,7 +127,7 @@ def run_chains(
             if step < 0:
                 continue
             if stale or step == 0:
-                log_ratio, stale = _gain(image, mean, signal, nothing, scene.poisson, lanes), False
+                log_ratio, stale = _gain(image, mean, signal, nothing, scene.poisson), False
                 if step == 0:
                     first = largest = log_ratio
                 if log_ratio > largest:

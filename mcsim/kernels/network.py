@@ -4,6 +4,7 @@ Every comparator points the same way, so any length sorts as if padded with infi
 up to 16 vectors in registers and does up to four levels of the network between load and store.
 """
 
+import itertools
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -54,12 +55,36 @@ def _comparators(kind: int) -> Comparators:
     return [(i, size - 1 - i) for i in range(size // 2)] + _half_cleaners(size, kind - 1)
 
 
-@intrinsic(prefer_literal=True)
-def _exchange(typing: Any, kind: Any, keys: Any, places: Any) -> Any:
-    """Run one kind's comparators on a group.
+def _exchange(builder: Any, addresses: list[Any], comparators: Comparators) -> None:
+    held = [builder.load(address, align=4) for address in addresses]
+    for i, j in comparators:
+        ordered = builder.icmp_signed("<", held[i], held[j])
+        low, high = held[i], held[j]
+        held[i], held[j] = builder.select(ordered, low, high), builder.select(ordered, high, low)
+    for vector, address in zip(held, addresses, strict=True):
+        builder.store(vector, address, align=4)
 
-    `places` is (lower, upper, step[, last]): the halves start at `lower` and `upper`, members lie
-    `step` apart, and any past the end all stand for the infinite key at `last`.
+
+@intrinsic(prefer_literal=True)
+def _exchange_within(typing: Any, kind: Any, keys: Any, start: Any) -> Any:
+    """Run one kind's comparators on the group of neighbours that lies at `start`."""
+    if not isinstance(kind, types.IntegerLiteral):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = pointer(context, builder, keys, values[1], values[2], REGISTER_LANES)
+        addresses = [builder.gep(first, [values[2].type(member)]) for member in range(_GROUP)]
+        _exchange(builder, addresses, _comparators(kind.literal_value))
+
+    return types.none(kind, keys, types.intp), emit
+
+
+@intrinsic(prefer_literal=True)
+def _exchange_across(typing: Any, kind: Any, keys: Any, places: Any) -> Any:
+    """Run one kind's comparators between groups, for each of their members in turn.
+
+    `places` is (lower, upper, step, last): the two halves' groups start at `lower` and `upper`,
+    and lie `step` apart. Those past the end all stand for the infinite group at `last`.
     """
     if not isinstance(kind, types.IntegerLiteral):
         return None
@@ -67,24 +92,18 @@ def _exchange(typing: Any, kind: Any, keys: Any, places: Any) -> Any:
     half = (max(map(max, comparators)) + 1) // 2
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        lower, upper, step, *last = cgutils.unpack_tuple(builder, values[2])
-        addresses = []
-        for start in (lower, upper):
-            for member in range(half):
-                index = builder.add(start, builder.mul(step, step.type(member)))
-                if last:
-                    index = builder.select(builder.icmp_signed("<", index, *last), index, *last)
-                addresses.append(pointer(context, builder, keys, values[1], index, REGISTER_LANES))
-        held = [builder.load(address, align=4) for address in addresses]
-        for i, j in comparators:
-            ordered = builder.icmp_signed("<", held[i], held[j])
-            low, high = held[i], held[j]
-            held[i], held[j] = (
-                builder.select(ordered, low, high),
-                builder.select(ordered, high, low),
-            )
-        for vector, address in zip(held, addresses, strict=True):
-            builder.store(vector, address, align=4)
+        lower, upper, step, last = cgutils.unpack_tuple(builder, values[2])
+        groups = []
+        for start, number in itertools.product((lower, upper), range(half)):
+            index = builder.add(start, builder.mul(step, step.type(number)))
+            index = builder.select(builder.icmp_signed("<", index, last), index, last)
+            groups.append(pointer(context, builder, keys, values[1], index, REGISTER_LANES))
+        with cgutils.for_range(builder, step.type(_GROUP)) as loop:
+            mirrored = builder.sub(step.type(_GROUP - 1), loop.index)
+            facing = loop.index if kind.literal_value == _CLEAN else mirrored
+            members = [loop.index] * half + [facing] * half
+            addresses = [builder.gep(at, [i]) for at, i in zip(groups, members, strict=True)]
+            _exchange(builder, addresses, comparators)
 
     return types.none(kind, keys, places), emit
 
@@ -142,39 +161,44 @@ def place(position: int) -> int:
 
 
 @helper
-def padded(length: int) -> int:
+def _padded(length: int) -> int:
     return (length + _GROUP - 1) // _GROUP * _GROUP
 
 
 @helper
+def room(length: int) -> int:
+    """The size of the array that sorts `length` keys."""
+    return place(_padded(length) + _GROUP)
+
+
+@helper
 def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
-    """Sort positions below `length`. `keys` has room up to and including `padded(length)`."""
-    for position in range(length, padded(length) + 1):
+    """Sort the positions below `length`."""
+    for position in range(length, _padded(length) + _GROUP):
         store(keys, place(position), full(np.int32(_INFINITY), REGISTER_LANES))
-    last = place(padded(length))
+    last = place(_padded(length))
     for row in range(len(passes)):
         kind, first, end, stride = passes[row, 0], passes[row, 1], passes[row, 2], passes[row, 3]
         if stride == 1:
             for start in range(first, end, _GROUP):
-                lower = place(start)
-                whole = (lower, lower + _GROUP // 2 * REGISTER_LANES, REGISTER_LANES)
                 if kind == _SORT:
-                    _exchange(_SORT, keys, whole)
+                    _exchange_within(_SORT, keys, place(start))
                 else:
-                    _exchange(_CLEAN, keys, whole)
+                    _exchange_within(_CLEAN, keys, place(start))
             continue
         half, step = stride << (min(kind, 4) - 1), place(stride)
         for start in range(first, end, 2 * half):
-            for offset in range(stride):
-                mirrored = offset if kind == _CLEAN else stride - 1 - offset
-                places = (place(start + offset), place(start + half + mirrored), step, last)
+            for offset in range(0, stride, _GROUP):
+                facing = offset if kind == _CLEAN else stride - _GROUP - offset
+                places = (place(start + offset), place(start + half + facing), step, last)
                 if kind == _CLEAN:
-                    _exchange(_CLEAN, keys, places)
+                    _exchange_across(_CLEAN, keys, places)
                 elif kind == 1:
-                    _exchange(1, keys, places)
+                    if places[1] < last:
+                        _exchange_across(1, keys, places)
                 elif kind == 2:
-                    _exchange(2, keys, places)
+                    _exchange_across(2, keys, places)
                 elif kind == 3:
-                    _exchange(3, keys, places)
+                    _exchange_across(3, keys, places)
                 else:
-                    _exchange(4, keys, places)
+                    _exchange_across(4, keys, places)

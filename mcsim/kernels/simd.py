@@ -186,6 +186,32 @@ def view(typing: Any, vector: Any, dtype: Any) -> Any:
 
 
 @intrinsic
+def halves(typing: Any, vector: Any) -> Any:
+    lanes = vector.lanes // 2
+    result = types.UniTuple(Vector(vector.element, lanes), 2)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        indices = ir.VectorType(ir.IntType(32), lanes)
+        picks = (indices(list(range(first, first + lanes))) for first in (0, lanes))
+        parts = [builder.shuffle_vector(values[0], values[0], pick) for pick in picks]
+        return context.make_tuple(builder, result, parts)
+
+    return result(vector), emit
+
+
+@intrinsic
+def sum_lanes(typing: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        add = builder.fadd if isinstance(vector.element, types.Float) else builder.add
+        parts = [builder.extract_element(values[0], ir.IntType(32)(i)) for i in range(vector.lanes)]
+        while len(parts) > 1:
+            parts = list(map(add, parts[: len(parts) // 2], parts[len(parts) // 2 :]))
+        return parts[0]
+
+    return vector.element(vector), emit
+
+
+@intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     vector = _vector_among(chosen, otherwise)
 
@@ -221,9 +247,22 @@ sqrt = _unary("sqrt")
 count_bits = _unary("ctpop")
 
 
+@intrinsic
+def _align_stack(typing: Any) -> Any:
+    """Unless one slot demands it, LLVM spills registers across cache lines and pages."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        slot = cgutils.alloca_once(builder, ir.IntType(8))
+        slot.align = 64
+        builder.asm(ir.FunctionType(ir.VoidType(), [slot.type]), "", "r", [slot], side_effect=True)
+
+    return types.none(), emit
+
+
 @helper
 def aligned(size: int, dtype: Any) -> np.ndarray:
     """An empty array that starts on a cache line, so that no vector straddles two."""
+    _align_stack()
     spare = np.empty(size + LANES, dtype)
     start = (-np.intp(spare.ctypes.data) & 63) // spare.itemsize
     return spare[start : start + size]

@@ -9,13 +9,12 @@ import numpy as np
 
 from mcsim.kernels import network
 from mcsim.kernels.jit import helper, kernel
-from mcsim.kernels.network import padded, place
-from mcsim.kernels.simd import LANES, aligned, convert, full, load, store, view, where
+from mcsim.kernels.network import place
+from mcsim.kernels.simd import LANES, aligned, convert, full, load, store, sum_lanes, view, where
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 
 MOST_CASES_IN_LANES = 1 << 18
 _MOST_THRESHOLDS_TO_COUNT = 12
-_NO_PASSES = np.empty((0, 4), np.int64)
 
 
 def doubled_wins(
@@ -33,10 +32,9 @@ def doubled_wins(
         absent, present = rate(absent, thresholds), rate(present, thresholds)
     if not in_lanes:
         return _count_by_study(absent, present)
-    few_pairs = n0 * n1 <= (n0 + n1) * max(5, 2 * (n0 + n1).bit_length() - 5)
-    wins, doubtful = _count_keys(
-        absent, present, _NO_PASSES if few_pairs else network.plan(n0 + n1)
-    )
+    if n0 * n1 <= (n0 + n1) * max(7, 2 * (n0 + n1).bit_length() - 5):
+        return _count_pairs(absent, present)
+    wins, doubtful = _count_sorted(absent, present, network.plan(n0 + n1))
     if doubtful:
         again = np.flatnonzero(wins < 0)
         wins[again] = _count_by_study(absent[:, again], present[:, again])
@@ -63,22 +61,77 @@ def _count_by_study(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
     return _merge_sorted(rows0, rows1)
 
 
+@helper
+def _merge(absent: np.ndarray, present: np.ndarray, ties: bool) -> int:
+    """Pairs in order, in two sorted rows. Each absent case meets one vector of present ones."""
+    n0, n1 = len(absent), len(present)
+    count, i, within = 0, 0, full(np.int32(0), LANES)
+    for start in range(0, n1 - LANES + 1, LANES):
+        vector, top, first = load(present, start, LANES), present[start + LANES - 1], i
+        while i < n0 and (absent[i] <= top if ties else absent[i] < top):
+            within = where(vector >= absent[i] if ties else vector > absent[i], within + 1, within)
+            i += 1
+        count += (i - first) * (n1 - start - LANES)
+    for j in range(n1 & -LANES, n1):
+        while i < n0 and (absent[i] <= present[j] if ties else absent[i] < present[j]):
+            count, i = count + n1 - j, i + 1
+    return count + sum_lanes(convert(within, np.int64))
+
+
 @kernel
 def _merge_sorted(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
     wins = np.empty(len(absent), np.int64)
-    n0, n1 = absent.shape[1], present.shape[1]
     for study in range(len(absent)):
-        # Two branch-free merges at once: one gives ties to each class.
-        count = i = j = tied_i = tied_j = 0
-        for _ in range(n0 + n1):
-            below = (i < n0) & (absent[study, min(i, n0 - 1)] < present[study, min(j, n1 - 1)])
-            count += below * (n1 - j)
-            i, j = i + below, min(j + 1 - below, n1)
-            reached = absent[study, min(tied_i, n0 - 1)] <= present[study, min(tied_j, n1 - 1)]
-            reached &= tied_i < n0
-            count += reached * (n1 - tied_j)
-            tied_i, tied_j = tied_i + reached, min(tied_j + 1 - reached, n1)
-        wins[study] = count
+        rows = absent[study], present[study]
+        wins[study] = _merge(rows[0], rows[1], False) + _merge(rows[0], rows[1], True)
+    return wins
+
+
+@helper
+def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
+    """Pairs in which the score of `few` is lower, and whether any pair may be tied.
+
+    The sign bit of a difference is twice as quick as a comparison. Two running sums, so that
+    neither waits for the other.
+    """
+    studies, zero = few.shape[1], full(np.uint32(0), WIDTH)
+    even, odd, closest = zero, zero, zero - 1
+    for i in range(len(few)):
+        score = load(few, i * studies + study, WIDTH) + 0  # so that a tie gives +0, never −0
+        closest, other_closest = where(score - score == 0, closest, 0), zero - 1  # ∞ − ∞ is NaN
+        for j in range(len(many)):
+            gap = view(
+                convert(score - load(many, j * studies + study, WIDTH), np.float32), np.uint32
+            )
+            even, odd = odd, even + (gap >> 31)
+            closest, other_closest = other_closest, where(closest > gap, gap, closest)
+        closest = where(closest > other_closest, other_closest, closest)
+    return even + odd, sum_lanes(where(closest == 0, zero + 1, 0)) > 0
+
+
+@helper
+def _count_ties(few: np.ndarray, many: np.ndarray, study: int) -> Any:
+    """The doubled count of pairs in which the score of `few` is lower."""
+    studies = few.shape[1]
+    below = reached = full(np.uint32(0), WIDTH)
+    for i in range(len(few)):
+        score = load(few, i * studies + study, WIDTH)
+        for j in range(len(many)):
+            other = load(many, j * studies + study, WIDTH)
+            below = where(other > score, below + 1, below)
+            reached = where(other >= score, reached + 1, reached)
+    return below + reached
+
+
+@kernel
+def _count_pairs(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    (n0, studies), n1 = absent.shape, len(present)
+    few, many = (absent, present) if n0 <= n1 else (present, absent)
+    wins = np.empty(studies, np.int64)
+    for study in range(0, studies, WIDTH):
+        lower, tied = _count_signs(few, many, study)
+        total = convert(_count_ties(few, many, study) if tied else lower + lower, np.int64)
+        store(wins, study, total if n0 <= n1 else 2 * n0 * n1 - total)
     return wins
 
 
@@ -93,22 +146,6 @@ def _write_keys(scores: np.ndarray, study: int, keys: np.ndarray, first: int, tr
         key = where(bits >= 0, bits + truth, (truth - (1 << 31)) - bits)
         store(keys, place(first + case), key)
     return lost
-
-
-@helper
-def _compare_pairs(keys: np.ndarray, few: Any, many: Any) -> Any:
-    """Pairs in which the key from the range `few` is above, and not below, that from `many`."""
-    above = reached = full(np.int32(0), WIDTH)
-    for i in range(few[0], few[1]):
-        floor = load(keys, place(i), WIDTH) & -2
-        ceiling = floor | 1
-        row_above = row_reached = full(np.int32(0), WIDTH)
-        for j in range(many[0], many[1]):
-            other = load(keys, place(j), WIDTH)
-            row_above = where(floor > other, row_above + 1, row_above)
-            row_reached = where(ceiling >= other, row_reached + 1, row_reached)
-        above, reached = above + row_above, reached + row_reached
-    return convert(above, np.int64), convert(reached, np.int64)
 
 
 @helper
@@ -132,22 +169,16 @@ def _scan_sorted(keys: np.ndarray, length: int) -> Any:
 
 
 @kernel
-def _count_keys(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) -> Any:
+def _count_sorted(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) -> Any:
     """Counts, with -1 where rounded keys tie; and whether there is any such study."""
     (n0, studies), n1 = absent.shape, len(present)
     length = n0 + n1
-    keys = aligned(place(padded(length)) + WIDTH, np.int32)
+    keys = aligned(network.room(length), np.int32)
     wins = np.empty(studies, np.int64)
     for study in range(0, studies, WIDTH):
         lost = _write_keys(absent, study, keys, 0, 0) | _write_keys(present, study, keys, n0, 1)
-        if len(passes):
-            network.sort(keys, length, passes)
-            above, reached = _scan_sorted(keys, length)
-        elif n1 <= n0:
-            above, reached = _compare_pairs(keys, (n0, length), (0, n0))
-        else:
-            below, not_above = _compare_pairs(keys, (0, n0), (n0, length))
-            above, reached = n0 * n1 - not_above, n0 * n1 - below
+        network.sort(keys, length, passes)
+        above, reached = _scan_sorted(keys, length)
         store(wins, study, where((lost != 0) & (above != reached), -1, above + reached))
     signs = 0
     for study in range(studies):

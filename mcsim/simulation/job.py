@@ -23,8 +23,8 @@ SWEEP, PILOT, TRUTH, DIAGNOSIS = range(4)
 """What a random stream is for. Streams for different purposes are independent."""
 
 _CHUNK_NANOSECONDS = 25e6
-_CACHED_VALUES = 50_000  # of one reading of a block, to stay in the second-level cache
-_MOST_STUDIES = 2048 + LANES
+_CACHED_VALUES = 200_000  # in one reading of a block: hides the Python calls, yet stays in cache
+_MOST_STUDIES = 8192 + LANES
 _MOST_VALUES = 1 << 24
 _SLOWEST_SCORE_FOR_LANES = 2000  # nanoseconds; beyond it, small blocks matter more than ranking
 

@@ -1,9 +1,9 @@
 import numpy as np
 import plain
 import pytest
-from examples import errors_off, mean_errors_off
 from scipy import stats
 
+from examples import errors_off, mean_errors_off
 from mcsim.kernels.normals import draw_normal, raw_words
 from mcsim.model.stream import FLOAT64, Stream
 
@@ -38,9 +38,9 @@ def test_the_transform_matches_float64():
 
 
 def test_the_most_extreme_words_give_finite_normals():
-    halves = [0, 1, 2**31, 2**32 - 1]
+    extremes = np.uint32([0, 1, 2**31, 2**32 - 1])
     state = np.zeros((4, 16), np.uint64)
-    state[0] = [high << 32 | low for high in halves for low in halves]
+    state[0] = np.concatenate([extremes.repeat(4), np.tile(extremes, 4)]).view(np.uint64)
     assert np.abs(assert_box_muller(state, 1)).max() == pytest.approx(6.76, abs=0.01)
 
 

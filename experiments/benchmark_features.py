@@ -1,0 +1,181 @@
+"""Time each feature on one core. Ratios are against something measured in the same run."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cloudpickle
+import numpy as np
+from benchmark import MODEL, seconds, studies_per_second
+
+import mcsim
+from mcsim.simulation.driver import Driver
+from mcsim.simulation.plan import Plan
+from mcsim.simulation.work import Span
+from mcsim.simulation.workers import Pool, run_task
+
+ROOT = Path(__file__).resolve().parents[1]
+TWO = mcsim.load_config(ROOT / "configs/two_modalities.yaml", {"thresholds": None}).model
+
+
+def report(what, value):
+    print(f"| {what} | {value} |", flush=True)
+
+
+def best(function, repeats=3):
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def sweep_seconds(size, model, replicates=None):
+    """A study of the sweep alone, without pilots."""
+    sweep = dict(zip(("n_readers", "n0", "n1", "k"), size, strict=True))
+    (work,) = Plan(mcsim.load_config({"seed": 1, "model": model, "sweep": sweep})).sweep
+    span = Span(work.job, 0, replicates or 4 * work.job.chunk_studies)
+    return best(lambda: run_task([span])) / span.stop
+
+
+class NumpyNoise:
+    def perturb(self, rng, scores, truth, reader):
+        return scores + rng.standard_normal(scores.shape)
+
+
+def models():
+    for size in [(3, 10, 10, 1), (5, 50, 50, 1), (7, 13, 311, 1), (5, 2000, 2000, 1)]:
+        ratio = sweep_seconds(size, MODEL) / sweep_seconds(
+            size, MODEL | {"thresholds": [0, 0.5, 1, 1.5]}
+        )
+        report(f"five-point ratings at {size}, speed against continuous scores", f"{ratio:.2f}")
+    size, rng = (5, 50, 50, 1), np.random.Generator(np.random.SFC64(1))
+    for name, noise, draw in [
+        ("NumPy plug-in", NumpyNoise(), rng.standard_normal),
+        ("SciPy t", {"kind": "scipy", "name": "t", "df": 3}, lambda n: rng.standard_t(3, n)),
+    ]:
+        own = best(lambda draw=draw: draw(20_000), 20) / 20_000 * 500
+        report(
+            f"{name} noise, time against its own draws",
+            f"{sweep_seconds(size, MODEL | {'noise': noise}) / own:.2f}",
+        )
+    for name, change in [
+        ("ratings", {"thresholds": [0, 0.5, 1, 1.5]}),
+        ("SciPy t", {"noise": {"kind": "scipy", "name": "t", "df": 3}}),
+    ]:
+        for size, replicates in [((5, 50, 50, 1), 300_000), ((5, 2000, 2000, 1), 10_000)]:
+            whole = min(seconds(size, replicates, model=MODEL | change) for _ in range(2))
+            alone = sweep_seconds(size, MODEL | change) * replicates
+            report(f"{name} at {size}, pilots' time against one cell's", f"{whole / alone - 1:.1f}")
+    tiny = {
+        "seed": 1,
+        "replicates": 1000,
+        "model": MODEL,
+        "sweep": dict.fromkeys(("n_readers", "n0", "n1"), range(1, 11)),
+    }
+    report("1,000 tiny cells", f"{best(lambda: mcsim.run(tiny, jobs=1, progress=False), 1):.2f} s")
+
+
+def studies():
+    for size in [(5, 50, 50, 1), (7, 13, 311, 1), (20, 100, 100, 1)]:
+        rate = studies_per_second(size, model=TWO, analysis=True)
+        report(f"drawing and analysing two modalities at {size}", f"{1e6 / rate:,.1f} µs a study")
+    for readers, cases in [(5, 5000), (5, 50_000), (60, 300)]:
+        table = mcsim.sample(
+            {"seed": 1, "model": TWO, "sweep": {"n_readers": readers, "n0": cases, "n1": cases}}
+        )
+        table.to_csv("study.csv", index=False)
+        frame, file = (
+            best(lambda s=source: mcsim.analyze(s), 1) for source in (table, "study.csv")
+        )
+        report(
+            f"`analyze`, two modalities of {readers} × {cases:,}+{cases:,}",
+            f"{frame:.3f} s from a DataFrame, {file:.3f} s from CSV",
+        )
+    report(
+        "`size` from the example pilot",
+        f"{best(lambda: mcsim.size(ROOT / 'examples/pilot.csv')):.2f} s",
+    )
+
+
+def driver():
+    """What the driver spends on a task, apart from the transport."""
+    sweep = {"n_readers": 5, "n0": 50, "n1": 50}
+    plan = Plan(mcsim.load_config({"seed": 1, "replicates": 2e9, "model": MODEL, "sweep": sweep}))
+    job = plan.works[0].job
+    chunk, tasks = job.run_chunk(0, job.chunk_studies).sums, []
+
+    class InstantWorkers(Pool):
+        remote = True
+
+        def run(self, work):
+            for task in work:
+                tasks.append(len(cloudpickle.dumps(task)))
+                counts = [-((span.start - span.stop) // job.chunk_studies) for span in task]
+                yield [[chunk] * count for count in counts], 1e-9 * sum(span.cost for span in task)
+
+    start = time.perf_counter()
+    Driver(plan.works, InstantWorkers(None), progress=False).run()
+    report(
+        "driver, a task, without transport",
+        f"{1e3 * (time.perf_counter() - start) / len(tasks):.2f} ms",
+    )
+
+    from distributed import Client
+
+    with Client(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as client:
+        pool, tiny = Pool(None, client), [Span(job, 0, 1)]
+        list(pool.run([tiny] * 10))
+        start = time.process_time()
+        list(pool.run([tiny] * 1000))
+        report(
+            "driver and Dask scheduler, a task's transport", f"{time.process_time() - start:.2f} ms"
+        )
+
+
+def commands():
+    def command(*arguments, **environment):
+        line = [sys.executable, "-m", "mcsim", *map(str, arguments)]
+        return lambda: subprocess.run(
+            line, check=True, capture_output=True, env=os.environ | environment
+        )
+
+    small = (
+        "run",
+        ROOT / "configs/roe_metz.yaml",
+        "--set",
+        "replicates=1e4",
+        "--set",
+        "seed=",
+        "--force",
+    )
+    report("`mcsim --help`", f"{best(command('--help')):.2f} s")
+    report("a small run with its figure", f"{best(command(*small)):.1f} s")
+    report(
+        "the same, compiling the kernels",
+        f"{best(command(*small, NUMBA_CACHE_DIR='cold'), 0):.1f} s",
+    )
+    pilots = command(*small, "--set", "thresholds=[0, 1]", NUMBA_CACHE_DIR="colder")
+    report("the same, with the kernels for ratings and pilots", f"{best(pilots, 0):.1f} s")
+    report(
+        "`mcsim plot`, 8 figures in 3 formats", f"{best(command('plot', 'roe_metz.nc'), 0):.1f} s"
+    )
+    report(
+        "`mcsim analyze` of the example pilot",
+        f"{best(command('analyze', ROOT / 'examples/pilot.csv'), 1):.1f} s",
+    )
+
+
+if __name__ == "__main__":
+    print("| what | measured |\n|---|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for part in (models, studies, driver, commands):
+            if part.__name__ in sys.argv or not sys.argv[1:]:
+                part()
