@@ -19,6 +19,7 @@ _HOMES = {
     "verdict": "results.agreement",
     "table": "results.report",
     "export": "results.tidy",
+    "broken_constraints": "results.constraints",
     "floors": "results.extrapolation",
     "prevalence_form": "results.extrapolation",
     "best_split": "results.extrapolation",

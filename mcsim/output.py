@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Self
 
 import xarray as xr
@@ -26,8 +27,8 @@ class Output:
     def __init__(self, path: str | os.PathLike[str], config: Config, force: bool) -> None:
         self._shown, self._path, self._force = os.fspath(path), writable(path), force
         # Named for the experiment, so that a different one leaves it alone.
-        what = config.describe().keys() & {"seed", "design", "decompose", "analysis"}
-        settings = {key: config.describe()[key] for key in what}
+        described = config.describe()
+        settings = [described.get(key) for key in ("seed", "design", "decompose", "analysis")]
         tag = digest([settings, config.model.digest, config.merit and config.merit.identity()])[:8]
         self._checkpoint = self._path.with_name(f"{self._path.name}.{tag}.checkpoint")
         self._lock = FileLock(self._path.with_name(f".{self._path.name}.lock"), blocking=False)
@@ -50,6 +51,8 @@ class Output:
         return self
 
     def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()
         self._lock.release()
 
     @property

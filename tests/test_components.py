@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from examples import NORMAL, ROOT, YAML, cli, errors_off, run, write
 
 import mcsim
+from examples import NORMAL, ROOT, YAML, cli, errors_off, run, write
 from mcsim.results.selection import ten
 
 
@@ -94,6 +94,7 @@ NOISE = (
         (NOISE + "return scores * np.nan", 2, "mine.py:Noise.perturb returned NaN"),
         (NOISE + "return scores + np.inf", 2, "returned infinity"),
         (NOISE + "return scores[0]", 2, "mine.py:Noise.perturb returned shape"),
+        (NOISE + "return scores + np.random.rand(*scores.shape)", 2, "draw only from the `rng`"),
         (NOISE + "pass", 2, "returned NoneType"),
         (NOISE + "return 1 / 0", 3, "ZeroDivisionError: division by zero (PATH, line 4)"),
         (NOISE + "return (", 2, "SyntaxError"),
@@ -112,3 +113,18 @@ def test_a_faulty_component_is_named(source, status, message, tmp_path):
     assert outcome.exit_code == status
     assert message.replace("PATH", str(tmp_path.resolve() / "mine.py")) in outcome.stderr
     assert not (tmp_path / "c.nc").exists()
+
+
+class Scaled:
+    def __init__(self, sd):
+        self.sd = sd
+
+    def perturb(self, rng, scores, truth, reader):
+        return scores + rng.spawn(1)[0].normal(0, self.sd, scores.shape)
+
+
+def test_changing_an_object_after_a_run_does_not_reach_an_equal_one():
+    first = Scaled(1)
+    before = run(NORMAL | {"noise": first}, replicates=100)
+    first.sd = 50
+    assert run(NORMAL | {"noise": Scaled(1)}, replicates=100).identical(before)

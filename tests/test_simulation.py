@@ -50,10 +50,13 @@ def test_the_expansion_holds(name):
     result = run(MODELS[name], n_readers=[1, 4], n0=[1, 9], n1=7, k=[1, 3])
     assert_agrees_sharply(result)
     assert (result.ten_term_se < 2 * result.variance_se).all()
-    assert not (
-        result.constraint_value > result.constraint_limit + 4 * result.constraint_se + 1e-12
-    ).any()
-    assert not (result.constraint_value < -4 * result.constraint_se - 1e-12).any()
+    assert not mcsim.broken_constraints(result)
+    assert "Eq. 74: variance" in mcsim.broken_constraints(
+        result.assign(variance=result["variance"] + 1)
+    )
+    assert "Eq. 64: α1" in mcsim.broken_constraints(
+        result.assign(constraint_value=-result.constraint_value)
+    )
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -196,3 +199,13 @@ def test_a_dry_run_scales_with_the_work():
     assert (small.studies, large.studies, large.workers) == (1e4, 1e9, 3)
     assert large.core_seconds > small.core_seconds
     assert mcsim.estimate_cost(config(SCIPY, replicates=1e7)).studies > 1.01e7
+
+
+def test_identical_modalities_differ_by_exactly_nothing():
+    model = {
+        "cases": NORMAL["cases"],
+        "readers": NORMAL["readers"],
+        "modalities": {"A": {}, "B": {}},
+    }
+    result = run(model, [1, 3], [1, 7], 1).sel(modality="A - B")
+    assert not result[["auc_mean", "variance", "ten_term", "z"]].to_array().any()

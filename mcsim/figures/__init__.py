@@ -5,7 +5,7 @@ from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.expansion import bounds, coefficients, moments, prevalence, terms
 from mcsim.figures.images import images
 from mcsim.figures.studies import power, roc, study_variance
-from mcsim.figures.style import save
+from mcsim.figures.style import page, save
 from mcsim.figures.variances import agreement, floors, mean, variance
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "linear_terms",
     "mean",
     "moments",
+    "page",
     "power",
     "prevalence",
     "roc",

@@ -37,7 +37,9 @@ def calibration(result: xr.Dataset, axes: Any = None, *, along: str | None = Non
         ax.set_ylabel(label)
     formula = 100 * np.ravel(part["formula_power"])
     panels[3].plot(x, formula, "_", markersize=10, color=style.COLOURS[1], label="formula")
-    panels[3].legend()
+    panels[3].legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=2, borderaxespad=0)
+    top = max(panels[1].get_ylim()[1], 1)
+    panels[1].set_ylim(-top / 20, top)
     panels[0].set(xlabel="", title=slices.title(result, note))
     panels[1].set_xlabel("")
     return figure

@@ -49,7 +49,7 @@ def linear_terms(terms: xr.DataArray, axes: Any = None) -> Figure:
         range(6), [f"{_SYMBOLS[a]},{_SYMBOLS[b]}" for a, b in zip(first, second, strict=True)]
     )
     pairs.set(xlabel="pair of terms", ylabel="correlation", title="uncorrelated")
-    pairs.margins(y=0.3)
+    pairs.set_ylim(top=1.35 * pairs.get_ylim()[1])
     pairs.legend(loc="upper left")
 
     bins = np.array_split(np.argsort(values[0] + values[1]), 12)
@@ -61,6 +61,7 @@ def linear_terms(terms: xr.DataArray, axes: Any = None) -> Figure:
         points(spread, centres, list(map(np.mean, squares)), se, index, **look)
     spread.axhline(1, color=GREY, linewidth=0.6, zorder=0)
     spread.set(xlabel="c + r", ylabel="variance there / overall", title="not independent")
+    spread.locator_params("x", nbins=4)
     spread.legend()
 
     levels = np.linspace(-3.5, 3.5, 57)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
 from mcsim.figures.style import GREY, PALE, canvas, points, styled
+from mcsim.results.constraints import bounded_quantities
 from mcsim.results.extrapolation import best_split, prevalence_form
 from mcsim.results.fit import fit_coefficients
 from mcsim.results.selection import thirteen
@@ -69,6 +70,7 @@ def coefficients(result: xr.Dataset, axes: Any = None) -> Figure:
     bottom.axhspan(-2, 2, color=PALE, linewidth=0, zorder=0)
     bottom.set_xticks(x, predicted["coefficient"].values)
     bottom.set_ylabel("z")
+    bottom.margins(y=0.15)
     top.set_xlim(-0.7, 12.7)
     bottom.set_xlim(-0.7, 12.7)
     top.margins(y=0.3)
@@ -99,21 +101,15 @@ def bounds(result: xr.Dataset, axes: Any = None) -> Figure:
     """How much of each upper limit is used: by the coefficients, and by each cell's variance."""
     part, note = slices.one_model(result)
     figure, (ax,) = canvas(axes, height=2.9)
-    limited = part.isel(constraint=np.isfinite(part["constraint_limit"].values))
-    shares = limited["constraint_value"] / limited["constraint_limit"].where(lambda x: x > 0)
-    used = dict(zip(limited["constraint"].values, shares.values, strict=True))
-    case_terms = part["predicted_component"].sel(component="case")
-    total = part.get("variance", part["ten_term"])
-    used |= {
-        "Eq. 68: case terms": case_terms / part["case_bound"],
-        "Eq. 73: reader terms": (part["ten_term"] - case_terms) / part["reader_bound"],
-        "Eq. 74: variance": total / part["paper_bound"],
-        "sharp bound: variance": total / part["sharp_bound"].where(lambda x: x > 0),
+    used = {
+        name: value / limit.where(limit > 0)
+        for name, (value, _, limit) in bounded_quantities(part).items()
+        if not np.isinf(limit).any()
     }
     for row, share in enumerate(used.values()):
-        values = np.unique(np.round(np.ravel(share), 3))
-        look = style.marks(0) if row < len(shares) else style.marks(1) | {"marker": "|", "ms": 6}
-        ax.plot(values, np.full(len(values), row), linestyle="none", **look)
+        values = np.unique(share.round(3))
+        look = style.marks(1) | {"marker": "|", "markersize": 6} if share.ndim else style.marks(0)
+        ax.plot(values, np.full(len(values), row), linestyle="none", zorder=3, **look)
     ax.axvline(1, color="black", linewidth=0.8)
     ax.set_yticks(range(len(used)), list(used))
     ax.grid(axis="y", color=PALE)

@@ -56,7 +56,11 @@ def one_model(result: xr.Dataset) -> tuple[xr.Dataset, str]:
 
 
 def standing(part: xr.Dataset, axes: Iterable[str]) -> str:
-    return ", ".join(setting(axis, part[axis].item()) for axis in axes)
+    """The sizes on one line, below any parameters."""
+    lines: dict[bool, list[str]] = {False: [], True: []}
+    for axis in axes:
+        lines[axis in _NAMES or axis == "modality"].append(setting(axis, part[axis].item()))
+    return "\n".join([*lines[False], ", ".join(lines[True])]).strip()
 
 
 def setting(axis: str, value: Any) -> str:
@@ -81,8 +85,9 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
         if axis in _NAMES or values.max() >= 30 * values.min():
             log_axis(ax.xaxis, values, ticks=True)
         return values.values
-    places, step = np.arange(len(values)), -(-len(values) // 10)
-    ax.set_xticks(places[::step], [text(value, 14) for value in values.values[::step]])
+    places, step = np.arange(len(values)), -(-len(values) // 16)
+    names = [text(value, 14) for value in values.values[::step]]
+    ax.set_xticks(places[::step], names, rotation=90 * (sum(map(len, names)) > 28))
     return places
 
 

@@ -59,7 +59,7 @@ def study_variance(analysis: "Analysis", axes: Any = None) -> Figure:
     variances = np.array([entry["variance"] for entry in entries.values()], float)
     ax.plot(x, variances, "D", color="black", markerfacecolor="white", label="estimate")
     ax.axhline(0, color="black", linewidth=0.6)
-    ax.set_xticks(x, [text(name, 14) for name in entries], rotation=90 * (len(x) > 4))
+    ax.set_xticks(x, [text(name, 11) for name in entries], rotation=90 * (len(x) > 4))
     ax.set(ylabel="variance of AUC", title=text(analysis["source"], 44))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, handlelength=1.3)
     return figure

@@ -60,13 +60,18 @@ def styled(draw: Callable[_P, Figure]) -> Callable[_P, Figure]:
     return in_style
 
 
+def page(rows: int, columns: int, height: float, width: float = PAGE, **options: Any) -> Any:
+    """The axes of a new figure in this style, to compose several figures on."""
+    with mpl.rc_context(_SETTINGS):
+        return Figure((width, height), layout="constrained").subplots(rows, columns, **options)
+
+
 def canvas(
     axes: Any, rows: int = 1, columns: int = 1, *, height: float = 2.6, **options: Any
 ) -> tuple[Figure, list[Any]]:
     """The caller's axes as a flat list, or else those of a new figure of journal width."""
     if axes is None:
-        figure = Figure((COLUMN if columns == 1 else PAGE, height), layout="constrained")
-        axes = figure.subplots(rows, columns, **options)
+        axes = page(rows, columns, height, COLUMN if columns == 1 else PAGE, **options)
     panels = list(np.ravel(axes))
     if len(panels) != rows * columns:
         raise InputError(f"this figure needs {rows * columns} axes, not {len(panels)}")
@@ -101,7 +106,8 @@ def log_axis(axis: Any, values: Any, ticks: bool = False) -> None:
     if not (values.size and values.min() > 0):
         return
     getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
-    if ticks and len(np.unique(values)) <= 8:
+    gaps = np.diff(np.log(np.unique(values)))
+    if ticks and gaps.min(initial=np.inf) > gaps.sum() / 9:  # room for a label at each value
         axis.set_ticks(np.unique(values))
         axis.set_ticks([], minor=True)
     elif values.max() / values.min() > 300:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from mcsim.figures import slices, style
 from mcsim.figures.style import GREY, PALE, canvas, points, styled
@@ -20,6 +21,19 @@ def _series(part: xr.Dataset, by: str | None) -> list[tuple[str | None, xr.Datas
         return [(None, part)]
     chosen = np.unique(np.linspace(0, part.sizes[by] - 1, _MOST_SERIES).round().astype(int))
     return [(slices.setting(by, part[by].values[i]), part.isel({by: i})) for i in chosen]
+
+
+def _legend_above_data(ax: Any, lines: dict[str, Any]) -> None:
+    series = ax.get_legend_handles_labels()[0]
+    keys = [Line2D([], [], color=GREY, linestyle=dash, label=name) for name, dash in lines.items()]
+    rows, (low, high) = max(len(series), len(keys)), ax.get_ylim()
+    scale = ax.yaxis.get_transform()
+    bottom, top = scale.transform([low, high])
+    ax.set_ylim(low, scale.inverted().transform([top + 0.09 * rows * (top - bottom)])[0])
+    gaps = [Line2D([], [], linestyle="none", label=" ")] * rows
+    handles = (series + gaps)[:rows] * bool(series) + (keys + gaps)[:rows]
+    spacing = {"columnspacing": 0.6, "handletextpad": 0.3, "handlelength": 1.4, "borderaxespad": 0}
+    ax.legend(handles=handles, ncols=len(handles) // rows, loc="upper right", **spacing)
 
 
 @styled
@@ -40,7 +54,7 @@ def variance(
     x = slices.positions(top, part[along])
     slices.positions(bottom, part[along])
     top.tick_params(labelbottom=False)
-    shown = [part["ten_term"].values.ravel()]
+    shown, keys = [part["ten_term"].values.ravel()], {"predicted": "-"}
     for index, (name, one) in enumerate(_series(part, by)):
         colour, predicted = style.line(index)["color"], one["ten_term"]
         ticks = {"marker": "_", "markersize": 12} if len(x) == 1 else {}
@@ -50,6 +64,7 @@ def variance(
         limits = floor_values(one)
         if along in limits["more"] and (floor := limits.sel(more=along).values[-1]) > 0:
             top.axhline(floor, color=colour, linestyle=":", linewidth=0.8)
+            keys["floor"] = ":"
             shown.append(np.array([floor]))
         if "variance" not in one:
             top.plot(x, predicted, linestyle="none", label=name, **style.marks(index))
@@ -61,13 +76,7 @@ def variance(
         shown.append(one["variance"].values)
     style.log_axis(top.yaxis, np.concatenate(shown))
     top.set(xlabel="", ylabel=slices.variance_label(result), title=slices.title(result, note))
-    if by:
-        low, high = top.get_ylim()
-        room = (high / low) ** 0.22 * high if top.get_yscale() == "log" else 1.25 * high - low / 4
-        top.set_ylim(low, room)
-        top.legend(
-            ncols=2, loc="upper right", columnspacing=0.8, handletextpad=0.2, borderaxespad=0
-        )
+    _legend_above_data(top, keys)
     bottom.axhline(0, color=GREY, linewidth=0.6, zorder=0)
     bottom.set_ylabel("excess, %")
     return figure
@@ -116,13 +125,15 @@ def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
 
 
 @styled
-def mean(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
-    """The mean AUC along a parameter of the model, for each modality."""
+def mean(
+    result: xr.Dataset, axes: Any = None, *, along: str | None = None, by: str | None = None
+) -> Figure:
+    """The mean AUC along a parameter of the model, with a series for each modality or each `by`."""
     along = along or slices.grid_axes(result)[0]
-    by = "modality" if "modality" in result.dims and along != "modality" else None
-    part, note = slices.keeping(
-        result.isel(modality=~result["is_difference"]) if by else result, along, by
-    )
+    if "modality" in result.dims:
+        result = result.isel(modality=~result["is_difference"])
+        by = by or (None if along == "modality" else "modality")
+    part, note = slices.keeping(result, along, by)
     figure, (ax,) = canvas(axes)
     x = slices.positions(ax, part[along])
     for index, (name, one) in enumerate(_series(part, by)):

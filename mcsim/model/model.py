@@ -100,6 +100,8 @@ class Model(Layer):
                 self._check_auc_can_be_met(keys)
             if isinstance(layer.readers, Observer):
                 self._check_observer(layer, keys)
+        if len(self.contrasts) < len(own) * (len(own) + 1) // 2:
+            raise KeyProblem("one is named like the difference of two others", "modalities")
         alone = isinstance(self.cases, NormalCases) and not own
         if alone and self.cases.separation is None and self.cases.auc is None:
             raise KeyProblem("needs a separation or an auc", "cases")
@@ -125,11 +127,19 @@ class Model(Layer):
                 inner = getattr(error, "keys", ())
                 raise KeyProblem(str(error), *keys, "readers", *inner) from error
 
+    @cached_property
+    def _whereabouts(self) -> str:
+        """Caches need more than the digest: equal files or objects can change apart later."""
+        live = [
+            id(part.code.live) for part in self.all_components if getattr(part, "is_live", False)
+        ]
+        return digest([self.digest, self.describe(), live])
+
     def __hash__(self) -> int:
-        return hash(self.digest)
+        return hash(self._whereabouts)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Model) and self.digest == other.digest
+        return isinstance(other, Model) and self._whereabouts == other._whereabouts
 
     def as_data(self) -> dict[str, Any]:
         own = {name: layer.as_data() for name, layer in (self.modalities or {}).items()}

@@ -22,6 +22,9 @@ class Stream(np.random.Generator):
         self._seeds = np.random.SeedSequence(seed, spawn_key=key)
         super().__init__(np.random.SFC64(self._seeds))
 
+    def spawn(self, n_children: int) -> list[np.random.Generator]:
+        return np.random.Generator(self.bit_generator).spawn(n_children)
+
     @cached_property
     def lanes(self) -> np.ndarray:
         """Further SFC64 generators, started as NumPy starts one, from the next seed words."""

@@ -15,7 +15,7 @@ from typing import Any, Self
 import cloudpickle
 from pydantic import ValidationInfo
 
-from mcsim.errors import suggestion
+from mcsim.errors import RunError, suggestion
 from mcsim.model.fields import KeyProblem, existing_file, refuse_unknown
 
 
@@ -37,6 +37,17 @@ def _execute(path: str, source: bytes) -> ModuleType:
     return module
 
 
+_sources: dict[int, tuple[Any, bytes]] = {}
+
+
+def _imported_source(module: ModuleType) -> bytes:
+    """The file as it was when first seen, since editing it changes nothing until a reload."""
+    spec = module.__spec__
+    if id(spec) not in _sources:
+        _sources[id(spec)] = spec, Path(inspect.getfile(module)).read_bytes()
+    return _sources[id(spec)][1]
+
+
 @dataclass(frozen=True)
 class UserCode:
     """`file.py:Name` or `package.module:Name` with parameters, or a live object."""
@@ -53,12 +64,13 @@ class UserCode:
         parameters = {key: value for key, value in data.items() if key != "kind"}
         try:
             if location.endswith(".py"):
-                location = file = existing_file(location, info)
+                location = existing_file(location, info)
+                source = Path(location).read_bytes()
             elif location == "object":
                 raise ValueError("this was a Python object, which a stored config cannot hold")
             else:
-                file = inspect.getfile(importlib.import_module(location))
-            code = cls(location, name, parameters, Path(file).read_bytes())
+                source = _imported_source(importlib.import_module(location))
+            code = cls(location, name, parameters, source)
             members = vars(code._module())
         except (Exception, SystemExit) as error:
             cause = error if type(error) is ValueError else explain(error)
@@ -71,12 +83,18 @@ class UserCode:
     @classmethod
     def from_object(cls, live: Any) -> Self:
         name = getattr(live, "__name__", type(live).__name__)
-        return cls("object", name, {}, cloudpickle.dumps(live), live)
+        try:
+            return cls("object", name, {}, cloudpickle.dumps(live), live)
+        except Exception as error:
+            raise ValueError(f"{name} cannot be pickled for workers: {error}") from error
 
     def _module(self) -> ModuleType:
         if self.location.endswith(".py"):
             return _execute(self.location, self.source)
-        return importlib.import_module(self.location)
+        module = importlib.import_module(self.location)
+        if _imported_source(module) != self.source:
+            raise RunError(f"a worker has another version of {self.location}; restart the workers")
+        return module
 
     def target(self) -> Any:
         return self.live if self.location == "object" else getattr(self._module(), self.name)

@@ -1,1 +1,1 @@
-"""The result dataset, and what is read from it. None of this needs the sampler."""
+"""The result dataset, and what is read from it."""

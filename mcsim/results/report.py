@@ -1,10 +1,13 @@
 """A result as text."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from mcsim.results.agreement import verdict
+from mcsim.results.constraints import broken_constraints
 from mcsim.results.selection import each, label, thirteen
 from mcsim.results.tidy import tidy
 from mcsim.theory.expansion import THIRTEEN_NAMES
@@ -36,6 +39,11 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
     if not result.attrs["independent_cases"]:
         title += "\nCases are clustered; the predictions are those for independent cases."
     parts, closing = [title, *_coefficients(result)], []
+    if "alpha" in result:
+        broken = ", ".join(broken_constraints(result))
+        closing.append(
+            f"Constraints BROKEN: {broken}." if broken else "No constraint or bound is broken."
+        )
     formats = {name: form for name, form in _FORMATS.items() if name in frame}
     if not frame["ten_term_se"].any():
         del formats["ten_term_se"]
@@ -53,21 +61,29 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
         frame, closing = frame.head(rows).sort_index(), [shown, *closing]
     columns = {name: frame[name].map(form.format) for name, form in formats.items()}
     parts.append(frame[axes].assign(**columns).to_string(index=False))
-    if "coverage" in frame:
-        fared = {n: list(map(with_error, frame[n], frame[f"{n}_se"])) for n in _ANALYSIS}
+    return "\n\n".join([*parts, *_further_tables(result, frame, axes), *closing])
+
+
+def _further_tables(result: xr.Dataset, frame: pd.DataFrame, axes: list[str]) -> Iterator[str]:
+    """What an analysis, a decomposition or a chain adds, for the cells in `frame`."""
+    if "coverage" in result:
+        fared = {
+            name: list(map(with_error, frame[name], frame[f"{name}_se"])) for name in _ANALYSIS
+        }
         power = frame["formula_power"].map("{:.4f}".format)
-        parts.append(frame[axes].assign(**fared, formula_power=power).to_string(index=False))
+        yield frame[axes].assign(**fared, formula_power=power).to_string(index=False)
+    if "measured_component" in result:
+        values, errors = (
+            result[name].transpose(*axes, ...).values.reshape(-1, 4)[frame.index].T
+            for name in ("measured_component", "measured_component_se")
+        )
+        columns = zip(result["component"].values, values, errors, strict=True)
+        measured = {name: list(map(with_error, *pair)) for name, *pair in columns}
+        yield "Measured components:\n" + frame[axes].assign(**measured).to_string(index=False)
     if "chain_r_hat" in result:
-        chains = frame.filter(regex="^chain_").assign(
-            **{str(d): frame[d] for d in result["chain_r_hat"].dims}
-        )
-        listing = (
-            chains.drop_duplicates().dropna().to_string(index=False, float_format="{:.3f}".format)
-        )
-        parts.append(
-            f"Chains have converged where R-hat is near 1 and the noise share near 0:\n{listing}"
-        )
-    return "\n\n".join(parts + closing)
+        chains = frame[[*result["chain_r_hat"].dims, *frame.filter(regex="^chain_")]]
+        listing = chains.drop_duplicates().dropna().to_string(index=False, float_format="%.3f")
+        yield f"Chains have converged where R-hat is near 1 and the noise share near 0:\n{listing}"
 
 
 def _coefficients(result: xr.Dataset) -> list[str]:

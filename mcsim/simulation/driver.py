@@ -12,6 +12,7 @@ from mcsim.simulation.workers import Outcome, Pool, WorkerLost, run_task
 
 _TASK_SECONDS = 0.2
 _SECONDS_WORTH_A_POOL = 2.5  # starting workers takes about half of this
+_DRIVER_SECONDS_A_TASK = 0.005  # generous; more workers get longer tasks, so that it keeps up
 _TRIES = 3
 
 
@@ -24,7 +25,9 @@ class Driver:
         on_progress: Callable[[], None] = lambda: None,
     ) -> None:
         self._works, self._pool, self._on_progress = works, pool, on_progress
-        self._pace: deque[float] = deque([4e-9], maxlen=2)  # seconds for a unit of cost, lately
+        self._pace = 1e-7  # seconds for a unit of cost; cautious until it has been measured
+        self._task_seconds = _TASK_SECONDS
+        self._paces_here = deque([1e-9], maxlen=2)
         self._sent: deque[list[tuple[Work, Span]]] = deque()
         self._left = self._cost_left()
         self._pooled = pool.remote
@@ -62,8 +65,10 @@ class Driver:
             if (task := next(tasks, None)) is None:
                 return
             self._receive(run_task(task))
-            long = self._left * min(self._pace) > _SECONDS_WORTH_A_POOL
+            self._paces_here.append(self._pace)  # the lower of two, as one may include compiling
+            long = self._left * min(self._paces_here) > _SECONDS_WORTH_A_POOL
             self._pooled = long and self._pool.size > 1
+        self._task_seconds = max(_TASK_SECONDS, _DRIVER_SECONDS_A_TASK * self._pool.size)
         with closing(self._pool.run(tasks)) as outcomes:
             for outcome in outcomes:
                 self._receive(outcome)
@@ -74,12 +79,12 @@ class Driver:
         seconds = 0.0
         for work, (job, start, stop) in spans:
             while start < stop and not work.done:
-                pace = self._pace[-1]
-                chunks = int((_TASK_SECONDS - seconds) / (pace * job.cost * job.chunk_studies))
+                pace, length = self._pace, self._task_seconds
+                chunks = int((length - seconds) / (pace * job.cost * job.chunk_studies))
                 piece = Span(job, start, min(stop, start + max(1, chunks) * job.chunk_studies))
                 bundle.append((work, piece))
                 start, seconds = piece.stop, seconds + pace * piece.cost
-                if start < stop or seconds > _TASK_SECONDS / 2 or len(bundle) == 200:
+                if start < stop or seconds > length / 2 or len(bundle) == 200:
                     self._sent.append(bundle)
                     yield [span for _, span in bundle]
                     bundle, seconds = [], 0.0
@@ -93,7 +98,7 @@ class Driver:
             for chunk in chunks:
                 work.accept(chunk)
         cost = sum(span.cost for _, span in bundle)
-        self._pace.append(seconds / cost)
+        self._pace = seconds / cost
         self._left = max(self._left - cost, 0)
         self._losses = 0
         self._bar.update(min(cost, self._bar.total - self._bar.n))

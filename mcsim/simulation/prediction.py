@@ -72,7 +72,11 @@ class Prediction:
         return np.einsum("cpt,gp->cgt", self.weights * terms, self._pair_factors)
 
     def value(self, form: np.ndarray) -> np.ndarray:
-        return (form * self._quantities[0]).sum(axis=-1)
+        terms = form * self._quantities[0]
+        total = terms.sum(axis=-1)
+        return np.where(
+            np.abs(total) > 1e-15 * np.abs(terms).sum(axis=-1), total, 0
+        )  # not rounding
 
     def error(self, form: np.ndarray) -> np.ndarray:
         return np.sqrt(((form @ self._quantities[1]) * form).sum(axis=-1).clip(0))

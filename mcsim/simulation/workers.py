@@ -13,7 +13,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from mcsim import __version__
+from mcsim import __version__, limits
 from mcsim.blas import one_blas_thread
 from mcsim.errors import InputError, RunError
 from mcsim.model.stream import STREAM_VERSION
@@ -22,6 +22,7 @@ from mcsim.simulation.work import Span
 Outcome = tuple[list[list[np.ndarray]], float]
 """The chunk tallies of each span, and the seconds that they took."""
 
+_QUEUED_ON_A_CLUSTER = 500  # so that workers who join late find work
 _VERSION = f"mcsim {__version__} (streams {STREAM_VERSION})"
 
 
@@ -78,11 +79,9 @@ class Pool:
     def size(self) -> int:
         import joblib
 
-        return (
-            max(1, sum(self._client.nthreads().values()))
-            if self.remote
-            else (self._jobs or joblib.cpu_count())
-        )
+        if self.remote:
+            return max(1, sum(self._client.nthreads().values()))
+        return self._jobs or joblib.cpu_count()
 
     def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome, None, None]:
         import joblib
@@ -91,11 +90,14 @@ class Pool:
         backend: dict[str, Any] = {"backend": "dask", "wait_for_workers_timeout": 3600}
         if not self.remote:
             backend = {"backend": "loky", "initializer": _follow_parent, "initargs": (os.getpid(),)}
+        ahead = max(2 * self.size, _QUEUED_ON_A_CLUSTER * self.remote)
         calls = (joblib.delayed(_run_remote)(_VERSION, cloudpickle.dumps(task)) for task in tasks)
         with joblib.parallel_config(**backend), warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="joblib")  # about tasks dropped on a stop
             # With n_jobs = 1, joblib would work in this process.
-            parallel = joblib.Parallel(max(2, self.size), return_as="generator", batch_size=1)
+            parallel = joblib.Parallel(
+                max(2, self.size), return_as="generator", batch_size=1, pre_dispatch=ahead
+            )
             try:
                 yield from parallel(calls)
             except BrokenProcessPool as error:
@@ -110,10 +112,8 @@ class Pool:
 
 @contextmanager
 def open_pool(jobs: int | None, scheduler: str | None) -> Iterator[Pool]:
-    if jobs is not None and (
-        isinstance(jobs, bool) or jobs != int(jobs) or (jobs < 1 and jobs != -1)
-    ):
-        raise InputError(f"jobs must be a whole number from 1 up, or -1 for all cores, not {jobs}")
+    if jobs not in (None, -1, *range(1, limits.JOBS + 1)):
+        raise InputError(f"jobs must be from 1 to {limits.JOBS}, or -1 for all cores, not {jobs!r}")
     with ExitStack() as stack:
         client = None if scheduler is None else stack.enter_context(_connect(scheduler))
         yield Pool(None if jobs in (None, -1) else int(jobs), client)

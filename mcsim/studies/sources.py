@@ -16,8 +16,9 @@ from mcsim.errors import InputError
 from mcsim.studies.columns import HEADER_WITHIN, Columns
 from mcsim.studies.table import Table
 
-_SPARE_FIELDS = 8
-_BEGIN_DATA = re.compile(r"^\W*BEGIN DATA.*$", re.IGNORECASE | re.MULTILINE)
+_SPARE_FIELDS = 3
+_TOP = 1 << 20  # characters within which the data begin
+_BEGIN_DATA = re.compile(r'^[ \t"]*BEGIN DATA.*$', re.IGNORECASE | re.MULTILINE)
 
 
 def read_table(
@@ -49,7 +50,7 @@ def read_table(
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}, line {line}: holds NUL bytes; if it is UTF-16, use --encoding")
-    if marker := _BEGIN_DATA.search(text):
+    if marker := _BEGIN_DATA.search(text, 0, _TOP):
         return _read_imrmc(str(path), text, marker.end())
     if path.suffix.lower() == ".imrmc":
         raise InputError(f"{path}: has no line 'BEGIN DATA:'")
@@ -57,7 +58,7 @@ def read_table(
 
 
 def _read_delimited(name: str, text: str, columns: Columns) -> Table:
-    top = itertools.islice(io.StringIO(text), HEADER_WITHIN)
+    top = itertools.islice(io.StringIO(text[:_TOP]), HEADER_WITHIN)
     guesses = [
         (
             number,
