@@ -31,6 +31,7 @@ FAULTS = [
     ("n0: 10", "n0: []", "needs at least one value"),
     ("n0: 10", "n0: [5, 5]", "5 is listed twice"),
     ("n0: 10", "n0: [1,000]", "'1,000' could be one number or two"),
+    (NOISE, NOISE + "\n  thresholds: [0,5, 7]", "'0,5' could be one number or two"),
     ("n0: 10", "n0: [500, 1,500]", "'1,500' could be one number or two"),
     ("n0: 10", "n0:\n    - 4\n    - x", "line 12: sweep.n0[1]: must be a number, not 'x'"),
     ("  n0: 10\n", "", "line 8: sweep.n0: this key is needed"),
@@ -135,6 +136,7 @@ def test_overrides():
     assert (
         "--set: sweep.n0[0]: must be at least 1" in cli("run", path, "--set", "sweep.n0=0").stderr
     )
+    assert cli("predict", path, "--set", "thresholds=[0,1]").exit_code == 0
     assert "must be KEY=VALUE" in cli("run", path, "--set", "seed").stderr
 
 

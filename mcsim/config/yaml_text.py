@@ -73,15 +73,15 @@ class _Survey:
             self.visit(value, inner)
 
     def check_commas(self, node: Any, keys: Keys) -> None:
-        """[1,000] and [500, 1,500] hold a thousands separator; [50,100,200] does not."""
+        """[1,000], [500, 1,500] and [0,5, 1] have a comma inside a number; [50,100] has not."""
         pairs = list(itertools.pairwise(node.value))
         tight = [(a, b) for a, b in pairs if b.start_mark.index - a.end_mark.index == 1]
         for a, b in tight:
             if isinstance(a.value, str) and isinstance(b.value, str) and b.value.isdigit():
                 padded = len(b.value) > 1 and b.value.startswith("0")
-                grouped = len(b.value) == 3 and a.value.isdigit() and len(tight) < len(pairs)
-                decimal = keys[-1:] != ("thresholds",) and a.value == "0" and "sweep" not in keys
-                if padded or grouped or decimal:
+                fraction = not set(keys[-1:]) & {"n_readers", "n0", "n1", "k"}
+                odd_one = len(tight) < len(pairs) and a.value.lstrip("-").isdigit()
+                if padded or (odd_one and (len(b.value) == 3 or fraction)):
                     problem = f"'{a.value},{b.value}' could be one number or two"
                     fix = "write numbers as 0.5 and 1000, and put a space after a list's commas"
                     raise self.refuse(b, keys, f"{problem}; {fix}")

@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 
 from mcsim.errors import InputError, RunError
+from mcsim.model.roles import Cases, Noise, Readers
 from mcsim.model.stream import Stream
 from mcsim.model.user_code import UserCode, explain
 
-_METHODS = {
-    "cases": {"draw": "rng, truth, shape"},
-    "readers": {"draw": "rng, studies", "read": "rng, cases, truth, reader"},
-    "noise": {"perturb": "rng, scores, truth, reader"},
-}
+_PROTOCOLS = {"cases": Cases, "readers": Readers, "noise": Noise}
 
 
 def checked(values: Any, shape: tuple[int, ...], who: str, vectors: bool = False) -> np.ndarray:
@@ -42,8 +39,9 @@ class Plugin:
         self.describe, self.identity = code.describe, code.identity
         if inspect.isclass(code.target()):
             code.check_parameters()
-        for method, arguments in _METHODS[role].items():
-            self._check_method(method, arguments)
+        for name, method in inspect.getmembers(_PROTOCOLS[role], inspect.isfunction):
+            if not name.startswith("_"):
+                self._check_method(name, list(inspect.signature(method).parameters))
         self.case_shape = self.draw(Stream(0), 0, (3, 2)).shape[2:] if role == "cases" else ()
         self.values_per_case = math.prod(self.case_shape)
 
@@ -58,13 +56,15 @@ class Plugin:
         except Exception as error:
             raise InputError(f"{self.code.label} could not be made: {explain(error)}") from error
 
-    def _check_method(self, method: str, arguments: str) -> None:
-        needed = f"as {self.role}, {self.code.label} needs a method {method}(self, {arguments})"
+    def _check_method(self, method: str, arguments: list[str]) -> None:
+        needed = (
+            f"as {self.role}, {self.code.label} needs a method {method}({', '.join(arguments)})"
+        )
         if not hasattr(self.instance, method):
             public = [name for name in dir(self.instance) if not name.startswith("_")]
             raise InputError(f"{needed}; it has {', '.join(public) or 'none'}")
         try:
-            inspect.signature(getattr(self.instance, method)).bind(*arguments.split(", "))
+            inspect.signature(getattr(self.instance, method)).bind(*arguments[1:])
         except TypeError as error:
             raise InputError(f"{needed}; its arguments differ") from error
 

@@ -12,7 +12,8 @@ from mcsim.config.schema import Config
 from mcsim.config.sweep import model_keys
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.results.agreement import verdict
-from mcsim.results.predicted import Arrays, chain_diagnostics, predicted_arrays
+from mcsim.results.predicted import Arrays, predicted_arrays
+from mcsim.simulation.diagnostics import chain_diagnostics
 from mcsim.simulation.one_shot import Analysed
 from mcsim.simulation.plan import Plan
 from mcsim.simulation.prediction import MERIT_TERMS
@@ -35,7 +36,8 @@ def build_dataset(plan: Plan) -> xr.Dataset:
     }
     if plan.sweep:
         arrays = _simulated_arrays(plan, arrays) | arrays
-    result = _labelled(config, arrays | chain_diagnostics(config))
+    arrays |= {name: (("modality",), found) for name, found in chain_diagnostics(config).items()}
+    result = _labelled(config, arrays)
     if plan.sweep:
         result.attrs["verdict"] = str(verdict(result))
     return result

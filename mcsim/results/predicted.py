@@ -3,10 +3,6 @@
 import numpy as np
 
 from mcsim.config.schema import Config
-from mcsim.model.imaging.ideal import Chains, Ideal
-from mcsim.model.pipeline import pipelines
-from mcsim.model.stream import Stream
-from mcsim.simulation.job import DIAGNOSIS
 from mcsim.simulation.prediction import Prediction
 from mcsim.theory import bounds
 from mcsim.theory.expansion import ALPHA, BETA, COMPONENTS, DELTA, THIRTEEN_FROM_TEN
@@ -29,22 +25,6 @@ def predicted_arrays(config: Config, predictions: list[Prediction]) -> Arrays:
         name: (dims, np.concatenate([part[name][1] for part in parts])[order])
         for name, (dims, _) in parts[0].items()
     }
-
-
-def chain_diagnostics(config: Config) -> Arrays:
-    """[model, modality], if any has an ideal observer; NaN for those that have none."""
-    found: dict[str, np.ndarray] = {}
-    for index, model in enumerate(config.models):
-        if not any(isinstance(part, Ideal) for part in model.all_components):
-            continue
-        for pipeline in pipelines(model, ranks_only=False, one_reading=False):
-            for chains in (part for _, part in pipeline.noise if isinstance(part, Chains)):
-                for name, value in chains.diagnose(Stream(config.seed or 0, DIAGNOSIS)).items():
-                    found.setdefault(
-                        name, np.full((len(config.models), len(model.contrasts)), np.nan)
-                    )
-                    found[name][index, pipeline.modality] = value
-    return {name: (("modality",), values) for name, values in found.items()}
 
 
 def _with_error(

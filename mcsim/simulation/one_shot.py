@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mcsim.estimation.moments import Layout, Moments
-from mcsim.kernels.wins import rate
+from mcsim.kernels.ratings import rate
 from mcsim.model.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.job import PILOT, TRUTH, Job, Measurement

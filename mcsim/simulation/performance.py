@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mcsim.kernels.wins import doubled_wins, rate
+from mcsim.kernels.ratings import rate
+from mcsim.kernels.wins import doubled_wins
 from mcsim.model.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.job import PILOT, Measurement

@@ -1,0 +1,57 @@
+"""The Wilcoxon count by comparing every pair, for when one class is small."""
+
+from typing import Any
+
+import numpy as np
+
+from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.simd import REGISTER_LANES as WIDTH
+from mcsim.kernels.simd import convert, full, load, store, sum_lanes, view, where
+
+
+@helper
+def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
+    """Pairs in which the score of `few` is lower, and whether any pair may be tied.
+
+    The sign bit of a difference is twice as quick as a comparison. Two running sums, so that
+    neither waits for the other.
+    """
+    studies, zero = few.shape[1], full(np.uint32(0), WIDTH)
+    even, odd, closest = zero, zero, zero - 1
+    for i in range(len(few)):
+        score = load(few, i * studies + study, WIDTH) + 0  # so that a tie gives +0, never −0
+        closest, other_closest = where(score - score == 0, closest, 0), zero - 1  # ∞ − ∞ is NaN
+        for j in range(len(many)):
+            gap = view(
+                convert(score - load(many, j * studies + study, WIDTH), np.float32), np.uint32
+            )
+            even, odd = odd, even + (gap >> 31)
+            closest, other_closest = other_closest, where(closest > gap, gap, closest)
+        closest = where(closest > other_closest, other_closest, closest)
+    return even + odd, sum_lanes(where(closest == 0, zero + 1, 0)) > 0
+
+
+@helper
+def _count_ties(few: np.ndarray, many: np.ndarray, study: int) -> Any:
+    """The doubled count of pairs in which the score of `few` is lower."""
+    studies = few.shape[1]
+    below = reached = full(np.uint32(0), WIDTH)
+    for i in range(len(few)):
+        score = load(few, i * studies + study, WIDTH)
+        for j in range(len(many)):
+            other = load(many, j * studies + study, WIDTH)
+            below = where(other > score, below + 1, below)
+            reached = where(other >= score, reached + 1, reached)
+    return below + reached
+
+
+@kernel
+def count_pairs(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    (n0, studies), n1 = absent.shape, len(present)
+    few, many = (absent, present) if n0 <= n1 else (present, absent)
+    wins = np.empty(studies, np.int64)
+    for study in range(0, studies, WIDTH):
+        lower, tied = _count_signs(few, many, study)
+        total = convert(_count_ties(few, many, study) if tied else lower + lower, np.int64)
+        store(wins, study, total if n0 <= n1 else 2 * n0 * n1 - total)
+    return wins

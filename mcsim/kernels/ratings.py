@@ -1,0 +1,47 @@
+"""Ordinal ratings, and their Wilcoxon count without making them."""
+
+from typing import Any
+
+import numpy as np
+
+from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.simd import LANES, convert, full, load, store, where
+
+
+@kernel
+def rate(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """How many thresholds each score reaches."""
+    flat = scores.ravel()
+    ratings = np.zeros(flat.size, scores.dtype)
+    for start in range(0, flat.size, 1024):
+        values, counts = flat[start : start + 1024], ratings[start : start + 1024]
+        for threshold in thresholds:
+            for index in range(len(values)):
+                counts[index] += np.float32(values[index] >= threshold)
+    return ratings.reshape(scores.shape)
+
+
+@helper
+def _count_reaching(scores: np.ndarray, study: int, threshold: float) -> Any:
+    count = full(np.int32(0), LANES)
+    for case in range(len(scores)):
+        score = load(scores, case * scores.shape[1] + study, LANES)
+        count = where(score >= threshold, count + 1, count)
+    return convert(count, np.int64)
+
+
+@kernel
+def count_ratings(absent: np.ndarray, present: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """Twice the trapezoidal area under the ROC points of the thresholds."""
+    (n0, studies), n1 = absent.shape, len(present)
+    wins = np.empty(studies, np.int64)
+    for study in range(0, studies, LANES):
+        area = full(np.int64(0), LANES)
+        alarms, hits = area + n0, area + n1
+        for threshold in thresholds:
+            fewer_alarms = _count_reaching(absent, study, threshold)
+            fewer_hits = _count_reaching(present, study, threshold)
+            area += (alarms - fewer_alarms) * (hits + fewer_hits)
+            alarms, hits = fewer_alarms, fewer_hits
+        store(wins, study, area + alarms * hits)
+    return wins
