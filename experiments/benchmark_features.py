@@ -110,7 +110,7 @@ def driver():
     chunk, tasks = job.run_chunk(0, job.chunk_studies).sums, []
 
     class InstantWorkers(Pool):
-        remote = True
+        remote, size = True, 2
 
         def run(self, work):
             for task in work:

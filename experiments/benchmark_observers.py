@@ -10,7 +10,8 @@ from mcsim.blas import one_blas_thread
 from mcsim.model.imaging.ideal import Chains
 from mcsim.model.stream import Stream
 
-MODEL = mcsim.load_config(Path(__file__).parents[1] / "configs/lumpy_channelised.yaml").model
+CONFIG = Path(__file__).parents[1] / "configs/observers/channelised.yaml"
+MODEL = mcsim.load_config(CONFIG, {"readers.training": 30}).model
 CASES, OBSERVER = MODEL.cases, MODEL.readers
 SIGNAL, LUMP, PIXELS = CASES.mean_difference(), CASES.seen_lump, np.arange(CASES.size)
 CHANNELS = OBSERVER.basis(CASES).reshape(-1, SIGNAL.size)

@@ -10,8 +10,9 @@ model:
     signal: {amplitude: 0.6, width: 2}
     blur:   {height: 1.5, width: 0.8}
     noise_sd: 1.3
-  readers: {kind: channelised, channels: laguerre_gauss, count: 6, width: 10, training: 30}
+  readers: {kind: channelised, channels: laguerre_gauss, count: 6, width: 10}
 sweep:
-  n_readers: [1, 2, 5]
-  n0: [10, 50]
+  n_readers: [1, 2, 5, 10]
+  n0: 50
   n1: 50
+  readers.training: [10, 30, 100]
