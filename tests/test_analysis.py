@@ -6,9 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-
-import mcsim
-from examples import (
+from support import (
     NORMAL,
     ROOT,
     TWO_MODALITIES,
@@ -19,6 +17,8 @@ from examples import (
     predict,
     run,
 )
+
+import mcsim
 from mcsim.theory.expansion import weights
 
 PILOT = ROOT / "examples/pilot.csv"

@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from examples import (
+from hypothesis import given
+from hypothesis import strategies as st
+from support import (
     NORMAL,
     TWO_MODALITIES,
     config,
@@ -12,8 +14,6 @@ from examples import (
     run,
     write,
 )
-from hypothesis import given
-from hypothesis import strategies as st
 
 import mcsim
 from mcsim.model.merit import PartialAuc

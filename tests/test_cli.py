@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from examples import YAML, cli, write
+from support import YAML, cli, write
 
 
 def test_run_ends_in_a_table_a_file_and_a_figure():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import NORMAL, ROOT, YAML, cli, errors_off, run, write
 
 import mcsim
-from examples import NORMAL, ROOT, YAML, cli, errors_off, run, write
 from mcsim.results.selection import ten
 
 

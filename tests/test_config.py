@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from support import ROOT, YAML, cli, config, write
 
 import mcsim
-from examples import ROOT, YAML, cli, config, write
 
 NOISE = "{kind: normal, variance: 0.5}"
 BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(12))

@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from support import NORMAL, TWO_MODALITIES, predict, run
 
 import mcsim
-from examples import NORMAL, TWO_MODALITIES, predict, run
 from mcsim import figures
 
 USUAL = {"agreement", "terms", "coefficients", "bounds"}

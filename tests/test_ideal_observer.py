@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from scipy.special import logsumexp
+from support import LUMPY, POISSON, images, mean_errors_off, run
 
 import mcsim
-from examples import LUMPY, POISSON, images, mean_errors_off, run
 from mcsim.kernels.lumps import padded_pixels, profiles
 from mcsim.model.imaging.ideal import Chains
 from mcsim.model.stream import Stream

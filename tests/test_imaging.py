@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from scipy import stats
+from support import LUMPY, POISSON, config, errors_off, images, mean_errors_off, run
 
 import mcsim
-from examples import LUMPY, POISSON, config, errors_off, images, mean_errors_off, run
 from mcsim.model.imaging import channels
 from mcsim.model.stream import Stream
 

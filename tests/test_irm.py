@@ -1,7 +1,7 @@
 import pytest
+from support import cli, write
 
 import mcsim
-from examples import cli, write
 
 VARIANCES = {"R": 0.03, "C": 0.3, "RC": 0.2}
 IRM = (

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import xarray as xr
-from examples import NORMAL, ROOT, TWO_MODALITIES, YAML, cli, config, run, write
 from filelock import FileLock
+from support import NORMAL, ROOT, TWO_MODALITIES, YAML, cli, config, run, write
 
 import mcsim
 from mcsim.simulation import driver

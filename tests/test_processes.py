@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from examples import NORMAL, ROOT, config, write
+from support import NORMAL, ROOT, config, write
 
 import mcsim
 
@@ -154,7 +154,7 @@ def python(code, **environment):
 
 def test_large_runs_fit_in_a_gigabyte():
     peak = python(
-        "from examples import *\n"
+        "from support import *\n"
         "run(n_readers=2, n0=1e6, n1=1e6, replicates=2)\n"
         "run(n_readers=1000, n0=50, n1=50, replicates=100)\n"
         "run(n_readers=1, n0=1, n1=1, replicates=1e8)\n"
@@ -166,7 +166,7 @@ def test_large_runs_fit_in_a_gigabyte():
 
 def test_a_cpu_without_avx_gives_the_same_results(tmp_path):
     code = (
-        "from examples import *\n"
+        "from support import *\n"
         "results = run(n0=[3, 300], n1=40), run(NORMAL | {'thresholds': [0, 1]})\n"
         "print(*(x for r in results for name in ('auc_mean', 'mu') for x in r[name].values.flat))"
     )

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import NORMAL, ROOT, TWO_MODALITIES, config, errors_off, predict, run
 
 import mcsim
-from examples import NORMAL, ROOT, TWO_MODALITIES, config, errors_off, predict, run
 from mcsim.results.selection import ten
 from mcsim.simulation import driver
 

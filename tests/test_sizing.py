@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
+from support import NORMAL, ROOT, TWO_MODALITIES, cli, config, mean_errors_off, predict
 
 import mcsim
-from examples import NORMAL, ROOT, TWO_MODALITIES, cli, config, mean_errors_off, predict
 from mcsim.theory.power import power
 
 PILOT = ROOT / "examples/pilot.csv"

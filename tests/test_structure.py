@@ -1,8 +1,9 @@
 import ast
 from graphlib import TopologicalSorter
 
+from support import ROOT
+
 import mcsim
-from examples import ROOT
 
 
 def imports(part_of):

@@ -3,9 +3,9 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from support import cli, write
 
 import mcsim
-from examples import cli, write
 
 CLEAN = """\
 reader,modality,case,truth,score

@@ -4,10 +4,10 @@ from fractions import Fraction
 import numpy as np
 import plain
 import pytest
-from examples import NORMAL, TWO_MODALITIES, predict
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
+from support import NORMAL, TWO_MODALITIES, predict
 
 import mcsim
 from mcsim.estimation.moments import Layout, Moments

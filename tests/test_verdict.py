@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import xarray as xr
-from examples import NORMAL, ROOT, run
+from support import NORMAL, ROOT, run
 
 import mcsim
 from mcsim.simulation.tally import Tally

@@ -1,5 +1,6 @@
 """Figures of a real study, and of the next one's size."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from mcsim.studies.analysis import Analysis
 
 _FPF = np.linspace(0, 1, 1001)
+
+
+def _title(source: str) -> str:
+    return text(re.sub(r"^.*[/\\](?=.+\.\w+)", "", source), 44)  # a file without its folders
 
 
 def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -40,7 +45,7 @@ def roc(analysis: "Analysis", axes: Any = None) -> Figure:
         ax.plot(x, mean, linewidth=1.6, label=f"{text(name, 24)}: AUC {entry['auc']:.3f}", **look)
     ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.5, zorder=0)
     ax.set(xlabel="false-positive fraction", ylabel="true-positive fraction", aspect=1)
-    ax.set(xlim=(-0.01, 1), ylim=(0, 1.01), title=text(analysis["source"]))
+    ax.set(xlim=(-0.01, 1), ylim=(0, 1.01), title=_title(analysis["source"]))
     ax.legend(loc="lower right")
     return figure
 
@@ -60,7 +65,7 @@ def study_variance(analysis: "Analysis", axes: Any = None) -> Figure:
     ax.plot(x, variances, "D", color="black", markerfacecolor="white", label="estimate")
     ax.axhline(0, color="black", linewidth=0.6)
     ax.set_xticks(x, [text(name, 11) for name in entries], rotation=90 * (len(x) > 4))
-    ax.set(ylabel="variance of AUC", title=text(analysis["source"], 44))
+    ax.set(ylabel="variance of AUC", title=_title(analysis["source"]))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, handlelength=1.3)
     return figure
 
@@ -86,5 +91,5 @@ def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
     ax.plot(sizing["cases_needed"], readers, "o-", **look)
     aim = f"line: {measure} {sizing.attrs['target']:g}"
     aim += f" to detect {sizing.attrs['effect']:.3g}" if measure == "power" else ""
-    ax.set(xlabel="cases", ylabel="readers", title=f"{text(sizing.attrs['name'], 44)}\n{aim}")
+    ax.set(xlabel="cases", ylabel="readers", title=f"{_title(sizing.attrs['name'])}\n{aim}")
     return figure

@@ -36,7 +36,7 @@ _SETTINGS: Any = {
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
     "axes.formatter.use_mathtext": True,
-    "axes.formatter.limits": (-3, 5),
+    "axes.formatter.limits": (-5, 5),
     "lines.linewidth": 1.0,
     "lines.markersize": 3.5,
     "hatch.linewidth": 0.4,

@@ -106,7 +106,7 @@ def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
         result[name].values.ravel() for name in ("ten_term", "variance", "variance_se", "z")
     )
     both, fails = np.concatenate([predicted, measured]), judged.disagrees.values.ravel()
-    top.plot(*[[both.min(), both.max()]] * 2, color=GREY, linewidth=0.6)
+    top.plot(*[[0.9 * both.min(), 1.1 * both.max()]] * 2, color=GREY, linewidth=0.6)
     bottom.axhspan(-2, 2, color=PALE, linewidth=0)
     look = {"markersize": 2.5, "rasterized": len(z) > _MOST_DRAWN_AS_VECTORS}
     for index, (name, cells) in enumerate({"within tolerance": ~fails, "disagrees": fails}.items()):

@@ -2,8 +2,8 @@ import numpy as np
 import plain
 import pytest
 from scipy import stats
+from support import errors_off, mean_errors_off
 
-from examples import errors_off, mean_errors_off
 from mcsim.kernels.normals import draw_normal, raw_words
 from mcsim.model.stream import FLOAT64, Stream
 
