@@ -38,6 +38,8 @@ __all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
+    if name == "figures":
+        return importlib.import_module("mcsim.figures")
     if name not in _HOMES:
         raise AttributeError(f"module 'mcsim' has no attribute '{name}'")
     return getattr(importlib.import_module(f"mcsim.{_HOMES[name]}"), name)

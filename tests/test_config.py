@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import ROOT, YAML, cli, config, write
+from support import LUMPY, NORMAL, ROOT, TWO_MODALITIES, YAML, cli, config, write
 
 import mcsim
 
@@ -18,6 +18,7 @@ FAULTS = [
         "line 7: model.noise.varience: unknown key; did you mean 'var",
     ),
     ("n_readers", "nreaders", "line 9: sweep.nreaders: unknown key; did you mean 'n_readers'?"),
+    ("n_readers", "readers", "sweep.readers: unknown key; did you mean 'n_readers'?"),
     ("  n0: 10", "  n0: 10\n  n0: 20", "line 11: sweep.n0: repeats the key on line 10"),
     ("variance: 0.5", "variance: -0.5", "line 7: model.noise.variance: a variance cannot be neg"),
     ("variance: 0.5", "variance: .nan", "line 7: model.noise.variance: must be a finite number"),
@@ -156,3 +157,36 @@ def test_any_slip_gives_a_config_or_an_input_error(start, removed, inserted):
         assert mcsim.load_config(path).sweep.cells
     except mcsim.InputError as error:
         assert str(error).startswith("c.yaml")
+
+
+T = {"kind": "scipy", "name": "t", "df": 3}
+BY_TRUTH = {
+    "kind": "scipy",
+    "absent": {"name": "norm", "scale": 1},
+    "present": {"name": "norm", "scale": 1},
+}
+
+
+@pytest.mark.parametrize(
+    ("model", "axis", "values"),
+    [
+        (NORMAL | {"noise": T}, "noise.df", [3, 5]),
+        (NORMAL | {"readers": T}, "readers.scale", [1, 2]),
+        (NORMAL | {"cases": BY_TRUTH}, "cases.present.scale", [1, 2]),
+        (NORMAL, "model.noise", [T, {"variance": 1}]),
+        (NORMAL, "cases.auc", [0.6, 0.9]),
+        (NORMAL, "thresholds", [[0, 1], [0, 1, 2]]),
+        (TWO_MODALITIES, "modalities.B.readers.noise_spread", [0, 1]),
+        ({"cases": LUMPY, "readers": {"kind": "npw"}}, "cases.lumps.mean", [1, 2]),
+    ],
+)
+def test_any_parameter_can_be_swept_stored_and_set(model, axis, values):
+    swept = mcsim.load_config(config(model, axes={axis: values}))
+    assert swept.models[0].digest != swept.models[1].digest
+    assert mcsim.load_config(swept.describe()).fingerprint() == swept.fingerprint()
+    assert mcsim.load_config(swept, {axis: values[1]}).models == swept.models[1:]
+
+
+def test_a_name_that_netcdf_cannot_hold_does_not_lose_the_run():
+    mcsim.run(config(name="a\0b\udc80"), "out.nc")
+    assert mcsim.load("out.nc").attrs["name"] == "a?b?"

@@ -62,3 +62,13 @@ def test_a_users_text_stays_text():
     assert [path.read_bytes()[:4] for path in paths] == [b"%PDF", b"<?xm", b"\x89PNG"]
     drawn = paths[1].read_text()
     assert all(text in drawn for text in (r"$5 or $\nonsense{ &lt;b&gt;", "_old<", r">$\new$<"))
+
+
+def test_a_result_that_lacks_what_a_figure_needs_is_refused():
+    for draw, result in [
+        (figures.decomposition, run()),
+        (figures.calibration, run()),
+        (figures.terms, run().squeeze()),
+    ]:
+        with pytest.raises(mcsim.InputError, match="this needs"):
+            draw(result)

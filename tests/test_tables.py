@@ -61,6 +61,7 @@ def expected():
             f"{line},{'patient' if i == 0 else 'p' + ROWS[i][2]}\n"
             for i, line in enumerate(CLEAN.splitlines())
         ),
+        CLEAN.replace("score", "score,patient"),
         imrmc("truth"),
         imrmc("-1"),
     ],

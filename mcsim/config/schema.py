@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -34,12 +35,17 @@ def _switch(value: Any) -> Any:
     return {} if value is True else None if value is False else value
 
 
+def _storable(name: Any) -> Any:
+    """NetCDF cannot hold NUL, nor the stand-ins for a file name's undecodable bytes."""
+    return re.sub("[\0\ud800-\udfff]", "?", name) if isinstance(name, str) else name
+
+
 class Config(Spec):
     """See docs/config.md. `model` holds the first value of each swept parameter."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    name: str = "experiment"
+    name: Annotated[str, BeforeValidator(_storable)] = "experiment"
     seed: Annotated[int, whole(0, 2**128 - 1)] | None = None
     replicates: Annotated[int, whole(2, limits.REPLICATES)] | None = None
     precision: Annotated[float, within(2e-6, 0.5)] | None = None
@@ -113,7 +119,8 @@ class Config(Spec):
                 models.append(Model.model_validate(data, context=context))
             except ValidationError as error:
                 # Earlier combinations passed, so the last axis to have moved is at fault.
-                axis, index = [(a, i) for a, (i, _) in zip(axes, choice, strict=True) if i][-1]
+                moved = [(a, i) for a, (i, _) in zip(axes, choice, strict=True) if i]
+                axis, index = moved[-1] if moved else (next(iter(axes)), 0)
                 raise KeyProblem(problems(error)[0][1], "sweep", axis, index) from error
         return models
 

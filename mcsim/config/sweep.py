@@ -19,7 +19,10 @@ _Listed = BeforeValidator(as_list)
 def model_keys(axis: str) -> list[str] | None:
     """Where in the model an axis such as `noise.variance` points, if it does."""
     keys = axis.removeprefix("model.").split(".")
-    return keys if keys[0] in Model.model_fields and (keys[1:] or keys == ["thresholds"]) else None
+    if keys[0] not in Model.model_fields or keys == ["modalities"]:
+        return None
+    # A bare `readers` or `cases` is far more likely to be a misspelt size.
+    return keys if "." in axis or axis in ("thresholds", "noise") else None
 
 
 class Sweep(Spec):

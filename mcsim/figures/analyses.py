@@ -9,14 +9,16 @@ from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
 from mcsim.figures.style import GREY, canvas, points, styled
+from mcsim.results.selection import require
 
 
 @styled
 def calibration(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
     """Bias, negative estimates, coverage and rejections, for the last modality or difference."""
+    require(result, "coverage", "analysis")
     if "modality" in result.dims:
         result = result.isel(modality=[-1])
-    along = along or (slices.swept_axes(result) or slices.grid_axes(result))[0]
+    along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     figure, panels = canvas(axes, 2, 2, height=4, sharex=True)
     alpha = json.loads(result.attrs["config"])["analysis"]["alpha"]

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
 from mcsim.figures.style import GREY, canvas, points, styled
+from mcsim.results.selection import require
 
 _SYMBOLS = ("c", "r", "rc", "ε")
 
@@ -16,7 +17,8 @@ _SYMBOLS = ("c", "r", "rc", "ε")
 @styled
 def decomposition(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
     """The four variances, measured without the expansion, on the lines that it predicts."""
-    along = along or (slices.swept_axes(result) or slices.grid_axes(result))[0]
+    require(result, "measured_component", "decompose")
+    along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     figure, (ax,) = canvas(axes, height=2.9)
     x = slices.positions(ax, part[along])

@@ -37,7 +37,7 @@ def stack_terms(ax: Any, x: np.ndarray, heights: dict[str, np.ndarray]) -> None:
 @styled
 def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
     """Each term's contribution, stacked, with the simulated variance on top."""
-    along = along or (slices.swept_axes(result) or slices.grid_axes(result))[0]
+    along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     part = part.isel({along: slice(None, None, -(-part.sizes[along] // _MOST_BARS))})
     figure, (ax,) = canvas(axes, height=2.9)

@@ -8,7 +8,7 @@ import xarray as xr
 
 from mcsim.errors import InputError, suggestion
 from mcsim.figures.style import log_axis, text
-from mcsim.results.selection import SIZES
+from mcsim.results.selection import SIZES, grid_axes
 
 _NAMES = {
     "n_readers": ("readers", "$N_R$"),
@@ -19,14 +19,14 @@ _NAMES = {
 }
 
 
-def grid_axes(result: xr.Dataset) -> list[str]:
-    return [str(dim) for dim in result["ten_term"].dims]
-
-
 def swept_axes(result: xr.Dataset) -> list[str]:
     """The axes that have several values, longest first, and `modality` last."""
     several = [axis for axis in grid_axes(result) if result.sizes[axis] > 1]
     return sorted(several, key=lambda axis: (axis == "modality", -result.sizes[axis]))
+
+
+def main_axis(result: xr.Dataset) -> str:
+    return (swept_axes(result) or grid_axes(result))[0]
 
 
 def balanced(result: xr.Dataset) -> xr.Dataset:

@@ -11,6 +11,7 @@ from mcsim.figures import slices, style
 from mcsim.figures.style import GREY, PALE, canvas, points, styled
 from mcsim.results.agreement import verdict
 from mcsim.results.extrapolation import floors as floor_values
+from mcsim.results.selection import grid_axes
 
 _MOST_SERIES = 5
 _MOST_DRAWN_AS_VECTORS = 2000
@@ -45,7 +46,7 @@ def variance(
     Lines are predictions, and dotted ones the floors that more of `along` cannot lower.
     """
     swept = slices.swept_axes(result)
-    along = along or (swept or slices.grid_axes(result))[0]
+    along = along or slices.main_axis(result)
     by = by or next(
         (axis for axis in ["modality", *swept] if axis in swept and axis != along), None
     )
@@ -129,7 +130,7 @@ def mean(
     result: xr.Dataset, axes: Any = None, *, along: str | None = None, by: str | None = None
 ) -> Figure:
     """The mean AUC along a parameter of the model, with a series for each modality or each `by`."""
-    along = along or slices.grid_axes(result)[0]
+    along = along or grid_axes(result)[0]
     if "modality" in result.dims:
         result = result.isel(modality=~result["is_difference"])
         by = by or (None if along == "modality" else "modality")

@@ -46,10 +46,14 @@ class Distribution(Spec):
         exact = {
             key: int(x) if x.is_integer() and abs(x) < 2**53 else x for key, x in given.items()
         }
-        with np.errstate(all="ignore"):
-            values = self.family.rvs(size=shape, random_state=rng, **exact)
+        who = f"the SciPy distribution '{self.name}' {given}"
+        try:
+            with np.errstate(all="ignore"):
+                values = self.family.rvs(size=shape, random_state=rng, **exact)
+        except (ValueError, OverflowError, RuntimeError) as error:
+            raise InputError(f"{who} cannot be drawn from: {error}") from error
         if not np.isfinite(values).all():
-            raise InputError(f"the SciPy distribution '{self.name}' {given} drew NaN or infinity")
+            raise InputError(f"{who} drew NaN or infinity")
         return np.ascontiguousarray(values, np.float64)
 
 
@@ -70,6 +74,17 @@ class _PerTruth(Component):
             both = Distribution.model_validate({k: v for k, v in data.items() if k not in own})
             data = own | {"absent": both, "present": both}
         return validate(data)
+
+    def identity(self) -> Any:
+        return super().describe()
+
+    def describe(self) -> dict[str, Any]:
+        """In the form that was written, to which sweep axes and overrides point."""
+        described = super().describe()
+        if self.absent is self.present:
+            del described["present"]
+            described |= described.pop("absent")
+        return described
 
     def sample(self, rng: Stream, truth: int, shape: tuple[int, ...]) -> np.ndarray:
         return (self.present if truth else self.absent).sample(rng, shape)

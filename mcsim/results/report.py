@@ -8,7 +8,7 @@ import xarray as xr
 
 from mcsim.results.agreement import verdict
 from mcsim.results.constraints import broken_constraints
-from mcsim.results.selection import each, label, thirteen
+from mcsim.results.selection import each, grid_axes, label, thirteen
 from mcsim.results.tidy import tidy
 from mcsim.theory.expansion import THIRTEEN_NAMES
 
@@ -32,7 +32,7 @@ def with_error(value: float, se: float) -> str:
 
 def table(result: xr.Dataset, rows: int | None = 100) -> str:
     """Coefficients, cells and the verdict. Of more than `rows` cells, the worst are shown."""
-    frame, axes = tidy(result), [str(dim) for dim in result["ten_term"].dims]
+    frame, axes = tidy(result), grid_axes(result)
     title = f"{result.attrs['name']} (seed {result.attrs['seed']})"
     if result.attrs["figure_of_merit"] != "auc":
         title += f"\nauc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."

@@ -11,6 +11,17 @@ from mcsim.theory.expansion import TEN, THIRTEEN_NAMES
 SIZES = ("n_readers", "n0", "n1", "k")
 
 
+def grid_axes(result: xr.Dataset) -> list[str]:
+    if not result["ten_term"].dims:
+        raise InputError("this needs a dimension; select with lists, as in result.sel(n0=[50])")
+    return [str(dim) for dim in result["ten_term"].dims]
+
+
+def require(result: xr.Dataset, variable: str, setting: str) -> None:
+    if variable not in result:
+        raise InputError(f"this needs a result that was run with `{setting}: true`")
+
+
 def each(result: xr.Dataset, dims: Iterable[Hashable]) -> Iterator[xr.Dataset]:
     """The result at every combination of some dimensions."""
     dims = list(dims)

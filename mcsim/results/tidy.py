@@ -6,11 +6,12 @@ import pandas as pd
 import xarray as xr
 
 from mcsim.files import replacing
+from mcsim.results.selection import grid_axes
 
 
 def tidy(result: xr.Dataset) -> pd.DataFrame:
     """Every variable that has one value a cell, with the cell's coordinates in front."""
-    dims = result["ten_term"].dims
+    dims = grid_axes(result)
     names = [name for name, values in result.items() if set(values.dims) <= set(dims)]
     frame = result[names].reset_coords(drop=True).to_dataframe(dim_order=dims)
     return frame.reset_index()

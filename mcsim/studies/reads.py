@@ -22,6 +22,7 @@ class Reads:
         for role in self.cells.columns.difference(roles):
             rest = values.labels(self.cells[role][empty])
             empty[empty] = (rest.names == "")[rest.codes]
+        blank.pop("patient", None)
         for role, is_blank in blank.items():
             for row in np.flatnonzero(is_blank & ~empty)[:1]:
                 raise self.fault(
@@ -86,8 +87,8 @@ class Reads:
         case = self.ids["case"]
         first_rows = np.zeros(len(patient.names), np.int64)
         first_rows[patient.codes[::-1]] = np.arange(len(patient.codes))[::-1]
-        first = first_rows[patient.codes]
-        for row in np.flatnonzero(case.codes != case.codes[first])[:1]:
+        first, named = first_rows[patient.codes], (patient.names != "")[patient.codes]
+        for row in np.flatnonzero((case.codes != case.codes[first]) & named)[:1]:
             raise self.fault(
                 row,
                 f"patient '{patient.at(row)}' has the cases '{case.at(first[row])}' and "
