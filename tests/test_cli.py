@@ -55,3 +55,10 @@ def test_bad_arguments(arguments, message):
     assert outcome.exit_code == 2
     assert message in outcome.stderr
     assert Path("c.yaml").read_text() == YAML
+
+
+def test_progress_shows_the_time_left(monkeypatch):
+    monkeypatch.setattr("mcsim.simulation.driver._QUIET_SECONDS", 0)
+    outcome = cli("run", write("c.yaml", YAML), "--no-figure")
+    assert " left" in outcome.stderr
+    assert " left" not in outcome.stdout

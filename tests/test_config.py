@@ -78,6 +78,7 @@ FAULTS = [
     ("seed: 1", "#" * 300_000, "limit of 256 KiB"),
     ("seed: 1", "seed: " + "[" * 50_000, "nesting is past the limit"),
     ("seed: 1", "seed: &self [*self]", "past the limit"),
+    ("seed: 1", f"seed: [&long {'x' * 100_000}{', *long' * 1000}]", "aliases expanded"),
     ("seed: 1", BOMB, "past the limit"),
     ("seed: 1", "seed: " + "9" * 5000, "cannot be read"),
 ]

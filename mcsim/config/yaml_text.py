@@ -44,7 +44,7 @@ class _Survey:
         self.document.places[tuple(map(str, keys))] = place
 
     def visit(self, node: Any, keys: Keys) -> None:
-        self.values += 1
+        self.values += 1 + (len(node.value) // 100 if isinstance(node, nodes.ScalarNode) else 0)
         if self.values > limits.CONFIG_VALUES or len(keys) > limits.CONFIG_DEPTH:
             most = f"{limits.CONFIG_VALUES:,} values or {limits.CONFIG_DEPTH} levels"
             raise self.refuse(node, keys[:1], f"aliases expanded, this is past the limit of {most}")
