@@ -208,4 +208,4 @@ def test_identical_modalities_differ_by_exactly_nothing():
         "modalities": {"A": {}, "B": {}},
     }
     result = run(model, [1, 3], [1, 7], 1).sel(modality="A - B")
-    assert not result[["auc_mean", "variance", "ten_term", "z"]].to_array().any()
+    assert not result[["auc_mean", "variance", "ten_term", "z"]].to_dataarray().any()
