@@ -23,3 +23,11 @@ STUDY_MODALITIES = 50
 PAIRED_SCORES = 10**10  # those rows squared, times the cases
 
 IMAGE_SIDE = 512
+
+
+def excess(*amounts: tuple[int, str, int]) -> str | None:
+    """The message for the first (amount, what, limit) that is past its limit."""
+    for amount, what, limit in amounts:
+        if amount > limit:
+            return f"{amount:,} {what} are past the limit of {limit:,}"
+    return None

@@ -55,9 +55,10 @@ def _from_result(result: Any, name: str, overrides: Mapping[str, Any] | None) ->
         document = Document(name, json.loads(result.attrs["config"]))
     except (KeyError, ValueError) as error:
         raise InputError(f"{name}: holds no mcsim config") from error
-    if _validate(document, Path(), {}).fingerprint() != result.attrs.get("fingerprint"):
+    stored = _validate(document, Path(), {})
+    if stored.fingerprint() != result.attrs.get("fingerprint"):
         raise InputError(f"{name}: a plug-in or image file has changed since this result was made")
-    return _validate(document, Path(), overrides or {})
+    return _validate(document, Path(), overrides) if overrides else stored
 
 
 def _validate(document: Document, folder: Path, overrides: Mapping[str, Any]) -> Config:

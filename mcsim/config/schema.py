@@ -136,19 +136,18 @@ class Config(Spec):
                 raise KeyProblem(f"must be at least {fewest} for {reason}", "sweep", axis)
 
     def _check_largest(self) -> None:
-        n_readers, n0, n1, k = map(max, self.sweep.sizes.values())
-        rows, cases = len(self.model.own_layers) * n_readers * k, n0 + n1
+        largest = Cell(*map(max, self.sweep.sizes.values()))
+        rows, cases = self.model.readings(largest), largest.n0 + largest.n1
         pixels = max(map(values_per_case, self.models))
-        compared = rows if self.analysis else 0 if self.design.crossed else n_readers
-        for amount, what, limit in (
+        compared = rows if self.analysis else 0 if self.design.crossed else largest.n_readers
+        if fault := limits.excess(
             (rows * cases, "scores in a study", limits.SCORES),
             (pixels * cases, "pixels in a study", limits.HELD_VALUES),
             (rows * cases * bool(self.analysis), "scores in an analysed study", limits.HELD_VALUES),
             (compared, "readings to compare in pairs", limits.PAIRED_ROWS),
             (self.sweep.size * len(self.model.contrasts), "cells with modalities", limits.CELLS),
         ):
-            if amount > limit:
-                raise KeyProblem(f"{amount:,} {what} are past the limit of {limit:,}", "sweep")
+            raise KeyProblem(fault, "sweep")
 
 
 def _set_parameter(model: dict[str, Any], axis: str, value: Any) -> dict[str, Any]:

@@ -56,10 +56,9 @@ class Sweep(Spec):
                     raise KeyProblem(f"{value} is listed twice", axis, index)
                 seen.add(label)
         models = math.prod(map(len, self.parameters.values()))
-        if models > limits.MODELS:
-            raise ValueError(f"{models:,} models are past the limit of {limits.MODELS:,}")
-        if self.size > limits.CELLS:
-            raise ValueError(f"{self.size:,} cells are past the limit of {limits.CELLS:,}")
+        amounts = (models, "models", limits.MODELS), (self.size, "cells", limits.CELLS)
+        if fault := limits.excess(*amounts):
+            raise ValueError(fault)
         return self
 
     @property

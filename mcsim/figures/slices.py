@@ -91,6 +91,10 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
     return places
 
 
-def variance_label(result: xr.Dataset) -> str:
+def merit_name(result: xr.Dataset) -> str:
     merit = result.attrs["figure_of_merit"].replace("auc", "AUC")
-    return f"variance of {text(merit.replace('partial_AUC', 'partial AUC'), 24)}"
+    return text(merit.replace("partial_AUC", "partial AUC"), 24)
+
+
+def variance_label(result: xr.Dataset) -> str:
+    return f"variance of {merit_name(result)}"

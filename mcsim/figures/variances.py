@@ -142,7 +142,7 @@ def mean(
         y, se = (np.broadcast_to(one[key], x.shape) for key in (value, f"{value}_se"))
         points(ax, x, y, se, index, label=name, linestyle=style.line(index)["linestyle"])
     ax.set(
-        ylabel=slices.variance_label(result).replace("variance of", "mean"),
+        ylabel=f"mean {slices.merit_name(result)}",
         title=slices.title(result, note),
     )
     if by:

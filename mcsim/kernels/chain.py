@@ -126,7 +126,7 @@ def run_chains(
                     _place(pixels, y, x, width, scene.lump_height, shapes[lump])
             if step < 0:
                 continue
-            if stale or step == 0:
+            if stale:
                 log_ratio, stale = _gain(image, mean, signal, nothing, scene.poisson), False
                 if step == 0:
                     first = largest = log_ratio

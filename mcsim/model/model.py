@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BeforeValidator, model_validator
 
 from mcsim import limits
+from mcsim.model.design import Cell
 from mcsim.model.fields import KeyProblem, Real, Spec, as_list
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
@@ -37,6 +38,10 @@ class NormalForm(NamedTuple):
     separation: np.ndarray  # [modality]
     shared: np.ndarray
     own: np.ndarray  # [modality, effect, truth]
+
+    @property
+    def total(self) -> np.ndarray:
+        return self.shared + self.own
 
 
 class Layer(Spec):
@@ -109,7 +114,7 @@ class Model(Layer):
 
     def _check_auc_can_be_met(self, keys: tuple[str, ...]) -> None:
         form = self.normal_form
-        if form is None or not (form.shared + form.own).any(axis=(1, 2)).all():
+        if form is None or not form.total.any(axis=(1, 2)).all():
             needs = "all components are normal, with some variance and no noise_spread"
             raise KeyProblem(f"works only if {needs}; give a separation", *keys, "cases", "auc")
 
@@ -159,6 +164,19 @@ class Model(Layer):
     @cached_property
     def contrast_matrix(self) -> np.ndarray:
         return np.array(list(self.contrasts.values()))
+
+    @cached_property
+    def is_difference(self) -> np.ndarray:
+        return self.contrast_matrix.sum(axis=1) == 0
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """[pair, (a, b)] with a ≤ b: the modalities' covariances, in the order that all use."""
+        return np.transpose(np.triu_indices(len(self.own_layers)))
+
+    def readings(self, cell: Cell) -> int:
+        """How often the cases are read in a fully crossed study, over all modalities."""
+        return len(self.own_layers) * cell.n_readers * cell.k
 
     @cached_property
     def normal_form(self) -> NormalForm | None:

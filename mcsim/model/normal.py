@@ -1,7 +1,7 @@
 """The normal (Roe–Metz) components."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -13,6 +13,8 @@ from mcsim.model.stream import FLOAT32, FLOAT64, Stream
 
 
 class NormalCases(Component):
+    dtype: ClassVar[np.dtype] = FLOAT64
+
     kind: Literal["normal"] = "normal"
     separation: Real | None = None
     auc: Probability | None = None
@@ -25,18 +27,14 @@ class NormalCases(Component):
         return self
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
-        return self._draw(rng, truth, shape, FLOAT64)
-
-    def _draw(self, rng: Stream, truth: int, shape: tuple[int, int], dtype: Any) -> np.ndarray:
         mean = truth * (self.separation or 0.0)
-        return rng.normals(shape, mean, math.sqrt(self.variance[truth]), dtype)
+        return rng.normals(shape, mean, math.sqrt(self.variance[truth]), self.dtype)
 
 
 class StandardisedCases(NormalCases):
     """Float32 cases, for a model whose scores have been scaled to be near 1."""
 
-    def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
-        return self._draw(rng, truth, shape, FLOAT32)
+    dtype: ClassVar[np.dtype] = FLOAT32
 
 
 class ClusteredCases(NormalCases):
@@ -80,8 +78,9 @@ class ShiftingReaders(Component):
     def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: Any) -> np.ndarray:
         return rng.jitter(cases, math.sqrt(self.case_interaction[truth]), reader[truth])
 
-    def noise_scale(self, reader: Any) -> np.ndarray | None:
-        return reader[2] if self.noise_spread else None
+    def noise_scale(self, reader: Any) -> np.ndarray:
+        """For readers with a `noise_spread`."""
+        return reader[2]
 
 
 class NormalReaders(ShiftingReaders):

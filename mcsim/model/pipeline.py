@@ -96,14 +96,14 @@ def _suits_float32(model: Model, form: NormalForm) -> bool:
     """No effect may be so small beside the others that rounding would matter to it."""
     if any(part.kind != "normal" for part in model.all_components):
         return False
-    total = (form.shared + form.own).sum(axis=1)
+    total = form.total.sum(axis=1)
     variances = np.concatenate([form.shared.ravel(), form.own.ravel()])
     scale = max(total.max(), np.abs(form.separation).max() ** 2)
     return bool(total.min() > 0 and variances[variances > 0].min() > 1e-6 * scale)
 
 
 def _standardised(model: Model, form: NormalForm, modality: int, one_reading: bool) -> Pipeline:
-    unit = float((form.shared + form.own).sum(axis=1).max()) ** 0.5
+    unit = float(form.total.sum(axis=1).max()) ** 0.5
     shared, own = form.shared / unit**2, form.own[modality] / unit**2
     layers = {SHARED: shared, modality + 1: own} if model.modalities else {SHARED: shared}
     last = max(layers)

@@ -15,8 +15,8 @@ from mcsim.results.agreement import verdict
 from mcsim.results.predicted import Arrays, predicted_arrays
 from mcsim.simulation.diagnostics import chain_diagnostics
 from mcsim.simulation.one_shot import Analysed
+from mcsim.simulation.performance import MERIT_TERMS
 from mcsim.simulation.plan import Plan
-from mcsim.simulation.prediction import MERIT_TERMS
 from mcsim.simulation.tally import Tally
 from mcsim.storage import FORMAT_VERSION
 from mcsim.theory.bounds import CONSTRAINTS, MOMENTS
@@ -110,7 +110,7 @@ def _labelled(config: Config, arrays: Arrays) -> xr.Dataset:
         variables[name] = full, values.reshape([len(labels[axis]) for axis in full])
     coords = {axis: labels[axis] for dims, _ in variables.values() for axis in dims}
     if config.model.modalities:
-        coords["is_difference"] = "modality", config.model.contrast_matrix.sum(axis=1) == 0
+        coords["is_difference"] = "modality", config.model.is_difference
     attrs = {
         "name": config.name,
         "config": json.dumps(config.describe(), ensure_ascii=False),

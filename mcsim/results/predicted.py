@@ -57,7 +57,7 @@ def _forms(prediction: Prediction, weights: np.ndarray) -> np.ndarray:
 
 
 def _coefficients(prediction: Prediction) -> Arrays:
-    mean = prediction.form(np.zeros((1, 10)), mean=1)
+    mean = prediction.mean_form
     arrays = _with_error(prediction, "mu", ("modality",), mean)
     forms = _forms(prediction, THIRTEEN_FROM_TEN)
     for name, rows in {"alpha": ALPHA, "beta": BETA, "delta": DELTA}.items():
@@ -85,8 +85,8 @@ def _components(prediction: Prediction) -> Arrays:
 def _constraints(prediction: Prediction, crossed: bool) -> Arrays:
     """NaN where a bound does not apply: to a difference, or to a design that is not crossed."""
     weights, upper = map(np.array, zip(*bounds.CONSTRAINTS.values(), strict=True))
-    applies = np.where(prediction.model.contrast_matrix.sum(axis=1) == 0, np.nan, 1)
-    mean, forms = prediction.form(np.zeros((1, 10)), mean=1), _forms(prediction, weights)
+    applies = np.where(prediction.model.is_difference, np.nan, 1)
+    mean, forms = prediction.mean_form, _forms(prediction, weights)
     mu, dims = prediction.value(mean), ("modality", "constraint")
     values = prediction.value(forms)
     forms[:, -1] -= (1 - 2 * mu)[:, None] * mean  # the sharp limit has an error of its own
@@ -115,8 +115,6 @@ def _formula_power(prediction: Prediction, config: Config) -> Arrays:
     reader_df = readers - 1.0
     if not config.design.paired_readers:
         reader_df = (readers / contrasts.shape[1] - 1) * np.count_nonzero(contrasts, axis=1)
-    effect = (
-        prediction.value(prediction.form(np.zeros((1, 10)), mean=1)) - contrasts.sum(axis=1) / 2
-    )
+    effect = prediction.value(prediction.mean_form) - contrasts.sum(axis=1) / 2
     df = hillis_df(variance, case_part, reader_df)
     return {"formula_power": (_BY_CELL, power(effect, variance, df, config.analysis.alpha))}

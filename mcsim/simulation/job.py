@@ -53,6 +53,11 @@ class Measurement:
         return 0
 
 
+def pilot_shape(model: Model, terms: int) -> tuple[int, int]:
+    """One group: each modality's mean, then the terms of each pair of modalities."""
+    return 1, len(model.own_layers) + terms * len(model.pairs)
+
+
 @dataclass(frozen=True)
 class Job:
     model: Model

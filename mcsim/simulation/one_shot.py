@@ -7,10 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mcsim.estimation.moments import Layout, Moments
-from mcsim.kernels.ratings import rate
 from mcsim.model.design import Cell, Design
 from mcsim.model.model import Model
-from mcsim.simulation.job import PILOT, TRUTH, Job, Measurement
+from mcsim.simulation.job import PILOT, TRUTH, Job, Measurement, pilot_shape
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.sampler import Source
 from mcsim.theory.expansion import TEN, coefficients
@@ -31,12 +30,9 @@ def whole_studies(
     layout = Layout.of(rows, *masks)
     while True:
         kept = [
-            [
-                part if sampler.thresholds is None else rate(part, sampler.thresholds)
-                for part in pair
-            ]
+            (sampler.rated(absent), sampler.rated(present))
             for sampler, read in zip(samplers, reads, strict=True)
-            for reader, *pair in sampler.block(source.studies)
+            for reader, absent, present in sampler.block(source.studies)
             if read[reader, 0, 1]
         ]
         absent, present = map(np.array, zip(*kept, strict=True))
@@ -45,16 +41,13 @@ def whole_studies(
 
 
 class _OneShot(Measurement):
-    def _rows(self, model: Model, cell: Cell) -> int:
-        return len(model.own_layers) * cell.n_readers * cell.k
-
     def cost(self, sampling: float, model: Model, cell: Cell) -> float:
-        rows, pairs, n = self._rows(model, cell), cell.n0 * cell.n1, cell.n0 + cell.n1
+        rows, pairs, n = model.readings(cell), cell.n0 * cell.n1, cell.n0 + cell.n1
         compared = min(pairs * rows * (0.05 + 0.002 * rows), 30 * n * rows**2)
         return sampling + compared + rows**2 * (0.1 * n + 10) + 500
 
     def held_values(self, model: Model, cell: Cell) -> int:
-        rows = self._rows(model, cell)
+        rows = model.readings(cell)
         return rows * (3 * (cell.n0 + cell.n1) + 4 * rows)
 
 
@@ -65,16 +58,15 @@ class CoefficientPilot(_OneShot):
     purpose: ClassVar[int] = PILOT
 
     def shape(self, model: Model) -> tuple[int, int]:
-        modalities = len(model.own_layers)
-        return 1, modalities + 10 * modalities * (modalities + 1) // 2
+        return pilot_shape(model, len(TEN))
 
     def blocks(self, source: Source) -> Iterator[np.ndarray]:
         modalities = len(source.model.own_layers)
         for study in whole_studies(source, Design()):
             moments = Moments.estimate(*study)
             quantities = [moments.modality_auc(modality) for modality in range(modalities)]
-            for pooled in moments.pooled[np.triu_indices(modalities)]:
-                quantities.extend(coefficients(pooled)[TEN])
+            for a, b in source.model.pairs:
+                quantities.extend(coefficients(moments.pooled[a, b])[TEN])
             yield np.array([quantities])
 
 

@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mcsim.kernels.ratings import rate
 from mcsim.kernels.wins import doubled_wins
 from mcsim.model.design import Cell, Design
 from mcsim.model.model import Model
-from mcsim.simulation.job import PILOT, Measurement
+from mcsim.simulation.job import PILOT, Measurement, pilot_shape
 from mcsim.simulation.sampler import Draws, Sampler, Source
+
+MERIT_TERMS = ("case", "reader and reader×case", "noise")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Performance(Measurement):
         return self._identity
 
     def cost(self, sampling: float, model: Model, cell: Cell) -> float:
-        scores = len(model.own_layers) * cell.n_readers * cell.k * (cell.n0 + cell.n1)
+        scores = model.readings(cell) * (cell.n0 + cell.n1)
         return sampling + (5 * scores if self.merit else 0)
 
     def blocks(self, source: Source) -> Iterator[np.ndarray]:
@@ -66,9 +67,7 @@ class Performance(Measurement):
         """One reading's figure of merit, as a numerator and a denominator."""
         if not self.merit:
             return doubled_wins(absent, present, sampler.thresholds), 2 * len(absent) * len(present)
-        if sampler.thresholds is not None:
-            absent, present = rate(absent, sampler.thresholds), rate(present, sampler.thresholds)
-        return self.merit(absent, present), 1
+        return self.merit(sampler.rated(absent), sampler.rated(present)), 1
 
 
 @dataclass(frozen=True)
@@ -104,8 +103,7 @@ class MeritPilot(Performance):
     purpose: ClassVar[int] = PILOT
 
     def shape(self, model: Model) -> tuple[int, int]:
-        modalities = len(model.own_layers)
-        return 1, modalities + 3 * modalities * (modalities + 1) // 2
+        return pilot_shape(model, len(MERIT_TERMS))
 
     def cost(self, sampling: float, model: Model, cell: Cell) -> float:
         return 2 * super().cost(sampling, model, cell)
@@ -123,7 +121,7 @@ class MeritPilot(Performance):
             centred = (first - second) / np.sqrt(2)  # mean zero, with the covariances of either
             by_reader = centred.mean(axis=2)
             quantities = list((first + second).mean(axis=(1, 2)) / 2)
-            for a, b in zip(*np.triu_indices(len(centred)), strict=True):
+            for a, b in source.model.pairs:
                 same = (by_reader[a] * by_reader[b]).mean(axis=0)
                 overall = by_reader[a].mean(axis=0) * by_reader[b].mean(axis=0)
                 case = (n_readers * overall - same) / (n_readers - 1)

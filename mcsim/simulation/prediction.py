@@ -16,8 +16,6 @@ from mcsim.simulation.performance import MeritPilot, Performance
 from mcsim.simulation.work import Work
 from mcsim.theory import expansion, normal
 
-MERIT_TERMS = ("case", "reader and reader×case", "noise")
-
 _PILOT_READERS, _PILOT_READINGS = 4, 2
 _PILOT_BUDGET = 10  # times the cost of the sweep, at most
 
@@ -48,14 +46,14 @@ class Prediction:
             return self.pilot.tally.mean[0], self.pilot.tally.mean_covariance[0]
         form = self.model.normal_form
         assert form is not None
-        terms = [normal.ten_coefficients(form, a, b) for a, b in _pairs(self.model)]
+        terms = [normal.ten_coefficients(form, a, b) for a, b in self.model.pairs]
         values = np.concatenate([normal.mean_auc(form), *terms])
         return values, np.zeros((len(values), len(values)))
 
     @cached_property
     def _pair_factors(self) -> np.ndarray:
         """[contrast, pair]: how often each covariance enters each contrast's variance."""
-        contrasts, (a, b) = self.model.contrast_matrix, _pairs(self.model).T
+        contrasts, (a, b) = self.model.contrast_matrix, self.model.pairs.T
         return contrasts[:, a] * contrasts[:, b] * np.where(a == b, 1, 2)
 
     def form(self, weights: np.ndarray, mean: float = 0) -> np.ndarray:
@@ -66,6 +64,11 @@ class Prediction:
         means = np.broadcast_to(means, (*terms.shape[:-1], means.shape[-1]))
         return np.concatenate([means, terms], axis=-1)
 
+    @cached_property
+    def mean_form(self) -> np.ndarray:
+        """[contrast, quantity]: the form that gives each contrast's mean."""
+        return self.form(np.zeros(self.weights.shape[1:]), mean=1)
+
     def contributions(self) -> np.ndarray:
         """[cell, contrast, term]: what each term adds to each variance."""
         terms = self._quantities[0][len(self.model.own_layers) :].reshape(self.weights.shape[1:])
@@ -74,20 +77,15 @@ class Prediction:
     def value(self, form: np.ndarray) -> np.ndarray:
         terms = form * self._quantities[0]
         total = terms.sum(axis=-1)
-        return np.where(
-            np.abs(total) > 1e-15 * np.abs(terms).sum(axis=-1), total, 0
-        )  # not rounding
+        rounding = 1e-15 * np.abs(terms).sum(axis=-1)
+        return np.where(np.abs(total) > rounding, total, 0)
 
     def error(self, form: np.ndarray) -> np.ndarray:
         return np.sqrt(((form @ self._quantities[1]) * form).sum(axis=-1).clip(0))
 
 
-def _pairs(model: Model) -> np.ndarray:
-    return np.transpose(np.triu_indices(len(model.own_layers)))
-
-
 def _auc_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
-    pairs = _pairs(model)
+    pairs = model.pairs
     if design.crossed:
         return np.repeat(expansion.weights(*np.transpose(cells))[:, None], len(pairs), axis=1)
     modalities = len(model.own_layers)
@@ -130,7 +128,7 @@ def plan_predictions(config: Config, model: Model) -> list[Prediction]:
         by_cases.setdefault((cell.n0, cell.n1), []).append(cell)
     predictions = []
     for (n0, n1), group in by_cases.items():
-        weights = [[(1, 1 / n, 1 / (n * k))] * len(_pairs(model)) for n, _, _, k in group]
+        weights = [[(1, 1 / n, 1 / (n * k))] * len(model.pairs) for n, _, _, k in group]
         predictions.append(Prediction(model, group, np.array(weights)))
         size = Cell(_PILOT_READERS, n0, n1, _PILOT_READINGS)
         _add_pilot(predictions[-1], config, size, MeritPilot(config.design, config.merit))

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.errors import InputError
+from mcsim.kernels.ratings import rate
 from mcsim.model.design import Cell
 from mcsim.model.model import CASE, NOISE, READER, READER_CASE, Model
-from mcsim.model.pipeline import Pipeline, Stage, pipelines
+from mcsim.model.pipeline import SHARED, Pipeline, Stage, pipelines
 from mcsim.model.stream import Stream
 
 
@@ -44,6 +45,9 @@ class Sampler:
             for _ in range(self.cell.k):
                 yield index, self._perturb(seen0, 0, reader), self._perturb(seen1, 1, reader)
 
+    def rated(self, scores: np.ndarray) -> np.ndarray:
+        return scores if self.thresholds is None else rate(scores, self.thresholds)
+
     def _draw_cases(self, truth: int, studies: int) -> np.ndarray:
         shape = (self.cell.n1 if truth else self.cell.n0, studies)
         cases, *own = (part.draw(rng, truth, shape) for _, part, rng in self._cases)
@@ -64,7 +68,7 @@ class Sampler:
         for layer, part, rng in self._noise:
             if not part.takes_vectors:
                 _require_scores(scores)
-            scores = part.perturb(rng, scores, truth, reader.get(layer, reader.get(0)))
+            scores = part.perturb(rng, scores, truth, reader.get(layer, reader.get(SHARED)))
         for layer, part, _ in self._readers if self._noise else ():
             if getattr(part, "noise_spread", 0):
                 scores = seen + part.noise_scale(reader[layer]) * (scores - seen)

@@ -40,7 +40,7 @@ def explain_gaps(analysis: Mapping[str, Any]) -> list[str]:
         elif unknown:
             hint = (
                 " Fixed readers need only one."
-                if causes == ["one reader"] and unknown[0][0] == "t"
+                if causes == ["one reader"] and entry["variance"] is None
                 else ""
             )
             notes.append(f"{name}: with {cause}, {', '.join(unknown)} cannot be estimated.{hint}")

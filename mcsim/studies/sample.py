@@ -19,7 +19,7 @@ def sample(config: Any, *, overrides: Mapping[str, Any] | None = None) -> pd.Dat
     """The reads of one study at the first value of every sweep axis, ready for `analyze`."""
     config = seeded(load_config(config, overrides))
     model, cell = config.model, config.sweep.cells[0]
-    readings = len(model.own_layers) * cell.n_readers * cell.k
+    readings = model.readings(cell)
     if readings > limits.PAIRED_ROWS or readings * (cell.n0 + cell.n1) > limits.HELD_VALUES:
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
     source = Source(model, cell, (config.seed or 0, SWEEP, *cell), studies=1)

@@ -89,11 +89,10 @@ def build_study(table: Table, algorithm: str | None = None) -> Study:
 
 
 def _refuse_excess(name: str, modalities: int, rows: int, cases: int) -> None:
-    for amount, what, limit in (
+    if fault := limits.excess(
         (modalities, "modalities", limits.STUDY_MODALITIES),
         (rows, "readings (of a reader in a modality)", limits.PAIRED_ROWS),
         (rows * cases, "readings × cases", limits.HELD_VALUES),
         (rows * rows * cases, "readings² × cases", limits.PAIRED_SCORES),
     ):
-        if amount > limit:
-            raise InputError(f"{name}: {amount:,} {what} are past the limit of {limit:,}")
+        raise InputError(f"{name}: {fault}")

@@ -16,7 +16,7 @@ _SURE = 40.0  # Φ is 1 beyond this, to the last bit
 
 
 def _standardised(form: NormalForm) -> np.ndarray:
-    sd = np.sqrt((form.shared + form.own).sum(axis=(1, 2)))
+    sd = np.sqrt(form.total.sum(axis=(1, 2)))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         return np.nan_to_num(form.separation / sd).clip(-_SURE, _SURE)
 
@@ -39,7 +39,7 @@ _COMMON = _common_effects()
 
 def ten_coefficients(form: NormalForm, a: int, b: int) -> np.ndarray:
     """The coefficients in the covariance of two modalities' AUCs; a = b gives a variance."""
-    first, second = form.shared + form.own[a], form.shared + form.own[b]
+    first, second = form.total[[a, b]]
     if not (first.any() and second.any()):
         return np.zeros(10)
     lasting = first if a == b else form.shared * (np.arange(4) != NOISE)[:, None]
