@@ -12,10 +12,10 @@ import numpy as np
 from benchmark import MODEL, seconds, studies_per_second
 
 import mcsim
-from mcsim.simulation.driver import Driver
+from mcsim.execution.driver import Driver
+from mcsim.execution.workers import Pool, run_task
 from mcsim.simulation.plan import Plan
 from mcsim.simulation.work import Span
-from mcsim.simulation.workers import Pool, run_task
 
 ROOT = Path(__file__).resolve().parents[1]
 TWO = mcsim.load_config(ROOT / "configs/two_modalities.yaml", {"thresholds": None}).model

@@ -6,7 +6,7 @@ import numpy as np
 from benchmark_features import best, sweep_seconds
 
 import mcsim
-from mcsim.blas import one_blas_thread
+from mcsim.common.blas import one_blas_thread
 from mcsim.model.imaging.ideal import Chains
 from mcsim.model.stream import Stream
 

@@ -4,7 +4,7 @@ from scipy.special import logsumexp
 from support import LUMPY, POISSON, images, mean_errors_off, run
 
 import mcsim
-from mcsim.kernels.lumps import padded_pixels, profiles
+from mcsim.kernels.imaging.lumps import padded_pixels, profiles
 from mcsim.model.imaging.ideal import Chains
 from mcsim.model.stream import Stream
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 from support import NORMAL, ROOT, TWO_MODALITIES, YAML, cli, config, run, write
 
 import mcsim
-from mcsim.simulation import driver
+from mcsim.execution import driver
 from mcsim.simulation.job import Job
 
 RATINGS = NORMAL | {"thresholds": [0, 1]}
@@ -161,7 +161,7 @@ def test_an_interrupted_run_resumes(effort, seed, monkeypatch, chunks):
 
 def test_a_damaged_checkpoint_is_redone(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("mcsim.storage.save", lambda *_, **__: 1 / 0)
+        patch.setattr("mcsim.results.storage.save", lambda *_, **__: 1 / 0)
         run_to(config())
     (checkpoint,) = Path().glob("*.checkpoint")
     checkpoint.write_bytes(checkpoint.read_bytes()[:200])

@@ -3,8 +3,8 @@ import pytest
 from support import NORMAL, ROOT, TWO_MODALITIES, config, errors_off, predict, run
 
 import mcsim
+from mcsim.execution import driver
 from mcsim.results.selection import ten
-from mcsim.simulation import driver
 
 SCIPY = {
     "cases": {

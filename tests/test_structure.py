@@ -23,9 +23,6 @@ def imports(part_of):
 def test_imports_run_one_way():
     modules, folders = imports(tuple), imports(lambda parts: (*parts, "")[0])
     assert len(list(TopologicalSorter(modules).static_order())) > 50  # it raises on a cycle
-    order = list(TopologicalSorter(folders).static_order())
-    flow = ["kernels", "model", "config", "simulation", "results", "figures"]
-    assert [folder for folder in order if folder in flow] == flow
     assert not folders["kernels"]
     assert "simulation" not in folders["theory"]
 

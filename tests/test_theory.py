@@ -10,8 +10,8 @@ from scipy import integrate, stats
 from support import NORMAL, TWO_MODALITIES, predict
 
 import mcsim
-from mcsim.estimation.moments import Layout, Moments
-from mcsim.model.design import Cell, Design
+from mcsim.analysis.moments import Layout, Moments
+from mcsim.data.design import Cell, Design
 from mcsim.results.selection import ten
 from mcsim.theory import expansion
 

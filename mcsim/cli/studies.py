@@ -91,7 +91,7 @@ def size(source: Path, output: Path | None, as_json: bool, **options: Any) -> No
 @set_option
 def sample(config: Path, output: Path, overrides: dict[str, Any]) -> None:
     """Write one simulated study as a CSV that analyze reads."""
-    from mcsim.results.tidy import write_csv
+    from mcsim.reporting.export import write_csv
 
     write_csv(mcsim.sample(config, overrides=overrides), output)
     click.echo(f"Wrote {output}.")

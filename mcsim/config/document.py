@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mcsim import limits
+from mcsim.common import limits
+from mcsim.common.fields import Keys
 from mcsim.errors import InputError
-
-Keys = tuple[str | int, ...]
 
 _ALTERNATIVES = {"replicates": "precision", "auc": "separation"}
 _ALTERNATIVES |= {second: first for first, second in _ALTERNATIVES.items()}

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from mcsim import limits
-from mcsim.config.document import Document, Keys, read_limited, with_value
+from mcsim.common import limits
+from mcsim.common.fields import Keys
+from mcsim.common.problems import problems
+from mcsim.config.document import Document, read_limited, with_value
 from mcsim.config.irm import parse_irm
-from mcsim.config.problems import problems
 from mcsim.config.schema import Config
 from mcsim.config.sweep import model_keys
 from mcsim.config.yaml_text import parse_yaml
@@ -33,7 +34,7 @@ def load_config(source: Any, overrides: Mapping[str, Any] | None = None) -> Conf
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         if path.suffix.lower() == ".nc":
-            from mcsim.storage import load
+            from mcsim.results.storage import load
 
             return _from_result(load(path), str(path), overrides)
         parse = parse_irm if path.suffix.lower() == ".irm" else parse_yaml

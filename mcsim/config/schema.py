@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import secrets
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -14,15 +15,16 @@ from pydantic import (
     model_validator,
 )
 
-from mcsim import limits
+from mcsim.common import limits
+from mcsim.common.fields import KeyProblem, Probability, Spec, whole, within
+from mcsim.common.problems import problems
 from mcsim.config.document import with_value
-from mcsim.config.problems import problems
 from mcsim.config.sweep import Sweep, model_keys
-from mcsim.model.design import Cell, Design
-from mcsim.model.fields import KeyProblem, Probability, Spec, whole, within
-from mcsim.model.model import Model, digest
+from mcsim.data.design import Cell, Design
+from mcsim.model.model import Model
 from mcsim.model.pipeline import values_per_case
 from mcsim.model.registry import MeritField
+from mcsim.plugins.identity import digest
 
 _DEFAULT_REPLICATES = 100_000
 
@@ -67,6 +69,12 @@ class Config(Spec):
     def studies(self) -> int:
         """The replicates, or as many as the precision would take if the AUC were normal."""
         return math.ceil(2 / self.precision**2) if self.precision else self.replicates or 0
+
+    def seeded(self, seed: int | None = None) -> Self:
+        """This config with a seed: its own, or else the one offered, or else a new one."""
+        if self.seed is not None:
+            return self
+        return self.model_copy(update={"seed": secrets.randbits(63) if seed is None else seed})
 
     def fingerprint(self) -> str:
         """Changes with the models and the figure of merit, the content of their files included."""

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, model_validator
 
-from mcsim import limits
-from mcsim.model.design import Cell
-from mcsim.model.fields import KeyProblem, Spec, as_list, refuse_unknown, whole
+from mcsim.common import limits
+from mcsim.common.fields import KeyProblem, Spec, as_list, refuse_unknown, whole
+from mcsim.data.design import Cell
 from mcsim.model.model import Model
 
 _Listed = BeforeValidator(as_list)

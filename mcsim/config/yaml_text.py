@@ -8,8 +8,9 @@ from ruamel.yaml import YAML, YAMLError, events, nodes
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.reader import ReaderError
 
-from mcsim import limits
-from mcsim.config.document import Document, Keys
+from mcsim.common import limits
+from mcsim.common.fields import Keys
+from mcsim.config.document import Document
 from mcsim.errors import InputError
 
 _TEXT = "tag:yaml.org,2002:str"

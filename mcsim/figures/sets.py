@@ -9,7 +9,6 @@ from typing import Any
 import xarray as xr
 from matplotlib.figure import Figure
 
-from mcsim import storage
 from mcsim.errors import InputError
 from mcsim.figures import slices
 from mcsim.figures.analyses import calibration
@@ -19,6 +18,7 @@ from mcsim.figures.images import images
 from mcsim.figures.studies import power, roc, study_variance
 from mcsim.figures.style import FORMATS, save
 from mcsim.figures.variances import agreement, mean, variance
+from mcsim.results import storage
 from mcsim.results.selection import SIZES
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from mcsim.common.files import replacing
 from mcsim.errors import InputError
-from mcsim.files import replacing
 
 COLUMN, PAGE = 3.5, 7.2  # inches: 89 and 183 mm
 FORMATS = ("pdf", "svg", "png")

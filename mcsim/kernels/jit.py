@@ -8,10 +8,9 @@ from typing import Any
 from numba import njit
 
 # numba's cache misses edits to a callee in another file. Kernels call into these files alone.
-_CALLED_ACROSS_FILES = ("jit.py", "simd.py", "elementary.py", "network.py", "lumps.py")
-_VERSION = zlib.crc32(
-    b"".join(Path(__file__).with_name(name).read_bytes() for name in _CALLED_ACROSS_FILES)
-)
+_CALLED_ACROSS_FILES = ("jit", "simd", "elementary", "ranking/network", "imaging/lumps")
+_FOLDER = Path(__file__).parent
+_VERSION = zlib.crc32(b"".join((_FOLDER / f"{n}.py").read_bytes() for n in _CALLED_ACROSS_FILES))
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

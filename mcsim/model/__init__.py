@@ -1,1 +1,1 @@
-"""What is simulated: components, their composition, study designs and figures of merit."""
+"""What is simulated: components, and their composition."""

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import ConfigDict, model_validator
 
+from mcsim.common.fields import KeyProblem, Real, Spec, refuse_unknown
 from mcsim.errors import InputError, suggestion
-from mcsim.model.fields import KeyProblem, Real, Spec, refuse_unknown
 from mcsim.model.normal import ShiftingReaders
 from mcsim.model.roles import Component
 from mcsim.model.stream import Stream

@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
+from mcsim.common.fields import Probability, Real, Spec
 from mcsim.errors import InputError, RunError
-from mcsim.kernels.roc import partial_area
-from mcsim.model.fields import Probability, Real, Spec
+from mcsim.kernels.ranking.roc import partial_area
 from mcsim.model.plugin import checked
-from mcsim.model.user_code import UserCode, explain
+from mcsim.plugins.user_code import UserCode, explain
 
 
 class Sensitivity(Spec):

@@ -1,47 +1,23 @@
 """A model: components shared by all modalities, and any that each modality adds."""
 
-import hashlib
 import itertools
-import json
 from functools import cached_property
 from statistics import NormalDist
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
-import cloudpickle
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from mcsim import limits
-from mcsim.model.design import Cell
-from mcsim.model.fields import KeyProblem, Real, Spec, as_list
+from mcsim.common import limits
+from mcsim.common.fields import KeyProblem, Real, Spec, as_list
+from mcsim.data.design import Cell
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.registry import CasesField, NoiseField, ReadersField
+from mcsim.plugins.identity import digest
+from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE, NormalForm
 
 ROLES = ("cases", "readers", "noise")
-CASE, READER, READER_CASE, NOISE = range(4)
-
-
-def _pickled(value: Any) -> str:
-    return cloudpickle.dumps(value).hex()
-
-
-def digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True, default=_pickled).encode()).hexdigest()[
-        :24
-    ]
-
-
-class NormalForm(NamedTuple):
-    """A model whose effects are all normal. Variances are [effect, truth]."""
-
-    separation: np.ndarray  # [modality]
-    shared: np.ndarray
-    own: np.ndarray  # [modality, effect, truth]
-
-    @property
-    def total(self) -> np.ndarray:
-        return self.shared + self.own
 
 
 class Layer(Spec):

@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from mcsim import limits
-from mcsim.model.fields import KeyProblem, Probability, Real, Variances, whole, within
+from mcsim.common import limits
+from mcsim.common.fields import KeyProblem, Probability, Real, Variances, whole, within
 from mcsim.model.roles import Component
 from mcsim.model.stream import FLOAT32, FLOAT64, Stream
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcsim.blas import one_blas_thread
-from mcsim.model.design import Cell
+from mcsim.common.blas import one_blas_thread
+from mcsim.data.design import Cell
 from mcsim.model.imaging.observers import Observer
-from mcsim.model.model import CASE, NOISE, READER, READER_CASE, ROLES, Model, NormalForm
+from mcsim.model.model import ROLES, Model
 from mcsim.model.normal import NormalNoise, StandardisedCases, StandardisedReaders
+from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE, NormalForm
 
 SHARED = 0
 _OBSERVERS_NOISE = 99  # a layer of its own, and so a random stream of its own

@@ -10,7 +10,7 @@ import numpy as np
 from mcsim.errors import InputError, RunError
 from mcsim.model.roles import Cases, Noise, Readers
 from mcsim.model.stream import Stream
-from mcsim.model.user_code import UserCode, explain
+from mcsim.plugins.user_code import UserCode, explain
 
 _PROTOCOLS = {"cases": Cases, "readers": Readers, "noise": Noise}
 

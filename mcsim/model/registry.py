@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
+from mcsim.common.fields import KeyProblem, Spec, shown
 from mcsim.errors import suggestion
 from mcsim.model.distributions import ScipyCases, ScipyNoise, ScipyReaders
-from mcsim.model.fields import KeyProblem, Spec, shown
 from mcsim.model.imaging.ideal import Ideal
 from mcsim.model.imaging.images import GaussianImages
 from mcsim.model.imaging.lumpy import LumpyImages
@@ -17,7 +17,7 @@ from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.merit import PartialAuc, Sensitivity, Specificity, UserMerit
 from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
-from mcsim.model.user_code import UserCode
+from mcsim.plugins.user_code import UserCode
 
 BUILT_IN: dict[str, dict[str, type[Spec]]] = {
     "cases": {

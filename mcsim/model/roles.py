@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from mcsim.model.fields import Spec
+from mcsim.common.fields import Spec
 from mcsim.model.stream import Stream
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.kernels.normals import add_normal, draw_normal, raw_words
+from mcsim.kernels.random.normals import add_normal, draw_normal, raw_words
 from mcsim.kernels.simd import LANES
 
 STREAM_VERSION = 1

@@ -13,12 +13,12 @@ from mcsim.config.sweep import model_keys
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.results.agreement import verdict
 from mcsim.results.predicted import Arrays, predicted_arrays
+from mcsim.results.storage import FORMAT_VERSION
 from mcsim.simulation.diagnostics import chain_diagnostics
 from mcsim.simulation.one_shot import Analysed
 from mcsim.simulation.performance import MERIT_TERMS
 from mcsim.simulation.plan import Plan
 from mcsim.simulation.tally import Tally
-from mcsim.storage import FORMAT_VERSION
 from mcsim.theory.bounds import CONSTRAINTS, MOMENTS
 from mcsim.theory.expansion import COMPONENTS, TEN_NAMES
 

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from mcsim import limits
+from mcsim.common import limits
 from mcsim.errors import InputError
 from mcsim.results.selection import ten
 from mcsim.theory.expansion import weights

@@ -1,1 +1,1 @@
-"""The sampler, what is measured on its blocks, and how that work is shared out."""
+"""The sampler, and what is measured on its blocks."""

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from mcsim import limits
+from mcsim.common import limits
 from mcsim.simulation.tally import Tally
 
 

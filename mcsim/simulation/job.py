@@ -11,11 +11,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mcsim.data.design import Cell
 from mcsim.kernels.simd import LANES
-from mcsim.model.design import Cell
-from mcsim.model.model import Model, digest
+from mcsim.model.model import Model
 from mcsim.model.pipeline import pipelines, values_per_case
 from mcsim.model.stream import STREAM_VERSION
+from mcsim.plugins.identity import digest
 from mcsim.simulation.sampler import Source
 from mcsim.simulation.tally import Tally
 

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mcsim.estimation.moments import Layout, Moments
-from mcsim.model.design import Cell, Design
+from mcsim.analysis.moments import Layout, Moments
+from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.job import PILOT, TRUTH, Job, Measurement, pilot_shape
 from mcsim.simulation.performance import Performance
@@ -103,7 +103,7 @@ class Analysed(_OneShot):
         return _true_values[job.key]
 
     def blocks(self, source: Source) -> Iterator[np.ndarray]:
-        from mcsim.estimation.inference import infer  # loads SciPy, which most runs do without
+        from mcsim.analysis.inference import infer  # loads SciPy, which most runs do without
 
         contrasts = list(zip(source.model.contrast_matrix, self._truth(source), strict=True))
         for study in whole_studies(source, self.design):

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mcsim.kernels.wins import doubled_wins
-from mcsim.model.design import Cell, Design
+from mcsim.data.design import Cell, Design
+from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.model.model import Model
 from mcsim.simulation.job import PILOT, Measurement, pilot_shape
 from mcsim.simulation.sampler import Draws, Sampler, Source

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mcsim.config.schema import Config
+from mcsim.data.design import Cell
 from mcsim.errors import InputError
-from mcsim.model.design import Cell
 from mcsim.model.model import Model
 from mcsim.model.plugin import Plugin
 from mcsim.simulation.goals import Goal, Precision, Replicates

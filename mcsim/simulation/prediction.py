@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mcsim.config.schema import Config
-from mcsim.model.design import Cell, Design
+from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.goals import PilotPrecision
 from mcsim.simulation.job import Job, Measurement

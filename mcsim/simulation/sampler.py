@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcsim.data.design import Cell
 from mcsim.errors import InputError
-from mcsim.kernels.ratings import rate
-from mcsim.model.design import Cell
-from mcsim.model.model import CASE, NOISE, READER, READER_CASE, Model
+from mcsim.kernels.ranking.ratings import rate
+from mcsim.model.model import Model
 from mcsim.model.pipeline import SHARED, Pipeline, Stage, pipelines
 from mcsim.model.stream import Stream
+from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE
 
 
 class Draws(NamedTuple):

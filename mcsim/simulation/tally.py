@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from mcsim.kernels import tallies
-from mcsim.kernels.tallies import COUNT, FOURTH, MEAN, PRODUCTS
+from mcsim.kernels.moments import tallies
+from mcsim.kernels.moments.tallies import COUNT, FOURTH, MEAN, PRODUCTS
 
 
 @dataclass(frozen=True)

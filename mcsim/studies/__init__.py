@@ -1,1 +1,1 @@
-"""Real reader studies: reading them, analysing them, and sizing the next one."""
+"""The analysis of a real study."""

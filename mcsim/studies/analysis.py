@@ -9,14 +9,14 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from mcsim.config.problems import validated
-from mcsim.estimation.inference import Inference, infer
-from mcsim.estimation.moments import Moments
-from mcsim.model.fields import Probability, Real, Spec, within
-from mcsim.studies.columns import Columns
+from mcsim.analysis.inference import Inference, infer
+from mcsim.analysis.moments import Moments
+from mcsim.common.fields import Probability, Real, Spec, within
+from mcsim.common.problems import validated
+from mcsim.data.columns import Columns
+from mcsim.data.sources import read_table
+from mcsim.data.study import Study, build_study
 from mcsim.studies.report import analysis_text, explain_gaps
-from mcsim.studies.sources import read_table
-from mcsim.studies.study import Study, build_study
 from mcsim.theory.expansion import ALPHA, BETA, DELTA
 
 

@@ -1,11 +1,14 @@
 """The normal model in closed form."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.model.model import CASE, NOISE, READER, READER_CASE, NormalForm
 from mcsim.theory.expansion import TEN, coefficients
+
+CASE, READER, READER_CASE, NOISE = range(4)
+"""The effects that add up to a score."""
 
 # Tanh-sinh quadrature on (0, 1), which copes with the boundary layer at correlation 1.
 _STEP = 1 / 32
@@ -13,6 +16,18 @@ _GRID = np.arange(-104, 105) * _STEP
 _NODES = 1 / (1 + np.exp(-np.pi * np.sinh(_GRID)))
 _WEIGHTS = _STEP * np.pi / 4 * np.cosh(_GRID) / np.cosh(np.pi / 2 * np.sinh(_GRID)) ** 2
 _SURE = 40.0  # Φ is 1 beyond this, to the last bit
+
+
+class NormalForm(NamedTuple):
+    """A model whose effects are all normal. Variances are [effect, truth]."""
+
+    separation: np.ndarray  # [modality]
+    shared: np.ndarray
+    own: np.ndarray  # [modality, effect, truth]
+
+    @property
+    def total(self) -> np.ndarray:
+        return self.shared + self.own
 
 
 def _standardised(form: NormalForm) -> np.ndarray:

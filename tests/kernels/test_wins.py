@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcsim.kernels.placements import placements
-from mcsim.kernels.ratings import rate
-from mcsim.kernels.wins import doubled_wins
+from mcsim.kernels.ranking.placements import placements
+from mcsim.kernels.ranking.ratings import rate
+from mcsim.kernels.ranking.wins import doubled_wins
 
 SIZES = [(1, 1), (1, 40), (40, 1), (10, 10), (16, 16), (17, 16), (50, 50), (13, 311), (129, 128)]
 

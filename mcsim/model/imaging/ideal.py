@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from mcsim.kernels.chain import Scene, run_chains
-from mcsim.kernels.lumps import padded_pixels
-from mcsim.model.fields import whole, within
+from mcsim.common.fields import whole, within
+from mcsim.kernels.imaging.chain import Scene, run_chains
+from mcsim.kernels.imaging.lumps import padded_pixels
 from mcsim.model.imaging.lumpy import LumpyImages
 from mcsim.model.imaging.observers import Attached, Observer
 from mcsim.model.stream import Stream

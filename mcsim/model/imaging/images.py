@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from mcsim import limits
-from mcsim.model.fields import NonNegative, Positive, Real, Spec, whole, within
+from mcsim.common import limits
+from mcsim.common.fields import NonNegative, Positive, Real, Spec, whole, within
 from mcsim.model.roles import Component
 from mcsim.model.stream import Stream
 

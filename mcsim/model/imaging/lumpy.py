@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from mcsim.kernels.lumps import padded_pixels, profiles, sum_outer_products
-from mcsim.model.fields import KeyProblem, NonNegative, Positive, Spec, within
+from mcsim.common.fields import KeyProblem, NonNegative, Positive, Spec, within
+from mcsim.kernels.imaging.lumps import padded_pixels, profiles, sum_outer_products
 from mcsim.model.imaging.images import (
     Blob,
     Images,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
-from mcsim.model.fields import KeyProblem, NonNegative, whole
+from mcsim.common.fields import KeyProblem, NonNegative, whole
 from mcsim.model.imaging import channels
 from mcsim.model.imaging.images import (
     Images,

@@ -9,8 +9,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from mcsim.common.fields import File, KeyProblem
 from mcsim.errors import InputError
-from mcsim.model.fields import File, KeyProblem
 from mcsim.model.imaging.images import Images, Projections, project, solve_regularised
 from mcsim.model.stream import Stream
 

@@ -1,0 +1,1 @@
+"""Estimates, variances and tests for a batch of studies, whether real or simulated."""

@@ -1,0 +1,1 @@
+"""Plumbing that every part may use: limits, validation, files and text."""

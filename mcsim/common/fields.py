@@ -1,0 +1,158 @@
+"""The base class and value types of everything that a config describes."""
+
+import math
+import numbers
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
+
+from mcsim.errors import suggestion
+
+Keys = tuple[str | int, ...]
+"""The path to a value in a config."""
+
+_LARGEST = 1e150  # squares and sums stay finite
+
+
+class KeyProblem(ValueError):
+    """A fault that lies at some keys below the value being validated."""
+
+    def __init__(self, message: str, *keys: str | int) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
+def refuse_unknown(given: Iterable[Any], known: Iterable[str]) -> None:
+    known = list(known)
+    for key in given:
+        if key not in known:
+            hint = suggestion(key, known)
+            if str(key).isdigit():
+                hint = "a comma ends a value, so write numbers as 0.5 and 1000"
+            elif ":" in str(key):
+                hint = "put a space after the colon"
+            raise KeyProblem(f"unknown key; {hint}", key)
+
+
+class Spec(BaseModel):
+    """An immutable mapping of known keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict) and cls.model_config.get("extra") == "forbid":
+            refuse_unknown(data, cls.model_fields)
+        return data
+
+    def describe(self) -> dict[str, Any]:
+        """Plain data that validates to the same thing."""
+        return self.model_dump(mode="json", exclude_none=True, fallback=repr)
+
+    def identity(self) -> Any:
+        """Plain data that changes whenever the simulated numbers would."""
+        return self.describe()
+
+
+def real(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real | str):
+        raise ValueError(f"must be a number, not {shown(value)}")
+    try:
+        number = float(value)
+    except ValueError:
+        hint = "; write numbers as 0.5 and 1000" if re.search(r"\d[, ]\d", str(value)) else ""
+        raise ValueError(f"must be a number, not {shown(value)}{hint}") from None
+    except OverflowError:
+        number = math.inf
+    if not abs(number) <= _LARGEST:
+        raise ValueError(f"must be a finite number below {_LARGEST:g} in size, not {number}")
+    return number
+
+
+def shown(value: Any) -> str:
+    """A value as the user typed it, more or less."""
+    if value is None:
+        return "an empty value"
+    if isinstance(value, list | tuple | dict):
+        return "a mapping" if isinstance(value, dict) else f"a list of {len(value)}"
+    return str(value).lower() if isinstance(value, bool) else repr(value)[:60]
+
+
+def whole(least: int, most: int) -> Any:
+    def check(value: Any) -> int:
+        number = real(value)
+        if not number.is_integer():
+            raise ValueError(f"must be a whole number, not {value}")
+        count = int(value) if str(value).isdigit() else int(number)
+        if count < least:
+            raise ValueError(f"must be at least {least}, not {count}")
+        if count > most:
+            raise ValueError(f"{count:,} is past the limit of {most:,}")
+        return count
+
+    return BeforeValidator(check)
+
+
+def within(low: float, high: float = math.inf, *, ends: bool = True) -> Any:
+    def check(value: Any) -> float:
+        number = real(value)
+        if low < number < high or (ends and number in (low, high)):
+            return number
+        if high < math.inf:
+            wanted = f"{'' if ends else 'strictly '}between {low:g} and {high:g}"
+        else:
+            wanted = f"{low:g} or more" if ends else f"above {low:g}"
+        raise ValueError(f"must be {wanted}, not {number:g}")
+
+    return BeforeValidator(check)
+
+
+def _per_truth(value: Any) -> tuple[float, float]:
+    pair = value if isinstance(value, list | tuple) else (value, value)
+    if len(pair) != 2:
+        raise ValueError(f"must be one number or a pair [absent, present], not {shown(value)}")
+    variances = []
+    for truth, item in enumerate(pair):
+        try:
+            variances.append(real(item))
+            if variances[-1] < 0:
+                raise ValueError(f"a variance cannot be negative, as {variances[-1]:g} is")
+        except ValueError as error:
+            raise KeyProblem(str(error), *[truth] * (pair is value)) from None
+    return variances[0], variances[1]
+
+
+def as_list(value: Any) -> Any:
+    if isinstance(value, list | tuple) and not value:
+        raise ValueError("needs at least one value")
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def existing_file(name: Any, info: ValidationInfo) -> str:
+    """An absolute path. Relative ones start at the config's folder."""
+    folder = (info.context or {}).get("folder", Path())
+    path = (folder / Path(str(name)).expanduser()).resolve()
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return str(path)
+
+
+Real = Annotated[float, BeforeValidator(real)]
+NonNegative = Annotated[float, within(0)]
+Positive = Annotated[float, within(0, ends=False)]
+Probability = Annotated[float, within(0, 1, ends=False)]
+Variances = Annotated[tuple[float, float], PlainValidator(_per_truth), PlainSerializer(list)]
+File = Annotated[str, AfterValidator(existing_file)]

@@ -1,0 +1,44 @@
+"""pydantic's errors in the user's words."""
+
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from mcsim.common.fields import Keys, Spec, shown
+from mcsim.errors import InputError
+
+_S = TypeVar("_S", bound=Spec)
+
+_EXPECTED = {
+    "model_type": "a mapping of keys to values",
+    "dict_type": "a mapping of keys to values",
+    "string_type": "text",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+}
+
+
+def problems(error: ValidationError) -> list[tuple[Keys, str]]:
+    found = []
+    for item in error.errors():
+        keys, cause = item["loc"], item.get("ctx", {}).get("error")
+        if isinstance(cause, Exception):
+            keys, message = keys + getattr(cause, "keys", ()), str(cause)
+        elif item["type"] == "missing":
+            message = "this key is needed"
+        elif item["type"] in _EXPECTED:
+            message = f"must be {_EXPECTED[item['type']]}, not {shown(item['input'])}"
+        else:
+            message = item["msg"].replace("Input should", "must")
+        found.append((keys, message))
+    return found
+
+
+def validated(spec: type[_S], **arguments: Any) -> _S:
+    """A function's arguments, checked as a config's values are."""
+    try:
+        return spec.model_validate(arguments)
+    except ValidationError as error:
+        raise InputError(
+            "\n".join(f"{keys[0]}: {text}" for keys, text in problems(error))
+        ) from None

@@ -1,0 +1,1 @@
+"""Studies as arrays: designs, who read what, and the files that real studies come in."""

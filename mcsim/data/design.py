@@ -1,0 +1,69 @@
+"""Study sizes, and who reads which cases in which modality."""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from mcsim.common import limits
+from mcsim.common.fields import Positive, Spec, as_list, whole, within
+
+
+class Cell(NamedTuple):
+    n_readers: int
+    n0: int
+    n1: int
+    k: int = 1
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self._asdict().items())
+
+
+def _part(items: range, index: int, parts: int) -> range:
+    return items[len(items) * index // parts : len(items) * (index + 1) // parts]
+
+
+class Design(Spec):
+    """A cell's sizes are totals, which groups and unpaired modalities divide among themselves."""
+
+    groups: Annotated[int, whole(1, limits.PAIRED_ROWS)] = 1
+    paired_readers: bool = True
+    paired_absent: bool = True
+    paired_present: bool = True
+    workloads: Annotated[
+        tuple[Annotated[Positive, within(0, 1)], ...], BeforeValidator(as_list)
+    ] = (1.0,)
+
+    @property
+    def crossed(self) -> bool:
+        return all(self.paired) and self.groups == 1 and min(self.workloads) == 1
+
+    @property
+    def paired(self) -> tuple[bool, bool, bool]:
+        return self.paired_readers, self.paired_absent, self.paired_present
+
+    def least_sizes(self, modalities: int) -> list[int]:
+        """The fewest readers, absent cases and present cases that leave no group empty."""
+        return [self.groups * (1 if paired else modalities) for paired in self.paired]
+
+    def reads(self, cell: Cell, modalities: int) -> np.ndarray:
+        """[modality, reader, truth, 2]: the start and stop of the cases read; zeros for none."""
+        spans = np.zeros((modalities, cell.n_readers, 2, 2), np.int64)
+        if self.crossed:
+            spans[..., 1] = cell.n0, cell.n1
+            return spans
+        for modality, group in np.ndindex(modalities, self.groups):
+            pools = (
+                range(size) if paired else _part(range(size), modality, modalities)
+                for size, paired in zip(cell[:3], self.paired, strict=True)
+            )
+            readers, *cases = (_part(pool, group, self.groups) for pool in pools)
+            for position, reader in enumerate(readers):
+                share = self.workloads[position % len(self.workloads)]
+                counts = [max(1, math.floor(share * len(part) + 0.5)) for part in cases]
+                spans[modality, reader] = [
+                    (part.start, part.start + count)
+                    for part, count in zip(cases, counts, strict=True)
+                ]
+        return spans

@@ -1,0 +1,111 @@
+"""A table's rows with their identifiers parsed, and the checks that span rows."""
+
+import numpy as np
+import pandas as pd
+
+from mcsim.data import values
+from mcsim.data.table import Table
+from mcsim.data.values import Labels
+from mcsim.errors import InputError
+
+_TRUTH_READERS = ("truth", "-1")
+_ONLY = "1"  # the name of the modality, or the reading, if there is no such column
+
+
+class Reads:
+    def __init__(self, table: Table) -> None:
+        self.table, self.cells = table, table.cells
+        roles = [role for role in self.cells if role not in ("truth", "score")]
+        self.ids = {role: values.labels(self.cells[role]) for role in roles}
+        blank = {role: (found.names == "")[found.codes] for role, found in self.ids.items()}
+        empty = np.logical_and.reduce(list(blank.values()))
+        for role in self.cells.columns.difference(roles):
+            rest = values.labels(self.cells[role][empty])
+            empty[empty] = (rest.names == "")[rest.codes]
+        blank.pop("patient", None)
+        for role, is_blank in blank.items():
+            for row in np.flatnonzero(is_blank & ~empty)[:1]:
+                raise self.fault(
+                    row, f"the {role} is blank; each row below the header must be one read"
+                )
+        self.keep(~empty)
+
+    def keep(self, rows: np.ndarray) -> None:
+        if not rows.any():
+            raise InputError(f"{self.table.name}: holds no scores")
+        if not rows.all():
+            self.cells = self.cells[rows]
+            self.ids = {
+                role: Labels(codes[rows], names) for role, (codes, names) in self.ids.items()
+            }
+
+    def fault(self, row: int, message: str) -> InputError:
+        return self.table.fault(self.cells.index[row], message)
+
+    def place(self, row: int) -> str:
+        return f"{self.table.unit} {self.cells.index[row]}"
+
+    def describe(self, row: int, *roles: str) -> str:
+        return ", ".join(f"{role} {self.ids[role].at(row)!r}" for role in roles if role in self.ids)
+
+    def case_truths(self) -> np.ndarray:
+        """The truth of each case, or -1. Rows that only state a truth are then dropped."""
+        reader, case = self.ids["reader"], self.ids["case"]
+        stating, column = np.ones(len(self.cells), bool), "truth"
+        if self.table.truth_in_rows:
+            marks = np.array([name.casefold() in _TRUTH_READERS for name in reader.names])
+            stating, column = marks[reader.codes], "score"
+        rows, stated = (
+            np.flatnonzero(stating),
+            values.truths(self.table, self.cells[column][stating]),
+        )
+        truth = np.full(len(case.names), -1)
+        truth[case.codes[rows][::-1]] = stated[::-1]
+        for row in rows[truth[case.codes[rows]] != stated][:1]:
+            first = self.place(rows[np.argmax(case.codes[rows] == case.codes[row])])
+            raise self.fault(row, f"case '{case.at(row)}' has the other truth on {first}")
+        for row in np.flatnonzero(truth[case.codes] < 0)[:1]:
+            raise self.fault(row, f"case '{case.at(row)}' has no truth row")
+        if self.table.truth_in_rows:
+            self.keep(~stating)
+        return truth
+
+    def refuse_lookalikes(self) -> None:
+        for role in self.ids.keys() & {"reader", "modality", "case"}:
+            codes, names = self.ids[role]
+            spellings: dict[str, str] = {}
+            for code in pd.unique(codes):
+                if (first := spellings.setdefault(names[code].casefold(), names[code])) != names[
+                    code
+                ]:
+                    cause = f"the {role} '{names[code]}' differs from '{first}' only in capitals"
+                    raise self.fault(int(np.argmax(codes == code)), cause)
+
+    def refuse_clusters(self) -> None:
+        if (patient := self.ids.get("patient")) is None:
+            return
+        case = self.ids["case"]
+        first_rows = np.zeros(len(patient.names), np.int64)
+        first_rows[patient.codes[::-1]] = np.arange(len(patient.codes))[::-1]
+        first, named = first_rows[patient.codes], (patient.names != "")[patient.codes]
+        for row in np.flatnonzero((case.codes != case.codes[first]) & named)[:1]:
+            raise self.fault(
+                row,
+                f"patient '{patient.at(row)}' has the cases '{case.at(first[row])}' and "
+                f"'{case.at(row)}'. The variances assume independent cases, and would be too "
+                "small for cases of one patient. Keep one case a patient, or combine their scores.",
+            )
+
+    def refuse_repeats(self, keys: np.ndarray) -> None:
+        for row in np.flatnonzero(pd.Index(keys).duplicated())[:1]:
+            read = self.describe(row, "reader", "modality", "case")
+            apart = " or ".join(f"`{r}`" for r in ("modality", "reading") if r not in self.ids)
+            hint = f"; a {apart} column would tell them apart" if apart else ""
+            raise self.fault(
+                row, f"{read} is also on {self.place(int(np.argmax(keys == keys[row])))}{hint}"
+            )
+
+    def ordered(self, role: str) -> Labels:
+        if role not in self.ids:
+            return Labels(np.zeros(len(self.cells), np.int64), np.array([_ONLY], object))
+        return values.in_natural_order(self.ids[role])

@@ -1,1 +1,0 @@
-"""Estimates from the scores of a study, real or simulated. The last axis runs over studies."""

@@ -1,0 +1,1 @@
+"""Running a plan: the driver, its workers, checkpoints and the output path."""

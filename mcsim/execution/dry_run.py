@@ -1,0 +1,98 @@
+"""What a run would take, from timing a small piece of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import psutil
+
+from mcsim.config.load import load_config
+from mcsim.data.design import Cell
+from mcsim.execution.workers import open_pool, run_task
+from mcsim.simulation.job import Job
+from mcsim.simulation.plan import Plan
+from mcsim.simulation.work import Span, Work
+
+_SAMPLED_JOBS = 5
+_LONGEST_TRIAL = 3e8  # nominal nanoseconds
+
+
+@dataclass(frozen=True)
+class Cost:
+    cells: int
+    studies: int
+    core_seconds: float
+    workers: int
+    bytes_per_worker: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.cells:,} cells, about {self.studies:,} studies with the pilots\n"
+            f"estimated time: {_duration(self.core_seconds / self.workers)} on {self.workers} "
+            f"core{'s' * (self.workers > 1)} ({_duration(self.core_seconds)} of processor time)\n"
+            f"estimated memory: {self.bytes_per_worker / 1e6:,.0f} MB a worker"
+        )
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in {"days": 86_400, "h": 3600, "min": 60}.items():
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.1f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def _pace(job: Job) -> float:
+    """Seconds for a unit of the job's nominal cost. A very long study is timed with fewer reads."""
+    n_readers, n0, n1, k = job.cell
+    if job.cost * job.block_studies > _LONGEST_TRIAL:
+        job = replace(job, cell=Cell(min(n_readers, 12), n0, n1, min(k, 2)))
+    job.run_chunk(0, 1)  # loads the kernels
+    span = Span(job, 0, job.block_studies)
+    if (seconds := run_task([span])[1]) < 0.01:
+        span = Span(job, 0, min(job.chunk_studies, 100 * job.block_studies))
+        seconds = run_task([span])[1]
+    return seconds / span.cost
+
+
+def _sample(works: list[Work]) -> list[Work]:
+    """Works spread evenly over the total cost."""
+    ordered = sorted(works, key=lambda work: work.cost_left)
+    running = np.cumsum([work.cost_left for work in ordered])
+    quantiles = running[-1] * (np.arange(_SAMPLED_JOBS) + 0.5) / _SAMPLED_JOBS
+    return [ordered[index] for index in np.searchsorted(running, quantiles)]
+
+
+def estimate_cost(
+    config: Any,
+    *,
+    jobs: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    scheduler: str | None = None,
+) -> Cost:
+    """The time and memory of a run from scratch. It writes nothing."""
+    plan = Plan(load_config(config, overrides).seeded())
+    with open_pool(jobs, scheduler) as pool:
+        workers = pool.size
+    seconds, studies = 0.0, 0.0
+    for works in filter(None, (plan.sweep, plan.pilots)):
+        sample = _sample(works)
+        distinct = {work.key: work for work in sample}
+        trials = {key: (_pace(work.job), _growth(work)) for key, work in distinct.items()}
+        pace, growth = np.mean([trials[work.key] for work in sample], axis=0)
+        seconds += growth * pace * sum(work.cost_left for work in works)
+        studies += growth * sum(work.wanted for work in works)
+    blocks = max(8 * work.job.study_values * work.job.block_studies for work in plan.works)
+    memory = psutil.Process().memory_info().rss + blocks
+    return Cost(len(plan.sweep), round(studies), seconds, workers, memory)
+
+
+def _growth(work: Work) -> float:
+    """How many times its first demand a work will want, judging by its first studies."""
+    job = work.job
+    if work.exact or job.cost * 16 > _LONGEST_TRIAL:
+        return 1
+    first, seen = job.run_chunk(0, min(max(job.chunk_studies, 16), 2000)), job.empty_tally()
+    while seen.count < work.wanted:  # as if more of the same had come
+        seen.merge((seen if seen.count else first).sums.copy())
+    return max(work.goal.wanted(seen), job.chunk_studies, work.wanted) / work.wanted

@@ -1,0 +1,1 @@
+"""Lumpy images, and the ideal observer's chain."""

@@ -1,0 +1,141 @@
+"""A Markov chain over lumpy backgrounds. Rows of images are padded as profiles are."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcsim.kernels.elementary import log1p
+from mcsim.kernels.imaging.lumps import fill_profile
+from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.simd import LANES, aligned, full, load, multiply_add, store, sum_lanes, where
+
+_BIRTH = _DEATH = 0.2  # the other steps move a lump
+_COOLEST = 0.003  # the likelihood's first weight in the burn-in
+_STEP_RANGE = math.log(40)  # moves are from a fortieth of a lump's width up to all of it
+
+
+class Scene(NamedTuple):
+    """What the chain knows. With Gaussian noise, heights are in units of its SD."""
+
+    side: int
+    mean_lumps: float
+    most_lumps: int
+    lump_height: float
+    lump_width: float
+    signal_height: float
+    signal_width: float
+    level: float  # of an image without lumps
+    poisson: bool
+
+
+@helper
+def _place(pixels: Any, y: float, x: float, width: float, height: float, lump: Any) -> None:
+    fill_profile(pixels, y, width, height, lump[0])
+    fill_profile(pixels, x, width, 1.0, lump[1])
+
+
+@helper
+def _change(row: int, start: int, added: np.ndarray, removed: np.ndarray) -> Any:
+    across = added.shape[1] + start
+    gone = load(removed, across, LANES) * -removed[0, row]
+    return multiply_add(load(added, across, LANES), added[0, row], gone)
+
+
+@helper
+def _gain(image: Any, mean: Any, added: Any, removed: Any, poisson: bool) -> float:
+    """How much the log likelihood would rise with one lump added and another removed."""
+    side, row_size = image.shape
+    total = full(np.float32(0), LANES)
+    for start in range(0, row_size, LANES):
+        column = full(np.float32(0), LANES)
+        for row in range(side):
+            change = _change(row, start, added, removed)
+            seen = load(image, row * row_size + start, LANES)
+            expected = load(mean, row * row_size + start, LANES)
+            if poisson:
+                ratio = change / expected
+                column += seen * log1p(where(ratio > -0.999999, ratio, -0.999999)) - change
+            else:
+                column = multiply_add(change, multiply_add(change, -0.5, seen - expected), column)
+        total += column
+    return float(sum_lanes(total))
+
+
+@helper
+def _apply(mean: np.ndarray, added: np.ndarray, removed: np.ndarray, level: float) -> None:
+    side, row_size = mean.shape
+    for start in range(0, row_size, LANES):
+        for row in range(side):
+            value = load(mean, row * row_size + start, LANES) + _change(row, start, added, removed)
+            store(mean, row * row_size + start, where(value > level, value, level))
+
+
+@kernel
+def run_chains(
+    rng: np.random.Generator,
+    images: np.ndarray,
+    pixels: np.ndarray,
+    scene: Scene,
+    burn_in: int,
+    steps: int,
+) -> np.ndarray:
+    """A Metropolis–Hastings chain for each image, over backgrounds given no signal.
+
+    Returns [image, 3]: the log of the mean known-background likelihood ratio over `steps` states,
+    then the mean and variance of its log. A chain starts empty, and is annealed in its burn-in.
+    """
+    side, width, row_size = scene.side, scene.lump_width, len(pixels)
+    mean = aligned(side * row_size, np.float32).reshape(side, row_size)
+    shapes = aligned((scene.most_lumps + 3) * 2 * row_size, np.float32).reshape(-1, 2, row_size)
+    shapes[:] = 0
+    nothing, signal, proposed = shapes[-1], shapes[-2], shapes[-3]
+    middle = (side - 1) / 2
+    _place(pixels, middle, middle, scene.signal_width, scene.signal_height, signal)
+    centres = np.empty((scene.most_lumps, 2))
+    out = np.empty((len(images), 3))
+    for index in range(len(images)):
+        image, count, stale = images[index], 0, True
+        mean[:] = scene.level
+        log_ratio = largest = first = total = logs = squares = term = 0.0
+        weight = _COOLEST if burn_in else 1.0
+        for step in range(-burn_in, steps):
+            weight = 1.0 if step >= 0 else min(1.0, weight * _COOLEST ** (-1.25 / burn_in))
+            kind, lump = rng.random(), int(rng.random() * count)
+            born, dies = kind < _BIRTH, _BIRTH <= kind < _BIRTH + _DEATH
+            if born:
+                y, x = rng.random() * side - 0.5, rng.random() * side - 0.5
+                lump, odds = count, (count < scene.most_lumps) * scene.mean_lumps / (count + 1)
+            elif dies or not count:
+                y, x, odds = 0.0, 0.0, count / scene.mean_lumps
+            else:
+                reach = 2 * width * math.exp(-_STEP_RANGE * rng.random())
+                y = centres[lump, 0] + reach * (rng.random() - 0.5)
+                x = centres[lump, 1] + reach * (rng.random() - 0.5)
+                odds = 1.0 * (max(abs(y - middle), abs(x - middle)) < side / 2)
+            if odds:
+                _place(pixels, y, x, width, 0.0 if dies else scene.lump_height, proposed)
+                removed = nothing if born else shapes[lump]
+                gain = _gain(image, mean, proposed, removed, scene.poisson)
+                if rng.random() < odds * math.exp(max(weight * gain, -700)):
+                    _apply(mean, proposed, removed, scene.level)
+                    count, stale = count + born - dies, True
+                    if dies:  # the last lump takes the freed place
+                        y, x = centres[count, 0], centres[count, 1]
+                    centres[lump, 0], centres[lump, 1] = y, x
+                    _place(pixels, y, x, width, scene.lump_height, shapes[lump])
+            if step < 0:
+                continue
+            if stale:
+                log_ratio, stale = _gain(image, mean, signal, nothing, scene.poisson), False
+                if step == 0:
+                    first = largest = log_ratio
+                if log_ratio > largest:
+                    total, largest = total * math.exp(largest - log_ratio), log_ratio
+                term = math.exp(log_ratio - largest)
+            total += term
+            logs += log_ratio - first
+            squares += (log_ratio - first) ** 2
+        out[index, 0] = largest + math.log(total / steps)
+        out[index, 1], out[index, 2] = first + logs / steps, squares / steps - (logs / steps) ** 2
+    return out

@@ -1,0 +1,1 @@
+"""Sums of products: running moments, and covariances over cases."""

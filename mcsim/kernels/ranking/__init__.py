@@ -1,0 +1,1 @@
+"""Comparing the scores of absent and present cases."""

@@ -1,0 +1,42 @@
+"""The Wilcoxon count of many studies, by the quickest kernel. Scores are [cases, studies].
+
+Counts are doubled, so that they stay whole: 2 for a pair in the right order and 1 for a tie.
+"""
+
+import numpy as np
+
+from mcsim.kernels.ranking import network
+from mcsim.kernels.ranking.merge import count_by_study
+from mcsim.kernels.ranking.pairs import count_pairs
+from mcsim.kernels.ranking.ranks import count_sorted
+from mcsim.kernels.ranking.ratings import count_ratings, rate
+from mcsim.kernels.simd import LANES
+
+_MOST_CASES_IN_LANES = 1 << 18
+_MOST_THRESHOLDS_TO_COUNT = 12
+
+
+def doubled_wins(
+    absent: np.ndarray, present: np.ndarray, thresholds: np.ndarray | None = None
+) -> np.ndarray:
+    """Each study's count, exactly. Thresholds first cut the scores into ratings.
+
+    Both arrays are C-contiguous, of one type, and free of NaN.
+    """
+    (n0, studies), n1 = absent.shape, len(present)
+    in_lanes = (
+        studies % LANES == 0 and n0 + n1 <= _MOST_CASES_IN_LANES and absent.dtype.char in "fd"
+    )
+    if thresholds is not None:
+        if in_lanes and len(thresholds) <= _MOST_THRESHOLDS_TO_COUNT:
+            return count_ratings(absent, present, thresholds)
+        absent, present = rate(absent, thresholds), rate(present, thresholds)
+    if not in_lanes:
+        return count_by_study(absent, present)
+    if n0 * n1 <= (n0 + n1) * max(7, 2 * (n0 + n1).bit_length() - 5):
+        return count_pairs(absent, present)
+    wins, doubtful = count_sorted(absent, present, network.plan(n0 + n1))
+    if doubtful:
+        again = np.flatnonzero(wins < 0)
+        wins[again] = count_by_study(absent[:, again], present[:, again])
+    return wins

@@ -1,0 +1,1 @@
+"""Sizing the next study."""

@@ -1,0 +1,1 @@
+"""An experiment's result as text and as CSV."""
