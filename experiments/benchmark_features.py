@@ -98,7 +98,7 @@ def studies():
         )
     report(
         "`size` from the example pilot",
-        f"{best(lambda: mcsim.size(ROOT / 'examples/pilot.csv')):.2f} s",
+        f"{best(lambda: mcsim.size(ROOT / 'examples/pilot.csv', effect=0.05)):.2f} s",
     )
 
 

@@ -11,8 +11,10 @@ import time
 from pathlib import Path
 
 import analyses
+import intervals
 import observers
 import paper
+import pilots
 from workshop import ROOT, Workshop
 
 HEADER = "| claim | equation | experiment | measured |\n|---|---|---|---|\n"
@@ -24,8 +26,9 @@ def main():
     quick, start = parser.parse_args().quick, time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(Path(scratch) if quick else ROOT / "results", quick)
-        for experiment in (*paper.EXPERIMENTS, *analyses.EXPERIMENTS, *observers.EXPERIMENTS):
-            experiment(shop)
+        for part in (paper, analyses, intervals, pilots, observers):
+            for experiment in part.EXPERIMENTS:
+                experiment(shop)
     if not quick:
         page = ROOT / "docs/validation.md"
         before, _, rest = page.read_text("utf-8").partition(HEADER)

@@ -43,6 +43,14 @@ class Workshop:
     def claim(self, what, equations, configs, figure, measured, holds):
         links = [f"[{Path(name).name}](../configs/{name}.yaml)" for name in configs]
         links.append(f"[figure](../results/figures/{figure}.png)")
+        self._record(what, equations, links, measured, holds)
+
+    def scripted_claim(self, what, script, table, measured, holds):
+        """A claim from an experiment that has a table of its own, and no config."""
+        links = [f"[{script}](../experiments/{script}.py)", f"[table](../results/data/{table}.csv)"]
+        self._record(what, "", links, measured, holds)
+
+    def _record(self, what, equations, links, measured, holds):
         self.rows.append(f"| {what} | {equations} | {', '.join(links)} | {measured} |")
         print(f"{'ok    ' if holds else 'FAILED'} {what}: {measured}", flush=True)
         if not holds:

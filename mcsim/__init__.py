@@ -6,7 +6,7 @@ from typing import Any
 from mcsim.errors import InputError as InputError
 from mcsim.errors import RunError as RunError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, since the libraries behind them take seconds to import.
 _HOMES = {

@@ -4,6 +4,7 @@ import copy
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from click.testing import CliRunner
 
 import mcsim
@@ -58,6 +59,22 @@ def errors_off(value, expected, se):
 def mean_errors_off(samples, expected):
     samples = np.asarray(samples, float)
     return errors_off(samples.mean(-1), expected, samples.std(-1) / np.sqrt(samples.shape[-1]))
+
+
+def as_table(batch, study):
+    """One study of a batch, with a row a read."""
+    scores = np.concatenate([batch.absent, batch.present], axis=1)[..., study]
+    row, case = np.nonzero(~np.isnan(scores))
+    layout = batch.layout
+    columns = {
+        "modality": np.array(list("ABC"))[layout.modality[row]],
+        "reader": layout.reader[row],
+        "reading": row - layout.first_row[layout.unit[row]],
+        "case": case,
+        "truth": case >= batch.absent.shape[1],
+        "score": scores[row, case],
+    }
+    return pd.DataFrame(columns)
 
 
 def cli(*arguments):

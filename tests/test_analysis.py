@@ -10,6 +10,7 @@ from support import (
     NORMAL,
     ROOT,
     TWO_MODALITIES,
+    as_table,
     cli,
     config,
     errors_off,
@@ -19,6 +20,7 @@ from support import (
 )
 
 import mcsim
+from mcsim.simulation.plan import Plan
 from mcsim.theory.expansion import weights
 
 PILOT = ROOT / "examples/pilot.csv"
@@ -53,11 +55,13 @@ def test_negative_estimates_count_in_a_simulation():
     assert errors_off(result.estimator_bias, 0.1 * result.ten_term, result.estimator_bias_se) > 4
 
 
-def test_perfect_readers():
-    analysis = mcsim.analyze(study(np.zeros((7, 11)), np.ones((7, 13))))
+def test_perfect_readers_get_a_real_interval():
+    analysis = mcsim.analyze(study(np.zeros((7, 11)), np.ones((7, 13))), threshold=0.5)
     found = analysis["modalities"]["A"]
-    assert (found["auc"], found["variance"], found["p_value"], found["ci"]) == (1, 0, None, None)
-    assert "no test" in str(analysis)
+    assert (found["auc"], found["variance"], found["se"], found["hillis_ci"]) == (1, 0, None, None)
+    assert 0.8 < found["ci"][0] < 0.95 and found["ci"][1] == 1 and found["p_value"] < 1e-6
+    wilson = stats.binomtest(13, 13).proportion_ci(method="wilson")
+    assert found["sensitivity"]["ci"] == pytest.approx(wilson)
 
 
 def test_identical_modalities(pilot):
@@ -130,29 +134,25 @@ def test_the_variance_is_the_expansion_of_the_estimated_coefficients(seed, reade
         assert found["variance"] == pytest.approx(weights(readers, n0, 4, k) @ ten, abs=1e-12)
 
 
-def test_a_simulated_analysis_is_the_analysis_of_a_table(monkeypatch):
+def test_a_simulated_analysis_is_the_analysis_of_a_table():
     settings = config(TWO_MODALITIES, 4, 9, 8, design={"workloads": [1, 0.5]}, analysis=True)
-    table = mcsim.sample(settings)
-    from mcsim.simulation import one_shot
-
-    def that_study(source, design):
-        scores = table.pivot(index=["modality", "reader"], columns="case", values="score").values
-        layout = next(original(source, design))[0]
-        while True:
-            yield (
-                layout,
-                *(
-                    part[..., None].repeat(source.studies, 2)
-                    for part in (scores[:, :9], scores[:, 9:])
-                ),
-            )
-
-    original = one_shot.whole_studies
-    monkeypatch.setattr(one_shot, "whole_studies", that_study)
-    result = mcsim.run(settings | {"replicates": 16}).sel(modality="A - B")
-    (found,) = mcsim.analyze(table)["differences"]
-    assert result.estimated_variance.item() == pytest.approx(found["variance"])
-    assert result.rejection_rate.item() == (found["p_value"] < 0.05)
+    loaded = mcsim.load_config(settings | {"replicates": 40})
+    (source,) = Plan(loaded).sweep[0].job.sources(0, 40)
+    batch, studies = next(source.batches(loaded.design, 48))
+    found = [mcsim.analyze(as_table(batch, index)) for index in range(studies)]
+    result = mcsim.run(loaded).squeeze()
+    for name, entries in {
+        "A": [one["modalities"]["A"] for one in found],
+        "A - B": [one["differences"][0] for one in found],
+    }.items():
+        simulated = result.sel(modality=name)
+        variance, p, ci = (
+            np.array([e[key] for e in entries]) for key in ("variance", "p_value", "ci")
+        )
+        assert simulated.estimated_variance.item() == pytest.approx(variance.mean())
+        assert simulated.rejection_rate.item() == pytest.approx(np.mean(p < 0.05))
+        covered = (ci[:, 0] <= simulated.mu.item()) & (simulated.mu.item() <= ci[:, 1])
+        assert simulated.coverage.item() == pytest.approx(covered.mean())
 
 
 def test_sensitivity_and_specificity(pilot):

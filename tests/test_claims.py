@@ -16,7 +16,7 @@ from support import (
 )
 
 import mcsim
-from mcsim.model.merit import PartialAuc
+from mcsim.analysis.estimands.partial_auc import PartialAuc
 
 RATINGS = st.lists(st.integers(0, 4), min_size=1, max_size=12)
 
@@ -80,7 +80,7 @@ def test_partial_auc_is_the_area_under_the_curve(absent, present, limit):
     absent, present = np.array(absent, float), np.array(present, float)
     fpf, tpf = ([np.mean(x >= cut) for cut in range(5, -1, -1)] for x in (absent, present))
     area = np.interp(limit * (np.arange(20_000) + 0.5) / 20_000, fpf, tpf).mean() * limit
-    found = PartialAuc(max_fpf=limit)(absent[:, None], present[:, None])
+    found = PartialAuc(max_fpf=limit).values(absent[:, None], present[:, None])
     assert found.item() == pytest.approx(area, abs=1e-4)
 
 

@@ -1,8 +1,12 @@
+import sys
+import types
+
 import numpy as np
 import pytest
 from support import NORMAL, ROOT, YAML, cli, errors_off, run, write
 
 import mcsim
+from mcsim.model.normal import NormalNoise, NormalReaders
 from mcsim.results.selection import ten
 
 
@@ -97,6 +101,9 @@ NOISE = (
         (NOISE + "return scores + np.random.rand(*scores.shape)", 2, "draw only from the `rng`"),
         (NOISE + "pass", 2, "returned NoneType"),
         (NOISE + "return 1 / 0", 3, "ZeroDivisionError: division by zero (PATH, line 4)"),
+        (NOISE + "raise SystemExit(0)", 3, "raised SystemExit"),
+        ("raise SystemExit(0)", 2, "SystemExit"),
+        ("class Noise:\n    def __init__(self): raise SystemExit", 2, "could not be made"),
         (NOISE + "return (", 2, "SyntaxError"),
         (NOISE.replace(", reader", "") + "pass", 2, "perturb(self, rng, scores, truth, reader)"),
         ("class Noise: pass", 2, "needs a method perturb"),
@@ -128,3 +135,70 @@ def test_changing_an_object_after_a_run_does_not_reach_an_equal_one():
     before = run(NORMAL | {"noise": first}, replicates=100)
     first.sd = 50
     assert run(NORMAL | {"noise": Scaled(1)}, replicates=100).identical(before)
+
+
+class NoNoise(NormalNoise):
+    def perturb(self, rng, scores, truth, reader):
+        return scores
+
+
+class SameReaders(NormalReaders):
+    pass
+
+
+def test_a_subclass_of_a_built_in_component_is_the_users_own():
+    cases = {"separation": 1, "variance": 0}
+    assert run({"cases": cases, "noise": NoNoise(variance=9)}).auc_mean == 1
+    readers = {"variance": 0.1, "noise_spread": 1}
+    built_in, subclassed = (run(NORMAL | {"readers": r}) for r in (readers, SameReaders(**readers)))
+    error = np.hypot(built_in.auc_mean_se, subclassed.auc_mean_se)
+    assert errors_off(subclassed.auc_mean, built_in.auc_mean, error) < 4
+    assert (
+        errors_off(subclassed.auc_mean, run(NORMAL | {"readers": {"variance": 0.1}}).mu, error) > 4
+    )
+
+
+NOTEBOOK = """
+class Noise:
+    def perturb(self, rng, scores, truth, reader):
+        return scores + truth * {shift} * GAIN
+"""
+
+
+def test_a_class_that_is_redefined_in_a_notebook_runs_its_new_code(monkeypatch):
+    notebook = types.ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", notebook)
+    model = {"cases": {"separation": 0, "variance": 0}, "noise": {"kind": "__main__:Noise"}}
+
+    def result(shift, gain):
+        exec(f"GAIN = {gain}\n{NOTEBOOK.format(shift=shift)}", vars(notebook))
+        return run(model, replicates=2)
+
+    first = result(1, 1)
+    assert [one.auc_mean.item() for one in (first, result(-1, 1), result(1, 0))] == [1, 0, 0.5]
+    assert result(1, 1).attrs["fingerprint"] == first.attrs["fingerprint"]
+
+
+class Careless:
+    def perturb(self, rng, scores, truth, reader):
+        return scores + np.random.default_rng().random(scores.shape)
+
+
+def test_every_plugin_of_a_sweep_must_be_reproducible():
+    with pytest.raises(mcsim.InputError, match="Careless gave other numbers"):
+        run(axes={"model.noise": [{"variance": 1}, {"kind": Careless}]})
+
+
+class TimesReader:
+    def perturb(self, rng, scores, truth, reader):
+        return scores * (reader > 0)
+
+
+def test_shared_noise_is_handed_a_modalitys_own_reader():
+    layers = {name: {"readers": GainReaders()} for name in "AB"}
+    model = {
+        "cases": {"separation": 1, "variance": 0},
+        "noise": TimesReader(),
+        "modalities": layers,
+    }
+    assert run(model, replicates=2).auc_mean.values.ravel().tolist() == [1, 1, 0]

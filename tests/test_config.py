@@ -191,3 +191,49 @@ def test_any_parameter_can_be_swept_stored_and_set(model, axis, values):
 def test_a_name_that_netcdf_cannot_hold_does_not_lose_the_run():
     mcsim.run(config(name="a\0b\udc80"), "out.nc")
     assert mcsim.load("out.nc").attrs["name"] == "a?b?"
+
+
+WHOLE = [{"kind": "scipy", "name": "logistic"}, {"kind": "scipy", "name": "laplace"}]
+
+
+def noises(loaded):
+    return {(model.noise.absent.name, model.noise.absent.scale) for model in loaded.models}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_parameter_of_a_swept_component_takes_effect_in_any_order(order):
+    axes = [("noise.scale", [1, 2]), ("model.noise", WHOLE)][::order]
+    expected = {(name, scale) for name in ("logistic", "laplace") for scale in (1, 2)}
+    assert noises(mcsim.load_config(config(axes=axes))) == expected
+    changes = dict([("noise.scale", 2), ("model.noise", WHOLE[0])][::order])
+    assert noises(mcsim.load_config(config(), changes)) == {("logistic", 2)}
+    swept = config(axes={"model.noise": WHOLE})
+    assert noises(mcsim.load_config(swept, {"noise.scale": 3})) == {("logistic", 3), ("laplace", 3)}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        [("noise.variance", 1), ("model.noise", {"variance": 2})],
+        [("cases.auc", 0.8), ("cases.separation", 1)],
+        [("noise.variance", 1), ("model.noise.variance", 2)],
+    ],
+)
+def test_two_settings_of_one_parameter_are_refused(settings, order):
+    with pytest.raises(mcsim.InputError, match="is also set by"):
+        mcsim.load_config(config(), dict(settings[::order]))
+    with pytest.raises(mcsim.InputError, match="is also set by"):
+        mcsim.load_config(config(axes=[(key, [value]) for key, value in settings[::order]]))
+
+
+@pytest.mark.parametrize(
+    ("axis", "change"),
+    [
+        ("noise.variance", {"model.noise": {"variance": 9}}),
+        ("cases.separation", {"cases.auc": 0.9}),
+    ],
+)
+def test_an_override_displaces_an_axis_that_it_decides(axis, change):
+    loaded = mcsim.load_config(config(axes={axis: [1, 2]}), change)
+    assert loaded.models == mcsim.load_config(config(), change).models

@@ -72,3 +72,10 @@ def test_a_result_that_lacks_what_a_figure_needs_is_refused():
     ]:
         with pytest.raises(mcsim.InputError, match="this needs"):
             draw(result)
+
+
+def test_a_sweep_over_whole_cases_is_not_taken_for_a_size():
+    cases = [{"separation": separation, "variance": 1} for separation in (1, 2)]
+    top, bottom = figures.variance(run(axes={"model.cases": cases}), along="cases").axes
+    assert bottom.get_xlabel() == "cases"
+    assert "floor" not in [text.get_text() for text in top.get_legend().get_texts()]

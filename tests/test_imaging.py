@@ -134,15 +134,51 @@ def stacks():
 
 
 @pytest.mark.parametrize("kind", ["npw", "hotelling"])
-def test_stacks_are_resampled(stacks, kind):
-    absent, present = (
-        np.load(f"{name}.npy").reshape(-1, 20).astype(float) for name in ("absent", "present")
-    )
+def test_half_of_a_stack_trains_and_the_other_half_is_resampled(stacks, kind):
+    both = [np.load(f"{name}.npy").reshape(-1, 20).astype(float) for name in ("absent", "present")]
+    absent, present = (stack[1::2] for stack in both)
     template = present.mean(0) - absent.mean(0)
     if kind == "hotelling":
         template = np.linalg.solve(np.cov(absent.T, ddof=0) + np.cov(present.T, ddof=0), template)
     result = run({"cases": stacks, "readers": {"kind": kind}})
-    assert_mean(result, mcsim.wilcoxon(absent @ template, present @ template))
+    assert_mean(result, mcsim.wilcoxon(*(stack[::2] @ template for stack in both)))
+
+
+def save_stacks(name, absent, present):
+    np.save(f"{name}0.npy", absent)
+    np.save(f"{name}1.npy", present)
+    return {"kind": "image_stacks", "absent": f"{name}0.npy", "present": f"{name}1.npy"}
+
+
+@pytest.mark.parametrize(
+    "observer",
+    [{"kind": "npw"}, {"kind": "hotelling"}, CHO | {"channels": "gabor", "training": 400}],
+)
+def test_no_observer_finds_a_signal_in_pure_noise(observer):
+    noise = np.random.default_rng(4).normal(size=(2, 300, 16, 16))
+    cases = save_stacks("noise", *noise) | {"training_share": 0.6}
+    found = run({"cases": cases, "readers": observer}, 1, replicates=300).auc_mean.item()
+    se = np.sqrt(241 / (12 * 120**2))  # of the AUC of 120 + 120 test images
+    flat = noise.reshape(2, 300, -1)
+    resubstituted = mcsim.wilcoxon(*flat @ (flat[1] - flat[0]).mean(axis=0))
+    assert errors_off(found, 0.5, se) < 4 < errors_off(resubstituted, 0.5, se)
+
+
+def test_image_i_is_the_same_case_in_each_modality():
+    both = np.random.default_rng(5).normal([[[[0]]], [[[0.2]]]], 1, (2, 40, 4, 4))
+
+    def difference(second, **top):
+        layers = {
+            "A": {"cases": save_stacks("a", *both)},
+            "B": {"cases": save_stacks("b", *second)},
+        }
+        model = {"readers": {"kind": "npw"}, "modalities": layers}
+        return run(model, replicates=500, **top)["variance"].sel(modality="A - B").item()
+
+    assert difference(2 * both) == 0 < difference(both[:, ::-1])
+    with pytest.raises(mcsim.InputError, match="hold 30 and 40 images"):
+        difference(both[:, :30])
+    assert difference(both[:, :30], design={"paired_absent": False, "paired_present": False}) > 0
 
 
 def test_an_edited_stack_is_a_different_experiment(stacks):

@@ -51,3 +51,19 @@ def test_a_fault_is_named_with_its_place(old, new, message):
     outcome = cli("predict", write("bad.irm", IRM.replace(old, new)))
     assert outcome.exit_code == 2
     assert message in outcome.stderr
+
+
+def test_iroemetz_s_own_spelling_and_remarks_are_understood():
+    text = "Summary: my design\nBuild: 2\n" + IRM + "Paired Diesase: No\n"
+    assert mcsim.load_config(write("own.irm", text)).design.paired == (True, True, False)
+
+
+def test_a_slip_in_an_optional_key_is_not_skipped():
+    with pytest.raises(mcsim.InputError, match="did you mean 'Paired Normal'"):
+        mcsim.load_config(write("slip.irm", IRM + "Paired Normals: No\n"))
+
+
+def test_remainders_are_dropped():
+    text = IRM + "# of Split-Plot Groups: 2\nPaired Normal: No\n"
+    sweep = mcsim.load_config(write("split.irm", text)).sweep
+    assert (sweep.n_readers, sweep.n0, sweep.n1) == ((4,), (48,), (50,))

@@ -66,7 +66,7 @@ def test_tests_match_mrmcaov(both, name):
         strict=True,
     )
     for found, row in pairs:
-        assert [found["se"], found["df"], *found["ci"]] == near(
+        assert [found["se"], found["df"], *found.get("hillis_ci", found["ci"])] == near(
             [row[key] for key in ("StdErr", "df", "CI.Lower", "CI.Upper")]
         )
     assert ours["differences"][0]["p_value"] == near(expected["diffs"][0]["p-value"])
@@ -98,3 +98,13 @@ def test_imrmcs_own_dialect(reference):
 def test_sizing_is_near_rjafrocs(reference):
     sized = mcsim.size(reference / "data/vandyke.csv", effect=0.05, readers=range(5, 11))
     assert sized.cases_needed.values == pytest.approx([213, 170, 148, 134, 125, 119], rel=0.02)
+
+
+def test_a_reader_who_lacks_one_modality_leaves_the_power_of_the_others(reference):
+    table = pd.read_csv(reference / "data/vandyke.csv")
+    lacking = table[(table.reader != 4) | (table.modality != 2)]
+    whole, without, gap = (
+        mcsim.size(part, effect=0.05, readers=8, cases=150).power.item()
+        for part in (table, table[table.reader != 4], lacking)
+    )
+    assert [whole, without, gap] == pytest.approx([0.84, 0.75, 0.75], abs=0.006)

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+import xarray as xr
+from scipy import stats
 from support import NORMAL, ROOT, TWO_MODALITIES, config, errors_off, predict, run
 
 import mcsim
 from mcsim.execution import driver
 from mcsim.results.selection import ten
+from mcsim.simulation.plan import Plan
 
 SCIPY = {
     "cases": {
@@ -154,7 +157,7 @@ def test_numbers_depend_on_neither_workers_nor_other_cells(monkeypatch):
 def test_the_random_streams_have_not_changed():
     """If this fails on purpose, raise STREAM_VERSION. The margin is for CPUs without FMA."""
     results = [run(replicates=1e6), run(SCIPY, k=2, replicates=50_000), run(TWO_MODALITIES, k=2)]
-    assert {result.attrs["stream_version"] for result in results} == {1}
+    assert {result.attrs["stream_version"] for result in results} == {2}
     means = [result.auc_mean.values.flat[0] for result in results]
     assert means == pytest.approx([0.8485716875, 0.721265625, 0.8165852431], abs=2e-7)
 
@@ -209,3 +212,62 @@ def test_identical_modalities_differ_by_exactly_nothing():
     }
     result = run(model, [1, 3], [1, 7], 1).sel(modality="A - B")
     assert not result[["auc_mean", "variance", "ten_term", "z"]].to_dataarray().any()
+
+
+@pytest.mark.parametrize(
+    "model", ["two modalities", "two rated modalities", "two scipy modalities"]
+)
+@pytest.mark.parametrize("k", [1, 2])
+def test_what_is_measured_does_not_change_what_is_drawn(model, k):
+    sizes, names = (MODELS[model], 3, 9, 7, k), ["auc_mean", "variance"]
+    alone = run(*sizes, replicates=9001)[names]
+    for measured in ({"analysis": True}, {"decompose": True}, {"merit": mcsim.wilcoxon}):
+        xr.testing.assert_allclose(
+            run(*sizes, replicates=9001, **measured)[names], alone, rtol=1e-9
+        )
+
+
+@pytest.mark.parametrize("limits", [{"_LONGEST_CHUNK": 0.01}, {"_MOST_VALUES": 2500}])
+def test_a_slow_or_large_measurement_takes_the_same_studies_in_short_chunks(limits, monkeypatch):
+    for name, value in limits.items():
+        monkeypatch.setattr(f"mcsim.simulation.job.{name}", value)
+    settings = config(TWO_MODALITIES, 6, 9, 7, replicates=700)
+    job = Plan(mcsim.load_config(settings | {"analysis": True})).sweep[0].job
+    assert job.chunk_studies < min(700, job.round_studies)
+    alone, analysed = (mcsim.run(settings | {"analysis": on}, jobs=1) for on in (False, True))
+    xr.testing.assert_allclose(analysed["variance"], alone["variance"], rtol=1e-9)
+
+
+def test_a_discrete_distribution_keeps_a_fractional_loc():
+    counts = {"name": "poisson", "mu": 2}
+    cases = {"kind": "scipy", "absent": counts, "present": counts | {"loc": 0.5}}
+    result = run({"cases": cases})
+    tie = np.sum(stats.poisson.pmf(np.arange(40), 2) ** 2)
+    assert errors_off(result.auc_mean, 0.5 + tie / 2, result.auc_mean_se) < 4
+    assert errors_off(result.auc_mean, 0.5, result.auc_mean_se) > 4
+
+
+CLUSTERED = {
+    "kind": "clustered",
+    "separation": 1.5,
+    "variance": 1,
+    "correlation": 0.9,
+    "per_patient": 4,
+}
+
+
+def test_clustered_ratings_are_predicted_as_independent_cases():
+    clustered, independent = (
+        predict({"cases": cases, "noise": {"variance": 0.1}, "thresholds": [0, 1]}, 3, 40, 40)
+        for cases in (CLUSTERED, {"separation": 1.5, "variance": 1})
+    )
+    error = np.hypot(clustered.ten_term_se, independent.ten_term_se)
+    assert errors_off(clustered.ten_term, independent.ten_term, error) < 4
+    assert errors_off(clustered.ten_term, 1.1 * independent.ten_term, error) > 4
+
+
+def test_a_sample_of_clustered_cases_names_their_patients():
+    table = mcsim.sample(config({"cases": CLUSTERED}, 1, 6, 5))
+    assert table.patient.tolist() == [1, 1, 1, 1, 2, 2, 3, 3, 3, 3, 4]
+    with pytest.raises(mcsim.InputError, match="patient '1' has the cases"):
+        mcsim.analyze(table)

@@ -10,7 +10,9 @@ from scipy import integrate, stats
 from support import NORMAL, TWO_MODALITIES, predict
 
 import mcsim
-from mcsim.analysis.moments import Layout, Moments
+from mcsim.analysis.coefficients import coefficients
+from mcsim.analysis.estimands.auc import Auc
+from mcsim.data.batch import Batch, Layout
 from mcsim.data.design import Cell, Design
 from mcsim.results.selection import ten
 from mcsim.theory import expansion
@@ -50,16 +52,17 @@ def test_enumeration_equals_the_expansion(cell, variance):
     assert auc.var() == Fraction(variance) == expansion.weights(*cell) @ EXACT_TEN / 1024
 
 
-def crossed_moments(absent, present, readings):
-    rows = np.array([(0, row // readings) for row in range(len(absent))])
-    read = (np.ones(part.shape[:2], bool) for part in (absent, present))
-    return Moments.estimate(Layout.of(rows, *read), absent, present)
+def one_shot(absent, present, readings):
+    rows = np.arange(len(absent))
+    read = tuple(np.ones(part.shape[:2], bool) for part in (absent, present))
+    batch = Batch(Layout(0 * rows, rows // readings, read), absent, present)
+    return coefficients(Auc().covariances(batch), np.ones(1))
 
 
 def test_the_estimator_is_exactly_unbiased_with_ties():
     # Two readers who read once give α; one who reads twice gives δ.
-    once = crossed_moments(*every_study(2, 2, 2, 1), 1).coefficients(np.ones(1)).mean(axis=1)
-    twice = crossed_moments(*every_study(1, 2, 2, 2), 2).coefficients(np.ones(1)).mean(axis=1)
+    once = one_shot(*every_study(2, 2, 2, 1), 1).mean(axis=1)
+    twice = one_shot(*every_study(1, 2, 2, 2), 2).mean(axis=1)
     exact = expansion.THIRTEEN_FROM_TEN @ EXACT_TEN / 1024
     assert once[:7] == pytest.approx(exact[:7], abs=1e-14)
     assert twice[10:] == pytest.approx(exact[10:], abs=1e-14)
@@ -70,10 +73,17 @@ def test_the_estimator_is_exactly_unbiased_with_ties():
 def test_the_estimator_equals_its_definition(seed):
     scores = np.random.default_rng(seed).integers(0, 4, (2, 2, 7)).astype(float)
     absent, present = scores[..., :3], scores[..., 3:]
-    pooled = crossed_moments(absent.reshape(4, 3, 1), present.reshape(4, 4, 1), 2).pooled[0, 0]
-    names = ["000", "010", "001", "011", "100", "110", "101", "111", "-", "120", "102", "122"]
-    found = {name: value for name, value in zip(names, pooled.ravel(), strict=True) if name != "-"}
-    assert found == pytest.approx(plain.moments(absent, present))
+    found = one_shot(absent.reshape(4, 3, 1), present.reshape(4, 4, 1), 2)
+    q = plain.moments(absent, present)
+
+    def by_cases(a, n):
+        none, first, second, both = (q[f"{a}{b}{c}"] for c in (0, n) for b in (0, n))
+        return np.array([first - none, second - none, both - first - second + none])
+
+    case, lasting, one_reading = by_cases(0, 1), by_cases(1, 1), by_cases(2, 2)
+    reader = (q["100"] + q["200"]) / 2 - q["000"]
+    expected = [*case, reader, *one_reading - case, *lasting - case, *one_reading - lasting]
+    assert found.ravel() == pytest.approx(expected)
 
 
 VARIANCE = st.sampled_from([0, 1e-9, 0.01, 0.3, 2, 1e4])

@@ -31,7 +31,7 @@ def test_the_seven_term_prediction_fails_at_four_readings(example):
 def judged(samples, variance):
     """Treat each row as a run of one cell. Returns the shares that fail, and that plain z fails."""
     tally = Tally.empty(len(samples), 1)
-    tally.add(samples[:, None].astype(float), samples.shape[1])
+    tally.add(samples[:, None].astype(float))
     cells = {"variance": tally.variance[:, 0], "variance_se": tally.variance_se[:, 0]}
     common = {"ten_term": variance, "ten_term_se": 0, "pilot_studies": 0}
     runs = xr.Dataset({name: ("run", values) for name, values in cells.items()} | common)

@@ -1,78 +1,162 @@
-"""Variances, tests and intervals for an AUC or a difference (Obuchowski–Rockette, Hillis)."""
+"""Tests and intervals from an estimate and the two parts of its variance.
 
-from collections.abc import Container
+The same classes serve studies that were done and studies that are only planned, whose parts are
+expected values. docs/studies.md gives the formulas.
+"""
+
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import nctdtr, ndtr, ndtri, stdtr, stdtrit
 
-from mcsim.analysis.moments import Moments, without_rounding
+_NORMAL_DF = 1e7  # as good as infinite, for the noncentral t
+_SURE = 300  # a noncentrality at which every test rejects
 
 
 @dataclass(frozen=True)
 class Inference:
-    """Each field is [study]. What a study cannot estimate is NaN."""
+    """Hillis's t test. Fields are arrays over studies, and NaN where a study cannot tell."""
 
-    estimate: np.ndarray
-    variance: np.ndarray  # unbiased, and so sometimes negative
-    se: np.ndarray  # of the test, which cuts the case part off at zero; NaN if there is no test
-    df: np.ndarray
+    estimate: Any
+    spread: Any
+    """The part of the variance that is read from how readers differ; never negative."""
+    cases: Any
+    """The rest, from covariances over cases; unbiased, and so sometimes negative."""
+    spread_df: Any
+
+    @property
+    def variance(self) -> np.ndarray:
+        return self.spread + self.cases
+
+    @cached_property
+    def _test_variance(self) -> np.ndarray:
+        return self.spread + np.maximum(self.cases, 0)
+
+    @cached_property
+    def _spread_share(self) -> np.ndarray:
+        return self.spread / np.where(self._test_variance == 0, 1, self._test_variance)
+
+    @cached_property
+    def se(self) -> np.ndarray:
+        """NaN if it is 0, since there is then no test."""
+        return np.sqrt(np.where(self._test_variance > 0, self._test_variance, np.nan))
+
+    @cached_property
+    def df(self) -> np.ndarray:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(np.isnan(self.se), np.nan, self.spread_df / self._spread_share**2)
 
     def p_above(self, null: float) -> np.ndarray:
         """One-sided, against a true value of `null` or less."""
         return stdtr(self.df, (null - self.estimate) / self.se)
 
-    def p_value(self, null: float) -> np.ndarray:
+    def p_value(self, null: Any) -> np.ndarray:
         return 2 * stdtr(self.df, -np.abs(self.estimate - null) / self.se)
 
-    def interval(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
-        half = self.se * stdtrit(self.df, 1 - alpha / 2)
+    def hillis_interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        half = self.se * stdtrit(self.df, 1 - level / 2)
         return self.estimate - half, self.estimate + half
 
+    def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """The values that a two-sided test at this significance level does not reject."""
+        return self.hillis_interval(level)
 
-def _covariance(moments: Moments, a: int, b: int, fixed: bool) -> np.ndarray:
-    """The covariance of two modalities' means: the part from readers, and that from cases."""
-    layout = moments.layout
-    in_a, in_b = np.flatnonzero(layout.modality == a), np.flatnonzero(layout.modality == b)
-    pairs = np.nonzero(fixed | (layout.reader[in_a, None] != layout.reader[in_b]))
-    first, second = in_a[pairs[0]], in_b[pairs[1]]
-    products = (moments.auc[first] * moments.auc[second]).sum(axis=0) / len(first)
-    by_readers = moments.modality_auc(a) * moments.modality_auc(b) - products
-    by_cases = moments.covariance[first, second]
-    # Random readers are alike, so pairs of them that can tell stand in for those that cannot.
-    known = np.isfinite(by_cases[:, 0]) | fixed
-    return np.array([by_readers, by_cases[known].sum(axis=0) / known.sum()])
+    def _reach(self, null: Any, level: float) -> np.ndarray:
+        """How far from `null` an estimate must lie to reject it."""
+        return self.se * stdtrit(self.df, 1 - level / 2)
 
+    def power(self, null: Any, level: float, *, above_only: bool = False) -> np.ndarray:
+        """The chance of rejecting `null`, if the fields are expected values."""
+        shift = np.clip((self.estimate - null) / self.se, -_SURE, _SURE)
+        df, critical = np.minimum(self.df, _NORMAL_DF), self._reach(null, level) / self.se
 
-def _reader_spread(moments: Moments, weights: dict[int, float]) -> tuple[np.ndarray, np.ndarray]:
-    """The mean-square part of the variance, and its square over its degrees of freedom."""
-    layout = moments.layout
-    influence = np.zeros((len(weights), layout.reader.max() + 1, moments.auc.shape[1]))
-    counts = np.bincount(layout.modality)[list(weights)]
-    for row, (modality, weight), n in zip(influence, weights.items(), counts, strict=True):
-        units = layout.modality == modality
-        deviations = moments.auc[units] - moments.modality_auc(modality)
-        row[layout.reader[units]] = weight * deviations / np.sqrt(n * (n - 1.0))
-    spread = (influence.sum(axis=0) ** 2).sum(axis=0)
-    spread[spread < 1e-28] = 0
-    if len(np.unique(layout.reader[np.isin(layout.modality, list(weights))])) == counts.sum():
-        parts = (influence**2).sum(axis=1)  # no reader in common: Satterthwaite's sum
-        return spread, (parts**2 / (counts[:, None] - 1)).sum(axis=0) * (spread > 0)
-    return spread, spread**2 / (counts.min() - 1)
+        def passing(noncentrality: np.ndarray) -> np.ndarray:
+            chance = nctdtr(df, -noncentrality, -critical)
+            return np.where(np.isnan(chance), noncentrality > critical, chance)  # far in a tail
+
+        chance = passing(shift) + (0 if above_only else passing(-shift))
+        return np.where(np.isnan(self.se), self.estimate != null, chance.clip(0, 1))
 
 
-def infer(moments: Moments, contrast: np.ndarray, fixed: Container[int] = ()) -> Inference:
-    """For a weighted sum of modalities. The readers of `fixed` modalities are not a sample."""
-    used = {int(modality): contrast[modality] for modality in np.flatnonzero(contrast)}
-    estimate = np.sum([used[m] * moments.modality_auc(m) for m in used], axis=0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        parts = [
-            used[a] * used[b] * _covariance(moments, a, b, a in fixed or b in fixed)
-            for a in used
-            for b in used
-        ]
-        readers, cases = without_rounding(np.sum(parts, axis=0))
-        spread, noisiness = _reader_spread(moments, {m: used[m] for m in used if m not in fixed})
-        total = spread + np.maximum(cases, 0)
-        total = np.where(total > 0, total, np.nan)
-        return Inference(estimate, readers + cases, np.sqrt(total), total**2 / noisiness)
+class _Shape(NamedTuple):
+    shrinkage: float
+    """The power of θ(1−θ) by which the variance falls towards 0 or 1."""
+    cushion: float
+    """Over the number of cases, it keeps that ratio finite at an estimate of 0 or 1."""
+    case_worth: int
+    """How many trials a case counts as. In an AUC, a case seldom loses all its comparisons."""
+
+
+# Chosen on 700 normal models, and checked on others in experiments/intervals.py.
+_GROWTH = 5 / 3  # the power of θ(1−θ) by which the variance grows towards ½
+_AUC = _Shape(shrinkage=3 / 2, cushion=0.03, case_worth=3)
+_RATE = _Shape(shrinkage=4 / 3, cushion=0.05, case_worth=1)
+_HALVINGS = 55
+
+
+@dataclass(frozen=True)
+class BoundedInference(Inference):
+    """A score-type test for one AUC or rate, whose variance falls as it nears 0 or 1.
+
+    A value θ is tested with the variance that the estimate would have if θ were true. Where the
+    study saw too few errors to show that variance, a floor after Wilson takes over.
+    """
+
+    n_readers: Any
+    n_cases: Any
+    """Of the truth that has fewer."""
+    is_rate: bool
+
+    @property
+    def _shape(self) -> _Shape:
+        return _RATE if self.is_rate else _AUC
+
+    def _scaled_variance(self, theta: Any) -> np.ndarray:
+        cushion = self._shape.cushion / self.n_cases
+        ratio = (_binomial(theta) + cushion) / (_binomial(self.estimate) + cushion)
+        return self._test_variance * ratio ** np.where(ratio > 1, _GROWTH, self._shape.shrinkage)
+
+    def _floor(self, theta: Any) -> np.ndarray:
+        """Errors that the study did not see may lie in a few cases that every reader fails."""
+        seen = _binomial(self.estimate) * (1 - 0.5 / self.n_readers)
+        return np.maximum(_binomial(theta) - seen, 0) / (self.n_cases * self._shape.case_worth)
+
+    @cached_property
+    def _score_df(self) -> np.ndarray:
+        """Fewer than Hillis's: the cases' part is estimated too, and the spread may be too low."""
+        share = self._spread_share
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return 1 / (share / self.spread_df + (1 - share) ** 2 / (self.n_cases - 1))
+
+    def p_value(self, null: Any) -> np.ndarray:
+        distance = np.abs(self.estimate - null)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t, z = (distance / np.sqrt(v) for v in (self._scaled_variance(null), self._floor(null)))
+        p = 2 * np.maximum(stdtr(self._score_df, -t), ndtr(-z))
+        return np.where((distance == 0) & ~np.isnan(self._test_variance), 1, p)
+
+    def _reach(self, null: Any, level: float) -> np.ndarray:
+        return self._reach_with(null, stdtrit(self._score_df, 1 - level / 2), ndtri(1 - level / 2))
+
+    def _reach_with(self, theta: Any, t: np.ndarray, z: float) -> np.ndarray:
+        return np.sqrt(np.maximum(t**2 * self._scaled_variance(theta), z**2 * self._floor(theta)))
+
+    def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        t, z = stdtrit(self._score_df, 1 - level / 2), ndtri(1 - level / 2)
+        inside = np.array([self.estimate + 0 * t] * 2)
+        outside = np.array([np.zeros_like(inside[0]), np.ones_like(inside[0])])
+        for _ in range(_HALVINGS):
+            middle = (inside + outside) / 2
+            accepted = np.abs(self.estimate - middle) <= self._reach_with(middle, t, z)
+            inside, outside = (
+                np.where(accepted, middle, inside),
+                np.where(accepted, outside, middle),
+            )
+        low, high = (inside + outside) / 2
+        return low, high
+
+
+def _binomial(theta: Any) -> Any:
+    return np.maximum(theta * (1 - theta), 0)

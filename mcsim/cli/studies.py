@@ -17,11 +17,12 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
         multiple=True,
         metavar="ROLE=NAME",
         callback=lambda context, option, values: pairs("--column", values),
-        help="The column that holds the reader, modality, case, truth, score, reading or patient.",
+        help="The column that holds the reader, modality, case, truth, score, reading or patient. "
+        "With no NAME, none does.",
     )
     sheet = click.option("--sheet", help="The sheet of a workbook.")
     encoding = click.option("--encoding", help="That of a text file.  [default: UTF-8]")
-    alpha = click.option("--alpha", default=0.05, show_default=True, help="The two-sided level.")
+    alpha = click.option("--alpha", type=float, help="The two-sided level.  [default: 0.05]")
     folder = click.option("-o", "--output", type=PATH, help="Save figures in this folder.")
     as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
     return columns(sheet(encoding(alpha(folder(as_json(command))))))
@@ -61,10 +62,15 @@ def _sizes(context: Any, option: Any, text: str | None) -> list[int] | None:
 
 @click.command()
 @click.argument("source", type=PATH)
-@click.option("--effect", type=float, help="The difference to detect.  [default: the source's]")
+@click.option("--effect", type=float, help="The difference to detect.  [default: a model's own]")
 @click.option("--power", default=0.8, show_default=True, help="The power to reach.")
 @click.option("--width", type=float, help="Reach this full interval width instead.")
 @click.option("--prevalence", type=float, help="Share of present cases.  [default: the source's]")
+@click.option("--readings", type=int, help="Readings of each case.  [default: the source's]")
+@click.option("--margin", type=float, help="Show non-inferiority at this margin of AUC.")
+@click.option(
+    "--fixed-readers", is_flag=True, default=None, help="Conclude about the readers alone."
+)
 @click.option("--readers", callback=_sizes, help="Numbers of readers, as in 5-10,15.")
 @click.option("--cases", callback=_sizes, help="Total cases for the table, as in 100,200.")
 @click.option("--modality", "modalities", multiple=True, help="One to size for, or two to compare.")

@@ -62,6 +62,10 @@ class Spec(BaseModel):
         """Plain data that validates to the same thing."""
         return self.model_dump(mode="json", exclude_none=True, fallback=repr)
 
+    def as_data(self) -> Any:
+        """Like `describe`, but live Python objects stay as they are."""
+        return self.describe()
+
     def identity(self) -> Any:
         """Plain data that changes whenever the simulated numbers would."""
         return self.describe()

@@ -39,6 +39,25 @@ def with_value(data: Any, keys: list[str], value: Any) -> dict[str, Any]:
     return copy | {keys[0]: value}
 
 
+def overlap(outer: list[str], inner: list[str]) -> bool:
+    """Whether `inner` is the same setting as `outer`, its alternative, or a part of it."""
+    alternative = [*outer[:-1], _ALTERNATIVES.get(outer[-1])]
+    return inner[: len(outer)] == outer or inner == alternative
+
+
+def contests(outer: list[str], value: Any, inner: list[str]) -> bool:
+    """Whether setting `outer` to this value also decides the setting `inner`."""
+    if not overlap(outer, inner) or (value is None and inner[: len(outer)] != outer):
+        return False
+    for key in inner[len(outer) :]:
+        if not isinstance(value, dict):
+            break
+        if key not in value:
+            return value.get(_ALTERNATIVES.get(key)) is not None
+        value = value[key]
+    return True
+
+
 def read_limited(path: Path) -> bytes:
     try:
         with path.open("rb") as file:

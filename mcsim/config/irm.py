@@ -1,9 +1,14 @@
 """iRoeMetz's .irm files: two modalities of the normal model, as `key: value` lines."""
 
+import difflib
+import re
+from contextlib import suppress
 from typing import Any
 
+from mcsim.common.fields import real
 from mcsim.config.document import Document, with_value
-from mcsim.errors import InputError, suggestion
+from mcsim.data.design import Cell, Design
+from mcsim.errors import InputError
 
 _VARIANCES = {"R": "readers.variance", "C": "cases.variance", "RC": "readers.case_interaction"}
 _LAYERS = {"": "model", "A": "model.modalities.A", "B": "model.modalities.B"}
@@ -29,27 +34,47 @@ _KEYS = _REQUIRED | {
     "Random Stream": "",  # these two steer iRoeMetz's own generator and estimator
     "MLE analysis": "",
 }
+_SPELLINGS = {key.lower(): key for key in _KEYS} | {"paired diesase": "Paired Disease"}
 
 
 def _entries(text: str, name: str) -> dict[str, tuple[str, str]]:
-    """Each key's value and place."""
-    spelling = {key.lower(): key for key in _KEYS}
+    """Each key's value and place. Lines that iRoeMetz would not know are skipped, as it does."""
     entries: dict[str, tuple[str, str]] = {}
+    skipped = {}
     for number, line in enumerate(text.splitlines(), 1):
         written, colon, value = (" ".join(part.split()) for part in line.partition(":"))
-        key, place = spelling.get(written.lower()), f"{name}, line {number}"
-        if key is None and (not colon or written.startswith("#")):
-            if written.replace("=", " ").lower().startswith(tuple(f"{k} " for k in spelling)):
-                raise InputError(f"{place}: a colon must follow the key")
-            continue  # a heading or a comment
+        key, place = _SPELLINGS.get(written.lower()), f"{name}, line {number}"
+        starts_with_key = (
+            written.replace("=", " ").lower().startswith(tuple(f"{k} " for k in _SPELLINGS))
+        )
+        if key is None and not colon and starts_with_key:
+            raise InputError(f"{place}: a colon must follow the key")
         if key is None:
-            raise InputError(f"{place}: {written}: unknown key; {suggestion(written, _KEYS)}")
-        if key in entries:
+            if re.fullmatch(r"yes|no|[-+\d.e]+", value, re.IGNORECASE):
+                skipped[written] = place
+        elif key in entries:
             raise InputError(f"{place}: {key}: repeats the key of {entries[key][1]}")
-        entries[key] = value, f"{place} ({key})"
+        else:
+            entries[key] = value, f"{place} ({key})"
+    # Skipping a slip of the pen would change the study without a word.
+    lacking = {key.lower(): key for key in _KEYS if key not in entries}
+    for written, place in skipped.items():
+        if close := difflib.get_close_matches(written.lower(), lacking, n=1, cutoff=0.8):
+            raise InputError(
+                f"{place}: {written}: unknown key; did you mean '{lacking[close[0]]}'?"
+            )
     if missing := [key for key in _REQUIRED if key not in entries]:
         raise InputError(f"{name}: these keys are needed: {', '.join(missing)}")
     return entries
+
+
+def _drop_remainders(data: dict[str, Any]) -> None:
+    """iRoeMetz gives every group the same size, and leaves the rest out."""
+    with suppress(ValueError):  # validating the config will name the fault and its line
+        design = Design.model_validate(data.get("design", {}))
+        for axis, least in zip(Cell._fields, design.least_sizes(modalities=2), strict=False):
+            if (size := real(data["sweep"][axis])).is_integer() and size > least:
+                data["sweep"][axis] = size - size % least
 
 
 def parse_irm(content: bytes, name: str) -> Document:
@@ -69,4 +94,5 @@ def parse_irm(content: bytes, name: str) -> Document:
             document.places[path], values[path] = entries[key][1], value
     for path, value in values.items():
         document.data = with_value(document.data, list(path), value)
+    _drop_remainders(document.data)
     return document

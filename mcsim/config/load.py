@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from pydantic import ValidationError
@@ -13,12 +14,14 @@ from pydantic import ValidationError
 from mcsim.common import limits
 from mcsim.common.fields import Keys
 from mcsim.common.problems import problems
-from mcsim.config.document import Document, read_limited, with_value
+from mcsim.config.document import Document, read_limited
 from mcsim.config.irm import parse_irm
+from mcsim.config.overrides import apply_overrides
 from mcsim.config.schema import Config
 from mcsim.config.sweep import model_keys
 from mcsim.config.yaml_text import parse_yaml
 from mcsim.errors import InputError
+from mcsim.model.stream import STREAM_VERSION
 
 _MOST_FAULTS = 10
 
@@ -44,8 +47,7 @@ def load_config(source: Any, overrides: Mapping[str, Any] | None = None) -> Conf
     elif hasattr(source, "attrs"):
         return _from_result(source, "result", overrides)
     elif isinstance(source, Config):
-        document = Document("config", source.describe() | {"model": source.model.as_data()})
-        document.data["merit"] = source.merit
+        document = Document("config", source.as_data())
     else:
         document = Document("config", source)
     return _validate(document, folder, overrides or {})
@@ -57,7 +59,9 @@ def _from_result(result: Any, name: str, overrides: Mapping[str, Any] | None) ->
     except (KeyError, ValueError) as error:
         raise InputError(f"{name}: holds no mcsim config") from error
     stored = _validate(document, Path(), {})
-    if stored.fingerprint() != result.attrs.get("fingerprint"):
+    # Under other streams the numbers differ anyway, and fingerprints may be made differently.
+    comparable = result.attrs.get("stream_version") == STREAM_VERSION
+    if comparable and stored.fingerprint() != result.attrs.get("fingerprint"):
         raise InputError(f"{name}: a plug-in or image file has changed since this result was made")
     return _validate(document, Path(), overrides) if overrides else stored
 
@@ -66,21 +70,13 @@ def _validate(document: Document, folder: Path, overrides: Mapping[str, Any]) ->
     if document.data is None:
         raise InputError(f"{document.name}: is empty")
     data = _plain(document.data, (), document)
-    for dotted, value in overrides.items():
-        keys = dotted.split(".", 1) if dotted.startswith("sweep.") else dotted.split(".")
-        keys = ["model", *in_model] if (in_model := model_keys(dotted)) else keys
-        try:
-            data = with_value(data, keys, _plain(value, tuple(keys), Document("--set")))
-        except ValueError as error:
-            raise InputError(f"--set {dotted}: {error}") from error
-        if in_model and isinstance(data.get("sweep"), dict):  # a value that is set is not swept
-            data["sweep"] = {k: v for k, v in data["sweep"].items() if model_keys(k) != in_model}
-        places = document.places.items()
-        document.places = {path: at for path, at in places if list(path[: len(keys)]) != keys}
-        for length in range(1, len(keys) + 1):
-            document.places.setdefault(tuple(keys[:length]), "--set")
+    changes = {
+        str(dotted): _plain(value, tuple(str(dotted).split(".")), Document("--set"))
+        for dotted, value in overrides.items()
+    }
+    data = apply_overrides(data, changes, document)
     try:
-        return Config.model_validate(data, context={"folder": folder})
+        return Config.model_validate(data, context={"folder": folder, "load_id": uuid4().hex})
     except ValidationError as error:
         faults = [document.fault(_as_written(keys, data), text) for keys, text in problems(error)]
         raise InputError("\n".join(faults[:_MOST_FAULTS])) from None

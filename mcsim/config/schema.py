@@ -18,7 +18,7 @@ from pydantic import (
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Probability, Spec, whole, within
 from mcsim.common.problems import problems
-from mcsim.config.document import with_value
+from mcsim.config.document import contests, with_value
 from mcsim.config.sweep import Sweep, model_keys
 from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
@@ -76,6 +76,10 @@ class Config(Spec):
             return self
         return self.model_copy(update={"seed": secrets.randbits(63) if seed is None else seed})
 
+    def as_data(self) -> dict[str, Any]:
+        live = {"model": self.model.as_data(), "merit": self.merit and self.merit.as_data()}
+        return self.describe() | live | {"sweep": self.sweep.axes}
+
     def fingerprint(self) -> str:
         """Changes with the models and the figure of merit, the content of their files included."""
         return digest(
@@ -91,10 +95,13 @@ class Config(Spec):
         if data.get("precision") is None and "replicates" not in data:
             data["replicates"] = _DEFAULT_REPLICATES
         if isinstance(data.get("sweep"), dict) and isinstance(data.get("model"), dict):
-            for axis, values in data["sweep"].items():
-                if model_keys(str(axis)) and values != []:
-                    first = values[0] if isinstance(values, list) else values
-                    data["model"] = _set_parameter(data["model"], axis, first)
+            axes = {
+                axis: values if isinstance(values, list) else [values]
+                for axis, values in data["sweep"].items()
+                if model_keys(str(axis)) and values != []
+            }
+            _refuse_contests(axes)
+            data["model"] = _with_parameters(data["model"], {a: v[0] for a, v in axes.items()})
         return data
 
     @model_validator(mode="after")
@@ -110,6 +117,9 @@ class Config(Spec):
             raise KeyProblem("an unpaired design needs two or more modalities", "design")
         if not hasattr(self, "_models"):
             self._models = self._sweep_models(info.context)
+        for model, truth in itertools.product(self._models, (0, 1)):
+            if self.design.paired[1 + truth]:
+                model.check_stacks_pair(truth)
         self._check_smallest()
         self._check_largest()
         return self
@@ -120,9 +130,7 @@ class Config(Spec):
             return [self.model]
         models, base = [], self.model.as_data()
         for choice in itertools.product(*map(enumerate, axes.values())):
-            data = base
-            for axis, (_, value) in zip(axes, choice, strict=True):
-                data = _set_parameter(data, axis, value)
+            data = _with_parameters(base, {a: v for a, (_, v) in zip(axes, choice, strict=True)})
             try:
                 models.append(Model.model_validate(data, context=context))
             except ValidationError as error:
@@ -158,11 +166,22 @@ class Config(Spec):
             raise KeyProblem(fault, "sweep")
 
 
-def _set_parameter(model: dict[str, Any], axis: str, value: Any) -> dict[str, Any]:
-    keys = model_keys(axis) or []
-    if keys[0] == "modalities" and keys[1] not in map(str, model.get("modalities") or ()):
-        raise KeyProblem(f"the model has no modality '{keys[1]}'", "sweep", axis)
-    try:
-        return with_value(model, keys, value)
-    except ValueError as error:
-        raise KeyProblem(str(error), "sweep", axis) from error
+def _refuse_contests(axes: dict[str, list[Any]]) -> None:
+    """Of two axes that set one parameter, one would have no effect."""
+    for outer, inner in itertools.permutations(axes, 2):
+        paths = model_keys(outer) or [], model_keys(inner) or []
+        if any(contests(paths[0], value, paths[1]) for value in axes[outer]):
+            raise KeyProblem(f"is also set by the axis {outer}; leave one out", "sweep", inner)
+
+
+def _with_parameters(model: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+    """Whole components are set first, so that they do not undo their parameters."""
+    for axis in sorted(values, key=lambda axis: len(model_keys(axis) or ())):
+        keys = model_keys(axis) or []
+        if keys[0] == "modalities" and keys[1] not in map(str, model.get("modalities") or ()):
+            raise KeyProblem(f"the model has no modality '{keys[1]}'", "sweep", axis)
+        try:
+            model = with_value(model, keys, values[axis])
+        except ValueError as error:
+            raise KeyProblem(str(error), "sweep", axis) from error
+    return model

@@ -48,7 +48,7 @@ class Sweep(Spec):
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:
-        for axis, values in self:
+        for axis, values in self.axes.items():
             seen = set()
             for index, value in enumerate(values):
                 label = value if isinstance(value, int | float) else json.dumps(value, default=repr)
@@ -68,11 +68,15 @@ class Sweep(Spec):
 
     @property
     def size(self) -> int:
-        return math.prod(len(values) for _, values in self)
+        return math.prod(map(len, self.axes.values()))
 
     @property
     def sizes(self) -> dict[str, tuple[int, ...]]:
         return {axis: getattr(self, axis) for axis in Cell._fields}
+
+    @property
+    def axes(self) -> dict[str, Any]:
+        return self.sizes | self.parameters
 
     @cached_property
     def cells(self) -> list[Cell]:

@@ -18,30 +18,35 @@ _SYNONYMS = {
 }
 
 
-def _plain(name: object) -> str:
+def plain_name(name: object) -> str:
     """'Reader ID', 'reader_no.' and 'reader' are one name."""
     return re.sub(r"(?<=.)(id|no|nr|number)$", "", re.sub(r"[\W_]", "", str(name).casefold()))
 
 
 class Columns:
     def __init__(self, mapping: Mapping[str, str] | None) -> None:
-        self._mapping = dict(mapping or {})
-        for role in self._mapping.keys() - _SYNONYMS:
-            raise InputError(f"columns: '{role}' is no role; {suggestion(role, _SYNONYMS)}")
+        given = dict(mapping or {})
+        if unknown := [role for role in given if role not in _SYNONYMS]:
+            raise InputError(
+                f"columns: '{unknown[0]}' is no role; {suggestion(unknown[0], _SYNONYMS)}"
+            )
+        self.absent = {role for role, name in given.items() if name in ("", None)}
+        """Roles that the user says no column plays."""
+        self.mapping = {role: name for role, name in given.items() if role not in self.absent}
 
     def candidates(self, header: Sequence[object]) -> dict[str, list[int]]:
         """The positions that could be each role: a mapped name, else its own, else a synonym."""
         names = [str(name).strip().casefold() for name in header]
         found = {
             role: [i for i, name in enumerate(names) if name == str(chosen).strip().casefold()]
-            for role, chosen in self._mapping.items()
+            for role, chosen in self.mapping.items()
         }
         taken = {position for positions in found.values() for position in positions}
-        free = {i: _plain(name) for i, name in enumerate(names) if i not in taken}
-        for role in _SYNONYMS.keys() - found:
+        free = {i: plain_name(name) for i, name in enumerate(names) if i not in taken}
+        for role in _SYNONYMS.keys() - found.keys() - self.absent:
             own = [i for i, name in free.items() if name == role]
             found[role] = own or [i for i, name in free.items() if name in _SYNONYMS[role]]
-        return {role: found[role] for role in _SYNONYMS if found[role]}
+        return {role: found[role] for role in _SYNONYMS if found.get(role)}
 
     def likeness(self, header: Sequence[object]) -> int:
         """How many required roles a row names."""
@@ -49,9 +54,9 @@ class Columns:
 
     def locate(self, header: Sequence[object], place: str) -> dict[str, int]:
         found = self.candidates(header)
-        for role in (*REQUIRED, *self._mapping):
+        for role in (*REQUIRED, *self.mapping):
             if role not in found:
-                wanted = self._mapping.get(role, role)
+                wanted = self.mapping.get(role, role)
                 others = [str(name) for name in header if str(name).strip()]
                 raise InputError(
                     f"{place}: there is no column '{wanted}' among {', '.join(others)[:200]}. A "

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 
 from mcsim.common import limits
 from mcsim.common.fields import Positive, Spec, as_list, whole, within
+from mcsim.data.batch import Layout
 
 
 class Cell(NamedTuple):
@@ -67,3 +68,13 @@ class Design(Spec):
                     for part, count in zip(cases, counts, strict=True)
                 ]
         return spans
+
+    def layout(self, cell: Cell, modalities: int) -> Layout:
+        reads = self.reads(cell, modalities)
+        modality, reader = np.repeat(np.nonzero(reads[..., 0, 1]), cell.k, axis=1)
+        start, stop = np.moveaxis(reads[modality, reader], -1, 0)  # each is [row, truth]
+        absent, present = (
+            (start[:, [truth]] <= np.arange(n)) & (np.arange(n) < stop[:, [truth]])
+            for truth, n in enumerate((cell.n0, cell.n1))
+        )
+        return Layout(modality, reader, (absent, present))

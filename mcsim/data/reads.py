@@ -29,6 +29,7 @@ class Reads:
                     row, f"the {role} is blank; each row below the header must be one read"
                 )
         self.keep(~empty)
+        self.truth = self._case_truths()
 
     def keep(self, rows: np.ndarray) -> None:
         if not rows.any():
@@ -48,7 +49,7 @@ class Reads:
     def describe(self, row: int, *roles: str) -> str:
         return ", ".join(f"{role} {self.ids[role].at(row)!r}" for role in roles if role in self.ids)
 
-    def case_truths(self) -> np.ndarray:
+    def _case_truths(self) -> np.ndarray:
         """The truth of each case, or -1. Rows that only state a truth are then dropped."""
         reader, case = self.ids["reader"], self.ids["case"]
         stating, column = np.ones(len(self.cells), bool), "truth"
@@ -70,16 +71,25 @@ class Reads:
             self.keep(~stating)
         return truth
 
-    def refuse_lookalikes(self) -> None:
-        for role in self.ids.keys() & {"reader", "modality", "case"}:
-            codes, names = self.ids[role]
-            spellings: dict[str, str] = {}
-            for code in pd.unique(codes):
-                if (first := spellings.setdefault(names[code].casefold(), names[code])) != names[
-                    code
-                ]:
-                    cause = f"the {role} '{names[code]}' differs from '{first}' only in capitals"
-                    raise self.fault(int(np.argmax(codes == code)), cause)
+    def refuse_shortfall(self) -> None:
+        """Fewer of something than the header states: rows have been lost."""
+        if not self.table.declared:
+            return
+        truths = self.truth[pd.unique(self.ids["case"].codes)]
+        found = {
+            "NR": (len(self.ordered("reader").names), "readers"),
+            "NM": (len(self.ordered("modality").names), "modalities"),
+            "N0": (np.sum(truths == 0), "signal-absent cases"),
+            "N1": (np.sum(truths == 1), "signal-present cases"),
+        }
+        for key, (stated, line) in self.table.declared.items():
+            count, what = found[key]
+            if count < stated:
+                raise self.table.fault(
+                    line,
+                    f"{key} says {stated} {what}, but only {count} have reads. Is the file cut "
+                    f"short? If it is whole, correct {key}.",
+                )
 
     def refuse_clusters(self) -> None:
         if (patient := self.ids.get("patient")) is None:
@@ -101,9 +111,22 @@ class Reads:
             read = self.describe(row, "reader", "modality", "case")
             apart = " or ".join(f"`{r}`" for r in ("modality", "reading") if r not in self.ids)
             hint = f"; a {apart} column would tell them apart" if apart else ""
+            if column := self._telling_apart(keys):
+                hint = (
+                    f"; the column '{column}' tells them apart, so give --column "
+                    f"modality='{column}' for arms, or --column reading='{column}' for repeats"
+                )
             raise self.fault(
                 row, f"{read} is also on {self.place(int(np.argmax(keys == keys[row])))}{hint}"
             )
+
+    def _telling_apart(self, keys: np.ndarray) -> str | None:
+        """An unused column of few values, with which no read would be repeated."""
+        for column, cells in self.table.unused.items():
+            codes, names = values.labels(cells.loc[self.cells.index])
+            if len(names) < len(keys) / 4 and pd.Index(keys * len(names) + codes).is_unique:
+                return column
+        return None
 
     def ordered(self, role: str) -> Labels:
         if role not in self.ids:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mcsim.analysis.moments import Layout
 from mcsim.common import limits
 from mcsim.data import values
+from mcsim.data.arms import refuse_arms_as_readings, refuse_hidden_arms
+from mcsim.data.batch import Batch, Layout
+from mcsim.data.lookalikes import refuse_lookalikes
 from mcsim.data.reads import Reads
 from mcsim.data.table import Table
 from mcsim.data.values import Labels
@@ -19,9 +21,7 @@ class Study:
     name: str
     modalities: list[str]
     readers: list[str]
-    layout: Layout
-    absent: np.ndarray  # [row, case], NaN where not read
-    present: np.ndarray
+    batch: Batch
     algorithms: frozenset[int]
     """Modalities whose one reader is the thing under test, not a sample."""
     notes: list[str]
@@ -45,8 +45,10 @@ def _with_algorithm(modality: Labels, reader: Labels, algorithm: str, source: st
 
 def build_study(table: Table, algorithm: str | None = None) -> Study:
     reads, notes = Reads(table), []
-    truth = reads.case_truths()
-    reads.refuse_lookalikes()
+    truth = reads.truth
+    reads.refuse_shortfall()
+    refuse_lookalikes(reads)
+    refuse_arms_as_readings(reads)
     reads.refuse_clusters()
     scores = values.scores(table, reads.cells["score"])
     if missing := int(np.isnan(scores).sum()):
@@ -65,6 +67,7 @@ def build_study(table: Table, algorithm: str | None = None) -> Study:
     )
     case = reads.ids["case"].codes
     reads.refuse_repeats(row * len(truth) + case)
+    refuse_hidden_arms(reads, scores)
     _refuse_excess(table.name, len(modality.names), len(keys), len(truth))
     matrix = np.full((len(keys), len(truth)), np.nan)
     matrix[row, case] = scores
@@ -79,13 +82,13 @@ def build_study(table: Table, algorithm: str | None = None) -> Study:
                 cause += "; this is its only read, so check the spelling"
             raise reads.fault(first, cause)
 
-    rows = np.column_stack(np.unravel_index(keys, shape)[:2])
-    layout = Layout.of(rows, *(read[:, members] for members in classes))
-    panel_sizes = np.bincount(layout.modality)
+    row_modality, row_reader, _ = np.unravel_index(keys, shape)
+    absent, present = (matrix[:, members].copy(order="C") for members in classes)
+    layout = Layout(row_modality, row_reader, (~np.isnan(absent), ~np.isnan(present)))
+    panel_sizes = np.bincount(row_modality[layout.first_row])
     algorithms = frozenset(np.flatnonzero((panel_sizes == 1) & (panel_sizes.max() > 1)).tolist())
-    absent, present = (np.ascontiguousarray(matrix[:, members]) for members in classes)
-    names = list(modality.names), list(reader.names)
-    return Study(table.name, *names, layout, absent, present, algorithms, notes)
+    batch = Batch(layout, absent[..., None], present[..., None])
+    return Study(table.name, list(modality.names), list(reader.names), batch, algorithms, notes)
 
 
 def _refuse_excess(name: str, modalities: int, rows: int, cases: int) -> None:

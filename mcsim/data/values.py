@@ -17,6 +17,7 @@ _TRUTHS = (
 )
 _PLAIN_SIGNS = str.maketrans("−－．", "--.")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_DOTTED = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
 
 
 class Labels(NamedTuple):
@@ -66,10 +67,38 @@ def truths(table: Table, column: pd.Series) -> np.ndarray:
     return values
 
 
+def _is_decimal(cell: Any) -> bool:
+    """Whether a cell shows that its dot is a decimal point."""
+    return isinstance(cell, str) and "." in cell.strip(". ") and not _DOTTED.fullmatch(cell.strip())
+
+
+def _refuse_grouping_dots(table: Table, column: pd.Series) -> None:
+    """1.312 may be 1312. That matters if it would then rank otherwise among the undotted scores."""
+    if any(map(_is_decimal, column.iloc[:100])):  # settles most tables at once
+        return
+    cells = column.drop_duplicates()
+    dotted = cells[
+        [isinstance(cell, str) and bool(_DOTTED.fullmatch(cell.strip())) for cell in cells]
+    ]
+    if dotted.empty or any(map(_is_decimal, cells)):
+        return
+    plain = pd.to_numeric(cells.drop(dotted.index), errors="coerce").dropna()
+    for row, cell in dotted.items():
+        whole = float(cell.replace(".", ""))
+        low, high = sorted([whole / 1000, whole])
+        if cell.count(".") > 1 or plain.between(low, high).any():
+            raise table.fault(
+                row,
+                f"the score '{cell.strip()}' may be {whole:.0f}, with a dot that groups thousands; "
+                "save the scores without separators, or with the same number of decimals in all",
+            )
+
+
 def scores(table: Table, column: pd.Series) -> np.ndarray:
     """NaN for a missing score."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
+    _refuse_grouping_dots(table, column)
     with suppress(ValueError, TypeError):
         return column.to_numpy(object).astype(np.float64)
     found = labels(column)

@@ -45,10 +45,10 @@ def _duration(seconds: float) -> str:
 def _pace(job: Job) -> float:
     """Seconds for a unit of the job's nominal cost. A very long study is timed with fewer reads."""
     n_readers, n0, n1, k = job.cell
-    if job.cost * job.block_studies > _LONGEST_TRIAL:
+    if job.cost * min(job.block_studies, job.chunk_studies) > _LONGEST_TRIAL:
         job = replace(job, cell=Cell(min(n_readers, 12), n0, n1, min(k, 2)))
     job.run_chunk(0, 1)  # loads the kernels
-    span = Span(job, 0, job.block_studies)
+    span = Span(job, 0, min(job.block_studies, job.chunk_studies))
     if (seconds := run_task([span])[1]) < 0.01:
         span = Span(job, 0, min(job.chunk_studies, 100 * job.block_studies))
         seconds = run_task([span])[1]
@@ -82,7 +82,7 @@ def estimate_cost(
         pace, growth = np.mean([trials[work.key] for work in sample], axis=0)
         seconds += growth * pace * sum(work.cost_left for work in works)
         studies += growth * sum(work.wanted for work in works)
-    blocks = max(8 * work.job.study_values * work.job.block_studies for work in plan.works)
+    blocks = max(8 * work.job.values_in_memory for work in plan.works)
     memory = psutil.Process().memory_info().rss + blocks
     return Cost(len(plan.sweep), round(studies), seconds, workers, memory)
 

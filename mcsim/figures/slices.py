@@ -10,11 +10,14 @@ from mcsim.errors import InputError, suggestion
 from mcsim.figures.style import log_axis, text
 from mcsim.results.selection import SIZES, grid_axes
 
+BALANCED = "n0 = n1"
+"""The axis of cells with equal numbers of cases. No config can sweep a key of this name."""
+
 _NAMES = {
     "n_readers": ("readers", "$N_R$"),
     "n0": ("absent cases", "$N_0$"),
     "n1": ("present cases", "$N_1$"),
-    "cases": ("cases of each truth", "$N_0=N_1$"),
+    BALANCED: ("cases of each truth", "$N_0=N_1$"),
     "k": ("readings", "$K$"),
 }
 
@@ -30,9 +33,11 @@ def main_axis(result: xr.Dataset) -> str:
 
 
 def balanced(result: xr.Dataset) -> xr.Dataset:
-    """The cells with n0 = n1, along `cases`."""
-    common = xr.DataArray(np.intersect1d(result["n0"], result["n1"]), dims="cases")
-    return result.sel(n0=common, n1=common).drop_vars(["n0", "n1"]).assign_coords(cases=common)
+    """The cells with n0 = n1, along BALANCED."""
+    common = xr.DataArray(np.intersect1d(result["n0"], result["n1"]), dims=BALANCED)
+    return (
+        result.sel(n0=common, n1=common).drop_vars(["n0", "n1"]).assign_coords({BALANCED: common})
+    )
 
 
 def keeping(result: xr.Dataset, *kept: str | None) -> tuple[xr.Dataset, str]:

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from mcsim.figures import style
 from mcsim.figures.expansion import stack_terms
 from mcsim.figures.style import canvas, styled, text
+from mcsim.planning.report import aim
 from mcsim.studies.report import contrasts
-from mcsim.theory.expansion import THIRTEEN_NAMES, weights
+from mcsim.theory.expansion import THIRTEEN_NAMES
 
 if TYPE_CHECKING:
     from mcsim.studies.analysis import Analysis
@@ -35,13 +36,13 @@ def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
 def roc(analysis: "Analysis", axes: Any = None) -> Figure:
     """Each modality's mean empirical ROC curve, over its readers' own."""
     figure, (ax,) = canvas(axes, height=3.6)
-    study, layout = analysis.study, analysis.study.layout
-    curves = np.array([_curve(*row) for row in zip(study.absent, study.present, strict=True)])
+    batch, layout = analysis.study.batch, analysis.study.batch.layout
+    curves = np.array([_curve(*row) for row in zip(batch.absent, batch.present, strict=True)])
     x, curves = np.append(0, _FPF), np.pad(curves, [(0, 0), (1, 0)])
     for index, (name, entry) in enumerate(analysis["modalities"].items()):
-        rows, look = layout.labels[:, 0] == index, style.line(index)
+        rows, look = layout.modality == index, style.line(index)
         ax.plot(x, curves[rows].T, linewidth=0.4, alpha=0.4, **look)
-        mean = np.average(curves[rows], axis=0, weights=layout.weights[rows])
+        mean = np.average(curves[rows], axis=0, weights=layout.share[rows])
         ax.plot(x, mean, linewidth=1.6, label=f"{text(name, 24)}: AUC {entry['auc']:.3f}", **look)
     ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.5, zorder=0)
     ax.set(xlabel="false-positive fraction", ylabel="true-positive fraction", aspect=1)
@@ -52,13 +53,10 @@ def roc(analysis: "Analysis", axes: Any = None) -> Figure:
 
 @styled
 def study_variance(analysis: "Analysis", axes: Any = None) -> Figure:
-    """The seven terms for a fully crossed study of this size, with the study's own variance."""
+    """What each of the seven terms adds to the variance, for the study as it was designed."""
     figure, (ax,) = canvas(axes, height=2.9)
-    entries, terms = contrasts(analysis), []
-    for name, entry in entries.items():
-        first = analysis["modalities"][entry.get("modalities", [name])[0]]
-        sizes = first["n_readers"], first["n0"], first["n1"]
-        terms.append(np.nan_to_num(np.array(entry["alpha"], float)) * weights(*sizes)[:7])
+    entries = contrasts(analysis)
+    terms = np.nan_to_num(np.array([entry["contributions"] for entry in entries.values()], float))
     x = np.arange(len(entries))
     stack_terms(ax, x, dict(zip(THIRTEEN_NAMES, np.transpose(terms), strict=False)))
     variances = np.array([entry["variance"] for entry in entries.values()], float)
@@ -89,7 +87,7 @@ def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
     ax.yaxis.get_major_locator().set_params(integer=True)
     look = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
     ax.plot(sizing["cases_needed"], readers, "o-", **look)
-    aim = f"line: {measure} {sizing.attrs['target']:g}"
-    aim += f" to detect {sizing.attrs['effect']:.3g}" if measure == "power" else ""
-    ax.set(xlabel="cases", ylabel="readers", title=f"{_title(sizing.attrs['name'])}\n{aim}")
+    goal = f"line: {measure} {sizing.attrs['target']:g}"
+    goal = text(f"{goal} {aim(sizing)}" if measure == "power" else goal, 44)
+    ax.set(xlabel="cases", ylabel="readers", title=f"{_title(sizing.attrs['name'])}\n{goal}")
     return figure

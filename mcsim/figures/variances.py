@@ -11,7 +11,7 @@ from mcsim.figures import slices, style
 from mcsim.figures.style import GREY, PALE, canvas, points, styled
 from mcsim.results.agreement import verdict
 from mcsim.results.extrapolation import floors as floor_values
-from mcsim.results.selection import grid_axes
+from mcsim.results.selection import SIZES, grid_axes
 
 _MOST_SERIES = 5
 _MOST_DRAWN_AS_VECTORS = 2000
@@ -63,7 +63,8 @@ def variance(
             ticks = {"marker": "_", "markersize": 12, "linestyle": "none"}
         top.plot(x, predicted, color=colour, linewidth=0.8, **ticks)
         limits = floor_values(one)
-        if along in limits["more"] and (floor := limits.sel(more=along).values[-1]) > 0:
+        more = "cases" if along == slices.BALANCED else along if along in SIZES else None
+        if more in limits["more"].values and (floor := limits.sel(more=more).values[-1]) > 0:
             top.axhline(floor, color=colour, linestyle=":", linewidth=0.8)
             keys["floor"] = ":"
             shown.append(np.array([floor]))
@@ -88,7 +89,7 @@ def floors(result: xr.Dataset, axes: Any = None) -> Figure:
     """Three `variance` figures side by side: more cases, more readers and more readings."""
     figure, panels = canvas(axes, 2, 3, height=3.6, sharex="col", height_ratios=(3, 1))
     even = slices.balanced(result)
-    cases, result = ("cases", even) if even.sizes["cases"] > 1 else ("n0", result)
+    cases, result = (slices.BALANCED, even) if even.sizes[slices.BALANCED] > 1 else ("n0", result)
     views = [(cases, "n_readers"), ("n_readers", cases), ("k", "n_readers")]
     for column, (along, by) in enumerate(views):
         variance(result, panels[column::3], along=along, by=by)

@@ -46,10 +46,11 @@ class Distribution(Spec):
         exact = {
             key: int(x) if x.is_integer() and abs(x) < 2**53 else x for key, x in given.items()
         }
+        loc = exact.pop("loc", 0)  # a discrete distribution's `rvs` would truncate it
         who = f"the SciPy distribution '{self.name}' {given}"
         try:
             with np.errstate(all="ignore"):
-                values = self.family.rvs(size=shape, random_state=rng, **exact)
+                values = self.family.rvs(size=shape, random_state=rng, **exact) + float(loc)
         except (ValueError, OverflowError, RuntimeError) as error:
             raise InputError(f"{who} cannot be drawn from: {error}") from error
         if not np.isfinite(values).all():

@@ -1,6 +1,7 @@
 """A model: components shared by all modalities, and any that each modality adds."""
 
 import itertools
+import math
 from functools import cached_property
 from statistics import NormalDist
 from typing import Annotated, Any, Self
@@ -12,9 +13,12 @@ from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Real, Spec, as_list
 from mcsim.data.design import Cell
 from mcsim.model.imaging.observers import Observer
-from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
+from mcsim.model.imaging.stacks import ImageStacks
+from mcsim.model.normal import NormalCases, NormalNoise, NormalReaders
+from mcsim.model.plugin import Plugin
 from mcsim.model.registry import CasesField, NoiseField, ReadersField
 from mcsim.plugins.identity import digest
+from mcsim.plugins.user_code import UserCode
 from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE, NormalForm
 
 ROLES = ("cases", "readers", "noise")
@@ -30,10 +34,7 @@ class Layer(Spec):
 
     def as_data(self) -> dict[str, Any]:
         """Like `describe`, but live Python objects stay as they are."""
-        return {
-            role: part if getattr(part, "is_live", False) else part.describe()
-            for role, part in self.components().items()
-        }
+        return {role: part.as_data() for role, part in self.components().items()}
 
     def normal_variances(self) -> np.ndarray | None:
         variances = np.zeros((4, 2))
@@ -94,6 +95,22 @@ class Model(Layer):
             needs = "all components are normal, with some variance and no noise_spread"
             raise KeyProblem(f"works only if {needs}; give a separation", *keys, "cases", "auc")
 
+    def check_stacks_pair(self, truth: int) -> None:
+        """Image i is the same case in every stack."""
+        stacks = [part for part in self.all_components if isinstance(part, ImageStacks)]
+        counts = sorted({part.counts[truth] for part in stacks})
+        if len(counts) > 1:
+            name = ("absent", "present")[truth]
+            raise KeyProblem(
+                f"the {name} stacks hold {' and '.join(map(str, counts))} images, so image i "
+                f"cannot be the same case in each; for different cases set design.paired_{name} "
+                "to false",
+                "model",
+                "modalities",
+            )
+        if len({part.training_share for part in stacks}) > 1:
+            raise KeyProblem("paired stacks need the same training_share", "model", "modalities")
+
     def _check_observer(self, layer: Layer, keys: tuple[str, ...]) -> None:
         for own in self.own_layers if layer is self else [layer]:
             cases, *more_cases = [part for part in (self.cases, own.cases) if part] or [None]
@@ -103,6 +120,8 @@ class Model(Layer):
                     raise ValueError("needs images that are either shared or own, not a sum")
                 if other and (isinstance(other, Observer) or layer.readers.kind == "ideal"):
                     raise ValueError("cannot be combined with these other readers")
+                if isinstance(cases, ImageStacks) and not all(cases.training_images()):
+                    raise ValueError("has no image to learn from; raise the training_share")
                 layer.readers.check(cases)
             except ValueError as error:
                 inner = getattr(error, "keys", ())
@@ -111,10 +130,7 @@ class Model(Layer):
     @cached_property
     def _whereabouts(self) -> str:
         """Caches need more than the digest: equal files or objects can change apart later."""
-        live = [
-            id(part.code.live) for part in self.all_components if getattr(part, "is_live", False)
-        ]
-        return digest([self.digest, self.describe(), live])
+        return digest([self.digest, self.describe(), [code.load_id for code in self.user_code]])
 
     def __hash__(self) -> int:
         return hash(self._whereabouts)
@@ -175,9 +191,21 @@ class Model(Layer):
         layers = (self, *self.own_layers)
         return [part for layer in layers for part in layer.components().values()]
 
+    @cached_property
+    def user_code(self) -> list[UserCode]:
+        return [part.code for part in self.all_components if isinstance(part, Plugin)]
+
     @property
-    def clustered(self) -> bool:
-        return any(isinstance(part, ClusteredCases) for part in self.all_components)
+    def per_patient(self) -> int:
+        """How many cases in a row are linked, through the patients of any layer."""
+        return math.lcm(*(getattr(part, "per_patient", 1) for part in self.all_components))
+
+    def patients(self, cell: Cell) -> tuple[np.ndarray, np.ndarray] | None:
+        """The patient of each absent case and of each present one, if cases are clustered."""
+        if self.per_patient == 1:
+            return None
+        absent, present = (np.arange(n) // min(self.per_patient, n) for n in (cell.n0, cell.n1))
+        return absent, absent[-1] + 1 + present
 
     @cached_property
     def digest(self) -> str:

@@ -7,43 +7,36 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.errors import InputError, RunError
+from mcsim.errors import InputError
+from mcsim.model.normal import ClusteredCases, NormalCases, ShiftingReaders
 from mcsim.model.roles import Cases, Noise, Readers
 from mcsim.model.stream import Stream
-from mcsim.plugins.user_code import UserCode, explain
+from mcsim.plugins.calling import USER_FAULTS, blaming, checked, explain
+from mcsim.plugins.user_code import UserCode
 
 _PROTOCOLS = {"cases": Cases, "readers": Readers, "noise": Noise}
-
-
-def checked(values: Any, shape: tuple[int, ...], who: str, vectors: bool = False) -> np.ndarray:
-    """A private float64 copy of what user code returned, if it is fit to be scores."""
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        array = np.asarray(None)
-    if array.dtype.kind not in "biuf":
-        what = f"{array.dtype} values" if array.ndim else type(values).__name__
-        raise InputError(f"{who} returned {what}, not an array of real numbers")
-    if (array.shape[: len(shape)] if vectors else array.shape) != shape:
-        raise InputError(f"{who} returned shape {array.shape}, where {shape} is needed")
-    if not np.isfinite(array).all():
-        raise InputError(f"{who} returned {'NaN' if np.isnan(array).any() else 'infinity'}")
-    return np.array(array, np.float64, order="C")
 
 
 class Plugin:
     takes_vectors = True
 
     def __init__(self, role: str, code: UserCode) -> None:
-        self.role, self.code, self.is_live = role, code, code.live is not None
-        self.describe, self.identity = code.describe, code.identity
+        self.role, self.code, self.kind = role, code, code.label
+        self.describe, self.identity, self.as_data = code.describe, code.identity, code.as_data
         if inspect.isclass(code.target()):
             code.check_parameters()
-        for name, method in inspect.getmembers(_PROTOCOLS[role], inspect.isfunction):
-            if not name.startswith("_"):
-                self._check_method(name, list(inspect.signature(method).parameters))
-        self.case_shape = self.draw(Stream(0), 0, (3, 2)).shape[2:] if role == "cases" else ()
+        with code.watched():
+            for name, method in inspect.getmembers(_PROTOCOLS[role], inspect.isfunction):
+                if not name.startswith("_"):
+                    self._check_method(name, list(inspect.signature(method).parameters))
+            self.case_shape = self.draw(Stream(0), 0, (3, 2)).shape[2:] if role == "cases" else ()
         self.values_per_case = math.prod(self.case_shape)
+        # A subclass of a built-in component keeps what the sampler does for that one.
+        instance = self.instance
+        self.noise_spread = instance.noise_spread if isinstance(instance, ShiftingReaders) else 0
+        self.per_patient = instance.per_patient if isinstance(instance, ClusteredCases) else 1
+        if isinstance(instance, NormalCases) and instance.auc is not None:
+            raise InputError(f"{code.label} draws in its own way, so give a separation, not an auc")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "instance"}
@@ -53,7 +46,7 @@ class Plugin:
         target = self.code.target()
         try:
             return target(**self.code.parameters) if inspect.isclass(target) else target
-        except Exception as error:
+        except USER_FAULTS as error:
             raise InputError(f"{self.code.label} could not be made: {explain(error)}") from error
 
     def _check_method(self, method: str, arguments: list[str]) -> None:
@@ -69,10 +62,9 @@ class Plugin:
             raise InputError(f"{needed}; its arguments differ") from error
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        try:
-            return getattr(self.instance, method)(*arguments)
-        except Exception as error:
-            raise RunError(f"{self._who(method)} raised {explain(error)}") from error
+        bound = getattr(self.instance, method)
+        with blaming(self._who(method)):
+            return bound(*arguments)
 
     def _who(self, method: str) -> str:
         return f"the {self.role} component {self.code.label}.{method}"
@@ -96,3 +88,6 @@ class Plugin:
     def perturb(self, rng: Stream, scores: np.ndarray, truth: int, reader: Any) -> np.ndarray:
         noisy = self._call("perturb", rng, np.array(scores), truth, reader)
         return checked(noisy, scores.shape[:2], self._who("perturb"))
+
+    def noise_scale(self, reader: Any) -> np.ndarray:
+        return self._call("noise_scale", reader)

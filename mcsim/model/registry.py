@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
+from mcsim.analysis.estimands import ESTIMANDS
+from mcsim.analysis.estimands.function import UserFunction
 from mcsim.common.fields import KeyProblem, Spec, shown
 from mcsim.errors import suggestion
 from mcsim.model.distributions import ScipyCases, ScipyNoise, ScipyReaders
@@ -14,12 +16,11 @@ from mcsim.model.imaging.images import GaussianImages
 from mcsim.model.imaging.lumpy import LumpyImages
 from mcsim.model.imaging.observers import Channelised, Template
 from mcsim.model.imaging.stacks import ImageStacks
-from mcsim.model.merit import PartialAuc, Sensitivity, Specificity, UserMerit
 from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
 from mcsim.plugins.user_code import UserCode
 
-BUILT_IN: dict[str, dict[str, type[Spec]]] = {
+BUILT_IN: dict[str, Mapping[str, type[Spec]]] = {
     "cases": {
         "normal": NormalCases,
         "scipy": ScipyCases,
@@ -37,21 +38,22 @@ BUILT_IN: dict[str, dict[str, type[Spec]]] = {
         "ideal": Ideal,
     },
     "noise": {"normal": NormalNoise, "scipy": ScipyNoise},
-    "merit": {"sensitivity": Sensitivity, "specificity": Specificity, "partial_auc": PartialAuc},
+    "merit": ESTIMANDS,
 }
 
 
 def _resolve(role: str, data: Any, info: ValidationInfo) -> Any:
-    wrap: Callable[[UserCode], Any] = UserMerit if role == "merit" else partial(Plugin, role)
+    wrap: Callable[[UserCode], Any] = UserFunction if role == "merit" else partial(Plugin, role)
     kinds = BUILT_IN[role]
-    if data is None or isinstance(data, (*kinds.values(), Plugin, UserMerit)):
+    # The exact type, since a subclass of a built-in is the user's own code.
+    if data is None or type(data) in (*kinds.values(), Plugin, UserFunction):
         return data
     if isinstance(data, str | float | int | list):
         raise ValueError(f"must be a mapping such as {{kind: ...}}, not {shown(data)}")
     if not isinstance(data, Mapping):
         return wrap(UserCode.from_object(data))
     kind = data.get("kind", "normal" if "normal" in kinds else None)
-    if isinstance(kind, str) and ":" in kind:
+    if callable(kind) or (isinstance(kind, str) and ":" in kind):
         return wrap(UserCode.from_config(dict(data), info))
     if not isinstance(kind, str) or kind not in kinds:
         hint = f"{suggestion(kind, kinds)} Your own is named as file.py:Name"

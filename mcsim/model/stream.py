@@ -9,7 +9,7 @@ import numpy as np
 from mcsim.kernels.random.normals import add_normal, draw_normal, raw_words
 from mcsim.kernels.simd import LANES
 
-STREAM_VERSION = 1
+STREAM_VERSION = 2
 """Raised whenever the same seed and config would give other numbers."""
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)

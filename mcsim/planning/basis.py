@@ -1,18 +1,22 @@
-"""The coefficients that a sizing starts from, whether of a pilot study or of a model."""
+"""What a sizing starts from, whether that is a pilot study or a model."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from mcsim.analysis.coefficients import common_readers
 from mcsim.config.load import load_config
+from mcsim.data.batch import Layout
 from mcsim.errors import InputError, suggestion
 from mcsim.execution.experiment import predict
+from mcsim.planning.pilot_error import plausible_alphas
 from mcsim.results import storage
 from mcsim.studies.analysis import Analysis, analyze
 from mcsim.studies.report import contrasts
@@ -20,57 +24,122 @@ from mcsim.studies.report import contrasts
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".irm")
 
 
+class Choices(NamedTuple):
+    """What the user has chosen. None stands for the source's."""
+
+    modalities: Sequence[str] | None
+    readings: int | None
+    prevalence: float | None
+
+
 @dataclass(frozen=True)
 class Basis:
     name: str
     contrast: str
-    alpha: np.ndarray  # α1..α7, with any averaging over readings already in α5..α7
-    difference: float | None  # None for a single modality
+    is_difference: bool
+    mean: float  # the AUC, or the difference
+    alpha: np.ndarray  # α1..α7, with the averaging over readings already in α5..α7
+    readings: int
     prevalence: float
+    test: Mapping[str, Any]
+    """The settings of the source's own analysis: any of alpha, margin and fixed_readers."""
+    plausible: np.ndarray | None = None
+    """[draw, 7]: other values of `alpha` that a pilot allows. None for a model."""
 
 
-def sizing_basis(
-    source: Any, modalities: Sequence[str] | None, options: Mapping[str, Any]
-) -> Basis:
+def sizing_basis(source: Any, choices: Choices, options: Mapping[str, Any]) -> Basis:
     suffix = Path(source).suffix.lower() if isinstance(source, str | os.PathLike) else None
-    is_pilot = isinstance(source, pd.DataFrame) or suffix not in (None, ".nc", *_CONFIG_SUFFIXES)
-    own = {"columns", "sheet", "encoding"} if is_pilot else {"overrides"}
-    for option in options.keys() - own:
-        raise InputError(f"'{option}' does not apply to this source")
-    if is_pilot or isinstance(source, Analysis):
-        return _from_pilot(analyze(source, **options) if is_pilot else source, modalities)
+    is_table = isinstance(source, pd.DataFrame) or suffix not in (None, ".nc", *_CONFIG_SUFFIXES)
+    is_analysis = isinstance(source, Analysis)
+    own = {"columns", "sheet", "encoding"} if is_table else set() if is_analysis else {"overrides"}
+    if foreign := sorted(options.keys() - own):
+        raise InputError(f"'{foreign[0]}' does not apply to this source")
+    if is_table or is_analysis:
+        return _from_pilot(analyze(source, **options) if is_table else source, choices)
     if suffix == ".nc" and not options:
         source = storage.load(source)
     if not isinstance(source, xr.Dataset) or options:
         source = predict(load_config(source, options.get("overrides")))
-    return _from_model(source, modalities)
+    return _from_model(source, choices)
 
 
-def _choose(name: str, names: list[str], chosen: Sequence[str] | None) -> str:
-    """The name of the modality or the difference."""
+def _chosen_modalities(name: str, names: list[str], chosen: Sequence[str] | None) -> list[str]:
+    """One modality, or the two of a difference, in the source's order."""
     chosen = [str(m) for m in ([chosen] if isinstance(chosen, str) else chosen or names)]
-    for modality in set(chosen) - set(names):
-        raise InputError(f"{name}: has no modality '{modality}'; {suggestion(modality, names)}")
+    if unknown := [modality for modality in chosen if modality not in names]:
+        raise InputError(f"{name}: has no modality '{unknown[0]}'; {suggestion(unknown[0], names)}")
     if len(chosen) > 2 or len(set(chosen)) < len(chosen):
         raise InputError(f"{name}: choose one or two of {', '.join(names)} with --modality")
-    return " - ".join(sorted(chosen, key=names.index))
+    return sorted(chosen, key=names.index)
 
 
-def _from_pilot(analysis: Analysis, modalities: Sequence[str] | None) -> Basis:
-    name, study = analysis["source"], analysis.study
-    contrast = _choose(name, study.modalities, modalities)
-    entry = contrasts(analysis)[contrast]
+def _the_only(name: str, values: Any, what: str) -> Any:
+    distinct = np.unique(values)
+    if len(distinct) > 1:
+        listed = ", ".join(f"{value:.3g}" for value in distinct[:6])
+        raise InputError(f"{name}: has several values for the {what} ({listed}); choose --{what}")
+    return distinct.item()
+
+
+def _usual_readings(layout: Layout, rows: np.ndarray) -> np.ndarray:
+    """How often a reader most commonly read a case; several numbers if they are as common."""
+    read = np.hstack(layout.read)[rows]
+    starts = np.flatnonzero(np.diff(layout.unit[rows], prepend=-1))
+    counts = np.bincount(np.add.reduceat(read, starts, dtype=np.int32).ravel())[1:]
+    return np.flatnonzero(counts == counts.max()) + 1
+
+
+def _from_pilot(analysis: Analysis, choices: Choices) -> Basis:
+    name, study, settings = analysis["source"], analysis.study, analysis["settings"]
+    chosen = _chosen_modalities(name, study.modalities, choices.modalities)
+    indices, label = [study.modalities.index(m) for m in chosen], " - ".join(chosen)
+    if settings["threshold"] is not None:
+        raise InputError(
+            f"{name}: was analysed at a threshold, and sensitivity and specificity cannot be "
+            "sized; to size the AUC, analyse it without one"
+        )
+    if study.algorithms & set(indices):
+        raise InputError(f"{name}: '{label}' involves an algorithm, which cannot be sized")
+    entry, layout = contrasts(analysis)[label], study.batch.layout
     if None in entry["alpha"]:
         raise InputError(
-            f"{name}: cannot give all coefficients of '{contrast}'. A pilot needs two or more "
+            f"{name}: cannot give all coefficients of '{label}'. A pilot needs two or more "
             "readers who read some of the same cases, in each modality and across them."
         )
-    n0, n1 = study.absent.shape[1], study.present.shape[1]
-    difference = entry["estimate"] if "modalities" in entry else None
-    return Basis(name, contrast, np.array(entry["alpha"]), difference, n1 / (n0 + n1))
+    rows = np.flatnonzero(np.isin(layout.modality, indices))
+    readings = choices.readings or _the_only(name, _usual_readings(layout, rows), "readings")
+    alpha, delta = np.array(entry["alpha"]), np.array(entry["delta"] or [None] * 3, float)
+    if readings > 1 and np.isnan(delta).any():
+        raise InputError(
+            f"{name}: has no repeated readings in each modality, so it cannot tell what "
+            f"{readings} readings would gain"
+        )
+    contrast = np.zeros(len(study.modalities))
+    contrast[indices] = (1, -1)[: len(indices)]
+    as_read = _averaged(alpha, np.nan_to_num(delta), 1 / layout.share[rows].mean())
+    planned = _averaged(alpha, np.nan_to_num(delta), readings)
+    n0, n1 = (read[rows].any(axis=0).sum() for read in layout.read)
+    return Basis(
+        name,
+        label,
+        is_difference=len(chosen) == 2,
+        mean=entry["estimate"],
+        alpha=planned,
+        readings=readings,
+        prevalence=choices.prevalence or n1 / (n0 + n1),
+        test=settings,
+        plausible=plausible_alphas(
+            study.batch, contrast, common_readers(layout, contrast), as_read, planned
+        ),
+    )
 
 
-def _from_model(result: xr.Dataset, modalities: Sequence[str] | None) -> Basis:
+def _averaged(alpha: np.ndarray, delta: np.ndarray, readings: float) -> np.ndarray:
+    """α1..α7 of one reading, as they become for the mean of several."""
+    return alpha - np.append(np.zeros(4), delta) * (1 - 1 / readings)
+
+
+def _from_model(result: xr.Dataset, choices: Choices) -> Basis:
     name = result.attrs["name"]
     if (
         "alpha" not in result
@@ -81,15 +150,25 @@ def _from_model(result: xr.Dataset, modalities: Sequence[str] | None) -> Basis:
             f"{name}: sizing is for the AUC of fully crossed studies of independent cases; for "
             "another design, run the config with `analysis: true`"
         )
-    contrast, difference = "", None
     if "modality" in result.dims:
         names = result["modality"].values[~result["is_difference"].values].tolist()
-        contrast = _choose(name, names, modalities)
-        result = result.sel(modality=contrast)
-        difference = result["mu"].values.flat[0] if result["is_difference"] else None
+        result = result.sel(
+            modality=" - ".join(_chosen_modalities(name, names, choices.modalities))
+        )
+    elif choices.modalities:
+        raise InputError(f"{name}: has no modalities to choose from")
     if result["mu"].size > 1:
-        raise InputError(f"{name}: sweeps {result['mu'].dims[0]}; choose one value with --set")
-    alpha, k = result["alpha"].values.ravel().copy(), np.ravel(result["k"])[0]
-    alpha[4:] -= (1 - 1 / k) * result["delta"].values.ravel()
-    n0, n1 = (np.ravel(result[size])[0] for size in ("n0", "n1"))
-    return Basis(name, contrast, alpha, difference, n1 / (n0 + n1))
+        axis = max(result["mu"].dims, key=result.sizes.__getitem__)
+        raise InputError(f"{name}: sweeps {axis}; choose one value with --set")
+    readings = choices.readings or _the_only(name, result["k"], "readings")
+    shares = result["n1"] / (result["n0"] + result["n1"])
+    return Basis(
+        name,
+        contrast=result["modality"].item() if "modality" in result.coords else "",
+        is_difference=bool(result.coords.get("is_difference", False)),
+        mean=result["mu"].item(),
+        alpha=_averaged(result["alpha"].values.ravel(), result["delta"].values.ravel(), readings),
+        readings=readings,
+        prevalence=choices.prevalence or _the_only(name, shares, "prevalence"),
+        test=json.loads(result.attrs["config"]).get("analysis") or {},
+    )

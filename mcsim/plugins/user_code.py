@@ -1,103 +1,129 @@
-"""A user's class or function, found by name, with its source kept so that it can travel."""
+"""A user's class or function, with its source kept so that it can travel to workers."""
 
 import hashlib
 import importlib
-import importlib.util
 import inspect
 import sys
-import traceback
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+from uuid import uuid4
 
-import cloudpickle
 from pydantic import ValidationInfo
 
 from mcsim.common.fields import KeyProblem, existing_file, refuse_unknown
 from mcsim.errors import RunError, suggestion
+from mcsim.plugins.calling import USER_FAULTS, blaming, explain
+from mcsim.plugins.identity import describe_object
+from mcsim.plugins.inputs import files_read, imported_names, inputs_of, reload_changed
+
+_OBJECT, _MAIN = "object", "__main__"
 
 
-def explain(error: BaseException) -> str:
-    """An exception from user code in one line, with the first place outside mcsim."""
-    package = str(Path(__file__).parents[1])
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if not frame.filename.startswith((package, "<"))]
-    place = f" ({theirs[0].filename}, line {theirs[0].lineno})" if theirs else ""
-    return f"{type(error).__name__}: {error}{place}"
+class _Loaded(NamedTuple):
+    module: ModuleType
+    source: bytes
+    imports: frozenset[str]
+    inputs: dict[str, str]
 
 
-@cache
-def _execute(path: str, source: bytes) -> ModuleType:
-    module = ModuleType(f"mcsim_plugin_{hashlib.sha256(source).hexdigest()[:16]}")
-    module.__file__ = path
-    sys.modules[module.__name__] = module  # dataclasses look their module up
-    exec(compile(source, path, "exec"), vars(module))
-    return module
-
-
-_sources: dict[int, tuple[Any, bytes]] = {}
-
-
-def _imported_source(module: ModuleType) -> bytes:
-    """The file as it was when first seen, since editing it changes nothing until a reload."""
-    spec = module.__spec__
-    if id(spec) not in _sources:
-        _sources[id(spec)] = spec, Path(inspect.getfile(module)).read_bytes()
-    return _sources[id(spec)][1]
+@lru_cache(maxsize=64)
+def _load(location: str, source: bytes | None, load_id: str) -> _Loaded:
+    """Run a file's `source`, or import a module: once in each process, for each config loaded."""
+    imports = frozenset([location]) if source is None else imported_names(source)
+    with files_read() as read:
+        reload_changed(imports)
+        if source is None:
+            module = importlib.import_module(location)
+            source = Path(inspect.getfile(module)).read_bytes()
+        else:
+            module = ModuleType(f"mcsim_plugin_{hashlib.sha256(source).hexdigest()[:16]}")
+            module.__file__ = location
+            sys.modules[module.__name__] = module  # dataclasses look their module up
+            exec(compile(source, location, "exec"), vars(module))
+    return _Loaded(module, source, imports, inputs_of(imports, read))
 
 
 @dataclass(frozen=True)
 class UserCode:
-    """`file.py:Name` or `package.module:Name` with parameters, or a live object."""
+    """`file.py:Name` or `package.module:Name` with parameters, or a live Python object."""
 
     location: str
     name: str
     parameters: dict[str, Any]
     source: bytes
+    imports: frozenset[str]
+    load_id: str
+    """Tells one loading from the next, since the files behind equal sources can change."""
     live: Any = None
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The digest of each file that it has been seen to depend on."""
 
     @classmethod
     def from_config(cls, data: dict[str, Any], info: ValidationInfo) -> Self:
-        location, _, name = data["kind"].rpartition(":")
         parameters = {key: value for key, value in data.items() if key != "kind"}
+        if not isinstance(data["kind"], str):
+            return cls.from_object(data["kind"], parameters)
+        location, _, name = data["kind"].rpartition(":")
+        load_id = (info.context or {}).get("load_id") or uuid4().hex
         try:
+            if location == _OBJECT:
+                raise ValueError("this was a Python object, which a stored config cannot hold")
             if location.endswith(".py"):
                 location = existing_file(location, info)
-                source = Path(location).read_bytes()
-            elif location == "object":
-                raise ValueError("this was a Python object, which a stored config cannot hold")
-            else:
-                source = _imported_source(importlib.import_module(location))
-            code = cls(location, name, parameters, source)
-            members = vars(code._module())
-        except (Exception, SystemExit) as error:
+                loaded = _load(location, Path(location).read_bytes(), load_id)
+            elif location != _MAIN:
+                loaded = _load(location, None, load_id)
+        except USER_FAULTS as error:
             cause = error if type(error) is ValueError else explain(error)
             raise KeyProblem(f"cannot load {data['kind']}: {cause}", "kind") from error
+        members = vars(sys.modules[_MAIN] if location == _MAIN else loaded.module)
         if not callable(members.get(name)):
             hint = suggestion(name, [key for key, member in members.items() if callable(member)])
             raise KeyProblem(f"{location} has no class or function '{name}'; {hint}", "kind")
-        return code
+        if location == _MAIN:  # a notebook has no file to tell one definition from the next
+            return cls.from_object(members[name], parameters, location, name)
+        inputs = dict(loaded.inputs)
+        return cls(location, name, parameters, loaded.source, loaded.imports, load_id, None, inputs)
 
     @classmethod
-    def from_object(cls, live: Any) -> Self:
-        name = getattr(live, "__name__", type(live).__name__)
+    def from_object(
+        cls,
+        live: Any,
+        parameters: dict[str, Any] | None = None,
+        location: str = _OBJECT,
+        name: str | None = None,
+    ) -> Self:
+        name = name or str(getattr(live, "__name__", type(live).__name__))
         try:
-            return cls("object", name, {}, cloudpickle.dumps(live), live)
+            source, modules = describe_object(live)
         except Exception as error:
             raise ValueError(f"{name} cannot be pickled for workers: {error}") from error
-
-    def _module(self) -> ModuleType:
-        if self.location.endswith(".py"):
-            return _execute(self.location, self.source)
-        module = importlib.import_module(self.location)
-        if _imported_source(module) != self.source:
-            raise RunError(f"a worker has another version of {self.location}; restart the workers")
-        return module
+        return cls(location, name, parameters or {}, source, frozenset(modules), uuid4().hex, live)
 
     def target(self) -> Any:
-        return self.live if self.location == "object" else getattr(self._module(), self.name)
+        if self.live is not None:
+            return self.live
+        with blaming(self.location):
+            sent = self.source if self.location.endswith(".py") else None
+            loaded = _load(self.location, sent, self.load_id)
+        if loaded.source != self.source:
+            raise RunError(f"a worker has another version of {self.location}; install the same one")
+        return getattr(loaded.module, self.name)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Add what it reads or imports meanwhile to its inputs."""
+        with files_read() as read:
+            yield
+        if self.live is None:
+            self.inputs.update(inputs_of(self.imports, read) | self.inputs)
+        else:  # Python will not reload the class of an object, so only its files can be compared
+            self.inputs.update(inputs_of(self.imports, read, as_loaded=False))
 
     def check_parameters(self, positional: int = 0) -> None:
         """Name a misspelt or missing parameter. The first `positional` are mcsim's to give."""
@@ -115,6 +141,13 @@ class UserCode:
 
     def describe(self) -> dict[str, Any]:
         return {"kind": f"{self.location}:{self.name}", **self.parameters}
+
+    def as_data(self) -> Any:
+        """Like `describe`, but a live object stays as it is."""
+        if self.location != _OBJECT:
+            return self.describe()
+        has_parameters = inspect.isclass(self.live) or self.parameters
+        return {"kind": self.live, **self.parameters} if has_parameters else self.live
 
     def identity(self) -> Any:
         return [self.name, self.parameters, hashlib.sha256(self.source).hexdigest()]

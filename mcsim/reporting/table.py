@@ -36,7 +36,7 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
     title = f"{result.attrs['name']} (seed {result.attrs['seed']})"
     if result.attrs["figure_of_merit"] != "auc":
         title += f"\nauc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."
-    if not result.attrs["independent_cases"]:
+    if "alpha" in result and not result.attrs["independent_cases"]:
         title += "\nCases are clustered; the predictions are those for independent cases."
     parts, closing = [title, *_coefficients(result)], []
     if "alpha" in result:

@@ -117,7 +117,7 @@ def _labelled(config: Config, arrays: Arrays) -> xr.Dataset:
         "seed": str(config.seed),
         "figure_of_merit": config.merit.kind if config.merit else "auc",
         "fully_crossed": int(config.design.crossed),
-        "independent_cases": int(not any(model.clustered for model in config.models)),
+        "independent_cases": int(all(model.per_patient == 1 for model in config.models)),
         "fingerprint": config.fingerprint(),
         "versions": _VERSIONS,
         "stream_version": STREAM_VERSION,

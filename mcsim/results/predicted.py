@@ -105,16 +105,19 @@ def _constraints(prediction: Prediction, crossed: bool) -> Arrays:
 def _formula_power(prediction: Prediction, config: Config) -> Arrays:
     if not config.analysis:
         return {}
-    from mcsim.theory.power import hillis_df, power  # loads SciPy
+    from mcsim.analysis.expected import expected_test  # loads SciPy
 
     weights, contrasts = prediction.weights, prediction.model.contrast_matrix
     between = np.zeros_like(weights)  # the covariance of two different readers
     between[..., :3] = (weights[..., :3] - weights[..., 4:7]) / (1 - weights[..., 3:4])
-    variance, case_part = (prediction.value(prediction.form(w)) for w in (weights, between))
-    readers = np.array([[cell.n_readers] for cell in prediction.cells])
-    reader_df = readers - 1.0
-    if not config.design.paired_readers:
-        reader_df = (readers / contrasts.shape[1] - 1) * np.count_nonzero(contrasts, axis=1)
-    effect = prediction.value(prediction.mean_form) - contrasts.sum(axis=1) / 2
-    df = hillis_df(variance, case_part, reader_df)
-    return {"formula_power": (_BY_CELL, power(effect, variance, df, config.analysis.alpha))}
+    variance, cases = (prediction.value(prediction.form(w)).T for w in (weights, between))
+    parts = [1 if paired else contrasts.shape[1] for paired in config.design.paired]
+    readers, n0, n1 = np.transpose(prediction.cells)[:3] / np.array(parts)[:, None]
+    means, powers = prediction.value(prediction.mean_form), []
+    for index, contrast in enumerate(contrasts):
+        panels = 1 if config.design.paired_readers else np.count_nonzero(contrast)
+        spread = (variance[index] - cases[index]).clip(0)
+        sizes = (readers, n0, n1) if contrast.sum() else None
+        test = expected_test(means[index], spread, cases[index], panels * (readers - 1), sizes)
+        powers.append(test.power(contrast.sum() / 2, config.analysis.alpha))
+    return {"formula_power": (_BY_CELL, np.transpose(powers))}

@@ -4,9 +4,9 @@ import numpy as np
 
 from mcsim.config.schema import Config
 from mcsim.model.imaging.ideal import Chains, Ideal
-from mcsim.model.pipeline import pipelines
+from mcsim.model.pipeline import as_written
 from mcsim.model.stream import Stream
-from mcsim.simulation.job import DIAGNOSIS
+from mcsim.simulation.measurement import DIAGNOSIS
 
 
 def chain_diagnostics(config: Config) -> dict[str, np.ndarray]:
@@ -15,7 +15,7 @@ def chain_diagnostics(config: Config) -> dict[str, np.ndarray]:
     for index, model in enumerate(config.models):
         if not any(isinstance(part, Ideal) for part in model.all_components):
             continue
-        for pipeline in pipelines(model, ranks_only=False, one_reading=False):
+        for pipeline in as_written(model):
             for chains in (part for _, part in pipeline.noise if isinstance(part, Chains)):
                 for name, value in chains.diagnose(Stream(config.seed or 0, DIAGNOSIS)).items():
                     found.setdefault(

@@ -10,7 +10,7 @@ from mcsim.config.load import load_config
 from mcsim.errors import InputError
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.stream import Stream
-from mcsim.simulation.job import DIAGNOSIS
+from mcsim.simulation.measurement import DIAGNOSIS
 
 
 def sample_images(

@@ -1,62 +1,29 @@
-"""A job: one measurement on studies of one model and size, cut into chunks of whole blocks.
+"""A job: one measurement on the studies of one model and size.
 
-Block and chunk sizes follow from the job alone, and each chunk has its own random streams. So the
-numbers depend on neither the number of workers nor the number of replicates asked for.
+Studies are drawn in blocks, and each round of whole blocks has random streams of its own. Both
+sizes follow from the model and the cell alone, so the studies depend on neither the workers, nor
+the replicates asked for, nor what is measured. A chunk is the unit of work that yields one tally.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
-
-import numpy as np
 
 from mcsim.data.design import Cell
 from mcsim.kernels.simd import LANES
 from mcsim.model.model import Model
-from mcsim.model.pipeline import pipelines, values_per_case
+from mcsim.model.pipeline import Noise, pipelines, values_per_case
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.plugins.identity import digest
-from mcsim.simulation.sampler import Source
+from mcsim.simulation.measurement import PILOT, Measurement
+from mcsim.simulation.source import Source
 from mcsim.simulation.tally import Tally
 
-SWEEP, PILOT, TRUTH, DIAGNOSIS = range(4)
-"""What a random stream is for. Streams for different purposes are independent."""
-
-_CHUNK_NANOSECONDS = 25e6
+_ROUND_NANOSECONDS = 25e6
+_LONGEST_CHUNK = 20  # in rounds' drawing times; a shorter chunk would redraw too much
 _CACHED_VALUES = 200_000  # in one reading of a block: hides the Python calls, yet stays in cache
 _MOST_STUDIES = 8192 + LANES
 _MOST_VALUES = 1 << 24
 _SLOWEST_SCORE_FOR_LANES = 2000  # nanoseconds; beyond it, small blocks matter more than ranking
-
-
-class Measurement:
-    """What is computed from each study."""
-
-    purpose: ClassVar[int] = SWEEP
-
-    def blocks(self, source: Source) -> Iterator[np.ndarray]:
-        """[groups, quantities, studies] for one block after another."""
-        raise NotImplementedError
-
-    def shape(self, model: Model) -> tuple[int, int]:
-        raise NotImplementedError
-
-    def identity(self) -> Any:
-        return type(self).__name__
-
-    def cost(self, sampling: float, model: Model, cell: Cell) -> float:
-        """Rough nanoseconds a study, given those for sampling it."""
-        return sampling
-
-    def held_values(self, model: Model, cell: Cell) -> int:
-        """How many numbers of one study it keeps in memory."""
-        return 0
-
-
-def pilot_shape(model: Model, terms: int) -> tuple[int, int]:
-    """One group: each modality's mean, then the terms of each pair of modalities."""
-    return 1, len(model.own_layers) + terms * len(model.pairs)
 
 
 @dataclass(frozen=True)
@@ -73,47 +40,77 @@ class Job:
         return digest([STREAM_VERSION, *parts])
 
     @cached_property
+    def _drawing_cost(self) -> float:
+        noise = Noise.MERGED if self.cell.k == 1 else Noise.APART
+        return sum(pipeline.cost(self.cell) for pipeline in pipelines(self.model, noise))
+
+    @cached_property
     def cost(self) -> float:
         """Rough nanoseconds a study."""
-        stages = pipelines(self.model, ranks_only=True, one_reading=self.cell.k == 1)
-        sampling = sum(pipeline.cost(self.cell) for pipeline in stages)
-        return self.measurement.cost(sampling, self.model, self.cell)
+        return self.measurement.cost(self._drawing_cost, self.model, self.cell)
+
+    @cached_property
+    def _stream_cost(self) -> float:
+        """What sizes blocks and rounds. Pilots are studies of their own, so theirs can be short."""
+        return self.cost if self.measurement.purpose == PILOT else self._drawing_cost
 
     @cached_property
     def _reading_values(self) -> int:
         return (self.cell.n0 + self.cell.n1) * values_per_case(self.model)
 
     @cached_property
-    def study_values(self) -> int:
-        """Roughly how many numbers are in memory for each study of a block."""
-        return 4 * self._reading_values + self.measurement.held_values(self.model, self.cell)
+    def _held_values(self) -> int:
+        return self.measurement.held_values(self.model, self.cell)
+
+    @property
+    def values_in_memory(self) -> int:
+        """Roughly how many numbers a worker holds."""
+        kept = min(self.block_studies, self.chunk_studies)
+        return 4 * self._reading_values * self.block_studies + self._held_values * kept
 
     @cached_property
     def block_studies(self) -> int:
         n_readers, n0, n1, k = self.cell
-        room = _MOST_VALUES // self.study_values
-        if room < LANES or self.cost > _SLOWEST_SCORE_FOR_LANES * n_readers * k * (n0 + n1):
+        room, cost = _MOST_VALUES // (4 * self._reading_values), self._stream_cost
+        if room < LANES or cost > _SLOWEST_SCORE_FOR_LANES * n_readers * k * (n0 + n1):
             return 1
-        wanted = min(_CACHED_VALUES // self._reading_values, _CHUNK_NANOSECONDS / self.cost / 4)
-        vectors = int(min(wanted, room, _MOST_STUDIES)) // LANES
-        return LANES * max(1, vectors - 1 | 1)  # an odd number spreads rows over the cache's sets
+        wanted = min(_CACHED_VALUES // self._reading_values, _ROUND_NANOSECONDS / cost / 4)
+        vectors = max(1, int(min(wanted, room, _MOST_STUDIES)) // LANES)
+        if vectors % 2 == 0:
+            vectors -= 1  # an odd number spreads a block's rows over the cache's sets
+        return LANES * vectors
+
+    @cached_property
+    def round_studies(self) -> int:
+        blocks = int(_ROUND_NANOSECONDS / (self._stream_cost * self.block_studies))
+        return self.block_studies * max(1, blocks)
 
     @cached_property
     def chunk_studies(self) -> int:
-        blocks = int(_CHUNK_NANOSECONDS / (self.cost * self.block_studies))
-        return self.block_studies * max(1, blocks)
+        """A round, or less if the measurement is too slow or too large to take one at a time."""
+        drawing = max(self._drawing_cost * self.round_studies, _ROUND_NANOSECONDS)
+        studies = min(self.round_studies, int(_LONGEST_CHUNK * drawing / self.cost))
+        if self._held_values * self.block_studies > _MOST_VALUES:
+            studies = min(studies, _MOST_VALUES // self._held_values)
+        step = next(size for size in (self.block_studies, LANES, 1) if size <= max(studies, 1))
+        return max(1, studies // step * step)
 
     def empty_tally(self) -> Tally:
         return Tally.empty(*self.measurement.shape(self.model))
 
-    def source(self, chunk: int) -> Source:
-        key = (self.seed, self.measurement.purpose, *self.cell, *divmod(chunk, 1 << 32))
-        return Source(self.model, self.cell, key, self.block_studies)
+    def sources(self, start: int, stop: int) -> list[Source]:
+        """The supply of the job's studies from `start` up to `stop`."""
+        size, sources = self.round_studies, []
+        for first in range(start // size * size, stop, size):
+            key = (self.seed, self.measurement.purpose, *self.cell, *divmod(first // size, 1 << 32))
+            wanted = max(start - first, 0), min(stop - first, size)
+            sources.append(Source(self.model, self.cell, key, self.block_studies, *wanted))
+        return sources
 
     def run_chunk(self, chunk: int, studies: int) -> Tally:
-        """The tally of a chunk's first `studies` studies."""
-        tally = self.empty_tally()
-        blocks = self.measurement.blocks(self.source(chunk))
-        for left in range(studies, 0, -self.block_studies):
-            tally.add(next(blocks), min(left, self.block_studies))
+        """The tally of so many studies, from the start of a chunk."""
+        tally, start = self.empty_tally(), chunk * self.chunk_studies
+        for source in self.sources(start, start + studies):
+            for values in self.measurement.measure(source):
+                tally.add(values)
         return tally

@@ -11,8 +11,8 @@ from mcsim.config.load import load_config
 from mcsim.errors import InputError
 from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.model.normal import NormalCases
-from mcsim.model.pipeline import SHARED, Pipeline, Stage, pipelines
-from mcsim.simulation.job import SWEEP
+from mcsim.model.pipeline import SHARED, Pipeline, Stage, as_written
+from mcsim.simulation.measurement import SWEEP
 from mcsim.simulation.prediction import exact_means
 from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.theory.expansion import COMPONENTS
@@ -54,7 +54,7 @@ def linear_terms(config: Any) -> xr.DataArray:
         )
 
     # Streams are keyed by role, so a sampler that lacks some roles repeats the others' draws.
-    (whole,) = pipelines(model, ranks_only=False, one_reading=False)
+    (whole,) = as_written(model)
     variances = form.shared.sum(axis=1)
     views = [
         (replace(whole, readers=[], noise=[]), np.delete(variances, CASE).sum()),

@@ -10,8 +10,9 @@ import numpy as np
 from mcsim.data.design import Cell, Design
 from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.model.model import Model
-from mcsim.simulation.job import PILOT, Measurement, pilot_shape
-from mcsim.simulation.sampler import Draws, Sampler, Source
+from mcsim.simulation.measurement import PILOT, Measurement, pilot_shape
+from mcsim.simulation.sampler import Draws, Sampler
+from mcsim.simulation.source import Source
 
 MERIT_TERMS = ("case", "reader and reader×case", "noise")
 
@@ -33,41 +34,46 @@ class Performance(Measurement):
     def identity(self) -> Any:
         return self._identity
 
-    def cost(self, sampling: float, model: Model, cell: Cell) -> float:
+    def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         scores = model.readings(cell) * (cell.n0 + cell.n1)
-        return sampling + (5 * scores if self.merit else 0)
+        return drawing + (5 * scores if self.merit else 0)
 
-    def blocks(self, source: Source) -> Iterator[np.ndarray]:
-        for means in self._means(source):
+    def measure(self, source: Source) -> Iterator[np.ndarray]:
+        for means in self._means(source, source.samplers()):
             yield means[:, None]
 
-    def _means(self, source: Source, **options: Any) -> Iterator[np.ndarray]:
-        samplers = source.samplers(ranks_only=not self.merit, **options)
+    def _means(self, source: Source, samplers: list[Sampler]) -> Iterator[np.ndarray]:
         reads = self.design.reads(source.cell, len(samplers)).tolist()
-        while True:
+        for window in source.windows():
+            modalities = zip(samplers, reads, strict=True)
             means = np.array(
-                [self._mean(*pair, source.studies) for pair in zip(samplers, reads, strict=True)]
+                [self._mean(*pair, source.block_studies, window) for pair in modalities]
             )
             yield source.model.contrast_matrix @ means if len(means) > 1 else means
 
-    def _mean(self, sampler: Sampler, reads: list[Any], studies: int) -> np.ndarray:
+    def _mean(self, sampler: Sampler, reads: list[Any], studies: int, window: slice) -> np.ndarray:
         # Readers with one workload share a denominator, so their counts add exactly.
         totals: dict[int, np.ndarray] = {}
         readings = 0
         for reader, absent, present in sampler.block(studies):
             (start0, stop0), (start1, stop1) = reads[reader]
             if stop0:
-                value, scale = self._score(sampler, absent[start0:stop0], present[start1:stop1])
+                value, scale = self._score(
+                    sampler, absent[start0:stop0], present[start1:stop1], window
+                )
                 totals[scale] = totals[scale] + value if scale in totals else value
                 readings += 1
         first, *others = (total / scale for scale, total in totals.items())
         return sum(others, first) / readings
 
-    def _score(self, sampler: Sampler, absent: np.ndarray, present: np.ndarray) -> tuple[Any, int]:
+    def _score(
+        self, sampler: Sampler, absent: np.ndarray, present: np.ndarray, window: slice
+    ) -> tuple[Any, int]:
         """One reading's figure of merit, as a numerator and a denominator."""
         if not self.merit:
-            return doubled_wins(absent, present, sampler.thresholds), 2 * len(absent) * len(present)
-        return self.merit(sampler.rated(absent), sampler.rated(present)), 1
+            wins = doubled_wins(absent, present, sampler.thresholds)
+            return wins[window], 2 * len(absent) * len(present)
+        return self.merit.values(*(sampler.scores(s)[:, window] for s in (absent, present))), 1
 
 
 @dataclass(frozen=True)
@@ -78,16 +84,25 @@ class Decomposition(Performance):
     The expansion plays no part.
     """
 
-    _STUDIES: ClassVar = [(0, 0, 0), (0, 1, 1), (1, 0, 2), (1, 1, 3), (0, 0, 4)]
+    _STUDIES: ClassVar = (
+        Draws(0, 0, 0),
+        Draws(0, 1, 1),
+        Draws(1, 0, 2),
+        Draws(1, 1, 3),
+        Draws(0, 0, 4),
+    )
 
     def shape(self, model: Model) -> tuple[int, int]:
         return len(model.contrasts), 5
 
-    def cost(self, sampling: float, model: Model, cell: Cell) -> float:
-        return len(self._STUDIES) * super().cost(sampling, model, cell)
+    def cost(self, drawing: float, model: Model, cell: Cell) -> float:
+        return len(self._STUDIES) * super().cost(drawing, model, cell)
 
-    def blocks(self, source: Source) -> Iterator[np.ndarray]:
-        studies = [self._means(source, draws=Draws(*d), merge_noise=False) for d in self._STUDIES]
+    def measure(self, source: Source) -> Iterator[np.ndarray]:
+        studies = [
+            self._means(source, source.samplers(draws, reread=draws == self._STUDIES[-1]))
+            for draws in self._STUDIES
+        ]
         for base, new_readers, new_cases, new_both, reread in zip(*studies, strict=True):
             case = (base - new_cases) * (new_readers - new_both) / 2
             reader = (base - new_readers) * (new_cases - new_both) / 2
@@ -105,19 +120,19 @@ class MeritPilot(Performance):
     def shape(self, model: Model) -> tuple[int, int]:
         return pilot_shape(model, len(MERIT_TERMS))
 
-    def cost(self, sampling: float, model: Model, cell: Cell) -> float:
-        return 2 * super().cost(sampling, model, cell)
+    def cost(self, drawing: float, model: Model, cell: Cell) -> float:
+        return 2 * super().cost(drawing, model, cell)
 
-    def blocks(self, source: Source) -> Iterator[np.ndarray]:
+    def measure(self, source: Source) -> Iterator[np.ndarray]:
         n_readers, _, _, k = source.cell
-        twins = [source.samplers(ranks_only=False, draws=Draws(i, i, i)) for i in (0, 1)]
-        while True:
+        twins = [source.samplers(Draws(i, i, i)) for i in (0, 1)]
+        for window in source.windows():
             values = [
-                self._score(sampler, absent, present)[0]
+                self._score(sampler, absent, present, window)[0]
                 for sampler in twins[0] + twins[1]
-                for _, absent, present in sampler.block(source.studies)
+                for _, absent, present in sampler.block(source.block_studies)
             ]
-            first, second = np.reshape(values, (2, -1, n_readers, k, source.studies))
+            first, second = np.reshape(values, (2, -1, n_readers, k, len(values[0])))
             centred = (first - second) / np.sqrt(2)  # mean zero, with the covariances of either
             by_reader = centred.mean(axis=2)
             quantities = list((first + second).mean(axis=(1, 2)) / 2)

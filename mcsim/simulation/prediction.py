@@ -10,7 +10,8 @@ from mcsim.config.schema import Config
 from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.goals import PilotPrecision
-from mcsim.simulation.job import Job, Measurement
+from mcsim.simulation.job import Job
+from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.one_shot import CoefficientPilot
 from mcsim.simulation.performance import MeritPilot, Performance
 from mcsim.simulation.work import Work

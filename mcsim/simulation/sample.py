@@ -9,9 +9,10 @@ import pandas as pd
 from mcsim.common import limits
 from mcsim.config.load import load_config
 from mcsim.errors import InputError
-from mcsim.simulation.job import SWEEP
-from mcsim.simulation.one_shot import whole_studies
-from mcsim.simulation.sampler import Source
+from mcsim.model.pipeline import as_written
+from mcsim.simulation.measurement import SWEEP
+from mcsim.simulation.sampler import Draws, Sampler
+from mcsim.simulation.source import Source
 
 
 def sample(config: Any, *, overrides: Mapping[str, Any] | None = None) -> pd.DataFrame:
@@ -21,15 +22,21 @@ def sample(config: Any, *, overrides: Mapping[str, Any] | None = None) -> pd.Dat
     readings = model.readings(cell)
     if readings > limits.PAIRED_ROWS or readings * (cell.n0 + cell.n1) > limits.HELD_VALUES:
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
-    source = Source(model, cell, (config.seed or 0, SWEEP, *cell), studies=1)
-    layout, absent, present = next(whole_studies(source, config.design, ranks_only=False))
-    scores = np.concatenate([absent, present], axis=1)[..., 0]
+    source = Source(model, cell, (config.seed or 0, SWEEP, *cell), block_studies=1)
+    samplers = [Sampler(pipeline, cell, source.key, Draws()) for pipeline in as_written(model)]
+    batch, _ = next(source.batches(config.design, 1, samplers))
+    layout = batch.layout
+    scores = np.concatenate([batch.absent, batch.present], axis=1)[..., 0]
     row, case = np.nonzero(~np.isnan(scores))
     table = {
-        "reader": layout.labels[row, 1] + 1,
-        "modality": np.array(list(model.modalities or ["A"]), object)[layout.labels[row, 0]],
+        "reader": layout.reader[row] + 1,
+        "modality": np.array(list(model.modalities or ["A"]), object)[layout.modality[row]],
         "case": case + 1,
         "truth": (case >= cell.n0).astype(int),
         "score": scores[row, case].astype(int if model.thresholds else float),
     }
-    return pd.DataFrame(table | ({"reading": row % cell.k + 1} if cell.k > 1 else {}))
+    if cell.k > 1:
+        table["reading"] = row % cell.k + 1
+    if batch.patients is not None:
+        table["patient"] = np.concatenate(batch.patients)[case] + 1
+    return pd.DataFrame(table)

@@ -1,7 +1,7 @@
 """The nested sampler: cases, then each reader, then each reading."""
 
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +9,7 @@ import numpy as np
 from mcsim.data.design import Cell
 from mcsim.errors import InputError
 from mcsim.kernels.ranking.ratings import rate
-from mcsim.model.model import Model
-from mcsim.model.pipeline import SHARED, Pipeline, Stage, pipelines
+from mcsim.model.pipeline import SHARED, Pipeline, Stage
 from mcsim.model.stream import Stream
 from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE
 
@@ -21,13 +20,16 @@ class Draws(NamedTuple):
     cases: int = 0
     readers: int = 0
     noise: int = 0
+    independent_cases: bool = False
+    """Whether to take each clustered case from a patient of its own."""
 
 
 class Sampler:
     """Draws block after block of one modality's studies."""
 
     def __init__(self, pipeline: Pipeline, cell: Cell, key: tuple[int, ...], draws: Draws) -> None:
-        self.cell, self.thresholds = cell, pipeline.thresholds
+        self.cell, self.thresholds, self._unit = cell, pipeline.thresholds, pipeline.unit
+        self._independent_cases = draws.independent_cases
 
         def streams(stages: list[Stage], role: int, *versions: int) -> list[tuple[Any, ...]]:
             return [(*stage, Stream(*key, role, stage.layer, *versions)) for stage in stages]
@@ -46,16 +48,33 @@ class Sampler:
             for _ in range(self.cell.k):
                 yield index, self._perturb(seen0, 0, reader), self._perturb(seen1, 1, reader)
 
-    def rated(self, scores: np.ndarray) -> np.ndarray:
-        return scores if self.thresholds is None else rate(scores, self.thresholds)
+    def skip(self, blocks: int, studies: int) -> None:
+        for _ in range(blocks):
+            deque(self.block(studies), maxlen=0)
+
+    def rated(self, drawn: np.ndarray) -> np.ndarray:
+        """What `block` drew, ordered as the study's scores are."""
+        return drawn if self.thresholds is None else rate(drawn, self.thresholds)
+
+    def scores(self, drawn: np.ndarray) -> np.ndarray:
+        """What `block` drew, as ratings or in the model's own unit."""
+        if self.thresholds is None and self._unit != 1:
+            return np.multiply(drawn, self._unit, dtype=np.float64)
+        return self.rated(drawn)
 
     def _draw_cases(self, truth: int, studies: int) -> np.ndarray:
         shape = (self.cell.n1 if truth else self.cell.n0, studies)
-        cases, *own = (part.draw(rng, truth, shape) for _, part, rng in self._cases)
+        cases, *own = (self._draw(part, rng, truth, shape) for _, part, rng in self._cases)
         if own and own[0].shape != cases.shape:
             shapes = f"{cases.shape[2:]} and {own[0].shape[2:]}"
             raise InputError(f"shared and own cases are added, but have the shapes {shapes}")
         return cases + own[0] if own else cases
+
+    def _draw(self, part: Any, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
+        if self._independent_cases and getattr(part, "per_patient", 1) > 1:
+            first_cases = part.draw(rng, truth, (1, shape[0] * shape[1]))
+            return first_cases.reshape(*shape, *first_cases.shape[2:])
+        return part.draw(rng, truth, shape)
 
     def _read(self, cases: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:
         for layer, part, rng in self._reads:
@@ -65,11 +84,11 @@ class Sampler:
         return cases
 
     def _perturb(self, seen: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:
-        scores = seen
+        scores, nearest = seen, reader.get(SHARED, next(iter(reader.values()), None))
         for layer, part, rng in self._noise:
             if not part.takes_vectors:
                 _require_scores(scores)
-            scores = part.perturb(rng, scores, truth, reader.get(layer, reader.get(SHARED)))
+            scores = part.perturb(rng, scores, truth, reader.get(layer, nearest))
         for layer, part, _ in self._readers if self._noise else ():
             if getattr(part, "noise_spread", 0):
                 scores = seen + part.noise_scale(reader[layer]) * (scores - seen)
@@ -83,22 +102,3 @@ def _require_scores(values: np.ndarray) -> None:
             f"each case has the shape {values.shape[2:]}, and no readers component turns it into "
             "one score"
         )
-
-
-@dataclass(frozen=True)
-class Source:
-    """One chunk's supply of studies, `studies` to a block."""
-
-    model: Model
-    cell: Cell
-    key: tuple[int, ...]  # the seed, then what tells this chunk from every other
-    studies: int
-
-    def samplers(
-        self, *, ranks_only: bool, draws: Draws | None = None, merge_noise: bool = True
-    ) -> list[Sampler]:
-        one_reading = merge_noise and self.cell.k == 1
-        return [
-            Sampler(pipeline, self.cell, self.key, draws or Draws())
-            for pipeline in pipelines(self.model, ranks_only=ranks_only, one_reading=one_reading)
-        ]

@@ -19,8 +19,9 @@ class Tally:
     def empty(cls, groups: int, quantities: int) -> Self:
         return cls(np.zeros((groups, quantities, PRODUCTS + quantities)))
 
-    def add(self, values: np.ndarray, studies: int) -> None:
-        tallies.add(self.sums, values, studies)
+    def add(self, values: np.ndarray) -> None:
+        """values[groups, quantities, studies], which may be overwritten."""
+        tallies.add(self.sums, np.ascontiguousarray(values))
 
     def merge(self, other: np.ndarray) -> None:
         tallies.merge(self.sums, other)

@@ -9,8 +9,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from mcsim.analysis.inference import Inference, infer
-from mcsim.analysis.moments import Moments
+from mcsim.analysis.coefficients import coefficients, contributions
+from mcsim.analysis.covariances import Covariances
+from mcsim.analysis.estimands.auc import Auc
+from mcsim.analysis.estimands.rates import Sensitivity, Specificity
+from mcsim.analysis.inference import BoundedInference, Inference
+from mcsim.analysis.methods.unbiased import infer
 from mcsim.common.fields import Probability, Real, Spec, within
 from mcsim.common.problems import validated
 from mcsim.data.columns import Columns
@@ -84,6 +88,11 @@ def _number(value: Any) -> float | None:
     return None if math.isnan(number) else float(number)
 
 
+def _interval(ends: tuple[np.ndarray, np.ndarray]) -> list[float | None] | None:
+    low, high = map(_number, ends)
+    return None if low is None else [low, high]
+
+
 def _add_holm(tests: list[dict[str, Any]]) -> None:
     running = 0.0
     made = sorted(
@@ -96,75 +105,74 @@ def _add_holm(tests: list[dict[str, Any]]) -> None:
         test["p_holm"] = running
 
 
-def _at_threshold(study: Study, threshold: float) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """Scores whose AUC is the sensitivity, or the specificity: the other class is held at ½."""
-    both = study.absent, study.present
-    called = [np.where(np.isnan(scores), np.nan, scores >= threshold) for scores in both]
-    held = [np.where(np.isnan(scores), np.nan, 0.5) for scores in both]
-    return {"sensitivity": (held[0], called[1]), "specificity": (called[0], held[1])}
-
-
 @dataclass(frozen=True)
 class _Estimates:
     study: Study
     options: _Options
-    moments: Moments
-    rates: dict[str, Moments]
+    auc: Covariances
+    rates: dict[str, Covariances]
 
     @classmethod
     def of(cls, study: Study, options: _Options) -> "_Estimates":
-        def estimate(absent: np.ndarray, present: np.ndarray) -> Moments:
-            return Moments.estimate(study.layout, absent[..., None], present[..., None])
-
-        cut = {} if options.threshold is None else _at_threshold(study, options.threshold)
-        rates = {name: estimate(*scores) for name, scores in cut.items()}
-        return cls(study, options, estimate(study.absent, study.present), rates)
+        found: dict[str, Covariances] = {}
+        if (threshold := options.threshold) is not None:
+            for rate in (Sensitivity(threshold=threshold), Specificity(threshold=threshold)):
+                found[rate.kind] = rate.covariances(study.batch)
+        return cls(study, options, Auc().covariances(study.batch), found)
 
     def _is_fixed(self, modality: int) -> bool:
         return self.options.fixed_readers or modality in self.study.algorithms
 
-    def _infer(self, moments: Moments, contrast: np.ndarray) -> Inference:
-        return infer(moments, contrast, list(filter(self._is_fixed, range(len(contrast)))))
+    def _infer(self, covariances: Covariances, contrast: np.ndarray) -> Inference:
+        return infer(covariances, contrast, list(filter(self._is_fixed, range(len(contrast)))))
 
     def _summary(self, found: Inference, null: float | None) -> dict[str, Any]:
-        low, high = map(_number, found.interval(self.options.alpha))
-        summary = {
+        summary: dict[str, Any] = {
             name: _number(getattr(found, name)) for name in ("estimate", "variance", "se", "df")
         }
-        test = {} if null is None else {"p_value": _number(found.p_value(null))}
-        return summary | test | {"ci": None if low is None else [low, high]}
+        if null is not None:
+            summary["p_value"] = _number(found.p_value(null))
+        summary["ci"] = _interval(found.interval(self.options.alpha))
+        if isinstance(found, BoundedInference):
+            summary["hillis_ci"] = _interval(found.hillis_interval(self.options.alpha))
+        return summary
 
     def _contrast(self, contrast: np.ndarray) -> dict[str, Any]:
-        null, values = contrast.sum() / 2, self.moments.coefficients(contrast)
-        entry = self._summary(self._infer(self.moments, contrast), null)
+        null, values = contrast.sum() / 2, coefficients(self.auc, contrast)
+        found = self._infer(self.auc, contrast)
+        entry = self._summary(found, null)
         entry["negative_variance"] = (entry["variance"] or 0) < 0
         for name, terms in {"alpha": ALPHA, "beta": BETA, "delta": DELTA}.items():
             known = name == "alpha" or np.isfinite(values[terms]).any()
             entry[name] = list(map(_number, values[terms])) if known else None
-        for name, moments in self.rates.items():
-            entry[name] = self._summary(self._infer(moments, contrast), None if null else 0)
+        entry["contributions"] = list(
+            map(_number, contributions(self.auc, contrast, found.variance))
+        )
+        for name, rate in self.rates.items():
+            entry[name] = self._summary(self._infer(rate, contrast), None if null else 0)
         return entry
 
     def modality(self, index: int) -> dict[str, Any]:
-        study, layout = self.study, self.study.layout
+        study, layout = self.study, self.study.batch.layout
         entry = self._contrast(np.eye(len(study.modalities))[index])
+        units = zip(layout.units_of(index), self.auc.own_variances(index), strict=True)
         readers = {
-            study.readers[layout.reader[unit]]: {
-                "auc": _number(self.moments.auc[unit]),
-                "variance": _number(self.moments.covariance[unit, unit]),
-                **self._case_counts(layout.labels[:, 2] == unit),
-                "readings": int(np.sum(layout.labels[:, 2] == unit)),
-                **{name: _number(moments.auc[unit]) for name, moments in self.rates.items()},
+            study.readers[layout.unit_reader[unit]]: {
+                "auc": _number(self.auc.values[unit]),
+                "variance": _number(variance),
+                **self._case_counts(layout.unit == unit),
+                "readings": int(layout.readings[unit]),
+                **{name: _number(rate.values[unit]) for name, rate in self.rates.items()},
             }
-            for unit in np.flatnonzero(layout.modality == index)
+            for unit, variance in units
         }
-        sizes = {"n_readers": len(readers), **self._case_counts(layout.labels[:, 0] == index)}
+        sizes = {"n_readers": len(readers), **self._case_counts(layout.modality == index)}
         kind = {"fixed_readers": self._is_fixed(index)}
         return {"auc": entry.pop("estimate"), **entry, **sizes, **kind, "readers": readers}
 
     def _case_counts(self, rows: np.ndarray) -> dict[str, int]:
-        both = {"n0": self.study.absent, "n1": self.study.present}
-        return {name: int((~np.isnan(part[rows])).any(axis=0).sum()) for name, part in both.items()}
+        masks = zip(("n0", "n1"), self.study.batch.layout.read, strict=True)
+        return {name: int(read[rows].any(axis=0).sum()) for name, read in masks}
 
     def difference(self, a: int, b: int) -> dict[str, Any]:
         names = [self.study.modalities[a], self.study.modalities[b]]
@@ -172,9 +180,7 @@ class _Estimates:
         entry = {"modalities": names, **self._contrast(contrast)}
         if (margin := self.options.margin) is not None:
             entry["non_inferiority"] = {
-                name: {
-                    "p_value": _number(self._infer(self.moments, sign * contrast).p_above(-margin))
-                }
+                name: {"p_value": _number(self._infer(self.auc, sign * contrast).p_above(-margin))}
                 for name, sign in zip(names, (1, -1), strict=True)
             }
         return entry

@@ -33,7 +33,7 @@ def explain_gaps(analysis: Mapping[str, Any]) -> list[str]:
             unknown.insert(0, "the variance, the interval")
         elif entry["negative_variance"]:
             notes.append(f"{name}: the unbiased variance is negative, as it can be by chance.")
-        if entry["variance"] is not None and entry["se"] is None:
+        if entry["variance"] is not None and entry["ci"] is None:
             notes.append(f"{name}: there is no test or interval, since their variance is 0.")
         if entry.get("fixed_readers") and not analysis["settings"]["fixed_readers"]:
             notes.append(f"{name}: its one reader is taken as fixed, as an algorithm is.")

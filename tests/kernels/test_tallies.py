@@ -11,7 +11,7 @@ def test_merged_blocks_equal_one_pass(sizes, offset):
     values = offset + np.random.default_rng(sizes).exponential(size=(2, 3, sum(sizes)))
     tally, n = Tally.empty(2, 3), sum(sizes)
     for block in np.split(values, np.cumsum(sizes)[:-1], axis=-1):
-        tally.add(np.dstack([block, np.full((2, 3, 2), 1e9)]), block.shape[-1])
+        tally.add(block.copy())
     centred = values - values.mean(-1, keepdims=True)
     second, fourth = (centred**2).mean(-1), (centred**4).mean(-1)
     variance = values.var(-1, ddof=1)
@@ -26,5 +26,5 @@ def test_merged_blocks_equal_one_pass(sizes, offset):
 def test_equal_values_have_no_variance_at_all():
     tally = Tally.empty(1, 1)
     for size in (7, 13):
-        tally.add(np.full((1, 1, size), 0.1), size)
+        tally.add(np.full((1, 1, size), 0.1))
     assert (tally.mean.item(), tally.variance.item(), tally.variance_se.item()) == (0.1, 0, 0)

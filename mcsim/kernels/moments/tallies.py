@@ -12,8 +12,9 @@ COUNT, MEAN, THIRD, FOURTH, PRODUCTS = range(5)
 
 
 @summing_helper
-def _summarise(values: np.ndarray, studies: int, out: np.ndarray) -> None:
+def _summarise(values: np.ndarray, out: np.ndarray) -> None:
     """One group's tally. Centres `values` in place."""
+    studies = values.shape[1]
     for i in range(len(values)):
         row = values[i]
         pivot, total = row[0], 0.0
@@ -69,9 +70,9 @@ def merge(into: np.ndarray, other: np.ndarray) -> None:
 
 
 @kernel
-def add(into: np.ndarray, values: np.ndarray, studies: int) -> None:
-    """Add the first `studies` of values[groups, quantities, studies], which are overwritten."""
+def add(into: np.ndarray, values: np.ndarray) -> None:
+    """Add values[groups, quantities, studies], which are overwritten."""
     block = np.empty(into.shape[1:])
     for group in range(len(into)):
-        _summarise(values[group], studies, block)
+        _summarise(values[group], block)
         _merge(into[group], block)

@@ -24,10 +24,16 @@ class Placements(NamedTuple):
     """[rows, rows, studies], upper triangle: the sum of 2s·2s′ over all pairs of cases."""
 
 
+def fits_lanes(absent: np.ndarray, present: np.ndarray) -> bool:
+    """Whether to compare every pair of cases, with a study in each lane, and not to sort."""
+    _, n0, studies = absent.shape
+    return studies % LANES == 0 and n0 * present.shape[1] <= _MOST_PAIRS_IN_LANES
+
+
 def placements(absent: np.ndarray, present: np.ndarray) -> Placements:
     rows, n0, studies = absent.shape
     n1 = present.shape[1]
-    if studies % LANES == 0 and n0 * n1 <= _MOST_PAIRS_IN_LANES:
+    if fits_lanes(absent, present):
         sums = Placements(
             np.empty(absent.shape, np.int32),
             np.zeros(present.shape, np.int32),

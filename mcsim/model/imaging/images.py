@@ -80,6 +80,10 @@ class Images(Component):
     def mean_difference(self) -> np.ndarray:
         raise NotImplementedError
 
+    def for_training(self) -> "Images":
+        """The images that observers learn from. No test image may be among them."""
+        return self
+
     def suits_hotelling(self) -> bool:
         return True
 

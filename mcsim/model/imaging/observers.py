@@ -50,7 +50,8 @@ class Template(Observer):
             raise ValueError("needs cases of kind gaussian_images, lumpy or image_stacks")
         if self.kind == "hotelling" and not cases.suits_hotelling():
             raise ValueError(
-                "needs more images than pixels, and at most 64 × 64 of those; use kind channelised"
+                "needs more training images than pixels, and at most 64 × 64 pixels; "
+                "use kind channelised"
             )
 
     def template(self, cases: Images) -> np.ndarray:
@@ -58,7 +59,7 @@ class Template(Observer):
         return template / (np.linalg.norm(template) or 1)
 
     def attach(self, cases: Any, alone: bool) -> Attached:
-        template = self.template(cases)
+        template = self.template(cases.for_training())
         if alone and not self.perturbation:
             return Attached(cases.projections(template[None]), _Templates(np.ones(1), 0))
         return Attached(cases, _Templates(template.ravel(), self.perturbation))
@@ -120,9 +121,11 @@ class Channelised(Observer):
 
     def attach(self, cases: Any, alone: bool) -> Attached:
         basis = self.basis(cases)
-        built_in = isinstance(cases, Images)
-        outputs = cases.projections(basis) if built_in else projections_of_pixels(cases, basis)
-        return Attached(outputs if alone else cases, _Trained(basis, outputs, self.training))
+        if isinstance(cases, Images):
+            learnt, tested = (part.projections(basis) for part in (cases.for_training(), cases))
+        else:
+            learnt = tested = projections_of_pixels(cases, basis)
+        return Attached(tested if alone else cases, _Trained(basis, learnt, self.training))
 
 
 @dataclass(frozen=True)

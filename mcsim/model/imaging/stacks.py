@@ -1,4 +1,7 @@
-"""A user's own images, resampled with replacement from two .npy files."""
+"""A user's own images, resampled with replacement from two .npy files.
+
+Observers learn from some of the images, and are tested on the others.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -7,9 +10,9 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import PrivateAttr, model_validator
 
-from mcsim.common.fields import File, KeyProblem
+from mcsim.common.fields import File, KeyProblem, Probability
 from mcsim.errors import InputError
 from mcsim.model.imaging.images import Images, Projections, project, solve_regularised
 from mcsim.model.stream import Stream
@@ -29,11 +32,11 @@ def _open(path: str) -> np.ndarray:
     return stack
 
 
-def _batches(path: str) -> Iterator[np.ndarray]:
-    stack = _open(path)
-    step = max(1, _PIXELS_AT_ONCE // stack[0].size)
-    for start in range(0, len(stack), step):
-        yield np.array(_open(path)[start : start + step], np.float64)  # unmapped again after use
+def _batches(path: str, numbers: np.ndarray) -> Iterator[np.ndarray]:
+    step = max(1, _PIXELS_AT_ONCE // _open(path)[0].size)
+    for start in range(0, len(numbers), step):
+        # Opened each time, so that the pages are unmapped again after use.
+        yield np.array(_open(path)[numbers[start : start + step]], np.float64, order="C")
 
 
 def _stamp(path: str) -> tuple[int, int]:
@@ -44,9 +47,10 @@ def _stamp(path: str) -> tuple[int, int]:
 @lru_cache(maxsize=64)
 def _checked_digest(path: str, stamp: tuple[int, int]) -> str:
     digest, seen = hashlib.sha256(), 0
-    for batch in _batches(path):
-        for index in np.flatnonzero(~np.isfinite(batch).all(axis=(1, 2)))[:1]:
-            raise InputError(f"{path}: image {seen + index} holds NaN or infinity")
+    for batch in _batches(path, np.arange(len(_open(path)))):
+        finite = np.isfinite(batch).all(axis=(1, 2))
+        if not finite.all():
+            raise InputError(f"{path}: image {seen + np.argmin(finite)} holds NaN or infinity")
         digest.update(batch.tobytes())
         seen += len(batch)
     return digest.hexdigest()
@@ -56,6 +60,9 @@ class ImageStacks(Images):
     kind: Literal["image_stacks"] = "image_stacks"
     absent: File
     present: File
+    training_share: Probability = 0.5
+
+    _part: Literal["all", "training", "test"] = PrivateAttr("all")
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:
@@ -73,7 +80,7 @@ class ImageStacks(Images):
         return [_checked_digest(path, _stamp(path)) for path in (self.absent, self.present)]
 
     def identity(self) -> Any:
-        return [self.kind, self.case_shape, self._digests]
+        return [self.kind, self.case_shape, self._digests, self.training_share]
 
     def _path(self, truth: int) -> str:
         path = self.present if truth else self.absent
@@ -88,35 +95,64 @@ class ImageStacks(Images):
     def cost(self, n_cases: int) -> float:
         return n_cases * self.values_per_case
 
+    @cached_property
+    def counts(self) -> tuple[int, int]:
+        """The images of each truth."""
+        return len(_open(self.absent)), len(_open(self.present))
+
+    def _numbers(self, truth: int) -> np.ndarray:
+        """The images of this part. Training images are spread evenly, so that a sorted stack is
+        split fairly, and image i falls on the same side in every stack."""
+        numbers = np.arange(self.counts[truth])
+        if self._part == "all":
+            return numbers
+        trains = np.diff(np.floor(np.arange(len(numbers) + 1) * self.training_share)) > 0
+        return numbers[trains == (self._part == "training")]
+
+    def _with_part(self, part: Literal["training", "test"]) -> Self:
+        copy = self.model_copy()
+        copy._part = part
+        return copy
+
+    def held_out(self) -> Self:
+        return self._with_part("test")
+
+    def for_training(self) -> Self:
+        return self._with_part("training")
+
+    def training_images(self) -> list[int]:
+        return [len(self.for_training()._numbers(truth)) for truth in (0, 1)]
+
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
-        stack = _open(self._path(truth))
-        return np.asarray(stack[rng.integers(len(stack), size=shape)], np.float64)
+        stack, numbers = _open(self._path(truth)), self._numbers(truth)
+        return np.asarray(stack[numbers[rng.integers(len(numbers), size=shape)]], np.float64)
+
+    def _images(self, truth: int) -> Iterator[np.ndarray]:
+        return _batches(self._path(truth), self._numbers(truth))
 
     def _mean(self, truth: int) -> np.ndarray:
-        path = self._path(truth)
-        return sum(batch.sum(axis=0) for batch in _batches(path)) / np.array(len(_open(path)))
+        total = np.sum([batch.sum(axis=0) for batch in self._images(truth)], axis=0)
+        return total / len(self._numbers(truth))
 
     def mean_difference(self) -> np.ndarray:
         return self._mean(1) - self._mean(0)
 
     def suits_hotelling(self) -> bool:
-        images = len(_open(self.absent)) + len(_open(self.present))
-        return self.values_per_case <= min(images - 2, _MOST_HOTELLING_PIXELS)
+        return self.values_per_case <= min(sum(self.training_images()) - 2, _MOST_HOTELLING_PIXELS)
 
     def hotelling(self) -> np.ndarray:
         covariance = np.zeros((self.values_per_case,) * 2)
         for truth in (0, 1):
-            mean, path = self._mean(truth), self._path(truth)
-            for batch in _batches(path):
+            mean, count = self._mean(truth), len(self._numbers(truth))
+            for batch in self._images(truth):
                 centred = (batch - mean).reshape(len(batch), -1)
-                covariance += centred.T @ centred / len(_open(path))
-        return solve_regularised(covariance, self.mean_difference().ravel()).reshape(
-            self.case_shape
-        )
+                covariance += centred.T @ centred / count
+        template = solve_regularised(covariance, self.mean_difference().ravel())
+        return template.reshape(self.case_shape)
 
     def projections(self, basis: np.ndarray) -> Projections:
         projected = [
-            np.concatenate([project(batch, basis) for batch in _batches(self._path(truth))])
+            np.concatenate([project(batch, basis) for batch in self._images(truth)])
             for truth in (0, 1)
         ]
 

@@ -1,0 +1,85 @@
+"""Each reader's estimate, and how the estimates covary over cases and noise."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mcsim.analysis.pairs import SAME_READING, Pairs, Terms, pairs_between
+from mcsim.data.batch import Layout
+from mcsim.kernels.moments.pair_terms import weighted_sums
+
+_ROUNDING = 1e-15
+
+
+def without_rounding(values: np.ndarray) -> np.ndarray:
+    """Differences of moments this small are zero."""
+    return np.where(np.abs(values) < _ROUNDING, 0.0, values)
+
+
+@dataclass(frozen=True)
+class Covariances:
+    """What methods work from. Results are NaN where the layout cannot tell."""
+
+    layout: Layout
+    terms: Terms
+    values: np.ndarray  # [unit, study]
+    estimates: np.ndarray  # [term, pair of rows, study]
+    _pairs: dict[tuple[int, int], Pairs] = field(default_factory=dict)
+
+    def pairs(self, a: int, b: int) -> Pairs:
+        if (a, b) not in self._pairs:
+            self._pairs[a, b] = pairs_between(self.layout, self.terms, a, b)
+        return self._pairs[a, b]
+
+    @property
+    def truths(self) -> list[int]:
+        """Those whose cases the estimate depends on."""
+        return sorted(set().union(*self.terms))
+
+    def mean(self, modality: int) -> np.ndarray:
+        """[study], with every reader weighed equally."""
+        return self.values[self.layout.units_of(modality)].mean(axis=0)
+
+    def pooled(self, a: int, b: int, relation: int, units: np.ndarray) -> np.ndarray:
+        """[term, study]: the mean over pairs of one relation, among a mask of `units`."""
+        pairs = self.pairs(a, b)
+        chosen = (pairs.relation == relation) & units[pairs.first] & units[pairs.second]
+        weights = pairs.information.compress(chosen, axis=1) * pairs.weight[chosen]
+        with np.errstate(invalid="ignore"):
+            sums = weighted_sums(self.estimates, pairs.number[chosen], weights)
+            return sums / weights.sum(axis=1, keepdims=True)
+
+    def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
+        """[term, study]: the sum of weights[unit of a, unit of b] times those units' covariance.
+
+        A pair that shares a single case cannot estimate its own term, and takes that of the pairs
+        that can. If none can, the term is dropped: one case among many adds next to nothing. Only
+        where every reading has a single case is the sum unknown.
+        """
+        pairs, layout = self.pairs(a, b), self.layout
+        first, second = pairs.first - layout.units_of(a)[0], pairs.second - layout.units_of(b)[0]
+        factors = pairs.overlap * (pairs.weight * weights[first, second])
+        sums = weighted_sums(self.estimates, pairs.number, factors)
+        silent = (pairs.information == 0) & (factors != 0)
+        everyone = np.ones(len(self.values), bool)
+        for relation in np.unique(pairs.relation[silent.any(axis=0)]):
+            factor = (factors * (silent & (pairs.relation == relation))).sum(axis=1, keepdims=True)
+            sums += factor * np.nan_to_num(self.pooled(a, b, relation, everyone))
+        if silent.any() and any(self._has_single_cases(m).all() for m in (a, b)):
+            sums[:] = np.nan
+        return sums
+
+    def own_variances(self, modality: int) -> np.ndarray:
+        """[unit, study]: the variance of each reader's own estimate, for that reader."""
+        pairs, units = self.pairs(modality, modality), self.layout.units_of(modality)
+        own = pairs.first == pairs.second
+        factors = pairs.overlap[:, own] * pairs.weight[own]
+        by_pair = np.einsum("tp,tps->ps", factors, self.estimates[:, pairs.number[own]])
+        unknown = (pairs.relation == SAME_READING) & ~pairs.information.all(axis=0)
+        by_pair[unknown[own]] = np.nan
+        return without_rounding(np.add.reduceat(by_pair, np.searchsorted(pairs.first[own], units)))
+
+    def _has_single_cases(self, modality: int) -> np.ndarray:
+        """[row]: whether it read only one case of a truth that matters."""
+        workload = self.layout.workload[self.truths][:, self.layout.rows_of(modality)]
+        return (workload == 1).any(axis=0)

@@ -1,0 +1,40 @@
+"""The area under the empirical ROC curve."""
+
+from typing import Literal
+
+import numpy as np
+
+from mcsim.analysis.covariances import Covariances
+from mcsim.analysis.estimands.base import BuiltInEstimand
+from mcsim.data.batch import ABSENT, PRESENT, Batch, Layout
+from mcsim.kernels.moments.pair_terms import auc_terms, shared_products
+from mcsim.kernels.ranking.overlaps import overlap_sums
+from mcsim.kernels.ranking.placements import placements
+from mcsim.kernels.ranking.wins import doubled_wins
+
+_TERMS = ((ABSENT,), (PRESENT,), (ABSENT, PRESENT))
+
+
+class Auc(BuiltInEstimand):
+    kind: Literal["auc"] = "auc"
+
+    def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return doubled_wins(absent, present) / (2 * len(absent) * len(present))
+
+    def covariances(self, batch: Batch) -> Covariances:
+        layout, sums = batch.layout, placements(batch.absent, batch.present)
+        partial, rows = _partly_overlapping(layout)
+        overlaps = overlap_sums(batch.absent, batch.present, rows)
+        products = map(shared_products, (sums.absent, sums.present), layout.read, layout.shared)
+        estimates = auc_terms(*products, sums.concordance, layout.shared, partial, overlaps)
+        aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
+        return Covariances(layout, _TERMS, layout.by_unit(aucs), estimates)
+
+
+def _partly_overlapping(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that share cases of both truths, but not all: their numbers, and their rows."""
+    first, second = np.triu_indices(len(layout.reader))
+    shared = layout.shared[:, first, second]
+    differ = shared < np.maximum(layout.workload[:, first], layout.workload[:, second])
+    partial = np.flatnonzero(differ.any(axis=0) & shared.all(axis=0))
+    return partial, np.column_stack([first[partial], second[partial]])

@@ -1,0 +1,32 @@
+"""What every estimand offers, to simulated and real studies alike."""
+
+from typing import Any
+
+import numpy as np
+
+from mcsim.analysis.covariances import Covariances
+from mcsim.common.fields import Spec
+from mcsim.data.batch import Batch
+from mcsim.errors import InputError
+
+
+class Estimand:
+    def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """[study], from one reading's scores [case, study]."""
+        raise NotImplementedError
+
+    def covariances(self, batch: Batch) -> Covariances:
+        """Each reader's estimate, with unbiased covariances over cases and noise."""
+        raise InputError("only the AUC, sensitivity and specificity have an unbiased variance")
+
+    def identity(self) -> Any:
+        """Plain data that changes whenever the values would."""
+        raise NotImplementedError
+
+
+class BuiltInEstimand(Spec, Estimand):
+    """Its parameters and its methods in one class."""
+
+    def __call__(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """As a user's function is called, with the cases last, so that a subclass can be one."""
+        return self.values(absent.T, present.T)

@@ -1,0 +1,37 @@
+"""A user's figure of merit."""
+
+from typing import Any
+
+import numpy as np
+
+from mcsim.analysis.estimands.base import Estimand
+from mcsim.errors import InputError
+from mcsim.plugins.calling import blaming, checked
+from mcsim.plugins.user_code import UserCode
+
+
+class UserFunction(Estimand):
+    """A function of (absent, present), with cases on the last axis, as for `mcsim.wilcoxon`."""
+
+    def __init__(self, code: UserCode) -> None:
+        code.check_parameters(positional=2)
+        self.code, self.kind = code, code.name
+
+    def describe(self) -> dict[str, Any]:
+        return self.code.describe()
+
+    def as_data(self) -> Any:
+        return self.code.as_data()
+
+    def identity(self) -> Any:
+        return self.code.identity()
+
+    def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        who = f"the figure of merit {self.code.label}"
+        scores = (np.array(part.T, np.float64, order="C") for part in (absent, present))
+        with blaming(who):
+            values = self.code.target()(*scores, **self.code.parameters)
+        values = checked(values, absent.shape[1:], who)
+        if values.min() < 0 or values.max() > 1:
+            raise InputError(f"{who} returned values outside 0 to 1, which the verdict relies on")
+        return values

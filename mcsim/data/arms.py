@@ -1,0 +1,81 @@
+"""Columns that may hold a study's arms under another name. Pooled arms give a meaningless AUC."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from mcsim.data import values
+from mcsim.data.columns import plain_name
+from mcsim.data.reads import Reads
+from mcsim.data.values import Labels
+
+_ORDINALS = re.compile(
+    r"\d+(st|nd|rd|th)?|first|second|third|fourth|fifth|\b(i{1,3}|iv|v|one|two|three)\b"
+    r"|initial|original|repeat(ed)?|(re-?)?(test|read(ing)?)|[\W_]"
+)
+_MOST_ARMS, _MOST_NUMBERED_ARMS = 6, 3
+
+
+def _listed(names: np.ndarray) -> str:
+    return " and ".join(f"'{name[:30]}'" for name in names[:2]) + ", ..." * (len(names) > 2)
+
+
+def refuse_arms_as_readings(reads: Reads) -> None:
+    """Repeated readings are numbered. A `reading` column that names them may mean the arms."""
+    column = reads.table.guessed.get("reading")
+    if column is None or plain_name(column) != "reading":
+        return
+    found = reads.ordered("reading")
+    if len({_ORDINALS.sub("", name.casefold()) for name in found.names}) > 1:
+        raise reads.fault(
+            0,
+            f"the column '{column}' holds {_listed(found.names)}, which may be modalities and not "
+            f"repeats of one; say which with --column modality='{column}' or "
+            f"--column reading='{column}'",
+        )
+
+
+def _varies_within(groups: np.ndarray, found: Labels) -> bool:
+    """Whether it takes several values in most of the groups that have several rows."""
+    several = np.bincount(groups) > 1
+    combinations = np.unique(groups * len(found.names) + found.codes)
+    varies = np.bincount(combinations // len(found.names)) > 1
+    return 2 * varies.sum() > several.sum()
+
+
+def _could_be_arms(found: Labels, reads: Reads, scores: np.ndarray) -> bool:
+    """A few values of like frequency, which follow from neither case, nor reader, nor score."""
+    counts = np.bincount(found.codes)[found.names != ""]
+    numbered = all(re.fullmatch(r"[-+\d.,%]*", name) for name in found.names)
+    if not 2 <= len(counts) <= (_MOST_NUMBERED_ARMS if numbered else _MOST_ARMS):
+        return False
+    if counts.min() < len(found.codes) / len(counts) / 2:
+        return False
+    if not all(_varies_within(reads.ids[role].codes, found) for role in ("case", "reader")):
+        return False
+    table = pd.DataFrame(
+        {"value": found.codes, "score": scores, "reader": reads.ids["reader"].codes}
+    )
+    truth = reads.truth[reads.ids["case"].codes]
+    for given in (table["reader"], truth):  # a call made from the score, or whether it was right
+        spans = table.groupby([given, "value"])["score"].agg(["min", "max"]).sort_values("min")
+        if (spans["min"] <= spans.groupby(level=0)["max"].shift()).sum() == 0:
+            return False
+    return True
+
+
+def refuse_hidden_arms(reads: Reads, scores: np.ndarray) -> None:
+    """In a crossover no read is repeated, so nothing else would show a second arm."""
+    if reads.table.one_modality or len(reads.ordered("modality").names) > 1:
+        return
+    for column, cells in reads.table.unused.items():
+        found = values.labels(cells.loc[reads.cells.index])
+        if _could_be_arms(found, reads, scores):
+            raise reads.fault(
+                0,
+                f"the column '{column}' holds {_listed(found.names[found.names != ''])}, and "
+                "changes within readers and within cases as modalities would; if it names them, "
+                f"give --column modality='{column}', and if there is one modality, "
+                "--column modality=",
+            )

@@ -1,0 +1,124 @@
+"""Unbiased covariances of two rows over cases, for every pair of rows.
+
+Pairs are listed as `np.triu_indices` lists them. Every sum is centred over the cases that the two
+rows share, so a constant added to either row changes nothing, whatever else each row read.
+"""
+
+import numpy as np
+
+from mcsim.kernels.jit import helper, kernel
+
+
+@helper
+def _inner_product(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> None:
+    out[:] = 0
+    if len(out) == 1:  # a real study: the cases make the long loop
+        total = 0.0
+        for case in range(len(first)):
+            total += np.float64(first[case, 0]) * second[case, 0]
+        out[0] = total
+        return
+    for case in range(len(first)):
+        for study in range(len(out)):
+            out[study] += np.float64(first[case, study]) * second[case, study]
+
+
+@helper
+def _total(values: np.ndarray, read: np.ndarray, out: np.ndarray) -> None:
+    out[:] = 0
+    for case in range(len(values)):
+        if read[case]:
+            for study in range(len(out)):
+                out[study] += values[case, study]
+
+
+@kernel
+def shared_products(values: np.ndarray, read: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """[2, pair, study]: the sum of products over shared cases, and the product of the two sums.
+
+    `values` is [row, case, study], and 0 where the mask `read` is false. `shared[row, row]` counts
+    the cases that both read.
+    """
+    rows, _, studies = values.shape
+    out = np.zeros((2, rows * (rows + 1) // 2, studies))
+    totals, partial = np.empty((rows, studies)), np.empty((2, studies))
+    for row in range(rows):
+        _total(values[row], read[row], totals[row])
+    pair = -1
+    for a in range(rows):
+        for b in range(a, rows):
+            pair += 1
+            if not shared[a, b]:
+                continue
+            _inner_product(values[a], values[b], out[0, pair])
+            first, second = totals[a], totals[b]
+            if shared[a, b] < shared[a, a]:
+                first = partial[0]
+                _total(values[a], read[b], first)
+            if shared[a, b] < shared[b, b]:
+                second = partial[1]
+                _total(values[b], read[a], second)
+            for study in range(studies):
+                out[1, pair, study] = first[study] * second[study]
+    return out
+
+
+@kernel
+def auc_terms(
+    by_absent: np.ndarray,
+    by_present: np.ndarray,
+    concordance: np.ndarray,
+    shared: np.ndarray,
+    partial_pairs: np.ndarray,
+    overlaps: np.ndarray,
+) -> np.ndarray:
+    """[3, pair, study]: the absent, present and pair terms of s. 0 where a pair cannot tell.
+
+    `by_absent` and `by_present` are the `shared_products` of the placements. `overlaps` holds the
+    `overlap_sums` of the `partial_pairs`. For the other pairs those sums are the placements' own,
+    or there is no shared block.
+    """
+    rows, _, studies = concordance.shape
+    terms = np.zeros((3, by_absent.shape[1], studies))
+    pair, listed = -1, 0
+    for a in range(rows):
+        for b in range(a, rows):
+            pair += 1
+            m0, m1 = shared[0, a, b], shared[1, a, b]
+            block0, block1, totals = by_absent[0, pair], by_present[0, pair], by_absent[1, pair]
+            if listed < len(partial_pairs) and partial_pairs[listed] == pair:
+                block0, block1 = overlaps[listed, 0], overlaps[listed, 1]
+                totals = overlaps[listed, 2]
+                listed += 1
+            # Products in which the two rows take different cases of the other truth.
+            apart0 = (m0 - 1) * (shared[1, a, a] * shared[1, b, b] - m1)
+            apart1 = (m1 - 1) * (shared[0, a, a] * shared[0, b, b] - m0)
+            scale0 = 0.25 / apart0 if apart0 > 0 else 0.0  # a quarter, as the sums are of 2s
+            scale1 = 0.25 / apart1 if apart1 > 0 else 0.0
+            scale2 = 0.25 / ((m0 - 1) * (m1 - 1)) if min(m0, m1) > 1 else 0.0
+            per0, per1, has_block = 1 / max(m0, 1), 1 / max(m1, 1), 1.0 * (m0 * m1 > 0)
+            for study in range(studies):
+                both = concordance[a, b, study]
+                same_present = has_block * (both - block1[study] * per0)
+                same_absent = has_block * (both - block0[study] * per1)
+                centred0 = by_absent[0, pair, study] - by_absent[1, pair, study] * per0
+                centred1 = by_present[0, pair, study] - by_present[1, pair, study] * per1
+                terms[0, pair, study] = scale0 * (centred0 - same_present)
+                terms[1, pair, study] = scale1 * (centred1 - same_absent)
+                terms[2, pair, study] = scale2 * (
+                    same_present + same_absent - both + totals[study] * per0 * per1
+                )
+    return terms
+
+
+@kernel
+def weighted_sums(terms: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """[term, study]: the sum over some `pairs` of terms[term, pair, study], with their weights."""
+    sums = np.zeros((len(terms), terms.shape[2]))
+    for term in range(len(terms)):
+        for index in range(len(pairs)):
+            weight, pair = weights[term, index], pairs[index]
+            if weight:
+                for study in range(terms.shape[2]):
+                    sums[term, study] += weight * terms[term, pair, study]
+    return sums

@@ -1,0 +1,108 @@
+"""Placements within the cases that two rows both read, for rows that read different cases.
+
+Take the block of shared absent cases by shared present cases, filled with 2s for each row. Both
+kernels return [pair, 3, study]: the inner product of the two rows' sums by absent case, that of
+their sums by present case, and the product of their totals.
+"""
+
+import numpy as np
+
+from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.ranking.placements import fits_lanes
+from mcsim.kernels.simd import REGISTER_LANES as WIDTH
+from mcsim.kernels.simd import aligned, convert, full, load, store, where
+
+
+def overlap_sums(absent: np.ndarray, present: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Scores are [row, case, study], with NaN for no read. `pairs` is [pair, (row, row)]."""
+    sums = np.zeros((len(pairs), 3, absent.shape[2]))
+    if len(pairs) and fits_lanes(absent, present):
+        _compare_shared(absent, present, pairs, sums)
+    elif len(pairs):
+        for study in range(absent.shape[2]):
+            scores = np.concatenate([absent[..., study], present[..., study]], axis=1)
+            sums[..., study] = _walk_shared(scores, scores.argsort(), absent.shape[1], pairs)
+    return sums
+
+
+@kernel
+def _compare_shared(
+    absent: np.ndarray, present: np.ndarray, pairs: np.ndarray, sums: np.ndarray
+) -> None:
+    """Compare every shared pair of cases, with a study in each lane."""
+    (_, n0, studies), n1 = absent.shape, present.shape[1]
+    theirs = aligned(n1 * WIDTH, present.dtype)
+    placed = aligned(2 * (n0 + n1) * WIDTH, np.int32).reshape(2, -1)
+    zero = full(np.int32(0), WIDTH)
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
+        shared0 = np.flatnonzero(~(np.isnan(absent[a, :, 0]) | np.isnan(absent[b, :, 0])))
+        shared1 = np.flatnonzero(~(np.isnan(present[a, :, 0]) | np.isnan(present[b, :, 0])))
+        m0, m1 = len(shared0), len(shared1)
+        for study in range(0, studies, WIDTH):
+            for side in range(2):
+                row, out = pairs[pair, side], placed[side]
+                for j in range(m1):
+                    at = (row * n1 + shared1[j]) * studies + study
+                    store(theirs, j * WIDTH, load(present, at, WIDTH))
+                    store(out, (m0 + j) * WIDTH, zero)
+                for i in range(m0):
+                    score = load(absent, (row * n0 + shared0[i]) * studies + study, WIDTH)
+                    total = zero
+                    for j in range(m1):
+                        other = load(theirs, j * WIDTH, WIDTH)
+                        doubled = where(other > score, 2, where(other == score, zero + 1, 0))
+                        total += doubled
+                        store(out, (m0 + j) * WIDTH, load(out, (m0 + j) * WIDTH, WIDTH) + doubled)
+                    store(out, i * WIDTH, total)
+            by_absent = by_present = total_a = total_b = full(0.0, WIDTH)
+            for case in range(m0 + m1):
+                first = convert(load(placed[0], case * WIDTH, WIDTH), np.float64)
+                second = convert(load(placed[1], case * WIDTH, WIDTH), np.float64)
+                if case < m0:
+                    by_absent += first * second
+                    total_a, total_b = total_a + first, total_b + second
+                else:
+                    by_present += first * second
+            store(sums, 3 * pair * studies + study, by_absent)
+            store(sums, (3 * pair + 1) * studies + study, by_present)
+            store(sums, (3 * pair + 2) * studies + study, total_a * total_b)
+
+
+@helper
+def _place(
+    scores: np.ndarray, order: np.ndarray, other: np.ndarray, n0: int, out: np.ndarray
+) -> None:
+    """One row's placements among the cases that the other row read too; 0 for the rest."""
+    out[:] = 0
+    shared = order[~(np.isnan(scores[order]) | np.isnan(other[order]))]
+    start, absent_below, present_left = 0, 0, np.sum(shared >= n0)
+    while start < len(shared):
+        end, tied_present = start, 0
+        while end < len(shared) and scores[shared[end]] == scores[shared[start]]:
+            tied_present += shared[end] >= n0
+            end += 1
+        tied_absent = end - start - tied_present
+        for position in range(start, end):
+            if shared[position] >= n0:
+                out[shared[position]] = 2 * absent_below + tied_absent
+            else:
+                out[shared[position]] = 2 * present_left - tied_present
+        start = end
+        absent_below += tied_absent
+        present_left -= tied_present
+
+
+@kernel
+def _walk_shared(scores: np.ndarray, orders: np.ndarray, n0: int, pairs: np.ndarray) -> np.ndarray:
+    """One study, in time linear in the cases: each row is walked in its sorted order."""
+    sums = np.zeros((len(pairs), 3))
+    first, second = np.empty(scores.shape[1]), np.empty(scores.shape[1])
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
+        _place(scores[a], orders[a], scores[b], n0, first)
+        _place(scores[b], orders[b], scores[a], n0, second)
+        for case in range(len(first)):
+            sums[pair, int(case >= n0)] += first[case] * second[case]
+        sums[pair, 2] = first[:n0].sum() * second[:n0].sum()
+    return sums
