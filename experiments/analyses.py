@@ -5,6 +5,7 @@ from workshop import ERRORS_ALLOWED, ROOT, largest_z
 
 import mcsim
 from mcsim import figures
+from mcsim.results.selection import tidy
 
 SHIFT = "modalities.B.cases.separation"
 
@@ -79,7 +80,7 @@ def roe_metz(shop):
         for index, model in enumerate(models.values())
     ]
     result = xr.concat(results, xr.DataArray(list(models), dims="configuration"))
-    mcsim.export(result, shop.folder / "data/roe_metz.csv")
+    shop.table("roe_metz", tidy(result))
     calibration(shop, "12 Roe–Metz configurations", "roe_metz", result, "configuration")
 
 

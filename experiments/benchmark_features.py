@@ -12,9 +12,10 @@ import numpy as np
 from benchmark import MODEL, seconds, studies_per_second
 
 import mcsim
+from mcsim.execution.cluster import ClusterPool
 from mcsim.execution.driver import Driver
-from mcsim.execution.workers import Pool, run_task
-from mcsim.simulation.plan import Plan
+from mcsim.execution.plan import Plan
+from mcsim.execution.tasks import run_task
 from mcsim.simulation.work import Span
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -109,7 +110,7 @@ def driver():
     job = plan.works[0].job
     chunk, tasks = job.run_chunk(0, job.chunk_studies).sums, []
 
-    class InstantWorkers(Pool):
+    class InstantWorkers:
         remote, size = True, 2
 
         def run(self, work):
@@ -119,7 +120,7 @@ def driver():
                 yield [[chunk] * count for count in counts], 1e-9 * sum(span.cost for span in task)
 
     start = time.perf_counter()
-    Driver(plan.works, InstantWorkers(None), progress=False).run()
+    Driver(plan.works, InstantWorkers(), progress=False).run()
     report(
         "driver, a task, without transport",
         f"{1e3 * (time.perf_counter() - start) / len(tasks):.2f} ms",
@@ -130,7 +131,7 @@ def driver():
     with Client(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as client:
-        pool, tiny = Pool(None, client), [Span(job, 0, 1)]
+        pool, tiny = ClusterPool(client), [Span(job, 0, 1)]
         list(pool.run([tiny] * 10))
         start = time.process_time()
         list(pool.run([tiny] * 1000))

@@ -12,9 +12,9 @@ from workshop import ERRORS_ALLOWED
 
 from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.rates import Sensitivity
-from mcsim.analysis.methods.unbiased import infer
+from mcsim.analysis.estimates import Estimates
+from mcsim.analysis.methods.unbiased import unbiased
 from mcsim.data.batch import Batch, Layout
-from mcsim.reporting.export import write_csv
 
 SHIFT, CASE, READER, OWN_CASE, OWN_READER, INTERACTION, OWN = 1.5, 0.3, 0.03, 0.1, 0.01, 0.2, 0.4
 
@@ -69,9 +69,9 @@ def incomplete_designs(shop):
         parts = {"one AUC": [], "difference": []}
         for _ in range(1 if shop.quick else 40):
             batch, truth = two_modalities(rng, read, 1008)
-            covariances = Auc().covariances(batch)
+            estimates = Estimates(batch, Auc())
             for name, contrast in {"one AUC": [1, 0], "difference": [1, -1]}.items():
-                found, true = infer(covariances, np.array(contrast)), truth * sum(contrast)
+                found, true = unbiased(estimates, np.array(contrast)), truth * sum(contrast)
                 squares = (found.estimate - true) ** 2
                 parts[name].append([found.variance, squares, found.p_value(true) >= 0.05])
         for name, part in parts.items():
@@ -90,7 +90,7 @@ def incomplete_designs(shop):
                 }
             )
     table = pd.DataFrame(rows)
-    write_csv(table, shop.folder / "data/incomplete_designs.csv")
+    shop.table("incomplete_designs", table)
     for design, part in table.groupby("design", sort=False):
         z, slack = (part.bias / part.bias_se).abs().max(), ERRORS_ALLOWED * part.coverage_se
         spans = part.groupby("contrast").coverage.agg(lambda c: f"{c.min():.1%} to {c.max():.1%}")
@@ -144,7 +144,7 @@ def single_coverage(rng, model, endpoint, level, readers, n, studies):
     read = np.ones((readers, n), bool)
     layout = Layout(np.zeros(readers, int), np.arange(readers), (read, read))
     both = (rated(one_modality(rng, *model, (readers, n, studies)) + d) for d in (0, shift))
-    found = infer(estimand.covariances(Batch(layout, *both)), np.ones(1))
+    found = unbiased(Estimates(Batch(layout, *both), estimand), np.ones(1))
     low, high = found.hillis_interval(0.05)
     return (found.p_value(truth) >= 0.05).mean(), ((low <= truth) & (truth <= high)).mean()
 
@@ -160,7 +160,7 @@ def single_values(shop):
         rows.append([endpoint, level, readers, n, *model, studies, coverage, hillis])
     names = "endpoint true n_readers cases_a_truth family correlation reader_variance studies"
     table = pd.DataFrame(rows, columns=[*names.split(), "coverage", "hillis_coverage"])
-    write_csv(table, shop.folder / "data/single_values.csv")
+    shop.table("single_values", table)
     for endpoint, part in table.groupby("endpoint", sort=False):
         error = np.sqrt(0.05 * 0.95 / part.studies)
         measured = (

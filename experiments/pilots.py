@@ -5,7 +5,6 @@ import pandas as pd
 from workshop import ERRORS_ALLOWED, ROOT
 
 import mcsim
-from mcsim.reporting.export import write_csv
 
 PILOTS = [
     ("two_modalities", 5, 40, {}),
@@ -35,7 +34,7 @@ def ranges(shop):
         rows.append([name, readers, n, config.design.groups, need, *np.mean(found, axis=0)])
     names = ["config", "n_readers", "cases_a_truth", "groups", "need", "below", "above"]
     table = pd.DataFrame(rows, columns=names)
-    write_csv(table, shop.folder / "data/pilot_ranges.csv")
+    shop.table("pilot_ranges", table)
     held, error = 1 - table.below - table.above, np.sqrt(0.16 / count)
     measured = (
         f"{len(table)} kinds of pilot, {count} of each: held {held.min():.0%} to {held.max():.0%} "

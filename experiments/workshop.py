@@ -7,6 +7,7 @@ import numpy as np
 
 import mcsim
 from mcsim import figures
+from mcsim.common.files import writable
 
 ROOT = Path(__file__).resolve().parents[1]
 ERRORS_ALLOWED = 4.5
@@ -34,11 +35,16 @@ class Workshop:
         result = mcsim.run(self.config(name, overrides))
         result.attrs["config"] = result.attrs["config"].replace(f"{ROOT}/", "")
         if keep_as is not False:
-            mcsim.save(result, self.folder / "data" / f"{keep_as or Path(name).name}.nc")
+            mcsim.save(
+                result, self.folder / "data" / f"{keep_as or Path(name).name}.nc", force=True
+            )
         return result
 
     def figure(self, name, figure):
-        figures.save(figure, self.folder / "figures" / name)
+        figures.save(figure, self.folder / "figures" / name, force=True)
+
+    def table(self, name, frame):
+        frame.to_csv(writable(self.folder / "data" / f"{name}.csv"), index=False)
 
     def claim(self, what, equations, configs, figure, measured, holds):
         links = [f"[{Path(name).name}](../configs/{name}.yaml)" for name in configs]

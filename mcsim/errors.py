@@ -1,15 +1,55 @@
 """The two ways in which mcsim fails. Both carry a message meant for the user."""
 
 import difflib
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+_MARKED = re.compile("\ue000(\\[[ -~]*?\\])\ue001")  # between two private-use characters
 
 
-class InputError(ValueError):
-    """A config, data file, component or argument cannot be used."""
+def keyword(name: str, value: Any = None) -> str:
+    """A keyword argument, to put in a message. Each interface then words it in its own way."""
+    return f"\ue000{json.dumps([name, value])}\ue001"
 
 
-class RunError(RuntimeError):
-    """The input was accepted, but the work could not be finished."""
+def _in_python(name: str, value: Any) -> str:
+    return name if value is None else f"{name}={value!r}"
+
+
+class _Failure(Exception):
+    def worded(self, wording: Callable[[str, Any], str]) -> str:
+        """The message, with each keyword and its value as `wording` writes them."""
+        return _MARKED.sub(lambda found: wording(*json.loads(found[1])), super().__str__())
+
+    def __str__(self) -> str:
+        return self.worded(_in_python)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
+
+class InputError(_Failure, ValueError):
+    """A config, data file, component or argument cannot be used.
+
+    Examples
+    --------
+    >>> mcsim.wilcoxon([], [1])
+    Traceback (most recent call last):
+    mcsim.errors.InputError: the absent scores must be real numbers, one or more along the last axis
+    """
+
+
+class RunError(_Failure, RuntimeError):
+    """The input was accepted, but the work could not be finished.
+
+    Examples
+    --------
+    >>> mcsim.run("configs/roe_metz.yaml", overrides={"merit": lambda absent, present: 1 / 0})
+    Traceback (most recent call last):
+    mcsim.errors.RunError: the figure of merit object:<lambda> raised ZeroDivisionError...
+    """
 
 
 def suggestion(word: object, known: Iterable[str]) -> str:

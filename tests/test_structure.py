@@ -1,31 +1,128 @@
+"""The package's layout, and the four ways to extend it."""
+
 import ast
+import re
+import shutil
+import subprocess
+import sys
 from graphlib import TopologicalSorter
+from pathlib import Path
 
-from support import ROOT
+from support import ROOT, write
 
-import mcsim
+PACKAGE = ROOT / "mcsim"
+LAYERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M)
+"""From the top down, as the manual lists them."""
 
 
-def imports(part_of):
-    """What each part of the package imports from the others."""
+def imports():
+    """For each module, the others that it imports when it runs."""
     graph = {}
-    for path in (ROOT / "mcsim").rglob("*.py"):
-        own = part_of(path.relative_to(ROOT / "mcsim").with_suffix("").parts)
+    for path in PACKAGE.rglob("*.py"):
+        module = path.relative_to(PACKAGE).with_suffix("").parts
+        own = graph.setdefault(
+            (module[:-1] or module) if path.stem == "__init__" else module, set()
+        )
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "mcsim":
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("mcsim."):
                 for name in node.names:
-                    parts = [*node.module.split(".")[1:], name.name]
-                    is_module = ROOT.joinpath("mcsim", *parts).with_suffix(".py").exists()
-                    graph.setdefault(own, set()).add(part_of(parts if is_module else parts[:-1]))
-    return {part: used - {part} for part, used in graph.items()}
+                    parts = (*node.module.split(".")[1:], name.name)
+                    is_module = PACKAGE.joinpath(*parts).with_suffix(".py").exists()
+                    own.add(parts if is_module else parts[:-1])
+                    package = parts[: -1 if is_module else -2]
+                    if package and not path.is_relative_to(PACKAGE.joinpath(*package)):
+                        own.add(package)  # importing from a folder runs its __init__.py
+    return graph
 
 
-def test_imports_run_one_way():
-    modules, folders = imports(tuple), imports(lambda parts: (*parts, "")[0])
-    assert len(list(TopologicalSorter(modules).static_order())) > 50  # it raises on a cycle
-    assert not folders["kernels"]
-    assert "simulation" not in folders["theory"]
+def test_imports_point_down_the_list_of_layers():
+    graph, order = imports(), ["__main__", *LAYERS, "errors", "__init__"]
+    assert len(list(TopologicalSorter(graph).static_order())) > 100  # it raises on a cycle
+    edges = [(module, other) for module, used in graph.items() for other in used]
+    assert not [(a, b) for a, b in edges if order.index(a[0]) > order.index(b[0])]
 
 
-def test_every_public_name_loads():
-    assert all(callable(getattr(mcsim, name)) for name in mcsim.__all__)
+def test_nothing_lies_loose_and_the_tests_mirror_the_package():
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "errors"}
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+    assert {path.parent.name for path in ROOT.glob("tests/*/test_*.py")} == set(LAYERS)
+
+
+def test_only_the_command_line_knows_a_flag():
+    files = [path for path in PACKAGE.rglob("*.py") if path.parent.name != "cli"]
+    assert not [path for path in files if re.search(r"--[a-z]", path.read_text("utf-8"))]
+
+
+ADDITIONS = {
+    "analysis/estimands": (
+        'ESTIMANDS["top"] = new.Top',
+        """
+from mcsim.analysis.estimands.base import BuiltInEstimand
+class Top(BuiltInEstimand):
+    kind: str = "top"
+    def values(self, absent, present):
+        return (present > absent.max(axis=0)).mean(axis=0)
+""",
+    ),
+    "analysis/methods": (
+        'METHODS["flat"] = new.flat',
+        """
+from mcsim.analysis.inference import Inference
+def flat(estimates, contrast, fixed):
+    mean = sum(w * estimates.covariances.mean(m) for m, w in enumerate(contrast))
+    return Inference(mean, 0 * mean + 0.25, 0 * mean, 9)
+""",
+    ),
+    "simulation/measurements": (
+        "MEASUREMENTS += (new.Perfect,)",
+        """
+import numpy as np
+from mcsim.simulation.measurements.base import OptionalMeasurement
+from mcsim.simulation.performance import Performance
+from mcsim.simulation.variables import Variable
+class Perfect(OptionalMeasurement):
+    key, field, title = "perfect", (bool, False), "Perfect studies"
+    variables = (Variable("perfect_share", "with an AUC of 1", tabulated=True),)
+    def shape(self, model):
+        return len(model.contrasts), 2
+    def measure(self, supply):
+        for means in Performance(self.design, self.estimand).means(supply, supply.samplers()):
+            yield np.stack([means, means == 1], axis=1)
+    def simulated(self, tally, predicted):
+        return {"perfect_share": tally.mean[..., 1]}
+""",
+    ),
+    "data/formats": (
+        "FORMATS = (new, *FORMATS)",
+        """
+import pandas as pd
+from mcsim.data.table import Table
+def recognises(file):
+    return file.path.suffix == ".json"
+def read(file):
+    cells = pd.read_json(file.path)
+    return Table(str(file.path), cells, "row").by_role(list(cells), str(file.path), file.columns)
+""",
+    ),
+}
+USES = """
+import mcsim
+config = {"seed": 1, "replicates": 50, "model": {"cases": {"separation": 99, "variance": 1}},
+          "sweep": {"n_readers": 2, "n0": 3, "n1": 3}}
+assert mcsim.run(config | {"merit": {"kind": "top"}}).auc_mean == 1
+result = mcsim.run(config | {"perfect": True, "analysis": {"methods": ["unbiased", "flat"]}})
+assert result.estimated_variance.values.ravel().tolist() == [0, 0.25]
+assert result.perfect_share == 1 and "Perfect studies" in mcsim.table(result)
+assert "perfect_share" in mcsim.plot(result)
+mcsim.sample(config).to_json("study.json")
+assert mcsim.analyze("study.json", method="flat")["modalities"]["A"]["se"] == 0.5
+"""
+
+
+def test_each_of_the_four_additions_is_one_file_and_one_line():
+    shutil.copytree(PACKAGE, "mcsim")  # with its compiled kernels
+    for folder, (registration, code) in ADDITIONS.items():
+        write(f"mcsim/{folder}/new.py", code)
+        with Path(f"mcsim/{folder}/__init__.py").open("a") as file:
+            file.write(f"from . import new; {registration}\n")
+    subprocess.run([sys.executable, "-c", USES], check=True)

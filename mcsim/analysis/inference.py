@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import nctdtr, ndtr, ndtri, stdtr, stdtrit
+import scipy  # which loads scipy.special on first use, so plain runs do without it
 
 _NORMAL_DF = 1e7  # as good as infinite, for the noncentral t
 _SURE = 300  # a noncentrality at which every test rejects
@@ -50,13 +50,13 @@ class Inference:
 
     def p_above(self, null: float) -> np.ndarray:
         """One-sided, against a true value of `null` or less."""
-        return stdtr(self.df, (null - self.estimate) / self.se)
+        return scipy.special.stdtr(self.df, (null - self.estimate) / self.se)
 
     def p_value(self, null: Any) -> np.ndarray:
-        return 2 * stdtr(self.df, -np.abs(self.estimate - null) / self.se)
+        return 2 * scipy.special.stdtr(self.df, -np.abs(self.estimate - null) / self.se)
 
     def hillis_interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
-        half = self.se * stdtrit(self.df, 1 - level / 2)
+        half = self.se * scipy.special.stdtrit(self.df, 1 - level / 2)
         return self.estimate - half, self.estimate + half
 
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +65,7 @@ class Inference:
 
     def _reach(self, null: Any, level: float) -> np.ndarray:
         """How far from `null` an estimate must lie to reject it."""
-        return self.se * stdtrit(self.df, 1 - level / 2)
+        return self.se * scipy.special.stdtrit(self.df, 1 - level / 2)
 
     def power(self, null: Any, level: float, *, above_only: bool = False) -> np.ndarray:
         """The chance of rejecting `null`, if the fields are expected values."""
@@ -73,7 +73,7 @@ class Inference:
         df, critical = np.minimum(self.df, _NORMAL_DF), self._reach(null, level) / self.se
 
         def passing(noncentrality: np.ndarray) -> np.ndarray:
-            chance = nctdtr(df, -noncentrality, -critical)
+            chance = scipy.special.nctdtr(df, -noncentrality, -critical)
             return np.where(np.isnan(chance), noncentrality > critical, chance)  # far in a tail
 
         chance = passing(shift) + (0 if above_only else passing(-shift))
@@ -134,17 +134,24 @@ class BoundedInference(Inference):
         distance = np.abs(self.estimate - null)
         with np.errstate(divide="ignore", invalid="ignore"):
             t, z = (distance / np.sqrt(v) for v in (self._scaled_variance(null), self._floor(null)))
-        p = 2 * np.maximum(stdtr(self._score_df, -t), ndtr(-z))
+        p = 2 * np.maximum(scipy.special.stdtr(self._score_df, -t), scipy.special.ndtr(-z))
         return np.where((distance == 0) & ~np.isnan(self._test_variance), 1, p)
 
     def _reach(self, null: Any, level: float) -> np.ndarray:
-        return self._reach_with(null, stdtrit(self._score_df, 1 - level / 2), ndtri(1 - level / 2))
+        return self._reach_with(
+            null,
+            scipy.special.stdtrit(self._score_df, 1 - level / 2),
+            scipy.special.ndtri(1 - level / 2),
+        )
 
     def _reach_with(self, theta: Any, t: np.ndarray, z: float) -> np.ndarray:
         return np.sqrt(np.maximum(t**2 * self._scaled_variance(theta), z**2 * self._floor(theta)))
 
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
-        t, z = stdtrit(self._score_df, 1 - level / 2), ndtri(1 - level / 2)
+        t, z = (
+            scipy.special.stdtrit(self._score_df, 1 - level / 2),
+            scipy.special.ndtri(1 - level / 2),
+        )
         inside = np.array([self.estimate + 0 * t] * 2)
         outside = np.array([np.zeros_like(inside[0]), np.ones_like(inside[0])])
         for _ in range(_HALVINGS):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mcsim.errors import InputError
 from mcsim.kernels.ranking.wins import doubled_wins
-from mcsim.kernels.simd import LANES
+from mcsim.kernels.simd import LANES, odd_vectors
 
 _VALUES_AT_ONCE = 1 << 16
 
@@ -39,7 +39,23 @@ def _comparable(absent: np.ndarray, present: np.ndarray) -> list[np.ndarray]:
 
 
 def wilcoxon(absent: ArrayLike, present: ArrayLike) -> Any:
-    """The AUC along the last axis, with ties counted as one half. Other axes broadcast."""
+    """The Wilcoxon AUC along the last axis, with a tie counted as one half.
+
+    Parameters
+    ----------
+    absent, present : array_like
+        The scores of signal-absent and signal-present cases. Axes before the last broadcast.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        The share of pairs in which the present case scores higher.
+
+    Examples
+    --------
+    >>> float(mcsim.wilcoxon([1, 2], [2, 4]))
+    0.875
+    """
     both = [_scores(absent, "absent"), _scores(present, "present")]
     n0, n1 = (part.shape[-1] for part in both)
     try:
@@ -52,7 +68,7 @@ def wilcoxon(absent: ArrayLike, present: ArrayLike) -> Any:
             np.broadcast_to(part, (*shape, part.shape[-1])).reshape(wins.size, -1)
             for part in _comparable(*both)
         ]
-        step, in_lanes = LANES * (_VALUES_AT_ONCE // (n0 + n1) // LANES | 1), wins.size & -LANES
+        step, in_lanes = odd_vectors(_VALUES_AT_ONCE / (n0 + n1)), wins.size - wins.size % LANES
         starts = sorted({*range(0, in_lanes, step), in_lanes, wins.size})
         for piece in map(slice, starts, starts[1:]):
             wins[piece] = doubled_wins(*(part[piece].T.copy() for part in rows))

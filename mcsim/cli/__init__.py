@@ -4,13 +4,15 @@ import atexit
 import gc
 import os
 import signal
-import sys
+from functools import partial
 from typing import Any
 
 import click
 
 from mcsim import __version__
 from mcsim.cli import experiments, studies
+from mcsim.cli.console import prepare_console
+from mcsim.cli.options import as_flag
 from mcsim.errors import InputError, RunError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
@@ -20,7 +22,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except (click.ClickException, click.exceptions.Exit):
             raise
         except KeyboardInterrupt:
             message, status = "Interrupted. The same command resumes a run.", INTERRUPTED
@@ -28,9 +30,10 @@ class _Commands(click.Group):
             if os.environ.get("MCSIM_DEBUG"):
                 raise
             status = BAD_INPUT if isinstance(error, InputError) else FAILED
-            message = f"Error: {error}"
-            if not isinstance(error, InputError | RunError):
-                message = f"Error: {error!r}. Set MCSIM_DEBUG=1 to see where it arose."
+            message = f"Error: {error!r}. Set MCSIM_DEBUG=1 to see where it arose."
+            if isinstance(error, InputError | RunError):
+                command = self.commands.get(ctx.invoked_subcommand or "")
+                message = f"Error: {error.worded(partial(as_flag, command))}"
         click.echo(message, err=True)
         raise click.exceptions.Exit(status)
 
@@ -51,7 +54,7 @@ for _command in (*experiments.COMMANDS, *studies.COMMANDS):
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a batch job checkpoints
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    prepare_console()
     # Importing the libraries makes many objects and no garbage; collecting costs half a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 import mcsim
-from mcsim.cli.options import PATH, new_output_option, set_option
+from mcsim.cli.options import PATH, force_option, set_option
+from mcsim.common.files import claim, real_path, writable
 from mcsim.errors import InputError
 
 DISAGREEMENT = 1
@@ -15,7 +16,9 @@ DISAGREEMENT = 1
 
 def _computing_options(command: Callable[..., None]) -> Callable[..., None]:
     jobs = click.option("-j", "--jobs", type=int, help="Worker processes.  [default: all cores]")
-    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS|FILE", help="Run on this Dask cluster."
+    )
     return set_option(jobs(scheduler(command)))
 
 
@@ -23,7 +26,7 @@ def _computing_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.argument("config", type=PATH)
 @click.option("-o", "--output", type=PATH, help="The result.  [default: CONFIG's name, as .nc]")
 @_computing_options
-@click.option("--force", is_flag=True, help="Replace a different result at the output path.")
+@click.option("--force", is_flag=True, help="Compute afresh, and replace what is there.")
 @click.option("--dry-run", is_flag=True, help="Only estimate the time and memory.")
 @click.option("--figure/--no-figure", default=True, help="Draw a PNG beside the result.")
 def run(
@@ -37,32 +40,40 @@ def run(
     if dry_run:
         click.echo(mcsim.estimate_cost(config, **options))
         return
+    overrides = options.pop("overrides")
+    experiment = mcsim.load_config(config, overrides)
     written = [output or Path(config.stem + ".nc")]
-    result = mcsim.run(config, written[0], force=force, **options)
+    png = f"{written[0]}".removesuffix(".nc") + ".png"
     if figure:
-        from mcsim import figures
-
-        stem = str(written[0]).removesuffix(".nc")
-        written += figures.save(figures.agreement(result), stem, ["png"])
+        writable(written[0])
+        claim(png, "figure", force)  # now, and not once the work is done
+    result = mcsim.run(experiment, written[0], force=force, **options)
+    if figure:
+        written += mcsim.figures.save(mcsim.figures.agreement(result), png, force=force)
     click.echo(f"Wrote {' and '.join(map(str, written))}.", err=True)
     _report(result, 100)
 
 
 def _report(result: Any, rows: int | None) -> None:
     click.echo(mcsim.table(result, rows))
+    if rows is not None and result["ten_term"].size > rows:
+        click.echo("`mcsim show --all` lists every cell.", err=True)
     if "variance" in result and not mcsim.verdict(result):
         raise click.exceptions.Exit(DISAGREEMENT)
 
 
 @click.command()
 @click.argument("config", type=PATH)
-@new_output_option(help="Also save the predictions to this new file.")
+@click.option("-o", "--output", type=PATH, help="Also save the predictions to this file.")
+@force_option
 @_computing_options
-def predict(config: Path, output: Path | None, **options: Any) -> None:
+def predict(config: Path, output: Path | None, force: bool, **options: Any) -> None:
     """Print coefficients and predicted variances alone."""
+    if output:
+        claim(output, "prediction", force)
     result = mcsim.predict(config, **options)
     if output:
-        mcsim.save(result, output)
+        mcsim.save(result, output, force=force)
     _report(result, None)
 
 
@@ -87,22 +98,24 @@ def show(result: Path, everything: bool, fit: bool, config: bool) -> None:
 @click.argument("result", type=PATH)
 @click.option("-o", "--output", type=PATH, help="The folder.  [default: RESULT-figures]")
 @click.option("--format", "formats", multiple=True, type=click.Choice(["pdf", "svg", "png"]))
-def plot(result: Path, output: Path | None, formats: tuple[str, ...]) -> None:
+@force_option
+def plot(result: Path, output: Path | None, formats: tuple[str, ...], force: bool) -> None:
     """Draw the figures that suit a result, as PDF, SVG and PNG."""
     folder = output or result.with_name(f"{result.stem}-figures")
-    drawn = mcsim.plot(result, folder, *[formats] if formats else ())
+    drawn = mcsim.plot(result, folder, formats or None, force=force)
     click.echo(f"Wrote {', '.join(drawn)} to {folder}.")
 
 
 @click.command()
 @click.argument("result", type=PATH)
 @click.option("-o", "--output", type=PATH, help="The CSV file.  [default: RESULT, as .csv]")
-def export(result: Path, output: Path | None) -> None:
+@force_option
+def export(result: Path, output: Path | None, force: bool) -> None:
     """Write a result as a tidy CSV, one row a cell."""
     output = output or result.with_suffix(".csv")
-    if output.suffix.lower() == ".nc" or output.resolve() == result.resolve():
+    if output.suffix.lower() == ".nc" or real_path(output) == real_path(result):
         raise InputError(f"{output}: the CSV needs a name of its own, not that of a result")
-    mcsim.export(mcsim.load(result), output)
+    mcsim.export(mcsim.load(result), output, force=force)
     click.echo(f"Wrote {output}.")
 
 

@@ -1,6 +1,7 @@
-"""Options that several commands share."""
+"""Options that several commands share, and keywords as flags."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,19 @@ from mcsim.errors import InputError
 PATH = click.Path(path_type=Path)
 
 
+def as_flag(command: click.Command | None, keyword: str, value: Any) -> str:
+    """How a message from the library words a keyword on the command line."""
+    flags = [
+        param.opts[-1] for param in (command.params if command else ()) if param.name == keyword
+    ]
+    flag = flags[0] if flags else f"--{keyword.replace('_', '-')}"
+    if value is None or value is True:
+        return flag
+    if isinstance(value, dict):
+        return " ".join(f"{flag} {key}={item and shlex.quote(item)}" for key, item in value.items())
+    return f"{flag} {shlex.quote(str(value))}"
+
+
 def pairs(option: str, settings: tuple[str, ...]) -> dict[str, str]:
     found = {}
     for setting in settings:
@@ -19,16 +33,6 @@ def pairs(option: str, settings: tuple[str, ...]) -> dict[str, str]:
             raise InputError(f"{option} {setting}: must be KEY=VALUE")
         found[key.strip()] = value
     return found
-
-
-def _new_file(context: Any, option: Any, path: Path | None) -> Path | None:
-    if path and path.exists():
-        raise InputError(f"{path}: exists; choose another output, or remove it")
-    return path
-
-
-def new_output_option(**settings: Any) -> Any:
-    return click.option("-o", "--output", type=PATH, callback=_new_file, **settings)
 
 
 def _overrides(context: Any, option: Any, settings: tuple[str, ...]) -> dict[str, Any]:
@@ -50,3 +54,4 @@ set_option = click.option(
     callback=_overrides,
     help="Override the config, as in model.noise.variance=1 or 'sweep.n0=[10, 20]'.",
 )
+force_option = click.option("--force", is_flag=True, help="Replace files that mcsim did not write.")

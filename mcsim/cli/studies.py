@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import mcsim
-from mcsim.cli.options import PATH, new_output_option, pairs, set_option
+from mcsim.cli.options import PATH, force_option, pairs, set_option
 
 
 def _table_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -25,7 +25,7 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
     alpha = click.option("--alpha", type=float, help="The two-sided level.  [default: 0.05]")
     folder = click.option("-o", "--output", type=PATH, help="Save figures in this folder.")
     as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-    return columns(sheet(encoding(alpha(folder(as_json(command))))))
+    return columns(sheet(encoding(alpha(folder(force_option(as_json(command)))))))
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -39,14 +39,15 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 @click.option("--threshold", type=float, help="Add sensitivity and specificity at this score.")
 @click.option("--fixed-readers", is_flag=True, help="Conclude about these readers alone.")
 @click.option("--algorithm", metavar="READER", help="Compare this reader with the others.")
-def analyze(data: Path, output: Path | None, as_json: bool, **options: Any) -> None:
+@click.option("--method", metavar="NAME", help="How variances are estimated.  [default: unbiased]")
+def analyze(data: Path, output: Path | None, force: bool, as_json: bool, **options: Any) -> None:
     """Estimate and test the AUCs of a real study.
 
     DATA is a CSV, TSV, xlsx or .imrmc file with one row a read.
     """
     analysis = mcsim.analyze(data, **_given(options))
     if output:
-        mcsim.plot(analysis, output)
+        mcsim.plot(analysis, output, force=force)
     click.echo(analysis.to_json() if as_json else analysis)
 
 
@@ -76,30 +77,27 @@ def _sizes(context: Any, option: Any, text: str | None) -> list[int] | None:
 @click.option("--modality", "modalities", multiple=True, help="One to size for, or two to compare.")
 @_table_options
 @set_option
-def size(source: Path, output: Path | None, as_json: bool, **options: Any) -> None:
+def size(source: Path, output: Path | None, force: bool, as_json: bool, **options: Any) -> None:
     """Tabulate power, and find the cases that a study needs.
 
     SOURCE is a pilot study, a config or a result.
     """
     sizing = mcsim.size(source, **_given(options))
     if output:
-        mcsim.plot(sizing, output)
-    if as_json:
-        table = sizing.drop_dims("alpha_term").to_dataframe().reset_index()
-        click.echo(table.to_json(orient="records", indent=2, double_precision=15))
-    else:
-        click.echo(sizing.attrs["report"])
+        mcsim.plot(sizing, output, force=force)
+    click.echo(sizing.to_json() if as_json else sizing)
 
 
 @click.command()
 @click.argument("config", type=PATH)
-@new_output_option(required=True, help="A new CSV file.")
+@click.option("-o", "--output", type=PATH, required=True, help="The CSV file.")
+@force_option
 @set_option
-def sample(config: Path, output: Path, overrides: dict[str, Any]) -> None:
+def sample(config: Path, output: Path, force: bool, overrides: dict[str, Any]) -> None:
     """Write one simulated study as a CSV that analyze reads."""
     from mcsim.reporting.export import write_csv
 
-    write_csv(mcsim.sample(config, overrides=overrides), output)
+    write_csv(mcsim.sample(config, overrides=overrides), output, "sample", force)
     click.echo(f"Wrote {output}.")
 
 

@@ -2,9 +2,10 @@
 
 import math
 import numbers
+import os
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
 from pydantic import (
@@ -145,13 +146,35 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def one_of(known: Mapping[str, Any], what: str) -> Any:
+    def check(name: str) -> str:
+        if name not in known:
+            raise ValueError(f"{shown(name)} is no {what}; {suggestion(name, known)}")
+        return name
+
+    return AfterValidator(check)
+
+
+@AfterValidator
+def distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if len(set(values)) < len(values):
+        raise ValueError("lists a value twice")
+    return values
+
+
 def existing_file(name: Any, info: ValidationInfo) -> str:
-    """An absolute path. Relative ones start at the config's folder."""
-    folder = (info.context or {}).get("folder", Path())
-    path = (folder / Path(str(name)).expanduser()).resolve()
-    if not path.is_file():
-        raise ValueError(f"there is no file {path}")
-    return str(path)
+    """An absolute path, with forward slashes. Relative ones start at the config's folder."""
+    context = info.context or {}
+    folder, portable = context.get("folder", Path()), PureWindowsPath(str(name))
+    paths = [folder / Path(written).expanduser() for written in (str(name), portable.as_posix())]
+    if (moved_to := context.get("moved_to")) is not None:
+        # A stored path may be another machine's. The fingerprint checks whatever is found here.
+        endings = [portable.parts[start:] for start in range(1, len(portable.parts))]
+        paths += [base.joinpath(*ending) for ending in endings for base in (moved_to, folder)]
+    for path in paths:
+        if os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on too long a name
+            return path.resolve().as_posix()
+    raise ValueError(f"there is no file {paths[0].absolute()}")
 
 
 Real = Annotated[float, BeforeValidator(real)]

@@ -1,16 +1,45 @@
-"""Writing files so that a crash, a full disk or an open reader loses nothing."""
+"""The one way in which files are written: atomically, and never over a user's own.
 
+mcsim knows a file of its own by its seal. A CSV has no room for one, so its checksum lies in a
+hidden file beside it. A file that has been edited since is the user's.
+"""
+
+import hashlib
+import mmap
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
-from mcsim.errors import InputError, RunError
+from mcsim.common.seals import read_seal, seal
+from mcsim.errors import InputError, RunError, keyword
+
+PathLike = str | os.PathLike[str]
+
+FORCE_ADVICE = f"choose another output, or replace it with {keyword('force', True)}"
+_LONGEST_NAME = 200  # bytes; file systems allow 255, and helper files add to the name
 
 
-def writable(path: str | os.PathLike[str]) -> Path:
+def real_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of a file, not {type(path).__name__}")
+    try:
+        return Path(path).expanduser().resolve()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{str(path)!r} is no usable path: {error}") from error
+
+
+def short_name(target: Path) -> str:
+    """The file's name, as the names of its helper files contain it."""
+    name = os.fsencode(target.name)
+    return target.name if len(name) <= _LONGEST_NAME else hashlib.sha256(name).hexdigest()
+
+
+def writable(path: PathLike) -> Path:
     """The real place of an output file, with its folder made."""
-    target = Path(path).expanduser().resolve()
+    target = real_path(path)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists() and not target.is_file():
@@ -20,19 +49,80 @@ def writable(path: str | os.PathLike[str]) -> Path:
     return target
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A file to write aside, which takes the place of `path` only once it is whole."""
+def _record(target: Path) -> Path:
+    return target.with_name(f".{short_name(target)}.mcsim")
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _written_as(target: Path) -> str | None:
+    """The kind of output that a file is, if mcsim wrote it and it is unchanged."""
+    with suppress(OSError, ValueError):
+        lines = _record(target).read_text("ascii").splitlines()
+        return dict(line.split() for line in lines).get(_checksum(target))
+    with suppress(OSError), target.open("rb") as file:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            found = read_seal(content)
+        return found.kind if found and found.intact else None
+    return None
+
+
+def claim(path: PathLike, kind: str, force: bool) -> Path:
+    """The real place of an output, if nothing would be lost by writing this kind of file there."""
     target = writable(path)
-    draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
+    if force or not target.exists() or not target.stat().st_size:
+        return target
+    earlier = _written_as(target)
+    if earlier is None:
+        raise InputError(
+            f"{path}: exists, and mcsim did not write it or it has been changed; {FORCE_ADVICE}"
+        )
+    if earlier != kind and (earlier, kind) != ("prediction", "result"):
+        raise InputError(f"{path}: holds mcsim's {earlier}, which is no {kind}; {FORCE_ADVICE}")
+    return target
+
+
+@contextmanager
+def drafting(path: PathLike) -> Iterator[Path]:
+    """A hidden file beside `path`, which is removed afterwards."""
+    target = writable(path)
+    draft = target.with_name(f".{short_name(target)}.{uuid4().hex[:12]}.draft")
     try:
         yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(target)
+    except RunError:
+        raise
     except (OSError, RuntimeError) as error:  # netCDF4 reports a full disk as a RuntimeError
         cause = getattr(error, "strerror", None) or f"{error} (is the disk full?)"
         raise RunError(f"{path}: could not be written: {cause}") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A file to write aside, which takes the place of `path` only once it is whole."""
+    with drafting(path) as draft:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        with suppress(OSError):
+            shutil.copymode(real_path(path), draft)
+        draft.replace(real_path(path))
+
+
+@contextmanager
+def writing(path: PathLike, kind: str, force: bool) -> Iterator[Path]:
+    """Claim an output, and give a file to write in its place. It may hold a `blank_seal(kind)`."""
+    target = claim(path, kind, force)
+    with replacing(path) as draft:
+        yield draft
+        if not seal(draft, kind):
+            # Both checksums, so that a crash before the rename leaves the old file known.
+            old = target.exists() and _written_as(target)
+            lines = [f"{_checksum(target)} {old}\n"] if old else []
+            with replacing(_record(target)) as record:
+                record.write_text("".join([*lines, f"{_checksum(draft)} {kind}\n"]), "ascii")

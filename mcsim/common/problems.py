@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from mcsim.common.fields import Keys, Spec, shown
-from mcsim.errors import InputError
+from mcsim.errors import InputError, keyword
 
 _S = TypeVar("_S", bound=Spec)
 
@@ -40,5 +40,5 @@ def validated(spec: type[_S], **arguments: Any) -> _S:
         return spec.model_validate(arguments)
     except ValidationError as error:
         raise InputError(
-            "\n".join(f"{keys[0]}: {text}" for keys, text in problems(error))
+            "\n".join(f"{keyword(str(keys[0]))}: {text}" for keys, text in problems(error))
         ) from None

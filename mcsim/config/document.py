@@ -62,8 +62,8 @@ def read_limited(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(limits.CONFIG_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
     if len(content) > limits.CONFIG_BYTES:
         raise InputError(f"{path}: a config has a limit of {limits.CONFIG_BYTES // 1024} KiB")
     return content

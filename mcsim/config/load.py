@@ -9,42 +9,66 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+import xarray as xr
 from pydantic import ValidationError
 
 from mcsim.common import limits
 from mcsim.common.fields import Keys
+from mcsim.common.files import PathLike
 from mcsim.common.problems import problems
 from mcsim.config.document import Document, read_limited
 from mcsim.config.irm import parse_irm
-from mcsim.config.overrides import apply_overrides
+from mcsim.config.overrides import OVERRIDES, apply_overrides
 from mcsim.config.schema import Config
-from mcsim.config.sweep import model_keys
+from mcsim.config.sweep import modality_names, model_keys
 from mcsim.config.yaml_text import parse_yaml
 from mcsim.errors import InputError
+from mcsim.model.distributions import frozen_as_data, is_frozen
 from mcsim.model.stream import STREAM_VERSION
+from mcsim.results.kinds import RESULTS, kind_of, require
+from mcsim.results.storage import load
+
+ConfigSource = PathLike | Mapping[str, Any] | Config | xr.Dataset
+Overrides = Mapping[str, Any] | None
 
 _MOST_FAULTS = 10
 
 
-def load_config(source: Any, overrides: Mapping[str, Any] | None = None) -> Config:
-    """A Config from a YAML or .irm path, a dict, a Config, or a result (a dataset or .nc path).
+def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
+    """Read and validate an experiment, without running it.
 
-    `overrides` maps dotted keys, such as "model.noise.variance", to values.
+    Parameters
+    ----------
+    source : path, dict, Config or xarray.Dataset
+        A YAML or .irm file, the same data as a dict, or a result (in memory or as a .nc file).
+        In a dict, a ``kind`` may be a class, and a distribution may be a frozen SciPy one.
+    overrides : dict, optional
+        Values by dotted key, such as ``{"noise.variance": 1}``, that replace the config's.
+
+    Returns
+    -------
+    Config
+
+    Examples
+    --------
+    >>> mcsim.load_config("configs/roe_metz.yaml", {"noise.variance": 1}).model.noise.variance
+    (1.0, 1.0)
     """
+    if not isinstance(overrides, Mapping | None):
+        raise InputError(f"{OVERRIDES}: must be a dict of dotted keys and their values")
     if isinstance(source, Config) and not overrides:
         return source
     folder = Path()
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
+        path = Path(os.path.expanduser(source))  # noqa: PTH111, as this one never raises
         if path.suffix.lower() == ".nc":
-            from mcsim.results.storage import load
-
-            return _from_result(load(path), str(path), overrides)
+            return _from_result(load(path), str(path), overrides, path.parent)
         parse = parse_irm if path.suffix.lower() == ".irm" else parse_yaml
         document, folder = parse(read_limited(path), str(path)), path.parent
         if isinstance(document.data, dict) and document.data.get("name") is None:
             document.data["name"] = path.stem
-    elif hasattr(source, "attrs"):
+    elif kind_of(source) or isinstance(source, xr.Dataset | xr.DataArray):
+        require(source, *RESULTS)
         return _from_result(source, "result", overrides)
     elif isinstance(source, Config):
         document = Document("config", source.as_data())
@@ -53,30 +77,36 @@ def load_config(source: Any, overrides: Mapping[str, Any] | None = None) -> Conf
     return _validate(document, folder, overrides or {})
 
 
-def _from_result(result: Any, name: str, overrides: Mapping[str, Any] | None) -> Config:
+def _from_result(
+    result: Any, name: str, overrides: Mapping[str, Any] | None, folder: Path = Path()
+) -> Config:
     try:
         document = Document(name, json.loads(result.attrs["config"]))
     except (KeyError, ValueError) as error:
         raise InputError(f"{name}: holds no mcsim config") from error
-    stored = _validate(document, Path(), {})
+    stored = _validate(document, Path(), {}, moved_to=folder)
     # Under other streams the numbers differ anyway, and fingerprints may be made differently.
     comparable = result.attrs.get("stream_version") == STREAM_VERSION
     if comparable and stored.fingerprint() != result.attrs.get("fingerprint"):
         raise InputError(f"{name}: a plug-in or image file has changed since this result was made")
-    return _validate(document, Path(), overrides) if overrides else stored
+    return load_config(stored, overrides) if overrides else stored
 
 
-def _validate(document: Document, folder: Path, overrides: Mapping[str, Any]) -> Config:
+def _validate(
+    document: Document, folder: Path, overrides: Mapping[str, Any], moved_to: Path | None = None
+) -> Config:
     if document.data is None:
         raise InputError(f"{document.name}: is empty")
     data = _plain(document.data, (), document)
     changes = {
-        str(dotted): _plain(value, tuple(str(dotted).split(".")), Document("--set"))
+        str(dotted): _plain(value, tuple(str(dotted).split(".")), Document(OVERRIDES))
         for dotted, value in overrides.items()
     }
     data = apply_overrides(data, changes, document)
     try:
-        return Config.model_validate(data, context={"folder": folder, "load_id": uuid4().hex})
+        return Config.model_validate(
+            data, context={"folder": folder, "moved_to": moved_to, "load_id": uuid4().hex}
+        )
     except ValidationError as error:
         faults = [document.fault(_as_written(keys, data), text) for keys, text in problems(error)]
         raise InputError("\n".join(faults[:_MOST_FAULTS])) from None
@@ -86,13 +116,18 @@ def _as_written(keys: Keys, data: Any) -> Keys:
     """A swept parameter's first value is checked inside the model, but was written in the sweep."""
     if keys[:1] == ("model",) and isinstance(data.get("sweep"), dict):
         for axis in data["sweep"]:
-            if (swept := model_keys(axis)) and list(keys[1 : 1 + len(swept)]) == swept:
+            if (swept := model_keys(axis, modality_names(data))) and list(
+                keys[1 : 1 + len(swept)]
+            ) == swept:
                 return "sweep", axis
     return keys
 
 
 def _plain(value: Any, keys: Keys, document: Document) -> Any:
-    """NumPy values, ranges, tuples and paths as JSON would hold them. Other objects stay."""
+    """NumPy values, ranges, tuples and paths as JSON would hold them. Other objects stay.
+
+    A frozen SciPy distribution becomes its name and parameters.
+    """
     if len(keys) > limits.CONFIG_DEPTH:
         raise InputError(document.fault(keys[:1], f"is nested past {limits.CONFIG_DEPTH} levels"))
     if isinstance(value, range | np.ndarray) and len(value) > limits.CONFIG_VALUES:
@@ -101,8 +136,14 @@ def _plain(value: Any, keys: Keys, document: Document) -> Any:
         )
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if is_frozen(value):
+        try:
+            value = frozen_as_data(value)
+        except ValueError as error:
+            raise InputError(document.fault(keys, str(error))) from None
     if isinstance(value, Mapping):
-        return {str(key): _plain(item, (*keys, str(key)), document) for key, item in value.items()}
+        data = {str(key): _plain(item, (*keys, str(key)), document) for key, item in value.items()}
+        return data | data["kind"] if is_frozen(value.get("kind")) else data
     if isinstance(value, list | tuple | range):
         return [_plain(item, (*keys, index), document) for index, item in enumerate(value)]
     if isinstance(value, float) and not math.isfinite(value):

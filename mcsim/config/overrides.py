@@ -4,41 +4,39 @@ import itertools
 from typing import Any
 
 from mcsim.config.document import Document, contests, overlap, with_value
-from mcsim.config.sweep import model_keys
-from mcsim.errors import InputError
+from mcsim.config.sweep import modality_names, model_keys
+from mcsim.errors import InputError, keyword
+
+OVERRIDES = keyword("overrides")
 
 
-def _keys(dotted: str) -> list[str]:
+def _keys(dotted: str, names: list[object]) -> list[str]:
     if dotted.startswith("sweep."):
         return dotted.split(".", 1)
-    in_model = model_keys(dotted)
+    in_model = model_keys(dotted, names)
     return ["model", *in_model] if in_model else dotted.split(".")
 
 
-def _target(keys: list[str]) -> list[str]:
+def _target(keys: list[str], names: list[object]) -> list[str]:
     """The setting that an override decides: a sweep's axis decides the parameter that it names."""
-    swept = model_keys(keys[1]) if keys[0] == "sweep" and len(keys) == 2 else None
+    swept = model_keys(keys[1], names) if keys[0] == "sweep" and len(keys) == 2 else None
     return ["model", *swept] if swept else keys
 
 
-def _refuse_contests(overrides: dict[str, Any]) -> None:
+def _refuse_contests(overrides: dict[str, Any], names: list[object]) -> None:
     for outer, inner in itertools.permutations(overrides, 2):
-        keys, other = _keys(outer), _keys(inner)
-        if keys[0] == other[0] == "sweep":
-            clash = _target(keys) == _target(other) or contests(keys, overrides[outer], other)
-        elif "sweep" in (keys[0], other[0]):
-            clash = _target(keys) == _target(other)
-        else:
-            clash = contests(keys, overrides[outer], other)
-        if clash:
-            raise InputError(f"--set {inner}: is also set by --set {outer}; leave one out")
+        keys, other = _keys(outer, names), _keys(inner, names)
+        if _target(keys, names) == _target(other, names) or contests(keys, overrides[outer], other):
+            raise InputError(f"{OVERRIDES}: {inner}: is also set by {outer}; leave one out")
 
 
-def _sweep_after(sweep: dict[str, Any], keys: list[str], value: Any) -> dict[str, Any]:
+def _sweep_after(
+    sweep: dict[str, Any], keys: list[str], value: Any, names: list[object]
+) -> dict[str, Any]:
     """A value that is set is not swept. If it is part of a swept component, it holds for each."""
     kept = {}
     for axis, values in sweep.items():
-        swept = model_keys(axis)
+        swept = model_keys(axis, names)
         if swept and contests(keys, value, swept):
             continue
         if swept and len(swept) < len(keys) and overlap(swept, keys):
@@ -50,18 +48,20 @@ def _sweep_after(sweep: dict[str, Any], keys: list[str], value: Any) -> dict[str
 
 def apply_overrides(data: Any, overrides: dict[str, Any], document: Document) -> Any:
     """The data with each dotted key set. The document's places then point to the overrides."""
-    _refuse_contests(overrides)
+    names = modality_names(data) + modality_names(overrides)
+    _refuse_contests(overrides, names)
+    paths = {dotted: _keys(dotted, names) for dotted in overrides}
     # Whole sections come before their parts, and the sweep before the values that leave it.
-    for dotted in sorted(overrides, key=lambda key: (_keys(key)[0] != "sweep", len(_keys(key)))):
-        keys, value = _keys(dotted), overrides[dotted]
+    for dotted in sorted(paths, key=lambda key: (paths[key][0] != "sweep", len(paths[key]))):
+        keys, value = paths[dotted], overrides[dotted]
         try:
             data = with_value(data, keys, value)
             if keys[0] == "model" and keys[1:] and isinstance(data.get("sweep"), dict):
-                data["sweep"] = _sweep_after(data["sweep"], keys[1:], value)
+                data["sweep"] = _sweep_after(data["sweep"], keys[1:], value, names)
         except ValueError as error:
-            raise InputError(f"--set {dotted}: {error}") from error
+            raise InputError(f"{OVERRIDES}: {dotted}: {error}") from error
         places = document.places.items()
         document.places = {path: at for path, at in places if list(path[: len(keys)]) != keys}
         for length in range(1, len(keys) + 1):
-            document.places.setdefault(tuple(keys[:length]), "--set")
+            document.places.setdefault(tuple(keys[:length]), OVERRIDES)
     return data

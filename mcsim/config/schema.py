@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import secrets
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     BeforeValidator,
@@ -12,29 +12,26 @@ from pydantic import (
     PrivateAttr,
     ValidationError,
     ValidationInfo,
+    create_model,
     model_validator,
 )
 
+from mcsim.analysis.estimands.auc import Auc
+from mcsim.analysis.estimands.base import Estimand
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, Probability, Spec, whole, within
+from mcsim.common.fields import KeyProblem, Spec, whole, within
 from mcsim.common.problems import problems
 from mcsim.config.document import contests, with_value
-from mcsim.config.sweep import Sweep, model_keys
+from mcsim.config.sweep import Sweep, modality_names, model_keys
 from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.model.pipeline import values_per_case
 from mcsim.model.registry import MeritField
 from mcsim.plugins.identity import digest
+from mcsim.simulation.measurements import MEASUREMENTS
+from mcsim.simulation.measurements.base import OptionalMeasurement
 
 _DEFAULT_REPLICATES = 100_000
-
-
-class AnalysisOptions(Spec):
-    alpha: Probability = 0.05
-
-
-def _switch(value: Any) -> Any:
-    return {} if value is True else None if value is False else value
 
 
 def _storable(name: Any) -> Any:
@@ -42,8 +39,29 @@ def _storable(name: Any) -> Any:
     return re.sub("[\0\ud800-\udfff]", "?", name) if isinstance(name, str) else name
 
 
-class Config(Spec):
-    """See docs/config.md. `model` holds the first value of each swept parameter."""
+if TYPE_CHECKING:
+    _Measured = Spec
+else:  # each measurement adds its own key
+    _Measured = create_model("_Measured", __base__=Spec, **{m.key: m.field for m in MEASUREMENTS})
+
+
+class Config(_Measured):
+    """A validated experiment, as `load_config` returns it. It cannot be changed.
+
+    Its fields are the keys of a config. ``model`` holds the first value of each swept parameter.
+
+    Attributes
+    ----------
+    models : list
+        One model for each combination of the swept parameters.
+    sweep : Sweep
+        The axes of the grid, and its ``cells``.
+
+    Examples
+    --------
+    >>> len(mcsim.load_config("configs/roe_metz.yaml").sweep.cells)
+    32
+    """
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -55,8 +73,6 @@ class Config(Spec):
     sweep: Sweep
     design: Design = Design()
     merit: MeritField = None
-    decompose: bool = False
-    analysis: Annotated[AnalysisOptions | None, BeforeValidator(_switch)] = None
 
     _models: list[Model] = PrivateAttr()
 
@@ -69,6 +85,16 @@ class Config(Spec):
     def studies(self) -> int:
         """The replicates, or as many as the precision would take if the AUC were normal."""
         return math.ceil(2 / self.precision**2) if self.precision else self.replicates or 0
+
+    @property
+    def estimand(self) -> Estimand:
+        return self.merit or Auc()
+
+    @property
+    def measurements(self) -> list[OptionalMeasurement]:
+        """Those that are switched on."""
+        options = {kind: getattr(self, kind.key) for kind in MEASUREMENTS}
+        return [kind(self.design, self.estimand, value) for kind, value in options.items() if value]
 
     def seeded(self, seed: int | None = None) -> Self:
         """This config with a seed: its own, or else the one offered, or else a new one."""
@@ -100,7 +126,7 @@ class Config(Spec):
                 for axis, values in data["sweep"].items()
                 if model_keys(str(axis)) and values != []
             }
-            _refuse_contests(axes)
+            _refuse_contests(axes, modality_names(data))
             data["model"] = _with_parameters(data["model"], {a: v[0] for a, v in axes.items()})
         return data
 
@@ -109,8 +135,6 @@ class Config(Spec):
         if (self.replicates is None) == (self.precision is None):
             key = "replicates" if self.precision is None else "precision"
             raise KeyProblem("give either replicates or precision", key)
-        if self.analysis and (self.merit or self.decompose):
-            raise KeyProblem("cannot be combined with merit or decompose", "analysis")
         if self.merit and not self.design.crossed:
             raise KeyProblem("Eq. 19 needs a fully crossed design", "merit")
         if not all(self.design.paired) and not self.model.modalities:
@@ -120,8 +144,10 @@ class Config(Spec):
         for model, truth in itertools.product(self._models, (0, 1)):
             if self.design.paired[1 + truth]:
                 model.check_stacks_pair(truth)
-        self._check_smallest()
-        self._check_largest()
+        smallest, largest = (Cell(*map(end, self.sweep.sizes.values())) for end in (min, max))
+        for measurement in self.measurements:
+            measurement.check(self.model, smallest, largest)
+        self._check_sizes(smallest, largest)
         return self
 
     def _sweep_models(self, context: Any) -> list[Model]:
@@ -140,45 +166,37 @@ class Config(Spec):
                 raise KeyProblem(problems(error)[0][1], "sweep", axis, index) from error
         return models
 
-    def _check_smallest(self) -> None:
+    def _check_sizes(self, smallest: Cell, largest: Cell) -> None:
         least = self.design.least_sizes(len(self.model.own_layers))
-        reason = "the design"
-        if self.analysis:
-            readers = max(least[0], 2 * least[0] // self.design.groups)
-            per_group = math.ceil(1.5 / min(self.design.workloads))  # rounds to two cases
-            least, reason = [readers, *(n * per_group for n in least[1:])], "analysis"
-        for axis, fewest in zip(Cell._fields, least, strict=False):
-            if min(self.sweep.sizes[axis]) < fewest:
-                raise KeyProblem(f"must be at least {fewest} for {reason}", "sweep", axis)
-
-    def _check_largest(self) -> None:
-        largest = Cell(*map(max, self.sweep.sizes.values()))
+        for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):
+            if size < fewest:
+                raise KeyProblem(f"must be at least {fewest} for the design", "sweep", axis)
         rows, cases = self.model.readings(largest), largest.n0 + largest.n1
         pixels = max(map(values_per_case, self.models))
-        compared = rows if self.analysis else 0 if self.design.crossed else largest.n_readers
+        compared = 0 if self.design.crossed else largest.n_readers
         if fault := limits.excess(
             (rows * cases, "scores in a study", limits.SCORES),
             (pixels * cases, "pixels in a study", limits.HELD_VALUES),
-            (rows * cases * bool(self.analysis), "scores in an analysed study", limits.HELD_VALUES),
-            (compared, "readings to compare in pairs", limits.PAIRED_ROWS),
+            (compared, "readers of a design that is not crossed", limits.PAIRED_ROWS),
             (self.sweep.size * len(self.model.contrasts), "cells with modalities", limits.CELLS),
         ):
             raise KeyProblem(fault, "sweep")
 
 
-def _refuse_contests(axes: dict[str, list[Any]]) -> None:
+def _refuse_contests(axes: dict[str, list[Any]], names: list[object]) -> None:
     """Of two axes that set one parameter, one would have no effect."""
     for outer, inner in itertools.permutations(axes, 2):
-        paths = model_keys(outer) or [], model_keys(inner) or []
+        paths = model_keys(outer, names) or [], model_keys(inner, names) or []
         if any(contests(paths[0], value, paths[1]) for value in axes[outer]):
             raise KeyProblem(f"is also set by the axis {outer}; leave one out", "sweep", inner)
 
 
 def _with_parameters(model: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
     """Whole components are set first, so that they do not undo their parameters."""
-    for axis in sorted(values, key=lambda axis: len(model_keys(axis) or ())):
-        keys = model_keys(axis) or []
-        if keys[0] == "modalities" and keys[1] not in map(str, model.get("modalities") or ()):
+    names = list(map(str, modality_names({"model": model})))
+    paths = {axis: model_keys(axis, names) or [] for axis in values}
+    for axis, keys in sorted(paths.items(), key=lambda item: len(item[1])):
+        if keys[0] == "modalities" and keys[1] not in names:
             raise KeyProblem(f"the model has no modality '{keys[1]}'", "sweep", axis)
         try:
             model = with_value(model, keys, values[axis])

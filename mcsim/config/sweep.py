@@ -3,6 +3,8 @@
 import itertools
 import json
 import math
+import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -14,15 +16,32 @@ from mcsim.data.design import Cell
 from mcsim.model.model import Model
 
 _Listed = BeforeValidator(as_list)
+_IN_MODALITY = re.compile(r"modalities\.(.*?)(\.(?:cases|readers|noise)(?:\..*)?)?", re.DOTALL)
 
 
-def model_keys(axis: str) -> list[str] | None:
-    """Where in the model an axis such as `noise.variance` points, if it does."""
-    keys = axis.removeprefix("model.").split(".")
-    if keys[0] not in Model.model_fields or keys == ["modalities"]:
+def model_keys(axis: str, modalities: Iterable[object] = ()) -> list[str] | None:
+    """Where in the model an axis such as `noise.variance` points, if it does.
+
+    A modality's name may hold dots. It is the longest of `modalities` that fits, or else it ends
+    where a role begins.
+    """
+    if axis in ("cases", "readers"):  # far more likely to be a misspelt size
         return None
-    # A bare `readers` or `cases` is far more likely to be a misspelt size.
-    return keys if "." in axis or axis in ("thresholds", "noise") else None
+    axis = axis.removeprefix("model.")
+    for name in sorted(map(str, modalities), key=len, reverse=True):
+        if f"{axis}.".startswith(prefix := f"modalities.{name}."):
+            return ["modalities", name, *axis[len(prefix) - 1 :].split(".")[1:]]
+    if found := _IN_MODALITY.fullmatch(axis):
+        return ["modalities", found[1], *(found[2] or "").split(".")[1:]]
+    keys = axis.split(".")
+    return keys if keys[0] in Model.model_fields and keys != ["modalities"] else None
+
+
+def modality_names(config: Any) -> list[object]:
+    """Those in a config's data, which may not be valid yet."""
+    for key in ("model", "modalities"):
+        config = config.get(key) if isinstance(config, dict) else None
+    return list(config) if isinstance(config, dict) else []
 
 
 class Sweep(Spec):

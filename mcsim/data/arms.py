@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mcsim.data import values
-from mcsim.data.columns import plain_name
+from mcsim.data.columns import plain_name, role_of
 from mcsim.data.reads import Reads
 from mcsim.data.values import Labels
 
@@ -31,8 +31,8 @@ def refuse_arms_as_readings(reads: Reads) -> None:
         raise reads.fault(
             0,
             f"the column '{column}' holds {_listed(found.names)}, which may be modalities and not "
-            f"repeats of one; say which with --column modality='{column}' or "
-            f"--column reading='{column}'",
+            f"repeats of one; say which with {role_of(column, 'modality')} or "
+            f"{role_of(column, 'reading')}",
         )
 
 
@@ -76,6 +76,6 @@ def refuse_hidden_arms(reads: Reads, scores: np.ndarray) -> None:
                 0,
                 f"the column '{column}' holds {_listed(found.names[found.names != ''])}, and "
                 "changes within readers and within cases as modalities would; if it names them, "
-                f"give --column modality='{column}', and if there is one modality, "
-                "--column modality=",
+                f"give {role_of(column, 'modality')}, and if there is one modality, "
+                f"{role_of('', 'modality')}",
             )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from mcsim.errors import InputError, suggestion
+from mcsim.errors import InputError, keyword, suggestion
 
 HEADER_WITHIN = 50  # rows from the top
 REQUIRED = ("reader", "case", "truth", "score")
@@ -23,13 +23,17 @@ def plain_name(name: object) -> str:
     return re.sub(r"(?<=.)(id|no|nr|number)$", "", re.sub(r"[\W_]", "", str(name).casefold()))
 
 
+def role_of(column: str, role: str) -> str:
+    """For a message: the setting that gives a column its role."""
+    return keyword("columns", {role: column})
+
+
 class Columns:
     def __init__(self, mapping: Mapping[str, str] | None) -> None:
         given = dict(mapping or {})
         if unknown := [role for role in given if role not in _SYNONYMS]:
-            raise InputError(
-                f"columns: '{unknown[0]}' is no role; {suggestion(unknown[0], _SYNONYMS)}"
-            )
+            hint = suggestion(unknown[0], _SYNONYMS)
+            raise InputError(f"{keyword('columns')}: '{unknown[0]}' is no role; {hint}")
         self.absent = {role for role, name in given.items() if name in ("", None)}
         """Roles that the user says no column plays."""
         self.mapping = {role: name for role, name in given.items() if role not in self.absent}
@@ -60,7 +64,7 @@ class Columns:
                 others = [str(name) for name in header if str(name).strip()]
                 raise InputError(
                     f"{place}: there is no column '{wanted}' among {', '.join(others)[:200]}. A "
-                    f"study has one row a read; --column {role}=NAME maps another name."
+                    f"study has one row a read; {role_of('NAME', role)} maps another name."
                 )
         for role, positions in found.items():
             if len(positions) > 1:

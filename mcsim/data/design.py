@@ -48,7 +48,7 @@ class Design(Spec):
         """The fewest readers, absent cases and present cases that leave no group empty."""
         return [self.groups * (1 if paired else modalities) for paired in self.paired]
 
-    def reads(self, cell: Cell, modalities: int) -> np.ndarray:
+    def spans(self, cell: Cell, modalities: int) -> np.ndarray:
         """[modality, reader, truth, 2]: the start and stop of the cases read; zeros for none."""
         spans = np.zeros((modalities, cell.n_readers, 2, 2), np.int64)
         if self.crossed:
@@ -70,9 +70,9 @@ class Design(Spec):
         return spans
 
     def layout(self, cell: Cell, modalities: int) -> Layout:
-        reads = self.reads(cell, modalities)
-        modality, reader = np.repeat(np.nonzero(reads[..., 0, 1]), cell.k, axis=1)
-        start, stop = np.moveaxis(reads[modality, reader], -1, 0)  # each is [row, truth]
+        spans = self.spans(cell, modalities)
+        modality, reader = np.repeat(np.nonzero(spans[..., 0, 1]), cell.k, axis=1)
+        start, stop = np.moveaxis(spans[modality, reader], -1, 0)  # each is [row, truth]
         absent, present = (
             (start[:, [truth]] <= np.arange(n)) & (np.arange(n) < stop[:, [truth]])
             for truth, n in enumerate((cell.n0, cell.n1))

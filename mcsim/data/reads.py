@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mcsim.data import values
+from mcsim.data.columns import role_of
 from mcsim.data.table import Table
-from mcsim.data.values import Labels
+from mcsim.data.values import Labels, first_row
 from mcsim.errors import InputError
 
 _TRUTH_READERS = ("truth", "-1")
@@ -24,7 +25,7 @@ class Reads:
             empty[empty] = (rest.names == "")[rest.codes]
         blank.pop("patient", None)
         for role, is_blank in blank.items():
-            for row in np.flatnonzero(is_blank & ~empty)[:1]:
+            if (row := first_row(is_blank & ~empty)) is not None:
                 raise self.fault(
                     row, f"the {role} is blank; each row below the header must be one read"
                 )
@@ -61,11 +62,12 @@ class Reads:
             values.truths(self.table, self.cells[column][stating]),
         )
         truth = np.full(len(case.names), -1)
-        truth[case.codes[rows][::-1]] = stated[::-1]
-        for row in rows[truth[case.codes[rows]] != stated][:1]:
+        truth[case.codes[rows][::-1]] = stated[::-1]  # in reverse, so that the first row wins
+        if (conflict := first_row(truth[case.codes[rows]] != stated)) is not None:
+            row = rows[conflict]
             first = self.place(rows[np.argmax(case.codes[rows] == case.codes[row])])
             raise self.fault(row, f"case '{case.at(row)}' has the other truth on {first}")
-        for row in np.flatnonzero(truth[case.codes] < 0)[:1]:
+        if (row := first_row(truth[case.codes] < 0)) is not None:
             raise self.fault(row, f"case '{case.at(row)}' has no truth row")
         if self.table.truth_in_rows:
             self.keep(~stating)
@@ -98,7 +100,7 @@ class Reads:
         first_rows = np.zeros(len(patient.names), np.int64)
         first_rows[patient.codes[::-1]] = np.arange(len(patient.codes))[::-1]
         first, named = first_rows[patient.codes], (patient.names != "")[patient.codes]
-        for row in np.flatnonzero((case.codes != case.codes[first]) & named)[:1]:
+        if (row := first_row((case.codes != case.codes[first]) & named)) is not None:
             raise self.fault(
                 row,
                 f"patient '{patient.at(row)}' has the cases '{case.at(first[row])}' and "
@@ -107,14 +109,15 @@ class Reads:
             )
 
     def refuse_repeats(self, keys: np.ndarray) -> None:
-        for row in np.flatnonzero(pd.Index(keys).duplicated())[:1]:
+        if (row := first_row(pd.Index(keys).duplicated())) is not None:
             read = self.describe(row, "reader", "modality", "case")
             apart = " or ".join(f"`{r}`" for r in ("modality", "reading") if r not in self.ids)
             hint = f"; a {apart} column would tell them apart" if apart else ""
             if column := self._telling_apart(keys):
                 hint = (
-                    f"; the column '{column}' tells them apart, so give --column "
-                    f"modality='{column}' for arms, or --column reading='{column}' for repeats"
+                    f"; the column '{column}' tells them apart, so give "
+                    f"{role_of(column, 'modality')} for arms, or "
+                    f"{role_of(column, 'reading')} for repeats"
                 )
             raise self.fault(
                 row, f"{read} is also on {self.place(int(np.argmax(keys == keys[row])))}{hint}"

@@ -12,7 +12,7 @@ from mcsim.data.batch import Batch, Layout
 from mcsim.data.lookalikes import refuse_lookalikes
 from mcsim.data.reads import Reads
 from mcsim.data.table import Table
-from mcsim.data.values import Labels
+from mcsim.data.values import Labels, first_row
 from mcsim.errors import InputError, suggestion
 
 
@@ -74,7 +74,7 @@ def build_study(table: Table, algorithm: str | None = None) -> Study:
     read = ~np.isnan(matrix)
     classes = [(truth == value) & read.any(axis=0) for value in (0, 1)]
     for kind, members in zip(("absent", "present"), classes, strict=True):
-        for lacking in np.flatnonzero(~read[:, members].any(axis=1))[:1]:
+        if (lacking := first_row(~read[:, members].any(axis=1))) is not None:
             first = int(np.argmax(row == lacking))
             who = reads.describe(first, "reader", "modality", "reading")
             cause = f"{who} has no AUC, having scored no signal-{kind} case"

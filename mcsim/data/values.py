@@ -30,6 +30,11 @@ class Labels(NamedTuple):
         return self.names[self.codes[row]]
 
 
+def first_row(mask: np.ndarray) -> int | None:
+    """The first position at which it is true, if any."""
+    return int(np.argmax(mask)) if mask.any() else None
+
+
 def _text(cell: Any) -> str:
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell.strip())
@@ -61,7 +66,7 @@ def truths(table: Table, column: pd.Series) -> np.ndarray:
     found, meanings = labels(column), {w: truth for truth in (0, 1) for w in _TRUTHS[truth]}
     words = (re.sub(r"[.,]0+$", "", name.casefold()) for name in found.names)
     values = np.array([meanings.get(word, -1) for word in words], np.int8)[found.codes]
-    for row in np.flatnonzero(values < 0)[:1]:
+    if (row := first_row(values < 0)) is not None:
         cause = f"the truth must be 0 (absent) or 1 (present), not '{found.at(row)}'"
         raise table.fault(column.index[row], cause)
     return values

@@ -1,20 +1,18 @@
 """Brings work to its goals: cuts it into tasks, and merges what comes back in a fixed order."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from tqdm import tqdm
-
-from mcsim.execution.workers import Outcome, Pool, WorkerLost, run_task
+from mcsim.execution.progress import progress_bar
+from mcsim.execution.tasks import Outcome, WorkerLost, run_task
+from mcsim.execution.workers import Pool
 from mcsim.simulation.work import Span, Work
 
 _TASK_SECONDS = 0.2
 _SECONDS_WORTH_A_POOL = 2.5  # starting workers takes about half of this
 _DRIVER_SECONDS_A_TASK = 0.005  # generous; more workers get longer tasks, so that it keeps up
 _MOST_SPANS = 200  # in one task
-_QUIET_SECONDS = 1  # before the progress bar appears
 _TRIES = 3
 
 Bundle = list[tuple[Work, Span]]
@@ -36,20 +34,11 @@ class Driver:
     ) -> None:
         self._works, self._pool, self._on_progress = works, pool, on_progress
         self._pace = 1e-7  # seconds for a unit of cost; cautious until it has been measured
-        self._task_seconds = _TASK_SECONDS
         self._paces_here = deque([1e-9], maxlen=2)
         self._left = self._cost_left()
         self._pooled = pool.remote
         self._losses = 0
-        self._bar = tqdm(
-            total=self._left,
-            bar_format="{percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} left",
-            disable=not progress,
-            delay=_QUIET_SECONDS,
-            leave=False,
-            smoothing=0.05,
-            mininterval=0.2 if sys.stderr.isatty() else 5,
-        )
+        self._bar = progress_bar(self._left, progress)
 
     def run(self) -> None:
         with self._bar:
@@ -62,6 +51,10 @@ class Driver:
                         raise
                 self._left = self._cost_left()
                 self._bar.total = self._bar.n + self._left
+
+    def _task_seconds(self) -> float:
+        workers = self._pool.size if self._pooled else 1
+        return max(_TASK_SECONDS, _DRIVER_SECONDS_A_TASK * (workers - 1))
 
     def _cost_left(self) -> float:
         return sum(work.cost_left for work in self._works)
@@ -78,7 +71,6 @@ class Driver:
             self._paces_here.append(self._pace)  # the lower of two, as one may include compiling
             long = self._left * min(self._paces_here) > _SECONDS_WORTH_A_POOL
             self._pooled = long and self._pool.size > 1
-        self._task_seconds = max(_TASK_SECONDS, _DRIVER_SECONDS_A_TASK * self._pool.size)
         with closing(self._pool.run(tasks)) as outcomes:
             for outcome in outcomes:
                 self._receive(sent.popleft(), outcome)
@@ -89,7 +81,7 @@ class Driver:
         seconds = 0.0
         for work, (job, start, stop) in spans:
             while start < stop and not work.done:
-                pace, length = self._pace, self._task_seconds
+                pace, length = self._pace, self._task_seconds()
                 chunks = int((length - seconds) / (pace * job.cost * job.chunk_studies))
                 piece = Span(job, start, min(stop, start + max(1, chunks) * job.chunk_studies))
                 bundle.append((work, piece))

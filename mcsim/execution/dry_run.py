@@ -1,17 +1,17 @@
 """What a run would take, from timing a small piece of it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import psutil
 
-from mcsim.config.load import load_config
+from mcsim.common.files import PathLike
+from mcsim.config.load import ConfigSource, Overrides, load_config
 from mcsim.data.design import Cell
-from mcsim.execution.workers import open_pool, run_task
+from mcsim.execution.plan import Plan
+from mcsim.execution.tasks import run_task
+from mcsim.execution.workers import open_pool
 from mcsim.simulation.job import Job
-from mcsim.simulation.plan import Plan
 from mcsim.simulation.work import Span, Work
 
 _SAMPLED_JOBS = 5
@@ -20,6 +20,24 @@ _LONGEST_TRIAL = 3e8  # nominal nanoseconds
 
 @dataclass(frozen=True)
 class Cost:
+    """What `estimate_cost` returns. It prints as three lines.
+
+    Attributes
+    ----------
+    cells, studies : int
+        How much would be simulated, the studies behind the predictions included.
+    core_seconds : float
+        The processor time, which the ``workers`` share.
+    bytes_per_worker : int
+        The memory that each would need.
+
+    Examples
+    --------
+    >>> print(mcsim.estimate_cost("configs/roe_metz.yaml", jobs=1))
+    32 cells, about 32,000,000 studies with the pilots
+    ...
+    """
+
     cells: int
     studies: int
     core_seconds: float
@@ -64,18 +82,39 @@ def _sample(works: list[Work]) -> list[Work]:
 
 
 def estimate_cost(
-    config: Any,
+    config: ConfigSource,
     *,
     jobs: int | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    scheduler: str | None = None,
+    overrides: Overrides = None,
+    scheduler: PathLike | None = None,
 ) -> Cost:
-    """The time and memory of a run from scratch. It writes nothing."""
+    """Estimate the time and memory of a run from scratch, by timing a little of it.
+
+    Parameters
+    ----------
+    config : path, dict, Config or xarray.Dataset
+        Anything that `load_config` takes.
+    jobs : int, optional
+        The most local processes to use. By default all the cores that are available.
+    overrides : dict, optional
+        Values by dotted key that replace the config's.
+    scheduler : str or path, optional
+        The address, or the scheduler file, of a Dask cluster to run on.
+
+    Returns
+    -------
+    Cost
+
+    Examples
+    --------
+    >>> mcsim.estimate_cost("configs/roe_metz.yaml").studies
+    32000000
+    """
     plan = Plan(load_config(config, overrides).seeded())
     with open_pool(jobs, scheduler) as pool:
         workers = pool.size
     seconds, studies = 0.0, 0.0
-    for works in filter(None, (plan.sweep, plan.pilots)):
+    for works in filter(None, (plan.sweep, plan.probes)):
         sample = _sample(works)
         distinct = {work.key: work for work in sample}
         trials = {key: (_pace(work.job), _growth(work)) for key, work in distinct.items()}
@@ -84,7 +123,7 @@ def estimate_cost(
         studies += growth * sum(work.wanted for work in works)
     blocks = max(8 * work.job.values_in_memory for work in plan.works)
     memory = psutil.Process().memory_info().rss + blocks
-    return Cost(len(plan.sweep), round(studies), seconds, workers, memory)
+    return Cost(len(plan.by_measurement[0]), round(studies), seconds, workers, memory)
 
 
 def _growth(work: Work) -> float:

@@ -1,34 +1,56 @@
 """The entry points that turn a config into a result."""
 
-import os
-from collections.abc import Mapping
-from typing import Any
-
 import xarray as xr
 
-from mcsim.config.load import load_config
+from mcsim.common.files import PathLike
+from mcsim.config.load import ConfigSource, Overrides, load_config
+from mcsim.execution.assembly import build_dataset, outline
 from mcsim.execution.driver import Driver
-from mcsim.execution.output import Output
+from mcsim.execution.output import open_output
+from mcsim.execution.plan import Plan
 from mcsim.execution.workers import open_pool
-from mcsim.results.dataset import build_dataset
-from mcsim.simulation.plan import Plan
+from mcsim.results.storage import rehearse
 
 
 def run(
-    config: Any,
-    output: str | os.PathLike[str] | None = None,
+    config: ConfigSource,
+    output: PathLike | None = None,
     *,
     jobs: int | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    scheduler: str | None = None,
+    overrides: Overrides = None,
+    scheduler: PathLike | None = None,
     force: bool = False,
     progress: bool = True,
 ) -> xr.Dataset:
     """Simulate a sweep, and set its variances beside the predicted ones.
 
-    `config` is a YAML or .irm path, a dict, a Config, or an earlier result. With an `output` path
-    the run checkpoints, resumes, and extends a result that is there; `force` lets it replace a
-    different one. `jobs` limits the local processes; `scheduler` is the address of a Dask cluster.
+    Parameters
+    ----------
+    config : path, dict, Config or xarray.Dataset
+        Anything that `load_config` takes.
+    output : str or path, optional
+        Where to save the result. The run then checkpoints, resumes, and extends a result there.
+    jobs : int, optional
+        The most local processes to use. By default all the cores that are available.
+    overrides : dict, optional
+        Values by dotted key that replace the config's.
+    scheduler : str or path, optional
+        The address, or the scheduler file, of a Dask cluster to run on.
+    force : bool
+        Compute afresh, and replace whatever is at `output`.
+    progress : bool
+        Show progress on standard error, if the work takes over a second.
+
+    Returns
+    -------
+    xarray.Dataset
+        With ``variance`` and ``ten_term`` for every cell, among others.
+
+    Examples
+    --------
+    >>> result = mcsim.run("configs/roe_metz.yaml", overrides={"replicates": 10_000})
+    >>> result["variance"].dims
+    ('n_readers', 'n0', 'n1', 'k')
     """
     config = load_config(config, overrides)
     with open_pool(jobs, scheduler) as pool:
@@ -36,9 +58,10 @@ def run(
             plan = Plan(config.seeded())
             Driver(plan.works, pool, progress).run()
             return build_dataset(plan)
-        with Output(output, config, force) as place:
-            plan = Plan(config.seeded(place.earlier_seed))
+        with open_output(output, force) as place:
+            plan = Plan(config.seeded(place.earlier_seed(config)))
             with place.keeping(plan):
+                rehearse(outline(plan.config), output)
                 Driver(plan.works, pool, progress, place.checkpoint_if_due).run()
                 result = build_dataset(plan)
                 place.finish(result)
@@ -46,14 +69,38 @@ def run(
 
 
 def predict(
-    config: Any,
+    config: ConfigSource,
     *,
     jobs: int | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    scheduler: str | None = None,
+    overrides: Overrides = None,
+    scheduler: PathLike | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
-    """The coefficients and predicted variances of `run`, without its sweep."""
+    """The coefficients and predicted variances of `run`, without simulating its sweep.
+
+    Parameters
+    ----------
+    config : path, dict, Config or xarray.Dataset
+        Anything that `load_config` takes.
+    jobs : int, optional
+        The most local processes to use. By default all the cores that are available.
+    overrides : dict, optional
+        Values by dotted key that replace the config's.
+    scheduler : str or path, optional
+        The address, or the scheduler file, of a Dask cluster to run on.
+    progress : bool
+        Show progress on standard error, if the work takes over a second.
+
+    Returns
+    -------
+    xarray.Dataset
+        A result without its simulated variables.
+
+    Examples
+    --------
+    >>> round(mcsim.predict("configs/roe_metz.yaml").mu.item(), 4)
+    0.8485
+    """
     plan = Plan(load_config(config, overrides).seeded(), simulate=False)
     with open_pool(jobs, scheduler) as pool:
         Driver(plan.works, pool, progress).run()

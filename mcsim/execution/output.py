@@ -1,71 +1,92 @@
-"""A run's claim on its output path: the lock, the checkpoint and any earlier result."""
+"""A run's claim on its output path: the lock, the checkpoints and any earlier result."""
 
 import glob
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Self
 
 import xarray as xr
-from filelock import FileLock, Timeout
 
-from mcsim.common.files import replacing, writable
+from mcsim.common.files import FORCE_ADVICE, PathLike, claim, replacing, short_name, writable
 from mcsim.config.schema import Config
 from mcsim.errors import InputError, RunError
+from mcsim.execution.lock import locked
+from mcsim.execution.plan import Plan
 from mcsim.execution.snapshot import Snapshot
+from mcsim.model.stream import STREAM_VERSION
 from mcsim.plugins.identity import digest
+from mcsim.plugins.inputs import changed_input
 from mcsim.results import storage
-from mcsim.simulation.plan import Plan
+from mcsim.results.kinds import PREDICTION, kind_of
 
 _CHECKPOINT_SECONDS = 2.0
-_ADVICE = "choose another output, or replace it with --force (force=True in Python)"
+
+
+@contextmanager
+def open_output(path: PathLike, force: bool) -> Iterator["Output"]:
+    target = writable(path)
+    with locked(target.with_name(f".{short_name(target)}.lock"), os.fspath(path)):
+        yield Output(path, force)
 
 
 class Output:
-    def __init__(self, path: str | os.PathLike[str], config: Config, force: bool) -> None:
-        self._shown, self._path, self._force = os.fspath(path), writable(path), force
-        # Named for the experiment, so that a different one leaves it alone.
-        described = config.describe()
-        settings = [described.get(key) for key in ("seed", "design", "decompose", "analysis")]
-        tag = digest([settings, config.model.digest, config.merit and config.merit.identity()])[:8]
-        self._checkpoint = self._path.with_name(f"{self._path.name}.{tag}.checkpoint")
-        self._lock = FileLock(self._path.with_name(f".{self._path.name}.lock"), blocking=False)
+    """Each plan has a checkpoint file of its own, and may draw on all the others."""
 
-    def __enter__(self) -> Self:
+    def __init__(self, path: PathLike, force: bool) -> None:
+        self._path, self._target, self._force = path, writable(path), force
+        folder, name = self._target.parent, glob.escape(short_name(self._target))
+        for pattern in (f".{name}.{'?' * 12}.draft", f".{name}.*.checkpoint.*.draft"):
+            for draft in folder.glob(pattern):
+                draft.unlink()  # left by a run that was killed
+        files = sorted(folder.glob(f"{name}.{'?' * 12}.checkpoint"), key=os.path.getmtime)
+        found = {file: Snapshot.from_bytes(file.read_bytes()) for file in reversed(files)}
+        self._unfinished = {file: snapshot for file, snapshot in found.items() if snapshot}
+        self._attrs: dict[str, object] = {}
+        self._finished = None if force else self._earlier_result()
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"{self._path}: {cause}; {FORCE_ADVICE}")
+
+    def _earlier_result(self) -> Snapshot | None:
+        if not self._target.exists() or not self._target.stat().st_size:
+            return None
         try:
-            self._lock.acquire()
-        except Timeout as error:
-            raise RunError(f"{self._shown}: another run is writing to this path") from error
-        except OSError as error:
-            raise InputError(f"{self._shown}: cannot be written: {error.strerror}") from error
-        for draft in self._path.parent.glob(f".{glob.escape(self._path.name)}.*.draft"):
-            draft.unlink()  # left by a run that was killed
-        self._unfinished = self._finished = None
-        if self._checkpoint.is_file():
-            self._unfinished = Snapshot.from_bytes(self._checkpoint.read_bytes())
-        with suppress(InputError):
-            storage.load(self._path)
-            self._finished = Snapshot.from_bytes(storage.load_resume(self._path))
-        return self
+            result = storage.load(self._path)
+        except InputError as error:
+            cause = str(error).removeprefix(f"{self._path}: ")
+            raise self._refusal(f"exists, and is no result to extend: it {cause}") from error
+        if kind_of(result) is PREDICTION:
+            claim(self._path, "result", force=False)
+            return None
+        if result.attrs["stream_version"] != STREAM_VERSION:
+            raise self._refusal("holds a different experiment, from another version's streams")
+        if (snapshot := Snapshot.from_bytes(storage.resume_state(result))) is None:
+            raise self._refusal("was changed after its run, and so is no result to extend")
+        claim(self._path, "result", force=False)
+        self._attrs = result.attrs
+        return snapshot
 
-    def __exit__(self, *_: object) -> None:
-        with suppress(OSError):
-            Path(self._lock.lock_file).unlink()
-        self._lock.release()
-
-    @property
-    def earlier_seed(self) -> int | None:
-        earlier = self._unfinished or (None if self._force else self._finished)
+    def earlier_seed(self, config: Config) -> int | None:
+        """For a config without a seed: that of the run which it would continue."""
+        models = {model.digest for model in config.models}
+        related = (found for found in self._unfinished.values() if models & set(found.models))
+        earlier = self._finished or next(related, None)
         return earlier.seed if earlier else None
 
     @contextmanager
     def keeping(self, plan: Plan) -> Iterator[None]:
         """Restore earlier work into the plan, and checkpoint it if the run breaks off."""
-        self._refuse_to_destroy(plan)
-        for earlier in filter(None, (self._finished, self._unfinished)):
-            earlier.restore(plan)
+        if self._finished:
+            self._refuse_to_destroy(self._finished, plan)
+            self._finished.restore(plan)
+        for earlier in self._unfinished.values():
+            # Users' code can change in ways that no file shows, which is what forcing is for.
+            distrusted = self._force and plan.has_user_code and not earlier.forced
+            if not distrusted and changed_input(earlier.inputs, plan.inputs) is None:
+                earlier.restore(plan)
+        tag = digest([sorted(work.key for work in plan.sweep), plan.config.studies])[:12]
+        self._checkpoint = self._target.with_name(f"{short_name(self._target)}.{tag}.checkpoint")
         self._plan, self._due = plan, time.monotonic() + _CHECKPOINT_SECONDS / 2
         restored = sum(work.tally.count for work in plan.works)
         try:
@@ -76,19 +97,13 @@ class Output:
                     self._write_checkpoint()
             raise
 
-    def _refuse_to_destroy(self, plan: Plan) -> None:
-        if self._force or not self._path.exists() or not self._path.stat().st_size:
-            return
-        if self._finished is None:
-            raise InputError(f"{self._shown}: exists, and is no result to extend; {_ADVICE}")
-        if not self._finished.is_within(plan):
-            same = self._finished.cells & {work.key for work in plan.sweep}
-            what = (
-                "cells or replicates that this run lacks"
-                if same
-                else "a different experiment (model, seed, sizes, plug-in or version)"
-            )
-            raise InputError(f"{self._shown}: holds {what}; {_ADVICE}")
+    def _refuse_to_destroy(self, finished: Snapshot, plan: Plan) -> None:
+        if not set(finished.keys) & {work.key for work in plan.sweep}:
+            raise self._refusal("holds a different experiment (model, seed, sizes or plug-in)")
+        if changed := changed_input(finished.inputs, plan.inputs):
+            raise self._refusal(f"holds a different experiment, since {changed} has changed")
+        if not finished.is_within(plan):
+            raise self._refusal("holds cells or replicates that this run lacks")
 
     def checkpoint_if_due(self) -> None:
         if (start := time.monotonic()) >= self._due:
@@ -97,9 +112,14 @@ class Output:
 
     def _write_checkpoint(self) -> None:
         with replacing(self._checkpoint) as draft:
-            draft.write_bytes(Snapshot.of(self._plan).to_bytes())
+            draft.write_bytes(Snapshot.of(self._plan, self._force).to_bytes())
 
     def finish(self, result: xr.Dataset) -> None:
-        storage.save(result, self._path, resume=Snapshot.of(self._plan).to_bytes())
-        if self._unfinished is None or self._unfinished.is_within(self._plan):
-            self._checkpoint.unlink(missing_ok=True)
+        """Save the result, with any attributes that the user added to the earlier one."""
+        result.attrs |= {
+            name: value for name, value in self._attrs.items() if name not in result.attrs
+        }
+        storage.save(result, self._path, force=self._force)
+        done = [file for file, earlier in self._unfinished.items() if earlier.is_within(self._plan)]
+        for file in (self._checkpoint, *done):
+            file.unlink(missing_ok=True)

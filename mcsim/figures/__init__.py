@@ -4,8 +4,9 @@ from mcsim.figures.analyses import calibration
 from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.expansion import bounds, coefficients, moments, prevalence, terms
 from mcsim.figures.images import images
+from mcsim.figures.saving import save
 from mcsim.figures.studies import power, roc, study_variance
-from mcsim.figures.style import page, save
+from mcsim.figures.style import page
 from mcsim.figures.variances import agreement, floors, mean, variance
 
 __all__ = [

@@ -9,15 +9,34 @@ from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
 from mcsim.figures.style import GREY, canvas, points, styled
-from mcsim.results.selection import require
+from mcsim.results.kinds import TERMS, require
+from mcsim.simulation.measurements import Decomposition
 
 _SYMBOLS = ("c", "r", "rc", "ε")
 
 
 @styled
 def decomposition(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
-    """The four variances, measured without the expansion, on the lines that it predicts."""
-    require(result, "measured_component", "decompose")
+    """The four variances, measured without the expansion, on the lines that it predicts.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run`, with `decompose`.
+    axes : matplotlib Axes, optional
+        One to draw on. By default those of a new figure.
+    along : str, optional
+        The axis of the sweep to draw along. By default the longest.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.decomposition(mcsim.run(result, overrides={"decompose": True}))
+    """
+    slices.require_result(result, Decomposition.variables)
     along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     figure, (ax,) = canvas(axes, height=2.9)
@@ -36,7 +55,25 @@ def decomposition(result: xr.Dataset, axes: Any = None, *, along: str | None = N
 
 @styled
 def linear_terms(terms: xr.DataArray, axes: Any = None) -> Figure:
-    """From `mcsim.linear_terms`: uncorrelated, not independent, and not normal."""
+    """The terms of Eq. 82: uncorrelated, not independent, and not normal.
+
+    Parameters
+    ----------
+    terms : xarray.DataArray
+        From `mcsim.linear_terms`.
+    axes : matplotlib Axes, optional
+        Three to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> one_cell = mcsim.load_config("configs/paper/linear_terms.yaml", {"replicates": 1000})
+    >>> figure = figures.linear_terms(mcsim.linear_terms(one_cell))
+    """
+    require(terms, TERMS)
     figure, (pairs, spread, quantiles) = canvas(axes, 1, 3, height=2.6)
     values = terms.values / terms.values.std(axis=1, keepdims=True)
     first, second = np.triu_indices(4, 1)

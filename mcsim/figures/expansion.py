@@ -11,7 +11,8 @@ from mcsim.figures.style import GREY, PALE, canvas, points, styled
 from mcsim.results.constraints import bounded_quantities
 from mcsim.results.extrapolation import best_split, prevalence_form
 from mcsim.results.fit import fit_coefficients
-from mcsim.results.selection import thirteen
+from mcsim.results.selection import SIZES, thirteen
+from mcsim.simulation.predicted import AUC_VARIABLES, COEFFICIENTS, MOMENTS, VARIANCES
 
 # A shade for each variance component, from dark to light, and a hatch for each term within it.
 _SHADES = 3 * ["#0072B2"] + ["#333333"] + 3 * ["#E69F00"] + 3 * ["#CDE8F7"]
@@ -36,7 +37,26 @@ def stack_terms(ax: Any, x: np.ndarray, heights: dict[str, np.ndarray]) -> None:
 
 @styled
 def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
-    """Each term's contribution, stacked, with the simulated variance on top."""
+    """Each term's contribution, stacked, with the simulated variance on top.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run` or `mcsim.predict`.
+    axes : matplotlib Axes, optional
+        One to draw on. By default those of a new figure.
+    along : str, optional
+        The axis of the sweep to draw along. By default the longest.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.terms(result, along="k")
+    """
+    slices.require_result(result, VARIANCES)
     along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     part = part.isel({along: slice(None, None, -(-part.sizes[along] // _MOST_BARS))})
@@ -54,7 +74,24 @@ def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> 
 
 @styled
 def coefficients(result: xr.Dataset, axes: Any = None) -> Figure:
-    """Predicted coefficients, with those that least squares recovers from the sweep."""
+    """Predicted coefficients, with those that least squares recovers from the sweep.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run` or `mcsim.predict`, of the AUC.
+    axes : matplotlib Axes, optional
+        Two to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.coefficients(result)
+    """
+    slices.require_result(result, COEFFICIENTS)
     part, note = slices.one_model(result)
     figure, (top, bottom) = canvas(axes, 2, height=3.4, sharex=True, height_ratios=(3, 1))
     predicted, x = thirteen(part), np.arange(13)
@@ -83,7 +120,24 @@ def coefficients(result: xr.Dataset, axes: Any = None) -> Figure:
 
 @styled
 def moments(result: xr.Dataset, axes: Any = None) -> Figure:
-    """The moments of Eqs. 75–81, which lie between μ² and μ."""
+    """The moments of Eqs. 75–81, which lie between μ² and μ.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run` or `mcsim.predict`, of the AUC.
+    axes : matplotlib Axes, optional
+        One to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.moments(result)
+    """
+    slices.require_result(result, (*MOMENTS, *COEFFICIENTS))
     part, note = slices.one_model(result)
     figure, (ax,) = canvas(axes, height=2.4)
     x, mu = np.arange(part.sizes["equation"]), part["mu"].item()
@@ -98,7 +152,24 @@ def moments(result: xr.Dataset, axes: Any = None) -> Figure:
 
 @styled
 def bounds(result: xr.Dataset, axes: Any = None) -> Figure:
-    """How much of each upper limit is used: by the coefficients, and by each cell's variance."""
+    """How much of each upper limit is used: by the coefficients, and by each cell's variance.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run` or `mcsim.predict`, of the AUC.
+    axes : matplotlib Axes, optional
+        One to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.bounds(result)
+    """
+    slices.require_result(result, AUC_VARIABLES)
     part, note = slices.one_model(result)
     figure, (ax,) = canvas(axes, height=2.9)
     used = {
@@ -122,7 +193,26 @@ def bounds(result: xr.Dataset, axes: Any = None) -> Figure:
 def prevalence(
     result: xr.Dataset, axes: Any = None, *, totals: tuple[int, ...] = (10, 40, 160)
 ) -> Figure:
-    """Var c by prevalence with the best splits, and the share lost with Eq. 103's second term."""
+    """Var c by prevalence with the best splits, and the share lost with Eq. 103's second term.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run` or `mcsim.predict`, of the AUC.
+    axes : matplotlib Axes, optional
+        Two to draw on. By default those of a new figure.
+    totals : tuple of int
+        The numbers of cases to draw a curve for.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.prevalence(result, totals=(20, 100))
+    """
+    slices.require_result(result, COEFFICIENTS)
     part, note = slices.one_model(result)
     figure, (left, right) = canvas(axes, 1, 2)
     curves = prevalence_form(part, totals, np.linspace(0.04, 0.96, 93))
@@ -131,7 +221,7 @@ def prevalence(
         left.plot(one["prevalence"], one["case_variance"], label=f"$N$ = {total}", **look)
         left.plot(best["best_n1"] / total, best["variance"], "k*", markersize=7, zorder=4)
         right.plot(one["prevalence"], 100 * one["dropping_error"], **look)
-        if "measured_component" in part:
+        if "measured_component" in part and {*SIZES, "component"} <= set(part.dims):
             n1 = part["n1"][np.isin(total - part["n1"], part["n0"])].rename(n1="split")
             cells = part.sel(n0=total - n1, n1=n1).sel(component="case").isel(n_readers=0, k=0)
             measured = cells["measured_component"], cells["measured_component_se"]

@@ -7,11 +7,29 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from mcsim.figures.style import PAGE, canvas, styled, text
+from mcsim.results.kinds import GALLERY, require
 
 
 @styled
 def images(gallery: xr.Dataset, axes: Any = None) -> Figure:
-    """From `mcsim.sample_images`: a row a sample, and a column for each truth and observer."""
+    """Images and templates: a row a sample, and a column for each truth and observer.
+
+    Parameters
+    ----------
+    gallery : xarray.Dataset
+        From `mcsim.sample_images`.
+    axes : matplotlib Axes, optional
+        A grid to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.images(mcsim.sample_images("configs/observers/linear.yaml"))
+    """
+    require(gallery, GALLERY)
     both = np.array([gallery["absent"], gallery["present"]])
     columns = [
         (f"signal {name}", gallery[name], both.min(), both.max()) for name in ("absent", "present")

@@ -1,37 +1,38 @@
-"""The figures that suit a result."""
+"""The figures that suit each kind of result."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import xarray as xr
 from matplotlib.figure import Figure
 
-from mcsim.errors import InputError
+from mcsim.common.files import PathLike, claim
 from mcsim.figures import slices
 from mcsim.figures.analyses import calibration
-from mcsim.figures.components import decomposition
+from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.expansion import bounds, coefficients, terms
 from mcsim.figures.images import images
+from mcsim.figures.saving import figure_paths, save
 from mcsim.figures.studies import power, roc, study_variance
-from mcsim.figures.style import FORMATS, save
-from mcsim.figures.variances import agreement, mean, variance
-from mcsim.results import storage
+from mcsim.figures.variances import agreement, mean, measured, variance
+from mcsim.results import kinds, storage
 from mcsim.results.selection import SIZES
+from mcsim.simulation.measurements import MEASUREMENTS
+from mcsim.studies.result import Analysis
+
+_BY_MEASUREMENT = {"analysis": calibration, "decompose": decomposition}
+"""A measurement that is not listed gets a plain figure of each variable."""
 
 
-def _figures(result: Any) -> dict[str, Figure]:
-    if not isinstance(result, xr.Dataset):
-        return {"roc": roc(result), "variance": study_variance(result)}
-    if "absent" in result:
-        return {"images": images(result)}
-    if "cases_needed" in result:
-        return {"power": power(result)}
+def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
     drawn = {"agreement": agreement(result)} if "variance" in result else {}
     for axis in slices.swept_axes(result):
-        name = re.sub(r"\W", "_", axis)
+        name = re.sub(r"\W", "_", axis)[:80]
+        while f"variance_by_{name}" in drawn:  # axes that differ only in their punctuation
+            name += "_"
         if axis != "modality":
             drawn[f"variance_by_{name}"] = variance(result, along=axis)
         if axis not in (*SIZES, "modality"):
@@ -39,26 +40,69 @@ def _figures(result: Any) -> dict[str, Figure]:
     drawn["terms"] = terms(result)
     if "alpha" in result:
         drawn["coefficients"] = coefficients(result)
-        if slices.one_model(result)[0]["constraint_value"].notnull().all():
+        if (
+            "constraint_value" in result
+            and slices.one_model(result)[0]["constraint_value"].notnull().all()
+        ):
             drawn["bounds"] = bounds(result)
-    if "measured_component" in result:
-        drawn["decomposition"] = decomposition(result)
-    if "coverage" in result:
-        drawn["calibration"] = calibration(result)
+    for measurement in MEASUREMENTS:
+        if measurement.variables[0].name not in result:
+            continue
+        if draw := _BY_MEASUREMENT.get(measurement.key):
+            drawn[draw.__name__] = draw(result)
+        else:
+            drawn |= {v.name: measured(result, v) for v in measurement.variables if v.tabulated}
     return drawn
 
 
+_BY_KIND: dict[kinds.Kind, Callable[[Any], dict[str, Figure]]] = {
+    kinds.EXPERIMENT: _of_experiment,
+    kinds.PREDICTION: _of_experiment,
+    kinds.ANALYSIS: lambda analysis: {"roc": roc(analysis), "variance": study_variance(analysis)},
+    kinds.SIZING: lambda sizing: {"power": power(sizing)},
+    kinds.GALLERY: lambda gallery: {"images": images(gallery)},
+    kinds.TERMS: lambda terms: {"linear_terms": linear_terms(terms)},
+}
+
+
 def plot(
-    result: Any,
-    folder: str | os.PathLike[str] | None = None,
-    formats: Iterable[str] = FORMATS,
+    result: xr.Dataset | xr.DataArray | Analysis | PathLike,
+    folder: PathLike | None = None,
+    formats: Iterable[str] | None = None,
+    *,
+    force: bool = False,
 ) -> dict[str, Figure]:
-    """The figures of a result, an analysis or a sizing, by name; saved too, given a folder."""
-    formats = [formats] if isinstance(formats, str) else list(formats)
-    if not set(formats) <= set(FORMATS):
-        raise InputError(f"figures are saved as {', '.join(FORMATS)}, not as {', '.join(formats)}")
-    drawn = _figures(storage.load(result) if isinstance(result, str | os.PathLike) else result)
+    """Draw the figures that suit a result.
+
+    Parameters
+    ----------
+    result : xarray.Dataset, Analysis or path
+        A result or its file, a prediction, an analysis, a sizing, a gallery, or linear terms.
+    folder : str or path, optional
+        Where to save them. Figures that mcsim wrote there are replaced.
+    formats : sequence of str, optional
+        Some of "pdf", "svg" and "png". By default all three.
+    force : bool
+        Replace any other files of the same names too.
+
+    Returns
+    -------
+    dict of matplotlib.figure.Figure
+        By name.
+
+    Examples
+    --------
+    >>> list(mcsim.plot(analysis, "figures", ["png"]))
+    ['roc', 'variance']
+    """
+    data = storage.load(result) if isinstance(result, str | os.PathLike) else result
+    kinds.require(data, *_BY_KIND)
+    formats = formats if formats is None or isinstance(formats, str) else list(formats)
+    drawn = _BY_KIND[kinds.kind_of(data) or kinds.EXPERIMENT](data)
     if folder is not None:
+        # All places are claimed first, so that a refusal leaves the folder as it was.
+        for path in (p for name in drawn for p in figure_paths(Path(folder) / name, formats)):
+            claim(path, "figure", force)
         for name, figure in drawn.items():
-            save(figure, Path(folder) / name, formats)
+            save(figure, Path(folder) / name, formats, force=force)
     return drawn

@@ -8,7 +8,10 @@ import xarray as xr
 
 from mcsim.errors import InputError, suggestion
 from mcsim.figures.style import log_axis, text
+from mcsim.results.kinds import EXPERIMENT, RESULTS, kind_of, require
 from mcsim.results.selection import SIZES, grid_axes
+from mcsim.simulation import performance
+from mcsim.simulation.variables import Variable
 
 BALANCED = "n0 = n1"
 """The axis of cells with equal numbers of cases. No config can sweep a key of this name."""
@@ -20,6 +23,12 @@ _NAMES = {
     BALANCED: ("cases of each truth", "$N_0=N_1$"),
     "k": ("readings", "$K$"),
 }
+
+
+def require_result(result: xr.Dataset, needs: Iterable[Variable], dims: Iterable[str] = ()) -> None:
+    """A result or a prediction that has these variables, and these dimensions."""
+    simulated = performance.VARIABLES if kind_of(result) is EXPERIMENT else ()
+    require(result, *RESULTS, needs=[*needs, *simulated], dims=dims)
 
 
 def swept_axes(result: xr.Dataset) -> list[str]:
@@ -35,9 +44,7 @@ def main_axis(result: xr.Dataset) -> str:
 def balanced(result: xr.Dataset) -> xr.Dataset:
     """The cells with n0 = n1, along BALANCED."""
     common = xr.DataArray(np.intersect1d(result["n0"], result["n1"]), dims=BALANCED)
-    return (
-        result.sel(n0=common, n1=common).drop_vars(["n0", "n1"]).assign_coords({BALANCED: common})
-    )
+    return result.sel(n0=common, n1=common).assign_coords({BALANCED: common})
 
 
 def keeping(result: xr.Dataset, *kept: str | None) -> tuple[xr.Dataset, str]:
@@ -52,7 +59,7 @@ def keeping(result: xr.Dataset, *kept: str | None) -> tuple[xr.Dataset, str]:
     middles = {axis: result.sizes[axis] // 2 for axis in others}
     part = result.isel(middles | {axis: 0 for axis in ("k", "modality") if axis in others})
     return part, standing(
-        part, [*others, *(s for s in SIZES if s in part.coords and s not in axes)]
+        part, [*others, *(s for s in SIZES if s in result.coords and not result[s].dims)]
     )
 
 

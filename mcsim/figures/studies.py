@@ -1,7 +1,7 @@
 """Figures of a real study, and of the next one's size."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,12 +10,11 @@ from matplotlib.figure import Figure
 from mcsim.figures import style
 from mcsim.figures.expansion import stack_terms
 from mcsim.figures.style import canvas, styled, text
-from mcsim.planning.report import aim
-from mcsim.studies.report import contrasts
+from mcsim.planning.result import aim
+from mcsim.results.kinds import ANALYSIS, SIZING, require
+from mcsim.studies.result import Analysis
+from mcsim.studies.summary import contrasts
 from mcsim.theory.expansion import THIRTEEN_NAMES
-
-if TYPE_CHECKING:
-    from mcsim.studies.analysis import Analysis
 
 _FPF = np.linspace(0, 1, 1001)
 
@@ -33,8 +32,25 @@ def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 @styled
-def roc(analysis: "Analysis", axes: Any = None) -> Figure:
-    """Each modality's mean empirical ROC curve, over its readers' own."""
+def roc(analysis: Analysis, axes: Any = None) -> Figure:
+    """Each modality's mean empirical ROC curve, over its readers' own.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `mcsim.analyze`.
+    axes : matplotlib Axes, optional
+        One to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.roc(analysis)
+    """
+    require(analysis, ANALYSIS)
     figure, (ax,) = canvas(axes, height=3.6)
     batch, layout = analysis.study.batch, analysis.study.batch.layout
     curves = np.array([_curve(*row) for row in zip(batch.absent, batch.present, strict=True)])
@@ -52,8 +68,25 @@ def roc(analysis: "Analysis", axes: Any = None) -> Figure:
 
 
 @styled
-def study_variance(analysis: "Analysis", axes: Any = None) -> Figure:
-    """What each of the seven terms adds to the variance, for the study as it was designed."""
+def study_variance(analysis: Analysis, axes: Any = None) -> Figure:
+    """What each of the seven terms adds to the variance, for the study as it was designed.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `mcsim.analyze`.
+    axes : matplotlib Axes, optional
+        One to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.study_variance(analysis)
+    """
+    require(analysis, ANALYSIS)
     figure, (ax,) = canvas(axes, height=2.9)
     entries = contrasts(analysis)
     terms = np.nan_to_num(np.array([entry["contributions"] for entry in entries.values()], float))
@@ -70,7 +103,24 @@ def study_variance(analysis: "Analysis", axes: Any = None) -> Figure:
 
 @styled
 def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
-    """From `mcsim.size`: contours over readers and cases, and the cases needed."""
+    """Contours of power or width over readers and cases, with the cases needed.
+
+    Parameters
+    ----------
+    sizing : Sizing
+        From `mcsim.size`.
+    axes : matplotlib Axes, optional
+        One to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.power(mcsim.size(analysis, effect=0.05))
+    """
+    require(sizing, SIZING)
     figure, (ax,) = canvas(axes, height=3)
     measure, cases, readers = sizing.attrs["measure"], sizing["n_cases"], sizing["n_readers"]
     values = sizing[measure].values

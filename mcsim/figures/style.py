@@ -1,11 +1,8 @@
 """The look of every figure: journal widths, and marks that differ in grey and to all eyes."""
 
 import functools
-import os
 import textwrap
-import warnings
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, ParamSpec
 
 import matplotlib as mpl
@@ -13,11 +10,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from mcsim.common.files import replacing
 from mcsim.errors import InputError
 
 COLUMN, PAGE = 3.5, 7.2  # inches: 89 and 183 mm
-FORMATS = ("pdf", "svg", "png")
 
 # Okabe and Ito's colours. Markers, dashes and hatches repeat what they say.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00")
@@ -25,7 +20,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P")
 DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2)))
 GREY, PALE = "0.4", "0.9"
 
-_SETTINGS: Any = {
+SETTINGS: Any = {
     "font.size": 8,
     "axes.titlesize": 8,
     "xtick.labelsize": 7,
@@ -47,22 +42,40 @@ _SETTINGS: Any = {
     "svg.hashsalt": "mcsim",
     "savefig.dpi": 300,
 }
-_NO_DATES: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _P = ParamSpec("_P")
 
 
 def styled(draw: Callable[_P, Figure]) -> Callable[_P, Figure]:
     @functools.wraps(draw)
     def in_style(*args: _P.args, **kwargs: _P.kwargs) -> Figure:
-        with mpl.rc_context(_SETTINGS):
+        with mpl.rc_context(SETTINGS):
             return draw(*args, **kwargs)
 
     return in_style
 
 
 def page(rows: int, columns: int, height: float, width: float = PAGE, **options: Any) -> Any:
-    """The axes of a new figure in this style, to compose several figures on."""
-    with mpl.rc_context(_SETTINGS):
+    """Start a figure in mcsim's style, to compose several others on.
+
+    Parameters
+    ----------
+    rows, columns : int
+        The grid of axes.
+    height, width : float
+        In inches. The default width is a journal's page, 183 mm.
+    **options
+        Passed to `matplotlib.figure.Figure.subplots`.
+
+    Returns
+    -------
+    Axes or numpy.ndarray of Axes
+
+    Examples
+    --------
+    >>> left, right = figures.page(1, 2, height=2.9)
+    >>> figure = figures.terms(result, left)
+    """
+    with mpl.rc_context(SETTINGS):
         return Figure((width, height), layout="constrained").subplots(rows, columns, **options)
 
 
@@ -119,17 +132,3 @@ def log_axis(axis: Any, values: Any, ticks: bool = False) -> None:
         return
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
-
-
-def save(
-    figure: Figure, stem: str | os.PathLike[str], formats: Iterable[str] = FORMATS
-) -> list[Path]:
-    paths = [Path(f"{stem}.{extension}") for extension in formats]
-    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG keeps such text as text
-        for path in paths:
-            with replacing(path) as draft:
-                kind = path.suffix[1:]
-                figure.savefig(draft, format=kind, metadata=_NO_DATES.get(kind))
-            figure.set_layout_engine("none")  # once is enough, and all formats then match
-    return paths

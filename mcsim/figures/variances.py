@@ -11,7 +11,11 @@ from mcsim.figures import slices, style
 from mcsim.figures.style import GREY, PALE, canvas, points, styled
 from mcsim.results.agreement import verdict
 from mcsim.results.extrapolation import floors as floor_values
-from mcsim.results.selection import SIZES, grid_axes
+from mcsim.results.kinds import EXPERIMENT, require
+from mcsim.results.selection import SIZES, each, grid_axes, label
+from mcsim.simulation import performance
+from mcsim.simulation.predicted import MERIT_MEAN, VARIANCES
+from mcsim.simulation.variables import Variable
 
 _MOST_SERIES = 5
 _MOST_DRAWN_AS_VECTORS = 2000
@@ -41,10 +45,30 @@ def _legend_above_data(ax: Any, lines: dict[str, Any]) -> None:
 def variance(
     result: xr.Dataset, axes: Any = None, *, along: str | None = None, by: str | None = None
 ) -> Figure:
-    """Variance along one axis, a series for each value of another, over a residual panel.
+    """Variance along one axis, over a panel of residuals.
 
     Lines are predictions, and dotted ones the floors that more of `along` cannot lower.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run` or `mcsim.predict`.
+    axes : matplotlib Axes, optional
+        Two to draw on. By default those of a new figure.
+    along : str, optional
+        The axis of the sweep to draw along. By default the longest.
+    by : str, optional
+        An axis for whose values to draw separate series.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.variance(result, along="n0", by="k")
     """
+    slices.require_result(result, VARIANCES)
     swept = slices.swept_axes(result)
     along = along or slices.main_axis(result)
     by = by or next(
@@ -86,7 +110,24 @@ def variance(
 
 @styled
 def floors(result: xr.Dataset, axes: Any = None) -> Figure:
-    """Three `variance` figures side by side: more cases, more readers and more readings."""
+    """Three `variance` figures side by side: more cases, more readers and more readings.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run` or `mcsim.predict`.
+    axes : matplotlib Axes, optional
+        Two rows of three to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.floors(result)
+    """
+    slices.require_result(result, VARIANCES, dims=SIZES)
     figure, panels = canvas(axes, 2, 3, height=3.6, sharex="col", height_ratios=(3, 1))
     even = slices.balanced(result)
     cases, result = (slices.BALANCED, even) if even.sizes[slices.BALANCED] > 1 else ("n0", result)
@@ -101,7 +142,24 @@ def floors(result: xr.Dataset, axes: Any = None) -> Figure:
 
 @styled
 def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
-    """Every cell's simulated variance against its prediction, over a panel of z."""
+    """Every cell's simulated variance against its prediction, over a panel of z.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run`.
+    axes : matplotlib Axes, optional
+        Two to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.agreement(result)
+    """
+    require(result, EXPERIMENT, needs=(*performance.VARIABLES, *VARIANCES))
     figure, (top, bottom) = canvas(axes, 2, height=3.9, sharex=True, height_ratios=(3, 1.2))
     judged = verdict(result)
     predicted, measured, se, z = (
@@ -130,10 +188,32 @@ def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
 def mean(
     result: xr.Dataset, axes: Any = None, *, along: str | None = None, by: str | None = None
 ) -> Figure:
-    """The mean AUC along a parameter of the model, with a series for each modality or each `by`."""
+    """The mean AUC along an axis, with a series for each modality.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `mcsim.run` or `mcsim.predict`.
+    axes : matplotlib Axes, optional
+        One to draw on. By default those of a new figure.
+    along : str, optional
+        The axis of the sweep to draw along. By default the first.
+    by : str, optional
+        An axis for whose values to draw separate series.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.mean(result, along="n_readers")
+    """
+    slices.require_result(result, [MERIT_MEAN])
     along = along or grid_axes(result)[0]
     if "modality" in result.dims:
-        result = result.isel(modality=~result["is_difference"])
+        if not result["is_difference"].all():
+            result = result.isel(modality=~result["is_difference"])
         by = by or (None if along == "modality" else "modality")
     part, note = slices.keeping(result, along, by)
     figure, (ax,) = canvas(axes)
@@ -147,5 +227,21 @@ def mean(
         title=slices.title(result, note),
     )
     if by:
+        ax.legend()
+    return figure
+
+
+@styled
+def measured(result: xr.Dataset, variable: Variable) -> Figure:
+    """Any measurement's variable along the longest axis, with a series for each of its labels."""
+    along = slices.main_axis(result)
+    part, note = slices.keeping(result, along)
+    figure, (ax,) = canvas(None)
+    x, own = slices.positions(ax, part[along]), [d for d in variable.dims if d in part.dims]
+    for index, one in enumerate(each(part, own)):
+        se = one[f"{variable.name}_se"] if variable.has_se else np.zeros(len(x))
+        points(ax, x, one[variable.name], se, index, label=style.text(label(one, own)))
+    ax.set(ylabel=variable.name.replace("_", " "), title=slices.title(result, note))
+    if own:
         ax.legend()
     return figure

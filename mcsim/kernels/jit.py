@@ -7,6 +7,8 @@ from typing import Any
 
 from numba import njit
 
+from mcsim.kernels.cache import cache_if_possible
+
 # numba's cache misses edits to a callee in another file. Kernels call into these files alone.
 _CALLED_ACROSS_FILES = ("jit", "simd", "elementary", "ranking/network", "imaging/lumps")
 _FOLDER = Path(__file__).parent
@@ -16,7 +18,9 @@ _VERSION = zlib.crc32(b"".join((_FOLDER / f"{n}.py").read_bytes() for n in _CALL
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and cache it on disk."""
     function.__qualname__ += f"_{_VERSION:08x}"
-    return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    cache_if_possible(compiled)
+    return compiled
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -26,6 +26,15 @@ REGISTER_LANES = 16 if "+avx512f" in _FEATURES else 8
 """For integer kernels, whose results do not depend on the width."""
 
 
+def odd_vectors(studies: float) -> int:
+    """The most studies, up to these, that fill an odd number of vectors; at least one vector.
+
+    Rows whose length is an even number of vectors crowd into fewer of the cache's sets.
+    """
+    vectors = max(1, int(studies) // LANES)
+    return LANES * (vectors if vectors % 2 else vectors - 1)
+
+
 class Vector(types.Type):
     def __init__(self, element: Any, lanes: int) -> None:
         self.element, self.lanes = element, lanes

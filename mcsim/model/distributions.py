@@ -1,7 +1,7 @@
 """Any univariate SciPy distribution, in each of the three roles."""
 
 from functools import cached_property
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, model_validator
@@ -12,12 +12,48 @@ from mcsim.model.normal import ShiftingReaders
 from mcsim.model.roles import Component
 from mcsim.model.stream import Stream
 
+# Nanoseconds a draw, where SciPy solves an equation for each. Work is cut finer for these.
+_SLOW_DRAWS = {
+    "gausshyper": 1e6,
+    "ksone": 1e6,
+    "kstwo": 5e5,
+    "rel_breitwigner": 5e5,
+    "studentized_range": 4e7,
+    "zipfian": 1e4,
+}
+
+
+def is_frozen(value: Any) -> bool:
+    return type(value).__name__ in ("rv_continuous_frozen", "rv_discrete_frozen")
+
+
+def _shapes(family: Any) -> list[str]:
+    return (family.shapes or "").replace(",", " ").split()
+
+
+def frozen_as_data(frozen: Any) -> dict[str, Any]:
+    """A frozen SciPy distribution, as a config would name it."""
+    from scipy import stats
+
+    family, name = frozen.dist, str(frozen.dist.name)
+    if type(getattr(stats, name, None)) is not type(family):
+        raise ValueError("is no distribution of scipy.stats; draw from it in a class of your own")
+    positional = dict(zip([*_shapes(family), "loc", "scale"], frozen.args, strict=False))
+    return {"kind": "scipy", "name": name, **positional, **frozen.kwds}
+
 
 class Distribution(Spec):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Real]
 
     name: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_kind(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("kind") == "scipy":
+            return {key: value for key, value in data.items() if key != "kind"}
+        return data
 
     @cached_property
     def family(self) -> Any:
@@ -33,7 +69,7 @@ class Distribution(Spec):
     @model_validator(mode="after")
     def _check_parameters(self) -> Self:
         given = self.__pydantic_extra__
-        shapes = (self.family.shapes or "").replace(",", " ").split()
+        shapes = _shapes(self.family)
         refuse_unknown(given, [*shapes, "loc", *["scale"] * hasattr(self.family, "pdf")])
         if missing := [shape for shape in shapes if shape not in given]:
             raise KeyProblem(f"'{self.name}' needs this parameter", missing[0])
@@ -61,8 +97,6 @@ class Distribution(Spec):
 class _PerTruth(Component):
     """Either `absent` and `present`, or one distribution's keys in line, for both."""
 
-    nanoseconds: ClassVar[float] = 20.0
-
     kind: Literal["scipy"] = "scipy"
     absent: Distribution
     present: Distribution
@@ -87,6 +121,13 @@ class _PerTruth(Component):
             described |= described.pop("absent")
         return described
 
+    @property
+    def _draw_nanoseconds(self) -> float:
+        return max(_SLOW_DRAWS.get(part.name, 20.0) for part in (self.absent, self.present))
+
+    def cost(self, n_cases: int) -> float:
+        return self._draw_nanoseconds * n_cases
+
     def sample(self, rng: Stream, truth: int, shape: tuple[int, ...]) -> np.ndarray:
         return (self.present if truth else self.absent).sample(rng, shape)
 
@@ -99,7 +140,8 @@ class ScipyCases(_PerTruth):
 
 
 class ScipyReaders(_PerTruth, ShiftingReaders):
-    nanoseconds: ClassVar[float] = 3.0
+    def cost(self, n_cases: int) -> float:
+        return 3.0 * n_cases + 2 * (self._draw_nanoseconds - 20)
 
     def effects(self, rng: Stream, studies: int) -> Any:
         return np.array([self.sample(rng, truth, (studies,)) for truth in (0, 1)])

@@ -31,6 +31,9 @@ class Plugin:
                     self._check_method(name, list(inspect.signature(method).parameters))
             self.case_shape = self.draw(Stream(0), 0, (3, 2)).shape[2:] if role == "cases" else ()
         self.values_per_case = math.prod(self.case_shape)
+        self._nanoseconds = getattr(self.instance, "nanoseconds", 10.0 * self.values_per_case)
+        if not (isinstance(self._nanoseconds, int | float) and 0 < self._nanoseconds < math.inf):
+            raise InputError(f"{code.label}.nanoseconds must be a number above 0")
         # A subclass of a built-in component keeps what the sampler does for that one.
         instance = self.instance
         self.noise_spread = instance.noise_spread if isinstance(instance, ShiftingReaders) else 0
@@ -70,7 +73,7 @@ class Plugin:
         return f"the {self.role} component {self.code.label}.{method}"
 
     def cost(self, n_cases: int) -> float:
-        return getattr(self.instance, "nanoseconds", 10.0 * self.values_per_case) * n_cases
+        return self._nanoseconds * n_cases
 
     def draw(self, rng: Stream, *arguments: Any) -> Any:
         drawn = self._call("draw", rng, *arguments)

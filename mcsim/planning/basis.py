@@ -14,12 +14,15 @@ import xarray as xr
 from mcsim.analysis.coefficients import common_readers
 from mcsim.config.load import load_config
 from mcsim.data.batch import Layout
-from mcsim.errors import InputError, suggestion
+from mcsim.errors import InputError, keyword, suggestion
 from mcsim.execution.experiment import predict
-from mcsim.planning.pilot_error import plausible_alphas
+from mcsim.planning.pilot_error import plausible_coefficients
 from mcsim.results import storage
-from mcsim.studies.analysis import Analysis, analyze
-from mcsim.studies.report import contrasts
+from mcsim.results.kinds import RESULTS, kind_of, require
+from mcsim.simulation.predicted import COEFFICIENTS
+from mcsim.studies.analysis import analyze
+from mcsim.studies.result import Analysis
+from mcsim.studies.summary import contrasts
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".irm")
 
@@ -38,13 +41,13 @@ class Basis:
     contrast: str
     is_difference: bool
     mean: float  # the AUC, or the difference
-    alpha: np.ndarray  # α1..α7, with the averaging over readings already in α5..α7
+    coefficients: np.ndarray  # α1..α7, with the averaging over readings already in α5..α7
     readings: int
     prevalence: float
     test: Mapping[str, Any]
     """The settings of the source's own analysis: any of alpha, margin and fixed_readers."""
     plausible: np.ndarray | None = None
-    """[draw, 7]: other values of `alpha` that a pilot allows. None for a model."""
+    """[draw, 7]: other coefficients that a pilot allows. None for a model."""
 
 
 def sizing_basis(source: Any, choices: Choices, options: Mapping[str, Any]) -> Basis:
@@ -53,11 +56,13 @@ def sizing_basis(source: Any, choices: Choices, options: Mapping[str, Any]) -> B
     is_analysis = isinstance(source, Analysis)
     own = {"columns", "sheet", "encoding"} if is_table else set() if is_analysis else {"overrides"}
     if foreign := sorted(options.keys() - own):
-        raise InputError(f"'{foreign[0]}' does not apply to this source")
+        raise InputError(f"{keyword(foreign[0])} does not apply to this source")
     if is_table or is_analysis:
         return _from_pilot(analyze(source, **options) if is_table else source, choices)
     if suffix == ".nc" and not options:
         source = storage.load(source)
+    if kind_of(source) or isinstance(source, xr.Dataset | xr.DataArray):
+        require(source, *RESULTS)
     if not isinstance(source, xr.Dataset) or options:
         source = predict(load_config(source, options.get("overrides")))
     return _from_model(source, choices)
@@ -69,7 +74,9 @@ def _chosen_modalities(name: str, names: list[str], chosen: Sequence[str] | None
     if unknown := [modality for modality in chosen if modality not in names]:
         raise InputError(f"{name}: has no modality '{unknown[0]}'; {suggestion(unknown[0], names)}")
     if len(chosen) > 2 or len(set(chosen)) < len(chosen):
-        raise InputError(f"{name}: choose one or two of {', '.join(names)} with --modality")
+        raise InputError(
+            f"{name}: choose one or two of {', '.join(names)} with {keyword('modalities')}"
+        )
     return sorted(chosen, key=names.index)
 
 
@@ -77,7 +84,9 @@ def _the_only(name: str, values: Any, what: str) -> Any:
     distinct = np.unique(values)
     if len(distinct) > 1:
         listed = ", ".join(f"{value:.3g}" for value in distinct[:6])
-        raise InputError(f"{name}: has several values for the {what} ({listed}); choose --{what}")
+        raise InputError(
+            f"{name}: has several values for the {what} ({listed}); choose one with {keyword(what)}"
+        )
     return distinct.item()
 
 
@@ -124,11 +133,11 @@ def _from_pilot(analysis: Analysis, choices: Choices) -> Basis:
         label,
         is_difference=len(chosen) == 2,
         mean=entry["estimate"],
-        alpha=planned,
+        coefficients=planned,
         readings=readings,
         prevalence=choices.prevalence or n1 / (n0 + n1),
-        test=settings,
-        plausible=plausible_alphas(
+        test=dict(settings),
+        plausible=plausible_coefficients(
             study.batch, contrast, common_readers(layout, contrast), as_read, planned
         ),
     )
@@ -150,16 +159,20 @@ def _from_model(result: xr.Dataset, choices: Choices) -> Basis:
             f"{name}: sizing is for the AUC of fully crossed studies of independent cases; for "
             "another design, run the config with `analysis: true`"
         )
+    require(result, *RESULTS, needs=COEFFICIENTS)
+    if result.sizes.get("modality") == 1:
+        result = result.squeeze("modality")
     if "modality" in result.dims:
         names = result["modality"].values[~result["is_difference"].values].tolist()
-        result = result.sel(
-            modality=" - ".join(_chosen_modalities(name, names, choices.modalities))
-        )
+        label = " - ".join(_chosen_modalities(name, names, choices.modalities))
+        if label not in result["modality"]:
+            raise InputError(f"{name}: this selection lacks '{label}'")
+        result = result.sel(modality=label)
     elif choices.modalities:
         raise InputError(f"{name}: has no modalities to choose from")
     if result["mu"].size > 1:
         axis = max(result["mu"].dims, key=result.sizes.__getitem__)
-        raise InputError(f"{name}: sweeps {axis}; choose one value with --set")
+        raise InputError(f"{name}: sweeps {axis}; choose one value with {keyword('overrides')}")
     readings = choices.readings or _the_only(name, result["k"], "readings")
     shares = result["n1"] / (result["n0"] + result["n1"])
     return Basis(
@@ -167,7 +180,9 @@ def _from_model(result: xr.Dataset, choices: Choices) -> Basis:
         contrast=result["modality"].item() if "modality" in result.coords else "",
         is_difference=bool(result.coords.get("is_difference", False)),
         mean=result["mu"].item(),
-        alpha=_averaged(result["alpha"].values.ravel(), result["delta"].values.ravel(), readings),
+        coefficients=_averaged(
+            result["alpha"].values.ravel(), result["delta"].values.ravel(), readings
+        ),
         readings=readings,
         prevalence=choices.prevalence or _the_only(name, shares, "prevalence"),
         test=json.loads(result.attrs["config"]).get("analysis") or {},

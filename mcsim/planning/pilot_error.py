@@ -28,7 +28,7 @@ def _factors(freedom: float, quantiles: np.ndarray) -> np.ndarray:
     return freedom / chdtri(freedom, quantiles)
 
 
-def plausible_alphas(
+def plausible_coefficients(
     batch: Batch, contrast: np.ndarray, readers: np.ndarray, alpha: np.ndarray, planned: np.ndarray
 ) -> np.ndarray:
     """[draw, 7], around `planned`, which is the pilot's `alpha` at the planned readings."""

@@ -39,7 +39,7 @@ class Planned:
         if self.fixed_readers:
             whole[..., 3] = 0
         both = np.array([whole * (np.arange(7) >= 3) * (not self.fixed_readers), whole])
-        parts = both @ self.basis.alpha.clip(0)
+        parts = both @ self.basis.coefficients.clip(0)
         if self.quantile is not None and self.basis.plausible is not None:
             allowed = np.sort((both @ self.basis.plausible.T).clip(_NEXT_TO_NOTHING))
             middle, end = (allowed[..., int(q * allowed.shape[-1])] for q in (0.5, self.quantile))

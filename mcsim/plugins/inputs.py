@@ -79,11 +79,11 @@ def file_digest(path: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def imported_names(source: bytes, package: str | None = None) -> frozenset[str]:
-    """Every name in a source's import statements that could be a module."""
+def imported_names(text: bytes, package: str | None = None) -> frozenset[str]:
+    """Every name in a module's import statements that could be a module."""
     names = set()
     with suppress(SyntaxError, ValueError, ImportError):  # loading it will name the fault
-        for node in ast.walk(ast.parse(source)):
+        for node in ast.walk(ast.parse(text)):
             if isinstance(node, ast.Import):
                 names |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom):

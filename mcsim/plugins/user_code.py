@@ -1,4 +1,4 @@
-"""A user's class or function, with its source kept so that it can travel to workers."""
+"""A user's class or function, with its text kept so that it can travel to workers."""
 
 import hashlib
 import importlib
@@ -26,26 +26,26 @@ _OBJECT, _MAIN = "object", "__main__"
 
 class _Loaded(NamedTuple):
     module: ModuleType
-    source: bytes
+    text: bytes
     imports: frozenset[str]
     inputs: dict[str, str]
 
 
 @lru_cache(maxsize=64)
-def _load(location: str, source: bytes | None, load_id: str) -> _Loaded:
-    """Run a file's `source`, or import a module: once in each process, for each config loaded."""
-    imports = frozenset([location]) if source is None else imported_names(source)
+def _load(location: str, text: bytes | None, load_id: str) -> _Loaded:
+    """Run a file's `text`, or import a module: once in each process, for each config loaded."""
+    imports = frozenset([location]) if text is None else imported_names(text)
     with files_read() as read:
         reload_changed(imports)
-        if source is None:
+        if text is None:
             module = importlib.import_module(location)
-            source = Path(inspect.getfile(module)).read_bytes()
+            text = Path(inspect.getfile(module)).read_bytes()
         else:
-            module = ModuleType(f"mcsim_plugin_{hashlib.sha256(source).hexdigest()[:16]}")
+            module = ModuleType(f"mcsim_plugin_{hashlib.sha256(text).hexdigest()[:16]}")
             module.__file__ = location
             sys.modules[module.__name__] = module  # dataclasses look their module up
-            exec(compile(source, location, "exec"), vars(module))
-    return _Loaded(module, source, imports, inputs_of(imports, read))
+            exec(compile(text, location, "exec"), vars(module))
+    return _Loaded(module, text, imports, inputs_of(imports, read))
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,10 @@ class UserCode:
     location: str
     name: str
     parameters: dict[str, Any]
-    source: bytes
+    text: bytes
     imports: frozenset[str]
     load_id: str
-    """Tells one loading from the next, since the files behind equal sources can change."""
+    """Tells one loading from the next, since the files behind equal texts can change."""
     live: Any = None
     inputs: dict[str, str] = field(default_factory=dict)
     """The digest of each file that it has been seen to depend on."""
@@ -88,7 +88,7 @@ class UserCode:
         if location == _MAIN:  # a notebook has no file to tell one definition from the next
             return cls.from_object(members[name], parameters, location, name)
         inputs = dict(loaded.inputs)
-        return cls(location, name, parameters, loaded.source, loaded.imports, load_id, None, inputs)
+        return cls(location, name, parameters, loaded.text, loaded.imports, load_id, None, inputs)
 
     @classmethod
     def from_object(
@@ -100,18 +100,18 @@ class UserCode:
     ) -> Self:
         name = name or str(getattr(live, "__name__", type(live).__name__))
         try:
-            source, modules = describe_object(live)
+            text, modules = describe_object(live)
         except Exception as error:
             raise ValueError(f"{name} cannot be pickled for workers: {error}") from error
-        return cls(location, name, parameters or {}, source, frozenset(modules), uuid4().hex, live)
+        return cls(location, name, parameters or {}, text, frozenset(modules), uuid4().hex, live)
 
     def target(self) -> Any:
         if self.live is not None:
             return self.live
         with blaming(self.location):
-            sent = self.source if self.location.endswith(".py") else None
+            sent = self.text if self.location.endswith(".py") else None
             loaded = _load(self.location, sent, self.load_id)
-        if loaded.source != self.source:
+        if loaded.text != self.text:
             raise RunError(f"a worker has another version of {self.location}; install the same one")
         return getattr(loaded.module, self.name)
 
@@ -150,4 +150,4 @@ class UserCode:
         return {"kind": self.live, **self.parameters} if has_parameters else self.live
 
     def identity(self) -> Any:
-        return [self.name, self.parameters, hashlib.sha256(self.source).hexdigest()]
+        return [self.name, self.parameters, hashlib.sha256(self.text).hexdigest()]

@@ -1,20 +1,11 @@
-"""A result as a table with one row a cell."""
-
-import os
+"""Tables as CSV."""
 
 import pandas as pd
 import xarray as xr
 
-from mcsim.common.files import replacing
-from mcsim.results.selection import grid_axes
-
-
-def tidy(result: xr.Dataset) -> pd.DataFrame:
-    """Every variable that has one value a cell, with the cell's coordinates in front."""
-    dims = grid_axes(result)
-    names = [name for name, values in result.items() if set(values.dims) <= set(dims)]
-    frame = result[names].reset_coords(drop=True).to_dataframe(dim_order=dims)
-    return frame.reset_index()
+from mcsim.common.files import PathLike, writing
+from mcsim.results.kinds import RESULTS, require
+from mcsim.results.selection import tidy
 
 
 def _as_text(value: object) -> object:
@@ -23,12 +14,27 @@ def _as_text(value: object) -> object:
     return f"'{value}" if risky else value
 
 
-def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_csv(frame: pd.DataFrame, path: PathLike, kind: str, force: bool = False) -> None:
     text = frame.select_dtypes(exclude="number")
-    with replacing(path) as draft:
+    with writing(path, kind, force) as draft:
         frame.assign(**dict(text.map(_as_text).items())).to_csv(draft, index=False)
 
 
-def export(result: xr.Dataset, path: str | os.PathLike[str]) -> None:
-    """Write a tidy CSV: one row a cell."""
-    write_csv(tidy(result), path)
+def export(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
+    """Write a result as a tidy CSV, with one row a cell.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run`, `predict` or `load`. Variables with one value a cell are written.
+    path : str or path
+        Where to write. An earlier export there is replaced, unless it has been edited.
+    force : bool
+        Replace any other file too.
+
+    Examples
+    --------
+    >>> mcsim.export(mcsim.predict("configs/roe_metz.yaml"), "predicted.csv")
+    """
+    require(result, *RESULTS)
+    write_csv(tidy(result), path, "export", force)

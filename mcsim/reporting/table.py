@@ -1,18 +1,23 @@
-"""A result as text."""
+"""An experiment's result as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mcsim.reporting.export import tidy
+from mcsim.common.tables import Table, as_text, labelled, with_error
+from mcsim.errors import InputError, keyword
 from mcsim.results.agreement import verdict
 from mcsim.results.constraints import broken_constraints
-from mcsim.results.selection import each, grid_axes, label, thirteen
+from mcsim.results.kinds import RESULTS, require
+from mcsim.results.selection import each, grid_axes, label, thirteen, tidy
+from mcsim.simulation import diagnostics, predicted
+from mcsim.simulation.measurements import MEASUREMENTS
+from mcsim.simulation.variables import Variable, names_of
 from mcsim.theory.expansion import THIRTEEN_NAMES
 
-_FORMATS = {
+_NUMBER_FORMATS = {
     "replicates": "{:,}",
     "auc_mean": "{:.5f}",
     "variance": "{:.5e}",
@@ -21,72 +26,111 @@ _FORMATS = {
     "ten_term": "{:.5e}",
     "ten_term_se": "{:.1e}",
     "z": "{:+.2f}",
+    "agrees": "{}",
 }
-_ANALYSIS = ("estimator_bias", "negative_share", "coverage", "rejection_rate")
 _MOST_MODELS = 6
 
 
-def with_error(value: float, se: float) -> str:
-    return f"{value:.6g}" if se == 0 else f"{value:.4g} ± {se:.2g}"
-
-
 def table(result: xr.Dataset, rows: int | None = 100) -> str:
-    """Coefficients, cells and the verdict. Of more than `rows` cells, the worst are shown."""
-    frame, axes = tidy(result), grid_axes(result)
-    title = f"{result.attrs['name']} (seed {result.attrs['seed']})"
-    if result.attrs["figure_of_merit"] != "auc":
-        title += f"\nauc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."
-    if "alpha" in result and not result.attrs["independent_cases"]:
-        title += "\nCases are clustered; the predictions are those for independent cases."
-    parts, closing = [title, *_coefficients(result)], []
+    """A result as text: its coefficients, its cells and the verdict.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run`, `predict` or `load`.
+    rows : int or None
+        The most cells to list. Of more, those that agree worst are shown. None lists all.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> print(mcsim.table(mcsim.predict("configs/roe_metz.yaml"), rows=1))
+    roe-metz (seed 1)
+    ...
+    No constraint or bound is broken.
+    """
+    require(result, *RESULTS, needs=predicted.VARIANCES)
+    if rows is not None and not (isinstance(rows, int | np.integer) and rows >= 0):
+        raise InputError(f"{keyword('rows')} must be a whole number or None, not {rows!r}")
+    cells, axes, closing = tidy(result), grid_axes(result), []
     if "alpha" in result:
         broken = ", ".join(broken_constraints(result))
         closing.append(
             f"Constraints BROKEN: {broken}." if broken else "No constraint or bound is broken."
         )
-    formats = {name: form for name, form in _FORMATS.items() if name in frame}
-    if not frame["ten_term_se"].any():
-        del formats["ten_term_se"]
     if "variance" in result:
         judged = verdict(result)
-        marks = [judged.disagrees.values.ravel(), judged.too_small.values.ravel()]
-        frame["agrees"], formats["agrees"] = np.select(marks, ["NO", "?"], "yes"), "{}"
+        marks = [
+            mark.transpose(*axes).values.ravel() for mark in (judged.disagrees, judged.too_small)
+        ]
+        cells["agrees"] = np.select(marks, ["NO", "?"], "yes")
         closing.append(str(judged))
-    if rows is not None and len(frame) > rows:
-        which = "the first"
-        if "z" in frame:
-            which, worst = "the worst", np.lexsort((-frame["z"].abs(), frame["agrees"] != "NO"))
-            frame = frame.iloc[worst]
-        shown = f"These are {which} {rows} of {len(frame):,} cells; `mcsim show --all` lists all."
-        frame, closing = frame.head(rows).sort_index(), [shown, *closing]
-    columns = {name: frame[name].map(form.format) for name, form in formats.items()}
-    parts.append(frame[axes].assign(**columns).to_string(index=False))
-    return "\n\n".join([*parts, *_further_tables(result, frame, axes), *closing])
+    if rows is not None and len(cells) > rows:
+        which = "the worst" if "z" in cells else "the first"
+        closing.insert(0, f"These are {which} {rows} of {len(cells):,} cells.")
+        if "z" in cells:
+            cells = cells.iloc[np.lexsort((-cells["z"].abs(), cells["agrees"] != "NO"))]
+        cells = cells.head(rows).sort_index()
+    tables = [*_coefficients(result), _main_table(cells, axes), *_further(result, cells[axes])]
+    return as_text([_heading(result), *tables, *closing])
 
 
-def _further_tables(result: xr.Dataset, frame: pd.DataFrame, axes: list[str]) -> Iterator[str]:
-    """What an analysis, a decomposition or a chain adds, for the cells in `frame`."""
-    if "coverage" in result:
-        fared = {
-            name: list(map(with_error, frame[name], frame[f"{name}_se"])) for name in _ANALYSIS
-        }
-        power = frame["formula_power"].map("{:.4f}".format)
-        yield frame[axes].assign(**fared, formula_power=power).to_string(index=False)
-    if "measured_component" in result:
-        values, errors = (
-            result[name].transpose(*axes, ...).values.reshape(-1, 4)[frame.index].T
-            for name in ("measured_component", "measured_component_se")
+def _heading(result: xr.Dataset) -> str:
+    heading = f"{result.attrs['name']} (seed {result.attrs['seed']})"
+    if result.attrs["figure_of_merit"] != "auc":
+        heading += f"\nauc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."
+    elif not result.attrs["independent_cases"]:
+        heading += "\nCases are clustered; the predictions are those for independent cases."
+    return heading
+
+
+def _main_table(cells: pd.DataFrame, axes: list[str]) -> Table:
+    columns = {
+        name: cells[name].map(f.format) for name, f in _NUMBER_FORMATS.items() if name in cells
+    }
+    if not cells["ten_term_se"].any():
+        del columns["ten_term_se"]
+    return Table("", cells[axes].assign(**columns))
+
+
+def _columns(
+    result: xr.Dataset, variables: Iterable[Variable], cells: pd.DataFrame
+) -> dict[str, list[str]]:
+    """A column for each variable, or for each label of a variable's own dimensions."""
+    shown = [v for v in variables if v.tabulated and set(v.names) <= set(result)]
+    columns = {}
+    for variable in shown:
+        own = [dim for dim in variable.dims if dim in result.dims]
+        for part in each(result[variable.names], own):
+            values = [
+                part[name].transpose(*cells).values.ravel()[cells.index] for name in variable.names
+            ]
+            words = [variable.name] * (len(shown) > 1 or not own) + [
+                str(part[dim].item()) for dim in own
+            ]
+            columns[" ".join(words)] = list(
+                map(with_error if variable.has_se else "{:.4f}".format, *values)
+            )
+    return columns
+
+
+def _further(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[Table]:
+    """What measurements and chains add, for some cells."""
+    for measurement in MEASUREMENTS:
+        if columns := _columns(result, measurement.variables, cells):
+            yield Table(f"{measurement.title}:", cells.assign(**columns))
+    if set(names := names_of(diagnostics.VARIABLES)) <= set(result):
+        chains = result[names].reset_coords(drop=True).expand_dims("row").to_dataframe().dropna()
+        listing = chains.map("{:.3f}".format).reset_index().drop(columns="row")
+        yield Table(
+            "Chains have converged where R-hat is near 1 and the noise share near 0:", listing
         )
-        columns = zip(result["component"].values, values, errors, strict=True)
-        measured = {name: list(map(with_error, *pair)) for name, *pair in columns}
-        yield "Measured components:\n" + frame[axes].assign(**measured).to_string(index=False)
-    if "chain_r_hat" in result:
-        chains = frame[[*result["chain_r_hat"].dims, *frame.filter(regex="^chain_")]]
-        listing = chains.drop_duplicates().dropna().to_string(index=False, float_format="%.3f")
-        yield f"Chains have converged where R-hat is near 1 and the noise share near 0:\n{listing}"
 
 
-def _coefficients(result: xr.Dataset) -> list[str]:
+def _coefficients(result: xr.Dataset) -> list[Table]:
     if "alpha" not in result or result["mu"].size > _MOST_MODELS:
         return []
     columns = {}
@@ -95,7 +139,6 @@ def _coefficients(result: xr.Dataset) -> list[str]:
             [one[f"mu{end}"].item(), *thirteen(one, end).values] for end in ("", "_se")
         )
         columns[label(one, result["mu"].dims) or "value"] = list(map(with_error, values, errors))
-    listing = pd.DataFrame(columns, index=["μ", *THIRTEEN_NAMES]).to_string()
-    pilots = int(result["pilot_studies"].max())
-    source = f"from up to {pilots:,} pilot studies" if pilots else "in closed form"
-    return [f"Coefficients, {source}:\n{listing}"]
+    studies = int(result["pilot_studies"].max())
+    origin = f"from up to {studies:,} pilot studies" if studies else "in closed form"
+    return [labelled(f"Coefficients, {origin}:", ["μ", *THIRTEEN_NAMES], columns)]

@@ -7,7 +7,9 @@ from statistics import NormalDist
 import numpy as np
 import xarray as xr
 
-from mcsim.errors import InputError
+from mcsim.results.kinds import EXPERIMENT, require
+from mcsim.simulation.performance import VARIABLES
+from mcsim.simulation.predicted import VARIANCES
 
 FALSE_ALARM_RATE = 1e-3
 _SAFETY = 2  # the normal approximation gets only half of that rate
@@ -18,13 +20,26 @@ _ROUNDING = 1e-18
 
 @dataclass(frozen=True)
 class Verdict:
-    """True unless some cell disagrees."""
+    """What `verdict` returns. It is true unless some cell disagrees, and prints as a sentence.
+
+    Attributes
+    ----------
+    tolerance : xarray.DataArray
+        How far each cell's variance may lie from its prediction.
+    disagrees : xarray.DataArray
+        The cells that lie further.
+    too_small : xarray.DataArray
+        Cells that pass, but where an error of a half would have passed too.
+
+    Examples
+    --------
+    >>> int(mcsim.verdict(result).disagrees.sum())
+    0
+    """
 
     tolerance: xr.DataArray
-    """How far each cell's variance may lie from its prediction."""
     disagrees: xr.DataArray
     too_small: xr.DataArray
-    """Cells that pass, but where an error of a half would have passed too."""
 
     def __bool__(self) -> bool:
         return not self.disagrees.values.any()
@@ -41,26 +56,43 @@ class Verdict:
 
 
 def verdict(result: xr.Dataset) -> Verdict:
-    """Judge every cell, so that a correct model fails the whole run at most 1 time in 1000."""
-    if "variance" not in result:
-        raise InputError("a verdict needs simulated variances, and this holds predictions alone")
-    template = result["variance"]
+    """Judge every cell, so that a correct model fails the whole run at most 1 time in 1000.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run` or `load`, or a selection of its cells.
+
+    Returns
+    -------
+    Verdict
+
+    Examples
+    --------
+    >>> print(mcsim.verdict(result))
+    Simulation and theory agree in 32 of 32 cells.
+    """
     names = "variance", "variance_se", "ten_term", "ten_term_se", "replicates", "pilot_studies"
-    variance, se, predicted, predicted_se, n, pilots = (_like(result, name) for name in names)
+    if not (
+        isinstance(result, xr.Dataset) and set(names) <= set(result) and result["variance"].size
+    ):
+        require(result, EXPERIMENT, needs=(*VARIABLES, *VARIANCES))
+    template = result["variance"]
+    variance, se, predicted, predicted_se, n, probes = (_like(result, name) for name in names)
     span = 1 + _like(result, "is_difference") if "is_difference" in result.coords else 1
     tail = FALSE_ALARM_RATE / _SAFETY / (2 * template.size)
     z, surprise = -NormalDist().inv_cdf(tail), -math.log(tail)
     error, gap = np.hypot(se, predicted_se), np.abs(variance - predicted)
     with np.errstate(divide="ignore", invalid="ignore"):
         # Standard errors are estimated too; the z² terms allow for that and for skewness.
-        pilot_error = np.nan_to_num(predicted_se * (z + z**2 / np.sqrt(pilots)))
+        probe_error = np.nan_to_num(predicted_se * (z + z**2 / np.sqrt(probes)))
         skew = z**2 * (1.5 * error**2 / np.maximum(variance, predicted) + variance / n)
-        normal = np.hypot(z * se, pilot_error) + skew
+        normal = np.hypot(z * se, probe_error) + skew
         regular = variance**2 / (error**2 + variance**2 / n) >= _STUDIES_FOR_NORMALITY
-        regular &= (pilots == 0) | (predicted > 0)
+        regular &= (probes == 0) | (predicted > 0)
         # Otherwise Maurer and Pontil's bound on the standard deviation of a bounded variable.
-        unseen = np.where(pilots > 0, span**2 * surprise / pilots, 0)  # events too rare for a pilot
-        lowest, highest = (predicted - pilot_error).clip(0), predicted + pilot_error + unseen
+        unseen = np.where(probes > 0, span**2 * surprise / probes, 0)  # events too rare for a probe
+        lowest, highest = (predicted - probe_error).clip(0), predicted + probe_error + unseen
         slack = span * np.sqrt(2 * surprise / (n - 1))
         floor = (np.sqrt(lowest) - slack).clip(0) ** 2
         ceiling = np.minimum((np.sqrt(highest.clip(0)) + slack) ** 2, highest / tail)  # or Markov's

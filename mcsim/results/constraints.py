@@ -3,12 +3,17 @@
 import numpy as np
 import xarray as xr
 
+from mcsim.results.kinds import EXPERIMENT, RESULTS, kind_of, require
+from mcsim.simulation import performance, predicted
+
 _ERRORS_ALLOWED = 5
 _ROUNDING = 1e-12
 
 
 def bounded_quantities(result: xr.Dataset) -> dict[str, tuple[xr.DataArray, ...]]:
     """For each constraint by name: the value, its standard error, and its upper limit."""
+    simulated = performance.VARIABLES if kind_of(result) is EXPERIMENT else ()
+    require(result, *RESULTS, needs=(*predicted.AUC_VARIABLES, *simulated))
     parts = result[["constraint_value", "constraint_se", "constraint_limit"]]
     found = {
         str(name): tuple(parts.sel(constraint=name, drop=True).values())
@@ -32,7 +37,23 @@ def bounded_quantities(result: xr.Dataset) -> dict[str, tuple[xr.DataArray, ...]
 
 
 def broken_constraints(result: xr.Dataset) -> list[str]:
-    """The names of those whose value is negative, or too high, by over five standard errors."""
+    """Check Eqs. 64–74, and the sharper constraints and bounds.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run` or `predict`, of the AUC.
+
+    Returns
+    -------
+    list of str
+        Those whose value is negative, or too high, by over five standard errors.
+
+    Examples
+    --------
+    >>> mcsim.broken_constraints(result)
+    []
+    """
     broken = []
     for name, (value, se, limit) in bounded_quantities(result).items():
         margin = _ERRORS_ALLOWED * se + _ROUNDING

@@ -4,18 +4,35 @@ import numpy as np
 import xarray as xr
 
 from mcsim.errors import InputError
+from mcsim.results.kinds import EXPERIMENT, require
 from mcsim.results.selection import SIZES, thirteen
+from mcsim.simulation import performance
 from mcsim.theory.expansion import THIRTEEN_FROM_TEN, weights
 
 
 def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
-    """`estimate` and `se` beside `predicted`, along `coefficient`.
+    """Recover the coefficients from the simulated variances alone, by non-negative least squares.
 
-    What the grid of sizes cannot identify is NaN, and is named in the attribute `note`. The errors
-    are those of the unconstrained fit, which are too large for a coefficient near zero.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run`, of the AUC in a fully crossed design.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``estimate`` and ``se`` beside ``predicted``, along ``coefficient``. What the grid of sizes
+        cannot identify is NaN, and is named in the attribute ``note``. The errors are those of the
+        unconstrained fit, which are too large for a coefficient near zero.
+
+    Examples
+    --------
+    >>> mcsim.fit_coefficients(result).attrs["note"]
+    'The grid identifies every coefficient.'
     """
+    require(result, EXPERIMENT, needs=performance.VARIABLES)
     predicted = thirteen(result)
-    if "variance" not in result or not result.attrs["fully_crossed"]:
+    if not result.attrs["fully_crossed"]:
         raise InputError("a fit needs the simulated variances of a fully crossed design")
     cells = result[["variance", "variance_se"]]
     cells = cells.expand_dims([size for size in SIZES if size not in cells.dims])
@@ -50,9 +67,9 @@ def _fit(variance: np.ndarray, se: np.ndarray, terms: np.ndarray) -> tuple[np.nd
         return np.full(13, np.nan), np.full(13, np.nan)
     design = terms[used] / se[used, None]
     scale = np.linalg.norm(design, axis=0)
-    design, forms = design / scale, THIRTEEN_FROM_TEN / scale
+    design, rows = design / scale, THIRTEEN_FROM_TEN / scale
     solution = nnls(design, variance[used] / se[used], maxiter=1000)[0]
-    spread = forms @ np.linalg.pinv(design, rcond=1e-11)
-    unexplained = np.linalg.norm(spread @ design - forms, axis=1) / np.linalg.norm(forms, axis=1)
+    spread = rows @ np.linalg.pinv(design, rcond=1e-11)
+    unexplained = np.linalg.norm(spread @ design - rows, axis=1) / np.linalg.norm(rows, axis=1)
     identified = np.where(unexplained < 1e-7, 1, np.nan)
-    return forms @ solution * identified, np.linalg.norm(spread, axis=1) * identified
+    return rows @ solution * identified, np.linalg.norm(spread, axis=1) * identified

@@ -3,12 +3,16 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
+from mcsim.data.design import Cell
 from mcsim.errors import InputError
+from mcsim.results.kinds import RESULTS, require
+from mcsim.simulation.predicted import COEFFICIENTS
 from mcsim.theory.expansion import TEN, THIRTEEN_NAMES
 
-SIZES = ("n_readers", "n0", "n1", "k")
+SIZES = Cell._fields
 
 
 def grid_axes(result: xr.Dataset) -> list[str]:
@@ -17,9 +21,12 @@ def grid_axes(result: xr.Dataset) -> list[str]:
     return [str(dim) for dim in result["ten_term"].dims]
 
 
-def require(result: xr.Dataset, variable: str, setting: str) -> None:
-    if variable not in result:
-        raise InputError(f"this needs a result that was run with `{setting}: true`")
+def tidy(result: xr.Dataset) -> pd.DataFrame:
+    """Every variable that has one value a cell, with the cell's coordinates in front."""
+    dims = grid_axes(result)
+    names = [name for name, values in result.items() if set(values.dims) <= set(dims)]
+    frame = result[names].reset_coords(drop=True).to_dataframe(dim_order=dims)
+    return frame.reset_index()
 
 
 def each(result: xr.Dataset, dims: Iterable[Hashable]) -> Iterator[xr.Dataset]:
@@ -35,8 +42,7 @@ def label(part: xr.Dataset, dims: Iterable[Hashable]) -> str:
 
 def thirteen(result: xr.Dataset, suffix: str = "") -> xr.DataArray:
     """α1..α7, β1..β3 and δ1..δ3 along `coefficient`; their errors with the suffix "_se"."""
-    if "alpha" not in result:
-        raise InputError("only the AUC has coefficients, and this result is of another merit")
+    require(result, *RESULTS, needs=COEFFICIENTS)
     parts = [
         result[name + suffix].drop_vars(f"{name}_term").rename({f"{name}_term": "coefficient"})
         for name in ("alpha", "beta", "delta")

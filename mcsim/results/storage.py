@@ -1,46 +1,136 @@
-"""Results on disk: plain NetCDF-4. Nothing in a file is ever executed."""
+"""Results on disk: plain NetCDF-4, with a checksum. Nothing in a file is ever executed."""
 
-import os
-from pathlib import Path
+import zlib
+from contextlib import suppress
 
 import numpy as np
 import xarray as xr
 
-from mcsim.common.files import replacing
+from mcsim.common.files import PathLike, drafting, real_path, writing
+from mcsim.common.seals import blank_seal, read_seal
 from mcsim.errors import InputError
+from mcsim.results import netcdf
+from mcsim.results.kinds import EXPERIMENT, PREDICTION, kind_of, require
 
-FORMAT_VERSION = 1
-_RESUME_GROUP = "resume"
-
-
-def save(result: xr.Dataset, path: str | os.PathLike[str], *, resume: bytes = b"") -> None:
-    """Write a result atomically. `resume` is what a run needs to extend it."""
-    with replacing(path) as draft:
-        result.to_netcdf(draft, engine="netcdf4")
-        if resume:
-            state = xr.Dataset({"state": ("byte", np.frombuffer(resume, np.uint8))})
-            state.to_netcdf(draft, mode="a", group=_RESUME_GROUP, engine="netcdf4")
+FORMAT_VERSION = 2
+_RESUME, _SEAL = "resume", "seal"
+_HDF5 = b"\x89HDF"
+_CLASSIC = b"CDF"
 
 
-def load(path: str | os.PathLike[str]) -> xr.Dataset:
-    """Read a result into memory, and close its file."""
-    file = Path(path).expanduser().resolve()  # a local path, never a URL for netCDF4 to fetch
-    if not file.is_file():
-        raise InputError(f"{path}: there is no such file")
+def _content_digest(result: xr.Dataset) -> int:
+    """Changes with any variable's name, shape or numbers."""
+    digest = 0
+    for name, variable in sorted(result.variables.items(), key=lambda item: str(item[0])):
+        digest = zlib.crc32(ascii((name, variable.shape)).encode(), digest)
+        if variable.dtype.kind in "iuf":
+            digest = zlib.crc32(np.ascontiguousarray(variable.values, np.float64).data, digest)
+    return digest
+
+
+def keep_resume(result: xr.Dataset, state: bytes) -> None:
+    """Attach what a run needs to extend this result."""
+    result.encoding[_RESUME] = _content_digest(result), state
+
+
+def resume_state(result: xr.Dataset) -> bytes:
+    """Empty once the variables have been changed, since extending would then undo the changes."""
+    digest, state = result.encoding.get(_RESUME, (None, b""))
+    return state if digest == _content_digest(result) else b""
+
+
+def _is_format_1(path: PathLike) -> bool:
+    """Such results have no seal to be known by."""
+    with suppress(InputError):
+        return load(path).attrs["format_version"] == 1
+    return False
+
+
+def save(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
+    """Write a result as NetCDF-4, atomically and with a checksum.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run`, `predict` or `load`. Unless its variables were changed, a run can extend it.
+    path : str or path
+        Where to write. A result that mcsim wrote there is replaced.
+    force : bool
+        Replace any other file too.
+
+    Examples
+    --------
+    >>> mcsim.save(mcsim.predict("configs/roe_metz.yaml"), "predicted.nc")
+    """
+    require(result, EXPERIMENT, PREDICTION)
+    kind = "result" if kind_of(result) is EXPERIMENT else "prediction"
+    groups = {_RESUME: resume_state(result), _SEAL: blank_seal(kind).encode()}
+    with writing(path, kind, force or (kind == "result" and _is_format_1(path))) as draft:
+        try:
+            netcdf.write(result, draft, {name: state for name, state in groups.items() if state})
+        except (TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{path}: NetCDF cannot hold this result: {error}") from error
+
+
+def rehearse(outline: xr.Dataset, path: PathLike) -> None:
+    """Write and read a result's labels and attributes, to find early what would stop its save."""
+    with drafting(path) as draft:
+        cause = "it would alter a name or a swept value"
+        try:
+            netcdf.write(outline, draft, {})
+            if netcdf.read(draft.read_bytes())[0].identical(outline):
+                return
+        except (TypeError, ValueError, AttributeError) as error:
+            cause = str(error)
+    raise InputError(f"{path}: NetCDF cannot hold this config's result: {cause}")
+
+
+def load(path: PathLike) -> xr.Dataset:
+    """Read a result into memory, once its checksum has been verified.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from `run` or `save`, of this version of mcsim or an earlier one.
+
+    Returns
+    -------
+    xarray.Dataset
+        The result. Its file is closed.
+
+    Examples
+    --------
+    >>> result = mcsim.run("configs/roe_metz.yaml", "small.nc", overrides={"replicates": 100})
+    >>> mcsim.load("small.nc").identical(result)
+    True
+    """
+    content, damaged = _read_bytes(path), InputError(f"{path}: is damaged, or has been altered")
+    seal = read_seal(content)
+    if not (seal.intact if seal else netcdf.is_safe_to_open(content)):
+        raise damaged
     try:
-        result = xr.load_dataset(file, engine="netcdf4")
-    except (OSError, ValueError, RuntimeError, AttributeError) as error:
-        raise InputError(f"{path}: is not a NetCDF result, or is damaged") from error
+        result, groups = netcdf.read(content)
+    except (OSError, ValueError, RuntimeError, AttributeError, TypeError, KeyError) as error:
+        raise damaged from error
+    if seal is None and _SEAL in groups:
+        raise damaged
     version = result.attrs.get("format_version")
-    if not isinstance(version, int | np.integer) or "ten_term" not in result:
-        raise InputError(f"{path}: is NetCDF, but not an mcsim result")
-    if version > FORMAT_VERSION:
+    if isinstance(version, int | np.integer) and version > FORMAT_VERSION:
         raise InputError(f"{path}: has format version {version}; upgrade mcsim to open it")
+    if not isinstance(version, int | np.integer) or kind_of(result) not in (EXPERIMENT, PREDICTION):
+        raise InputError(f"{path}: is NetCDF, but not an mcsim result")
+    keep_resume(result, groups.get(_RESUME, b""))
     return result
 
 
-def load_resume(path: Path) -> bytes:
+def _read_bytes(path: PathLike) -> bytes:
+    file = real_path(path)
     try:
-        return xr.load_dataset(path, group=_RESUME_GROUP, engine="netcdf4").state.values.tobytes()
-    except OSError:
-        return b""
+        if not file.is_file():
+            raise InputError(f"{path}: there is no such file")
+        with file.open("rb") as opened:
+            if not (start := opened.read(4)).startswith((_HDF5, _CLASSIC)):
+                raise InputError(f"{path}: is not a NetCDF result, or is damaged")
+            return start + opened.read()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error

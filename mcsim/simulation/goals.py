@@ -47,7 +47,7 @@ class Precision:
 
 
 @dataclass(frozen=True)
-class PilotPrecision:
+class ProbePrecision:
     """Every prediction, weights · mean, has at most this relative standard error."""
 
     weights: np.ndarray  # [predictions, quantities]

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mcsim.data.design import Cell
-from mcsim.kernels.simd import LANES
+from mcsim.kernels.simd import LANES, odd_vectors
 from mcsim.model.model import Model
 from mcsim.model.pipeline import Noise, pipelines, values_per_case
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.plugins.identity import digest
-from mcsim.simulation.measurement import PILOT, Measurement
-from mcsim.simulation.source import Source
+from mcsim.simulation.measurement import PROBE, Measurement
+from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 
 _ROUND_NANOSECONDS = 25e6
@@ -36,7 +36,7 @@ class Job:
     @cached_property
     def key(self) -> str:
         """Equal keys mean equal numbers."""
-        parts = self.model.digest, self.cell, self.measurement.identity(), self.seed
+        parts = self.model.digest, self.cell, self.measurement.identity, self.seed
         return digest([STREAM_VERSION, *parts])
 
     @cached_property
@@ -51,8 +51,8 @@ class Job:
 
     @cached_property
     def _stream_cost(self) -> float:
-        """What sizes blocks and rounds. Pilots are studies of their own, so theirs can be short."""
-        return self.cost if self.measurement.purpose == PILOT else self._drawing_cost
+        """What sizes blocks and rounds. Probes are studies of their own, so theirs can be short."""
+        return self.cost if self.measurement.purpose == PROBE else self._drawing_cost
 
     @cached_property
     def _reading_values(self) -> int:
@@ -75,10 +75,7 @@ class Job:
         if room < LANES or cost > _SLOWEST_SCORE_FOR_LANES * n_readers * k * (n0 + n1):
             return 1
         wanted = min(_CACHED_VALUES // self._reading_values, _ROUND_NANOSECONDS / cost / 4)
-        vectors = max(1, int(min(wanted, room, _MOST_STUDIES)) // LANES)
-        if vectors % 2 == 0:
-            vectors -= 1  # an odd number spreads a block's rows over the cache's sets
-        return LANES * vectors
+        return odd_vectors(min(wanted, room, _MOST_STUDIES))
 
     @cached_property
     def round_studies(self) -> int:
@@ -98,19 +95,19 @@ class Job:
     def empty_tally(self) -> Tally:
         return Tally.empty(*self.measurement.shape(self.model))
 
-    def sources(self, start: int, stop: int) -> list[Source]:
+    def supplies(self, start: int, stop: int) -> list[Supply]:
         """The supply of the job's studies from `start` up to `stop`."""
-        size, sources = self.round_studies, []
+        size, supplies = self.round_studies, []
         for first in range(start // size * size, stop, size):
             key = (self.seed, self.measurement.purpose, *self.cell, *divmod(first // size, 1 << 32))
             wanted = max(start - first, 0), min(stop - first, size)
-            sources.append(Source(self.model, self.cell, key, self.block_studies, *wanted))
-        return sources
+            supplies.append(Supply(self.model, self.cell, key, self.block_studies, *wanted))
+        return supplies
 
     def run_chunk(self, chunk: int, studies: int) -> Tally:
         """The tally of so many studies, from the start of a chunk."""
         tally, start = self.empty_tally(), chunk * self.chunk_studies
-        for source in self.sources(start, start + studies):
-            for values in self.measurement.measure(source):
+        for supply in self.supplies(start, start + studies):
+            for values in self.measurement.measure(supply):
                 tally.add(values)
         return tally

@@ -1,31 +1,45 @@
-"""What is computed from each simulated study."""
+"""What every measurement offers."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from mcsim.data.design import Cell
+from mcsim.analysis.estimands.auc import Auc
+from mcsim.analysis.estimands.base import Estimand
+from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
-from mcsim.simulation.source import Source
+from mcsim.simulation.supply import Supply
 
-SWEEP, PILOT, TRUTH, DIAGNOSIS = range(4)
+SWEEP, PROBE, TRUTH, DIAGNOSIS = range(4)
 """What a random stream is for. Streams for different purposes are independent."""
 
 
+@dataclass(frozen=True)
 class Measurement:
     purpose: ClassVar[int] = SWEEP
 
-    def measure(self, source: Source) -> Iterator[np.ndarray]:
-        """[groups, quantities, studies], for all of the source's studies, some at a time."""
+    design: Design
+    estimand: Estimand
+
+    def measure(self, supply: Supply) -> Iterator[np.ndarray]:
+        """[groups, quantities, studies], for all of the supply's studies, some at a time."""
         raise NotImplementedError
 
     def shape(self, model: Model) -> tuple[int, int]:
         """The number of groups, and of quantities in each."""
         raise NotImplementedError
 
+    @property
+    def is_auc(self) -> bool:
+        return isinstance(self.estimand, Auc)
+
+    @cached_property
     def identity(self) -> Any:
-        return type(self).__name__
+        """Plain data that changes whenever the quantities would."""
+        return [type(self).__name__, self.design.identity(), self.estimand.identity()]
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         """Rough nanoseconds a study, given those for drawing it."""
@@ -34,8 +48,3 @@ class Measurement:
     def held_values(self, model: Model, cell: Cell) -> int:
         """How many numbers it keeps in memory for each study of a block."""
         return 0
-
-
-def pilot_shape(model: Model, terms: int) -> tuple[int, int]:
-    """One group: each modality's mean, then the terms of each pair of modalities."""
-    return 1, len(model.own_layers) + terms * len(model.pairs)

@@ -1,4 +1,4 @@
-"""Predicted variances: in closed form for the normal model, and otherwise from pilot studies."""
+"""Predicted variances: in closed form for the normal model, and otherwise from probes."""
 
 import math
 from dataclasses import dataclass
@@ -6,24 +6,25 @@ from functools import cached_property
 
 import numpy as np
 
-from mcsim.config.schema import Config
+from mcsim.analysis.estimands.auc import Auc
+from mcsim.analysis.estimands.base import Estimand
 from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
-from mcsim.simulation.goals import PilotPrecision
+from mcsim.simulation.goals import ProbePrecision
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
-from mcsim.simulation.one_shot import CoefficientPilot
-from mcsim.simulation.performance import MeritPilot, Performance
+from mcsim.simulation.performance import Performance
+from mcsim.simulation.probes import CoefficientProbe, MeritProbe
 from mcsim.simulation.work import Work
 from mcsim.theory import expansion, normal
 
-_PILOT_READERS, _PILOT_READINGS = 4, 2
-_PILOT_BUDGET = 10  # times the cost of the sweep, at most
+_PROBE_READERS, _PROBE_READINGS = 4, 2
+_PROBE_BUDGET = 10  # times the cost of the sweep, at most
 
 
-def exact_means(model: Model) -> tuple[float, ...] | None:
+def exact_means(model: Model, estimand: Estimand) -> tuple[float, ...] | None:
     """Each modality's AUC, if the model has a closed form."""
-    if model.normal_form is None or model.thresholds:
+    if model.normal_form is None or model.thresholds or not isinstance(estimand, Auc):
         return None
     return tuple(normal.mean_auc(model.normal_form))
 
@@ -33,18 +34,18 @@ class Prediction:
     """The variances of some cells of one model.
 
     Everything predicted is linear in the quantities: each modality's mean, then the terms of the
-    covariance of each pair of modalities.
+    covariance of each pair of modalities. Its loadings are its factors on them.
     """
 
     model: Model
     cells: list[Cell]
     weights: np.ndarray  # [cell, pair of modalities, term]
-    pilot: Work | None = None
+    probe: Work | None = None
 
     @cached_property
     def _quantities(self) -> tuple[np.ndarray, np.ndarray]:
-        if self.pilot:
-            return self.pilot.tally.mean[0], self.pilot.tally.mean_covariance[0]
+        if self.probe:
+            return self.probe.tally.mean[0], self.probe.tally.mean_covariance[0]
         form = self.model.normal_form
         assert form is not None
         terms = [normal.ten_coefficients(form, a, b) for a, b in self.model.pairs]
@@ -57,7 +58,7 @@ class Prediction:
         contrasts, (a, b) = self.model.contrast_matrix, self.model.pairs.T
         return contrasts[:, a] * contrasts[:, b] * np.where(a == b, 1, 2)
 
-    def form(self, weights: np.ndarray, mean: float = 0) -> np.ndarray:
+    def loadings(self, weights: np.ndarray, mean: float = 0) -> np.ndarray:
         """[..., contrast, quantity], for weights[..., pair, term] and a multiple of the mean."""
         terms = weights[..., None, :, :] * self._pair_factors[:, :, None]
         terms = terms.reshape(*terms.shape[:-2], -1)
@@ -66,23 +67,23 @@ class Prediction:
         return np.concatenate([means, terms], axis=-1)
 
     @cached_property
-    def mean_form(self) -> np.ndarray:
-        """[contrast, quantity]: the form that gives each contrast's mean."""
-        return self.form(np.zeros(self.weights.shape[1:]), mean=1)
+    def mean_loadings(self) -> np.ndarray:
+        """[contrast, quantity]: the loadings that give each contrast's mean."""
+        return self.loadings(np.zeros(self.weights.shape[1:]), mean=1)
 
     def contributions(self) -> np.ndarray:
         """[cell, contrast, term]: what each term adds to each variance."""
         terms = self._quantities[0][len(self.model.own_layers) :].reshape(self.weights.shape[1:])
         return np.einsum("cpt,gp->cgt", self.weights * terms, self._pair_factors)
 
-    def value(self, form: np.ndarray) -> np.ndarray:
-        terms = form * self._quantities[0]
+    def value(self, loadings: np.ndarray) -> np.ndarray:
+        terms = loadings * self._quantities[0]
         total = terms.sum(axis=-1)
         rounding = 1e-15 * np.abs(terms).sum(axis=-1)
         return np.where(np.abs(total) > rounding, total, 0)
 
-    def error(self, form: np.ndarray) -> np.ndarray:
-        return np.sqrt(((form @ self._quantities[1]) * form).sum(axis=-1).clip(0))
+    def error(self, loadings: np.ndarray) -> np.ndarray:
+        return np.sqrt(((loadings @ self._quantities[1]) * loadings).sum(axis=-1).clip(0))
 
 
 def _auc_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
@@ -90,47 +91,58 @@ def _auc_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
     if design.crossed:
         return np.repeat(expansion.weights(*np.transpose(cells))[:, None], len(pairs), axis=1)
     modalities = len(model.own_layers)
-    by_cell = [expansion.design_weights(design.reads(cell, modalities), cell.k) for cell in cells]
+    by_cell = [expansion.design_weights(design.spans(cell, modalities), cell.k) for cell in cells]
     return np.array(by_cell)[:, pairs[:, 0], pairs[:, 1]]
 
 
-def _pilot_cases(largest: int) -> int:
+def _probe_cases(largest: int) -> int:
     """More cases steady a reader's AUC, but cost their square. The root balances the two."""
     return min(4096, max(8, 1 << round(math.log2(4 * math.sqrt(largest)))))
 
 
-def _add_pilot(prediction: Prediction, config: Config, cell: Cell, what: Measurement) -> None:
-    assert config.seed is not None
-    model, cells = prediction.model, prediction.cells
-    job, swept = Job(model, cell, what, config.seed), Performance(config.design, config.merit)
-    sweep_cost = config.studies * sum(Job(model, cell, swept, 0).cost for cell in cells)
-    forms = prediction.form(prediction.weights)
-    goal = PilotPrecision(
-        forms.reshape(-1, forms.shape[-1]),
-        target=math.sqrt(2 / config.studies),
-        most=int(_PILOT_BUDGET * sweep_cost / job.cost),
-    )
-    prediction.pilot = Work(job, goal)
+@dataclass(frozen=True)
+class Predictor:
+    """Plans predictions for a sweep that measures `swept` on so many `studies` of each cell."""
 
+    swept: Performance
+    cells: list[Cell]
+    seed: int
+    studies: int
 
-def plan_predictions(config: Config, model: Model) -> list[Prediction]:
-    """Predictions that together cover the sweep's cells."""
-    cells, sweep = config.sweep.cells, config.sweep
-    if not config.merit:
-        prediction = Prediction(model, cells, _auc_weights(model, config.design, cells))
-        if exact_means(model) is None:
-            n0, n1 = _pilot_cases(max(sweep.n0)), _pilot_cases(max(sweep.n1))
-            size = Cell(_PILOT_READERS, n0, n1, _PILOT_READINGS)
-            _add_pilot(prediction, config, size, CoefficientPilot())
-        return [prediction]
-    # Eq. 19 leaves the dependence on the numbers of cases open, so each pair needs its own pilot.
-    by_cases: dict[tuple[int, int], list[Cell]] = {}
-    for cell in cells:
-        by_cases.setdefault((cell.n0, cell.n1), []).append(cell)
-    predictions = []
-    for (n0, n1), group in by_cases.items():
-        weights = [[(1, 1 / n, 1 / (n * k))] * len(model.pairs) for n, _, _, k in group]
-        predictions.append(Prediction(model, group, np.array(weights)))
-        size = Cell(_PILOT_READERS, n0, n1, _PILOT_READINGS)
-        _add_pilot(predictions[-1], config, size, MeritPilot(config.design, config.merit))
-    return predictions
+    def plan(self, model: Model) -> list[Prediction]:
+        """Predictions that together cover the cells."""
+        return [self._for_auc(model)] if self.swept.is_auc else self._for_merit(model)
+
+    def _for_auc(self, model: Model) -> Prediction:
+        prediction = Prediction(
+            model, self.cells, _auc_weights(model, self.swept.design, self.cells)
+        )
+        if exact_means(model, self.swept.estimand) is None:
+            _, n0, n1, _ = np.max(self.cells, axis=0)
+            probe = CoefficientProbe(Design(), self.swept.estimand)
+            self._add_probe(prediction, probe, _probe_cases(n0), _probe_cases(n1))
+        return prediction
+
+    def _for_merit(self, model: Model) -> list[Prediction]:
+        """Eq. 19 leaves the dependence on the numbers of cases open, so each pair has a probe."""
+        by_cases: dict[tuple[int, int], list[Cell]] = {}
+        for cell in self.cells:
+            by_cases.setdefault((cell.n0, cell.n1), []).append(cell)
+        predictions = []
+        for sizes, cells in by_cases.items():
+            weights = [[(1, 1 / n, 1 / (n * k))] * len(model.pairs) for n, _, _, k in cells]
+            predictions.append(Prediction(model, cells, np.array(weights)))
+            self._add_probe(predictions[-1], MeritProbe(Design(), self.swept.estimand), *sizes)
+        return predictions
+
+    def _add_probe(self, prediction: Prediction, probe: Measurement, n0: int, n1: int) -> None:
+        model = prediction.model
+        job = Job(model, Cell(_PROBE_READERS, n0, n1, _PROBE_READINGS), probe, self.seed)
+        sweep_cost = sum(Job(model, cell, self.swept, 0).cost for cell in prediction.cells)
+        loadings = prediction.loadings(prediction.weights)
+        goal = ProbePrecision(
+            loadings.reshape(-1, loadings.shape[-1]),
+            target=math.sqrt(2 / self.studies),
+            most=int(_PROBE_BUDGET * self.studies * sweep_cost / job.cost),
+        )
+        prediction.probe = Work(job, goal)

@@ -36,7 +36,7 @@ class Sampler:
 
         self._cases = streams(pipeline.cases, CASE, draws.cases)
         self._readers = streams(pipeline.readers, READER, draws.readers)
-        self._reads = streams(pipeline.readers, READER_CASE, draws.cases, draws.readers)
+        self._interactions = streams(pipeline.readers, READER_CASE, draws.cases, draws.readers)
         self._noise = streams(pipeline.noise, NOISE, pipeline.modality, draws.noise)
 
     def block(self, studies: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -77,7 +77,7 @@ class Sampler:
         return part.draw(rng, truth, shape)
 
     def _read(self, cases: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:
-        for layer, part, rng in self._reads:
+        for layer, part, rng in self._interactions:
             if not part.takes_vectors:
                 _require_scores(cases)
             cases = part.read(rng, cases, truth, reader[layer])

@@ -1,22 +1,22 @@
 """A first try of users' code, which finds its faults and its inputs before the work starts."""
 
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
 
+from mcsim.analysis.estimands.base import Estimand
 from mcsim.analysis.estimands.function import UserFunction
 from mcsim.data.design import Cell
 from mcsim.errors import InputError
 from mcsim.model.model import Model
 from mcsim.plugins.identity import digest
-from mcsim.simulation.source import Source
+from mcsim.simulation.supply import Supply
 
 _TINY = Cell(2, 3, 5)
 
 
 def _scores(model: Model, cell: Cell, studies: int) -> list[list[np.ndarray]]:
-    samplers = Source(model, cell, (0,), studies).samplers()
+    samplers = Supply(model, cell, (0,), studies).samplers()
     return [
         [sampler.scores(absent), sampler.scores(present)]
         for sampler in samplers
@@ -24,7 +24,7 @@ def _scores(model: Model, cell: Cell, studies: int) -> list[list[np.ndarray]]:
     ]
 
 
-def try_user_code(models: list[Model], estimand: Any, cell: Cell) -> dict[str, str]:
+def try_user_code(models: list[Model], estimand: Estimand, cell: Cell) -> dict[str, str]:
     """Returns the digest of each file that the code was seen to depend on."""
     inputs: dict[str, str] = {}
     distinct = {digest([code.identity() for code in m.user_code]): m for m in reversed(models)}

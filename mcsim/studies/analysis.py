@@ -1,41 +1,29 @@
 """`mcsim.analyze`: a real study's estimates, as nested dictionaries."""
 
 import itertools
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
+import pandas as pd
 
 from mcsim.analysis.coefficients import coefficients, contributions
-from mcsim.analysis.covariances import Covariances
 from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.rates import Sensitivity, Specificity
+from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.inference import BoundedInference, Inference
-from mcsim.analysis.methods.unbiased import infer
+from mcsim.analysis.methods import DEFAULT_METHOD, METHODS, MethodName
 from mcsim.common.fields import Probability, Real, Spec, within
+from mcsim.common.files import PathLike
 from mcsim.common.problems import validated
 from mcsim.data.columns import Columns
 from mcsim.data.sources import read_table
 from mcsim.data.study import Study, build_study
-from mcsim.studies.report import analysis_text, explain_gaps
+from mcsim.studies.result import Analysis
+from mcsim.studies.summary import explain_gaps
 from mcsim.theory.expansion import ALPHA, BETA, DELTA
-
-
-class Analysis(dict[str, Any]):
-    """What `mcsim analyze --json` prints. None stands for what the study cannot estimate."""
-
-    study: Study
-
-    def __str__(self) -> str:
-        return analysis_text(self)
-
-    def to_json(self) -> str:
-        # JSON has no infinite number, so an infinite df becomes text that float() reads.
-        plain = json.loads(json.dumps(self), parse_constant=str)
-        return json.dumps(plain, indent=2)
 
 
 class _Options(Spec):
@@ -43,10 +31,11 @@ class _Options(Spec):
     margin: Annotated[float, within(0, 1, ends=False)] | None
     threshold: Real | None
     fixed_readers: bool
+    method: MethodName
 
 
 def analyze(
-    data: Any,
+    data: PathLike | pd.DataFrame,
     *,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
@@ -56,27 +45,63 @@ def analyze(
     threshold: float | None = None,
     fixed_readers: bool = False,
     algorithm: str | None = None,
+    method: str = DEFAULT_METHOD,
 ) -> Analysis:
-    """AUCs, variances, intervals and tests, from a CSV, TSV, xlsx or .imrmc file or a DataFrame.
+    """Estimate and test the AUCs of a real study, complete or not.
 
-    `columns` maps roles to column names. `margin` adds non-inferiority tests. `threshold` adds
-    sensitivity and specificity, with a score that reaches it called positive. `algorithm` names
-    a reader to compare with the others.
+    Parameters
+    ----------
+    data : path or pandas.DataFrame
+        A CSV, TSV, xlsx or .imrmc file, or a table, with one row a read.
+    columns : dict, optional
+        Column names by role: reader, modality, case, truth, score, reading or patient. An empty
+        name says that no column has that role.
+    sheet : str, optional
+        The sheet of a workbook, if several hold a study.
+    encoding : str
+        That of a text file.
+    alpha : float
+        The two-sided significance level of tests and intervals.
+    margin : float, optional
+        Also test each modality for non-inferiority, at this margin of AUC.
+    threshold : float, optional
+        Also estimate sensitivity and specificity, with scores that reach it as positive.
+    fixed_readers : bool
+        Conclude about these readers alone, and not about others like them.
+    algorithm : str, optional
+        The ID of one reader to set apart, and to compare with the others.
+    method : str
+        How variances are estimated.
+
+    Returns
+    -------
+    Analysis
+
+    Examples
+    --------
+    >>> analysis = mcsim.analyze("examples/pilot.csv")
+    >>> round(analysis["modalities"]["new"]["auc"], 3), round(analysis.differences[0]["p_value"], 2)
+    (0.931, 0.49)
     """
     options = validated(
-        _Options, alpha=alpha, margin=margin, threshold=threshold, fixed_readers=fixed_readers
+        _Options,
+        alpha=alpha,
+        margin=margin,
+        threshold=threshold,
+        fixed_readers=fixed_readers,
+        method=method,
     )
     study = build_study(read_table(data, Columns(columns), sheet, encoding), algorithm)
-    estimates = _Estimates.of(study, options)
+    entries = _Entries.of(study, options)
     indices = range(len(study.modalities))
-    differences = [estimates.difference(a, b) for a, b in itertools.combinations(indices, 2)]
+    differences = [entries.difference(a, b) for a, b in itertools.combinations(indices, 2)]
     _add_holm(differences)
     for direction in (0, 1) if margin else ():
         _add_holm([list(d["non_inferiority"].values())[direction] for d in differences])
     analysis = Analysis(
         source=study.name,
         settings=options.model_dump(),
-        modalities={study.modalities[index]: estimates.modality(index) for index in indices},
+        modalities={study.modalities[index]: entries.modality(index) for index in indices},
         differences=differences,
     )
     analysis.study, analysis["notes"] = study, study.notes + explain_gaps(analysis)
@@ -106,25 +131,28 @@ def _add_holm(tests: list[dict[str, Any]]) -> None:
 
 
 @dataclass(frozen=True)
-class _Estimates:
+class _Entries:
+    """Makes the dictionaries of an analysis."""
+
     study: Study
     options: _Options
-    auc: Covariances
-    rates: dict[str, Covariances]
+    auc: Estimates
+    rates: dict[str, Estimates]
 
     @classmethod
-    def of(cls, study: Study, options: _Options) -> "_Estimates":
-        found: dict[str, Covariances] = {}
+    def of(cls, study: Study, options: _Options) -> "_Entries":
+        found: dict[str, Estimates] = {}
         if (threshold := options.threshold) is not None:
             for rate in (Sensitivity(threshold=threshold), Specificity(threshold=threshold)):
-                found[rate.kind] = rate.covariances(study.batch)
-        return cls(study, options, Auc().covariances(study.batch), found)
+                found[rate.kind] = Estimates(study.batch, rate)
+        return cls(study, options, Estimates(study.batch, Auc()), found)
 
     def _is_fixed(self, modality: int) -> bool:
         return self.options.fixed_readers or modality in self.study.algorithms
 
-    def _infer(self, covariances: Covariances, contrast: np.ndarray) -> Inference:
-        return infer(covariances, contrast, list(filter(self._is_fixed, range(len(contrast)))))
+    def _infer(self, estimates: Estimates, contrast: np.ndarray) -> Inference:
+        fixed = list(filter(self._is_fixed, range(len(contrast))))
+        return METHODS[self.options.method](estimates, contrast, fixed)
 
     def _summary(self, found: Inference, null: float | None) -> dict[str, Any]:
         summary: dict[str, Any] = {
@@ -138,7 +166,7 @@ class _Estimates:
         return summary
 
     def _contrast(self, contrast: np.ndarray) -> dict[str, Any]:
-        null, values = contrast.sum() / 2, coefficients(self.auc, contrast)
+        null, values = contrast.sum() / 2, coefficients(self.auc.covariances, contrast)
         found = self._infer(self.auc, contrast)
         entry = self._summary(found, null)
         entry["negative_variance"] = (entry["variance"] or 0) < 0
@@ -146,7 +174,7 @@ class _Estimates:
             known = name == "alpha" or np.isfinite(values[terms]).any()
             entry[name] = list(map(_number, values[terms])) if known else None
         entry["contributions"] = list(
-            map(_number, contributions(self.auc, contrast, found.variance))
+            map(_number, contributions(self.auc.covariances, contrast, found.variance))
         )
         for name, rate in self.rates.items():
             entry[name] = self._summary(self._infer(rate, contrast), None if null else 0)
@@ -155,14 +183,17 @@ class _Estimates:
     def modality(self, index: int) -> dict[str, Any]:
         study, layout = self.study, self.study.batch.layout
         entry = self._contrast(np.eye(len(study.modalities))[index])
-        units = zip(layout.units_of(index), self.auc.own_variances(index), strict=True)
+        units = zip(layout.units_of(index), self.auc.covariances.own_variances(index), strict=True)
         readers = {
             study.readers[layout.unit_reader[unit]]: {
-                "auc": _number(self.auc.values[unit]),
+                "auc": _number(self.auc.covariances.values[unit]),
                 "variance": _number(variance),
                 **self._case_counts(layout.unit == unit),
                 "readings": int(layout.readings[unit]),
-                **{name: _number(rate.values[unit]) for name, rate in self.rates.items()},
+                **{
+                    name: _number(rate.covariances.values[unit])
+                    for name, rate in self.rates.items()
+                },
             }
             for unit, variance in units
         }

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 TEN_NAMES = ("α1", "α2", "α3", "α4", "β1", "β2", "β3", "δ1", "δ2", "δ3")
-COMPONENTS = {
+VARIANCE_PARTS = {
     "case": slice(0, 3),
     "reader": slice(3, 4),
     "reader×case": slice(4, 7),
     "noise": slice(7, 10),
 }
+
+MERIT_TERMS = ("case", "reader and reader×case", "noise")
+"""Those of Eq. 116, which holds for any estimand."""
 
 THIRTEEN_NAMES = (*TEN_NAMES[:4], "α5", "α6", "α7", *TEN_NAMES[4:])
 ALPHA, BETA, DELTA = slice(0, 7), slice(7, 10), slice(10, 13)
@@ -53,17 +56,17 @@ def weights(n_readers: Any, n0: Any, n1: Any, k: Any = 1) -> np.ndarray:
     return _ten_weights(case, [weight / n_readers for weight in (1.0, *case)], k)
 
 
-def design_weights(reads: np.ndarray, k: int) -> np.ndarray:
+def design_weights(spans: np.ndarray, k: int) -> np.ndarray:
     """[modality, modality, 10]: the weights in the covariance of two modalities' AUCs.
 
-    `reads` is [modality, reader, truth, (start, stop)]. In place of 1/N, two readings have the
+    `spans` is [modality, reader, truth, (start, stop)]. In place of 1/N, two readings have the
     number of cases that they share over the product of the numbers that they read.
     """
-    result = np.empty((len(reads), len(reads), 10))
-    counts = np.maximum(reads[..., 1] - reads[..., 0], 1)
-    readers = reads[..., 0, 1] > 0
+    result = np.empty((len(spans), len(spans), 10))
+    counts = np.maximum(spans[..., 1] - spans[..., 0], 1)
+    readers = spans[..., 0, 1] > 0
     for a, b in np.ndindex(result.shape[:2]):
-        first, second = reads[a, :, None], reads[b, None]
+        first, second = spans[a, :, None], spans[b, None]
         shared = np.minimum(first[..., 1], second[..., 1]) - np.maximum(
             first[..., 0], second[..., 0]
         )

@@ -1,6 +1,6 @@
 """The area under the empirical ROC curve."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -16,6 +16,9 @@ _TERMS = ((ABSENT,), (PRESENT,), (ABSENT, PRESENT))
 
 
 class Auc(BuiltInEstimand):
+    nanoseconds: ClassVar[float] = 0.0  # a pipeline's cost includes ranking
+    has_covariances: ClassVar[bool] = True
+
     kind: Literal["auc"] = "auc"
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:

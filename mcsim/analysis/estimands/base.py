@@ -1,23 +1,26 @@
 """What every estimand offers, to simulated and real studies alike."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from mcsim.analysis.covariances import Covariances
 from mcsim.common.fields import Spec
 from mcsim.data.batch import Batch
-from mcsim.errors import InputError
 
 
 class Estimand:
+    nanoseconds: ClassVar[float] = 5.0
+    """Roughly, for each score."""
+    has_covariances: ClassVar[bool] = False
+
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         """[study], from one reading's scores [case, study]."""
         raise NotImplementedError
 
     def covariances(self, batch: Batch) -> Covariances:
         """Each reader's estimate, with unbiased covariances over cases and noise."""
-        raise InputError("only the AUC, sensitivity and specificity have an unbiased variance")
+        raise NotImplementedError
 
     def identity(self) -> Any:
         """Plain data that changes whenever the values would."""

@@ -14,7 +14,9 @@ from mcsim.kernels.moments.pair_terms import shared_products
 class _Rate(BuiltInEstimand):
     """The share of one truth's cases that are called rightly."""
 
+    has_covariances: ClassVar[bool] = True
     truth: ClassVar[int]
+
     threshold: Real
 
     def _right(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -5,19 +5,19 @@ from collections.abc import Container
 import numpy as np
 
 from mcsim.analysis.coefficients import modality_pairs
-from mcsim.analysis.covariances import Covariances, without_rounding
+from mcsim.analysis.covariances import without_rounding
+from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.inference import BoundedInference, Inference
 from mcsim.analysis.spread import degrees_of_freedom, strata
 
 _NO_SPREAD = 1e-28  # the square of rounding errors
 
 
-def infer(found: Covariances, contrast: np.ndarray, fixed: Container[int] = ()) -> Inference:
-    """For a modality or a difference. The readers of `fixed` modalities are not a sample.
-
-    The estimate is w·x, for the units' values x. The spread x′Qx is right about the readers, and
+def unbiased(estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()) -> Inference:
+    """The estimate is w·x, for the units' values x. The spread x′Qx is right about the readers, and
     the covariances over cases, weighted by ww′ − Q, make up the rest without bias.
     """
+    found = estimates.covariances
     layout, used = found.layout, np.flatnonzero(contrast).tolist()
     estimate = np.sum([contrast[m] * found.mean(m) for m in used], axis=0)
     weights = np.zeros(len(found.values))

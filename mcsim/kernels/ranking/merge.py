@@ -24,7 +24,7 @@ def _merge(absent: np.ndarray, present: np.ndarray, ties: bool) -> int:
             within = where(vector >= absent[i] if ties else vector > absent[i], within + 1, within)
             i += 1
         count += (i - first) * (n1 - start - LANES)
-    for j in range(n1 & -LANES, n1):
+    for j in range(n1 - n1 % LANES, n1):
         while i < n0 and (absent[i] <= present[j] if ties else absent[i] < present[j]):
             count, i = count + n1 - j, i + 1
     return count + sum_lanes(convert(within, np.int64))

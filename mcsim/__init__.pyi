@@ -1,0 +1,31 @@
+from . import figures as figures
+from .analysis.wilcoxon import wilcoxon as wilcoxon
+from .config.load import load_config as load_config
+from .config.schema import Config as Config
+from .errors import InputError as InputError
+from .errors import RunError as RunError
+from .execution.dry_run import Cost as Cost
+from .execution.dry_run import estimate_cost as estimate_cost
+from .execution.experiment import predict as predict
+from .execution.experiment import run as run
+from .figures.sets import plot as plot
+from .planning.result import Sizing as Sizing
+from .planning.sizing import size as size
+from .reporting.export import export as export
+from .reporting.table import table as table
+from .results.agreement import Verdict as Verdict
+from .results.agreement import verdict as verdict
+from .results.constraints import broken_constraints as broken_constraints
+from .results.extrapolation import best_split as best_split
+from .results.extrapolation import floors as floors
+from .results.extrapolation import prevalence_form as prevalence_form
+from .results.fit import fit_coefficients as fit_coefficients
+from .results.storage import load as load
+from .results.storage import save as save
+from .sampling.gallery import sample_images as sample_images
+from .sampling.linear_model import linear_terms as linear_terms
+from .sampling.table import sample as sample
+from .studies.analysis import analyze as analyze
+from .studies.result import Analysis as Analysis
+
+__version__: str

@@ -1,0 +1,40 @@
+"""Standard output and error that survive a closed pipe, and a console without Greek."""
+
+import codecs
+import io
+import sys
+import unicodedata
+from typing import Any
+
+_PLAIN = {"×": "x", "±": "+/-", "≤": "<=", "−": "-", "²": "^2", "Â": "A"}
+
+
+def _spelt_out(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    letter = error.object[error.start]
+    greek, _, name = unicodedata.name(letter, "").rpartition(" ")
+    plain = name.lower() if greek == "GREEK SMALL LETTER" else _PLAIN.get(letter)
+    return plain or ascii(letter).strip("'"), error.start + 1
+
+
+class _Pipe(io.FileIO):
+    """Once its reader has gone, the rest is dropped, and the exit status keeps its meaning."""
+
+    def write(self, content: Any) -> int:
+        try:
+            return super().write(content)
+        except BrokenPipeError:
+            return len(content)
+
+
+def prepare_console() -> None:
+    codecs.register_error("spelt_out", _spelt_out)
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            continue
+        if not stream.isatty():
+            pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+            stream = io.TextIOWrapper(pipe, stream.encoding, line_buffering=True)
+            setattr(sys, name, stream)
+        stream.reconfigure(errors="spelt_out")

@@ -1,0 +1,70 @@
+"""CSV and other delimited text."""
+
+import csv
+import io
+import itertools
+import re
+
+import numpy as np
+import pandas as pd
+
+from mcsim.data.columns import HEADER_WITHIN
+from mcsim.data.formats.file import StudyFile
+from mcsim.data.table import Table
+from mcsim.errors import InputError
+
+_SPARE_FIELDS = 3
+TOP = 1 << 20  # characters within which the data begin
+
+
+def recognises(file: StudyFile) -> bool:
+    return True
+
+
+def read(file: StudyFile) -> Table:
+    name, text, columns = str(file.path), file.text, file.columns
+    top = itertools.islice(io.StringIO(text[:TOP]), HEADER_WITHIN)
+    guesses = [
+        (
+            number,
+            delimiter,
+            next(csv.reader([line[:50_000]], delimiter=delimiter, skipinitialspace=True)),
+        )
+        for number, line in enumerate(top, 1)
+        for delimiter in ",;\t|"
+    ]
+    if not text.strip():
+        raise InputError(f"{name}: is empty")
+    number, delimiter, header = max(guesses, key=lambda guess: columns.likeness(guess[2]))
+    place = f"{name}, line {number}"
+    columns.locate(header, place)
+    return read_fields(name, text, number, delimiter, len(header)).by_role(header, place, columns)
+
+
+def read_fields(name: str, text: str, skipped: int, delimiter: str, width: int) -> Table:
+    body = "".join(text.split("\n", skipped)[skipped:])
+    spare = delimiter * (width + _SPARE_FIELDS - 1) + "\n"  # this first row sets the width
+    try:
+        cells = pd.read_csv(
+            io.BytesIO((spare + body).encode()),
+            sep=delimiter,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        ).iloc[1:]
+    except pd.errors.ParserError as error:
+        word, number = (re.findall(r"(line|row) (\d+)", str(error)) or [("line", 1)])[0]
+        cause = "a quotation mark is never closed" if word == "row" else "has too many fields"
+        raise InputError(
+            f"{name}, line {int(number) + skipped - (word == 'line')}: {cause}"
+        ) from error
+    cells.index += skipped
+    table = Table(name, cells.iloc[:, :width])
+    beyond = cells.iloc[:, width:].to_numpy()
+    for row, column in np.argwhere(beyond != ""):
+        if beyond[row, column].strip():
+            cause = f"has more than {width} fields; is there an unquoted '{delimiter}' in a value?"
+            raise table.fault(cells.index[row], cause)
+    return table

@@ -1,0 +1,39 @@
+"""A study's file with the user's settings for it, and what a format does with one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from mcsim.data.columns import Columns
+from mcsim.data.table import Table
+from mcsim.errors import InputError, keyword
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    path: Path
+    columns: Columns
+    sheet: str | None
+    encoding: str
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            text = self.path.read_text(self.encoding)
+        except (UnicodeError, LookupError) as error:
+            raise InputError(
+                f"{self.path}: is not {self.encoding.removesuffix('-sig')} text; save it as CSV "
+                f"UTF-8 or .xlsx, or name its {keyword('encoding')}"
+            ) from error
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            advice = f"if it is UTF-16, give {keyword('encoding', 'utf-16')}"
+            raise InputError(f"{self.path}, line {line}: holds NUL bytes; {advice}")
+        return text
+
+
+class Format(Protocol):
+    def recognises(self, file: StudyFile) -> bool: ...
+
+    def read(self, file: StudyFile) -> Table: ...

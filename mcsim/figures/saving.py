@@ -1,0 +1,74 @@
+"""Figures as files."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from mcsim.common.files import PathLike, claim, writing
+from mcsim.common.seals import blank_seal
+from mcsim.errors import InputError
+from mcsim.figures.style import SETTINGS
+
+# Without dates, the same figure gives the same file.
+_METADATA: dict[str, dict[str, Any]] = {
+    "pdf": {"CreationDate": None, "Keywords": blank_seal("figure")},
+    "svg": {"Date": None, "Identifier": blank_seal("figure")},
+    "png": {"Comment": blank_seal("figure")},
+}
+
+
+def figure_paths(stem: PathLike, formats: Iterable[str] | None) -> list[Path]:
+    name = os.fspath(stem)
+    base, dot, suffix = name.rpartition(".")
+    has_format = bool(dot) and suffix.lower() in _METADATA
+    if has_format and formats is None:
+        return [Path(name)]
+    formats = [formats] if isinstance(formats, str) else list(formats or _METADATA)
+    if unknown := [str(kind) for kind in formats if kind not in _METADATA]:
+        raise InputError(f"figures are saved as {', '.join(_METADATA)}, not as {unknown[0]}")
+    return [Path(f"{base if has_format else name}.{kind}") for kind in formats]
+
+
+def save(
+    figure: Figure, stem: PathLike, formats: Iterable[str] | None = None, *, force: bool = False
+) -> list[Path]:
+    """Write a figure atomically, with its text kept as text.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure
+    stem : str or path
+        The name of the files. One that ends in .pdf, .svg or .png names just that file.
+    formats : sequence of str, optional
+        Some of "pdf", "svg" and "png". By default all three, or the one that `stem` ends in.
+    force : bool
+        Replace files that are not figures from mcsim.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files that were written.
+
+    Examples
+    --------
+    >>> [path.name for path in figures.save(figures.moments(result), "moments.pdf")]
+    ['moments.pdf']
+    """
+    if not isinstance(figure, Figure):
+        raise InputError(f"this needs a matplotlib figure, not {type(figure).__name__}")
+    paths = figure_paths(stem, formats)
+    for path in paths:
+        claim(path, "figure", force)
+    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG keeps such text as text
+        for path in paths:
+            kind = path.suffix[1:].lower()
+            with writing(path, "figure", force) as draft:
+                figure.savefig(draft, format=kind, metadata=_METADATA[kind])
+            figure.set_layout_engine("none")  # once is enough, and all formats then match
+    return paths

@@ -1,0 +1,7 @@
+"""The measurements that a config can ask for, each by its own key."""
+
+from mcsim.simulation.measurements.analysed import Analysed
+from mcsim.simulation.measurements.base import OptionalMeasurement
+from mcsim.simulation.measurements.decomposition import Decomposition
+
+MEASUREMENTS: tuple[type[OptionalMeasurement], ...] = (Analysed, Decomposition)

@@ -1,0 +1,60 @@
+"""`decompose`: unbiased estimates of Var c, Var r, Var rc and Var ε (Eq. 119).
+
+Two samples of cases are crossed with two of readers, and one of the four studies is read again.
+The expansion plays no part.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcsim.data.design import Cell
+from mcsim.model.model import Model
+from mcsim.simulation.measurements.base import OptionalMeasurement
+from mcsim.simulation.performance import Performance
+from mcsim.simulation.sampler import Draws
+from mcsim.simulation.supply import Supply
+from mcsim.simulation.tally import Tally
+from mcsim.simulation.variables import Arrays, Variable
+
+_CROSSED = Draws(0, 0, 0), Draws(0, 1, 1), Draws(1, 0, 2), Draws(1, 1, 3)
+_REREAD = Draws(0, 0, 4)
+
+
+@dataclass(frozen=True)
+class Decomposition(OptionalMeasurement):
+    key = "decompose"
+    field = bool, False
+    title = "Measured components"
+    variables = (
+        Variable(
+            "measured_component",
+            "Var c, r, rc and ε, measured without the expansion",
+            ("component",),
+            has_se=True,
+            tabulated=True,
+        ),
+    )
+
+    def shape(self, model: Model) -> tuple[int, int]:
+        return len(model.contrasts), 5
+
+    def cost(self, drawing: float, model: Model, cell: Cell) -> float:
+        return 5 * Performance(self.design, self.estimand).cost(drawing, model, cell)
+
+    def measure(self, supply: Supply) -> Iterator[np.ndarray]:
+        samplers = [*map(supply.samplers, _CROSSED), supply.samplers(_REREAD, reread=True)]
+        studies = [Performance(self.design, self.estimand).means(supply, s) for s in samplers]
+        for base, new_readers, new_cases, new_both, reread in zip(*studies, strict=True):
+            case = (base - new_cases) * (new_readers - new_both) / 2
+            reader = (base - new_readers) * (new_cases - new_both) / 2
+            noise = (base - reread) ** 2 / 2
+            interaction = (base - new_readers - new_cases + new_both) ** 2 / 4 - noise
+            yield np.stack([base, case, reader, interaction, noise], axis=1)
+
+    def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
+        return {
+            "measured_component": tally.mean[..., 1:],
+            "measured_component_se": tally.mean_se[..., 1:],
+        }

@@ -1,0 +1,44 @@
+"""How a result's variables are declared. Its dataset, tables and checks follow from that."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mcsim.theory.bounds import CONSTRAINTS, MOMENTS
+from mcsim.theory.expansion import VARIANCE_PARTS
+
+Arrays = dict[str, np.ndarray]
+"""Values by name: [cell, contrast, ...] or [contrast, ...], and later with models in front."""
+
+FIXED_LABELS: dict[str, list[Any]] = {
+    "component": list(VARIANCE_PARTS),
+    "constraint": list(CONSTRAINTS),
+    "equation": [75, *MOMENTS],
+    "alpha_term": list(range(1, 8)),
+    "beta_term": [1, 2, 3],
+    "delta_term": [1, 2, 3],
+}
+"""The dimensions that are the same in every result."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    meaning: str
+    dims: tuple[str, ...] = ()
+    """Beyond the swept parameters, the modality and the sizes. One without labels is left out."""
+    by_cell: bool = True
+    """Whether it depends on the sizes of the study, and not on the model alone."""
+    has_se: bool = False
+    tabulated: bool = False
+    """Whether a measurement's table shows it."""
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, f"{self.name}_se"] if self.has_se else [self.name]
+
+
+def names_of(variables: Iterable[Variable]) -> list[str]:
+    return [name for variable in variables for name in variable.names]

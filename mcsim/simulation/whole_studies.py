@@ -1,0 +1,27 @@
+"""What is common to measurements that need all the scores of a study at once."""
+
+from dataclasses import dataclass
+
+from mcsim.data.design import Cell
+from mcsim.kernels.simd import LANES, odd_vectors
+from mcsim.model.model import Model
+from mcsim.simulation.measurement import Measurement
+from mcsim.simulation.supply import Supply
+
+_USUAL_VALUES, _MOST_VALUES = 1 << 22, 1 << 24  # in the analysis of one batch
+
+
+@dataclass(frozen=True)
+class WholeStudies(Measurement):
+    def cost(self, drawing: float, model: Model, cell: Cell) -> float:
+        rows, pairs, n = model.readings(cell), cell.n0 * cell.n1, cell.n0 + cell.n1
+        compared = min(pairs * rows * (0.05 + 0.002 * rows), 30 * n * rows**2)
+        return drawing + compared + rows**2 * (0.1 * n + 10) + 500
+
+    def held_values(self, model: Model, cell: Cell) -> int:
+        return model.readings(cell) * (cell.n0 + cell.n1)
+
+    def batch_studies(self, supply: Supply) -> int:
+        rows, cell = supply.model.readings(supply.cell), supply.cell
+        values = rows * (2 * (cell.n0 + cell.n1) + 4 * rows)
+        return 1 if LANES * values > _MOST_VALUES else odd_vectors(_USUAL_VALUES // values)

@@ -1,0 +1,164 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import NORMAL, ROOT, TWO_MODALITIES, cli, config, mean_errors_off, predict, run
+
+import mcsim
+from mcsim.analysis.inference import Inference
+
+PILOT = ROOT / "examples/pilot.csv"
+
+
+def power(effect, variance, df, **options):
+    return Inference(effect, variance, 0, df).power(0, 0.05, **options)
+
+
+@pytest.mark.parametrize("side", ["two-sided", "greater"])
+def test_power_is_that_of_the_t_test(side):
+    samples, one = np.random.default_rng(1).normal(1, 1, (50_000, 6)), side == "greater"
+    rejected = stats.ttest_1samp(samples, 0, axis=1, alternative=side).pvalue < 0.05 / (1 + one)
+    assert mean_errors_off(rejected, power(1, 1 / 6, 5, above_only=one)) < 4
+    assert mean_errors_off(rejected, power(1, 1 / 6, 7, above_only=one)) > 4
+
+
+def test_power_has_the_right_limits():
+    assert power(0, 1, np.array([1, 30, np.inf])) == pytest.approx(0.05)
+    assert power(0.5, np.array([1e-4, 1e-12, 0]), 30) == pytest.approx(1)
+    assert power(2.8015852, 1, np.inf) == pytest.approx(0.8, abs=1e-5)
+    assert np.diff(power(np.linspace(0, 400, 2000), 1, np.array([[1], [4], [1e6]]))).min() > -1e-9
+
+
+def test_a_models_variance_is_its_prediction():
+    sized = mcsim.size(config(TWO_MODALITIES, 3, 30, 10, k=2), readers=7, cases=120)
+    assert sized["variance"].item() == pytest.approx(
+        predict(TWO_MODALITIES, 7, 90, 30, 2).ten_term[2].item()
+    )
+
+
+@pytest.mark.parametrize(("target", "sign"), [({"effect": 0.08}, 1), ({"width": 0.12}, -1)])
+def test_the_cases_needed_are_the_fewest(target, sign):
+    sized = mcsim.size(PILOT, readers=8, **target)
+    needed = int(sized.cases_needed.item())
+    around = mcsim.size(PILOT, readers=8, cases=[needed - 1, needed], **target)
+    short, enough = sign * around[sized.attrs["measure"]].values[0]
+    assert short < sign * sized.attrs["target"] <= enough
+
+
+def test_it_says_when_no_number_of_cases_is_enough():
+    sized = mcsim.size(config(TWO_MODALITIES), effect=0.05, readers=[3, 30])
+    assert np.isnan(sized.cases_needed[0]) and sized.best[0] < 0.8 < sized.best[1]
+    assert "3 readers: no number of cases is enough" in sized.attrs["report"]
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (config(NORMAL | {"modalities": {"A": {}, "B": {}}}), {}, "give an effect"),
+        (config(NORMAL | {"modalities": {"A": {}, "B": {}, "C": {}}}), {}, "choose one or two"),
+        (config(design={"groups": 2}), {}, "fully crossed"),
+        (config(axes={"noise.variance": [1, 2]}), {}, "sweeps noise.variance"),
+        (PILOT, {"modalities": ["nwe"]}, "did you mean 'new'"),
+        (config(k=[1, 4]), {}, r"several values for the readings \(1, 4\)"),
+        (config(k=[4, 1]), {}, "several values for the readings"),
+        (config(n0=[6, 18]), {}, r"several values for the prevalence \(0.25, 0.5\)"),
+        (config(), {"margin": 0.05}, "needs two modalities"),
+        (PILOT, {}, "mostly noise; give an"),
+        (PILOT, {"effect": 0.05, "readings": 2}, "no repeated readings"),
+        (PILOT, {"effect": -0.05, "margin": 0.05}, "inferior by the whole"),
+        (PILOT, {"readers": [1]}, "readers: must be at least 2"),
+        (PILOT, {"power": 80}, "power: must be strictly between 0 and 1"),
+    ],
+)
+def test_what_cannot_be_sized_is_refused(source, options, message):
+    with pytest.raises(mcsim.InputError, match=message):
+        mcsim.size(source, **options)
+
+
+@pytest.mark.parametrize("source", [PILOT, ROOT / "configs/studies/roe_metz.yaml"])
+@pytest.mark.parametrize("readers", ["4-6,10", "5"])
+def test_the_command(source, readers):
+    settings = {} if source == PILOT else {"overrides": {"modalities.B.cases.separation": 0}}
+    changes = ["--set", "modalities.B.cases.separation=0"] if settings else []
+    command = "size", source, "--readers", readers, "--effect", 0.05, *changes
+    assert "Cases needed" in cli(*command, "-o", "figures").stdout
+    assert Path("figures/power.png").exists()
+    rows = json.loads(cli(*command, "--cases", "100", "--json").stdout)
+    assert rows[-1]["width"] == pytest.approx(
+        mcsim.size(
+            source, effect=0.05, readers=rows[-1]["n_readers"], cases=100, **settings
+        ).width.item()
+    )
+
+
+@pytest.mark.parametrize("setting", [{"alpha": 0.01}, {"fixed_readers": True}, {"margin": 0.03}])
+def test_the_test_that_was_analysed_is_sized(setting):
+    inherited = mcsim.size(mcsim.analyze(PILOT, **setting), effect=0.05)
+    assert inherited.identical(mcsim.size(PILOT, effect=0.05, **setting))
+    assert abs(inherited.power - mcsim.size(PILOT, effect=0.05).power).max() > 0.1
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"), [({"threshold": 3}, "threshold"), ({"algorithm": 1}, "algorithm")]
+)
+def test_an_analysis_that_cannot_be_sized_is_refused(setting, cause):
+    table = pd.read_csv(PILOT).query("modality == 'new'")
+    with pytest.raises(mcsim.InputError, match=cause):
+        mcsim.size(mcsim.analyze(table, **setting), effect=0.05)
+
+
+def test_non_inferiority_is_superiority_moved_by_the_margin():
+    inferior = mcsim.size(PILOT, margin=0.05, effect=0.01, readers=8)
+    assert inferior.cases_needed == mcsim.size(PILOT, effect=0.06, readers=8).cases_needed
+
+
+def test_fixed_readers_are_sized_with_the_variance_that_their_test_has():
+    table = pd.read_csv(PILOT)
+    analysis = mcsim.analyze(table, fixed_readers=True)
+    sized = mcsim.size(analysis, effect=0.05, readers=5, cases=80)
+    assert sized["variance"].item() == pytest.approx(analysis["differences"][0]["variance"])
+
+
+def test_one_auc_is_sized_for_the_interval_that_it_gets():
+    analysis = mcsim.analyze(PILOT)
+    low, high = analysis["modalities"]["standard"]["ci"]
+    sized = mcsim.size(analysis, modalities="standard", readers=5, cases=80)
+    assert sized.width.item() == pytest.approx(high - low)
+
+
+def test_readings_default_to_the_sources_and_can_be_chosen():
+    for order in ([1, 4], [4, 1]):
+        chosen = mcsim.size(config(TWO_MODALITIES, k=order), readings=4)
+        assert chosen.identical(mcsim.size(config(TWO_MODALITIES, k=4)))
+    assert "4 readings" in chosen.attrs["report"]
+    analysis = mcsim.analyze(mcsim.sample(config(TWO_MODALITIES, 12, 300, 300, k=4)))
+    as_read, once = (
+        mcsim.size(analysis, width=0.1, readers=12, cases=600, readings=k) for k in (None, 1)
+    )
+    assert (as_read.attrs["readings"], once.attrs["readings"]) == (4, 1)
+    assert as_read["variance"].item() == pytest.approx(analysis["differences"][0]["variance"])
+    assert once["variance"] > as_read["variance"]
+
+
+def test_a_configs_own_level_is_sized():
+    assert (
+        mcsim.size(run(TWO_MODALITIES, analysis={"alpha": 0.1}, replicates=2)).attrs["level"] == 0.1
+    )
+
+
+def test_the_range_holds_the_true_need_four_times_in_five():
+    plan, model = {"effect": 0.1, "readers": 12, "cases": 100}, config(TWO_MODALITIES, 6, 40, 40)
+    need = mcsim.size(model, **plan).cases_needed.item()
+    pilots = [mcsim.size(mcsim.sample(model | {"seed": seed}), **plan) for seed in range(150)]
+    low, middle, high = (
+        np.nan_to_num([sized[f"cases_needed{end}"].item() for sized in pilots], nan=1e9)
+        for end in ("_low", "", "_high")
+    )
+    assert ((low <= middle) & (middle <= high)).all()
+    assert mean_errors_off((low <= need) & (need <= high), 0.8) < 4
+    assert mean_errors_off((low <= need) & (need <= middle), 0.8) > 4
+    assert "range" in pilots[0].attrs["report"]
+    assert "cases_needed_low" not in mcsim.size(model, **plan)

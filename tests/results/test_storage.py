@@ -1,0 +1,62 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+from support import ROOT, YAML, cli, config, run, write
+
+import mcsim
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_format_opens_whole(version):
+    path = ROOT / f"tests/fixtures/format_{version}.nc"
+    result = mcsim.load(path)
+    assert result.identical(xr.load_dataset(path)) and result.attrs["format_version"] == version
+    assert result.ten_term.sel(n_readers=5, n0=50, k=1).item() == pytest.approx(0.001194821468226)
+    assert mcsim.table(result).endswith("agree in 4 of 4 cells.")
+    assert "agreement" in mcsim.plot(result)
+    assert mcsim.run(result).auc_mean.values == pytest.approx(result.auc_mean.values, abs=1e-6)
+
+
+def test_other_files_are_refused_by_name():
+    mcsim.save(run().assign_attrs(format_version=99), "future.nc")
+    xr.Dataset({"x": 1}).to_netcdf("foreign.nc")
+    causes = {"future.nc": "upgrade", "foreign.nc": "not an mcsim", "none.nc": "no such file"}
+    for name, cause in (causes | {write("c.yaml", YAML): "not a NetCDF"}).items():
+        outcome = cli("show", name)
+        assert outcome.exit_code == 2
+        assert name in outcome.stderr and cause in outcome.stderr
+
+
+def test_a_format_1_file_can_be_saved_in_place():
+    Path("old.nc").write_bytes((ROOT / "tests/fixtures/format_1.nc").read_bytes())
+    result = mcsim.load("old.nc")
+    mcsim.save(result, "old.nc")
+    assert mcsim.load("old.nc").identical(result)
+
+
+def test_a_result_that_xarray_wrote_opens():
+    run().to_netcdf("own.nc")
+    assert mcsim.load("own.nc").identical(run())
+
+
+def test_any_changed_byte_is_noticed():
+    mcsim.run(config(), "out.nc")
+    content = Path("out.nc").read_bytes()
+    seal = content.index(b"mcsim-result")
+    for position in [*np.random.default_rng(1).integers(len(content), size=300), seal, seal + 30]:
+        damaged = bytearray(content)
+        damaged[position] ^= 4
+        Path("damaged.nc").write_bytes(damaged)
+        with pytest.raises(mcsim.InputError, match=r"damaged\.nc: .*damaged"):
+            mcsim.load("damaged.nc")
+
+
+def test_a_format_1_file_that_would_hang_hdf5_is_refused():
+    content = bytearray((ROOT / "tests/fixtures/format_1.nc").read_bytes())
+    first_object = content.index(b"GCOL") + 16
+    content[first_object : first_object + 16] = bytes(16)  # a heap entry of no length
+    Path("damaged.nc").write_bytes(content)
+    with pytest.raises(mcsim.InputError, match="damaged"):
+        mcsim.load("damaged.nc")
