@@ -68,10 +68,10 @@ def contributions(found: Covariances, contrast: np.ndarray, variance: np.ndarray
     layout, everyone = found.layout, np.ones(len(found.values), bool)
     by_cases = these_readers = np.zeros((3, len(variance)))
     for a, b, factor in modality_pairs(contrast):
-        pairs, shape = found.pairs(a, b), (len(layout.units_of(a)), len(layout.units_of(b)))
+        shape = len(layout.units_of(a)), len(layout.units_of(b))
         weight = factor / np.prod(shape)
         between = np.nan_to_num(found.pooled(a, b, OTHER_READER, everyone))
-        by_cases = by_cases + weight * (pairs.overlap @ pairs.weight)[:, None] * between
+        by_cases = by_cases + factor * found.mean_overlap(a, b) * between
         these_readers = these_readers + found.weighted(a, b, np.full(shape, weight))
     reader = variance - these_readers.sum(axis=0)
     return without_rounding(np.concatenate([by_cases, reader[None], these_readers - by_cases]))

@@ -18,18 +18,11 @@ def without_rounding(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Covariances:
-    """What methods work from. Results are NaN where the layout cannot tell."""
+    """What methods work from, for modalities a ≤ b. What the layout cannot tell is NaN."""
 
     layout: Layout
     terms: Terms
     values: np.ndarray  # [unit, study]
-    estimates: np.ndarray  # [term, pair of rows, study]
-    _pairs: dict[tuple[int, int], Pairs] = field(default_factory=dict)
-
-    def pairs(self, a: int, b: int) -> Pairs:
-        if (a, b) not in self._pairs:
-            self._pairs[a, b] = pairs_between(self.layout, self.terms, a, b)
-        return self._pairs[a, b]
 
     @property
     def truths(self) -> list[int]:
@@ -41,7 +34,35 @@ class Covariances:
         return self.values[self.layout.units_of(modality)].mean(axis=0)
 
     def pooled(self, a: int, b: int, relation: int, units: np.ndarray) -> np.ndarray:
-        """[term, study]: the mean over pairs of one relation, among a mask of `units`."""
+        """[term, study]: the mean over pairs of rows of one relation, among a mask of `units`."""
+        raise NotImplementedError
+
+    def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
+        """[term, study]: the sum of weights[unit of a, unit of b] times those units' covariance."""
+        raise NotImplementedError
+
+    def mean_overlap(self, a: int, b: int) -> np.ndarray:
+        """[term, 1]: what multiplies each term, on average over pairs of units."""
+        raise NotImplementedError
+
+    def own_variances(self, modality: int) -> np.ndarray:
+        """[unit, study]: the variance of each reader's own estimate, for that reader."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class PairCovariances(Covariances):
+    """For any layout, from an estimate for every pair of rows."""
+
+    estimates: np.ndarray  # [term, pair of rows, study]
+    _pairs: dict[tuple[int, int], Pairs] = field(default_factory=dict)
+
+    def pairs(self, a: int, b: int) -> Pairs:
+        if (a, b) not in self._pairs:
+            self._pairs[a, b] = pairs_between(self.layout, self.terms, a, b)
+        return self._pairs[a, b]
+
+    def pooled(self, a: int, b: int, relation: int, units: np.ndarray) -> np.ndarray:
         pairs = self.pairs(a, b)
         chosen = (pairs.relation == relation) & units[pairs.first] & units[pairs.second]
         weights = pairs.information.compress(chosen, axis=1) * pairs.weight[chosen]
@@ -50,10 +71,8 @@ class Covariances:
             return sums / weights.sum(axis=1, keepdims=True)
 
     def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
-        """[term, study]: the sum of weights[unit of a, unit of b] times those units' covariance.
-
-        A pair that shares a single case cannot estimate its own term, and takes that of the pairs
-        that can. If none can, the term is dropped: one case among many adds next to nothing. Only
+        """A pair that shares a single case takes the term of the pairs that share more. If there
+        are none, the term is dropped: one case among many adds next to nothing. Only
         where every reading has a single case is the sum unknown.
         """
         pairs, layout = self.pairs(a, b), self.layout
@@ -69,8 +88,11 @@ class Covariances:
             sums[:] = np.nan
         return sums
 
+    def mean_overlap(self, a: int, b: int) -> np.ndarray:
+        pairs = self.pairs(a, b)
+        return (pairs.overlap @ pairs.weight)[:, None] / pairs.weight.sum()
+
     def own_variances(self, modality: int) -> np.ndarray:
-        """[unit, study]: the variance of each reader's own estimate, for that reader."""
         pairs, units = self.pairs(modality, modality), self.layout.units_of(modality)
         own = pairs.first == pairs.second
         factors = pairs.overlap[:, own] * pairs.weight[own]

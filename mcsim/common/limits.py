@@ -22,6 +22,7 @@ TABLE_BYTES = 512 << 20
 STUDY_MODALITIES = 50
 PAIRED_SCORES = 10**10  # those rows squared, times the cases
 
+SCORE_FILE_BYTES = 32 << 20
 IMAGE_SIDE = 512
 
 

@@ -23,7 +23,7 @@ from mcsim.config.schema import Config
 from mcsim.config.sweep import modality_names, model_keys
 from mcsim.config.yaml_text import parse_yaml
 from mcsim.errors import InputError
-from mcsim.model.distributions import frozen_as_data, is_frozen
+from mcsim.model.distributions.specs import frozen_as_data, is_frozen
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.results.kinds import RESULTS, kind_of, require
 from mcsim.results.storage import load

@@ -60,6 +60,13 @@ class Layout:
     def n_modalities(self) -> int:
         return int(self.modality[-1]) + 1
 
+    @cached_property
+    def crossed_readings(self) -> int:
+        """If every reader reads every case in every modality equally often, how often; else 0."""
+        complete = all(read.all() for read in self.read) and np.ptp(self.readings) == 0
+        panels = np.bincount(self.unit_reader)
+        return int(self.readings[0]) if complete and (panels == self.n_modalities).all() else 0
+
     def rows_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality == modality)
 
@@ -76,7 +83,7 @@ class Layout:
         """How many equally weighted cases would be worth as much as those of a modality."""
         rows = self.rows_of(modality)
         weight = self.share[rows] / self.share[rows].sum() / self.workload[truth, rows]
-        return 1 / float(weight @ self.shared[truth][np.ix_(rows, rows)] @ weight)
+        return 1 / float(np.sum((weight @ self.read[truth][rows]) ** 2))
 
 
 @dataclass(frozen=True, eq=False)

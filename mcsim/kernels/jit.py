@@ -10,7 +10,15 @@ from numba import njit
 from mcsim.kernels.cache import cache_if_possible
 
 # numba's cache misses edits to a callee in another file. Kernels call into these files alone.
-_CALLED_ACROSS_FILES = ("jit", "simd", "elementary", "ranking/network", "imaging/lumps")
+_CALLED_ACROSS_FILES = (
+    "jit",
+    "simd",
+    "elementary",
+    "random/words",
+    "ranking/keys",
+    "ranking/network",
+    "imaging/lumps",
+)
 _FOLDER = Path(__file__).parent
 _VERSION = zlib.crc32(b"".join((_FOLDER / f"{n}.py").read_bytes() for n in _CALLED_ACROSS_FILES))
 

@@ -5,7 +5,7 @@ the vector's element type. Indices count elements of a C-contiguous array, as if
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -200,12 +200,63 @@ def halves(typing: Any, vector: Any) -> Any:
     result = types.UniTuple(Vector(vector.element, lanes), 2)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        indices = ir.VectorType(ir.IntType(32), lanes)
-        picks = (indices(list(range(first, first + lanes))) for first in (0, lanes))
-        parts = [builder.shuffle_vector(values[0], values[0], pick) for pick in picks]
+        picks = (range(first, first + lanes) for first in (0, lanes))
+        parts = [_shuffle(builder, values[0], values[0], pick) for pick in picks]
         return context.make_tuple(builder, result, parts)
 
     return result(vector), emit
+
+
+def _shuffle(builder: Any, first: Any, second: Any, picks: Iterable[int]) -> Any:
+    indices = list(picks)
+    return builder.shuffle_vector(
+        first, second, ir.VectorType(ir.IntType(32), len(indices))(indices)
+    )
+
+
+@intrinsic
+def load_rows(typing: Any, table: Any, rows: Any, first: Any) -> Any:
+    """The four columns of table[rows[first + lane]], as four vectors.
+
+    Each row is one load, and shuffles then transpose them. That is several times as quick as four
+    gathers.
+    """
+    result = types.UniTuple(Vector(table.dtype, LANES), 4)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        numbers = context.make_array(rows)(context, builder, values[1]).data
+        loaded = []
+        for lane in range(LANES):
+            row = builder.load(builder.gep(numbers, [builder.add(values[2], values[2].type(lane))]))
+            start = builder.shl(builder.zext(row, values[2].type), values[2].type(2))
+            loaded.append(
+                builder.load(pointer(context, builder, table, values[0], start, 4), align=4)
+            )
+
+        def joined(parts: list[Any]) -> Any:
+            low, high = (_shuffle(builder, parts[i], parts[i + 1], range(8)) for i in (0, 2))
+            return _shuffle(builder, low, high, range(16))
+
+        def mixed(first: Any, second: Any, pattern: tuple[int, ...]) -> Any:
+            return _shuffle(builder, first, second, (4 * q + i for q in range(4) for i in pattern))
+
+        # Each quarter of these four vectors is a 4 × 4 block, transposed in two steps.
+        a, b, c, d = (joined(loaded[start::4]) for start in range(4))
+        halves_ = [(mixed(a, b, p), mixed(c, d, p)) for p in ((0, 16, 1, 17), (2, 18, 3, 19))]
+        columns = [mixed(*pair, p) for pair in halves_ for p in ((0, 1, 16, 17), (2, 3, 18, 19))]
+        return context.make_tuple(builder, result, columns)
+
+    return result(table, rows, types.intp), emit
+
+
+@intrinsic
+def lane_bits(typing: Any, mask: Any) -> Any:
+    """A comparison's outcome as a number, with one bit for each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    return types.int64(mask), emit
 
 
 @intrinsic

@@ -1,7 +1,7 @@
 """The normal (Roe–Metz) components."""
 
 import math
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -9,12 +9,10 @@ from pydantic import model_validator
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Probability, Real, Variances, whole, within
 from mcsim.model.roles import Component
-from mcsim.model.stream import FLOAT32, FLOAT64, Stream
+from mcsim.model.stream import Stream
 
 
 class NormalCases(Component):
-    dtype: ClassVar[np.dtype] = FLOAT64
-
     kind: Literal["normal"] = "normal"
     separation: Real | None = None
     auc: Probability | None = None
@@ -28,13 +26,7 @@ class NormalCases(Component):
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
         mean = truth * (self.separation or 0.0)
-        return rng.normals(shape, mean, math.sqrt(self.variance[truth]), self.dtype)
-
-
-class StandardisedCases(NormalCases):
-    """Float32 cases, for a model whose scores have been scaled to be near 1."""
-
-    dtype: ClassVar[np.dtype] = FLOAT32
+        return rng.normals(shape, mean, math.sqrt(self.variance[truth]))
 
 
 class ClusteredCases(NormalCases):
@@ -89,15 +81,6 @@ class NormalReaders(ShiftingReaders):
 
     def effects(self, rng: Stream, studies: int) -> Any:
         return rng.normals((2, studies)) * np.sqrt(self.variance)[:, None]
-
-
-class StandardisedReaders(NormalReaders):
-    def effects(self, rng: Stream, studies: int) -> Any:
-        absent, present = self.variance
-        return (
-            rng.normals((studies,), 0.0, math.sqrt(absent), FLOAT32),
-            rng.normals((studies,), 0.0, math.sqrt(present), FLOAT32),
-        )
 
 
 class NormalNoise(Component):

@@ -1,69 +1,25 @@
-"""One modality's components in the order in which the sampler calls them."""
+"""From a model to the pipelines that draw it."""
 
-from dataclasses import dataclass
-from enum import Enum, auto
 from functools import lru_cache
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcsim.common.blas import one_blas_thread
-from mcsim.data.design import Cell
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.model import ROLES, Model
-from mcsim.model.normal import NormalNoise, StandardisedCases, StandardisedReaders
-from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE, NormalForm
+from mcsim.model.stages import SHARED, Noise, Pipeline, Stage
+from mcsim.model.standardise import is_additive, standardised
 
-SHARED = 0
 _OBSERVERS_NOISE = 99  # a layer of its own, and so a random stream of its own
 _STACKS = 98  # all image stacks pick the same image numbers, which pairs the modalities
-_RANKING_NANOSECONDS = 0.5
-
-
-class Noise(Enum):
-    """How a normal model's internal noise is drawn."""
-
-    APART = auto()
-    MERGED = auto()
-    """As one draw with the reader×case effect, which is quicker for a single reading."""
-    REDRAWN = auto()
-    """A second reading of a MERGED study, drawn given that one draw."""
-
-
-class Stage(NamedTuple):
-    layer: int
-    """SHARED, or 1 + the modality. Modalities replay a shared layer's random streams."""
-    component: Any
-
-
-@dataclass(frozen=True)
-class Pipeline:
-    modality: int
-    cases: list[Stage]
-    readers: list[Stage]
-    noise: list[Stage]
-    thresholds: np.ndarray | None
-    unit: float = 1.0
-    """What the drawn values must be multiplied by to be the model's scores."""
-
-    def cost(self, cell: Cell) -> float:
-        """Rough nanoseconds a study."""
-        n = cell.n0 + cell.n1
-        cases, readers, noise = (
-            sum(stage.component.cost(n) for stage in stages)
-            for stages in (self.cases, self.readers, self.noise)
-        )
-        return cases + cell.n_readers * (readers + cell.k * (noise + _RANKING_NANOSECONDS * n))
 
 
 @lru_cache(maxsize=256)
 def pipelines(model: Model, noise: Noise) -> list[Pipeline]:
-    """A pipeline a modality. A normal model is standardised, and drawn in float32."""
-    form = model.normal_form
-    if form is None or not _suits_float32(model, form):
-        return as_written(model)
-    return [_standardised(model, form, m, noise) for m in range(len(model.own_layers))]
+    """A pipeline a modality, in the quickest form that draws the same distribution."""
+    written = as_written(model)
+    return standardised(written, noise) if all(map(is_additive, written)) else written
 
 
 @lru_cache(maxsize=256)
@@ -116,43 +72,3 @@ def _as_written(model: Model, modality: int) -> Pipeline:
     ]
     thresholds = None if model.thresholds is None else np.array(model.thresholds)
     return Pipeline(modality, cases, readers, noise, thresholds)
-
-
-def _suits_float32(model: Model, form: NormalForm) -> bool:
-    """No effect may be so small beside the others that rounding would matter to it."""
-    if any(part.kind != "normal" for part in model.all_components):
-        return False
-    total = form.total.sum(axis=1)
-    variances = np.concatenate([form.shared.ravel(), form.own.ravel()])
-    scale = max(total.max(), np.abs(form.separation).max() ** 2)
-    return bool(total.min() > 0 and variances[variances > 0].min() > 1e-6 * scale)
-
-
-def _standardised(model: Model, form: NormalForm, modality: int, how: Noise) -> Pipeline:
-    unit = float(form.total.sum(axis=1).max()) ** 0.5
-    shared, own = form.shared / unit**2, form.own[modality] / unit**2
-    layers = {SHARED: shared, modality + 1: own} if model.modalities else {SHARED: shared}
-    last = max(layers)
-    noise = shared[NOISE] + own[NOISE]
-    merged = layers[last][READER_CASE] + noise
-    if how is Noise.MERGED:
-        layers[last][READER_CASE] = merged
-    elif how is Noise.REDRAWN:
-        # Two readings' draws have the correlation `lasting`; the same stream gives the first.
-        lasting = layers[last][READER_CASE] / np.where(merged > 0, merged, 1)
-        layers[last][READER_CASE], noise = lasting**2 * merged, (1 - lasting**2) * merged
-    cases, readers = [], []
-    for layer, variances in layers.items():
-        if layer == last or variances[CASE].any():
-            separation = form.separation[modality] / unit if layer == last else 0.0
-            drawn = StandardisedCases(separation=separation, variance=tuple(variances[CASE]))
-            cases.append(Stage(layer, drawn))
-        if variances[[READER, READER_CASE]].any():
-            effect, interaction = tuple(variances[READER]), tuple(variances[READER_CASE])
-            reading = StandardisedReaders(variance=effect, case_interaction=interaction)
-            readers.append(Stage(layer, reading))
-    noises = [] if how is Noise.MERGED else [Stage(last, NormalNoise(variance=tuple(noise)))]
-    thresholds = None
-    if model.thresholds is not None:
-        thresholds = np.clip(np.array(model.thresholds) / unit, -1e30, 1e30).astype(np.float32)
-    return Pipeline(modality, cases, readers, noises, thresholds, unit)

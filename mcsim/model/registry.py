@@ -10,7 +10,12 @@ from mcsim.analysis.estimands import ESTIMANDS
 from mcsim.analysis.estimands.function import UserFunction
 from mcsim.common.fields import KeyProblem, Spec, shown
 from mcsim.errors import suggestion
-from mcsim.model.distributions import ScipyCases, ScipyNoise, ScipyReaders
+from mcsim.model.distributions.components import (
+    DistributedCases,
+    DistributedNoise,
+    DistributedReaders,
+)
+from mcsim.model.distributions.specs import KINDS
 from mcsim.model.imaging.ideal import Ideal
 from mcsim.model.imaging.images import GaussianImages
 from mcsim.model.imaging.lumpy import LumpyImages
@@ -23,7 +28,7 @@ from mcsim.plugins.user_code import UserCode
 BUILT_IN: dict[str, Mapping[str, type[Spec]]] = {
     "cases": {
         "normal": NormalCases,
-        "scipy": ScipyCases,
+        **dict.fromkeys(KINDS, DistributedCases),
         "clustered": ClusteredCases,
         "gaussian_images": GaussianImages,
         "lumpy": LumpyImages,
@@ -31,13 +36,13 @@ BUILT_IN: dict[str, Mapping[str, type[Spec]]] = {
     },
     "readers": {
         "normal": NormalReaders,
-        "scipy": ScipyReaders,
+        **dict.fromkeys(KINDS, DistributedReaders),
         "npw": Template,
         "hotelling": Template,
         "channelised": Channelised,
         "ideal": Ideal,
     },
-    "noise": {"normal": NormalNoise, "scipy": ScipyNoise},
+    "noise": {"normal": NormalNoise, **dict.fromkeys(KINDS, DistributedNoise)},
     "merit": ESTIMANDS,
 }
 

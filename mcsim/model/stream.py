@@ -1,13 +1,21 @@
 """The random generator that components are handed."""
 
+import json
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
-from mcsim.kernels.random.normals import add_normal, draw_normal, raw_words
+from mcsim.common.problems import problems
+from mcsim.errors import InputError
+from mcsim.kernels.random.normals import add_normal, draw_normal
+from mcsim.kernels.random.simple import draw_exponential, draw_uniform
+from mcsim.kernels.random.tables import Lookup, add_from_table
+from mcsim.kernels.random.words import raw_words
 from mcsim.kernels.simd import LANES
+from mcsim.model.distributions import specs
 
 STREAM_VERSION = 2
 """Raised whenever the same seed and config would give other numbers."""
@@ -15,15 +23,40 @@ STREAM_VERSION = 2
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
+def _shape(size: Any) -> tuple[int, ...]:
+    return tuple(np.atleast_1d(size).tolist())
+
+
+def _is_plain(size: Any, dtype: Any = FLOAT64, out: Any = None) -> bool:
+    """Whether a call asks for a new float64 array. NumPy answers the others, and names faults."""
+    if size is None or out is not None or np.dtype(dtype) != FLOAT64:
+        return False
+    return all(type(length) is int and length >= 0 for length in _shape(size))
+
+
+@lru_cache(maxsize=256)
+def _named_distribution(description: str) -> specs.Distribution:
+    try:
+        return specs.distribution(json.loads(description))
+    except ValidationError as error:
+        keys, cause = problems(error)[0]
+        raise InputError(f"{description}: {'.'.join(map(str, keys))}: {cause}") from None
+
+
 class Stream(np.random.Generator):
-    """A NumPy generator that also has compiled normal draws, some fifty times as fast."""
+    """A NumPy generator whose commonest draws are compiled, and ten to fifty times as fast."""
 
     def __init__(self, seed: int, *key: int) -> None:
         self._seeds = np.random.SeedSequence(seed, spawn_key=key)
         super().__init__(np.random.SFC64(self._seeds))
 
+    @cached_property
+    def plain(self) -> np.random.Generator:
+        """The same stream, with NumPy's own methods."""
+        return np.random.Generator(self.bit_generator)
+
     def spawn(self, n_children: int) -> list[np.random.Generator]:
-        return np.random.Generator(self.bit_generator).spawn(n_children)
+        return self.plain.spawn(n_children)
 
     @cached_property
     def lanes(self) -> np.ndarray:
@@ -33,18 +66,85 @@ class Stream(np.random.Generator):
         raw_words(state, 12)
         return state
 
+    def draw(self, distribution: Any, size: int | tuple[int, ...]) -> np.ndarray:
+        """From a frozen SciPy distribution, or from one that a dict names as a config would."""
+        if not isinstance(distribution, specs.Distribution):
+            data = (
+                specs.frozen_as_data(distribution)
+                if specs.is_frozen(distribution)
+                else distribution
+            )
+            distribution = _named_distribution(json.dumps(data, default=np.ndarray.item))
+        shape, (loc, scale) = _shape(size), distribution.loc_and_scale
+        if table := distribution.table:
+            return self.from_table(table.exact, shape, loc, scale)
+        return loc + scale * distribution.sample_exactly(self.plain, math.prod(shape)).reshape(
+            shape
+        )
+
+    def from_table(
+        self, lookup: Lookup, shape: tuple[int, ...], mean: float = 0.0, scale: float = 1.0
+    ) -> np.ndarray:
+        drawn = add_from_table(
+            self.lanes, lookup, math.prod(shape), 0.0, float(mean), float(scale), 0
+        )
+        return drawn.reshape(shape)
+
+    def add_from_table(self, lookup: Lookup, scores: np.ndarray, scale: Any = 1.0) -> np.ndarray:
+        """scores[case, study] + scale·draws, where `scale` is a number or [study]."""
+        if (studies := scores.shape[1]) % LANES:
+            return scores + scale * self.from_table(lookup, scores.shape)
+        drawn = add_from_table(self.lanes, lookup, scores.size, scores, 0.0, scale, studies)
+        return drawn.reshape(scores.shape)
+
     def normals(
         self, shape: tuple[int, ...], mean: float = 0.0, sd: float = 1.0, dtype: Any = FLOAT64
     ) -> np.ndarray:
         size = math.prod(shape)
         return draw_normal(self.lanes, size, float(mean), float(sd), np.dtype(dtype)).reshape(shape)
 
-    def jitter(self, scores: np.ndarray, sd: float, shift: np.ndarray | None = None) -> np.ndarray:
-        """scores[case, study] + shift[study] + independent normal noise."""
-        if sd == 0:
+    def jitter(self, scores: np.ndarray, sd: Any, shift: np.ndarray | None = None) -> np.ndarray:
+        """scores[case, study] + shift[study] + normal noise, whose `sd` is a number or [study]."""
+        if isinstance(sd, float | int) and sd == 0:
             return scores if shift is None else scores + shift
         if shift is None:
             shift = np.zeros(scores.shape[1], scores.dtype)
+        if scores.shape[1] == 1:
+            noisy = self.normals(scores.shape, shift[0], np.ravel(sd)[0], scores.dtype)
+            return np.add(noisy, scores, out=noisy)
         if scores.shape[1] % LANES:
-            return scores + shift + self.normals(scores.shape, sd=sd, dtype=scores.dtype)
+            return scores + shift + sd * self.normals(scores.shape, dtype=scores.dtype)
         return add_normal(self.lanes, scores, shift, sd)
+
+    def standard_normal(self, size: Any = None, dtype: Any = FLOAT64, out: Any = None) -> Any:
+        if not _is_plain(size, dtype, out):
+            return self.plain.standard_normal(size, dtype, out)
+        return self.normals(_shape(size))
+
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        if (shape := _result_shape(size, scale, loc)) is None:
+            return self.plain.normal(loc, scale, size)
+        if np.ndim(loc) == np.ndim(scale) == 0:
+            return self.normals(shape, loc, scale)
+        return loc + np.multiply(scale, self.normals(shape))
+
+    def random(self, size: Any = None, dtype: Any = FLOAT64, out: Any = None) -> Any:
+        if not _is_plain(size, dtype, out):
+            return self.plain.random(size, dtype, out)
+        return draw_uniform(self.lanes, math.prod(_shape(size))).reshape(_shape(size))
+
+    def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
+        if (shape := _result_shape(size, scale)) is None:
+            return self.plain.exponential(scale, size)
+        drawn = draw_exponential(self.lanes, math.prod(shape)).reshape(shape)
+        return np.multiply(drawn, scale, out=drawn)
+
+
+def _result_shape(size: Any, scale: Any, loc: Any = 0.0) -> tuple[int, ...] | None:
+    """That of a valid call for an array, as NumPy broadcasts it; otherwise None."""
+    shape = np.broadcast_shapes(np.shape(loc), np.shape(scale))
+    if size is not None:
+        if not _is_plain(size) or np.broadcast_shapes(shape, _shape(size)) != _shape(size):
+            return None
+        shape = _shape(size)
+    return shape if shape and np.min(scale, initial=0) >= 0 else None

@@ -10,9 +10,10 @@ from mcsim.config.load import ConfigSource, load_config
 from mcsim.errors import InputError
 from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.model.normal import NormalCases
-from mcsim.model.pipeline import SHARED, Pipeline, Stage, as_written
+from mcsim.model.pipeline import as_written
+from mcsim.model.stages import SHARED, Pipeline, Stage
+from mcsim.simulation.closed_form import closed_form
 from mcsim.simulation.measurement import SWEEP
-from mcsim.simulation.prediction import exact_means
 from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.theory.expansion import VARIANCE_PARTS
 from mcsim.theory.normal import CASE, NOISE, READER
@@ -58,9 +59,9 @@ def linear_terms(config: ConfigSource) -> xr.DataArray:
     """
     config = load_config(config).seeded()
     model, (cell, *other_cells) = config.model, config.sweep.cells
-    form, means = model.normal_form, exact_means(model, config.estimand)
-    plain = not (model.modalities or config.merit) and config.design.crossed
-    if form is None or means is None or not plain or model.cases.kind != "normal":
+    form, exact = model.normal_form, closed_form(model, config.estimand)
+    plain = not (model.modalities or model.thresholds or config.merit) and config.design.crossed
+    if form is None or exact is None or not plain or model.cases.kind != "normal":
         raise InputError("the terms are known only for the AUC of one fully crossed normal model")
     pairs = cell.n0 * cell.n1
     if other_cells or config.models[1:] or config.studies > _MOST_STUDIES or pairs > _MOST_PAIRS:
@@ -85,9 +86,9 @@ def linear_terms(config: ConfigSource) -> xr.DataArray:
         for total in totals:
             for _, absent, present in sampler.block(block):
                 total += _expected_auc(absent, present, unseen) / (cell.n_readers * cell.k)
-    case, reader, both, auc = conditional.reshape(4, -1)[:, : config.studies] - means[0]
+    case, reader, both, auc = conditional.reshape(4, -1)[:, : config.studies] - exact.means[0]
     terms = [case, reader, both - case - reader, auc - both]
-    attrs = {"mu": means[0], "seed": str(config.seed)}
+    attrs = {"mu": exact.means[0], "seed": str(config.seed)}
     return xr.DataArray(
         terms, {"component": list(VARIANCE_PARTS)}, ("component", "study"), attrs=attrs
     )

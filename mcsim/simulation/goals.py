@@ -48,10 +48,14 @@ class Precision:
 
 @dataclass(frozen=True)
 class ProbePrecision:
-    """Every prediction, weights · mean, has at most this relative standard error."""
+    """Every prediction, weights · mean, has at most this relative standard error.
+
+    Where that would take more than the `usual` studies, the error may be up to three times that.
+    """
 
     weights: np.ndarray  # [predictions, quantities]
     target: float
+    usual: int
     most: int
     least: int = 64
 
@@ -63,4 +67,4 @@ class ProbePrecision:
         uncertain = error_variance > 1e-30
         allowed = (self.target * predicted[uncertain].clip(1e-30)) ** 2
         needed = tally.count * (error_variance[uncertain] / allowed).max(initial=0)
-        return math.ceil(min(needed, self.most))
+        return math.ceil(min(needed, max(self.usual, needed / 3**2), self.most))

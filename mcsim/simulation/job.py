@@ -11,7 +11,8 @@ from functools import cached_property
 from mcsim.data.design import Cell
 from mcsim.kernels.simd import LANES, odd_vectors
 from mcsim.model.model import Model
-from mcsim.model.pipeline import Noise, pipelines, values_per_case
+from mcsim.model.pipeline import pipelines, values_per_case
+from mcsim.model.stages import Noise
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.plugins.identity import digest
 from mcsim.simulation.measurement import PROBE, Measurement

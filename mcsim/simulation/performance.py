@@ -86,4 +86,6 @@ class Performance(Measurement):
         if self.is_auc:  # it needs only the order, and counts ratings without making them
             wins = doubled_wins(absent, present, sampler.thresholds)
             return wins[window], 2 * len(absent) * len(present)
-        return self.estimand.values(*(sampler.scores(s)[:, window] for s in (absent, present))), 1
+        if (estimand := self.estimand.rescaled(sampler.as_rated)) is not None:
+            return estimand.values(sampler.rated(absent), sampler.rated(present))[window], 1
+        return self.estimand.values(*(sampler.scores(s[:, window]) for s in (absent, present))), 1

@@ -6,27 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from mcsim.analysis.estimands.auc import Auc
-from mcsim.analysis.estimands.base import Estimand
 from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
+from mcsim.simulation.closed_form import closed_form
 from mcsim.simulation.goals import ProbePrecision
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.probes import CoefficientProbe, MeritProbe
 from mcsim.simulation.work import Work
-from mcsim.theory import expansion, normal
+from mcsim.theory import expansion
 
 _PROBE_READERS, _PROBE_READINGS = 4, 2
-_PROBE_BUDGET = 10  # times the cost of the sweep, at most
-
-
-def exact_means(model: Model, estimand: Estimand) -> tuple[float, ...] | None:
-    """Each modality's AUC, if the model has a closed form."""
-    if model.normal_form is None or model.thresholds or not isinstance(estimand, Auc):
-        return None
-    return tuple(normal.mean_auc(model.normal_form))
+_USUAL_BUDGET, _MOST_BUDGET = 0.2, 10  # times the cost of the sweep
 
 
 @dataclass
@@ -41,15 +33,15 @@ class Prediction:
     cells: list[Cell]
     weights: np.ndarray  # [cell, pair of modalities, term]
     probe: Work | None = None
+    exact: tuple[np.ndarray, np.ndarray] | None = None
+    """In place of a probe: the means, and the terms [pair, term]."""
 
     @cached_property
     def _quantities(self) -> tuple[np.ndarray, np.ndarray]:
         if self.probe:
             return self.probe.tally.mean[0], self.probe.tally.mean_covariance[0]
-        form = self.model.normal_form
-        assert form is not None
-        terms = [normal.ten_coefficients(form, a, b) for a, b in self.model.pairs]
-        values = np.concatenate([normal.mean_auc(form), *terms])
+        assert self.exact is not None
+        values = np.concatenate([self.exact[0], self.exact[1].ravel()])
         return values, np.zeros((len(values), len(values)))
 
     @cached_property
@@ -117,7 +109,8 @@ class Predictor:
         prediction = Prediction(
             model, self.cells, _auc_weights(model, self.swept.design, self.cells)
         )
-        if exact_means(model, self.swept.estimand) is None:
+        prediction.exact = closed_form(model, self.swept.estimand)
+        if prediction.exact is None:
             _, n0, n1, _ = np.max(self.cells, axis=0)
             probe = CoefficientProbe(Design(), self.swept.estimand)
             self._add_probe(prediction, probe, _probe_cases(n0), _probe_cases(n1))
@@ -132,17 +125,22 @@ class Predictor:
         for sizes, cells in by_cases.items():
             weights = [[(1, 1 / n, 1 / (n * k))] * len(model.pairs) for n, _, _, k in cells]
             predictions.append(Prediction(model, cells, np.array(weights)))
-            self._add_probe(predictions[-1], MeritProbe(Design(), self.swept.estimand), *sizes)
+            if (exact := closed_form(model, self.swept.estimand)) is None:
+                self._add_probe(predictions[-1], MeritProbe(Design(), self.swept.estimand), *sizes)
+            else:
+                parts = exact.ten * expansion.weights(1, *sizes)
+                predictions[-1].exact = exact.means, np.add.reduceat(parts, [0, 3, 7], axis=1)
         return predictions
 
     def _add_probe(self, prediction: Prediction, probe: Measurement, n0: int, n1: int) -> None:
         model = prediction.model
-        job = Job(model, Cell(_PROBE_READERS, n0, n1, _PROBE_READINGS), probe, self.seed)
+        job = Job(model, Cell(_PROBE_READERS, int(n0), int(n1), _PROBE_READINGS), probe, self.seed)
         sweep_cost = sum(Job(model, cell, self.swept, 0).cost for cell in prediction.cells)
         loadings = prediction.loadings(prediction.weights)
         goal = ProbePrecision(
             loadings.reshape(-1, loadings.shape[-1]),
             target=math.sqrt(2 / self.studies),
-            most=int(_PROBE_BUDGET * self.studies * sweep_cost / job.cost),
+            usual=int(_USUAL_BUDGET * self.studies * sweep_cost / job.cost),
+            most=int(_MOST_BUDGET * self.studies * sweep_cost / job.cost),
         )
         prediction.probe = Work(job, goal)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcsim.analysis.coefficients import pair_coefficients
-from mcsim.data.design import Cell
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import PROBE
 from mcsim.simulation.performance import Performance
@@ -45,33 +44,35 @@ class CoefficientProbe(WholeStudies):
 
 @dataclass(frozen=True)
 class MeritProbe(Performance):
-    """The three terms of Eq. 116, for any estimand, from two independent studies."""
+    """The three terms of Eq. 116, for any estimand."""
 
     purpose = PROBE
 
     def shape(self, model: Model) -> tuple[int, int]:
         return _shape(model, len(MERIT_TERMS))
 
-    def cost(self, drawing: float, model: Model, cell: Cell) -> float:
-        return 2 * super().cost(drawing, model, cell)
-
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         n_readers, _, _, k = supply.cell
-        samplers = supply.samplers(Draws(0, 0, 0)) + supply.samplers(Draws(1, 1, 1))
+        # A block's mean centres its studies. A lone study needs an independent twin for that.
+        copies = 1 if supply.block_studies > 1 else 2
+        samplers = [s for i in range(copies) for s in supply.samplers(Draws(i, i, i))]
         for window in supply.windows():
             values = [
-                np.divide(*self.reading_value(sampler, absent, present, window))
+                np.divide(*self.reading_value(sampler, absent, present, slice(None)))
                 for sampler in samplers
                 for _, absent, present in sampler.block(supply.block_studies)
             ]
-            first, second = np.reshape(values, (2, -1, n_readers, k, len(values[0])))
-            centred = (first - second) / np.sqrt(2)  # mean zero, with the covariances of either
+            drawn = np.concatenate(
+                np.reshape(values, (copies, -1, n_readers, k, len(values[0]))), -1
+            )
+            count = drawn.shape[-1]
+            centred = (drawn - drawn.mean(axis=-1, keepdims=True)) * np.sqrt(count / (count - 1))
             by_reader = centred.mean(axis=2)
-            quantities = list((first + second).mean(axis=(1, 2)) / 2)
+            quantities = list(drawn.mean(axis=(1, 2)))
             for a, b in supply.model.pairs:
                 same = (by_reader[a] * by_reader[b]).mean(axis=0)
                 overall = by_reader[a].mean(axis=0) * by_reader[b].mean(axis=0)
                 case = (n_readers * overall - same) / (n_readers - 1)
                 noise = centred[a].var(axis=1, ddof=1).mean(axis=0) * (a == b)
                 quantities += [case, same - noise / k - case, noise]
-            yield np.array([quantities])
+            yield np.array([quantities])[..., window]

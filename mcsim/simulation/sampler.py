@@ -1,5 +1,6 @@
 """The nested sampler: cases, then each reader, then each reading."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,7 +10,8 @@ import numpy as np
 from mcsim.data.design import Cell
 from mcsim.errors import InputError
 from mcsim.kernels.ranking.ratings import rate
-from mcsim.model.pipeline import SHARED, Pipeline, Stage
+from mcsim.model.additive import AdditiveCases
+from mcsim.model.stages import SHARED, Pipeline, Stage
 from mcsim.model.stream import Stream
 from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE
 
@@ -28,7 +30,8 @@ class Sampler:
     """Draws block after block of one modality's studies."""
 
     def __init__(self, pipeline: Pipeline, cell: Cell, key: tuple[int, ...], draws: Draws) -> None:
-        self.cell, self.thresholds, self._unit = cell, pipeline.thresholds, pipeline.unit
+        self.cell, self.thresholds, self.pipeline = cell, pipeline.thresholds, pipeline
+        self._is_additive = isinstance(pipeline.cases[0].component, AdditiveCases)
         self._independent_cases = draws.independent_cases
 
         def streams(stages: list[Stage], role: int, *versions: int) -> list[tuple[Any, ...]]:
@@ -56,10 +59,16 @@ class Sampler:
         """What `block` drew, ordered as the study's scores are."""
         return drawn if self.thresholds is None else rate(drawn, self.thresholds)
 
+    def as_rated(self, score: float) -> float:
+        """One of the study's scores, on the scale of `rated`."""
+        return self.pipeline.as_drawn(score).item() if self.thresholds is None else score
+
     def scores(self, drawn: np.ndarray) -> np.ndarray:
         """What `block` drew, as ratings or in the model's own unit."""
-        if self.thresholds is None and self._unit != 1:
-            return np.multiply(drawn, self._unit, dtype=np.float64)
+        unit, offset = self.pipeline.unit, self.pipeline.offset
+        if self.thresholds is None and (unit, offset) != (1, 0):
+            scaled = np.multiply(drawn, unit, dtype=np.float64)
+            return np.add(scaled, offset, out=scaled) if offset else scaled
         return self.rated(drawn)
 
     def _draw_cases(self, truth: int, studies: int) -> np.ndarray:
@@ -84,16 +93,27 @@ class Sampler:
         return cases
 
     def _perturb(self, seen: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:
-        scores, nearest = seen, reader.get(SHARED, next(iter(reader.values()), None))
+        if not self._noise:
+            _require_scores(seen)
+            return seen
+        factors = [
+            part.noise_scale(reader[layer])
+            for layer, part, _ in self._readers
+            if getattr(part, "noise_spread", 0)
+        ]
+        scores, factor = seen, math.prod(factors, start=1.0)
+        if self._is_additive:  # each noise then scales its own draws, in the same pass
+            last = reader[max(reader)] if reader else None
+            for _, part, rng in self._noise:
+                scores = part.add(rng, scores, truth, last, factor)
+            return scores
+        nearest = reader.get(SHARED, next(iter(reader.values()), None))
         for layer, part, rng in self._noise:
             if not part.takes_vectors:
                 _require_scores(scores)
             scores = part.perturb(rng, scores, truth, reader.get(layer, nearest))
-        for layer, part, _ in self._readers if self._noise else ():
-            if getattr(part, "noise_spread", 0):
-                scores = seen + part.noise_scale(reader[layer]) * (scores - seen)
         _require_scores(scores)
-        return scores
+        return seen + factor * (scores - seen) if factors else scores
 
 
 def _require_scores(values: np.ndarray) -> None:

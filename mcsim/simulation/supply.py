@@ -9,7 +9,8 @@ from mcsim.data.batch import Batch, Layout
 from mcsim.data.design import Cell, Design
 from mcsim.kernels.simd import LANES
 from mcsim.model.model import Model
-from mcsim.model.pipeline import Noise, pipelines
+from mcsim.model.pipeline import pipelines
+from mcsim.model.stages import Noise
 from mcsim.simulation.sampler import Draws, Sampler
 
 
@@ -80,7 +81,8 @@ class Supply:
             for part in zip(*readings, strict=True)
         ]
         for scores, read in zip(both, layout.read, strict=True):
-            scores[~read] = np.nan
+            if not layout.crossed_readings:
+                scores[~read] = np.nan
         return Batch(layout, both[0], both[1], self.model.patients(self.cell))
 
 

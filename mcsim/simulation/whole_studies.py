@@ -15,6 +15,8 @@ _USUAL_VALUES, _MOST_VALUES = 1 << 22, 1 << 24  # in the analysis of one batch
 class WholeStudies(Measurement):
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         rows, pairs, n = model.readings(cell), cell.n0 * cell.n1, cell.n0 + cell.n1
+        if self.design.crossed and self.is_auc:
+            return drawing + min(0.03 * rows * pairs, 30 * n * rows**2) + 0.8 * rows * n + 150
         compared = min(pairs * rows * (0.05 + 0.002 * rows), 30 * n * rows**2)
         return drawing + compared + rows**2 * (0.1 * n + 10) + 500
 
@@ -23,5 +25,7 @@ class WholeStudies(Measurement):
 
     def batch_studies(self, supply: Supply) -> int:
         rows, cell = supply.model.readings(supply.cell), supply.cell
-        values = rows * (2 * (cell.n0 + cell.n1) + 4 * rows)
+        values = rows * (
+            2 * (cell.n0 + cell.n1) + 4 * (1 if self.design.crossed and self.is_auc else rows)
+        )
         return 1 if LANES * values > _MOST_VALUES else odd_vectors(_USUAL_VALUES // values)

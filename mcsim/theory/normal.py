@@ -1,4 +1,4 @@
-"""The normal model in closed form."""
+"""The normal model in closed form: its AUC, the AUC of its ratings, and its rates."""
 
 import math
 from typing import NamedTuple
@@ -30,14 +30,11 @@ class NormalForm(NamedTuple):
         return self.shared + self.own
 
 
-def _standardised(form: NormalForm) -> np.ndarray:
-    sd = np.sqrt(form.total.sum(axis=(1, 2)))
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        return np.nan_to_num(form.separation / sd).clip(-_SURE, _SURE)
-
-
-def mean_auc(form: NormalForm) -> np.ndarray:
-    return np.array([math.erfc(-h / math.sqrt(2)) / 2 for h in _standardised(form)])
+class Moments(NamedTuple):
+    means: np.ndarray
+    """[modality]"""
+    ten: np.ndarray
+    """[pair of modalities, 10]: the coefficients in their covariance."""
 
 
 def _common_effects() -> np.ndarray:
@@ -52,21 +49,85 @@ def _common_effects() -> np.ndarray:
 _COMMON = _common_effects()
 
 
-def ten_coefficients(form: NormalForm, a: int, b: int) -> np.ndarray:
-    """The coefficients in the covariance of two modalities' AUCs; a = b gives a variance."""
-    first, second = form.total[[a, b]]
+def _phi(h: np.ndarray) -> np.ndarray:
+    return np.reshape([math.erfc(-x / math.sqrt(2)) / 2 for x in h.flat], h.shape)
+
+
+def _standardised(distance: np.ndarray, variance: np.ndarray, at_zero: float) -> np.ndarray:
+    """`at_zero` is the value where there is neither distance nor variance."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.nan_to_num(distance / np.sqrt(variance), nan=at_zero).clip(-_SURE, _SURE)
+
+
+def _angles(form: NormalForm, a: int, b: int, truths: list[int]) -> np.ndarray:
+    """[relation, pattern]: the arcsine of the correlation of two sums over these truths."""
+    first, second = form.total[[a, b]][..., truths]
     if not (first.any() and second.any()):
-        return np.zeros(10)
-    lasting = first if a == b else form.shared * (np.arange(4) != NOISE)[:, None]
-    common = _COMMON * lasting
+        return np.zeros((3, 4))
+    lasting = first if a == b else form.shared[:, truths] * (np.arange(4) != NOISE)[:, None]
+    common = _COMMON[..., truths] * lasting
     # The parts not in common are summed directly: 1 − ρ would lose their digits.
     (same_a, rest_a), (same_b, rest_b) = (
         np.array([common, total - common]).sum(axis=(-2, -1)) / total.sum()
         for total in (first, second)
     )
-    angle = np.arctan2(np.sqrt(same_a * same_b), np.sqrt(same_a * rest_b + rest_a))
-    h, k = _standardised(form)[[a, b]]
-    theta = angle[..., None] * _NODES
+    return np.arctan2(np.sqrt(same_a * same_b), np.sqrt(same_a * rest_b + rest_a))
+
+
+def _excess(h: np.ndarray, k: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """[relation, pattern, h, k]: Φ₂(h, k; ρ) − Φ(h)Φ(k), integrated without cancellation."""
+    distinct, which = np.unique(angles, return_inverse=True)
+    theta = distinct[:, None, None, None] * _NODES
+    h, k = h[:, None, None], k[:, None]
     exponent = (h - k) ** 2 / (2 * np.cos(theta) ** 2) + h * k / (1 + np.sin(theta))
-    excess = angle * (np.exp(-exponent) @ _WEIGHTS) / (2 * np.pi)  # Q − μμ′
-    return coefficients(excess)[TEN]
+    excess = distinct[:, None, None] * (np.exp(-exponent) @ _WEIGHTS) / (2 * np.pi)
+    return excess[which.reshape(angles.shape)]
+
+
+def _one_comparison(
+    form: NormalForm, h: np.ndarray, truths: list[int], pairs: np.ndarray
+) -> Moments:
+    """For the event that one normal sum reaches a level, which it lies h[modality] SDs above."""
+    excess = (_excess(h[[a]], h[[b]], _angles(form, a, b, truths))[..., 0, 0] for a, b in pairs)
+    return Moments(_phi(h), np.array([coefficients(moments)[TEN] for moments in excess]))
+
+
+def auc_moments(form: NormalForm, pairs: np.ndarray) -> Moments:
+    h = _standardised(form.separation, form.total.sum(axis=(1, 2)), at_zero=0)
+    return _one_comparison(form, h, [0, 1], pairs)
+
+
+def _reaching(form: NormalForm, truth: int, thresholds: np.ndarray) -> np.ndarray:
+    """[modality, threshold]: how many SDs the mean score lies above it."""
+    variance = form.total[..., truth].sum(axis=1, keepdims=True)
+    return _standardised(truth * form.separation[:, None] - thresholds, variance, at_zero=_SURE)
+
+
+def rate_moments(form: NormalForm, truth: int, threshold: float, pairs: np.ndarray) -> Moments:
+    """Of the sensitivity, or for truth 0 the specificity. The other truth's terms are 0."""
+    h = _reaching(form, truth, np.array([threshold]))[:, 0]
+    return _one_comparison(form, h if truth else -h, [truth], pairs)
+
+
+def rating_moments(form: NormalForm, thresholds: np.ndarray, pairs: np.ndarray) -> Moments:
+    """Of the AUC of ratings.
+
+    With indicators x and y of the thresholds that an absent and a present score reach, each led
+    by a 1, the trapezoid rule makes s = ½ + x′Sy. The two scores are independent, so every moment
+    follows from bivariate probabilities within each truth.
+    """
+    size = len(thresholds) + 1
+    trapezoid = (np.eye(size, k=1) - np.eye(size, k=-1)) / 2
+    h = [_reaching(form, truth, thresholds) for truth in (0, 1)]
+    x, y = (np.pad(_phi(values), [(0, 0), (1, 0)], constant_values=1) for values in h)
+    ten = []
+    for a, b in pairs:
+        absent, present = (
+            np.pad(_excess(h[t][a], h[t][b], _angles(form, a, b, [t])), [(0, 0)] * 2 + [(1, 0)] * 2)
+            for t in (0, 1)
+        )
+        # E[s·s′] − μμ′ has a part from each truth's covariances, and one from their product.
+        by_absent = trapezoid @ (present + np.outer(y[a], y[b])) @ trapezoid.T
+        by_present = trapezoid.T @ np.outer(x[a], x[b]) @ trapezoid
+        ten.append(coefficients((absent * by_absent + present * by_present).sum(axis=(2, 3)))[TEN])
+    return Moments(0.5 + ((x @ trapezoid) * y).sum(axis=1), np.array(ten))

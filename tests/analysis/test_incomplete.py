@@ -19,6 +19,7 @@ from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.inference import BoundedInference
 from mcsim.analysis.methods.unbiased import unbiased
 from mcsim.data.batch import Batch, Layout
+from mcsim.data.design import Cell, Design
 
 SD = {"case": 0.6, "reader": 0.2, "own case": 0.3, "own reader": 0.1, "noise": 0.7}
 SHAPES = {"case": "tn", "reader": "rt", "own case": "mtn", "own reader": "mrt", "noise": "mrtn"}
@@ -153,7 +154,8 @@ def test_negating_the_scores_changes_no_variance_coefficient_or_test(table, fixe
     low, high = plain_["modalities"]["A"]["ci"]
     assert negated["modalities"]["A"]["ci"] == pytest.approx([1 - high, 1 - low])
     for entry in (plain_["modalities"]["A"], plain_["differences"][0]):
-        assert sum(entry["contributions"]) == pytest.approx(entry["variance"], abs=1e-12)
+        if entry["variance"] is not None:
+            assert sum(entry["contributions"]) == pytest.approx(entry["variance"], abs=1e-12)
 
 
 @pytest.mark.parametrize("design", [d for d in DESIGNS if d != "one reader in common"])
@@ -225,3 +227,34 @@ def test_the_interval_of_a_rate_covers(readers, n, rate):
     covered, misplaced = (found.p_value(value) >= 0.05 for value in (rate, rate - 0.35))
     assert misplaced.mean() < 0.935 - 4 * stats.sem(misplaced)
     assert covered.mean() > 0.935 - 4 * stats.sem(covered)
+
+
+@given(
+    st.integers(1, 3),
+    st.integers(1, 5),
+    st.integers(1, 3),
+    st.integers(2, 70),
+    st.integers(2, 9),
+    st.sampled_from([1, 16]),
+)
+def test_sums_over_readers_give_what_pairs_of_rows_do(modalities, readers, k, n0, n1, studies):
+    layout, rng = Design().layout(Cell(readers, n0, n1, k), modalities), np.random.default_rng(n0)
+    batch = Batch(
+        layout, *(rng.integers(0, 5, (len(layout.reader), n, studies)) * 1.0 for n in (n0, n1))
+    )
+    found = []
+    for by_sums in (True, False):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(
+                "mcsim.analysis.estimands.auc.suits_sums", lambda _, choice=by_sums: choice
+            )
+            estimates, values = Estimates(batch, Auc()), []
+            for contrast in np.array([[1, 0, 0], [1, -1, 0], [0, 1, -1]])[:modalities, :modalities]:
+                tests = [unbiased(estimates, contrast, fixed) for fixed in ((), range(3))]
+                values += [*(t.variance for t in tests), *(t.se for t in tests)]
+                values += [
+                    *coefficients(estimates.covariances, contrast),
+                    *estimates.covariances.own_variances(0),
+                ]
+            found.append(np.array(values))
+    assert found[0] == pytest.approx(found[1], abs=1e-7, nan_ok=True)

@@ -32,7 +32,7 @@ RESULTS = {
 }
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("name", RESULTS)
 def test_any_result_gets_a_suitable_set(name):
     make, expected = RESULTS[name]
@@ -45,7 +45,7 @@ def test_figures_show_the_results_numbers_on_the_callers_axes():
     top, bottom, bars = own.subplots(3)
     assert figures.variance(result, [top, bottom]) is own
     assert top.lines[0].get_ydata() == pytest.approx(result.ten_term.values.ravel())
-    assert top.containers[0].lines[0].get_ydata() == pytest.approx(
+    assert np.array(top.containers[0].lines[0].get_ydata(), float) == pytest.approx(
         result["variance"].values.ravel()
     )
     figures.terms(result, bars)

@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 from support import errors_off, mean_errors_off
 
-from mcsim.kernels.random.normals import draw_normal, raw_words
+from mcsim.kernels.random.normals import draw_normal
+from mcsim.kernels.random.words import raw_words
 from mcsim.model.stream import FLOAT64, Stream
 
 

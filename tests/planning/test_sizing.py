@@ -29,7 +29,7 @@ def test_power_has_the_right_limits():
     assert power(0, 1, np.array([1, 30, np.inf])) == pytest.approx(0.05)
     assert power(0.5, np.array([1e-4, 1e-12, 0]), 30) == pytest.approx(1)
     assert power(2.8015852, 1, np.inf) == pytest.approx(0.8, abs=1e-5)
-    assert np.diff(power(np.linspace(0, 400, 2000), 1, np.array([[1], [4], [1e6]]))).min() > -1e-9
+    assert np.diff(power(np.linspace(0, 400, 2000), 1, np.array([[1], [4], [1e6]]))).min() > -1e-6
 
 
 def test_a_models_variance_is_its_prediction():

@@ -87,3 +87,14 @@ def test_the_sharp_bound_is_reached():
     assert errors_off(result["variance"], 1 / 16, result.variance_se) < 4
     assert errors_off(result["variance"], result.paper_bound, result.variance_se) > 10
     assert result.sharp_bound.item() == pytest.approx(1 / 16, rel=1e-3)
+
+
+@given(
+    st.integers(1, 60), st.integers(1, 60), st.floats(0.01, 0.99), st.sampled_from([1, 1e-9, None])
+)
+def test_partial_auc_in_lanes_is_that_of_each_study_alone(n0, n1, limit, step):
+    scores = np.random.default_rng(n0).normal(size=(n0 + n1, 16))
+    absent, present = np.split(scores if step is None else 1 + step * scores.round(), [n0])
+    estimand = PartialAuc(max_fpf=limit)
+    alone = [estimand.values(absent[:, [i]], present[:, [i]]).item() for i in range(16)]
+    assert estimand.values(absent, present) == pytest.approx(alone, abs=1e-12)

@@ -159,7 +159,7 @@ def test_the_random_streams_have_not_changed():
     results = [run(replicates=1e6), run(SCIPY, k=2, replicates=50_000), run(TWO_MODALITIES, k=2)]
     assert {result.attrs["stream_version"] for result in results} == {2}
     means = [result.auc_mean.values.flat[0] for result in results]
-    assert means == pytest.approx([0.8485716875, 0.721265625, 0.8165852431], abs=2e-7)
+    assert means == pytest.approx([0.8485716875, 0.7205679167, 0.8165852431], abs=2e-7)
 
 
 def test_a_missing_seed_is_drawn_and_reruns():
@@ -258,9 +258,19 @@ CLUSTERED = {
 
 def test_clustered_ratings_are_predicted_as_independent_cases():
     clustered, independent = (
-        predict({"cases": cases, "noise": {"variance": 0.1}, "thresholds": [0, 1]}, 3, 40, 40)
+        predict({"cases": cases, "noise": SCIPY["noise"], "thresholds": [0, 1]}, 3, 40, 40)
         for cases in (CLUSTERED, {"separation": 1.5, "variance": 1})
     )
     error = np.hypot(clustered.ten_term_se, independent.ten_term_se)
     assert errors_off(clustered.ten_term, independent.ten_term, error) < 4
     assert errors_off(clustered.ten_term, 1.1 * independent.ten_term, error) > 4
+
+
+def test_pilot_studies_never_share_the_sweeps_streams():
+    plan = Plan(
+        mcsim.load_config(config(SCIPY, 4, 8, 8, 2, merit={"kind": "partial_auc", "max_fpf": 0.5}))
+    )
+    (swept,), (probe,) = ([work.job for work in works] for works in (plan.sweep, plan.probes))
+    assert swept.cell == probe.cell
+    keys = [{supply.key for supply in job.supplies(0, 10**6)} for job in (swept, probe)]
+    assert not keys[0] & keys[1]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
-from support import NORMAL, TWO_MODALITIES, predict
+from support import NORMAL, TWO_MODALITIES, errors_off, predict, run
 
 import mcsim
 from mcsim.analysis.coefficients import coefficients
@@ -164,3 +164,48 @@ def test_floors_are_the_limits_of_the_variance():
     for more, sizes in far.items():
         limit = predict(**{"k": 2} | sizes).ten_term.item()
         assert floors.sel(more=more).item() == pytest.approx(limit, rel=1e-3)
+
+
+def as_scipy(model):
+    """The same model, which mcsim does not know to be normal."""
+    return model | {"noise": {"kind": "scipy", "name": "norm", "scale": 0.5**0.5}}
+
+
+@pytest.mark.parametrize(
+    "merit",
+    [None, {"kind": "sensitivity", "threshold": 1.5}, {"kind": "specificity", "threshold": 1}],
+)
+@pytest.mark.parametrize("thresholds", [None, [-0.5, 0.3, 1, 2.5]])
+def test_closed_forms_of_ratings_and_rates_match_pilot_studies(merit, thresholds):
+    model = TWO_MODALITIES | {"thresholds": thresholds}
+    exact, probed = (predict(m, merit=merit, replicates=1e5) for m in (model, as_scipy(model)))
+    assert not exact.pilot_studies.any() and probed.pilot_studies.all()
+    for name in ("mu", "ten_term") + (() if merit else ("alpha", "beta", "delta")):
+        assert errors_off(probed[name], exact[name], probed[f"{name}_se"]) < 4
+        assert errors_off(probed[name], 1.1 * exact[name], probed[f"{name}_se"]) > 4
+
+
+def test_one_threshold_gives_the_mean_of_the_two_rates():
+    model = NORMAL | {"thresholds": [0.9]}
+    rates = [
+        predict(model, merit={"kind": kind, "threshold": 1})
+        for kind in ("sensitivity", "specificity")
+    ]
+    assert predict(model).mu.item() == pytest.approx(sum(rate.mu.item() for rate in rates) / 2)
+    assert predict(model).ten_term.item() == pytest.approx(
+        sum(rate.ten_term.item() for rate in rates) / 4
+    )
+    assert rates[1].mu.item() == pytest.approx(stats.norm.cdf(0.9 / 1.06**0.5))
+
+
+@pytest.mark.parametrize(
+    "merit",
+    [None, {"kind": "sensitivity", "threshold": 2}, {"kind": "specificity", "threshold": 1}],
+)
+def test_a_score_without_variance_on_a_threshold_reaches_it(merit):
+    result = run(
+        {"cases": {"separation": 1, "variance": 0}, "thresholds": [0, 1]},
+        merit=merit,
+        replicates=20,
+    )
+    assert result.mu.item() == result.auc_mean.item() and result.ten_term == 0

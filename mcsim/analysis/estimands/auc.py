@@ -1,10 +1,12 @@
 """The area under the empirical ROC curve."""
 
-from typing import ClassVar, Literal
+from collections.abc import Callable
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from mcsim.analysis.covariances import Covariances
+from mcsim.analysis.covariances import Covariances, PairCovariances
+from mcsim.analysis.crossed import CrossedCovariances, suits_sums
 from mcsim.analysis.estimands.base import BuiltInEstimand
 from mcsim.data.batch import ABSENT, PRESENT, Batch, Layout
 from mcsim.kernels.moments.pair_terms import auc_terms, shared_products
@@ -24,14 +26,19 @@ class Auc(BuiltInEstimand):
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         return doubled_wins(absent, present) / (2 * len(absent) * len(present))
 
+    def rescaled(self, convert: Callable[[float], float]) -> Self:
+        return self
+
     def covariances(self, batch: Batch) -> Covariances:
+        if suits_sums(batch):
+            return CrossedCovariances.of(batch, _TERMS)
         layout, sums = batch.layout, placements(batch.absent, batch.present)
         partial, rows = _partly_overlapping(layout)
         overlaps = overlap_sums(batch.absent, batch.present, rows)
         products = map(shared_products, (sums.absent, sums.present), layout.read, layout.shared)
         estimates = auc_terms(*products, sums.concordance, layout.shared, partial, overlaps)
         aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
-        return Covariances(layout, _TERMS, layout.by_unit(aucs), estimates)
+        return PairCovariances(layout, _TERMS, layout.by_unit(aucs), estimates)
 
 
 def _partly_overlapping(layout: Layout) -> tuple[np.ndarray, np.ndarray]:

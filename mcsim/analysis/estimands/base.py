@@ -1,5 +1,6 @@
 """What every estimand offers, to simulated and real studies alike."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,6 +18,13 @@ class Estimand:
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         """[study], from one reading's scores [case, study]."""
         raise NotImplementedError
+
+    def rescaled(self, convert: Callable[[float], float]) -> "Estimand | None":
+        """The same estimand of scores that `convert` has shifted and scaled, if there is one.
+
+        It saves turning simulated draws back into the model's own units.
+        """
+        return None
 
     def covariances(self, batch: Batch) -> Covariances:
         """Each reader's estimate, with unbiased covariances over cases and noise."""

@@ -1,18 +1,23 @@
 """The area under the empirical ROC curve, up to a false-positive fraction."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from mcsim.analysis.estimands.base import BuiltInEstimand
 from mcsim.common.fields import Probability
-from mcsim.kernels.ranking.roc import partial_area
+from mcsim.kernels.ranking.roc import partial_areas
 
 
 class PartialAuc(BuiltInEstimand):
+    nanoseconds: ClassVar[float] = 0.1
+
     kind: Literal["partial_auc"] = "partial_auc"
     max_fpf: Probability
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-        negated = (np.negative(scores.T, order="C") for scores in (absent, present))
-        return partial_area(*map(np.sort, negated), self.max_fpf)
+        return partial_areas(absent, present, self.max_fpf)
+
+    def rescaled(self, convert: Callable[[float], float]) -> Self:
+        return self

@@ -1,19 +1,23 @@
 """Sensitivity and specificity. A score that reaches the threshold is called positive."""
 
-from typing import ClassVar, Literal
+from collections.abc import Callable
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from mcsim.analysis.covariances import Covariances
+from mcsim.analysis.covariances import Covariances, PairCovariances
 from mcsim.analysis.estimands.base import BuiltInEstimand
 from mcsim.common.fields import Real
 from mcsim.data.batch import ABSENT, PRESENT, Batch
 from mcsim.kernels.moments.pair_terms import shared_products
+from mcsim.kernels.ranking.ratings import count_reaching
+from mcsim.kernels.simd import LANES
 
 
-class _Rate(BuiltInEstimand):
+class Rate(BuiltInEstimand):
     """The share of one truth's cases that are called rightly."""
 
+    nanoseconds: ClassVar[float] = 0.0
     has_covariances: ClassVar[bool] = True
     truth: ClassVar[int]
 
@@ -24,7 +28,18 @@ class _Rate(BuiltInEstimand):
         return present >= threshold if self.truth else absent < threshold
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-        return self._right(absent, present).mean(axis=0)
+        scores = present if self.truth else absent
+        if scores.shape[1] % LANES or not scores.flags.c_contiguous or scores.dtype.kind != "f":
+            return self._right(absent, present).mean(axis=0)
+        with np.errstate(over="ignore"):
+            threshold = scores.dtype.type(self.threshold)
+        if float(threshold) < self.threshold:  # the least score of this type that reaches it
+            threshold = np.nextafter(threshold, np.inf, dtype=scores.dtype)
+        reaching = count_reaching(scores, threshold)
+        return (reaching if self.truth else len(scores) - reaching) / len(scores)
+
+    def rescaled(self, convert: Callable[[float], float]) -> Self:
+        return self.model_copy(update={"threshold": convert(self.threshold)})
 
     def covariances(self, batch: Batch) -> Covariances:
         layout, truth = batch.layout, self.truth
@@ -33,14 +48,14 @@ class _Rate(BuiltInEstimand):
         shared = layout.shared[truth][np.triu_indices(len(layout.reader))][:, None]
         estimates = (products - totals / shared.clip(1)) / (shared - 1).clip(1)
         rates = right.sum(axis=1) / layout.workload[truth, :, None]
-        return Covariances(layout, ((truth,),), layout.by_unit(rates), estimates[None])
+        return PairCovariances(layout, ((truth,),), layout.by_unit(rates), estimates[None])
 
 
-class Sensitivity(_Rate):
+class Sensitivity(Rate):
     truth: ClassVar[int] = PRESENT
     kind: Literal["sensitivity"] = "sensitivity"
 
 
-class Specificity(_Rate):
+class Specificity(Rate):
     truth: ClassVar[int] = ABSENT
     kind: Literal["specificity"] = "specificity"

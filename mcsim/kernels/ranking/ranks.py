@@ -6,22 +6,10 @@ import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking import network
+from mcsim.kernels.ranking.keys import write_keys
 from mcsim.kernels.ranking.network import place
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import aligned, convert, full, load, store, view, where
-
-
-@helper
-def _write_keys(scores: np.ndarray, study: int, keys: np.ndarray, first: int, truth: int) -> Any:
-    """Keys order as the scores do, with the truth in the last bit. Returns where that lost bits."""
-    lost = full(np.int32(0), WIDTH)
-    for case in range(len(scores)):
-        score = load(scores, case * scores.shape[1] + study, WIDTH)
-        bits = view(convert(score, np.float32), np.int32) & -2
-        lost = where(convert(view(bits, np.float32), scores.dtype) == score, lost, 1)
-        key = where(bits >= 0, bits + truth, (truth - (1 << 31)) - bits)
-        store(keys, place(first + case), key)
-    return lost
+from mcsim.kernels.simd import aligned, convert, full, load, store, where
 
 
 @helper
@@ -52,7 +40,7 @@ def count_sorted(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) ->
     keys = aligned(network.room(length), np.int32)
     wins = np.empty(studies, np.int64)
     for study in range(0, studies, WIDTH):
-        lost = _write_keys(absent, study, keys, 0, 0) | _write_keys(present, study, keys, n0, 1)
+        lost = write_keys(absent, study, keys, 0, 0) | write_keys(present, study, keys, n0, 1)
         network.sort(keys, length, passes)
         above, reached = _scan_sorted(keys, length)
         store(wins, study, where((lost != 0) & (above != reached), -1, above + reached))

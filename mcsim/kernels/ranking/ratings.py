@@ -45,3 +45,12 @@ def count_ratings(absent: np.ndarray, present: np.ndarray, thresholds: np.ndarra
             alarms, hits = fewer_alarms, fewer_hits
         store(wins, study, area + alarms * hits)
     return wins
+
+
+@kernel
+def count_reaching(scores: np.ndarray, threshold: float) -> np.ndarray:
+    """For a multiple of LANES studies, and a threshold of the scores' own type."""
+    counts = np.empty(scores.shape[1], np.int64)
+    for study in range(0, len(counts), LANES):
+        store(counts, study, _count_reaching(scores, study, threshold))
+    return counts

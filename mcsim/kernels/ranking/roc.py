@@ -1,18 +1,89 @@
-"""Areas under part of the empirical ROC curve."""
+"""Areas under part of the empirical ROC curve, in which a tie is a sloping segment."""
+
+from typing import Any
 
 import numpy as np
 
-from mcsim.kernels.jit import kernel
+from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.ranking import network
+from mcsim.kernels.ranking.keys import write_keys
+from mcsim.kernels.ranking.network import place
+from mcsim.kernels.simd import LANES, aligned, convert, full, lane_bits, load, store, where
+from mcsim.kernels.simd import REGISTER_LANES as WIDTH
+
+_MOST_CASES_IN_LANES = 1 << 15  # doubled areas then fit an int32
+
+
+def partial_areas(absent: np.ndarray, present: np.ndarray, max_fpf: float) -> np.ndarray:
+    """[study], from scores [case, study]."""
+    (n0, studies), n1 = absent.shape, len(present)
+    areas = np.full(studies, np.nan)
+    if studies % LANES == 0 and n0 + n1 <= _MOST_CASES_IN_LANES:
+        both = np.ascontiguousarray(absent), np.ascontiguousarray(present)
+        areas = _in_lanes(*both, max_fpf * n0, network.plan(n0 + n1))
+    if (again := np.flatnonzero(np.isnan(areas))).size:
+        negated = (np.sort(-scores.T[again]) for scores in (absent, present))
+        areas[again] = _by_study(*negated, max_fpf * n0)
+    return areas / (n0 * n1)
+
+
+@helper
+def _walk_down(keys: np.ndarray, length: int, limit: float) -> Any:
+    """Follow each lane's curve from the top score until it has passed `limit` false alarms.
+
+    Returns the area, and whether an absent and a present case tied on the way.
+    """
+    zero, whole = full(np.int32(0), WIDTH), np.int32(limit)
+    alarms = hits = doubled = tied = zero
+    corner_alarms = corner_hits = zero  # the last corner at or before the limit
+    end_alarms = end_hits = zero  # the first one past it
+    key = load(keys, place(length - 1), WIDTH)
+    for position in range(length - 1, -1, -1):
+        hits, alarms = hits + (key & 1), alarms + ((key & 1) ^ 1)
+        following = load(keys, place(position - 1), WIDTH) if position else key ^ 2
+        is_corner, tied = (key | 1) != (following | 1), where((key ^ following) == 1, 1, tied)
+        is_within, is_past = is_corner & (whole >= alarms), is_corner & (alarms > whole)
+        doubled = where(
+            is_within, doubled + (alarms - corner_alarms) * (hits + corner_hits), doubled
+        )
+        corner_alarms, corner_hits = (
+            where(is_within, alarms, corner_alarms),
+            where(is_within, hits, corner_hits),
+        )
+        is_end = is_past & (end_alarms == 0)
+        end_alarms, end_hits = where(is_end, alarms, end_alarms), where(is_end, hits, end_hits)
+        if position % 8 == 0 and not lane_bits(end_alarms == 0):
+            break
+        key = following
+    width = limit - convert(corner_alarms, np.float64)
+    slope = convert(end_hits - corner_hits, np.float64) / convert(
+        end_alarms - corner_alarms, np.float64
+    )
+    rest = width * (convert(corner_hits, np.float64) + slope * width * 0.5)
+    return convert(doubled, np.float64) * 0.5 + where(end_alarms > 0, rest, 0), tied
 
 
 @kernel
-def partial_area(absent: np.ndarray, present: np.ndarray, max_fpf: float) -> np.ndarray:
-    """Rows are studies, with negated scores in rising order. A tie is a sloping segment."""
+def _in_lanes(absent: np.ndarray, present: np.ndarray, limit: float, passes: np.ndarray) -> Any:
+    """A study in each lane, sorted by the network. NaN where rounded keys tie."""
+    (n0, studies), n1 = absent.shape, len(present)
+    keys, areas = aligned(network.room(n0 + n1), np.int32), np.empty(studies)
+    for study in range(0, studies, WIDTH):
+        lost = write_keys(absent, study, keys, 0, 0) | write_keys(present, study, keys, n0, 1)
+        network.sort(keys, n0 + n1, passes)
+        area, tied = _walk_down(keys, n0 + n1, limit)
+        store(areas, study, where((lost & tied) != 0, np.nan, area))
+    return areas
+
+
+@kernel
+def _by_study(absent: np.ndarray, present: np.ndarray, limit: float) -> np.ndarray:
+    """Rows are studies, with negated scores in rising order."""
     n0, n1 = absent.shape[1], present.shape[1]
     areas = np.zeros(len(absent))
     for study in range(len(absent)):
         alarms = hits = 0
-        while alarms < max_fpf * n0:
+        while alarms < limit:
             score, first_alarm = absent[study, alarms], alarms
             while hits < n1 and present[study, hits] < score:
                 hits += 1
@@ -21,7 +92,7 @@ def partial_area(absent: np.ndarray, present: np.ndarray, max_fpf: float) -> np.
                 hits += 1
             while alarms < n0 and absent[study, alarms] == score:
                 alarms += 1
-            width = min(alarms, max_fpf * n0) - first_alarm
+            width = min(alarms, limit) - first_alarm
             slope = (hits - first_hit) / (alarms - first_alarm)
             areas[study] += width * (first_hit + slope * width / 2)
-    return areas / (n0 * n1)
+    return areas

@@ -16,11 +16,12 @@ from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Probability, Spec, as_list, distinct
 from mcsim.data.design import Cell
 from mcsim.model.model import Model
+from mcsim.simulation.closed_form import closed_form
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import TRUTH
 from mcsim.simulation.measurements.base import OptionalMeasurement
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.prediction import Prediction, exact_means
+from mcsim.simulation.prediction import Prediction
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable
@@ -93,8 +94,8 @@ class Analysed(OptionalMeasurement, WholeStudies):
             raise KeyProblem(fault, "sweep")
 
     def _truth(self, supply: Supply) -> np.ndarray:
-        if (means := exact_means(supply.model, self.estimand)) is not None:
-            return supply.model.contrast_matrix @ means
+        if (exact := closed_form(supply.model, self.estimand)) is not None:
+            return supply.model.contrast_matrix @ exact.means
         measurement = _TrueValue(self.design, self.estimand)
         return _simulated_truth(Job(supply.model, supply.cell, measurement, supply.key[0]))
 

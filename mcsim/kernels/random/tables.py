@@ -1,0 +1,122 @@
+"""Draws from any distribution, by looking a 32-bit word up in a table of its inverse CDF.
+
+The word's top bits choose one of 2,048 equally likely cells, and the others a place within it. A
+cell holds a cubic, or for a discrete distribution two values and the place of the step between
+them. That table stays in the first-level cache, and every lane does the same work.
+
+A few cells, such as those of the far tails, need more than one piece, and hold NaN. Their words are
+looked up afterwards, one by one, in the full list of pieces.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.random.words import load_state, next_word, of_studies, scaled, store_state
+from mcsim.kernels.simd import (
+    LANES,
+    aligned,
+    convert,
+    full,
+    lane_bits,
+    load,
+    load_rows,
+    multiply_add,
+    store,
+    view,
+    where,
+)
+
+PLACE_BITS = 21
+CELLS = 1 << (32 - PLACE_BITS)
+_WORDS_AT_ONCE = 512
+
+
+class Lookup(NamedTuple):
+    cells: np.ndarray
+    """[cell, 4], of the type to be drawn: a cubic in the place, or (low, high, step, 0)."""
+    stepped: bool
+    guide: np.ndarray
+    """The piece at each edge of many equally likely parts, which narrows a search."""
+    starts: np.ndarray
+    """[piece]: the probability below it."""
+    pieces: np.ndarray
+    """[piece, 4]: a cubic in the probability above its start."""
+
+
+@helper
+def _from_pieces(lookup: Any, word: int) -> float:
+    probability, part = (word + 0.5) * 2.0**-32, word * (len(lookup.guide) - 1) >> 32
+    low, high = lookup.guide[part], lookup.guide[part + 1]
+    while low < high:
+        middle = (low + high + 1) >> 1
+        is_reached = lookup.starts[middle] <= probability
+        low, high = (middle if is_reached else low), (high if is_reached else middle - 1)
+    x, cubics = probability - lookup.starts[low], lookup.pieces
+    return cubics[low, 0] + x * (cubics[low, 1] + x * (cubics[low, 2] + x * cubics[low, 3]))
+
+
+@helper
+def _look_up(lookup: Any, words: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` with the value of each word. `scratch` is as long as they are."""
+    cells, count, pending = lookup.cells, len(words), 0
+    for start in range(0, count, LANES):
+        store(scratch, start, load(words, start, LANES) >> PLACE_BITS)
+    for start in range(0, count, LANES):
+        bits = view(load(words, start, LANES), np.int32) & ((1 << PLACE_BITS) - 1)
+        place = convert(bits, cells.dtype) * 2.0**-PLACE_BITS
+        a, b, c, d = load_rows(cells, scratch, start)
+        if lookup.stepped:
+            value = where(place >= c, b, a)
+        else:
+            value = multiply_add(multiply_add(multiply_add(d, place, c), place, b), place, a)
+        store(out, start, value)
+        # Noted without a branch, over row numbers that have already been used.
+        unknown = lane_bits(a == a) ^ ((1 << LANES) - 1)
+        scratch[pending] = start << LANES | unknown
+        pending += unknown != 0
+    for note in scratch[:pending]:
+        start, unknown = note >> LANES, note & ((1 << LANES) - 1)
+        while unknown:
+            index = start + trailing_zeros(unknown)
+            out[index] = _from_pieces(lookup, np.int64(words[index]))
+            unknown &= unknown - 1
+
+
+@kernel
+def look_up(lookup: Any, words: np.ndarray) -> np.ndarray:
+    """The values of a multiple of LANES given words, exactly as they would be drawn."""
+    out, scratch = np.empty(len(words), lookup.cells.dtype), np.empty(LANES, np.uint32)
+    for start in range(0, len(words), LANES):
+        _look_up(lookup, words[start : start + LANES], scratch, out[start:])
+    return out
+
+
+@kernel
+def add_from_table(
+    state: np.ndarray, lookup: Any, size: int, base: Any, shift: Any, scale: Any, studies: int
+) -> np.ndarray:
+    """`size` values of base + shift + scale·draw.
+
+    Each of the three may be a number. Otherwise `base` is [case, study] and the others are
+    [study], for a multiple of LANES `studies`.
+    """
+    out = aligned(size + LANES, lookup.cells.dtype)
+    words, scratch = aligned(_WORDS_AT_ONCE, np.uint32), aligned(_WORDS_AT_ONCE, np.uint32)
+    draws, zero = aligned(_WORDS_AT_ONCE, out.dtype), convert(full(np.float32(0), LANES), out.dtype)
+    registers, study = load_state(state), 0
+    for first in range(0, size, _WORDS_AT_ONCE):
+        count = min(_WORDS_AT_ONCE, (size - first + LANES - 1) // LANES * LANES)
+        for start in range(0, count, 2 * LANES):
+            word, registers = next_word(registers)
+            store(words, start, view(word, np.uint32))
+        _look_up(lookup, words[:count], scratch, draws)
+        for start in range(0, count, LANES):
+            mean = zero + of_studies(base, first + start) + of_studies(shift, study)
+            value = scaled(load(draws, start, LANES), of_studies(scale, study), mean, out)
+            store(out, first + start, value)
+            study = 0 if study + LANES == studies else study + LANES
+    store_state(state, registers)
+    return out[:size]

@@ -1,0 +1,175 @@
+"""Sums for the one-shot estimator of fully crossed studies, in time linear in the readers.
+
+Write 2s for a comparison. Pairs of different readers are never visited: their sum is that of the
+products of the modalities' totals, less the pairs of a reader's own rows.
+
+A study lies in each lane. A present case's comparisons with 32 absent cases are the bits of two
+words, "above" and "reached", whose sum is 2s. A sum of products is then a count of common bits.
+A modality's total is kept in binary too, a word for each binary digit.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.simd import REGISTER_LANES as WIDTH
+from mcsim.kernels.simd import aligned, convert, count_bits, full, load, store, where
+
+_TILE = 4  # present cases that meet each absent one while it is in a register
+
+
+@helper
+def _meet(score: Any, other: Any, bit: int, words: Any, total: Any) -> Any:
+    is_above, is_reached = other > score, other >= score
+    total = where(is_above, total + 1, total)
+    words = where(is_above, words[0] | bit, words[0]), where(is_reached, words[1] | bit, words[1])
+    return words, where(is_reached, total + 1, total)
+
+
+@helper
+def _compare_row(absent: Any, present: Any, study: int, bits: Any, placed: Any) -> None:
+    """Fill bits[word, (above, reached)] and the placements of absent and then present cases."""
+    (n0, studies), n1, zero = absent.shape, len(present), full(np.int32(0), WIDTH)
+    per_case = (n0 + 31) // 32
+    placed[:] = 0
+    for first in range(0, n1, _TILE):
+        # Past the last case, a NaN compares as neither above nor reached.
+        p0 = load(present, first * studies + study, WIDTH)
+        missing = p0 * np.nan
+        p1 = load(present, (first + 1) * studies + study, WIDTH) if first + 1 < n1 else missing
+        p2 = load(present, (first + 2) * studies + study, WIDTH) if first + 2 < n1 else missing
+        p3 = load(present, (first + 3) * studies + study, WIDTH) if first + 3 < n1 else missing
+        for word in range(per_case):
+            w0 = w1 = w2 = w3 = (zero, zero)
+            bit = zero + 1
+            for i in range(32 * word, min(32 * word + 32, n0)):
+                score = load(absent, i * studies + study, WIDTH)
+                w0, even = _meet(score, p0, bit, w0, load(placed, i * WIDTH, WIDTH))
+                w1, odd = _meet(score, p1, bit, w1, zero)
+                w2, even = _meet(score, p2, bit, w2, even)
+                w3, odd = _meet(score, p3, bit, w3, odd)
+                store(placed, i * WIDTH, even + odd)
+                bit = bit + bit
+            tile = (w0, w1, w2, w3)
+            for member in range(min(_TILE, n1 - first)):
+                (above, reached), j = tile[member], first + member
+                store(bits, 2 * (j * per_case + word) * WIDTH, above)
+                store(bits, (2 * (j * per_case + word) + 1) * WIDTH, reached)
+                at = (n0 + j) * WIDTH
+                store(placed, at, load(placed, at, WIDTH) + count_bits(above) + count_bits(reached))
+
+
+@helper
+def _add_to_digits(bits: Any, digits: Any, used: int) -> None:
+    """Add a row's two words to the binary counters digits[digit, word], of which `used` change."""
+    words = digits.shape[1] // WIDTH
+    for word in range(words):
+        above, reached = (
+            load(bits, 2 * word * WIDTH, WIDTH),
+            load(bits, (2 * word + 1) * WIDTH, WIDTH),
+        )
+        tied, lowest = above ^ reached, load(digits, word * WIDTH, WIDTH)
+        store(digits, word * WIDTH, lowest ^ tied)
+        carry = above | (lowest & tied)
+        for digit in range(1, used):
+            old = load(digits, (digit * words + word) * WIDTH, WIDTH)
+            store(digits, (digit * words + word) * WIDTH, old ^ carry)
+            carry = carry & old
+
+
+@helper
+def _common_bits(first: Any, second: Any) -> Any:
+    total = full(np.int32(0), WIDTH)
+    for at in range(0, len(first), WIDTH):
+        total += count_bits(load(first, at, WIDTH) & load(second, at, WIDTH))
+    return convert(total, np.float64)
+
+
+@helper
+def _row_products(first: Any, second: Any) -> Any:
+    """The sum of 2s·2s′. "Above" implies "reached", so (a + r)(a′ + r′) needs these four counts."""
+    total = other = full(np.int32(0), WIDTH)
+    for at in range(0, len(first), 2 * WIDTH):
+        above, reached = load(first, at, WIDTH), load(first, at + WIDTH, WIDTH)
+        above2, reached2 = load(second, at, WIDTH), load(second, at + WIDTH, WIDTH)
+        total += count_bits(above & above2) + count_bits(above & reached2)
+        other += count_bits(reached & above2) + count_bits(reached & reached2)
+    return convert(total + other, np.float64)
+
+
+@helper
+def _add_products(first: Any, second: Any, n0: int, by_pair: Any, out: Any, study: int) -> None:
+    """Add to out[4, study] the inner products of two rows' placements, and `by_pair`."""
+    by_absent = by_present = total = other = full(0.0, WIDTH)
+    for at in range(0, n0 * WIDTH, WIDTH):
+        x, y = (
+            convert(load(first, at, WIDTH), np.float64),
+            convert(load(second, at, WIDTH), np.float64),
+        )
+        by_absent, total, other = by_absent + x * y, total + x, other + y
+    for at in range(n0 * WIDTH, len(first), WIDTH):
+        by_present += convert(load(first, at, WIDTH), np.float64) * convert(
+            load(second, at, WIDTH), np.float64
+        )
+    sums = (by_absent, by_present, by_pair, total * other)
+    for index in range(4):
+        at = index * out.shape[1] + study
+        store(out, at, load(out, at, WIDTH) + sums[index])
+
+
+@kernel
+def crossed_sums(absent: np.ndarray, present: np.ndarray, modalities: int, readings: int) -> Any:
+    """Scores are [row, case, study], by modality, reader and reading; studies fill the lanes.
+
+    Returns each row's total [row, study], and inner products [..., 4, study] for modalities a ≤ b:
+    of all rows with all [a, b], of a reader's different rows [a, b, reader], and of each of a
+    reader's rows with itself [a, reader]. Within a modality, the second counts each pair once.
+    The four products are of the rows' sums by absent case, by present case, by pair, and in all.
+    """
+    (rows, n0, studies), n1 = absent.shape, present.shape[1]
+    readers, own, words = (
+        rows // modalities // readings,
+        modalities * readings,
+        (n0 + 31) // 32 * n1,
+    )
+    most_digits = int(np.log2(2 * readers * readings)) + 1
+    bits = aligned(own * 2 * words * WIDTH, np.int32).reshape(own, -1)
+    placed = aligned(own * (n0 + n1) * WIDTH, np.int32).reshape(own, -1)
+    digits = aligned(modalities * most_digits * words * WIDTH, np.int32).reshape(
+        modalities, most_digits, -1
+    )
+    all_placed = aligned(modalities * (n0 + n1) * WIDTH, np.int32).reshape(modalities, -1)
+    totals, everyone = np.empty((rows, studies)), np.zeros((modalities, modalities, 4, studies))
+    apart = np.zeros((modalities, modalities, readers, 4, studies))
+    itself = np.zeros((modalities, readers, 4, studies))
+    for study in range(0, studies, WIDTH):
+        digits[:], all_placed[:] = 0, 0
+        for reader in range(readers):
+            for index in range(own):
+                a, reading = divmod(index, readings)
+                row = (a * readers + reader) * readings + reading
+                _compare_row(absent[row], present[row], study, bits[index], placed[index])
+                used = int(np.log2(2 * (reader * readings + reading + 1))) + 1
+                _add_to_digits(bits[index], digits[a], used)
+                total = full(np.int32(0), WIDTH)
+                for at in range(0, (n0 + n1) * WIDTH, WIDTH):
+                    value = load(placed[index], at, WIDTH)
+                    store(all_placed[a], at, load(all_placed[a], at, WIDTH) + value)
+                    total += value
+                store(totals, row * studies + study, convert(total, np.float64) * 0.5)
+                for other in range(index + 1):
+                    out = (
+                        itself[a, reader] if other == index else apart[other // readings, a, reader]
+                    )
+                    by_pair = _row_products(bits[other], bits[index])
+                    _add_products(placed[other], placed[index], n0, by_pair, out, study)
+        for a in range(modalities):
+            for b in range(a, modalities):
+                by_pair = full(0.0, WIDTH)
+                for i in range(most_digits):
+                    for j in range(i if a == b else 0, most_digits):
+                        weight = 2.0 ** (i + j + (a == b and i != j))
+                        by_pair += _common_bits(digits[a, i], digits[b, j]) * weight
+                _add_products(all_placed[a], all_placed[b], n0, by_pair, everyone[a, b], study)
+    return totals, everyone, apart, itself

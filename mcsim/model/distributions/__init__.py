@@ -1,0 +1,1 @@
+"""Any univariate distribution: SciPy's, mixtures and empirical ones, drawn from tables."""

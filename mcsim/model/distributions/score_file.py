@@ -1,0 +1,54 @@
+"""The scores behind an empirical distribution."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from mcsim.common import limits
+from mcsim.errors import InputError
+
+
+def read_scores(path: str) -> np.ndarray:
+    """From a .npy array, or from text with one score a line, perhaps below a heading."""
+    file = Path(path)
+    try:
+        if file.stat().st_size > limits.SCORE_FILE_BYTES:
+            raise InputError(f"{path}: is past the limit of {limits.SCORE_FILE_BYTES >> 20} MiB")
+        scores = _from_array(file) if file.suffix.lower() == ".npy" else _from_text(file)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if not scores.size:
+        raise InputError(f"{path}: holds no scores")
+    return scores
+
+
+def _from_array(file: Path) -> np.ndarray:
+    try:
+        array = np.lib.format.open_memmap(file, "r")
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{file}: cannot be read as a .npy array of numbers: {error}") from error
+    if array.dtype.kind not in "biuf" or array.squeeze().ndim > 1 or not np.isfinite(array).all():
+        raise InputError(f"{file}: must hold one list of finite numbers")
+    return np.array(array, np.float64).ravel()
+
+
+def _from_text(file: Path) -> np.ndarray:
+    try:
+        lines = file.read_text("utf-8-sig").splitlines()
+    except UnicodeError as error:
+        raise InputError(f"{file}: is not UTF-8 text; save it as CSV UTF-8") from error
+    scores: list[float] = []
+    for number, line in enumerate(lines, 1):
+        text = line.strip(' \t\xa0",;').replace("−", "-")
+        is_heading = not scores and text[:1].isalpha() and "\t" not in text
+        try:
+            score = float(text) if text else None
+        except ValueError:
+            score = None if is_heading else math.nan
+        if score is not None and not math.isfinite(score):
+            cause = f"'{text[:40]}' is not one finite number; write one score a line, as 1234.5"
+            raise InputError(f"{file}, line {number}: {cause}")
+        if score is not None:
+            scores.append(score)
+    return np.array(scores)

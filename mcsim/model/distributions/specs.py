@@ -1,0 +1,342 @@
+"""The distributions that a config can name. Each is loc + scale·X, and X has a table if it can."""
+
+import hashlib
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    PrivateAttr,
+    ValidationInfo,
+    model_validator,
+)
+
+from mcsim.common.fields import File, KeyProblem, Positive, Real, Spec, refuse_unknown, within
+from mcsim.errors import InputError, suggestion
+from mcsim.model.distributions.inversion import WORD
+from mcsim.model.distributions.score_file import read_scores
+from mcsim.model.distributions.tables import Table
+
+_TABLE_NANOSECONDS, _SAMPLER_NANOSECONDS = 0.6, 20.0
+_MOST_ATOMS = 1 << 20
+_MOST_PARTS = 100
+_CIRCULAR = {"vonmises": "vonmises_line", "wrapcauchy": "wrapcauchy"}
+"""SciPy wraps these round after shifting and scaling. Unshifted, each is this one on a line."""
+
+
+class Distribution(Spec):
+    @property
+    def loc_and_scale(self) -> tuple[float, float]:
+        raise NotImplementedError
+
+    @property
+    def table(self) -> Table | None:
+        """Of X. None if no table passes its check."""
+        raise NotImplementedError
+
+    def sample_exactly(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        """Of X, without a table."""
+        raise NotImplementedError
+
+    @property
+    def nanoseconds(self) -> float:
+        return _TABLE_NANOSECONDS if self.table else _SAMPLER_NANOSECONDS
+
+
+def is_frozen(value: Any) -> bool:
+    return type(value).__name__ in ("rv_continuous_frozen", "rv_discrete_frozen")
+
+
+def _shapes(family: Any) -> list[str]:
+    return (family.shapes or "").replace(",", " ").split()
+
+
+def frozen_as_data(frozen: Any) -> dict[str, Any]:
+    """A frozen SciPy distribution, as a config would name it."""
+    from scipy import stats
+
+    family, name = frozen.dist, str(frozen.dist.name)
+    if type(getattr(stats, name, None)) is not type(family):
+        raise ValueError("is no distribution of scipy.stats; draw from it in a class of your own")
+    positional = dict(zip([*_shapes(family), "loc", "scale"], frozen.args, strict=False))
+    return {"kind": "scipy", "name": name, **positional, **frozen.kwds}
+
+
+@lru_cache(maxsize=1)
+def _families() -> dict[str, Any]:
+    from scipy import stats  # half a second, which most models do not need
+
+    kinds = stats.rv_continuous | stats.rv_discrete
+    return {name: item for name, item in vars(stats).items() if isinstance(item, kinds)}
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Building a table explores far tails, where SciPy has much to warn of. The check decides."""
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def _atoms(frozen: Any) -> Table | None:
+    """Widen a window about the median until it holds all but a word's probability."""
+    (lowest, highest), middle, reach = frozen.support(), frozen.ppf(0.5), 16
+    while 2 * reach <= _MOST_ATOMS:
+        values = np.arange(max(lowest, middle - reach), min(highest, middle + reach) + 1)
+        probabilities = frozen.pmf(values)
+        if abs(probabilities.sum() - 1) < WORD:
+            return Table.of_atoms(values[probabilities > 0], probabilities[probabilities > 0])
+        reach *= 8
+    return None
+
+
+@lru_cache(maxsize=256)
+def _scipy_table(name: str, shapes: tuple[float, ...]) -> Table | None:
+    if name == "levy_stable":  # its CDF is a slow integral, and too rough to pass
+        return None
+    family = _families()[_CIRCULAR.get(name, name)]
+    with _quietly():
+        try:
+            frozen = family(*shapes)
+            if not hasattr(family, "pdf"):
+                return _atoms(frozen)
+            return Table.of_cdf(frozen.cdf, frozen.ppf([0.1, 0.5, 0.9]), frozen.support())
+        except (ArithmeticError, ValueError, RuntimeError, TypeError):
+            return None
+
+
+class ScipyDistribution(Distribution):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Real]
+
+    name: str
+
+    @property
+    def family(self) -> Any:
+        if self.name not in _families():
+            hint = suggestion(self.name, _families())
+            raise KeyProblem(f"scipy.stats has no distribution '{self.name}'; {hint}", "name")
+        return _families()[self.name]
+
+    @property
+    def is_continuous(self) -> bool:
+        return hasattr(self.family, "pdf")
+
+    @model_validator(mode="after")
+    def _check_parameters(self) -> Self:
+        given, shapes = self.__pydantic_extra__, _shapes(self.family)
+        refuse_unknown(given, [*shapes, "loc", *["scale"] * self.is_continuous])
+        if missing := [shape for shape in shapes if shape not in given]:
+            raise KeyProblem(f"'{self.name}' needs this parameter", missing[0])
+        if np.isnan(self.family.support(**given)).any():
+            raise ValueError(f"{given} lies outside the range that '{self.name}' allows")
+        return self
+
+    @cached_property
+    def shapes(self) -> tuple[float, ...]:
+        given = (self.__pydantic_extra__[shape] for shape in _shapes(self.family))
+        return tuple(int(x) if x.is_integer() and abs(x) < 2**53 else x for x in given)
+
+    @property
+    def _as_given(self) -> tuple[float, float]:
+        return self.__pydantic_extra__.get("loc", 0.0), self.__pydantic_extra__.get("scale", 1.0)
+
+    @property
+    def is_wrapped(self) -> bool:
+        return self.name in _CIRCULAR and self._as_given != (0, 1)
+
+    @property
+    def loc_and_scale(self) -> tuple[float, float]:
+        return (0.0, 1.0) if self.is_wrapped else self._as_given
+
+    @property
+    def table(self) -> Table | None:
+        return None if self.is_wrapped else _scipy_table(self.name, self.shapes)
+
+    @property
+    def nanoseconds(self) -> float:
+        # Without a sampler of its own, SciPy may solve an equation for every draw.
+        is_generic = type(self.family)._rvs.__qualname__.startswith("rv_")
+        return 1e6 if is_generic and not self.table else super().nanoseconds
+
+    def sample_exactly(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        who = f"the SciPy distribution '{self.name}' {self.__pydantic_extra__}"
+        arguments = self.shapes + (self._as_given if self.is_wrapped else ())
+        try:
+            with np.errstate(all="ignore"):
+                values = self.family.rvs(*arguments, size=size, random_state=rng)
+        except (ValueError, OverflowError, RuntimeError) as error:
+            raise InputError(f"{who} cannot be drawn from: {error}") from error
+        if not np.isfinite(values).all():
+            raise InputError(f"{who} drew NaN or infinity")
+        return np.asarray(values, np.float64)
+
+
+class _Shifted(Distribution):
+    loc: Real = 0.0
+    scale: Positive = 1.0
+
+    @property
+    def loc_and_scale(self) -> tuple[float, float]:
+        return self.loc, self.scale
+
+
+class Empirical(_Shifted):
+    """The scores in a file, each as likely as the next."""
+
+    file: File
+
+    _values: np.ndarray = PrivateAttr()
+    _counts: np.ndarray = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _read(self) -> Self:
+        try:
+            self._values, self._counts = np.unique(read_scores(self.file), return_counts=True)
+        except InputError as error:
+            raise KeyProblem(str(error), "file") from error
+        return self
+
+    def identity(self) -> Any:
+        content = hashlib.sha256(self._values.tobytes() + self._counts.astype(np.int64).tobytes())
+        return [content.hexdigest(), self.loc, self.scale]
+
+    @cached_property
+    def table(self) -> Table:
+        return Table.of_atoms(self._values, self._counts / self._counts.sum())
+
+
+class Part(Spec):
+    weight: Annotated[float, within(0)] | None = None
+    distribution: "AnyDistribution"
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _in_line(cls, data: Any, validate: Any, info: ValidationInfo) -> Any:
+        if isinstance(data, dict):
+            rest = {key: value for key, value in data.items() if key != "weight"}
+            data = {"weight": data.get("weight"), "distribution": distribution(rest, info)}
+        return validate(data)
+
+    def describe(self) -> dict[str, Any]:
+        return self.distribution.describe() | (
+            {} if self.weight is None else {"weight": self.weight}
+        )
+
+
+def _named(parts: Any) -> Any:
+    """A list's parts are named 1, 2, ..., so that a sweep can point to them."""
+    named = {str(i): part for i, part in enumerate(parts, 1)} if isinstance(parts, list) else parts
+    if isinstance(named, dict) and not 1 <= len(named) <= _MOST_PARTS:
+        raise ValueError(f"needs 1 to {_MOST_PARTS} parts")
+    return named
+
+
+class Mixture(_Shifted):
+    """Weights are shares of their sum. If one is left out, it is what the others leave of 1."""
+
+    parts: Annotated[
+        dict[str, Part],
+        BeforeValidator(_named),
+        PlainSerializer(lambda parts: {name: part.describe() for name, part in parts.items()}),
+    ]
+
+    @model_validator(mode="after")
+    def _check_weights(self) -> Self:
+        given = [part.weight for part in self.parts.values() if part.weight is not None]
+        if len(given) < len(self.parts) - 1:
+            raise KeyProblem("all but one need a weight", "parts")
+        if len(given) < len(self.parts) and sum(given) > 1:
+            raise KeyProblem(
+                "the weights add up to over 1, which leaves none for the last", "parts"
+            )
+        if len(given) == len(self.parts) and not sum(given):
+            raise KeyProblem("some weight must be above 0", "parts")
+        return self
+
+    @cached_property
+    def _weighted(self) -> list[tuple[float, Distribution]]:
+        rest = 1 - sum(part.weight or 0 for part in self.parts.values())
+        weights = [rest if part.weight is None else part.weight for part in self.parts.values()]
+        pairs = zip(weights, self.parts.values(), strict=True)
+        return [(weight / sum(weights), part.distribution) for weight, part in pairs if weight]
+
+    def identity(self) -> Any:
+        return [[(weight, part.identity()) for weight, part in self._weighted], self.loc_and_scale]
+
+    @cached_property
+    def table(self) -> Table | None:
+        weights, parts = zip(*self._weighted, strict=True)
+        if not all(part.table for part in parts):
+            return None
+        if all(part.table.stepped for part in parts):
+            atoms = [part.table.pieces for part in parts]
+            values = [_placed(part, a.cubics[:, 0]) for part, a in zip(parts, atoms, strict=True)]
+            shares = [w * np.diff(a.starts, append=1) for w, a in zip(weights, atoms, strict=True)]
+            distinct, which = np.unique(np.concatenate(values), return_inverse=True)
+            return Table.of_atoms(distinct, np.bincount(which, np.concatenate(shares)))
+        if not all(isinstance(p, ScipyDistribution) and p.is_continuous for p in parts):
+            return None
+        frozen = [
+            _families()[_CIRCULAR.get(p.name, p.name)](*p.shapes, *p.loc_and_scale) for p in parts
+        ]
+        landmarks = np.concatenate(
+            [_placed(part, part.table.quantiles[[0, 100, 512, -100, -1]]) for part in parts]
+        )
+        ends = [end for part in frozen for end in part.support()]
+
+        def cdf(x: np.ndarray) -> np.ndarray:
+            return np.sum(
+                [w * part.cdf(x) for w, part in zip(weights, frozen, strict=True)], axis=0
+            )
+
+        with _quietly():
+            return Table.of_cdf(cdf, landmarks, (min(ends), max(ends)))
+
+    @property
+    def nanoseconds(self) -> float:
+        slowest = max(part.nanoseconds for _, part in self._weighted)
+        return _TABLE_NANOSECONDS if self.table else _SAMPLER_NANOSECONDS + slowest
+
+    def sample_exactly(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        weights, parts = zip(*self._weighted, strict=True)
+        chosen, values = rng.choice(len(parts), size, p=weights), np.empty(size)
+        for index, part in enumerate(parts):
+            count = int(np.sum(chosen == index))
+            drawn = (
+                part.table.pieces(rng.random(count))
+                if part.table
+                else part.sample_exactly(rng, count)
+            )
+            values[chosen == index] = _placed(part, drawn)
+        return values
+
+
+def _placed(part: Distribution, values: np.ndarray) -> np.ndarray:
+    loc, scale = part.loc_and_scale
+    return loc + scale * values
+
+
+def distribution(data: Any, info: ValidationInfo | None = None) -> Distribution:
+    """By its keys: a `file` of scores, a mixture's `parts`, or else a SciPy `name`."""
+    if isinstance(data, Distribution):
+        return data
+    kind: type[Distribution] = ScipyDistribution
+    if isinstance(data, Mapping):
+        data = {k: v for k, v in data.items() if (k, v) not in (("kind", n) for n in KINDS)}
+        kind = Empirical if "file" in data else Mixture if "parts" in data else kind
+    return kind.model_validate(data, context=info and info.context)
+
+
+KINDS = "scipy", "mixture", "empirical"
+AnyDistribution = Annotated[
+    Any,
+    PlainValidator(lambda data, info: distribution(data, info)),
+    PlainSerializer(lambda item: item.describe()),
+]

@@ -1,0 +1,54 @@
+"""One modality's components, in the order in which the sampler calls them."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcsim.data.design import Cell
+
+SHARED = 0
+_RANKING_NANOSECONDS = 0.5
+
+
+class Noise(Enum):
+    """How normal internal noise is drawn."""
+
+    APART = auto()
+    MERGED = auto()
+    """As one draw with the reader×case effect, which is quicker for a single reading."""
+    REDRAWN = auto()
+    """A second reading of a MERGED study, drawn given that one draw."""
+
+
+class Stage(NamedTuple):
+    layer: int
+    """SHARED, or 1 + the modality. Modalities replay a shared layer's random streams."""
+    component: Any
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    modality: int
+    cases: list[Stage]
+    readers: list[Stage]
+    noise: list[Stage]
+    thresholds: np.ndarray | None
+    unit: float = 1.0
+    offset: float = 0.0
+    """The model's scores are offset + unit·drawn."""
+
+    def as_drawn(self, scores: Any) -> np.ndarray:
+        """Scores on the scale of what is drawn. Whole steps from the offset stay whole."""
+        shifted = [float(f"{score - self.offset:.14g}") for score in np.ravel(scores)]
+        return np.divide(shifted if self.offset else np.ravel(scores), self.unit)
+
+    def cost(self, cell: Cell) -> float:
+        """Rough nanoseconds a study."""
+        n = cell.n0 + cell.n1
+        cases, readers, noise = (
+            sum(stage.component.cost(n) for stage in stages)
+            for stages in (self.cases, self.readers, self.noise)
+        )
+        return cases + cell.n_readers * (readers + cell.k * (noise + _RANKING_NANOSECONDS * n))

@@ -1,0 +1,33 @@
+"""Which models and estimands have their moments in closed form."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from mcsim.analysis.estimands.auc import Auc
+from mcsim.analysis.estimands.base import Estimand
+from mcsim.analysis.estimands.rates import Rate
+from mcsim.model.model import Model
+from mcsim.theory.normal import Moments, auc_moments, rate_moments, rating_moments
+
+_MOST_THRESHOLDS = 40  # the integrals are over their square; beyond it, probes are quicker
+
+
+@lru_cache(maxsize=256)
+def closed_form(model: Model, estimand: Estimand) -> Moments | None:
+    """Of the AUC, for independent cases as the expansion assumes; or of a rate."""
+    form, cuts = model.normal_form, model.thresholds
+    if form is None:
+        return None
+    if isinstance(estimand, Auc) and cuts is None:
+        return auc_moments(form, model.pairs)
+    if isinstance(estimand, Auc) and cuts is not None and len(cuts) <= _MOST_THRESHOLDS:
+        return rating_moments(form, np.array(cuts), model.pairs)
+    if isinstance(estimand, Rate) and model.per_patient == 1:
+        threshold = estimand.threshold
+        if cuts is not None:  # the score at which the rating first reaches it
+            rating = min(max(math.ceil(threshold), 0), len(cuts) + 1)
+            threshold = (-math.inf, *cuts, math.inf)[rating]
+        return rate_moments(form, estimand.truth, threshold, model.pairs)
+    return None
