@@ -17,6 +17,7 @@ _CALLED_ACROSS_FILES = (
     "random/words",
     "ranking/keys",
     "ranking/network",
+    "ranking/pairs",
     "imaging/lumps",
 )
 _FOLDER = Path(__file__).parent

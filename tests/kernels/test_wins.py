@@ -17,7 +17,7 @@ def scores(seed, n0, n1, studies, dtype="f8", levels=None):
     return values[:n0], values[n0:]
 
 
-@pytest.mark.parametrize("sizes", [*SIZES, (700, 900)])
+@pytest.mark.parametrize("sizes", [*SIZES, (700, 900), (3, 120), (160, 7), (17, 400), (1000, 30)])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("levels", [None, 2])
 @pytest.mark.parametrize("studies", [3, 32])
@@ -43,6 +43,15 @@ def test_any_float64_ranks_exactly(pool, seed):
     values = np.random.default_rng(seed).choice(pool, (len(pool), 16))
     absent, present = values[: len(pool) // 2], values[len(pool) // 2 :]
     assert (doubled_wins(absent, present) == plain.doubled_wins(absent, present)).all()
+
+
+@pytest.mark.parametrize("sizes", [(13, 300), (300, 4), (50, 61)])
+@pytest.mark.parametrize("pair", [(0.25, 0.25), (0.0, -0.0), (np.inf, np.inf), (-np.inf, -np.inf)])
+def test_one_tie_among_many_studies_is_found(sizes, pair):
+    absent, present = scores(4, *sizes, 64, "f4")
+    absent[2, 21], present[1, 21] = pair
+    wins = doubled_wins(absent, present)
+    assert (wins == plain.doubled_wins(absent, present)).all() and wins[21] % 2
 
 
 @pytest.mark.parametrize(

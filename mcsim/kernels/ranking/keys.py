@@ -5,23 +5,46 @@ from typing import Any
 import numpy as np
 
 from mcsim.kernels.jit import helper
-from mcsim.kernels.ranking.network import place
+from mcsim.kernels.ranking.network import GROUP, place
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 from mcsim.kernels.simd import convert, full, load, store, view, where
 
 
 @helper
-def write_keys(scores: np.ndarray, study: int, keys: np.ndarray, first: int, truth: int) -> Any:
+def _key(score: Any, dtype: Any, truth: int, lost: Any) -> Any:
+    """A float32's bits order as an integer does once the negative ones are mirrored."""
+    rounded = convert(score, np.float32)
+    bits = view(rounded, np.int32) & -2
+    lost = where(convert(rounded, dtype) != score, 1, lost) | view(rounded, np.int32)
+    return where(bits >= 0, bits + truth, (truth - (1 << 31)) - bits), lost
+
+
+@helper
+def _write_class(
+    scores: np.ndarray, study: int, truth: int, keys: np.ndarray, groups_at: int, rest_at: int
+) -> Any:
+    (cases, studies), lost = scores.shape, full(np.int32(0), WIDTH)
+    grouped = cases - cases % GROUP
+    for start in range(0, grouped, GROUP):
+        first = place(groups_at + start)
+        for member in range(GROUP):
+            score = load(scores, (start + member) * studies + study, WIDTH)
+            key, lost = _key(score, scores.dtype, truth, lost)
+            store(keys, first + member * WIDTH, key)
+    for case in range(grouped, cases):
+        key, lost = _key(load(scores, case * studies + study, WIDTH), scores.dtype, truth, lost)
+        store(keys, place(rest_at + case - grouped), key)
+    return lost & 1
+
+
+@helper
+def write_keys(absent: np.ndarray, present: np.ndarray, study: int, keys: np.ndarray) -> Any:
     """Keys order as the scores do, with the truth in the last bit.
 
-    A float32's bits order as an integer does once the negative ones are mirrored. Returns 1 in each
-    lane where rounding changed a score, so that equal keys may hide unequal scores.
+    Returns 1 in each lane where rounding changed a score, so that equal keys may hide unequal
+    scores. Whole groups come first, since their loops unroll.
     """
-    lost = full(np.int32(0), WIDTH)
-    for case in range(len(scores)):
-        score = load(scores, case * scores.shape[1] + study, WIDTH)
-        bits = view(convert(score, np.float32), np.int32) & -2
-        lost = where(convert(view(bits, np.float32), scores.dtype) == score, lost, 1)
-        key = where(bits >= 0, bits + truth, (truth - (1 << 31)) - bits)
-        store(keys, place(first + case), key)
-    return lost
+    (groups0, rest0), groups1 = divmod(len(absent), GROUP), len(present) // GROUP
+    rest_at = (groups0 + groups1) * GROUP
+    lost = _write_class(absent, study, 0, keys, 0, rest_at)
+    return lost | _write_class(present, study, 1, keys, groups0 * GROUP, rest_at + rest0)

@@ -20,7 +20,7 @@ from mcsim.kernels.simd import REGISTER_LANES, full, pointer, store
 Comparators = list[tuple[int, int]]
 Pass = tuple[int, int, int, int]  # kind, first position, end position, stride
 
-_GROUP = 16
+GROUP = 16
 _TILE = 256  # positions that stay in the first-level cache together
 _SORT, _CLEAN = 0, 5  # kinds 1 to 4 start a merge, with that many levels
 _INFINITY = np.iinfo(np.int32).max
@@ -48,9 +48,9 @@ def _half_cleaners(size: int, levels: int) -> Comparators:
 
 def _comparators(kind: int) -> Comparators:
     if kind == _SORT:
-        return _odd_even_sort(list(range(_GROUP)))
+        return _odd_even_sort(list(range(GROUP)))
     if kind == _CLEAN:
-        return _half_cleaners(_GROUP, 4)
+        return _half_cleaners(GROUP, 4)
     size = 1 << kind
     return [(i, size - 1 - i) for i in range(size // 2)] + _half_cleaners(size, kind - 1)
 
@@ -73,7 +73,7 @@ def _exchange_within(typing: Any, kind: Any, keys: Any, start: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         first = pointer(context, builder, keys, values[1], values[2], REGISTER_LANES)
-        addresses = [builder.gep(first, [values[2].type(member)]) for member in range(_GROUP)]
+        addresses = [builder.gep(first, [values[2].type(member)]) for member in range(GROUP)]
         _exchange(builder, addresses, _comparators(kind.literal_value))
 
     return types.none(kind, keys, types.intp), emit
@@ -98,8 +98,8 @@ def _exchange_across(typing: Any, kind: Any, keys: Any, places: Any) -> Any:
             index = builder.add(start, builder.mul(step, step.type(number)))
             index = builder.select(builder.icmp_signed("<", index, last), index, last)
             groups.append(pointer(context, builder, keys, values[1], index, REGISTER_LANES))
-        with cgutils.for_range(builder, step.type(_GROUP)) as loop:
-            mirrored = builder.sub(step.type(_GROUP - 1), loop.index)
+        with cgutils.for_range(builder, step.type(GROUP)) as loop:
+            mirrored = builder.sub(step.type(GROUP - 1), loop.index)
             facing = loop.index if kind.literal_value == _CLEAN else mirrored
             members = [loop.index] * half + [facing] * half
             addresses = [builder.gep(at, [i]) for at, i in zip(groups, members, strict=True)]
@@ -111,15 +111,15 @@ def _exchange_across(typing: Any, kind: Any, keys: Any, places: Any) -> Any:
 def _clean_passes(start: int, size: int, length: int) -> Iterator[Pass]:
     """Finish bitonic runs of `size`, a power of 16, that start at `start` and end by `length`."""
     if size <= _TILE:
-        yield _CLEAN, start, length, size // _GROUP
-        if size > _GROUP:
+        yield _CLEAN, start, length, size // GROUP
+        if size > GROUP:
             yield _CLEAN, start, length, 1
         return
     for run in range(start, length, size):
         end = min(run + size, length)
-        yield _CLEAN, run, end, size // _GROUP
-        for part in range(run, end, size // _GROUP):
-            yield from _clean_passes(part, size // _GROUP, min(part + size // _GROUP, end))
+        yield _CLEAN, run, end, size // GROUP
+        for part in range(run, end, size // GROUP):
+            yield from _clean_passes(part, size // GROUP, min(part + size // GROUP, end))
 
 
 def _merge_passes(start: int, size: int, end: int) -> Iterator[Pass]:
@@ -162,25 +162,25 @@ def place(position: int) -> int:
 
 @helper
 def _padded(length: int) -> int:
-    return (length + _GROUP - 1) // _GROUP * _GROUP
+    return (length + GROUP - 1) // GROUP * GROUP
 
 
 @helper
 def room(length: int) -> int:
     """The size of the array that sorts `length` keys."""
-    return place(_padded(length) + _GROUP)
+    return place(_padded(length) + GROUP)
 
 
 @helper
 def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
     """Sort the positions below `length`."""
-    for position in range(length, _padded(length) + _GROUP):
+    for position in range(length, _padded(length) + GROUP):
         store(keys, place(position), full(np.int32(_INFINITY), REGISTER_LANES))
     last = place(_padded(length))
     for row in range(len(passes)):
         kind, first, end, stride = passes[row, 0], passes[row, 1], passes[row, 2], passes[row, 3]
         if stride == 1:
-            for start in range(first, end, _GROUP):
+            for start in range(first, end, GROUP):
                 if kind == _SORT:
                     _exchange_within(_SORT, keys, place(start))
                 else:
@@ -188,8 +188,8 @@ def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
             continue
         half, step = stride << (min(kind, 4) - 1), place(stride)
         for start in range(first, end, 2 * half):
-            for offset in range(0, stride, _GROUP):
-                facing = offset if kind == _CLEAN else stride - _GROUP - offset
+            for offset in range(0, stride, GROUP):
+                facing = offset if kind == _CLEAN else stride - GROUP - offset
                 places = (place(start + offset), place(start + half + facing), step, last)
                 if kind == _CLEAN:
                     _exchange_across(_CLEAN, keys, places)

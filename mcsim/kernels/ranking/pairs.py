@@ -1,4 +1,4 @@
-"""The Wilcoxon count by comparing every pair, for when one class is small."""
+"""The Wilcoxon count by comparing every pair, for small studies."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
 
 
 @helper
-def _count_ties(few: np.ndarray, many: np.ndarray, study: int) -> Any:
+def count_with_ties(few: np.ndarray, many: np.ndarray, study: int) -> Any:
     """The doubled count of pairs in which the score of `few` is lower."""
     studies = few.shape[1]
     below = reached = full(np.uint32(0), WIDTH)
@@ -52,6 +52,6 @@ def count_pairs(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
     wins = np.empty(studies, np.int64)
     for study in range(0, studies, WIDTH):
         lower, tied = _count_signs(few, many, study)
-        total = convert(_count_ties(few, many, study) if tied else lower + lower, np.int64)
+        total = convert(count_with_ties(few, many, study) if tied else lower + lower, np.int64)
         store(wins, study, total if n0 <= n1 else 2 * n0 * n1 - total)
     return wins

@@ -7,9 +7,40 @@ import numpy as np
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking import network
 from mcsim.kernels.ranking.keys import write_keys
-from mcsim.kernels.ranking.network import place
+from mcsim.kernels.ranking.network import GROUP, place
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import aligned, convert, full, load, store, where
+from mcsim.kernels.simd import (
+    aligned,
+    convert,
+    full,
+    lane_bits,
+    load,
+    store,
+    sum_lanes,
+    view,
+    where,
+)
+
+_MOST_PAIRS_UNTIED = 1 << 21  # with more, even float32 draws tie in some lane
+
+
+@helper
+def _scan_untied(keys: np.ndarray, n0: int, n1: int) -> Any:
+    """Pairs in order, from the sum of ranks; and whether a tie in any lane spoils that count."""
+    seen = total = full(np.uint32(0), WIDTH)  # sums may wrap round: their difference fits
+    closest, previous = seen - 1, seen + (1 << 31)
+    for start in range(0, n0 + n1, GROUP):
+        first = place(start)
+        for member in range(GROUP):
+            key = view(load(keys, first + member * WIDTH, WIDTH), np.uint32)
+            gap = key ^ previous ^ 1  # 0 where only the truth differs
+            closest, previous = where(closest > gap, gap, closest), key
+            seen += key & 1
+            total += seen
+    # The padding, which is odd, counts as present cases above all others.
+    padding = -(n0 + n1) % GROUP
+    among_present = (n1 + padding) * (n1 + padding + 1) // 2
+    return (n0 * n1 + among_present) - total, lane_bits(closest == 0) != 0
 
 
 @helper
@@ -39,11 +70,20 @@ def count_sorted(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) ->
     length = n0 + n1
     keys = aligned(network.room(length), np.int32)
     wins = np.empty(studies, np.int64)
+    expect_ties = n0 * n1 > _MOST_PAIRS_UNTIED
     for study in range(0, studies, WIDTH):
-        lost = write_keys(absent, study, keys, 0, 0) | write_keys(present, study, keys, n0, 1)
+        lost = write_keys(absent, present, study, keys)
         network.sort(keys, length, passes)
+        if not expect_ties:
+            in_order, tied = _scan_untied(keys, n0, n1)
+            if not tied:
+                store(wins, study, convert(in_order + in_order, np.int64))
+                continue
         above, reached = _scan_sorted(keys, length)
         store(wins, study, where((lost != 0) & (above != reached), -1, above + reached))
+        # Ties in several lanes come from atoms, which the next studies will have too.
+        tied_lanes = sum_lanes(where(above != reached, full(np.int32(1), WIDTH), 0))
+        expect_ties = n0 * n1 > _MOST_PAIRS_UNTIED or tied_lanes > 2
     signs = 0
     for study in range(studies):
         signs |= wins[study]

@@ -69,7 +69,7 @@ def _in_lanes(absent: np.ndarray, present: np.ndarray, limit: float, passes: np.
     (n0, studies), n1 = absent.shape, len(present)
     keys, areas = aligned(network.room(n0 + n1), np.int32), np.empty(studies)
     for study in range(0, studies, WIDTH):
-        lost = write_keys(absent, study, keys, 0, 0) | write_keys(present, study, keys, n0, 1)
+        lost = write_keys(absent, present, study, keys)
         network.sort(keys, n0 + n1, passes)
         area, tied = _walk_down(keys, n0 + n1, limit)
         store(areas, study, where((lost & tied) != 0, np.nan, area))

@@ -10,10 +10,12 @@ from mcsim.kernels.ranking.merge import count_by_study
 from mcsim.kernels.ranking.pairs import count_pairs
 from mcsim.kernels.ranking.ranks import count_sorted
 from mcsim.kernels.ranking.ratings import count_ratings, rate
+from mcsim.kernels.ranking.search import count_searched
 from mcsim.kernels.simd import LANES
 
 _MOST_CASES_IN_LANES = 1 << 18
 _MOST_THRESHOLDS_TO_COUNT = 12
+_MOST_CASES_TO_SEARCH = 30
 
 
 def doubled_wins(
@@ -33,6 +35,11 @@ def doubled_wins(
         absent, present = rate(absent, thresholds), rate(present, thresholds)
     if not in_lanes:
         return count_by_study(absent, present)
+    few, many = sorted((n0, n1))
+    if 3 <= few <= _MOST_CASES_TO_SEARCH and many >= 100 + few**2:
+        if n0 < n1:
+            return count_searched(absent, present)
+        return 2 * n0 * n1 - count_searched(present, absent)
     if n0 * n1 <= (n0 + n1) * max(7, 2 * (n0 + n1).bit_length() - 5):
         return count_pairs(absent, present)
     wins, doubtful = count_sorted(absent, present, network.plan(n0 + n1))
