@@ -1,7 +1,7 @@
 """A bitonic sorting network over int32 vectors: each lane is sorted on its own.
 
-Every comparator points the same way, so any length sorts as if padded with infinity. A pass holds
-up to 16 vectors in registers and does up to four levels of the network between load and store.
+Every comparator points the same way, so any length sorts as if padded with infinity. Stores limit
+the speed, so the first pass sorts two groups of 16, and the others do up to four levels each.
 """
 
 import itertools
@@ -22,7 +22,7 @@ Pass = tuple[int, int, int, int]  # kind, first position, end position, stride
 
 GROUP = 16
 _TILE = 256  # positions that stay in the first-level cache together
-_SORT, _CLEAN = 0, 5  # kinds 1 to 4 start a merge, with that many levels
+_SORT_ONE, _SORT_TWO, _CLEAN = -1, 0, 5  # kinds 1 to 4 start a merge, with that many levels
 _INFINITY = np.iinfo(np.int32).max
 
 
@@ -47,8 +47,8 @@ def _half_cleaners(size: int, levels: int) -> Comparators:
 
 
 def _comparators(kind: int) -> Comparators:
-    if kind == _SORT:
-        return _odd_even_sort(list(range(GROUP)))
+    if kind in (_SORT_ONE, _SORT_TWO):
+        return _odd_even_sort(list(range(GROUP if kind == _SORT_ONE else 2 * GROUP)))
     if kind == _CLEAN:
         return _half_cleaners(GROUP, 4)
     size = 1 << kind
@@ -56,25 +56,31 @@ def _comparators(kind: int) -> Comparators:
 
 
 def _exchange(builder: Any, addresses: list[Any], comparators: Comparators) -> None:
-    held = [builder.load(address, align=4) for address in addresses]
-    for i, j in comparators:
+    """Each vector is loaded at its first use and stored at its last, to spare registers."""
+    last_use = {member: step for step, pair in enumerate(comparators) for member in pair}
+    held: dict[int, Any] = {}
+    for step, (i, j) in enumerate(comparators):
+        held |= {k: builder.load(addresses[k], align=4) for k in (i, j) if k not in held}
         ordered = builder.icmp_signed("<", held[i], held[j])
         low, high = held[i], held[j]
         held[i], held[j] = builder.select(ordered, low, high), builder.select(ordered, high, low)
-    for vector, address in zip(held, addresses, strict=True):
-        builder.store(vector, address, align=4)
+        for member in (i, j):
+            if last_use[member] == step:
+                builder.store(held[member], addresses[member], align=4)
 
 
 @intrinsic(prefer_literal=True)
 def _exchange_within(typing: Any, kind: Any, keys: Any, start: Any) -> Any:
-    """Run one kind's comparators on the group of neighbours that lies at `start`."""
+    """Run one kind's comparators on the neighbours that lie from `start` on."""
     if not isinstance(kind, types.IntegerLiteral):
         return None
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         first = pointer(context, builder, keys, values[1], values[2], REGISTER_LANES)
-        addresses = [builder.gep(first, [values[2].type(member)]) for member in range(GROUP)]
-        _exchange(builder, addresses, _comparators(kind.literal_value))
+        comparators = _comparators(kind.literal_value)
+        members = range(max(map(max, comparators)) + 1)
+        offsets = [member + member // GROUP for member in members]  # as in `place`
+        _exchange(builder, [builder.gep(first, [values[2].type(i)]) for i in offsets], comparators)
 
     return types.none(kind, keys, types.intp), emit
 
@@ -138,8 +144,8 @@ def _merge_passes(start: int, size: int, end: int) -> Iterator[Pass]:
 def _sort_passes(start: int, size: int, length: int) -> Iterator[Pass]:
     end = min(start + size, length)
     if size == _TILE:
-        yield _SORT, start, end, 1
-        for run in (32, 64, 128, 256):
+        yield _SORT_TWO, start, end, 1
+        for run in (64, 128, 256):
             yield from _merge_passes(start, run, end)
         return
     for half in range(start, end, size // 2):
@@ -180,10 +186,14 @@ def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
     for row in range(len(passes)):
         kind, first, end, stride = passes[row, 0], passes[row, 1], passes[row, 2], passes[row, 3]
         if stride == 1:
-            for start in range(first, end, GROUP):
-                if kind == _SORT:
-                    _exchange_within(_SORT, keys, place(start))
-                else:
+            if kind == _SORT_TWO:
+                for start in range(first, end, 2 * GROUP):
+                    if start + GROUP < end:
+                        _exchange_within(_SORT_TWO, keys, place(start))
+                    else:
+                        _exchange_within(_SORT_ONE, keys, place(start))
+            else:
+                for start in range(first, end, GROUP):
                     _exchange_within(_CLEAN, keys, place(start))
             continue
         half, step = stride << (min(kind, 4) - 1), place(stride)
@@ -191,7 +201,14 @@ def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
             for offset in range(0, stride, GROUP):
                 facing = offset if kind == _CLEAN else stride - GROUP - offset
                 places = (place(start + offset), place(start + half + facing), step, last)
-                if kind == _CLEAN:
+                if kind >= 4 and stride == GROUP and start + _TILE <= end:
+                    # Constant offsets spare the 16 registers that the addresses would take.
+                    tile = (0, place(_TILE // 2), place(GROUP), place(_TILE))
+                    if kind == _CLEAN:
+                        _exchange_across(_CLEAN, keys[places[0] :], tile)
+                    else:
+                        _exchange_across(4, keys[places[0] :], tile)
+                elif kind == _CLEAN:
                     _exchange_across(_CLEAN, keys, places)
                 elif kind == 1:
                     if places[1] < last:
