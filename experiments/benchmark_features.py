@@ -8,8 +8,7 @@ import time
 from pathlib import Path
 
 import cloudpickle
-import numpy as np
-from benchmark import MODEL, seconds, studies_per_second
+from benchmark import MODEL, studies_per_second
 
 import mcsim
 from mcsim.execution.cluster import ClusterPool
@@ -36,16 +35,11 @@ def best(function, repeats=3):
 
 
 def sweep_seconds(size, model, replicates=None):
-    """A study of the sweep alone, without pilots."""
+    """A study of the sweep alone, without probes."""
     sweep = dict(zip(("n_readers", "n0", "n1", "k"), size, strict=True))
     (work,) = Plan(mcsim.load_config({"seed": 1, "model": model, "sweep": sweep})).sweep
     span = Span(work.job, 0, replicates or 4 * work.job.chunk_studies)
     return best(lambda: run_task([span])) / span.stop
-
-
-class NumpyNoise:
-    def perturb(self, rng, scores, truth, reader):
-        return scores + rng.standard_normal(scores.shape)
 
 
 def models():
@@ -54,24 +48,6 @@ def models():
             size, MODEL | {"thresholds": [0, 0.5, 1, 1.5]}
         )
         report(f"five-point ratings at {size}, speed against continuous scores", f"{ratio:.2f}")
-    size, rng = (5, 50, 50, 1), np.random.Generator(np.random.SFC64(1))
-    for name, noise, draw in [
-        ("NumPy plug-in", NumpyNoise(), rng.standard_normal),
-        ("SciPy t", {"kind": "scipy", "name": "t", "df": 3}, lambda n: rng.standard_t(3, n)),
-    ]:
-        own = best(lambda draw=draw: draw(20_000), 20) / 20_000 * 500
-        report(
-            f"{name} noise, time against its own draws",
-            f"{sweep_seconds(size, MODEL | {'noise': noise}) / own:.2f}",
-        )
-    for name, change in [
-        ("ratings", {"thresholds": [0, 0.5, 1, 1.5]}),
-        ("SciPy t", {"noise": {"kind": "scipy", "name": "t", "df": 3}}),
-    ]:
-        for size, replicates in [((5, 50, 50, 1), 300_000), ((5, 2000, 2000, 1), 10_000)]:
-            whole = min(seconds(size, replicates, model=MODEL | change) for _ in range(2))
-            alone = sweep_seconds(size, MODEL | change) * replicates
-            report(f"{name} at {size}, pilots' time against one cell's", f"{whole / alone - 1:.1f}")
     tiny = {
         "seed": 1,
         "replicates": 1000,
@@ -162,8 +138,8 @@ def commands():
         "the same, compiling the kernels",
         f"{best(command(*small, NUMBA_CACHE_DIR='cold'), 0):.1f} s",
     )
-    pilots = command(*small, "--set", "thresholds=[0, 1]", NUMBA_CACHE_DIR="colder")
-    report("the same, with the kernels for ratings and pilots", f"{best(pilots, 0):.1f} s")
+    probed = command(*small, "--set", "readers.noise_spread=0.5", NUMBA_CACHE_DIR="colder")
+    report("the same, with the kernels for probes", f"{best(probed, 0):.1f} s")
     report(
         "`mcsim plot`, 8 figures in 3 formats", f"{best(command('plot', 'roe_metz.nc'), 0):.1f} s"
     )

@@ -18,7 +18,7 @@ from mcsim.simulation.work import Work
 from mcsim.theory import expansion
 
 _PROBE_READERS, _PROBE_READINGS = 4, 2
-_USUAL_BUDGET, _MOST_BUDGET = 0.2, 10  # times the cost of the sweep
+_USUAL_BUDGET, _MOST_BUDGET = 0.15, 10  # times the cost of the sweep
 
 
 @dataclass
@@ -89,7 +89,7 @@ def _auc_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
 
 def _probe_cases(largest: int) -> int:
     """More cases steady a reader's AUC, but cost their square. The root balances the two."""
-    return min(4096, max(8, 1 << round(math.log2(4 * math.sqrt(largest)))))
+    return min(4096, max(8, 1 << round(math.log2(2 * math.sqrt(largest)))))
 
 
 @dataclass(frozen=True)

@@ -234,7 +234,7 @@ def test_the_interval_of_a_rate_covers(readers, n, rate):
     st.integers(1, 5),
     st.integers(1, 3),
     st.integers(2, 70),
-    st.integers(2, 9),
+    st.sampled_from([2, 3, 5, 8, 300]),
     st.sampled_from([1, 16]),
 )
 def test_sums_over_readers_give_what_pairs_of_rows_do(modalities, readers, k, n0, n1, studies):
@@ -242,6 +242,7 @@ def test_sums_over_readers_give_what_pairs_of_rows_do(modalities, readers, k, n0
     batch = Batch(
         layout, *(rng.integers(0, 5, (len(layout.reader), n, studies)) * 1.0 for n in (n0, n1))
     )
+    batch.absent[:, 0] = -1  # below every present case, so that its count is the largest
     found = []
     for by_sums in (True, False):
         with pytest.MonkeyPatch.context() as patch:

@@ -17,47 +17,69 @@ from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 from mcsim.kernels.simd import aligned, convert, count_bits, full, load, store, where
 
 _TILE = 4  # present cases that meet each absent one while it is in a register
+_CASES_IN_A_BYTE = 127  # each adds up to 2
+_PAIR = 0x03030303  # the lowest two bits of each byte
 
 
 @helper
-def _meet(score: Any, other: Any, bit: int, words: Any, total: Any) -> Any:
-    is_above, is_reached = other > score, other >= score
-    total = where(is_above, total + 1, total)
-    words = where(is_above, words[0] | bit, words[0]), where(is_reached, words[1] | bit, words[1])
-    return words, where(is_reached, total + 1, total)
+def _meet(score: Any, other: Any, bit: Any, words: Any) -> Any:
+    above, reached = words
+    return where(other > score, above | bit, above), where(other >= score, reached | bit, reached)
 
 
 @helper
-def _compare_row(absent: Any, present: Any, study: int, bits: Any, placed: Any) -> None:
-    """Fill bits[word, (above, reached)] and the placements of absent and then present cases."""
+def _compare_row(absent: Any, present: Any, study: int, bits: Any) -> None:
+    """Fill bits[present case, word, (above, reached)]."""
     (n0, studies), n1, zero = absent.shape, len(present), full(np.int32(0), WIDTH)
     per_case = (n0 + 31) // 32
-    placed[:] = 0
     for first in range(0, n1, _TILE):
-        # Past the last case, a NaN compares as neither above nor reached.
         p0 = load(present, first * studies + study, WIDTH)
-        missing = p0 * np.nan
-        p1 = load(present, (first + 1) * studies + study, WIDTH) if first + 1 < n1 else missing
-        p2 = load(present, (first + 2) * studies + study, WIDTH) if first + 2 < n1 else missing
-        p3 = load(present, (first + 3) * studies + study, WIDTH) if first + 3 < n1 else missing
+        p1 = load(present, min(first + 1, n1 - 1) * studies + study, WIDTH)
+        p2 = load(present, min(first + 2, n1 - 1) * studies + study, WIDTH)
+        p3 = load(present, min(first + 3, n1 - 1) * studies + study, WIDTH)
         for word in range(per_case):
             w0 = w1 = w2 = w3 = (zero, zero)
             bit = zero + 1
             for i in range(32 * word, min(32 * word + 32, n0)):
                 score = load(absent, i * studies + study, WIDTH)
-                w0, even = _meet(score, p0, bit, w0, load(placed, i * WIDTH, WIDTH))
-                w1, odd = _meet(score, p1, bit, w1, zero)
-                w2, even = _meet(score, p2, bit, w2, even)
-                w3, odd = _meet(score, p3, bit, w3, odd)
-                store(placed, i * WIDTH, even + odd)
+                w0, w1 = _meet(score, p0, bit, w0), _meet(score, p1, bit, w1)
+                w2, w3 = _meet(score, p2, bit, w2), _meet(score, p3, bit, w3)
                 bit = bit + bit
             tile = (w0, w1, w2, w3)
             for member in range(min(_TILE, n1 - first)):
-                (above, reached), j = tile[member], first + member
-                store(bits, 2 * (j * per_case + word) * WIDTH, above)
-                store(bits, (2 * (j * per_case + word) + 1) * WIDTH, reached)
-                at = (n0 + j) * WIDTH
-                store(placed, at, load(placed, at, WIDTH) + count_bits(above) + count_bits(reached))
+                at = 2 * ((first + member) * per_case + word) * WIDTH
+                store(bits, at, tile[member][0])
+                store(bits, at + WIDTH, tile[member][1])
+
+
+@helper
+def _place(bits: Any, n0: int, n1: int, placed: Any) -> None:
+    """Each case's sum of 2s, absent cases first.
+
+    An absent case's sum is that of one bit over many words. Each byte of eight running sums counts
+    one of the 32 bits.
+    """
+    per_case, zero = (n0 + 31) // 32, full(np.int32(0), WIDTH)
+    placed[:] = 0
+    for word in range(per_case):
+        for first in range(0, n1, _CASES_IN_A_BYTE):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = zero
+            for j in range(first, min(first + _CASES_IN_A_BYTE, n1)):
+                at, own = 2 * (j * per_case + word) * WIDTH, (n0 + j) * WIDTH
+                above, reached = load(bits, at, WIDTH), load(bits, at + WIDTH, WIDTH)
+                store(
+                    placed, own, load(placed, own, WIDTH) + count_bits(above) + count_bits(reached)
+                )
+                even = (above & 0x55555555) + (reached & 0x55555555)
+                odd = ((above >> 1) & 0x55555555) + ((reached >> 1) & 0x55555555)
+                s0, s1 = s0 + (even & _PAIR), s1 + (odd & _PAIR)
+                s2, s3 = s2 + ((even >> 2) & _PAIR), s3 + ((odd >> 2) & _PAIR)
+                s4, s5 = s4 + ((even >> 4) & _PAIR), s5 + ((odd >> 4) & _PAIR)
+                s6, s7 = s6 + ((even >> 6) & _PAIR), s7 + ((odd >> 6) & _PAIR)
+            sums = (s0, s1, s2, s3, s4, s5, s6, s7)
+            for i in range(32 * word, min(32 * word + 32, n0)):
+                count = (sums[i & 7] >> (i & 24)) & 255
+                store(placed, i * WIDTH, load(placed, i * WIDTH, WIDTH) + count)
 
 
 @helper
@@ -149,7 +171,8 @@ def crossed_sums(absent: np.ndarray, present: np.ndarray, modalities: int, readi
             for index in range(own):
                 a, reading = divmod(index, readings)
                 row = (a * readers + reader) * readings + reading
-                _compare_row(absent[row], present[row], study, bits[index], placed[index])
+                _compare_row(absent[row], present[row], study, bits[index])
+                _place(bits[index], n0, n1, placed[index])
                 used = int(np.log2(2 * (reader * readings + reading + 1))) + 1
                 _add_to_digits(bits[index], digits[a], used)
                 total = full(np.int32(0), WIDTH)
