@@ -55,7 +55,8 @@ def test_templates_match_the_closed_form(cases):
 def test_perturbed_templates_match_the_closed_form():
     noise = np.random.default_rng(1).normal(0, 0.7 / SIDE, (20_000, SIDE**2))
     aucs = exact_auc(SIGNAL / np.linalg.norm(SIGNAL) + noise, WHITE)
-    result = run({"cases": WHITE, "readers": {"kind": "npw", "perturbation": 0.7}}, 1, 60, 60)
+    model = {"cases": WHITE, "readers": {"kind": "npw", "perturbation": 0.7}}
+    result = run(model, 1, 600, 600, replicates=5000)  # enough cases for α4 to matter
     assert_mean(result, aucs.mean(), stats.sem(aucs))
     assert (
         errors_off(result.alpha[3], aucs.var(), result.alpha_se[3])
