@@ -1,6 +1,5 @@
 """How the default analysis fares on simulated studies, and the example pilot's figures."""
 
-import xarray as xr
 from workshop import ERRORS_ALLOWED, ROOT, largest_z
 
 import mcsim
@@ -9,34 +8,8 @@ from mcsim.results.selection import tidy
 
 SHIFT = "modalities.B.cases.separation"
 
-# Roe and Metz (1997). The first letter is the correlation of the data, the second the variance
-# of the readers: (case variance, a modality's own reader×case variance), and by separation.
-CORRELATIONS = {"H": (0.3, 0.2), "L": (0.1, 0.6)}
-READER_VARIANCES = {
-    "H": {0.75: 0.011, 1.5: 0.03, 2.5: 0.056},
-    "L": {0.75: 0.0055, 1.5: 0.0055, 2.5: 0.0055},
-}
 
-
-def roe_metz_models():
-    for first, (case, interaction) in CORRELATIONS.items():
-        for second, by_separation in READER_VARIANCES.items():
-            for separation, reader in by_separation.items():
-                own = {
-                    "cases": {"variance": case},
-                    "readers": {"variance": reader, "case_interaction": interaction},
-                }
-                yield (
-                    f"{first}{second} {separation}",
-                    {
-                        "cases": {"separation": separation, "variance": case},
-                        "readers": {"variance": reader, "case_interaction": 0.2},
-                        "modalities": {"A": own, "B": own},
-                    },
-                )
-
-
-def calibration(shop, what, name, result, along):
+def calibration(shop, what, name, result, along, config):
     null, shifted = (result.isel({SHIFT: [index]}) for index in (0, 1))
     shop.figure(f"{name}_null", figures.calibration(null, along=along))
     shop.figure(f"{name}_power", figures.calibration(shifted, along=along))
@@ -50,7 +23,7 @@ def calibration(shop, what, name, result, along):
     gap = 100 * (shifted.formula_power - shifted.rejection_rate)
     single = result.coverage.sel(modality=["A", "B"])
     error = max(result[f"{rate}_se"].max().item() for rate in ("coverage", "rejection_rate"))
-    config = [f"studies/{name}"]
+    config = [f"studies/{config}"]
     measured = f"bias within {bias:.2%}, largest z {z:.1f}; {span(both.negative_share)} negative"
     holds = z < ERRORS_ALLOWED and mcsim.verdict(result)
     shop.claim(
@@ -74,19 +47,24 @@ def calibration(shop, what, name, result, along):
 
 
 def roe_metz(shop):
-    models = dict(roe_metz_models())
-    results = [
-        shop.run("studies/roe_metz", {"model": model, "seed": 5100 + index}, keep_as=False)
-        for index, model in enumerate(models.values())
-    ]
-    result = xr.concat(results, xr.DataArray(list(models), dims="configuration"))
+    changes = {"analysis": True, "replicates": 1e5}
+    result = shop.run("studies/methods", changes, keep_as=False)
     shop.table("roe_metz", tidy(result))
-    calibration(shop, "12 Roe–Metz configurations", "roe_metz", result, "configuration")
+    calibration(
+        shop,
+        "12 Roe–Metz configurations and a skewed model",
+        "roe_metz",
+        result,
+        "model",
+        "methods",
+    )
 
 
 def unequal_workloads(shop):
     result = shop.run("studies/unequal_workloads")
-    calibration(shop, "unequal workloads", "unequal_workloads", result, "n_readers")
+    calibration(
+        shop, "unequal workloads", "unequal_workloads", result, "n_readers", "unequal_workloads"
+    )
 
 
 def pilot(shop):

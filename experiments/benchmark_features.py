@@ -84,7 +84,7 @@ def driver():
     sweep = {"n_readers": 5, "n0": 50, "n1": 50}
     plan = Plan(mcsim.load_config({"seed": 1, "replicates": 2e9, "model": MODEL, "sweep": sweep}))
     job = plan.works[0].job
-    chunk, tasks = job.run_chunk(0, job.chunk_studies).sums, []
+    chunk, tasks = job.run_chunk(0, job.chunk_studies), []
 
     class InstantWorkers:
         remote, size = True, 2

@@ -1,6 +1,7 @@
 """The claims of Clarkson, Kupinski and Barrett (2006)."""
 
 import numpy as np
+import pandas as pd
 from workshop import ERRORS_ALLOWED, ROOT, largest_z
 
 import mcsim
@@ -11,6 +12,7 @@ MERITS = {
     "sensitivity": {"kind": "sensitivity", "threshold": 0.8},
     "specificity": {"kind": "specificity", "threshold": 0.8},
     "partial AUC": {"kind": "partial_auc", "max_fpf": 0.2},
+    "d′": {"kind": "d_prime"},
     "a user's function": {"kind": f"{ROOT}/configs/best_accuracy.py:best_accuracy"},
 }
 
@@ -96,6 +98,16 @@ def decomposition(shop):
         what, "93–110", ["paper/decomposition"], "decomposition", measured, z < ERRORS_ALLOWED
     )
 
+    errors = result.measured_merit_moment_se, result.merit_moment_se
+    z = largest_z(result.measured_merit_moment, result.merit_moment, *errors)
+    what, measured = (
+        "The moments of one reader's AUC",
+        f"{result.merit_moment.size} moments, largest z {z:.1f}",
+    )
+    shop.claim(
+        what, "20–22, 141", ["paper/decomposition"], "decomposition", measured, z < ERRORS_ALLOWED
+    )
+
     terms = mcsim.linear_terms(shop.config("paper/linear_terms"))
     shop.figure("linear_terms", figures.linear_terms(terms))
     scores, pairs = (terms / terms.std("study")).values, np.triu_indices(4, 1)
@@ -133,14 +145,16 @@ def prevalence(shop):
 
 
 def merits(shop):
-    axes, results = figures.page(4, 2, 6.6, height_ratios=(3, 1, 3, 1)), []
+    axes, results = figures.page(6, 2, 9.4, height_ratios=3 * (3, 1)), []
     for index, (name, merit) in enumerate(MERITS.items()):
         stored = "merit_" + merit["kind"].rpartition(":")[2]
         results.append(shop.run("paper/merit", {"name": name, "merit": merit}, stored))
         figures.variance(results[-1], axes[index // 2 * 2 :, index % 2][:2])
+    for ax in axes[4:, 1]:
+        ax.remove()
     shop.figure("merits", axes[0, 0].figure)
     shop.agreement(
-        "Sensitivity, specificity, partial AUC and a user's function",
+        "Sensitivity, specificity, partial AUC, d′ and a user's function",
         "19, 116",
         "paper/merit",
         "merits",
@@ -151,24 +165,69 @@ def merits(shop):
 def clustered(shop):
     result = shop.run("paper/clustered")
     shop.figure("clustered", figures.variance(result, along="cases.correlation", by="n_readers"))
-    fails, excess = (
-        mcsim.verdict(result).disagrees,
-        (result["variance"] / result.ten_term - 1).squeeze(),
-    )
+    fails = mcsim.verdict(result.drop_vars("clustered_variance")).disagrees
+    excess = (result["variance"] / result.ten_term - 1).squeeze()
     measured = (
         f"{fails[1:].sum().item()} of {fails[1:].size} correlated cells fail; at correlation 0.5 "
         f"the variance is {excess[2, 0].item():.0%} too high for 1 reader, and "
         f"{excess[2, -1].item():.0%} for 20"
     )
-    holds = fails[-1].all() and not fails[0].any()
+    what, holds = (
+        "The paper's theory ends at correlated cases",
+        fails[-1].all() and not fails[0].any(),
+    )
+    shop.claim(what, "10", ["paper/clustered"], "clustered", measured, holds)
+    changes = {
+        "noise": {"kind": "scipy", "name": "t", "df": 3, "scale": 0.4},
+        "cases.per_patient": 4,
+    }
+    other = shop.run("paper/clustered", changes, keep_as=False)
+    what = "The expansion with patients holds: two cases each, and four with t noise"
+    shop.agreement(what, "", "paper/clustered", "clustered", result, other)
+
+
+def case_terms(shop):
+    """Each sample of cases gives an estimate of each variance, with a known small-sample part."""
+    rows, cases, readers = [], 200, 1000
+    for name in ("normal", "skewed"):
+        config = shop.config(f"paper/{name}")
+        predicted = mcsim.predict(config)
+        alpha, se = predicted.alpha.values, predicted.alpha_se.values
+        pair = alpha[2] + alpha[6] / readers
+        expected = [*(alpha[:2] + alpha[4:6] / readers + pair / cases), pair]
+        samples = [
+            mcsim.case_terms(config, cases, readers, overrides={"seed": seed})
+            for seed in range(10 if shop.quick else 100)
+        ]
+        for index, term in enumerate(("s0", "s1", "epsilon")):
+            found = np.array([(sample[term] ** 2).mean() for sample in samples])
+            found *= (cases / (cases - 1)) ** (1 + (index == 2))
+            error = np.hypot(found.std(ddof=1) / np.sqrt(len(found)), se[index])
+            rows.append((name, term, found.mean(), expected[index], error))
+    table = pd.DataFrame(rows, columns=["model", "term", "variance", "predicted", "se"])
+    shop.table("case_terms", table)
+    z = largest_z(table["variance"], table.predicted, table.se)
+    what = "The variances of s₀, s₁ and ε are α1, α2 and α3 (Eqs. 53–63)"
+    measured = f"in two models, largest z {z:.1f}"
+    shop.scripted_claim(what, "paper", "case_terms", measured, z < ERRORS_ALLOWED)
+
+
+def distribution(shop):
+    result = shop.run("paper/distribution")
+    shop.figure("distribution", figures.distribution(result))
+    low, high = (
+        ((result.auc_quantile - result.mu) / result.ten_term**0.5)
+        .sel(quantile=[0.025, 0.975])
+        .values.ravel()
+    )
+    measured = (
+        f"skewness {result.auc_skewness.item():.2f}; the middle 95% lies from {low:.2f} to "
+        f"{high:+.2f} standard deviations"
+    )
+    holds = result.auc_skewness < -ERRORS_ALLOWED * result.auc_skewness_se
     shop.claim(
-        "The theory ends at correlated cases",
-        "10",
-        ["paper/clustered"],
-        "clustered",
-        measured,
-        holds,
+        "A high AUC is far from normal", "", ["paper/distribution"], "distribution", measured, holds
     )
 
 
-EXPERIMENTS = expansion, decomposition, prevalence, merits, clustered
+EXPERIMENTS = expansion, decomposition, prevalence, merits, clustered, case_terms, distribution

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import analyses
 import intervals
+import methods
 import observers
 import paper
 import pilots
@@ -26,7 +27,7 @@ def main():
     quick, start = parser.parse_args().quick, time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(Path(scratch) if quick else ROOT / "results", quick)
-        for part in (paper, analyses, intervals, pilots, observers):
+        for part in (paper, analyses, methods, intervals, pilots, observers):
             for experiment in part.EXPERIMENTS:
                 experiment(shop)
     if not quick:

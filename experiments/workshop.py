@@ -8,6 +8,7 @@ import numpy as np
 import mcsim
 from mcsim import figures
 from mcsim.common.files import writable
+from mcsim.results.selection import judged
 
 ROOT = Path(__file__).resolve().parents[1]
 ERRORS_ALLOWED = 4.5
@@ -66,7 +67,7 @@ class Workshop:
         """The claim that the verdict passes."""
         cells = sum(result.z.size for result in results)
         z = max(abs(result.z).max().item() for result in results)
-        gap = max(abs(r["variance"] / r.ten_term - 1).max().item() for r in results)
+        gap = max(abs(r["variance"] / judged(r)[0] - 1).max().item() for r in results)
         replicates = min(result.replicates.min().item() for result in results)
         measured = f"{cells} cells of {replicates:,} studies: within {gap:.2%}, largest z {z:.1f}"
         self.claim(what, equations, [config], figure, measured, all(map(mcsim.verdict, results)))

@@ -22,8 +22,11 @@ from .results.extrapolation import prevalence_form as prevalence_form
 from .results.fit import fit_coefficients as fit_coefficients
 from .results.storage import load as load
 from .results.storage import save as save
+from .sampling.case_terms import case_terms as case_terms
 from .sampling.gallery import sample_images as sample_images
 from .sampling.linear_model import linear_terms as linear_terms
+from .sampling.studies import draw as draw
+from .sampling.studies import draw_batches as draw_batches
 from .sampling.table import sample as sample
 from .studies.analysis import analyze as analyze
 from .studies.result import Analysis as Analysis

@@ -1,4 +1,4 @@
-# Two correlated images a patient. The verdict is meant to fail.
+# Two correlated images a patient. The paper's expansion fails, and its extension holds.
 name: two images a patient
 seed: 27
 replicates: 1e6

@@ -1,11 +1,12 @@
 """The one-shot estimates of the expansion's coefficients, from the covariances of AUCs."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
 from mcsim.analysis.covariances import Covariances, without_rounding
-from mcsim.analysis.pairs import OTHER_READER, SAME_READER, SAME_READING
+from mcsim.analysis.pairs import AUC_TERMS, OTHER_READER, SAME_READER, SAME_READING
 from mcsim.data.batch import Layout
 
 
@@ -15,12 +16,19 @@ def modality_pairs(contrast: np.ndarray) -> list[tuple[int, int, float]]:
     return [(a, b, contrast[a] * contrast[b] * (1 if a == b else 2)) for a, b in pairs]
 
 
+def pooled_terms(found: Covariances, a: int, b: int, relation: int, units: np.ndarray) -> Any:
+    """[3, study]: the absent, present and pair terms. Those that a rate lacks are 0."""
+    terms = np.zeros((3, found.values.shape[1]))
+    terms[[*map(AUC_TERMS.index, found.terms)]] = found.pooled(a, b, relation, units)
+    return terms
+
+
 def pair_coefficients(found: Covariances, a: int, b: int, readers: np.ndarray) -> np.ndarray:
     """[13, study] for the covariance of two modalities a ≤ b, from some of the readers."""
     chosen = np.isin(found.layout.unit_reader, readers)
-    case = found.pooled(a, b, OTHER_READER, chosen)
-    lasting = found.pooled(a, b, SAME_READER, chosen)
-    one_reading = found.pooled(a, b, SAME_READING, chosen) if a == b else lasting
+    case = pooled_terms(found, a, b, OTHER_READER, chosen)
+    lasting = pooled_terms(found, a, b, SAME_READER, chosen)
+    one_reading = pooled_terms(found, a, b, SAME_READING, chosen) if a == b else lasting
     reader = _reader_term(found, a, b, readers)[None]
     return np.concatenate([case, reader, one_reading - case, lasting - case, one_reading - lasting])
 

@@ -1,11 +1,12 @@
 """Each reader's estimate, and how the estimates covary over cases and noise."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from mcsim.analysis.pairs import SAME_READING, Pairs, Terms, pairs_between
-from mcsim.data.batch import Layout
+from mcsim.data.batch import Batch, Layout
 from mcsim.kernels.moments.pair_terms import weighted_sums
 
 _ROUNDING = 1e-15
@@ -20,9 +21,13 @@ def without_rounding(values: np.ndarray) -> np.ndarray:
 class Covariances:
     """What methods work from, for modalities a ≤ b. What the layout cannot tell is NaN."""
 
-    layout: Layout
+    batch: Batch
     terms: Terms
     values: np.ndarray  # [unit, study]
+
+    @property
+    def layout(self) -> Layout:
+        return self.batch.layout
 
     @property
     def truths(self) -> list[int]:
@@ -59,7 +64,7 @@ class PairCovariances(Covariances):
 
     def pairs(self, a: int, b: int) -> Pairs:
         if (a, b) not in self._pairs:
-            self._pairs[a, b] = pairs_between(self.layout, self.terms, a, b)
+            self._pairs[a, b] = pairs_between(self.batch, self.terms, a, b)
         return self._pairs[a, b]
 
     def pooled(self, a: int, b: int, relation: int, units: np.ndarray) -> np.ndarray:
@@ -102,6 +107,28 @@ class PairCovariances(Covariances):
         return without_rounding(np.add.reduceat(by_pair, np.searchsorted(pairs.first[own], units)))
 
     def _has_single_cases(self, modality: int) -> np.ndarray:
-        """[row]: whether it read only one case of a truth that matters."""
-        workload = self.layout.workload[self.truths][:, self.layout.rows_of(modality)]
-        return (workload == 1).any(axis=0)
+        """[row]: whether it read only one patient of a truth that matters."""
+        rows = self.layout.rows_of(modality)
+        return (self.batch.shared_patients[:, rows, rows][self.truths] == 1).any(axis=0)
+
+
+@dataclass(frozen=True)
+class MatrixCovariances(Covariances):
+    """The whole covariance of each pair of units, which is not split into terms."""
+
+    matrix: np.ndarray  # [study, unit, unit]
+
+    @classmethod
+    def of(cls, batch: Batch, terms: Terms, values: np.ndarray, effects: np.ndarray) -> Self:
+        """From each row's values [row, study], and effects [row, patient, study] whose products,
+        summed over patients, are the covariances."""
+        by_study = np.ascontiguousarray(batch.layout.by_unit(effects).transpose(2, 0, 1))
+        return cls(batch, terms, batch.layout.by_unit(values), by_study @ by_study.swapaxes(1, 2))
+
+    def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
+        first, second = (slice(u[0], u[-1] + 1) for u in map(self.layout.units_of, (a, b)))
+        return np.einsum("suv,uv->s", self.matrix[:, first, second], weights)[None]
+
+    def own_variances(self, modality: int) -> np.ndarray:
+        units = self.layout.units_of(modality)
+        return self.matrix[:, units, units].T

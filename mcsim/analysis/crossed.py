@@ -1,8 +1,9 @@
 """Covariances of AUCs in a fully crossed study, where sums over readers are all that is needed."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def suits_sums(batch: Batch) -> bool:
     """Whether comparing every pair of cases beats sorting every pair of rows."""
     (rows, n0, studies), n1 = batch.absent.shape, batch.present.shape[1]
     readings = batch.layout.crossed_readings
-    if not readings or min(n0, n1) < 2 or n0 * n1 > _MOST_PAIRS:
+    if not readings or batch.patients or min(n0, n1) < 2 or n0 * n1 > _MOST_PAIRS:
         return False
     if batch.layout.n_modalities * (2 * readings + 12) * math.ceil(n0 / 32) * n1 > _MOST_WORDS:
         return False
@@ -28,13 +29,22 @@ def suits_sums(batch: Batch) -> bool:
     return comparing < 10 * rows**2 * (n0 + n1) * studies
 
 
-def _terms(sums: np.ndarray, n0: int, n1: int) -> np.ndarray:
+def _unbiased_terms(sums: np.ndarray, n0: int, n1: int) -> np.ndarray:
     """From inner products [..., 4, study] to the three terms [..., 3, study]."""
     by_absent, by_present, by_pair, totals = np.moveaxis(sums, -2, 0) / 4  # they are sums of 2s
     pair = (by_pair - by_absent / n1 - by_present / n0 + totals / (n0 * n1)) / ((n0 - 1) * (n1 - 1))
     absent = ((by_absent - totals / n0) / ((n0 - 1) * n1) - pair) / n1
     present = ((by_present - totals / n1) / ((n1 - 1) * n0) - pair) / n0
     return np.stack([absent, present, pair], axis=-2)
+
+
+def placement_terms(sums: np.ndarray, n0: int, n1: int, factors: tuple[float, float]) -> Any:
+    """The same for a method that multiplies the sample covariance of each truth's placements by a
+    factor, and has no pair term."""
+    by_absent, by_present, _, totals = np.moveaxis(sums, -2, 0) / 4
+    absent = (by_absent - totals / n0) * (factors[0] / ((n0 - 1) * n1**2))
+    present = (by_present - totals / n1) * (factors[1] / ((n1 - 1) * n0**2))
+    return np.stack([absent, present, np.zeros_like(absent)], axis=-2)
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class CrossedCovariances(Covariances):
     everyone: np.ndarray
     apart: np.ndarray
     itself: np.ndarray
+    terms_of: Callable[[np.ndarray, int, int], np.ndarray] = _unbiased_terms
 
     @classmethod
     def of(cls, batch: Batch, terms: Terms) -> Self:
@@ -53,7 +64,7 @@ class CrossedCovariances(Covariances):
         sums = crossed_sums(*padded, layout.n_modalities, layout.crossed_readings)
         totals, *products = (part[..., : batch.studies] for part in sums)
         aucs = totals / (2 * batch.absent.shape[1] * batch.present.shape[1])
-        return cls(layout, terms, layout.by_unit(aucs), *products)
+        return cls(batch, terms, layout.by_unit(aucs), *products)
 
     @property
     def _sizes(self) -> tuple[int, int]:
@@ -81,7 +92,7 @@ class CrossedCovariances(Covariances):
         else:
             assert relation == SAME_READING
             sums, pairs = self.itself[a].sum(axis=0), readers * k
-        return _terms(sums, *self._sizes) / (pairs or np.nan)
+        return self.terms_of(sums, *self._sizes) / (pairs or np.nan)
 
     def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
         """Weights must treat readers alike, as those of any crossed analysis do."""
@@ -95,11 +106,11 @@ class CrossedCovariances(Covariances):
         sums = same / readers * own
         if other:
             sums += other / (readers * (readers - 1)) * (self.everyone[a, b] - own)
-        return self._overlap * _terms(sums, *self._sizes) / k**2
+        return self._overlap * self.terms_of(sums, *self._sizes) / k**2
 
     def mean_overlap(self, a: int, b: int) -> np.ndarray:
         return self._overlap
 
     def own_variances(self, modality: int) -> np.ndarray:
-        terms = self._overlap * _terms(self._same_reader(modality, modality), *self._sizes)
+        terms = self._overlap * self.terms_of(self._same_reader(modality, modality), *self._sizes)
         return without_rounding(terms.sum(axis=1) / self.layout.crossed_readings**2)

@@ -1,11 +1,20 @@
 """An estimand on a batch of studies: what every method starts from."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
 
 from mcsim.analysis.covariances import Covariances
+from mcsim.analysis.crossed import CrossedCovariances, placement_terms, suits_sums
+from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.base import Estimand
+from mcsim.analysis.influence import Influence
 from mcsim.data.batch import Batch
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -14,7 +23,51 @@ class Estimates:
 
     batch: Batch
     estimand: Estimand
+    level: float = 0.05
+    """The significance level, for a method that makes its own interval."""
+    resamples: int = 2000
+    seed: tuple[int, ...] = (0,)
+    """For a method that draws random numbers: a seed, then the key of its stream."""
+    _computed: dict[Any, Any] = field(default_factory=dict)
+
+    def once(self, compute: Callable[["Estimates"], _T]) -> _T:
+        if compute not in self._computed:
+            self._computed[compute] = compute(self)
+        return self._computed[compute]
 
     @cached_property
     def covariances(self) -> Covariances:
+        """The unbiased ones."""
         return self.estimand.covariances(self.batch)
+
+    @cached_property
+    def influence(self) -> Influence:
+        return self.estimand.influence(self.batch)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """[unit, study]"""
+        if self.estimand.has_covariances:
+            return self.covariances.values
+        return self.batch.layout.by_unit(self.estimand.of_rows(self.batch))
+
+    def of(self, contrast: np.ndarray) -> np.ndarray:
+        """[study]: the estimate of a modality or a difference, with readers weighed equally."""
+        units = self.batch.layout.units_of
+        return np.sum(
+            [w * self.values[units(m)].mean(axis=0) for m, w in enumerate(contrast) if w], 0
+        )
+
+    def with_placement_factors(self, factors: tuple[float, float]) -> Covariances | None:
+        """A crossed study's covariances of AUCs by `placement_terms`, from the sums at hand."""
+        if not (isinstance(self.estimand, Auc) and suits_sums(self.batch)):
+            return None
+        assert isinstance(self.covariances, CrossedCovariances)
+        return replace(self.covariances, terms_of=partial(placement_terms, factors=factors))
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.seed[0], spawn_key=self.seed[1:]))
+
+    def study(self, index: int) -> np.ndarray:
+        """[row, case]: one study's scores, with the absent cases first."""
+        return np.hstack([self.batch.absent[..., index], self.batch.present[..., index]])

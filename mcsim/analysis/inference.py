@@ -5,14 +5,33 @@ expected values. docs/studies.md gives the formulas.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy  # which loads scipy.special on first use, so plain runs do without it
 
+from mcsim.kernels.moments.score_interval import score_ends
+
 _NORMAL_DF = 1e7  # as good as infinite, for the noncentral t
 _SURE = 300  # a noncentrality at which every test rejects
+_INVERSE_DF = np.linspace(0, 1, 4097)
+
+
+@lru_cache(maxsize=16)
+def _log_critical_values(level: float) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(scipy.special.stdtrit(1 / _INVERSE_DF, 1 - level / 2))
+
+
+def critical_value(df: Any, level: float) -> np.ndarray:
+    """Of a two-sided t test. Many studies take it from a table, which is right to seven digits."""
+    if np.size(df) < 16 or np.any(df < 1):
+        return scipy.special.stdtrit(df, 1 - level / 2)
+    place = np.nan_to_num((len(_INVERSE_DF) - 1) / df)
+    below = np.minimum(place.astype(int), len(_INVERSE_DF) - 2)
+    low, high = (_log_critical_values(level)[index] for index in (below, below + 1))
+    return np.where(np.isnan(df), np.nan, np.exp(low + (place - below) * (high - low)))
 
 
 @dataclass(frozen=True)
@@ -56,7 +75,7 @@ class Inference:
         return 2 * scipy.special.stdtr(self.df, -np.abs(self.estimate - null) / self.se)
 
     def hillis_interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
-        half = self.se * scipy.special.stdtrit(self.df, 1 - level / 2)
+        half = self.se * critical_value(self.df, level)
         return self.estimate - half, self.estimate + half
 
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
@@ -65,12 +84,18 @@ class Inference:
 
     def _reach(self, null: Any, level: float) -> np.ndarray:
         """How far from `null` an estimate must lie to reject it."""
-        return self.se * scipy.special.stdtrit(self.df, 1 - level / 2)
+        return self.se * critical_value(self.df, level)
 
-    def power(self, null: Any, level: float, *, above_only: bool = False) -> np.ndarray:
-        """The chance of rejecting `null`, if the fields are expected values."""
-        shift = np.clip((self.estimate - null) / self.se, -_SURE, _SURE)
-        df, critical = np.minimum(self.df, _NORMAL_DF), self._reach(null, level) / self.se
+    def power(
+        self, null: Any, level: float, *, above_only: bool = False, untested: Any = 0
+    ) -> np.ndarray:
+        """The chance of rejecting `null`, if the fields are expected values.
+
+        The estimate may have an `untested` variance too, such as that of readers taken as fixed.
+        """
+        sd = np.sqrt(self.se**2 + untested)
+        shift = np.clip((self.estimate - null) / sd, -_SURE, _SURE)
+        df, critical = np.minimum(self.df, _NORMAL_DF), self._reach(null, level) / sd
 
         def passing(noncentrality: np.ndarray) -> np.ndarray:
             chance = scipy.special.nctdtr(df, -noncentrality, -critical)
@@ -93,7 +118,6 @@ class _Shape(NamedTuple):
 _GROWTH = 5 / 3  # the power of θ(1−θ) by which the variance grows towards ½
 _AUC = _Shape(shrinkage=3 / 2, cushion=0.03, case_worth=3)
 _RATE = _Shape(shrinkage=4 / 3, cushion=0.05, case_worth=1)
-_HALVINGS = 55
 
 
 @dataclass(frozen=True)
@@ -106,7 +130,7 @@ class BoundedInference(Inference):
 
     n_readers: Any
     n_cases: Any
-    """Of the truth that has fewer."""
+    """Of the truth that has fewer; or patients, where they have several cases."""
     is_rate: bool
 
     @property
@@ -118,10 +142,17 @@ class BoundedInference(Inference):
         ratio = (_binomial(theta) + cushion) / (_binomial(self.estimate) + cushion)
         return self._test_variance * ratio ** np.where(ratio > 1, _GROWTH, self._shape.shrinkage)
 
+    @property
+    def _seen(self) -> np.ndarray:
+        return _binomial(self.estimate) * (1 - 0.5 / self.n_readers)
+
+    @property
+    def _trials(self) -> np.ndarray:
+        return self.n_cases * self._shape.case_worth
+
     def _floor(self, theta: Any) -> np.ndarray:
         """Errors that the study did not see may lie in a few cases that every reader fails."""
-        seen = _binomial(self.estimate) * (1 - 0.5 / self.n_readers)
-        return np.maximum(_binomial(theta) - seen, 0) / (self.n_cases * self._shape.case_worth)
+        return np.maximum(_binomial(theta) - self._seen, 0) / self._trials
 
     @cached_property
     def _score_df(self) -> np.ndarray:
@@ -137,31 +168,20 @@ class BoundedInference(Inference):
         p = 2 * np.maximum(scipy.special.stdtr(self._score_df, -t), scipy.special.ndtr(-z))
         return np.where((distance == 0) & ~np.isnan(self._test_variance), 1, p)
 
-    def _reach(self, null: Any, level: float) -> np.ndarray:
-        return self._reach_with(
-            null,
-            scipy.special.stdtrit(self._score_df, 1 - level / 2),
-            scipy.special.ndtri(1 - level / 2),
-        )
+    def _squared_critical_values(self, level: float) -> tuple[np.ndarray, float]:
+        return critical_value(self._score_df, level) ** 2, scipy.special.ndtri(level / 2) ** 2
 
-    def _reach_with(self, theta: Any, t: np.ndarray, z: float) -> np.ndarray:
-        return np.sqrt(np.maximum(t**2 * self._scaled_variance(theta), z**2 * self._floor(theta)))
+    def _reach(self, null: Any, level: float) -> np.ndarray:
+        t, z = self._squared_critical_values(level)
+        return np.sqrt(np.maximum(t * self._scaled_variance(null), z * self._floor(null)))
 
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
-        t, z = (
-            scipy.special.stdtrit(self._score_df, 1 - level / 2),
-            scipy.special.ndtri(1 - level / 2),
-        )
-        inside = np.array([self.estimate + 0 * t] * 2)
-        outside = np.array([np.zeros_like(inside[0]), np.ones_like(inside[0])])
-        for _ in range(_HALVINGS):
-            middle = (inside + outside) / 2
-            accepted = np.abs(self.estimate - middle) <= self._reach_with(middle, t, z)
-            inside, outside = (
-                np.where(accepted, middle, inside),
-                np.where(accepted, outside, middle),
-            )
-        low, high = (inside + outside) / 2
+        (t, z), shape = self._squared_critical_values(level), self._shape
+        reach, cushion = t * self._test_variance, shape.cushion / self.n_cases
+        given = np.broadcast_arrays(self.estimate, reach, cushion, self._seen, z / self._trials)
+        sixths = round(6 * _GROWTH), round(6 * shape.shrinkage)
+        ends = score_ends(*np.array(given, float).reshape(len(given), -1), sixths)
+        low, high = ends.reshape(2, *given[0].shape)
         return low, high
 
 

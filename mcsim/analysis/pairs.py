@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.data.batch import Layout
+from mcsim.data.batch import ABSENT, PRESENT, Batch
 
 OTHER_READER, SAME_READER, SAME_READING = range(3)
 
 Terms = tuple[tuple[int, ...], ...]
 """For each term of a covariance, the truths whose cases two comparisons have in common."""
+AUC_TERMS: Terms = ((ABSENT,), (PRESENT,), (ABSENT, PRESENT))
 
 
 class Pairs(NamedTuple):
@@ -24,18 +25,18 @@ class Pairs(NamedTuple):
     information: np.ndarray  # [term, pair]: degrees of freedom of the term's estimate
 
 
-def pairs_between(layout: Layout, terms: Terms, a: int, b: int) -> Pairs:
+def pairs_between(batch: Batch, terms: Terms, a: int, b: int) -> Pairs:
     """For modalities a ≤ b."""
+    layout = batch.layout
     rows_a, rows_b = layout.rows_of(a), layout.rows_of(b)
     in_a, in_b = np.nonzero(rows_a[:, None] <= rows_b)
     first, second = rows_a[in_a], rows_b[in_b]
-    shared = layout.shared[:, first, second]
-    products = layout.workload[:, first] * layout.workload[:, second]
-    by_truth, freedom = shared / products, (shared - 1).clip(0)
+    by_truth = batch.overlap[:, first, second]
+    freedom = (batch.shared_patients[:, first, second] - 1).clip(0)
     overlap = np.array([by_truth[list(truths)].prod(axis=0) for truths in terms])
     information = np.array([freedom[list(truths)].prod(axis=0) for truths in terms])
     for truth in set().union(*terms):
-        # If both rows have the same single case of a truth, no term can be told from another.
+        # If both rows have the same single patient of a truth, no term can be told from another.
         information[:, by_truth[truth] == 1] = 0
     same_reader = layout.reader[first] == layout.reader[second]
     mirrored = (a == b) & (first != second)

@@ -9,6 +9,14 @@ import numpy as np
 
 from mcsim.data.batch import Layout
 
+NO_SPREAD = 1e-28  # the square of rounding errors
+
+
+def unit_weights(layout: Layout, contrast: np.ndarray) -> np.ndarray:
+    """[unit]: the weights that make a contrast's estimate."""
+    modality = layout.modality[layout.first_row]
+    return contrast[modality] / np.bincount(modality)[modality]
+
 
 def _centred(count: int) -> np.ndarray:
     """Deviations whose squares add up to a sample variance."""
@@ -52,7 +60,7 @@ def strata(layout: Layout, weights: dict[int, float]) -> list[np.ndarray] | None
     return [np.sum(paired, axis=0), *unpaired] if paired else unpaired
 
 
-def degrees_of_freedom(stratum: np.ndarray, noise: np.ndarray) -> float:
+def _degrees_of_freedom(stratum: np.ndarray, noise: np.ndarray) -> float:
     """Satterthwaite's, if the units' variances were in proportion to `noise`.
 
     With equal workloads it is one less than the number of readers. A few light workloads carry
@@ -60,3 +68,15 @@ def degrees_of_freedom(stratum: np.ndarray, noise: np.ndarray) -> float:
     """
     covariance = (stratum * noise) @ stratum.T
     return float(np.trace(covariance) ** 2 / (covariance**2).sum())
+
+
+def pooled_spread(
+    layout: Layout, truths: list[int], sampled: list[np.ndarray], squares: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sum of the strata's sums of squares, and its degrees of freedom."""
+    noise = layout.by_unit((1 / layout.workload[truths]).sum(axis=0))
+    spread = error = np.zeros(1)
+    for stratum, square in zip(sampled, squares, strict=True):
+        square = np.where(square < NO_SPREAD, 0, square)
+        spread, error = spread + square, error + square**2 / _degrees_of_freedom(stratum, noise)
+    return spread, np.divide(spread**2, error, np.full(len(spread), np.inf), where=spread > 0)

@@ -178,6 +178,9 @@ def existing_file(name: Any, info: ValidationInfo) -> str:
 
 
 Real = Annotated[float, BeforeValidator(real)]
+Text = Annotated[
+    str, BeforeValidator(lambda name: str(name) if type(name) in (int, float) else name)
+]
 NonNegative = Annotated[float, within(0)]
 Positive = Annotated[float, within(0, ends=False)]
 Probability = Annotated[float, within(0, 1, ends=False)]

@@ -5,8 +5,10 @@ CONFIG_DEPTH = 20
 CONFIG_VALUES = 100_000  # with aliases expanded
 
 CELLS = 100_000
+BINNED_CELLS = 2000  # with quantiles
 MODELS = 10_000
 MODALITIES = 6
+METHODS = 12
 THRESHOLDS = 1000
 JOBS = 1024
 REPLICATES = 10**12
@@ -16,7 +18,10 @@ CASES = 5_000_000  # of each truth
 READINGS = 10_000
 SCORES = 10**10  # in one study
 HELD_VALUES = 30_000_000  # scores or pixels of one study that are in memory together
+DRAWN_VALUES = 500_000_000  # scores that are handed to the user together
 PAIRED_ROWS = 2000  # readers × modalities × readings, where every pair of them is compared
+
+RESAMPLES = 100_000
 
 TABLE_BYTES = 512 << 20
 STUDY_MODALITIES = 50

@@ -29,6 +29,8 @@ class Document:
 
 def with_value(data: Any, keys: list[str], value: Any) -> dict[str, Any]:
     """A copy with one value set. It displaces its alternative, as `auc` does `separation`."""
+    if isinstance(data, bool):  # a section that was only switched on or off
+        data = None
     if not isinstance(data, dict | None):
         raise ValueError(f"'{keys[0]}' cannot be set, since what should hold it is not a mapping")
     copy = {str(key): item for key, item in (data or {}).items()}

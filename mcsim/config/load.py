@@ -16,14 +16,15 @@ from mcsim.common import limits
 from mcsim.common.fields import Keys
 from mcsim.common.files import PathLike
 from mcsim.common.problems import problems
+from mcsim.config.axes import modality_names, setting_keys
 from mcsim.config.document import Document, read_limited
 from mcsim.config.irm import parse_irm
 from mcsim.config.overrides import OVERRIDES, apply_overrides
 from mcsim.config.schema import Config
-from mcsim.config.sweep import modality_names, model_keys
 from mcsim.config.yaml_text import parse_yaml
 from mcsim.errors import InputError
 from mcsim.model.distributions.specs import frozen_as_data, is_frozen
+from mcsim.model.imaging.arrays import ArraySource
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.results.kinds import RESULTS, kind_of, require
 from mcsim.results.storage import load
@@ -114,13 +115,19 @@ def _validate(
 
 def _as_written(keys: Keys, data: Any) -> Keys:
     """A swept parameter's first value is checked inside the model, but was written in the sweep."""
-    if keys[:1] == ("model",) and isinstance(data.get("sweep"), dict):
+    if isinstance(data, dict) and isinstance(data.get("sweep"), dict):
         for axis in data["sweep"]:
-            if (swept := model_keys(axis, modality_names(data))) and list(
-                keys[1 : 1 + len(swept)]
-            ) == swept:
-                return "sweep", axis
+            swept = setting_keys(axis, modality_names(data))
+            if swept and list(keys[: len(swept)]) == swept:
+                inner = keys[len(swept) :] if isinstance(data["sweep"][axis], list) else ()
+                return "sweep", axis, *((0, *inner) if inner and len(swept) == 1 else ())
     return keys
+
+
+def _names_images(keys: Keys) -> bool:
+    """Whether an array there is kept as an array. On a sweep's axis, it is one of a list."""
+    name = keys[1] if keys[:1] == ("sweep",) and len(keys) == 3 else keys[-1] if keys else ""
+    return str(name).rpartition(".")[2] in ("absent", "present", "channels", "template")
 
 
 def _plain(value: Any, keys: Keys, document: Document) -> Any:
@@ -130,6 +137,11 @@ def _plain(value: Any, keys: Keys, document: Document) -> Any:
     """
     if len(keys) > limits.CONFIG_DEPTH:
         raise InputError(document.fault(keys[:1], f"is nested past {limits.CONFIG_DEPTH} levels"))
+    if isinstance(value, np.ndarray) and value.ndim > 1 and _names_images(keys):
+        try:
+            return ArraySource(value)
+        except InputError as error:
+            raise InputError(document.fault(keys, str(error))) from None
     if isinstance(value, range | np.ndarray) and len(value) > limits.CONFIG_VALUES:
         raise InputError(
             document.fault(keys, f"is past the limit of {limits.CONFIG_VALUES:,} values")

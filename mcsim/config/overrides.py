@@ -3,8 +3,8 @@
 import itertools
 from typing import Any
 
+from mcsim.config.axes import modality_names, setting_keys
 from mcsim.config.document import Document, contests, overlap, with_value
-from mcsim.config.sweep import modality_names, model_keys
 from mcsim.errors import InputError, keyword
 
 OVERRIDES = keyword("overrides")
@@ -13,14 +13,13 @@ OVERRIDES = keyword("overrides")
 def _keys(dotted: str, names: list[object]) -> list[str]:
     if dotted.startswith("sweep."):
         return dotted.split(".", 1)
-    in_model = model_keys(dotted, names)
-    return ["model", *in_model] if in_model else dotted.split(".")
+    return setting_keys(dotted, names) or dotted.split(".")
 
 
 def _target(keys: list[str], names: list[object]) -> list[str]:
     """The setting that an override decides: a sweep's axis decides the parameter that it names."""
-    swept = model_keys(keys[1], names) if keys[0] == "sweep" and len(keys) == 2 else None
-    return ["model", *swept] if swept else keys
+    swept = setting_keys(keys[1], names) if keys[0] == "sweep" and len(keys) == 2 else None
+    return swept or keys
 
 
 def _refuse_contests(overrides: dict[str, Any], names: list[object]) -> None:
@@ -36,14 +35,25 @@ def _sweep_after(
     """A value that is set is not swept. If it is part of a swept component, it holds for each."""
     kept = {}
     for axis, values in sweep.items():
-        swept = model_keys(axis, names)
-        if swept and contests(keys, value, swept):
+        swept = setting_keys(axis, names)
+        is_whole_model = keys == ["model"] and swept != keys  # whose parameters stay swept
+        if swept and not is_whole_model and contests(keys, value, swept):
             continue
         if swept and len(swept) < len(keys) and overlap(swept, keys):
             listed = values if isinstance(values, list) else [values]
             values = [with_value(item, keys[len(swept) :], value) for item in listed]
         kept[axis] = values
     return kept
+
+
+def _without_rivals(sweep: dict[str, Any], axis: str, overrides: dict[str, Any]) -> dict[str, Any]:
+    """One way to give the sizes takes the place of the config's other ways."""
+    by_truth, by_total = {"n0", "n1"}, {"n_cases", "prevalence"}
+    rivals = by_total if axis in by_truth else by_truth if axis in by_total else set()
+    if axis == "cells" and isinstance(sweep[axis], list):
+        given = {key for cell in sweep[axis] if isinstance(cell, dict) for key in cell}
+        rivals = given | (by_truth | by_total if given & (by_truth | by_total) else set())
+    return {key: v for key, v in sweep.items() if key not in rivals or f"sweep.{key}" in overrides}
 
 
 def apply_overrides(data: Any, overrides: dict[str, Any], document: Document) -> Any:
@@ -56,8 +66,10 @@ def apply_overrides(data: Any, overrides: dict[str, Any], document: Document) ->
         keys, value = paths[dotted], overrides[dotted]
         try:
             data = with_value(data, keys, value)
-            if keys[0] == "model" and keys[1:] and isinstance(data.get("sweep"), dict):
-                data["sweep"] = _sweep_after(data["sweep"], keys[1:], value, names)
+            if keys[0] == "sweep" and keys[1:]:
+                data["sweep"] = _without_rivals(data["sweep"], keys[1], overrides)
+            elif isinstance(data.get("sweep"), dict):
+                data["sweep"] = _sweep_after(data["sweep"], keys, value, names)
         except ValueError as error:
             raise InputError(f"{OVERRIDES}: {dotted}: {error}") from error
         places = document.places.items()

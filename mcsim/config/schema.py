@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import secrets
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     BeforeValidator,
@@ -12,24 +12,20 @@ from pydantic import (
     PrivateAttr,
     ValidationError,
     ValidationInfo,
-    create_model,
     model_validator,
 )
 
 from mcsim.analysis.estimands.auc import Auc
-from mcsim.analysis.estimands.base import Estimand
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, Spec, whole, within
+from mcsim.common.fields import KeyProblem, whole, within
 from mcsim.common.problems import problems
+from mcsim.config.axes import axis_values, modality_names, setting_keys, split_label
 from mcsim.config.document import contests, with_value
-from mcsim.config.sweep import Sweep, modality_names, model_keys
-from mcsim.data.design import Cell, Design
+from mcsim.config.setup import Setup
+from mcsim.config.sweep import Sweep
+from mcsim.data.design import Cell
 from mcsim.model.model import Model
-from mcsim.model.pipeline import values_per_case
-from mcsim.model.registry import MeritField
 from mcsim.plugins.identity import digest
-from mcsim.simulation.measurements import MEASUREMENTS
-from mcsim.simulation.measurements.base import OptionalMeasurement
 
 _DEFAULT_REPLICATES = 100_000
 
@@ -39,21 +35,16 @@ def _storable(name: Any) -> Any:
     return re.sub("[\0\ud800-\udfff]", "?", name) if isinstance(name, str) else name
 
 
-if TYPE_CHECKING:
-    _Measured = Spec
-else:  # each measurement adds its own key
-    _Measured = create_model("_Measured", __base__=Spec, **{m.key: m.field for m in MEASUREMENTS})
-
-
-class Config(_Measured):
+class Config(Setup):
     """A validated experiment, as `load_config` returns it. It cannot be changed.
 
-    Its fields are the keys of a config. ``model`` holds the first value of each swept parameter.
+    Its fields are the keys of a config. They hold the first value of each swept parameter.
 
     Attributes
     ----------
-    models : list
-        One model for each combination of the swept parameters.
+    setups, models : list
+        For each combination of the swept parameters: the model with its design, merit and
+        analysis, or the model alone.
     sweep : Sweep
         The axes of the grid, and its ``cells``.
 
@@ -69,17 +60,18 @@ class Config(_Measured):
     seed: Annotated[int, whole(0, 2**128 - 1)] | None = None
     replicates: Annotated[int, whole(2, limits.REPLICATES)] | None = None
     precision: Annotated[float, within(2e-6, 0.5)] | None = None
-    model: Model
     sweep: Sweep
-    design: Design = Design()
-    merit: MeritField = None
 
-    _models: list[Model] = PrivateAttr()
+    _setups: list[Setup] = PrivateAttr()
+
+    @property
+    def setups(self) -> list[Setup]:
+        """One for each combination of the swept parameters, the last changing fastest."""
+        return self._setups
 
     @property
     def models(self) -> list[Model]:
-        """One model for each combination of the swept parameters, the last changing fastest."""
-        return self._models
+        return [setup.model for setup in self.setups]
 
     @property
     def studies(self) -> int:
@@ -87,14 +79,8 @@ class Config(_Measured):
         return math.ceil(2 / self.precision**2) if self.precision else self.replicates or 0
 
     @property
-    def estimand(self) -> Estimand:
-        return self.merit or Auc()
-
-    @property
-    def measurements(self) -> list[OptionalMeasurement]:
-        """Those that are switched on."""
-        options = {kind: getattr(self, kind.key) for kind in MEASUREMENTS}
-        return [kind(self.design, self.estimand, value) for kind, value in options.items() if value]
+    def is_auc(self) -> bool:
+        return all(isinstance(setup.estimand, Auc) for setup in self.setups)
 
     def seeded(self, seed: int | None = None) -> Self:
         """This config with a seed: its own, or else the one offered, or else a new one."""
@@ -103,14 +89,13 @@ class Config(_Measured):
         return self.model_copy(update={"seed": secrets.randbits(63) if seed is None else seed})
 
     def as_data(self) -> dict[str, Any]:
-        live = {"model": self.model.as_data(), "merit": self.merit and self.merit.as_data()}
-        return self.describe() | live | {"sweep": self.sweep.axes}
+        return self.describe() | super().as_data() | {"sweep": self.sweep.axes}
 
     def fingerprint(self) -> str:
-        """Changes with the models and the figure of merit, the content of their files included."""
-        return digest(
-            [[model.digest for model in self.models], self.merit and self.merit.identity()]
-        )
+        """Changes with the models, figures of merit and methods, and the content of their files."""
+        merits = [setup.merit and setup.merit.identity() for setup in self.setups]
+        methods = [c.identity() for m in self.measurements for c in m.user_code]
+        return digest([[model.digest for model in self.models], merits, methods])
 
     @model_validator(mode="before")
     @classmethod
@@ -120,86 +105,84 @@ class Config(_Measured):
         data = dict(data)
         if data.get("precision") is None and "replicates" not in data:
             data["replicates"] = _DEFAULT_REPLICATES
-        if isinstance(data.get("sweep"), dict) and isinstance(data.get("model"), dict):
-            axes = {
-                axis: values if isinstance(values, list) else [values]
-                for axis, values in data["sweep"].items()
-                if model_keys(str(axis)) and values != []
-            }
-            _refuse_contests(axes, modality_names(data))
-            data["model"] = _with_parameters(data["model"], {a: v[0] for a, v in axes.items()})
-        return data
+        if not isinstance(data.get("sweep"), dict):
+            return data
+        data["sweep"] = {axis: axis_values(axis, values) for axis, values in data["sweep"].items()}
+        axes = {axis: v for axis, v in data["sweep"].items() if setting_keys(str(axis)) and v}
+        if "analysis.methods" in axes:
+            raise KeyProblem(
+                "list them under analysis, which compares them", "sweep", "analysis.methods"
+            )
+        if not (isinstance(data.get("model"), dict) or "model" in axes):
+            return data
+        _refuse_contests(axes, modality_names(data))
+        return _with_settings(data, {axis: values[0] for axis, values in axes.items()})
 
     @model_validator(mode="after")
     def _check(self, info: ValidationInfo) -> Self:
         if (self.replicates is None) == (self.precision is None):
             key = "replicates" if self.precision is None else "precision"
             raise KeyProblem("give either replicates or precision", key)
-        if self.merit and not self.design.crossed:
-            raise KeyProblem("Eq. 19 needs a fully crossed design", "merit")
-        if not all(self.design.paired) and not self.model.modalities:
-            raise KeyProblem("an unpaired design needs two or more modalities", "design")
-        if not hasattr(self, "_models"):
-            self._models = self._sweep_models(info.context)
-        for model, truth in itertools.product(self._models, (0, 1)):
-            if self.design.paired[1 + truth]:
-                model.check_stacks_pair(truth)
-        smallest, largest = (Cell(*map(end, self.sweep.sizes.values())) for end in (min, max))
-        for measurement in self.measurements:
-            measurement.check(self.model, smallest, largest)
-        self._check_sizes(smallest, largest)
+        if not hasattr(self, "_setups"):
+            self._setups = self._swept_setups(info.context)
+        smallest, largest = (
+            Cell(*map(end, zip(*self.sweep.cells, strict=True))) for end in (min, max)
+        )
+        for setup in self.setups:
+            setup.check_sizes(smallest, largest)
+        most = min([limits.CELLS, *(measurement.most_cells for measurement in self.measurements)])
+        cells = self.sweep.size * len(self.model.contrasts)
+        if fault := limits.excess((cells, "cells with modalities", most)):
+            raise KeyProblem(fault, "sweep")
         return self
 
-    def _sweep_models(self, context: Any) -> list[Model]:
+    def _swept_setups(self, context: Any) -> list[Setup]:
         axes = self.sweep.parameters
         if not axes:
-            return [self.model]
-        models, base = [], self.model.as_data()
+            return [
+                Setup.model_construct(**{name: getattr(self, name) for name in Setup.model_fields})
+            ]
+        setups, base = [], super().as_data()
         for choice in itertools.product(*map(enumerate, axes.values())):
-            data = _with_parameters(base, {a: v for a, (_, v) in zip(axes, choice, strict=True)})
+            data = _with_settings(base, {a: v for a, (_, v) in zip(axes, choice, strict=True)})
             try:
-                models.append(Model.model_validate(data, context=context))
+                setups.append(Setup.model_validate(data, context=context))
+                fault = _unlike(setups[0], setups[-1])
             except ValidationError as error:
+                fault = problems(error)[0][1]
+            if fault:
                 # Earlier combinations passed, so the last axis to have moved is at fault.
                 moved = [(a, i) for a, (i, _) in zip(axes, choice, strict=True) if i]
-                axis, index = moved[-1] if moved else (next(iter(axes)), 0)
-                raise KeyProblem(problems(error)[0][1], "sweep", axis, index) from error
-        return models
+                raise KeyProblem(fault, "sweep", *(moved[-1] if moved else (next(iter(axes)), 0)))
+        return setups
 
-    def _check_sizes(self, smallest: Cell, largest: Cell) -> None:
-        least = self.design.least_sizes(len(self.model.own_layers))
-        for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):
-            if size < fewest:
-                raise KeyProblem(f"must be at least {fewest} for the design", "sweep", axis)
-        rows, cases = self.model.readings(largest), largest.n0 + largest.n1
-        pixels = max(map(values_per_case, self.models))
-        compared = 0 if self.design.crossed else largest.n_readers
-        if fault := limits.excess(
-            (rows * cases, "scores in a study", limits.SCORES),
-            (pixels * cases, "pixels in a study", limits.HELD_VALUES),
-            (compared, "readers of a design that is not crossed", limits.PAIRED_ROWS),
-            (self.sweep.size * len(self.model.contrasts), "cells with modalities", limits.CELLS),
-        ):
-            raise KeyProblem(fault, "sweep")
+
+def _unlike(first: Setup, other: Setup) -> str | None:
+    """Why two setups cannot lie in one dataset, if they cannot."""
+    if first.model.names != other.model.names:
+        return "every model of a sweep needs the same modalities, in the same order"
+    labels = [[(m.key, m.labels()) for m in setup.measurements] for setup in (first, other)]
+    return None if labels[0] == labels[1] else "every analysis of a sweep needs the same methods"
 
 
 def _refuse_contests(axes: dict[str, list[Any]], names: list[object]) -> None:
     """Of two axes that set one parameter, one would have no effect."""
     for outer, inner in itertools.permutations(axes, 2):
-        paths = model_keys(outer, names) or [], model_keys(inner, names) or []
+        paths = setting_keys(outer, names) or [], setting_keys(inner, names) or []
         if any(contests(paths[0], value, paths[1]) for value in axes[outer]):
             raise KeyProblem(f"is also set by the axis {outer}; leave one out", "sweep", inner)
 
 
-def _with_parameters(model: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
-    """Whole components are set first, so that they do not undo their parameters."""
+def _with_settings(data: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+    """Whole sections and components are set first, so that they do not undo their parameters."""
+    model = split_label(values.get("model", data.get("model")))[1]
     names = list(map(str, modality_names({"model": model})))
-    paths = {axis: model_keys(axis, names) or [] for axis in values}
+    paths = {axis: setting_keys(axis, names) or [] for axis in values}
     for axis, keys in sorted(paths.items(), key=lambda item: len(item[1])):
-        if keys[0] == "modalities" and keys[1] not in names:
-            raise KeyProblem(f"the model has no modality '{keys[1]}'", "sweep", axis)
+        if keys[:2] == ["model", "modalities"] and keys[2] not in names:
+            raise KeyProblem(f"the model has no modality '{keys[2]}'", "sweep", axis)
         try:
-            model = with_value(model, keys, values[axis])
+            data = with_value(data, keys, split_label(values[axis])[1])
         except ValueError as error:
             raise KeyProblem(str(error), "sweep", axis) from error
-    return model
+    return data

@@ -1,13 +1,14 @@
 """Study sizes, and who reads which cases in which modality."""
 
 import math
-from typing import Annotated, NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator
 
 from mcsim.common import limits
-from mcsim.common.fields import Positive, Spec, as_list, whole, within
+from mcsim.common.fields import Positive, Spec, Text, as_list, whole, within
 from mcsim.data.batch import Layout
 
 
@@ -19,6 +20,11 @@ class Cell(NamedTuple):
 
     def __str__(self) -> str:
         return ", ".join(f"{name}={value}" for name, value in self._asdict().items())
+
+
+def present_cases(total: Any, prevalence: Any) -> Any:
+    """The nearest whole number, with a half rounded up."""
+    return np.floor(total * prevalence + 0.5 + 1e-9)
 
 
 def _part(items: range, index: int, parts: int) -> range:
@@ -35,10 +41,13 @@ class Design(Spec):
     workloads: Annotated[
         tuple[Annotated[Positive, within(0, 1)], ...], BeforeValidator(as_list)
     ] = (1.0,)
+    algorithm: Text | None = None
+    """A modality that has one reader, who reads all of its cases and is not a sample."""
 
     @property
     def crossed(self) -> bool:
-        return all(self.paired) and self.groups == 1 and min(self.workloads) == 1
+        everything = all(self.paired) and self.groups == 1 and min(self.workloads) == 1
+        return everything and self.algorithm is None
 
     @property
     def paired(self) -> tuple[bool, bool, bool]:
@@ -48,17 +57,21 @@ class Design(Spec):
         """The fewest readers, absent cases and present cases that leave no group empty."""
         return [self.groups * (1 if paired else modalities) for paired in self.paired]
 
-    def spans(self, cell: Cell, modalities: int) -> np.ndarray:
+    def spans(self, cell: Cell, names: Sequence[str]) -> np.ndarray:
         """[modality, reader, truth, 2]: the start and stop of the cases read; zeros for none."""
+        modalities = len(names)
         spans = np.zeros((modalities, cell.n_readers, 2, 2), np.int64)
         if self.crossed:
             spans[..., 1] = cell.n0, cell.n1
             return spans
         for modality, group in np.ndindex(modalities, self.groups):
-            pools = (
+            pools = [
                 range(size) if paired else _part(range(size), modality, modalities)
                 for size, paired in zip(cell[:3], self.paired, strict=True)
-            )
+            ]
+            if names[modality] == self.algorithm:
+                spans[modality, 0] = [(pool.start, pool.stop) for pool in pools[1:]]
+                continue
             readers, *cases = (_part(pool, group, self.groups) for pool in pools)
             for position, reader in enumerate(readers):
                 share = self.workloads[position % len(self.workloads)]
@@ -69,8 +82,8 @@ class Design(Spec):
                 ]
         return spans
 
-    def layout(self, cell: Cell, modalities: int) -> Layout:
-        spans = self.spans(cell, modalities)
+    def layout(self, cell: Cell, names: Sequence[str]) -> Layout:
+        spans = self.spans(cell, names)
         modality, reader = np.repeat(np.nonzero(spans[..., 0, 1]), cell.k, axis=1)
         start, stop = np.moveaxis(spans[modality, reader], -1, 0)  # each is [row, truth]
         absent, present = (

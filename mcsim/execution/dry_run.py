@@ -133,5 +133,5 @@ def _growth(work: Work) -> float:
         return 1
     first, seen = job.run_chunk(0, min(max(job.chunk_studies, 16), 2000)), job.empty_tally()
     while seen.count < work.wanted:  # as if more of the same had come
-        seen.merge((seen if seen.count else first).sums.copy())
+        seen = seen.merged(seen if seen.count else first)
     return max(work.goal.wanted(seen), job.chunk_studies, work.wanted) / work.wanted

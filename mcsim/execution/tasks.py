@@ -10,9 +10,10 @@ from mcsim import __version__
 from mcsim.common.blas import one_blas_thread
 from mcsim.errors import RunError
 from mcsim.model.stream import STREAM_VERSION
+from mcsim.simulation.tally import Tally
 from mcsim.simulation.work import Span
 
-Outcome = tuple[list[list[np.ndarray]], float]
+Outcome = tuple[list[list[Tally]], float]
 """The chunk tallies of each span, and the seconds that they took."""
 
 _VERSION = f"mcsim {__version__} (streams {STREAM_VERSION})"

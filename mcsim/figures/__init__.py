@@ -2,6 +2,7 @@
 
 from mcsim.figures.analyses import calibration
 from mcsim.figures.components import decomposition, linear_terms
+from mcsim.figures.distributions import distribution
 from mcsim.figures.expansion import bounds, coefficients, moments, prevalence, terms
 from mcsim.figures.images import images
 from mcsim.figures.saving import save
@@ -15,6 +16,7 @@ __all__ = [
     "calibration",
     "coefficients",
     "decomposition",
+    "distribution",
     "floors",
     "images",
     "linear_terms",

@@ -11,7 +11,7 @@ from mcsim.figures.style import GREY, PALE, canvas, points, styled
 from mcsim.results.constraints import bounded_quantities
 from mcsim.results.extrapolation import best_split, prevalence_form
 from mcsim.results.fit import fit_coefficients
-from mcsim.results.selection import SIZES, thirteen
+from mcsim.results.selection import SIZES, judged, thirteen
 from mcsim.simulation.predicted import AUC_VARIABLES, COEFFICIENTS, MOMENTS, VARIANCES
 
 # A shade for each variance component, from dark to light, and a hatch for each term within it.
@@ -63,6 +63,9 @@ def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> 
     figure, (ax,) = canvas(axes, height=2.9)
     x = slices.positions(ax, part[along], evenly=True)
     stack_terms(ax, x, dict(zip(part["term"].values, part["contribution"].values.T, strict=True)))
+    if (rest := (judged(part)[0] - part["ten_term"]).values).any():
+        look: dict[str, Any] = {"color": "white", "edgecolor": "black", "linewidth": 0.3}
+        ax.bar(x, rest, 0.7, part["ten_term"], label="patients", **look)
     if "variance" in part:
         look = {"markerfacecolor": "white", "label": "simulated", "zorder": 3}
         points(ax, x, part["variance"], part["variance_se"], 3, **look)

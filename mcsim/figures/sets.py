@@ -13,17 +13,18 @@ from mcsim.common.files import PathLike, claim
 from mcsim.figures import slices
 from mcsim.figures.analyses import calibration
 from mcsim.figures.components import decomposition, linear_terms
+from mcsim.figures.distributions import distribution
 from mcsim.figures.expansion import bounds, coefficients, terms
 from mcsim.figures.images import images
 from mcsim.figures.saving import figure_paths, save
 from mcsim.figures.studies import power, roc, study_variance
 from mcsim.figures.variances import agreement, mean, measured, variance
 from mcsim.results import kinds, storage
-from mcsim.results.selection import SIZES
+from mcsim.results.selection import size_axes
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.studies.result import Analysis
 
-_BY_MEASUREMENT = {"analysis": calibration, "decompose": decomposition}
+_BY_MEASUREMENT = {"analysis": calibration, "decompose": decomposition, "quantiles": distribution}
 """A measurement that is not listed gets a plain figure of each variable."""
 
 
@@ -35,7 +36,7 @@ def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
             name += "_"
         if axis != "modality":
             drawn[f"variance_by_{name}"] = variance(result, along=axis)
-        if axis not in (*SIZES, "modality"):
+        if axis not in (*size_axes(result), "modality"):
             drawn[f"mean_by_{name}"] = mean(result, along=axis)
     drawn["terms"] = terms(result)
     if "alpha" in result:

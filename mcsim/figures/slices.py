@@ -9,7 +9,7 @@ import xarray as xr
 from mcsim.errors import InputError, suggestion
 from mcsim.figures.style import log_axis, text
 from mcsim.results.kinds import EXPERIMENT, RESULTS, kind_of, require
-from mcsim.results.selection import SIZES, grid_axes
+from mcsim.results.selection import SIZES, grid_axes, size_axes
 from mcsim.simulation import performance
 from mcsim.simulation.variables import Variable
 
@@ -20,6 +20,7 @@ _NAMES = {
     "n_readers": ("readers", "$N_R$"),
     "n0": ("absent cases", "$N_0$"),
     "n1": ("present cases", "$N_1$"),
+    "n_cases": ("cases", "$N$"),
     BALANCED: ("cases of each truth", "$N_0=N_1$"),
     "k": ("readings", "$K$"),
 }
@@ -58,13 +59,13 @@ def keeping(result: xr.Dataset, *kept: str | None) -> tuple[xr.Dataset, str]:
     others = [axis for axis in axes if axis not in kept]
     middles = {axis: result.sizes[axis] // 2 for axis in others}
     part = result.isel(middles | {axis: 0 for axis in ("k", "modality") if axis in others})
-    return part, standing(
-        part, [*others, *(s for s in SIZES if s in result.coords and not result[s].dims)]
-    )
+    named = [axis for axis in others if axis != "cell"]
+    sizes = [size for size in SIZES if size not in named and not part[size].dims]
+    return part, standing(part, [*named, *sizes])
 
 
 def one_model(result: xr.Dataset) -> tuple[xr.Dataset, str]:
-    return keeping(result, *(axis for axis in SIZES if axis in result.dims))
+    return keeping(result, *size_axes(result))
 
 
 def standing(part: xr.Dataset, axes: Iterable[str]) -> str:
@@ -86,12 +87,24 @@ def title(result: xr.Dataset, note: str) -> str:
 
 
 def is_numeric(values: xr.DataArray) -> bool:
-    return values.dtype.kind in "iuf"
+    return values.dtype.kind in "iuf" and values.name != "cell"
+
+
+def _cell_positions(ax: Any, cells: xr.DataArray) -> np.ndarray:
+    sizes = [size for size in SIZES if len(np.unique(cells[size])) > 1] or ["n_readers"]
+    columns = (np.broadcast_to(cells[size], cells.shape) for size in sizes)
+    names = [", ".join(map(str, values)) for values in zip(*columns, strict=True)]
+    places, step = np.arange(len(names)), -(-len(names) // 16)
+    ax.set_xticks(places[::step], names[::step], rotation=90 * (sum(map(len, names)) > 36))
+    ax.set_xlabel(", ".join(_NAMES[size][1] for size in sizes))
+    return places
 
 
 def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray:
     """Label the x axis for these values, and say where each lies."""
     axis = str(values.name)
+    if axis == "cell":
+        return _cell_positions(ax, values)
     ax.set_xlabel(", ".join(_NAMES[axis]) if axis in _NAMES else text(axis))
     if is_numeric(values) and not evenly:
         if axis in _NAMES or values.max() >= 30 * values.min():
@@ -105,7 +118,7 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
 
 def merit_name(result: xr.Dataset) -> str:
     merit = result.attrs["figure_of_merit"].replace("auc", "AUC")
-    return text(merit.replace("partial_AUC", "partial AUC"), 24)
+    return text(merit.replace("partial_AUC", "partial AUC").replace("d_prime", "d′"), 24)
 
 
 def variance_label(result: xr.Dataset) -> str:

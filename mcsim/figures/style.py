@@ -107,10 +107,10 @@ def line(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
 
-def points(ax: Any, x: Any, y: Any, se: Any, index: int = 0, **options: Any) -> None:
+def points(ax: Any, x: Any, y: Any, se: Any, index: int = 0, **options: Any) -> Any:
     """Estimates with bars of two standard errors."""
     style = marks(index) | {"linestyle": "none", "elinewidth": 0.7, "markeredgewidth": 0.7}
-    ax.errorbar(x, y, 2 * np.asarray(se), **style | options)
+    return ax.errorbar(x, y, 2 * np.asarray(se), **style | options)
 
 
 def log_axis(axis: Any, values: Any, ticks: bool = False) -> None:

@@ -12,10 +12,10 @@ from mcsim.figures.style import GREY, PALE, canvas, points, styled
 from mcsim.results.agreement import verdict
 from mcsim.results.extrapolation import floors as floor_values
 from mcsim.results.kinds import EXPERIMENT, require
-from mcsim.results.selection import SIZES, each, grid_axes, label
+from mcsim.results.selection import SIZES, each, grid_axes, judged, label
 from mcsim.simulation import performance
 from mcsim.simulation.predicted import MERIT_MEAN, VARIANCES
-from mcsim.simulation.variables import Variable
+from mcsim.simulation.variables import Variable, judged_name
 
 _MOST_SERIES = 5
 _MOST_DRAWN_AS_VECTORS = 2000
@@ -81,14 +81,21 @@ def variance(
     top.tick_params(labelbottom=False)
     shown, keys = [part["ten_term"].values.ravel()], {"predicted": "-"}
     for index, (name, one) in enumerate(_series(part, by)):
-        colour, predicted = style.line(index)["color"], one["ten_term"]
+        colour, (predicted, predicted_se) = style.line(index)["color"], judged(one)
         ticks = {"marker": "_", "markersize": 12} if len(x) == 1 else {}
         if not slices.is_numeric(part[along]):
             ticks = {"marker": "_", "markersize": 12, "linestyle": "none"}
         top.plot(x, predicted, color=colour, linewidth=0.8, **ticks)
+        if "clustered_variance" in one:
+            top.plot(x, one["ten_term"], color=colour, linewidth=0.8, **ticks | {"linestyle": "--"})
+            keys = {"with patients": "-", "independent cases": "--"}
+            shown.append(predicted.values)
         limits = floor_values(one)
-        more = "cases" if along == slices.BALANCED else along if along in SIZES else None
-        if more in limits["more"].values and (floor := limits.sel(more=more).values[-1]) > 0:
+        more = (
+            "cases" if along in (slices.BALANCED, "n_cases") else along if along in SIZES else None
+        )
+        has_floor = more in limits["more"].values and "clustered_variance" not in one
+        if has_floor and (floor := limits.sel(more=more).values[-1]) > 0:
             top.axhline(floor, color=colour, linestyle=":", linewidth=0.8)
             keys["floor"] = ":"
             shown.append(np.array([floor]))
@@ -97,7 +104,7 @@ def variance(
             continue
         points(top, x, one["variance"], one["variance_se"], index, label=name)
         percent = 100 / predicted.where(predicted > 0)
-        error = np.hypot(one["variance_se"], one["ten_term_se"]) * percent
+        error = np.hypot(one["variance_se"], predicted_se) * percent
         points(bottom, x, (one["variance"] - predicted) * percent, error, index, markersize=2.5)
         shown.append(one["variance"].values)
     style.log_axis(top.yaxis, np.concatenate(shown))
@@ -127,10 +134,12 @@ def floors(result: xr.Dataset, axes: Any = None) -> Figure:
     --------
     >>> figure = figures.floors(result)
     """
-    slices.require_result(result, VARIANCES, dims=SIZES)
+    by_total = isinstance(result, xr.Dataset) and "n_cases" in result.dims
+    slices.require_result(result, VARIANCES, dims=("n_readers", "k") if by_total else SIZES)
     figure, panels = canvas(axes, 2, 3, height=3.6, sharex="col", height_ratios=(3, 1))
-    even = slices.balanced(result)
-    cases, result = (slices.BALANCED, even) if even.sizes[slices.BALANCED] > 1 else ("n0", result)
+    cases = "n_cases" if by_total else "n0"
+    if not by_total and (even := slices.balanced(result)).sizes[slices.BALANCED] > 1:
+        cases, result = slices.BALANCED, even
     views = [(cases, "n_readers"), ("n_readers", cases), ("k", "n_readers")]
     for column, (along, by) in enumerate(views):
         variance(result, panels[column::3], along=along, by=by)
@@ -161,11 +170,9 @@ def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
     """
     require(result, EXPERIMENT, needs=(*performance.VARIABLES, *VARIANCES))
     figure, (top, bottom) = canvas(axes, 2, height=3.9, sharex=True, height_ratios=(3, 1.2))
-    judged = verdict(result)
-    predicted, measured, se, z = (
-        result[name].values.ravel() for name in ("ten_term", "variance", "variance_se", "z")
-    )
-    both, fails = np.concatenate([predicted, measured]), judged.disagrees.values.ravel()
+    outcome, names = verdict(result), (judged_name(result), "variance", "variance_se", "z")
+    predicted, measured, se, z = (result[name].values.ravel() for name in names)
+    both, fails = np.concatenate([predicted, measured]), outcome.disagrees.values.ravel()
     top.plot(*[[0.9 * both.min(), 1.1 * both.max()]] * 2, color=GREY, linewidth=0.6)
     bottom.axhspan(-2, 2, color=PALE, linewidth=0)
     look = {"markersize": 2.5, "rasterized": len(z) > _MOST_DRAWN_AS_VECTORS}
@@ -176,7 +183,7 @@ def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
     for axis in (top.xaxis, top.yaxis, bottom.xaxis):
         style.log_axis(axis, both)
     top.tick_params(labelbottom=False)
-    top.set_title(slices.title(result, style.text(judged, 50)))
+    top.set_title(slices.title(result, style.text(outcome, 50)))
     top.set_ylabel(f"simulated {slices.variance_label(result)}")
     bottom.set(xlabel="predicted variance", ylabel="z")
     if fails.any():

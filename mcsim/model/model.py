@@ -1,7 +1,6 @@
 """A model: components shared by all modalities, and any that each modality adds."""
 
 import itertools
-import math
 from functools import cached_property
 from statistics import NormalDist
 from typing import Annotated, Any, Self
@@ -12,14 +11,15 @@ from pydantic import BeforeValidator, model_validator
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Real, Spec, as_list
 from mcsim.data.design import Cell
+from mcsim.model.imaging.classifier import Classifier
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.imaging.stacks import ImageStacks
-from mcsim.model.normal import NormalCases, NormalNoise, NormalReaders
+from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
 from mcsim.model.registry import CasesField, NoiseField, ReadersField
 from mcsim.plugins.identity import digest
 from mcsim.plugins.user_code import UserCode
-from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE, NormalForm
+from mcsim.theory.normal import CASE, EFFECTS, NOISE, PATIENT, READER, READER_CASE, NormalForm
 
 ROLES = ("cases", "readers", "noise")
 
@@ -37,10 +37,11 @@ class Layer(Spec):
         return {role: part.as_data() for role, part in self.components().items()}
 
     def normal_variances(self) -> np.ndarray | None:
-        variances = np.zeros((4, 2))
+        variances = np.zeros((len(EFFECTS), 2))
         for part in self.components().values():
             if isinstance(part, NormalCases):
-                variances[CASE] = part.variance
+                shared = part.correlation if isinstance(part, ClusteredCases) else 0
+                variances[[CASE, PATIENT]] = np.outer([1 - shared, shared], part.variance)
             elif isinstance(part, NormalReaders) and not part.noise_spread:
                 variances[READER], variances[READER_CASE] = part.variance, part.case_interaction
             elif isinstance(part, NormalNoise):
@@ -84,6 +85,8 @@ class Model(Layer):
                 self._check_observer(layer, keys)
         if len(self.contrasts) < len(own) * (len(own) + 1) // 2:
             raise KeyProblem("one is named like the difference of two others", "modalities")
+        if len(self._patient_sizes - {1}) > 1:
+            raise KeyProblem("all clustered cases need the same per_patient", "modalities")
         alone = isinstance(self.cases, NormalCases) and not own
         if alone and self.cases.separation is None and self.cases.auc is None:
             raise KeyProblem("needs a separation or an auc", "cases")
@@ -120,7 +123,8 @@ class Model(Layer):
                     raise ValueError("needs images that are either shared or own, not a sum")
                 if other and (isinstance(other, Observer) or layer.readers.kind == "ideal"):
                     raise ValueError("cannot be combined with these other readers")
-                if isinstance(cases, ImageStacks) and not all(cases.training_images()):
+                is_taught = isinstance(cases, ImageStacks) and layer.readers.learns
+                if is_taught and not all(cases.training_images()):
                     raise ValueError("has no image to learn from; raise the training_share")
                 layer.readers.check(cases)
             except ValueError as error:
@@ -147,9 +151,14 @@ class Model(Layer):
         return list(self.modalities.values()) if self.modalities else [Layer()]
 
     @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Of the modalities. A lone one has none."""
+        return tuple(self.modalities or [""])
+
+    @cached_property
     def contrasts(self) -> dict[str, np.ndarray]:
         """What is reported: each modality, then each difference, as weights on the modalities."""
-        unit = dict(zip(self.modalities or [""], np.eye(len(self.own_layers)), strict=True))
+        unit = dict(zip(self.names, np.eye(len(self.own_layers)), strict=True))
         pairs = itertools.combinations(unit, 2)
         return unit | {f"{a} - {b}": unit[a] - unit[b] for a, b in pairs}
 
@@ -193,12 +202,16 @@ class Model(Layer):
 
     @cached_property
     def user_code(self) -> list[UserCode]:
-        return [part.code for part in self.all_components if isinstance(part, Plugin)]
+        return [part.code for part in self.all_components if isinstance(part, Plugin | Classifier)]
 
     @property
+    def _patient_sizes(self) -> set[int]:
+        return {getattr(part, "per_patient", 1) for part in self.all_components}
+
+    @cached_property
     def per_patient(self) -> int:
-        """How many cases in a row are linked, through the patients of any layer."""
-        return math.lcm(*(getattr(part, "per_patient", 1) for part in self.all_components))
+        """How many cases in a row come from one patient."""
+        return max(self._patient_sizes)
 
     def patients(self, cell: Cell) -> tuple[np.ndarray, np.ndarray] | None:
         """The patient of each absent case and of each present one, if cases are clustered."""

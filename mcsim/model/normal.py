@@ -30,7 +30,7 @@ class NormalCases(Component):
 
 
 class ClusteredCases(NormalCases):
-    """Several correlated cases a patient. Predictions still treat the cases as independent."""
+    """Several correlated cases a patient."""
 
     kind: Literal["clustered"] = "clustered"  # type: ignore[assignment]
     per_patient: Annotated[int, whole(1, limits.CASES)] = 2

@@ -16,14 +16,16 @@ from mcsim.model.distributions.components import (
     DistributedReaders,
 )
 from mcsim.model.distributions.specs import KINDS
+from mcsim.model.imaging.arrays import ArraySource
+from mcsim.model.imaging.classifier import Classifier
 from mcsim.model.imaging.ideal import Ideal
 from mcsim.model.imaging.images import GaussianImages
 from mcsim.model.imaging.lumpy import LumpyImages
-from mcsim.model.imaging.observers import Channelised, Template
+from mcsim.model.imaging.observers import Channelised, OwnTemplate, Template
 from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
-from mcsim.plugins.user_code import UserCode
+from mcsim.plugins.user_code import UserCode, names_user_code
 
 BUILT_IN: dict[str, Mapping[str, type[Spec]]] = {
     "cases": {
@@ -39,6 +41,8 @@ BUILT_IN: dict[str, Mapping[str, type[Spec]]] = {
         **dict.fromkeys(KINDS, DistributedReaders),
         "npw": Template,
         "hotelling": Template,
+        "template": OwnTemplate,
+        "classifier": Classifier,
         "channelised": Channelised,
         "ideal": Ideal,
     },
@@ -58,8 +62,9 @@ def _resolve(role: str, data: Any, info: ValidationInfo) -> Any:
     if not isinstance(data, Mapping):
         return wrap(UserCode.from_object(data))
     kind = data.get("kind", "normal" if "normal" in kinds else None)
-    if callable(kind) or (isinstance(kind, str) and ":" in kind):
-        return wrap(UserCode.from_config(dict(data), info))
+    if names_user_code(kind):
+        lists = {key: v.open().tolist() for key, v in data.items() if isinstance(v, ArraySource)}
+        return wrap(UserCode.from_config({**data, **lists}, info))
     if not isinstance(kind, str) or kind not in kinds:
         hint = f"{suggestion(kind, kinds)} Your own is named as file.py:Name"
         raise KeyProblem(f"{shown(kind)} is no kind of {role}; {hint}", "kind")

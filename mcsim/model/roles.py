@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from mcsim.common.fields import Spec
+from mcsim.model.imaging.arrays import ArraySource
 from mcsim.model.stream import Stream
 
 
@@ -39,6 +40,16 @@ class Component(Spec):
     @property
     def values_per_case(self) -> int:
         return 1
+
+    @property
+    def _arrays(self) -> dict[str, ArraySource]:
+        return {key: value for key, value in self if isinstance(value, ArraySource)}
+
+    def as_data(self) -> Any:
+        return self.describe() | self._arrays
+
+    def identity(self) -> Any:
+        return self.describe() | {key: source.digest for key, source in self._arrays.items()}
 
     def cost(self, n_cases: int) -> float:
         """Rough nanoseconds for one call on one study. It sets how work is cut into chunks."""

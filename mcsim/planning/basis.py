@@ -174,7 +174,7 @@ def _from_model(result: xr.Dataset, choices: Choices) -> Basis:
         axis = max(result["mu"].dims, key=result.sizes.__getitem__)
         raise InputError(f"{name}: sweeps {axis}; choose one value with {keyword('overrides')}")
     readings = choices.readings or _the_only(name, result["k"], "readings")
-    shares = result["n1"] / (result["n0"] + result["n1"])
+    shares = result.coords.get("prevalence", result["n1"] / (result["n0"] + result["n1"]))
     return Basis(
         name,
         contrast=result["modality"].item() if "modality" in result.coords else "",

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.analysis.expected import expected_test
+from mcsim.analysis.estimands.auc import Auc
+from mcsim.analysis.expected import Panel, expected_test
 from mcsim.analysis.inference import Inference
 from mcsim.common import limits
+from mcsim.data.design import present_cases
 from mcsim.planning.basis import Basis
 from mcsim.theory.expansion import weights
 
@@ -30,7 +32,7 @@ class Planned:
     """Plan for this quantile of the variances that a pilot allows, and not for its estimate."""
 
     def split(self, total: Any) -> tuple[Any, Any]:
-        present = np.clip(np.floor(total * self.basis.prevalence + 0.5), 2, total - 2)
+        present = np.clip(present_cases(total, self.basis.prevalence), 2, total - 2)
         return total - present, present
 
     def _variance_parts(self, n_readers: Any, total: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -49,8 +51,8 @@ class Planned:
 
     def test(self, mean: float, n_readers: Any, total: Any) -> Inference:
         spread, whole = self._variance_parts(n_readers, total)
-        sizes = None if self.basis.is_difference else (n_readers, *self.split(total))
-        return expected_test(mean + 0 * whole, spread, whole - spread, n_readers - 1, sizes)
+        panel = Panel(n_readers, self.split(total), n_readers - 1, self.basis.is_difference)
+        return expected_test(mean + 0 * whole, spread, whole - spread, panel, Auc())
 
     def power(self, n_readers: Any, total: Any) -> np.ndarray:
         if self.margin is not None:

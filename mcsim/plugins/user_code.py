@@ -24,6 +24,10 @@ from mcsim.plugins.inputs import files_read, imported_names, inputs_of, reload_c
 _OBJECT, _MAIN = "object", "__main__"
 
 
+def names_user_code(kind: Any) -> bool:
+    return callable(kind) or (isinstance(kind, str) and ":" in kind)
+
+
 class _Loaded(NamedTuple):
     module: ModuleType
     text: bytes
@@ -125,14 +129,15 @@ class UserCode:
         else:  # Python will not reload the class of an object, so only its files can be compared
             self.inputs.update(inputs_of(self.imports, read, as_loaded=False))
 
-    def check_parameters(self, positional: int = 0) -> None:
-        """Name a misspelt or missing parameter. The first `positional` are mcsim's to give."""
+    def check_parameters(self, positional: int = 0, offered: tuple[str, ...] = ()) -> None:
+        """Name a misspelt or missing parameter. mcsim gives the first ones, and those `offered`."""
         accepted = list(inspect.signature(self.target()).parameters.values())[positional:]
         named = [p for p in accepted if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
         if not any(p.kind == p.VAR_KEYWORD for p in accepted):
             refuse_unknown(self.parameters, [p.name for p in named])
+        given = {*self.parameters, *offered}
         for parameter in named:
-            if parameter.default is parameter.empty and parameter.name not in self.parameters:
+            if parameter.default is parameter.empty and parameter.name not in given:
                 raise KeyProblem(f"{self.name} needs this parameter", parameter.name)
 
     @property

@@ -26,7 +26,8 @@ def export(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
     Parameters
     ----------
     result : xarray.Dataset
-        From `run`, `predict` or `load`. Variables with one value a cell are written.
+        From `run`, `predict` or `load`. Variables with one value a cell are written, and a
+        column for each method, quantile or covariance of those that have one.
     path : str or path
         Where to write. An earlier export there is replaced, unless it has been edited.
     force : bool
@@ -37,4 +38,4 @@ def export(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
     >>> mcsim.export(mcsim.predict("configs/roe_metz.yaml"), "predicted.csv")
     """
     require(result, *RESULTS)
-    write_csv(tidy(result), path, "export", force)
+    write_csv(tidy(result, ("method", "quantile", "covariance")), path, "export", force)

@@ -11,7 +11,7 @@ from mcsim.errors import InputError, keyword
 from mcsim.results.agreement import verdict
 from mcsim.results.constraints import broken_constraints
 from mcsim.results.kinds import RESULTS, require
-from mcsim.results.selection import each, grid_axes, label, thirteen, tidy
+from mcsim.results.selection import cell_names, each, grid_axes, label, thirteen, tidy
 from mcsim.simulation import diagnostics, predicted
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.variables import Variable, names_of
@@ -25,10 +25,11 @@ _NUMBER_FORMATS = {
     "seven_term": "{:.5e}",
     "ten_term": "{:.5e}",
     "ten_term_se": "{:.1e}",
+    "clustered_variance": "{:.5e}",
     "z": "{:+.2f}",
     "agrees": "{}",
 }
-_MOST_MODELS = 6
+_MOST_MODELS, _MOST_COLUMNS = 6, 4
 
 
 def table(result: xr.Dataset, rows: int | None = 100) -> str:
@@ -74,7 +75,8 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
         if "z" in cells:
             cells = cells.iloc[np.lexsort((-cells["z"].abs(), cells["agrees"] != "NO"))]
         cells = cells.head(rows).sort_index()
-    tables = [*_coefficients(result), _main_table(cells, axes), *_further(result, cells[axes])]
+    names = cell_names(result)
+    tables = [*_coefficients(result), _main_table(cells, names), *_further(result, cells[names])]
     return as_text([_heading(result), *tables, *closing])
 
 
@@ -83,7 +85,7 @@ def _heading(result: xr.Dataset) -> str:
     if result.attrs["figure_of_merit"] != "auc":
         heading += f"\nauc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."
     elif not result.attrs["independent_cases"]:
-        heading += "\nCases are clustered; the predictions are those for independent cases."
+        heading += "\nCases are clustered, and ten_term is the prediction for independent ones."
     return heading
 
 
@@ -101,27 +103,42 @@ def _columns(
 ) -> dict[str, list[str]]:
     """A column for each variable, or for each label of a variable's own dimensions."""
     shown = [v for v in variables if v.tabulated and set(v.names) <= set(result)]
-    columns = {}
+    columns, axes = {}, grid_axes(result)
     for variable in shown:
         own = [dim for dim in variable.dims if dim in result.dims]
         for part in each(result[variable.names], own):
             values = [
-                part[name].transpose(*cells).values.ravel()[cells.index] for name in variable.names
+                part[name].transpose(*axes).values.ravel()[cells.index] for name in variable.names
             ]
-            words = [variable.name] * (len(shown) > 1 or not own) + [
-                str(part[dim].item()) for dim in own
-            ]
+            if np.isnan(values[0]).all():
+                continue
+            name = variable.name.removeprefix("auc_")
+            words = [name] * (len(shown) > 1 or not own) + [str(part[dim].item()) for dim in own]
             columns[" ".join(words)] = list(
                 map(with_error if variable.has_se else "{:.4f}".format, *values)
             )
     return columns
 
 
+def _in_pieces(title: str, cells: pd.DataFrame, columns: pd.DataFrame) -> Iterator[Table]:
+    """A wide table as several, each with the coordinates that tell its rows apart."""
+    varying = cells.loc[:, cells.nunique() > 1]
+    pieces = np.array_split(columns.columns, -(-len(columns.columns) // _MOST_COLUMNS))
+    for index, piece in enumerate(pieces):
+        yield Table("" if index else f"{title}:", pd.concat([varying, columns[piece]], axis=1))
+
+
 def _further(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[Table]:
-    """What measurements and chains add, for some cells."""
+    """What measurements and chains add, for some cells. Each method has a row of its own."""
     for measurement in MEASUREMENTS:
-        if columns := _columns(result, measurement.variables, cells):
-            yield Table(f"{measurement.title}:", cells.assign(**columns))
+        by_method = "method" in result.dims and "method" in measurement.variables[0].dims
+        rows, columns = [], []
+        for part in each(result, ["method"] * by_method):
+            rows.append(cells.assign(method=part["method"].item()) if by_method else cells)
+            columns.append(pd.DataFrame(_columns(part, measurement.variables, cells), cells.index))
+        both = [pd.concat(frames).sort_index(kind="stable") for frames in (rows, columns)]
+        if not both[1].columns.empty:
+            yield from _in_pieces(measurement.title, *(f.reset_index(drop=True) for f in both))
     if set(names := names_of(diagnostics.VARIABLES)) <= set(result):
         chains = result[names].reset_coords(drop=True).expand_dims("row").to_dataframe().dropna()
         listing = chains.map("{:.3f}".format).reset_index().drop(columns="row")

@@ -10,6 +10,7 @@ import xarray as xr
 from mcsim.results.kinds import EXPERIMENT, require
 from mcsim.simulation.performance import VARIABLES
 from mcsim.simulation.predicted import VARIANCES
+from mcsim.simulation.variables import judged_name
 
 FALSE_ALARM_RATE = 1e-3
 _SAFETY = 2  # the normal approximation gets only half of that rate
@@ -78,8 +79,11 @@ def verdict(result: xr.Dataset) -> Verdict:
     ):
         require(result, EXPERIMENT, needs=(*VARIABLES, *VARIANCES))
     template = result["variance"]
-    variance, se, predicted, predicted_se, n, probes = (_like(result, name) for name in names)
+    held_to = [name.replace("ten_term", judged_name(result)) for name in names]
+    variance, se, predicted, predicted_se, n, probes = (_like(result, name) for name in held_to)
     span = 1 + _like(result, "is_difference") if "is_difference" in result.coords else 1
+    span = span * result.attrs.get("merit_span", 1)  # infinite if the merit has no bounds
+    rounding = _ROUNDING * np.where(np.isfinite(span), span**2, 0)
     tail = FALSE_ALARM_RATE / _SAFETY / (2 * template.size)
     z, surprise = -NormalDist().inv_cdf(tail), -math.log(tail)
     error, gap = np.hypot(se, predicted_se), np.abs(variance - predicted)
@@ -97,10 +101,10 @@ def verdict(result: xr.Dataset) -> Verdict:
         floor = (np.sqrt(lowest) - slack).clip(0) ** 2
         ceiling = np.minimum((np.sqrt(highest.clip(0)) + slack) ** 2, highest / tail)  # or Markov's
     bounded = np.where(variance > predicted, ceiling - predicted, predicted - floor)
-    tolerance = np.where(regular, normal, bounded) + _ROUNDING
+    tolerance = np.where(regular, normal, bounded) + rounding
     disagrees = ~(gap <= tolerance)
     widest = np.where(regular, normal, ceiling - predicted)
-    too_small = ~disagrees & (widest > _LOOSEST_USEFUL * predicted + _ROUNDING)
+    too_small = ~disagrees & (widest > _LOOSEST_USEFUL * predicted + rounding)
     return Verdict(*(template.copy(data=values) for values in (tolerance, disagrees, too_small)))
 
 

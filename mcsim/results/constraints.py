@@ -24,6 +24,8 @@ def bounded_quantities(result: xr.Dataset) -> dict[str, tuple[xr.DataArray, ...]
     )
     case_terms, case_se = case.values()
     total, se = result["ten_term"], result["ten_term_se"]
+    if not result.attrs["independent_cases"]:  # which the bounds assume
+        return found
     found["Eq. 68: case terms"] = case_terms, case_se, result["case_bound"]
     found["Eq. 73: reader terms"] = total - case_terms, se + case_se, result["reader_bound"]
     if "variance" in result:

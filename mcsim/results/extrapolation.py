@@ -76,7 +76,7 @@ def prevalence_form(result: xr.Dataset, total: ArrayLike, prevalence: ArrayLike)
     n, phi = grid["total"], grid["prevalence"]
     if not ((n > 0).all() and ((phi > 0) & (phi < 1)).all()):
         raise InputError("total must be above 0, and prevalence strictly between 0 and 1")
-    coefficients = ten(result)
+    coefficients = ten(result).drop_vars("prevalence", errors="ignore")
     alpha1, alpha2, alpha3 = (coefficients.isel(coefficient=i, drop=True) for i in range(3))
     first = (alpha1 / (1 - phi) + alpha2 / phi) / n
     second = alpha3 / (phi * (1 - phi)) / n**2

@@ -5,7 +5,7 @@ import xarray as xr
 
 from mcsim.errors import InputError
 from mcsim.results.kinds import EXPERIMENT, require
-from mcsim.results.selection import SIZES, thirteen
+from mcsim.results.selection import SIZES, size_axes, thirteen
 from mcsim.simulation import performance
 from mcsim.theory.expansion import THIRTEEN_FROM_TEN, weights
 
@@ -34,15 +34,15 @@ def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
     predicted = thirteen(result)
     if not result.attrs["fully_crossed"]:
         raise InputError("a fit needs the simulated variances of a fully crossed design")
-    cells = result[["variance", "variance_se"]]
-    cells = cells.expand_dims([size for size in SIZES if size not in cells.dims])
-    grid = np.meshgrid(*(cells[size].values for size in SIZES), indexing="ij")
+    cells, axes = result[["variance", "variance_se"]], size_axes(result)
+    shape = {axis: result.sizes[axis] for axis in axes}
+    grid = (result.variables[size].set_dims(shape).values for size in SIZES)
     estimate, se = xr.apply_ufunc(
         _fit,
         cells["variance"],
         cells["variance_se"],
         kwargs={"terms": weights(*grid).reshape(-1, 10)},
-        input_core_dims=[SIZES] * 2,
+        input_core_dims=[axes] * 2,
         output_core_dims=[["coefficient"]] * 2,
         vectorize=True,
     )

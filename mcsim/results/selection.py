@@ -10,9 +10,21 @@ from mcsim.data.design import Cell
 from mcsim.errors import InputError
 from mcsim.results.kinds import RESULTS, require
 from mcsim.simulation.predicted import COEFFICIENTS
+from mcsim.simulation.variables import judged_name
 from mcsim.theory.expansion import TEN, THIRTEEN_NAMES
 
 SIZES = Cell._fields
+_SIZE_AXES = "cell", *SIZES[:3], "n_cases", "prevalence", "k"
+
+
+def size_axes(result: xr.Dataset) -> list[str]:
+    """The dimensions that the cells lie along."""
+    return [axis for axis in _SIZE_AXES if axis in result["ten_term"].dims]
+
+
+def judged(result: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray]:
+    """The prediction that the simulated variance is held to, and its standard error."""
+    return result[judged_name(result)], result[f"{judged_name(result)}_se"]
 
 
 def grid_axes(result: xr.Dataset) -> list[str]:
@@ -21,12 +33,30 @@ def grid_axes(result: xr.Dataset) -> list[str]:
     return [str(dim) for dim in result["ten_term"].dims]
 
 
-def tidy(result: xr.Dataset) -> pd.DataFrame:
-    """Every variable that has one value a cell, with the cell's coordinates in front."""
-    dims = grid_axes(result)
-    names = [name for name, values in result.items() if set(values.dims) <= set(dims)]
-    frame = result[names].reset_coords(drop=True).to_dataframe(dim_order=dims)
-    return frame.reset_index()
+def cell_names(result: xr.Dataset) -> list[str]:
+    """What tells the cells apart: the axes, and the sizes that follow from them."""
+    axes = grid_axes(result)
+    return [*axes, *(size for size in SIZES if size not in axes and result[size].dims)]
+
+
+def tidy(result: xr.Dataset, spread: Iterable[str] = ()) -> pd.DataFrame:
+    """Every variable that has one value a cell, with the cell's coordinates in front.
+
+    One that also lies along a dimension in `spread` gets a column `name[label]` for each label.
+    """
+    dims, columns = grid_axes(result), {}
+    shape = {dim: result.sizes[dim] for dim in dims}
+    for name in (*cell_names(result), *result.data_vars):
+        variable = result.variables[name]
+        own = [str(dim) for dim in variable.dims if dim not in dims]
+        if not own:
+            columns[name] = variable.set_dims(shape).values.ravel()
+        elif len(own) == 1 and own[0] in spread:
+            for index, label in enumerate(result[own[0]].values):
+                columns[f"{name}[{label}]"] = (
+                    variable[{own[0]: index}].set_dims(shape).values.ravel()
+                )
+    return pd.DataFrame(columns)
 
 
 def each(result: xr.Dataset, dims: Iterable[Hashable]) -> Iterator[xr.Dataset]:

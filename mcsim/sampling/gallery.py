@@ -12,6 +12,10 @@ from mcsim.simulation.measurement import DIAGNOSIS
 _MOST_IMAGES = 10_000
 
 
+def _middle(images: np.ndarray) -> np.ndarray:
+    return images[:, images.shape[1] // 2] if images.ndim == 4 else images
+
+
 def sample_images(
     config: ConfigSource, count: int = 3, *, overrides: Overrides = None
 ) -> xr.Dataset:
@@ -29,7 +33,8 @@ def sample_images(
     Returns
     -------
     xarray.Dataset
-        A gallery of ``absent``, ``present`` and ``template``, which `plot` draws.
+        A gallery of ``absent``, ``present`` and ``template``, which `plot` draws. Of
+        three-dimensional images it holds the middle slice.
 
     Examples
     --------
@@ -41,21 +46,23 @@ def sample_images(
     config = load_config(config, overrides).seeded()
     model, rng = config.model, Stream(config.seed or 0, DIAGNOSIS)
     cases = model.cases or model.own_layers[0].cases
-    if len(shape := getattr(cases, "case_shape", ())) != 2:
+    if len(shape := getattr(cases, "case_shape", ())) not in (2, 3):
         raise InputError(f"{config.name}: its cases are not images")
     dims = ("sample", "row", "column")
     gallery = xr.Dataset(attrs={"name": config.name})
     for truth, name in enumerate(("absent", "present")):
-        gallery[name] = dims, cases.draw(rng, truth, (count, 1))[:, 0]
+        gallery[name] = dims, _middle(cases.draw(rng, truth, (count, 1))[:, 0])
     templates = {}
     for name, layer in zip(model.contrasts, model.own_layers, strict=False):
         observer, images = layer.readers or model.readers, layer.cases or model.cases
         if isinstance(observer, Observer) and images.case_shape == shape:
             readers = observer.attach(images, alone=False).readers
-            if readers:
+            if hasattr(readers, "in_pixels"):
                 drawn = readers.in_pixels(readers.draw(rng, count))
-                templates[name or observer.describe()["kind"]] = drawn.reshape(count, *shape)
-    stacked = np.reshape(list(templates.values()), (-1, count, *shape))
+                templates[name or observer.describe()["kind"]] = _middle(
+                    drawn.reshape(count, *shape)
+                )
+    stacked = np.reshape(list(templates.values()), (-1, count, *shape[-2:]))
     return gallery.assign(template=(("observer", *dims), stacked)).assign_coords(
         observer=list(templates)
     )

@@ -60,7 +60,7 @@ def linear_terms(config: ConfigSource) -> xr.DataArray:
     config = load_config(config).seeded()
     model, (cell, *other_cells) = config.model, config.sweep.cells
     form, exact = model.normal_form, closed_form(model, config.estimand)
-    plain = not (model.modalities or model.thresholds or config.merit) and config.design.crossed
+    plain = config.is_auc and config.design.crossed and not (model.modalities or model.thresholds)
     if form is None or exact is None or not plain or model.cases.kind != "normal":
         raise InputError("the terms are known only for the AUC of one fully crossed normal model")
     pairs = cell.n0 * cell.n1

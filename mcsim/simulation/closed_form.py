@@ -16,7 +16,7 @@ _MOST_THRESHOLDS = 40  # the integrals are over their square; beyond it, probes 
 
 @lru_cache(maxsize=256)
 def closed_form(model: Model, estimand: Estimand) -> Moments | None:
-    """Of the AUC, for independent cases as the expansion assumes; or of a rate."""
+    """Of the AUC or a rate."""
     form, cuts = model.normal_form, model.thresholds
     if form is None:
         return None
@@ -24,7 +24,7 @@ def closed_form(model: Model, estimand: Estimand) -> Moments | None:
         return auc_moments(form, model.pairs)
     if isinstance(estimand, Auc) and cuts is not None and len(cuts) <= _MOST_THRESHOLDS:
         return rating_moments(form, np.array(cuts), model.pairs)
-    if isinstance(estimand, Rate) and model.per_patient == 1:
+    if isinstance(estimand, Rate):
         threshold = estimand.threshold
         if cuts is not None:  # the score at which the rating first reaches it
             rating = min(max(math.ceil(threshold), 0), len(cuts) + 1)

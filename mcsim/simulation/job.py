@@ -94,7 +94,7 @@ class Job:
         return max(1, studies // step * step)
 
     def empty_tally(self) -> Tally:
-        return Tally.empty(*self.measurement.shape(self.model))
+        return Tally.empty(*self.measurement.shape(self.model), self.measurement.bins)
 
     def supplies(self, start: int, stop: int) -> list[Supply]:
         """The supply of the job's studies from `start` up to `stop`."""

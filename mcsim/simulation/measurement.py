@@ -13,13 +13,15 @@ from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.supply import Supply
 
-SWEEP, PROBE, TRUTH, DIAGNOSIS = range(4)
+SWEEP, PROBE, FORECAST, DIAGNOSIS, METHOD = range(5)
 """What a random stream is for. Streams for different purposes are independent."""
 
 
 @dataclass(frozen=True)
 class Measurement:
     purpose: ClassVar[int] = SWEEP
+    bins: ClassVar[int] = 0
+    """If any, its first quantity is also counted in bins, and its last one says in which."""
 
     design: Design
     estimand: Estimand

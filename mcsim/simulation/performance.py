@@ -9,29 +9,26 @@ import numpy as np
 from mcsim.data.design import Cell
 from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.model.model import Model
-from mcsim.simulation.measurement import Measurement
+from mcsim.simulation.measurement import FORECAST, Measurement
 from mcsim.simulation.sampler import Sampler
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
-from mcsim.simulation.variables import Arrays, Variable
+from mcsim.simulation.variables import Arrays, Variable, judged_name
 
 VARIABLES = (
     Variable("auc_mean", "the mean of the simulated Â", has_se=True),
     Variable("variance", "its variance", has_se=True),
-    Variable("z", "(`variance` − `ten_term`) over both standard errors together"),
+    Variable("z", "`variance` less its prediction, over both standard errors together"),
     Variable("replicates", "the number of simulated studies"),
 )
 
 
 def simulated(tally: Tally, predicted: Arrays) -> Arrays:
     """From the tally of any measurement whose first quantity is Â."""
-    variance, se, expected = (
-        tally.variance[..., 0],
-        tally.variance_se[..., 0],
-        predicted["ten_term"],
-    )
+    variance, se, name = tally.variance[..., 0], tally.variance_se[..., 0], judged_name(predicted)
+    expected = predicted[name]
     with np.errstate(divide="ignore", invalid="ignore"):
-        z = (variance - expected) / np.hypot(se, predicted["ten_term_se"])
+        z = (variance - expected) / np.hypot(se, predicted[f"{name}_se"])
     return {
         "auc_mean": tally.mean[..., 0],
         "auc_mean_se": tally.mean_se[..., 0],
@@ -59,7 +56,7 @@ class Performance(Measurement):
 
     def means(self, supply: Supply, samplers: list[Sampler]) -> Iterator[np.ndarray]:
         """[contrast, study] for each block."""
-        spans = self.design.spans(supply.cell, len(samplers)).tolist()
+        spans = self.design.spans(supply.cell, supply.model.names).tolist()
         for window in supply.windows():
             modalities = zip(samplers, spans, strict=True)
             means = np.array([self._mean(*m, supply.block_studies, window) for m in modalities])
@@ -89,3 +86,9 @@ class Performance(Measurement):
         if (estimand := self.estimand.rescaled(sampler.as_rated)) is not None:
             return estimand.values(sampler.rated(absent), sampler.rated(present))[window], 1
         return self.estimand.values(*(sampler.scores(s[:, window]) for s in (absent, present))), 1
+
+
+class Forecast(Performance):
+    """Â of further studies, which tell a measurement what to expect of the sweep's."""
+
+    purpose = FORECAST

@@ -2,17 +2,29 @@
 
 import numpy as np
 
-from mcsim.data.design import Cell
 from mcsim.simulation.prediction import Prediction
 from mcsim.simulation.variables import Arrays, Variable
 from mcsim.theory import bounds
-from mcsim.theory.expansion import ALPHA, BETA, DELTA, THIRTEEN_FROM_TEN, VARIANCE_PARTS
+from mcsim.theory.expansion import (
+    ALPHA,
+    BETA,
+    CASE_PART,
+    DELTA,
+    INTERACTION_PART,
+    NOISE_PART,
+    THIRTEEN_FROM_TEN,
+    VARIANCE_PARTS,
+)
 
 VARIANCES = (
     Variable("ten_term", "the predicted variance", has_se=True),
     Variable("seven_term", "the same for one reading, whatever `k`", has_se=True),
     Variable("contribution", "what each term adds to `ten_term`", ("term",)),
     Variable("pilot_studies", "the number behind the prediction; 0 for a closed form"),
+)
+CLUSTERED = Variable("clustered_variance", "the prediction that allows for patients", has_se=True)
+MERIT_MOMENTS = Variable(
+    "merit_moment", "Eqs. 20, 21, 22 and 141", ("merit_equation",), has_se=True
 )
 MERIT_MEAN = Variable("mu", "the predicted mean", has_se=True)
 COEFFICIENTS = (
@@ -37,36 +49,54 @@ MERIT_VARIABLES = (*VARIANCES, MERIT_MEAN)
 
 
 def auc_arrays(prediction: Prediction, crossed: bool) -> Arrays:
-    arrays = _variances(prediction) | _coefficients(prediction) | _variance_parts(prediction)
+    """The paper's predictions, which are those for independent cases."""
+    arrays = _variances(prediction, prediction.weights[..., :10]) | _merit_moments(
+        prediction, crossed
+    )
+    arrays["contribution"] = prediction.contributions()[..., :10]
+    arrays |= _coefficients(prediction) | _variance_parts(prediction)
     return arrays | _constraints(prediction, crossed)
 
 
-def merit_arrays(predictions: list[Prediction], cells: list[Cell]) -> Arrays:
-    """The predictions' cells, put back in the sweep's order."""
-    parts = [
-        _variances(part) | _with_error(part, "mu", part.loadings(0 * part.weights, mean=1))
-        for part in predictions
-    ]
-    position = {cell: i for i, cell in enumerate(c for part in predictions for c in part.cells)}
-    order = [position[cell] for cell in cells]
-    return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+def merit_arrays(prediction: Prediction, crossed: bool) -> Arrays:
+    arrays = _variances(prediction, prediction.weights) | _merit_moments(prediction, crossed)
+    merit_term = np.array([0, 1, 1, 2])[prediction.parts]
+    arrays["contribution"] = prediction.contributions() @ np.eye(3)[merit_term]
+    return arrays | with_error(
+        prediction, "mu", prediction.loadings(0 * prediction.weights, mean=1)
+    )
 
 
-def _with_error(prediction: Prediction, name: str, loadings: np.ndarray) -> Arrays:
+def with_error(prediction: Prediction, name: str, loadings: np.ndarray) -> Arrays:
     return {name: prediction.value(loadings), f"{name}_se": prediction.error(loadings)}
 
 
-def _variances(prediction: Prediction) -> Arrays:
-    weights, loadings = prediction.weights, prediction.loadings(prediction.weights)
-    noise_terms = slice(-1 if weights.shape[-1] == 3 else -3, None)
-    one_reading = weights.copy()
-    one_reading[..., noise_terms] *= np.array([cell.k for cell in prediction.cells])[:, None, None]
+def _variances(prediction: Prediction, weights: np.ndarray) -> Arrays:
+    loadings, is_noise = prediction.loadings(weights), prediction.parts == NOISE_PART
+    readings = np.array([cell.k for cell in prediction.cells])[:, None, None]
+    one_reading = weights * np.where(is_noise[: weights.shape[-1]], readings, 1)
     studies = prediction.probe.tally.count if prediction.probe else 0
     return {
-        **_with_error(prediction, "ten_term", loadings),
-        **_with_error(prediction, "seven_term", prediction.loadings(one_reading)),
-        "contribution": prediction.contributions(),
+        **with_error(prediction, "ten_term", loadings),
+        **with_error(prediction, "seven_term", prediction.loadings(one_reading)),
+        **with_error(prediction, "clustered_variance", prediction.loadings(prediction.weights)),
         "pilot_studies": np.full(loadings.shape[:-1], studies),
+    }
+
+
+def _merit_moments(prediction: Prediction, crossed: bool) -> Arrays:
+    """Each is μ² plus some of the variance of one reader's estimate at one reading."""
+    n_readers, _, _, k = np.transpose(prediction.cells)
+    by_part = np.transpose([np.ones(len(k)), n_readers, n_readers, n_readers * k])
+    one_reader = prediction.weights * by_part[:, None, prediction.parts]
+    last_parts = -1, CASE_PART, NOISE_PART, INTERACTION_PART
+    masks = (prediction.parts <= last for last in last_parts)
+    excess = np.stack([prediction.loadings(one_reader * mask) for mask in masks], axis=-2)
+    mean = prediction.mean_loadings[:, None]
+    mu, applies = prediction.value(mean), 1 if crossed else np.nan
+    return {
+        "merit_moment": (prediction.value(excess) + mu**2) * applies,
+        "merit_moment_se": prediction.error(excess + 2 * mu[..., None] * mean) * applies,
     }
 
 
@@ -77,10 +107,10 @@ def _row_loadings(prediction: Prediction, weights: np.ndarray) -> np.ndarray:
 
 def _coefficients(prediction: Prediction) -> Arrays:
     mean = prediction.mean_loadings
-    arrays = _with_error(prediction, "mu", mean)
+    arrays = with_error(prediction, "mu", mean)
     thirteen = _row_loadings(prediction, THIRTEEN_FROM_TEN)
     for name, rows in {"alpha": ALPHA, "beta": BETA, "delta": DELTA}.items():
-        arrays |= _with_error(prediction, name, thirteen[:, rows])
+        arrays |= with_error(prediction, name, thirteen[:, rows])
     mu = arrays["mu"][:, None]
     excess = _row_loadings(prediction, np.array([*bounds.MOMENTS.values()]))
     slopes = np.concatenate([mean[:, None], excess + (2 * mu * mean)[:, None]], axis=1)
@@ -89,9 +119,9 @@ def _coefficients(prediction: Prediction) -> Arrays:
 
 
 def _variance_parts(prediction: Prediction) -> Arrays:
-    masks = (np.eye(10)[terms].sum(axis=0) for terms in VARIANCE_PARTS.values())
+    masks = (prediction.parts == part for part in range(len(VARIANCE_PARTS)))
     loadings = np.stack([prediction.loadings(prediction.weights * mask) for mask in masks], axis=-2)
-    return _with_error(prediction, "predicted_component", loadings)
+    return with_error(prediction, "predicted_component", loadings)
 
 
 def _constraints(prediction: Prediction, crossed: bool) -> Arrays:

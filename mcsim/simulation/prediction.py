@@ -8,12 +8,13 @@ import numpy as np
 
 from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
+from mcsim.plugins.identity import digest
 from mcsim.simulation.closed_form import closed_form
 from mcsim.simulation.goals import ProbePrecision
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.probes import CoefficientProbe, MeritProbe
+from mcsim.simulation.probes import CoefficientProbe, MeritProbe, SiblingProbe
 from mcsim.simulation.work import Work
 from mcsim.theory import expansion
 
@@ -44,6 +45,12 @@ class Prediction:
         values = np.concatenate([self.exact[0], self.exact[1].ravel()])
         return values, np.zeros((len(values), len(values)))
 
+    @property
+    def parts(self) -> np.ndarray:
+        """[term]: the variance part that it belongs to."""
+        terms = self.weights.shape[-1]
+        return expansion.PART_OF_MERIT_TERM if terms == 3 else expansion.PART_OF_TERM[:terms]
+
     @cached_property
     def _pair_factors(self) -> np.ndarray:
         """[contrast, pair]: how often each covariance enters each contrast's variance."""
@@ -52,7 +59,12 @@ class Prediction:
 
     def loadings(self, weights: np.ndarray, mean: float = 0) -> np.ndarray:
         """[..., contrast, quantity], for weights[..., pair, term] and a multiple of the mean."""
-        terms = weights[..., None, :, :] * self._pair_factors[:, :, None]
+        return self.pair_loadings(weights[..., None, :, :] * self._pair_factors[:, :, None], mean)
+
+    def pair_loadings(self, weights: np.ndarray, mean: float = 0) -> np.ndarray:
+        """The same for weights[..., contrast, pair, term]. Terms left off the end weigh nothing."""
+        terms = np.zeros((*weights.shape[:-1], self.weights.shape[-1]))
+        terms[..., : weights.shape[-1]] = weights
         terms = terms.reshape(*terms.shape[:-2], -1)
         means = self.model.contrast_matrix * mean
         means = np.broadcast_to(means, (*terms.shape[:-1], means.shape[-1]))
@@ -72,19 +84,23 @@ class Prediction:
         terms = loadings * self._quantities[0]
         total = terms.sum(axis=-1)
         rounding = 1e-15 * np.abs(terms).sum(axis=-1)
-        return np.where(np.abs(total) > rounding, total, 0)
+        return np.where(np.abs(total) <= rounding, 0, total)
 
     def error(self, loadings: np.ndarray) -> np.ndarray:
         return np.sqrt(((loadings @ self._quantities[1]) * loadings).sum(axis=-1).clip(0))
 
 
-def _auc_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
-    pairs = model.pairs
+def cell_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
+    """[cell, pair of modalities, term]"""
+    (a, b), per_patient = model.pairs.T, model.per_patient
     if design.crossed:
-        return np.repeat(expansion.weights(*np.transpose(cells))[:, None], len(pairs), axis=1)
-    modalities = len(model.own_layers)
-    by_cell = [expansion.design_weights(design.spans(cell, modalities), cell.k) for cell in cells]
-    return np.array(by_cell)[:, pairs[:, 0], pairs[:, 1]]
+        n_readers, n0, n1, k = np.transpose(cells)
+        return expansion.weights(n_readers, n0, n1, k, per_patient)[:, None].repeat(len(a), axis=1)
+    spans = (design.spans(cell, model.names) for cell in cells)
+    by_cell = [
+        expansion.design_weights(s, c.k, per_patient) for s, c in zip(spans, cells, strict=True)
+    ]
+    return np.array(by_cell)[:, a, b]
 
 
 def _probe_cases(largest: int) -> int:
@@ -103,20 +119,22 @@ class Predictor:
 
     def plan(self, model: Model) -> list[Prediction]:
         """Predictions that together cover the cells."""
-        return [self._for_auc(model)] if self.swept.is_auc else self._for_merit(model)
+        if self.swept.estimand.has_covariances:
+            return [self._by_coefficients(model)]
+        return self._by_three_terms(model)
 
-    def _for_auc(self, model: Model) -> Prediction:
-        prediction = Prediction(
-            model, self.cells, _auc_weights(model, self.swept.design, self.cells)
-        )
-        prediction.exact = closed_form(model, self.swept.estimand)
-        if prediction.exact is None:
-            _, n0, n1, _ = np.max(self.cells, axis=0)
-            probe = CoefficientProbe(Design(), self.swept.estimand)
-            self._add_probe(prediction, probe, _probe_cases(n0), _probe_cases(n1))
+    def _by_coefficients(self, model: Model) -> Prediction:
+        design, estimand = self.swept.design, self.swept.estimand
+        prediction = Prediction(model, self.cells, cell_weights(model, design, self.cells))
+        if (exact := closed_form(model, estimand)) is not None:
+            prediction.exact = exact.means, exact.terms[:, : len(prediction.parts)]
+            return prediction
+        probe, copies = (CoefficientProbe, 1) if model.per_patient == 1 else (SiblingProbe, 2)
+        sizes = (copies * _probe_cases(n) for n in np.max(self.cells, axis=0)[1:3])
+        self._add_probe(prediction, probe(Design(), estimand), *sizes)
         return prediction
 
-    def _for_merit(self, model: Model) -> list[Prediction]:
+    def _by_three_terms(self, model: Model) -> list[Prediction]:
         """Eq. 19 leaves the dependence on the numbers of cases open, so each pair has a probe."""
         by_cases: dict[tuple[int, int], list[Cell]] = {}
         for cell in self.cells:
@@ -125,11 +143,7 @@ class Predictor:
         for sizes, cells in by_cases.items():
             weights = [[(1, 1 / n, 1 / (n * k))] * len(model.pairs) for n, _, _, k in cells]
             predictions.append(Prediction(model, cells, np.array(weights)))
-            if (exact := closed_form(model, self.swept.estimand)) is None:
-                self._add_probe(predictions[-1], MeritProbe(Design(), self.swept.estimand), *sizes)
-            else:
-                parts = exact.ten * expansion.weights(1, *sizes)
-                predictions[-1].exact = exact.means, np.add.reduceat(parts, [0, 3, 7], axis=1)
+            self._add_probe(predictions[-1], MeritProbe(Design(), self.swept.estimand), *sizes)
         return predictions
 
     def _add_probe(self, prediction: Prediction, probe: Measurement, n0: int, n1: int) -> None:
@@ -143,4 +157,4 @@ class Predictor:
             usual=int(_USUAL_BUDGET * self.studies * sweep_cost / job.cost),
             most=int(_MOST_BUDGET * self.studies * sweep_cost / job.cost),
         )
-        prediction.probe = Work(job, goal)
+        prediction.probe = Work(job, goal, digest(self.swept.design.identity()))

@@ -22,8 +22,9 @@ class Draws(NamedTuple):
     cases: int = 0
     readers: int = 0
     noise: int = 0
-    independent_cases: bool = False
-    """Whether to take each clustered case from a patient of its own."""
+    siblings: bool = False
+    """For probes: the first half of the clustered cases are of different patients, and the second
+    half are of the same patients again."""
 
 
 class Sampler:
@@ -32,7 +33,7 @@ class Sampler:
     def __init__(self, pipeline: Pipeline, cell: Cell, key: tuple[int, ...], draws: Draws) -> None:
         self.cell, self.thresholds, self.pipeline = cell, pipeline.thresholds, pipeline
         self._is_additive = isinstance(pipeline.cases[0].component, AdditiveCases)
-        self._independent_cases = draws.independent_cases
+        self._siblings = draws.siblings
 
         def streams(stages: list[Stage], role: int, *versions: int) -> list[tuple[Any, ...]]:
             return [(*stage, Stream(*key, role, stage.layer, *versions)) for stage in stages]
@@ -44,7 +45,7 @@ class Sampler:
 
     def block(self, studies: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """Each reading of each reader: (reader, absent, present), before any thresholds."""
-        absent, present = self._draw_cases(0, studies), self._draw_cases(1, studies)
+        absent, present = self.draw_cases(0, studies), self.draw_cases(1, studies)
         for index in range(self.cell.n_readers):
             reader = {layer: part.draw(rng, studies) for layer, part, rng in self._readers}
             seen0, seen1 = self._read(absent, 0, reader), self._read(present, 1, reader)
@@ -71,7 +72,7 @@ class Sampler:
             return np.add(scaled, offset, out=scaled) if offset else scaled
         return self.rated(drawn)
 
-    def _draw_cases(self, truth: int, studies: int) -> np.ndarray:
+    def draw_cases(self, truth: int, studies: int) -> np.ndarray:
         shape = (self.cell.n1 if truth else self.cell.n0, studies)
         cases, *own = (self._draw(part, rng, truth, shape) for _, part, rng in self._cases)
         if own and own[0].shape != cases.shape:
@@ -80,9 +81,9 @@ class Sampler:
         return cases + own[0] if own else cases
 
     def _draw(self, part: Any, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
-        if self._independent_cases and getattr(part, "per_patient", 1) > 1:
-            first_cases = part.draw(rng, truth, (1, shape[0] * shape[1]))
-            return first_cases.reshape(*shape, *first_cases.shape[2:])
+        if self._siblings and getattr(part, "per_patient", 1) > 1:
+            pairs = part.draw(rng, truth, (2, shape[0] // 2 * shape[1]))
+            return pairs.reshape(*shape, *pairs.shape[2:])
         return part.draw(rng, truth, shape)
 
     def _read(self, cases: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:

@@ -59,7 +59,7 @@ class Supply:
         scores may be on another scale than the model's.
         """
         samplers = samplers or self.samplers()
-        layout = design.layout(self.cell, len(samplers))
+        layout = design.layout(self.cell, self.model.names)
         units = set(zip(layout.modality.tolist(), layout.reader.tolist(), strict=True))
         for window in self.windows():
             wanted = window.stop - window.start

@@ -14,17 +14,41 @@ class Tally:
     """Statistics are [..., groups, quantities]; several tallies may be stacked in front."""
 
     sums: np.ndarray
+    bins: np.ndarray
+    """[..., group, bin, (count, least, greatest)]"""
 
     @classmethod
-    def empty(cls, groups: int, quantities: int) -> Self:
-        return cls(np.zeros((groups, quantities, PRODUCTS + quantities)))
+    def empty(cls, groups: int, quantities: int, bins: int = 0) -> Self:
+        sums = np.zeros((groups, quantities, PRODUCTS + quantities))
+        return cls(sums, np.full((groups, bins, 3), [0, np.inf, -np.inf]))
+
+    @classmethod
+    def stacked(cls, parts: list[list[Self]]) -> Self:
+        sums, bins = zip(*((part.sums, part.bins) for row in parts for part in row), strict=True)
+        return cls(*(np.reshape(a, (len(parts), len(parts[0]), *a[0].shape)) for a in (sums, bins)))
 
     def add(self, values: np.ndarray) -> None:
         """values[groups, quantities, studies], which may be overwritten."""
-        tallies.add(self.sums, np.ascontiguousarray(values))
+        values = np.ascontiguousarray(values)
+        if self.bins.size:
+            tallies.add_to_bins(self.bins, values)
+        tallies.add(self.sums, values)
 
-    def merge(self, other: np.ndarray) -> None:
-        tallies.merge(self.sums, other)
+    def merged(self, other: Self) -> Self:
+        sums, bins = self.sums.copy(), self.bins
+        tallies.merge(sums, other.sums)
+        if bins.size:
+            joins = enumerate((np.add, np.minimum, np.maximum))
+            bins = np.stack([join(bins[..., i], other.bins[..., i]) for i, join in joins], axis=-1)
+        return type(self)(sums, bins)
+
+    def flat(self) -> np.ndarray:
+        return np.append(self.sums, self.bins)
+
+    def from_flat(self, values: np.ndarray) -> Self:
+        """A tally of this shape."""
+        sums, bins = np.split(values, [self.sums.size])
+        return type(self)(sums.reshape(self.sums.shape), bins.reshape(self.bins.shape))
 
     @property
     def count(self) -> int:

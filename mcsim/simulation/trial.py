@@ -10,9 +10,13 @@ from mcsim.data.design import Cell
 from mcsim.errors import InputError
 from mcsim.model.model import Model
 from mcsim.plugins.identity import digest
+from mcsim.plugins.user_code import UserCode
+from mcsim.simulation.job import Job
+from mcsim.simulation.measurements.base import OptionalMeasurement
 from mcsim.simulation.supply import Supply
 
 _TINY = Cell(2, 3, 5)
+_STUDIES = 32
 
 
 def _scores(model: Model, cell: Cell, studies: int) -> list[list[np.ndarray]]:
@@ -24,25 +28,43 @@ def _scores(model: Model, cell: Cell, studies: int) -> list[list[np.ndarray]]:
     ]
 
 
-def try_user_code(models: list[Model], estimand: Estimand, cell: Cell) -> dict[str, str]:
+def try_user_code(
+    setups: list[tuple[Model, Estimand, list[OptionalMeasurement]]], cell: Cell
+) -> dict[str, str]:
     """Returns the digest of each file that the code was seen to depend on."""
     inputs: dict[str, str] = {}
-    distinct = {digest([code.identity() for code in m.user_code]): m for m in reversed(models)}
-    for model in (model for model in distinct.values() if model.user_code):
-        with ExitStack() as watchers:
-            for code in model.user_code:
-                watchers.enter_context(code.watched())
-            first, second = (np.hstack([*map(np.vstack, _scores(model, _TINY, 8))]) for _ in "12")
-        if not np.array_equal(first, second):
-            raise InputError(
-                f"{' or '.join(code.label for code in model.user_code)} gave other numbers for the "
-                "same seed; draw only from the `rng` argument, and keep no state between calls"
-            )
-        for code in model.user_code:
+    tried: set[str] = set()
+
+    def is_new(codes: list[UserCode]) -> bool:
+        identity = digest([code.identity() for code in codes]) if codes else ""
+        was_tried = not codes or identity in tried
+        tried.add(identity)
+        return not was_tried
+
+    for model, estimand, measurements in setups:
+        if is_new(model.user_code):
+            _try_components(model)
+        merits = [estimand.code] if isinstance(estimand, UserFunction) else []
+        if is_new(merits):
+            reading = _scores(model, Cell(1, cell.n0, cell.n1), 2)[0]
+            with merits[0].watched():
+                estimand.values(*reading)
+        for measurement in measurements:
+            if is_new(measurement.user_code):
+                job = Job(model, cell, measurement, 0)
+                measurement.try_user_code(job.supplies(0, min(job.chunk_studies, _STUDIES))[0])
+        for code in (*model.user_code, *merits, *(c for m in measurements for c in m.user_code)):
             inputs |= code.inputs
-    if isinstance(estimand, UserFunction):
-        reading = _scores(models[0], Cell(1, cell.n0, cell.n1), 2)[0]
-        with estimand.code.watched():
-            estimand.values(*reading)
-        inputs |= estimand.code.inputs
     return inputs
+
+
+def _try_components(model: Model) -> None:
+    with ExitStack() as watchers:
+        for code in model.user_code:
+            watchers.enter_context(code.watched())
+        first, second = (np.hstack([*map(np.vstack, _scores(model, _TINY, 8))]) for _ in range(2))
+    if not np.array_equal(first, second):
+        raise InputError(
+            f"{' or '.join(code.label for code in model.user_code)} gave other numbers for the "
+            "same seed; draw only from the `rng` argument, and keep no state between calls"
+        )

@@ -16,6 +16,8 @@ FIXED_LABELS: dict[str, list[Any]] = {
     "component": list(VARIANCE_PARTS),
     "constraint": list(CONSTRAINTS),
     "equation": [75, *MOMENTS],
+    "merit_equation": [20, 21, 22, 141],
+    "covariance": ["Var", "Cov1", "Cov2", "Cov3"],
     "alpha_term": list(range(1, 8)),
     "beta_term": [1, 2, 3],
     "delta_term": [1, 2, 3],
@@ -42,3 +44,8 @@ class Variable:
 
 def names_of(variables: Iterable[Variable]) -> list[str]:
     return [name for variable in variables for name in variable.names]
+
+
+def judged_name(names: Iterable[Any]) -> str:
+    """The prediction that the simulated variance is held to."""
+    return "clustered_variance" if "clustered_variance" in names else "ten_term"

@@ -1,11 +1,14 @@
 """What is common to measurements that need all the scores of a study at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mcsim.data.batch import Batch
 from mcsim.data.design import Cell
 from mcsim.kernels.simd import LANES, odd_vectors
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import Measurement
+from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
 
 _USUAL_VALUES, _MOST_VALUES = 1 << 22, 1 << 24  # in the analysis of one batch
@@ -22,6 +25,15 @@ class WholeStudies(Measurement):
 
     def held_values(self, model: Model, cell: Cell) -> int:
         return model.readings(cell) * (cell.n0 + cell.n1)
+
+    def batches(self, supply: Supply, draws: Draws | None = None) -> Iterator[tuple[Batch, int]]:
+        at_once, samplers = self.batch_studies(supply), supply.samplers(draws)
+        return supply.batches(self.design, at_once, samplers, ranks_only=self.ranks_only)
+
+    @property
+    def ranks_only(self) -> bool:
+        """Whether the order of the scores is all that matters."""
+        return self.is_auc
 
     def batch_studies(self, supply: Supply) -> int:
         rows, cell = supply.model.readings(supply.cell), supply.cell

@@ -21,10 +21,10 @@ class Span(NamedTuple):
     def cost(self) -> float:
         return (self.stop - self.start) * self.job.cost
 
-    def run(self) -> list[np.ndarray]:
+    def run(self) -> list[Tally]:
         size = self.job.chunk_studies
         return [
-            self.job.run_chunk(start // size, min(size, self.stop - start)).sums
+            self.job.run_chunk(start // size, min(size, self.stop - start))
             for start in range(self.start, self.stop, size)
         ]
 
@@ -33,6 +33,8 @@ class Span(NamedTuple):
 class Work:
     job: Job
     goal: Goal
+    tag: str = ""
+    """Tells apart works that take one job to different goals in the same run."""
     whole: Tally = field(init=False)
     """The whole chunks so far, from which a longer run carries on."""
     tally: Tally = field(init=False)
@@ -45,7 +47,7 @@ class Work:
 
     @property
     def key(self) -> str:
-        return f"{self.job.key}-{type(self.goal).__name__}"
+        return f"{self.job.key}-{type(self.goal).__name__}{self.tag}"
 
     @property
     def exact(self) -> bool:
@@ -68,22 +70,21 @@ class Work:
         stop = min(self.wanted, 32 * start) if start else self.wanted
         return Span(self.job, start, -(-stop // size) * size)
 
-    def accept(self, chunk: np.ndarray) -> None:
+    def accept(self, chunk: Tally) -> None:
         """Take the next chunk, unless the goal is already met."""
         if self.done:
             return
-        merged = Tally(self.whole.sums.copy())  # an interrupt must never see half a merge
-        merged.merge(chunk)
+        merged = self.whole.merged(chunk)  # a copy, so that an interrupt never sees half a merge
         if merged.count % self.job.chunk_studies == 0:
             self.whole = merged
         self.tally, self.wanted = merged, self.goal.wanted(merged)
 
     def state(self) -> np.ndarray:
-        return np.concatenate([self.whole.sums.ravel(), self.tally.sums.ravel()])
+        return np.append(self.whole.flat(), self.tally.flat())
 
     def resume(self, state: np.ndarray) -> None:
         """Carry on from a stored state, if it is further on and has not overshot."""
-        whole, tally = map(Tally, state.reshape(2, *self.whole.sums.shape))
+        whole, tally = map(self.whole.from_flat, state.reshape(2, -1))
         if (
             whole.count < self.whole.count
             or self.done

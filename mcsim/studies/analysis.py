@@ -14,7 +14,7 @@ from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.rates import Sensitivity, Specificity
 from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.inference import BoundedInference, Inference
-from mcsim.analysis.methods import DEFAULT_METHOD, METHODS, MethodName
+from mcsim.analysis.methods import METHODS, MethodName
 from mcsim.common.fields import Probability, Real, Spec, within
 from mcsim.common.files import PathLike
 from mcsim.common.problems import validated
@@ -45,7 +45,7 @@ def analyze(
     threshold: float | None = None,
     fixed_readers: bool = False,
     algorithm: str | None = None,
-    method: str = DEFAULT_METHOD,
+    method: str = "unbiased",
 ) -> Analysis:
     """Estimate and test the AUCs of a real study, complete or not.
 

@@ -1,4 +1,8 @@
-"""The seven- and ten-term expansions (Eqs. 28 and 121–124)."""
+"""The seven- and ten-term expansions (Eqs. 28 and 121–124), and their extension to patients.
+
+Two cases of one patient are siblings. Comparisons can then be related in five more ways, which
+add fifteen terms to the ten. docs/theory.md gives the formula.
+"""
 
 from typing import Any
 
@@ -14,6 +18,15 @@ VARIANCE_PARTS = {
 
 MERIT_TERMS = ("case", "reader and reader×case", "noise")
 """Those of Eq. 116, which holds for any estimand."""
+
+CASE_PART, READER_PART, INTERACTION_PART, NOISE_PART = range(4)
+PART_OF_TERM = np.repeat([0, 1, 2, 3, 0, 2, 3], [3, 1, 3, 3, 5, 5, 5])
+"""The variance part of each of the ten terms, and then of the fifteen for siblings."""
+PART_OF_MERIT_TERM = np.array([CASE_PART, READER_PART, NOISE_PART])
+
+STRANGER, SIBLING, SAME_CASE = range(3)
+PATTERNS = np.array([(0, 0), (2, 0), (0, 2), (2, 2), (1, 0), (0, 1), (1, 2), (2, 1), (1, 1)])
+"""[pattern, truth]: how the cases of two comparisons are related. The paper has the first four."""
 
 THIRTEEN_NAMES = (*TEN_NAMES[:4], "α5", "α6", "α7", *TEN_NAMES[4:])
 ALPHA, BETA, DELTA = slice(0, 7), slice(7, 10), slice(10, 13)
@@ -37,44 +50,90 @@ def coefficients(moments: np.ndarray) -> np.ndarray:
     absent one, the present one, both. A constant added to all moments changes nothing. Without
     the moments of a second reading, β and δ are NaN.
     """
-    other_reader, afresh, same_reading = moments
+    other_reader, afresh, same_reading = moments[:, :4]
     case = _by_cases(other_reader, other_reader[0])
     one_reading, lasting = _by_cases(same_reading, afresh[0]), _by_cases(afresh, afresh[0])
     reader = afresh[:1] - other_reader[:1]
     return np.concatenate([case, reader, one_reading - case, lasting - case, one_reading - lasting])
 
 
-def _ten_weights(case: Any, same_reader: Any, k: Any) -> np.ndarray:
-    noise = [weight / k for weight in same_reader[1:]]
-    return np.stack(np.broadcast_arrays(*case, *same_reader, *noise), axis=-1)
+def sibling_coefficients(moments: np.ndarray) -> np.ndarray:
+    """The fifteen coefficients for siblings, from moments[relation, pattern] of all PATTERNS."""
+    _, absent, present, _, sibling0, sibling1, *pairs = moments.T - moments[:, 0]
+    margins = sibling0 + present, absent + sibling1, sibling0 + sibling1
+    by_relation = np.transpose([sibling0, sibling1, *(np.array(pairs) - margins)])
+    return np.diff(by_relation, axis=0, prepend=0).ravel()
 
 
-def weights(n_readers: Any, n0: Any, n1: Any, k: Any = 1) -> np.ndarray:
-    """[..., 10]: what multiplies each of the ten coefficients in a fully crossed study."""
+def _in_order(case: Any, same_reader: Any, k: Any) -> np.ndarray:
+    """From the weights of each pattern for any two readers, and for one reader twice."""
+    reader, *interaction = same_reader
+    parts = case, interaction, [weight / k for weight in interaction]
+    ten = [*case[:3], reader, *parts[1][:3], *parts[2][:3]]
+    siblings = [weight for part in parts for weight in part[3:]]
+    return np.stack(np.broadcast_arrays(*ten, *siblings), axis=-1)
+
+
+def _by_pattern(first: Any, second: Any, per_patient: int) -> list[Any]:
+    """For two readings of the cases in spans [..., truth, (start, stop)]: the chance of each
+    pattern but the first, if a case of each truth is picked from each."""
+    (start, stop), (other_start, other_stop) = (np.moveaxis(s, -1, 0) for s in (first, second))
+
+    def of_one_patient(these: Any, those: Any) -> Any:
+        """The pairs from the first so many cases, and the first so many, that share a patient."""
+        whole, rest = np.divmod(np.minimum(these, those), per_patient)
+        last = np.minimum(np.maximum(these, those) - whole * per_patient, per_patient)
+        return whole * per_patient**2 + rest * last
+
+    pairs = np.maximum((stop - start) * (other_stop - other_start), 1)
+    same = (np.minimum(stop, other_stop) - np.maximum(start, other_start)).clip(0)
+    chances = {STRANGER: np.ones(2), SAME_CASE: same / pairs}
+    if per_patient > 1:
+        ends = of_one_patient(stop, other_stop) + of_one_patient(start, other_start)
+        related = ends - of_one_patient(start, other_stop) - of_one_patient(stop, other_start)
+        chances[SIBLING] = (related - same) / pairs
+    patterns = PATTERNS[1:] if per_patient > 1 else PATTERNS[1:4]
+    return [chances[absent][..., 0] * chances[present][..., 1] for absent, present in patterns]
+
+
+def weights(n_readers: Any, n0: Any, n1: Any, k: Any = 1, per_patient: int = 1) -> np.ndarray:
+    """[..., term]: what multiplies each coefficient in a fully crossed study.
+
+    There are ten terms, or twenty-five with several cases a patient.
+    """
     absent, present = 1 / np.asarray(n0, float), 1 / np.asarray(n1, float)
     case = [absent, present, absent * present]
-    return _ten_weights(case, [weight / n_readers for weight in (1.0, *case)], k)
+    if per_patient > 1:
+        stops = np.stack(np.broadcast_arrays(n0, n1), axis=-1)
+        spans = np.stack([0 * stops, stops], axis=-1)
+        case = _by_pattern(spans, spans, per_patient)
+    return _in_order(case, [weight / n_readers for weight in (1.0, *case)], k)
 
 
-def design_weights(spans: np.ndarray, k: int) -> np.ndarray:
-    """[modality, modality, 10]: the weights in the covariance of two modalities' AUCs.
+def design_weights(spans: np.ndarray, k: int, per_patient: int = 1) -> np.ndarray:
+    """[modality, modality, term]: the weights in the covariance of two modalities' AUCs.
 
     `spans` is [modality, reader, truth, (start, stop)]. In place of 1/N, two readings have the
     number of cases that they share over the product of the numbers that they read.
     """
-    result = np.empty((len(spans), len(spans), 10))
-    counts = np.maximum(spans[..., 1] - spans[..., 0], 1)
     readers = spans[..., 0, 1] > 0
-    for a, b in np.ndindex(result.shape[:2]):
-        first, second = spans[a, :, None], spans[b, None]
-        shared = np.minimum(first[..., 1], second[..., 1]) - np.maximum(
-            first[..., 0], second[..., 0]
-        )
-        absent, present = np.moveaxis(
-            shared.clip(0) / (counts[a, :, None] * counts[b, None]), -1, 0
-        )
-        case = [absent, present, absent * present]
+
+    def between(a: int, b: int) -> np.ndarray:
+        case = _by_pattern(spans[a, :, None], spans[b, None], per_patient)
         same_reader = [np.sum(readers[a] & readers[b]), *map(np.trace, case)]
         pairs = readers[a].sum() * readers[b].sum()
-        result[a, b] = _ten_weights([part.sum() for part in case], same_reader, k) / pairs
-    return result
+        return _in_order([part.sum() for part in case], same_reader, k) / pairs
+
+    return np.array([[between(a, b) for b in range(len(spans))] for a in range(len(spans))])
+
+
+def by_readers(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From the weights in a covariance of means over readers, those in the mean covariance over
+    cases of one reader's two estimates, and of two readers'. NaN if there is no such pair."""
+    parts = PART_OF_TERM[: weights.shape[-1]]
+    own_share = weights[..., parts == READER_PART]
+    own, others = weights * (parts >= INTERACTION_PART), np.zeros_like(weights)
+    own[..., parts == CASE_PART] = weights[..., parts == INTERACTION_PART]
+    others[..., parts == CASE_PART] = (weights - own)[..., parts == CASE_PART]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return own / own_share, others / (1 - own_share)

@@ -5,9 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.theory.expansion import TEN, coefficients
+from mcsim.theory.expansion import (
+    PATTERNS,
+    SAME_CASE,
+    SIBLING,
+    TEN,
+    coefficients,
+    sibling_coefficients,
+)
 
-CASE, READER, READER_CASE, NOISE = range(4)
+EFFECTS = CASE, READER, READER_CASE, NOISE, PATIENT = range(5)
 """The effects that add up to a score."""
 
 # Tanh-sinh quadrature on (0, 1), which copes with the boundary layer at correlation 1.
@@ -33,14 +40,19 @@ class NormalForm(NamedTuple):
 class Moments(NamedTuple):
     means: np.ndarray
     """[modality]"""
-    ten: np.ndarray
-    """[pair of modalities, 10]: the coefficients in their covariance."""
+    terms: np.ndarray
+    """[pair of modalities, 25]: the ten coefficients in their covariance, then siblings'."""
+
+
+def _terms(moments: np.ndarray) -> np.ndarray:
+    return np.append(coefficients(moments)[TEN], sibling_coefficients(moments))
 
 
 def _common_effects() -> np.ndarray:
     """[relation, pattern, effect, truth]: whether two comparisons have that effect in common."""
-    same_case = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], bool)
-    common = np.zeros((3, 4, 4, 2), bool)
+    same_case = PATTERNS == SAME_CASE
+    common = np.zeros((3, len(PATTERNS), len(EFFECTS), 2), bool)
+    common[:, :, PATIENT] = PATTERNS >= SIBLING
     common[:, :, CASE] = common[1:, :, READER_CASE] = common[2, :, NOISE] = same_case
     common[1:, :, READER] = True
     return common
@@ -63,8 +75,8 @@ def _angles(form: NormalForm, a: int, b: int, truths: list[int]) -> np.ndarray:
     """[relation, pattern]: the arcsine of the correlation of two sums over these truths."""
     first, second = form.total[[a, b]][..., truths]
     if not (first.any() and second.any()):
-        return np.zeros((3, 4))
-    lasting = first if a == b else form.shared[:, truths] * (np.arange(4) != NOISE)[:, None]
+        return np.zeros(_COMMON.shape[:2])
+    lasting = first if a == b else form.shared[:, truths] * np.not_equal(EFFECTS, NOISE)[:, None]
     common = _COMMON[..., truths] * lasting
     # The parts not in common are summed directly: 1 − ρ would lose their digits.
     (same_a, rest_a), (same_b, rest_b) = (
@@ -89,7 +101,7 @@ def _one_comparison(
 ) -> Moments:
     """For the event that one normal sum reaches a level, which it lies h[modality] SDs above."""
     excess = (_excess(h[[a]], h[[b]], _angles(form, a, b, truths))[..., 0, 0] for a, b in pairs)
-    return Moments(_phi(h), np.array([coefficients(moments)[TEN] for moments in excess]))
+    return Moments(_phi(h), np.array([*map(_terms, excess)]))
 
 
 def auc_moments(form: NormalForm, pairs: np.ndarray) -> Moments:
@@ -120,7 +132,7 @@ def rating_moments(form: NormalForm, thresholds: np.ndarray, pairs: np.ndarray) 
     trapezoid = (np.eye(size, k=1) - np.eye(size, k=-1)) / 2
     h = [_reaching(form, truth, thresholds) for truth in (0, 1)]
     x, y = (np.pad(_phi(values), [(0, 0), (1, 0)], constant_values=1) for values in h)
-    ten = []
+    terms = []
     for a, b in pairs:
         absent, present = (
             np.pad(_excess(h[t][a], h[t][b], _angles(form, a, b, [t])), [(0, 0)] * 2 + [(1, 0)] * 2)
@@ -129,5 +141,5 @@ def rating_moments(form: NormalForm, thresholds: np.ndarray, pairs: np.ndarray) 
         # E[s·s′] − μμ′ has a part from each truth's covariances, and one from their product.
         by_absent = trapezoid @ (present + np.outer(y[a], y[b])) @ trapezoid.T
         by_present = trapezoid.T @ np.outer(x[a], x[b]) @ trapezoid
-        ten.append(coefficients((absent * by_absent + present * by_present).sum(axis=(2, 3)))[TEN])
-    return Moments(0.5 + ((x @ trapezoid) * y).sum(axis=1), np.array(ten))
+        terms.append(_terms((absent * by_absent + present * by_present).sum(axis=(2, 3))))
+    return Moments(0.5 + ((x @ trapezoid) * y).sum(axis=1), np.array(terms))

@@ -238,7 +238,10 @@ def test_the_interval_of_a_rate_covers(readers, n, rate):
     st.sampled_from([1, 16]),
 )
 def test_sums_over_readers_give_what_pairs_of_rows_do(modalities, readers, k, n0, n1, studies):
-    layout, rng = Design().layout(Cell(readers, n0, n1, k), modalities), np.random.default_rng(n0)
+    layout, rng = (
+        Design().layout(Cell(readers, n0, n1, k), "ABC"[:modalities]),
+        np.random.default_rng(n0),
+    )
     batch = Batch(
         layout, *(rng.integers(0, 5, (len(layout.reader), n, studies)) * 1.0 for n in (n0, n1))
     )

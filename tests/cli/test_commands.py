@@ -16,8 +16,16 @@ def test_run_ends_in_a_table_a_file_and_a_figure():
     assert cli("run", "stored.yaml", "--no-figure").stdout == outcome.stdout
 
 
+SAME = """
+class Same:
+    def draw(self, rng, truth, shape):  # every case alike, which the theory does not allow
+        return rng.random((1, shape[1])).repeat(shape[0], 0)
+"""
+
+
 def test_disagreement_has_exit_status_1():
-    text = YAML.replace("kind: normal, separation", "kind: clustered, correlation: 1, separation")
+    write("same.py", SAME)
+    text = YAML.replace("kind: normal, separation: 1.5, variance: 0.3", "kind: 'same.py:Same'")
     outcome = cli("run", write("c.yaml", text), "--set", "replicates=2e4")
     assert outcome.exit_code == cli("show", "c.nc").exit_code == 1
     assert "DISAGREE" in outcome.stdout

@@ -35,6 +35,8 @@ def test_the_manual_lists_the_declared_variables():
         for v in (
             *performance.VARIABLES,
             *predicted.AUC_VARIABLES,
+            predicted.CLUSTERED,
+            predicted.MERIT_MOMENTS,
             *measured,
             *diagnostics.VARIABLES,
         )

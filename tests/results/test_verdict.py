@@ -87,6 +87,7 @@ def test_the_tolerance_grows_with_the_number_of_cells(example):
 
 
 @pytest.mark.parametrize(("correlation", "agrees"), [(0, True), (0.8, False)])
-def test_correlated_cases_fail(correlation, agrees):
+def test_correlated_cases_fail_the_papers_prediction(correlation, agrees):
     cases = {"kind": "clustered", "separation": 1.5, "variance": 1, "correlation": correlation}
-    assert bool(mcsim.verdict(run(NORMAL | {"cases": cases}, 5, 20, 21))) is agrees
+    result = run(NORMAL | {"cases": cases}, 5, 20, 21).drop_vars("clustered_variance")
+    assert bool(mcsim.verdict(result)) is agrees

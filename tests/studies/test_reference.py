@@ -1,5 +1,6 @@
 """Against what iMRMC, MRMCaov, RJafroc and exact integration give on public data."""
 
+import itertools
 import json
 
 import numpy as np
@@ -20,7 +21,10 @@ def near(expected):
 @pytest.fixture(scope="module")
 def both(reference):
     published = json.loads((reference / "studies.json").read_text())
-    return lambda name: (mcsim.analyze(reference / f"data/{name}.csv"), published[name])
+    return lambda name, **options: (
+        mcsim.analyze(reference / f"data/{name}.csv", **options),
+        published[name],
+    )
 
 
 def test_all_irm_files_match_exact_integration(reference):
@@ -56,10 +60,12 @@ def test_variances_and_coefficients_match_imrmc(both, name):
         assert found["alpha"] == near(a + b - 2 * np.array(list(expected["BCK"].values())))
 
 
-@pytest.mark.parametrize("name", TWO_MODALITIES)
-def test_tests_match_mrmcaov(both, name):
-    ours, theirs = both(name)
-    expected = theirs["mrmcaov"]["unbiased"]
+@pytest.mark.parametrize(
+    "name, method", [*itertools.product(TWO_MODALITIES, ["unbiased", "jackknife", "DeLong"])]
+)
+def test_tests_match_mrmcaov(both, name, method):
+    ours, theirs = both(name, method=method.lower())
+    expected = theirs["mrmcaov"][method]
     pairs = zip(
         [*ours["modalities"].values(), *ours["differences"]],
         expected["means"] + expected["diffs"],
@@ -108,3 +114,14 @@ def test_a_reader_who_lacks_one_modality_leaves_the_power_of_the_others(referenc
         for part in (table, table[table.reader != 4], lacking)
     )
     assert [whole, without, gap] == pytest.approx([0.84, 0.75, 0.75], abs=0.006)
+
+
+@pytest.mark.parametrize("name", INCOMPLETE.split())
+def test_jackknife_errors_of_incomplete_studies_match_mrmcaov(both, name):
+    ours, theirs = both(name, method="jackknife")
+    expected = theirs["mrmcaov"]["jackknife"]
+    assert [m["se"] for m in ours["modalities"].values()] == near(
+        [m["StdErr"] for m in expected["means"]]
+    )
+    if len(expected["diffs"]) == 1:
+        assert ours["differences"][0]["se"] == near(expected["diffs"][0]["StdErr"])

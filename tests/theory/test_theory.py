@@ -134,7 +134,7 @@ def test_auc_sets_the_separation():
 
 @given(st.tuples(*4 * [st.integers(1, 9)]))
 def test_design_weights_reduce_to_the_crossed_ones(sizes):
-    weights = expansion.design_weights(Design().spans(Cell(*sizes), 2), sizes[3])
+    weights = expansion.design_weights(Design().spans(Cell(*sizes), "AB"), sizes[3])
     assert weights[0, 1] == pytest.approx(expansion.weights(*sizes))
 
 

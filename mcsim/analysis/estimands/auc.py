@@ -8,13 +8,14 @@ import numpy as np
 from mcsim.analysis.covariances import Covariances, PairCovariances
 from mcsim.analysis.crossed import CrossedCovariances, suits_sums
 from mcsim.analysis.estimands.base import BuiltInEstimand
+from mcsim.analysis.influence import Influence
+from mcsim.analysis.patients import patient_covariances
 from mcsim.data.batch import ABSENT, PRESENT, Batch, Layout
 from mcsim.kernels.moments.pair_terms import auc_terms, shared_products
 from mcsim.kernels.ranking.overlaps import overlap_sums
 from mcsim.kernels.ranking.placements import placements
+from mcsim.kernels.ranking.resampled import weighted_aucs
 from mcsim.kernels.ranking.wins import doubled_wins
-
-_TERMS = ((ABSENT,), (PRESENT,), (ABSENT, PRESENT))
 
 
 class Auc(BuiltInEstimand):
@@ -23,22 +24,38 @@ class Auc(BuiltInEstimand):
 
     kind: Literal["auc"] = "auc"
 
+    @property
+    def chance(self) -> float:
+        return 0.5
+
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         return doubled_wins(absent, present) / (2 * len(absent) * len(present))
 
     def rescaled(self, convert: Callable[[float], float]) -> Self:
         return self
 
+    def influence(self, batch: Batch) -> Influence:
+        sums, workload = placements(batch.absent, batch.present, False), batch.layout.workload
+        pairs = 2 * workload[::-1, :, None, None]
+        return Influence.of(
+            batch, {ABSENT: sums.absent / pairs[0], PRESENT: sums.present / pairs[1]}
+        )
+
+    def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
+        return weighted_aucs(scores, scores.argsort(), n0, counts)
+
     def covariances(self, batch: Batch) -> Covariances:
         if suits_sums(batch):
-            return CrossedCovariances.of(batch, _TERMS)
+            return CrossedCovariances.of(batch, self.terms)
+        if batch.patients:
+            return patient_covariances(batch, self.terms, self.influence(batch))
         layout, sums = batch.layout, placements(batch.absent, batch.present)
         partial, rows = _partly_overlapping(layout)
         overlaps = overlap_sums(batch.absent, batch.present, rows)
         products = map(shared_products, (sums.absent, sums.present), layout.read, layout.shared)
         estimates = auc_terms(*products, sums.concordance, layout.shared, partial, overlaps)
         aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
-        return PairCovariances(layout, _TERMS, layout.by_unit(aucs), estimates)
+        return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates)
 
 
 def _partly_overlapping(layout: Layout) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """A user's figure of merit."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,15 @@ class UserFunction(Estimand):
     def __init__(self, code: UserCode) -> None:
         code.check_parameters(positional=2)
         self.code, self.kind = code, code.name
+        try:
+            low, high = map(float, getattr(code.target(), "bounds", (-math.inf, math.inf)))
+        except (TypeError, ValueError):
+            raise ValueError(f"{code.label}.bounds must be two numbers") from None
+        self._bounds = low, high
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self._bounds
 
     def describe(self) -> dict[str, Any]:
         return self.code.describe()
@@ -32,6 +42,7 @@ class UserFunction(Estimand):
         with blaming(who):
             values = self.code.target()(*scores, **self.code.parameters)
         values = checked(values, absent.shape[1:], who)
-        if values.min() < 0 or values.max() > 1:
-            raise InputError(f"{who} returned values outside 0 to 1, which the verdict relies on")
+        low, high = self.bounds
+        if values.min() < low or values.max() > high:
+            raise InputError(f"{who} returned values outside its bounds, {low:g} to {high:g}")
         return values

@@ -16,6 +16,10 @@ class PartialAuc(BuiltInEstimand):
     kind: Literal["partial_auc"] = "partial_auc"
     max_fpf: Probability
 
+    @property
+    def chance(self) -> float:
+        return self.max_fpf**2 / 2
+
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         return partial_areas(absent, present, self.max_fpf)
 

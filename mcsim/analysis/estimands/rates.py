@@ -7,6 +7,9 @@ import numpy as np
 
 from mcsim.analysis.covariances import Covariances, PairCovariances
 from mcsim.analysis.estimands.base import BuiltInEstimand
+from mcsim.analysis.influence import Influence
+from mcsim.analysis.pairs import Terms
+from mcsim.analysis.patients import patient_covariances
 from mcsim.common.fields import Real
 from mcsim.data.batch import ABSENT, PRESENT, Batch
 from mcsim.kernels.moments.pair_terms import shared_products
@@ -22,6 +25,10 @@ class Rate(BuiltInEstimand):
     truth: ClassVar[int]
 
     threshold: Real
+
+    @property
+    def chance(self) -> float:
+        return 0.5
 
     def _right(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         threshold = np.float64(self.threshold)  # a Python float would be rounded to float32
@@ -41,21 +48,34 @@ class Rate(BuiltInEstimand):
     def rescaled(self, convert: Callable[[float], float]) -> Self:
         return self.model_copy(update={"threshold": convert(self.threshold)})
 
+    def influence(self, batch: Batch) -> Influence:
+        return Influence.of(batch, {self.truth: self._right(batch.absent, batch.present)})
+
+    def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
+        cases = slice(n0, None) if self.truth else slice(n0)
+        right, read = self._right(scores[:, cases], scores[:, cases]), ~np.isnan(scores[:, cases])
+        with np.errstate(invalid="ignore"):
+            return (right @ counts[cases]) / (read @ counts[cases])
+
     def covariances(self, batch: Batch) -> Covariances:
+        if batch.patients:
+            return patient_covariances(batch, self.terms, self.influence(batch))
         layout, truth = batch.layout, self.truth
         right = self._right(batch.absent, batch.present).astype(np.int32)
         products, totals = shared_products(right, layout.read[truth], layout.shared[truth])
         shared = layout.shared[truth][np.triu_indices(len(layout.reader))][:, None]
         estimates = (products - totals / shared.clip(1)) / (shared - 1).clip(1)
         rates = right.sum(axis=1) / layout.workload[truth, :, None]
-        return PairCovariances(layout, ((truth,),), layout.by_unit(rates), estimates[None])
+        return PairCovariances(batch, self.terms, layout.by_unit(rates), estimates[None])
 
 
 class Sensitivity(Rate):
     truth: ClassVar[int] = PRESENT
+    terms: ClassVar[Terms] = ((PRESENT,),)
     kind: Literal["sensitivity"] = "sensitivity"
 
 
 class Specificity(Rate):
     truth: ClassVar[int] = ABSENT
+    terms: ClassVar[Terms] = ((ABSENT,),)
     kind: Literal["specificity"] = "specificity"

@@ -76,3 +76,13 @@ def add(into: np.ndarray, values: np.ndarray) -> None:
     for group in range(len(into)):
         _summarise(values[group], block)
         _merge(into[group], block)
+
+
+@kernel
+def add_to_bins(bins: np.ndarray, values: np.ndarray) -> None:
+    """Keep the count, the least and the greatest of each group's first quantity, in the
+    bins[group, bin, 3] that its last quantity names."""
+    for group in range(len(bins)):
+        for study in range(values.shape[2]):
+            kept, value = bins[group, int(values[group, -1, study])], values[group, 0, study]
+            kept[0], kept[1], kept[2] = kept[0] + 1, min(kept[1], value), max(kept[2], value)

@@ -30,7 +30,8 @@ def fits_lanes(absent: np.ndarray, present: np.ndarray) -> bool:
     return studies % LANES == 0 and n0 * present.shape[1] <= _MOST_PAIRS_IN_LANES
 
 
-def placements(absent: np.ndarray, present: np.ndarray) -> Placements:
+def placements(absent: np.ndarray, present: np.ndarray, products: bool = True) -> Placements:
+    """Without `products`, the concordance is left at 0, which is much quicker."""
     rows, n0, studies = absent.shape
     n1 = present.shape[1]
     if fits_lanes(absent, present):
@@ -39,13 +40,13 @@ def placements(absent: np.ndarray, present: np.ndarray) -> Placements:
             np.zeros(present.shape, np.int32),
             np.zeros((rows, rows, studies), np.int32),
         )
-        _compare_all(absent, present, *sums)
+        _compare_all(absent, present, *sums, products)
         return sums
     by_case = np.zeros((studies, rows, n0 + n1), np.int32)
     concordance = np.zeros((studies, rows, rows), np.int64)
     for study in range(studies):
         scores = np.concatenate([absent[..., study], present[..., study]], axis=1)
-        _sweep_sorted(scores, scores.argsort(), n0, by_case[study], concordance[study])
+        _sweep_sorted(scores, scores.argsort(), n0, by_case[study], concordance[study], products)
     parts = by_case[..., :n0], by_case[..., n0:], concordance
     return Placements(*(np.ascontiguousarray(np.moveaxis(part, 0, -1)) for part in parts))
 
@@ -57,6 +58,7 @@ def _compare_all(
     by_absent: np.ndarray,
     by_present: np.ndarray,
     concordance: np.ndarray,
+    with_products: bool,
 ) -> None:
     """For each absent case, pack its comparisons into bits; products are then bit counts."""
     rows, n0, studies = absent.shape
@@ -90,7 +92,8 @@ def _compare_all(
                     store(bits, word + WIDTH, reached)
                     total += count_bits(above) + count_bits(reached)
                 store(by_absent, (row * n0 + i) * studies + study, total)
-            _add_products(bits, rows, row_size, products)
+            if with_products:
+                _add_products(bits, rows, row_size, products)
         for cell in range(rows * n1):
             store(by_present, cell * studies + study, load(columns, cell * WIDTH, WIDTH))
         for cell in range(rows * rows):
@@ -154,7 +157,12 @@ def _doubled_below(cases: Any, n0: int, ranks: Any, tree: np.ndarray, tied: np.n
 
 @kernel
 def _sweep_sorted(
-    scores: np.ndarray, orders: np.ndarray, n0: int, by_case: np.ndarray, concordance: np.ndarray
+    scores: np.ndarray,
+    orders: np.ndarray,
+    n0: int,
+    by_case: np.ndarray,
+    concordance: np.ndarray,
+    with_products: bool,
 ) -> None:
     """N log N a pair of rows: walk up one row's order, with a Fenwick tree on the other's ranks."""
     rows = len(scores)
@@ -162,7 +170,7 @@ def _sweep_sorted(
     read = np.empty(rows, np.int64)
     for row in range(rows):
         read[row] = _rank(scores[row], orders[row], n0, by_case[row], ranks[row])
-    for other in range(rows):
+    for other in range(rows if with_products else 0):
         theirs = ranks[other]
         size = theirs[orders[other, max(read[other] - 1, 0)]] + 1
         for row in range(other + 1):

@@ -1,4 +1,4 @@
-"""Channels for the channelised Hotelling observer: [channel, row, column], about the centre."""
+"""Channels for the channelised Hotelling observer: [channel, ...image], about the centre."""
 
 import numpy as np
 from numpy.polynomial.laguerre import lagvander
@@ -8,7 +8,7 @@ _OCTAVE_ENVELOPE = 0.562  # the envelope's SD, in wavelengths, that passes one o
 
 
 def _coordinates(shape: tuple[int, ...]) -> np.ndarray:
-    return np.indices(shape) - (np.array(shape)[:, None, None] - 1) / 2
+    return (np.indices(shape).T - (np.array(shape) - 1) / 2).T
 
 
 def laguerre_gauss(shape: tuple[int, ...], count: int, width: float) -> np.ndarray:
@@ -18,11 +18,14 @@ def laguerre_gauss(shape: tuple[int, ...], count: int, width: float) -> np.ndarr
 
 
 def gabor(shape: tuple[int, ...], count: int, width: float) -> np.ndarray:
-    """`count` octave bands, from the wavelength `width` down, in each orientation and phase."""
-    y, x = _coordinates(shape)
+    """`count` octave bands, from the wavelength `width` down, in each orientation and phase.
+
+    In three dimensions the waves run within the slices, and the envelope is a sphere.
+    """
+    *_, y, x = coordinates = _coordinates(shape)
     return np.array(
         [
-            np.exp(-(x**2 + y**2) / (2 * (_OCTAVE_ENVELOPE * wavelength) ** 2))
+            np.exp(-(coordinates**2).sum(axis=0) / (2 * (_OCTAVE_ENVELOPE * wavelength) ** 2))
             * np.cos(2 * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength + phase)
             for wavelength in width / 2.0 ** np.arange(count)
             for angle in np.pi * np.arange(GABOR_ORIENTATIONS) / GABOR_ORIENTATIONS

@@ -31,7 +31,7 @@ class Projections:
 
 def project(images: np.ndarray, basis: np.ndarray) -> np.ndarray:
     flat = images.reshape(-1, basis[0].size) @ basis.reshape(len(basis), -1).T
-    return flat.reshape(*images.shape[:-2], len(basis))
+    return flat.reshape(*images.shape[: 1 - basis.ndim], len(basis))
 
 
 def projections_of_pixels(cases: Any, basis: np.ndarray) -> Projections:
@@ -128,6 +128,8 @@ class GaussianImages(Images):
 
     kind: Literal["gaussian_images"] = "gaussian_images"
     size: Side
+    slices: Side | None = None
+    """Makes the images three-dimensional."""
     signal: Blob
     noise_sd: Positive
     correlated_sd: NonNegative = 0.0
@@ -135,7 +137,7 @@ class GaussianImages(Images):
 
     @property
     def case_shape(self) -> tuple[int, ...]:
-        return self.size, self.size
+        return (self.slices, self.size, self.size) if self.slices else (self.size, self.size)
 
     def cost(self, n_cases: int) -> float:
         return n_cases * self.values_per_case * (4 if self.correlated_sd else 0.5)
@@ -149,22 +151,46 @@ class GaussianImages(Images):
     def _root(self) -> np.ndarray:
         return square_root(self._factor)
 
+    @cached_property
+    def _between_slices(self) -> np.ndarray:
+        """The correlation of that part."""
+        return bump(self.slices or 1, np.arange(self.slices or 1), self.correlation_length)
+
+    def _mix_slices(self, matrix: np.ndarray, images: np.ndarray) -> np.ndarray:
+        if not self.slices:
+            return images
+        return (matrix @ images.reshape(-1, self.slices, self.size**2)).reshape(images.shape)
+
     def mean_difference(self) -> np.ndarray:
-        return self.signal.centred(self.size)
+        signal = self.signal.centred(self.size)
+        if not self.slices:
+            return signal
+        return bump(self.slices, (self.slices - 1) / 2, self.signal.width)[:, None, None] * signal
 
     def hotelling(self) -> np.ndarray:
-        return solve_separable(self._factor, self.noise_sd**2, self.mean_difference())
+        """Along the eigenvectors across slices, the problem falls apart into flat ones."""
+        values, vectors = np.linalg.eigh(self._between_slices)
+        planes = self._mix_slices(vectors.T, self.mean_difference()).reshape(
+            -1, self.size, self.size
+        )
+        solved = [
+            solve_separable(np.sqrt(value) * self._factor, self.noise_sd**2, plane)
+            for value, plane in zip(values.clip(0), planes, strict=True)
+        ]
+        return self._mix_slices(vectors, np.reshape(solved, self.case_shape))
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
         images = rng.normals(shape + self.case_shape, sd=self.noise_sd)
         if self.correlated_sd:
-            images += self._root @ rng.normals(images.shape) @ self._root
+            planes = self._root @ rng.normals(images.shape) @ self._root
+            images += self._mix_slices(square_root(self._between_slices), planes)
         if truth:
             images += self.mean_difference()
         return images
 
     def projections(self, basis: np.ndarray) -> Projections:
-        spread = self._factor @ basis @ self._factor + self.noise_sd**2 * basis
+        planes = self._factor @ basis @ self._factor
+        spread = self._mix_slices(self._between_slices, planes) + self.noise_sd**2 * basis
         root, signal = square_root(project(spread, basis)), project(self.mean_difference(), basis)
 
         def draw(rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
+from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, NonNegative, whole
+from mcsim.errors import suggestion
 from mcsim.model.imaging import channels
+from mcsim.model.imaging.arrays import ArrayField, ArraySource, array_source
 from mcsim.model.imaging.images import (
     Images,
     Projections,
@@ -19,6 +22,8 @@ from mcsim.model.roles import Component
 from mcsim.model.stream import Stream
 
 _TRAINING_AT_ONCE = 64
+_MOST_CHANNELS = 240
+_FAMILIES = {"laguerre_gauss": channels.laguerre_gauss, "gabor": channels.gabor}
 
 
 class Attached(NamedTuple):
@@ -29,7 +34,32 @@ class Attached(NamedTuple):
     noise: Any = None
 
 
+def check_images(cases: Any, shape: tuple[int, ...] | None = None, key: str = "") -> None:
+    """Refuse cases that are no images, or not of the shape of the observer's own `key`."""
+    if len(getattr(cases, "case_shape", ())) not in (2, 3):
+        raise ValueError("needs cases that are images")
+    if shape not in (None, cases.case_shape):
+        raise KeyProblem(f"is for images of shape {shape}, and these are {cases.case_shape}", key)
+
+
+def projected(cases: Any, basis: np.ndarray) -> Projections:
+    return (
+        cases.projections(basis)
+        if isinstance(cases, Images)
+        else projections_of_pixels(cases, basis)
+    )
+
+
+def for_training(cases: Any) -> Any:
+    return cases.for_training() if isinstance(cases, Images) else cases
+
+
 class Observer(Component):
+    @property
+    def learns(self) -> bool:
+        """Whether it is made from images, and so must be tested on others."""
+        return True
+
     def check(self, cases: Any) -> None:
         """Raise a ValueError if it cannot read these cases."""
         raise NotImplementedError
@@ -54,19 +84,36 @@ class Template(Observer):
                 "use kind channelised"
             )
 
-    def template(self, cases: Images) -> np.ndarray:
-        template = cases.hotelling() if self.kind == "hotelling" else cases.mean_difference()
-        return template / (np.linalg.norm(template) or 1)
+    def _weights(self, cases: Images) -> np.ndarray:
+        return cases.hotelling() if self.kind == "hotelling" else cases.mean_difference()
 
     def attach(self, cases: Any, alone: bool) -> Attached:
-        template = self.template(cases.for_training())
+        template = self._weights(for_training(cases))
+        template = template / (np.linalg.norm(template) or 1)
         if alone and not self.perturbation:
-            return Attached(cases.projections(template[None]), _Templates(np.ones(1), 0))
-        return Attached(cases, _Templates(template.ravel(), self.perturbation))
+            return Attached(projected(cases, template[None]), Templates(np.ones(1), 0))
+        return Attached(cases, Templates(template.ravel(), self.perturbation))
+
+
+class OwnTemplate(Template):
+    kind: Literal["template"] = "template"  # type: ignore[assignment]
+    template: ArrayField
+
+    @property
+    def learns(self) -> bool:
+        return False
+
+    def check(self, cases: Any) -> None:
+        check_images(cases, self.template.shape, "template")
+        if not self.template.open().any():
+            raise KeyProblem("is zero everywhere", "template")
+
+    def _weights(self, cases: Images) -> np.ndarray:
+        return np.array(self.template.open(), np.float64)
 
 
 @dataclass(frozen=True)
-class _Templates:
+class Templates:
     template: np.ndarray
     perturbation: float
     takes_vectors = True
@@ -90,42 +137,68 @@ def _dot(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.einsum("csv,sv->cs", vectors, weights, order="C")
 
 
+def _channels(value: Any, info: ValidationInfo) -> Any:
+    if isinstance(value, str) and not value.lower().endswith(".npy") and ":" not in value:
+        if value not in _FAMILIES:
+            raise ValueError(f"must be a .npy file or a family; {suggestion(value, _FAMILIES)}")
+        return value
+    return array_source(value, info)
+
+
 class Channelised(Observer):
     """Each reader learns a Hotelling template on the channels from its own training images."""
 
     kind: Literal["channelised"] = "channelised"
-    channels: Literal["laguerre_gauss", "gabor"] = "laguerre_gauss"
-    count: Annotated[int, whole(1, 30)]
-    width: Width
+    channels: Annotated[Any, PlainValidator(_channels), PlainSerializer(str)] = "laguerre_gauss"
+    """A family, which needs a `count` and a `width`; or the user's own."""
+    count: Annotated[int, whole(1, 30)] | None = None
+    width: Width | None = None
     training: Annotated[int, whole(2, 1_000_000)]
     """Images of each truth."""
 
+    @property
+    def _has_own(self) -> bool:
+        return isinstance(self.channels, ArraySource)
+
     @model_validator(mode="after")
-    def _check_training(self) -> Self:
+    def _check_counts(self) -> Self:
+        for key in ("count", "width"):
+            if (getattr(self, key) is None) != self._has_own:
+                cause = (
+                    "does not apply to your own channels" if self._has_own else "this key is needed"
+                )
+                raise KeyProblem(cause, key)
         each = (
             channels.GABOR_ORIENTATIONS * channels.GABOR_PHASES if self.channels == "gabor" else 1
         )
-        if self.training < (least := (self.count * each + 3) // 2):
-            raise KeyProblem(f"{self.count * each} channels need at least {least}", "training")
+        count = each * (self.count or self.channels.shape[0])
+        if fault := limits.excess((count, "channels", _MOST_CHANNELS)):
+            raise KeyProblem(fault, "channels")
+        if self.training < (least := (count + 3) // 2):
+            raise KeyProblem(f"{count} channels need at least {least}", "training")
         return self
 
     def check(self, cases: Any) -> None:
-        if len(getattr(cases, "case_shape", ())) != 2:
-            raise ValueError("needs cases that are images")
+        check_images(cases, self.channels.shape[1:] if self._has_own else None, "channels")
         if not len(self.basis(cases)):
+            if self._has_own:
+                raise KeyProblem("are zero everywhere", "channels")
             raise KeyProblem("is so small that no channel touches a pixel", "width")
 
     def basis(self, cases: Any) -> np.ndarray:
-        family = channels.gabor if self.channels == "gabor" else channels.laguerre_gauss
-        return channels.orthonormal(family(cases.case_shape, self.count, self.width))
+        if self._has_own:
+            own = np.array(self.channels.open(), np.float64)
+            peaks = np.abs(own).max(axis=tuple(range(1, own.ndim)), keepdims=True)
+            return channels.orthonormal(own / np.where(peaks > 0, peaks, 1))
+        assert self.count and self.width
+        return channels.orthonormal(
+            _FAMILIES[self.channels](cases.case_shape, self.count, self.width)
+        )
 
     def attach(self, cases: Any, alone: bool) -> Attached:
         basis = self.basis(cases)
-        if isinstance(cases, Images):
-            learnt, tested = (part.projections(basis) for part in (cases.for_training(), cases))
-        else:
-            learnt = tested = projections_of_pixels(cases, basis)
-        return Attached(tested if alone else cases, _Trained(basis, learnt, self.training))
+        trained = _Trained(basis, projected(for_training(cases), basis), self.training)
+        return Attached(projected(cases, basis) if alone else cases, trained)
 
 
 @dataclass(frozen=True)
@@ -161,5 +234,5 @@ class _Trained:
         return reader[0] @ self.basis.reshape(len(self.basis), -1)
 
     def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: Any) -> np.ndarray:
-        weights, midpoint = self.in_pixels(reader) if cases.ndim == 4 else reader[0], reader[1]
+        weights, midpoint = self.in_pixels(reader) if cases.ndim > 3 else reader[0], reader[1]
         return _dot(cases.reshape(*cases.shape[:2], -1), weights) - midpoint

@@ -3,5 +3,6 @@
 from mcsim.simulation.measurements.analysed import Analysed
 from mcsim.simulation.measurements.base import OptionalMeasurement
 from mcsim.simulation.measurements.decomposition import Decomposition
+from mcsim.simulation.measurements.quantiles import Quantiles
 
-MEASUREMENTS: tuple[type[OptionalMeasurement], ...] = (Analysed, Decomposition)
+MEASUREMENTS: tuple[type[OptionalMeasurement], ...] = (Analysed, Decomposition, Quantiles)

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+from mcsim.common import limits
 from mcsim.data.design import Cell
 from mcsim.model.model import Model
+from mcsim.plugins.user_code import UserCode
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.prediction import Prediction
+from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable
 
@@ -24,6 +27,7 @@ class OptionalMeasurement(Measurement):
     """The type and the default of its key in a config. A false value switches it off."""
     title: ClassVar[str]
     variables: ClassVar[tuple[Variable, ...]]
+    most_cells: ClassVar[int] = limits.CELLS
 
     options: Any
 
@@ -38,10 +42,17 @@ class OptionalMeasurement(Measurement):
         """Those of any dimensions of its own."""
         return {}
 
-    def predicted(self, predictions: list[Prediction]) -> Arrays:
-        """Its variables that need no simulation, for one model."""
+    @property
+    def user_code(self) -> list[UserCode]:
+        return []
+
+    def try_user_code(self, supply: Supply) -> None:
+        """Raise an error for any fault of its `user_code` that a few studies show."""
+
+    def predicted(self, prediction: Prediction) -> Arrays:
+        """Its variables that need no simulation, [cell, contrast, ...]."""
         return {}
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
-        """Its other variables, from statistics [model, cell, contrast, quantity]."""
+        """Its other variables, from statistics [setup, cell, contrast, quantity]."""
         raise NotImplementedError

@@ -35,10 +35,16 @@ class Decomposition(OptionalMeasurement):
             has_se=True,
             tabulated=True,
         ),
+        Variable(
+            "measured_merit_moment",
+            "Eqs. 20, 21, 22 and 141, measured in the same way",
+            ("merit_equation",),
+            has_se=True,
+        ),
     )
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return len(model.contrasts), 5
+        return len(model.contrasts), 9
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return 5 * Performance(self.design, self.estimand).cost(drawing, model, cell)
@@ -46,15 +52,23 @@ class Decomposition(OptionalMeasurement):
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         samplers = [*map(supply.samplers, _CROSSED), supply.samplers(_REREAD, reread=True)]
         studies = [Performance(self.design, self.estimand).means(supply, s) for s in samplers]
+        n_readers, _, _, k = supply.cell
         for base, new_readers, new_cases, new_both, reread in zip(*studies, strict=True):
             case = (base - new_cases) * (new_readers - new_both) / 2
             reader = (base - new_readers) * (new_cases - new_both) / 2
             noise = (base - reread) ** 2 / 2
             interaction = (base - new_readers - new_cases + new_both) ** 2 / 4 - noise
-            yield np.stack([base, case, reader, interaction, noise], axis=1)
+            squared_mean = (base * new_both + new_readers * new_cases) / 2  # Eq. 20
+            same_cases = (base * new_readers + new_cases * new_both) / 2  # Eq. 21
+            same_reader = same_cases + n_readers * (reader + interaction)  # Eq. 141
+            moments = squared_mean, same_cases, same_reader + n_readers * k * noise, same_reader
+            yield np.stack([base, case, reader, interaction, noise, *moments], axis=1)
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
+        applies = np.where(np.isnan(predicted["merit_moment"]), np.nan, 1)
         return {
-            "measured_component": tally.mean[..., 1:],
-            "measured_component_se": tally.mean_se[..., 1:],
+            "measured_component": tally.mean[..., 1:5],
+            "measured_component_se": tally.mean_se[..., 1:5],
+            "measured_merit_moment": tally.mean[..., 5:] * applies,
+            "measured_merit_moment_se": tally.mean_se[..., 5:] * applies,
         }

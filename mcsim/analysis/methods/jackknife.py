@@ -1,0 +1,57 @@
+"""Hillis's test on covariances from leaving out one patient at a time.
+
+For the AUC and for rates nothing is computed again, since a patient's influence gives the change.
+"""
+
+from collections.abc import Container
+
+import numpy as np
+
+from mcsim.analysis.covariances import Covariances, MatrixCovariances
+from mcsim.analysis.estimates import Estimates
+from mcsim.analysis.hillis import hillis
+from mcsim.analysis.inference import Inference
+from mcsim.analysis.patients import own_pairs
+
+_COUNTS_AT_ONCE = 1 << 21
+
+
+def jackknife(estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()) -> Inference:
+    return hillis(estimates, estimates.once(_covariances), contrast, fixed)
+
+
+def _covariances(estimates: Estimates) -> Covariances:
+    batch, estimand = estimates.batch, estimates.estimand
+    matters = batch.patient_shares[estimand.truths].any(axis=(0, 1))
+    scale = 1 - 1 / matters.sum()
+    n0, n1 = batch.absent.shape[1], batch.present.shape[1]
+    factors = scale * n0 / max(n0 - 1, 1), scale * n1 / max(n1 - 1, 1)
+    if (found := estimates.with_placement_factors(factors)) is not None:
+        return found
+    values, changes = (_by_influence if estimand.has_covariances else _by_leaving_out)(estimates)
+    changes = changes[:, matters]
+    effects = np.sqrt(scale) * (changes - changes.mean(axis=1, keepdims=True))
+    return MatrixCovariances.of(batch, estimand.terms, values, effects)
+
+
+def _by_influence(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
+    """The values [row, study], and how they change without a patient [row, patient, study]."""
+    batch, (values, by_truth) = estimates.batch, estimates.influence
+    removed = sum(by_truth.values())
+    if len(by_truth) == 2 and batch.has_mixed_patients:
+        removed = removed - own_pairs(batch, values)  # both truths have counted them
+    left = (1 - batch.patient_shares[list(by_truth)]).prod(axis=0)
+    return values, -removed / np.where(left > 0, left, np.nan)[..., None]
+
+
+def _by_leaving_out(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
+    batch, estimand = estimates.batch, estimates.estimand
+    values, patient = estimand.of_rows(batch), np.concatenate(batch.patient_of)
+    without = np.empty((len(values), batch.n_patients, batch.studies))
+    steps = -(-len(patient) * batch.n_patients // _COUNTS_AT_ONCE)
+    for left_out in np.array_split(np.arange(batch.n_patients), steps):
+        counts = patient[:, None] != left_out
+        for study in range(batch.studies):
+            scores = estimates.study(study)
+            without[:, left_out, study] = estimand.resampled(scores, batch.absent.shape[1], counts)
+    return values, without - values[:, None]

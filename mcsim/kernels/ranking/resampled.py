@@ -1,0 +1,53 @@
+"""The AUC of one study under many weightings of its cases.
+
+Each row is sorted once. A walk up its scores then serves all weightings together, which lie along
+the last axis and so fill the vector lanes.
+"""
+
+import numpy as np
+
+from mcsim.kernels.jit import kernel
+
+
+@kernel
+def weighted_aucs(
+    scores: np.ndarray, orders: np.ndarray, n0: int, weights: np.ndarray
+) -> np.ndarray:
+    """[row, weighting], from scores[row, case] with the absent cases first and NaN if unread, the
+    `orders` that sort them, and weights[case, weighting]. NaN where a class has no weight."""
+    size = weights.shape[1]
+    aucs = np.empty((len(scores), size))
+    for index in range(len(scores)):
+        row, order = scores[index], orders[index]
+        wins, passed, present = np.zeros(size), np.zeros(size), np.zeros(size)
+        start = 0
+        while start < len(row) and not np.isnan(row[order[start]]):
+            stop = start + 1
+            while stop < len(row) and row[order[stop]] == row[order[start]]:
+                stop += 1
+            for turn in range(3):  # tied absent cases count half before the present, half after
+                for case in order[start:stop]:
+                    weight = weights[case]
+                    if case < n0 and turn != 1:
+                        for lane in range(size):
+                            passed[lane] += 0.5 * weight[lane]
+                    elif case >= n0 and turn == 1:
+                        for lane in range(size):
+                            wins[lane] += weight[lane] * passed[lane]
+                            present[lane] += weight[lane]
+            start = stop
+        for lane in range(size):
+            aucs[index, lane] = wins[lane] / (passed[lane] * present[lane])
+    return aucs
+
+
+@kernel
+def resample_counts(uniforms: np.ndarray, first: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """[patient, resample]: how often each is picked. For each of uniforms[patient, resample], one
+    is picked from that patient's stratum, which holds `sizes[patient]` from `first[patient]` on."""
+    counts = np.zeros(uniforms.shape)
+    for patient in range(len(uniforms)):
+        for resample in range(uniforms.shape[1]):
+            picked = min(int(uniforms[patient, resample] * sizes[patient]), sizes[patient] - 1)
+            counts[first[patient] + picked, resample] += 1
+    return counts

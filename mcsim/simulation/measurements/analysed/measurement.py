@@ -1,0 +1,227 @@
+"""The measurement that hands the same studies to every method."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from mcsim.analysis.estimates import Estimates
+from mcsim.analysis.expected import Panel, expected_test, variance_weights
+from mcsim.analysis.methods import METHODS, default_method, unsuited
+from mcsim.analysis.methods.function import UserMethod
+from mcsim.common import limits
+from mcsim.common.fields import KeyProblem
+from mcsim.data.design import Cell
+from mcsim.model.model import Model
+from mcsim.plugins.user_code import UserCode
+from mcsim.simulation.measurement import METHOD
+from mcsim.simulation.measurements.analysed import outcomes, truth, within_study
+from mcsim.simulation.measurements.analysed.options import AnalysisOptions, method_label
+from mcsim.simulation.measurements.base import OptionalMeasurement
+from mcsim.simulation.predicted import with_error
+from mcsim.simulation.prediction import Prediction
+from mcsim.simulation.supply import Supply
+from mcsim.simulation.tally import Tally
+from mcsim.simulation.variables import Arrays, Variable
+from mcsim.simulation.whole_studies import WholeStudies
+
+_COVARIANCES, _OUTCOMES = slice(1, 5), slice(5, None)  # among the quantities, after Â
+_MOST_USERS_VALUES = 1 << 19  # in one call, since a function may well compare all pairs of cases
+
+
+def _switch(value: Any) -> Any:
+    """`true` stands for the default options."""
+    return {} if value is True else None if value is False else value
+
+
+@dataclass(frozen=True)
+class Analysed(OptionalMeasurement, WholeStudies):
+    key = "analysis"
+    field = Annotated[AnalysisOptions | None, BeforeValidator(_switch)], None
+    title = "How the analysis fared"
+    variables = (
+        *outcomes.VARIABLES,
+        Variable("formula_power", "the rejection rate that sizing expects", tabulated=True),
+        Variable("true_variance", "the prediction, less what fixed readers add", has_se=True),
+        Variable(
+            "or_covariance", "the mean Var, Cov1, Cov2 and Cov3", ("covariance",), has_se=True
+        ),
+        Variable("predicted_or_covariance", "their predictions", ("covariance",), has_se=True),
+    )
+
+    @cached_property
+    def identity(self) -> Any:
+        return [
+            type(self).__name__,
+            self.design.identity(),
+            self.estimand.identity(),
+            self.options.identity(),
+        ]
+
+    @property
+    def _methods(self) -> tuple[str | UserMethod, ...]:
+        return self.options.methods or (default_method(self.estimand),)
+
+    @property
+    def user_code(self) -> list[UserCode]:
+        return [method.code for method in self._methods if isinstance(method, UserMethod)]
+
+    @property
+    def ranks_only(self) -> bool:
+        return self.is_auc and not self.user_code
+
+    def _fixed(self, model: Model) -> list[int]:
+        everyone, algorithm = self.options.fixed_readers, self.design.algorithm
+        return [m for m, name in enumerate(model.names) if everyone or name == algorithm]
+
+    def _null(self, contrast: np.ndarray) -> tuple[float, bool]:
+        """The value that is tested, and whether the test is one-sided."""
+        if contrast.sum():
+            return self.estimand.chance, False
+        return -(self.options.margin or 0), self.options.margin is not None
+
+    def labels(self) -> dict[str, list[Any]]:
+        names = [*map(method_label, self._methods)]
+        labels = {"method": names, "versus": names, "measure": list(outcomes.MEASURES)}
+        return labels if self.options.methods else {}
+
+    def shape(self, model: Model) -> tuple[int, int]:
+        return len(model.contrasts), _OUTCOMES.start + len(outcomes.Outcome._fields) * len(
+            self._methods
+        )
+
+    def cost(self, drawing: float, model: Model, cell: Cell) -> float:
+        scores, methods = self.held_values(model, cell), self._methods
+        resamples = self.options.resamples * ("bootstrap" in methods)
+        if self.estimand.has_covariances:
+            further = (0.5 * scores + 5 * (cell.n0 + cell.n1)) * resamples
+        else:
+            further = 20.0 * scores * (resamples + (cell.n0 + cell.n1) * ("jackknife" in methods))
+        further += (
+            30 * scores * (len(self.user_code) * len(model.contrasts) + (model.per_patient > 1))
+        )
+        further += drawing * truth.case_samples(model, self._fixed(model))
+        return super().cost(drawing, model, cell) + further
+
+    def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
+        for index, method in enumerate(self._methods):
+            if fault := unsuited(method, self.estimand):
+                raise KeyProblem(fault, self.key, "methods", index)
+        if self.options.fixed_readers and not self.estimand.has_covariances:
+            raise KeyProblem(
+                "is for the AUC, sensitivity and specificity", self.key, "fixed_readers"
+            )
+        if self.options.margin and not model.modalities:
+            raise KeyProblem("needs two modalities to compare", self.key, "margin")
+        readers, *cases = self.design.least_sizes(len(model.own_layers))
+        if not self.options.fixed_readers:
+            readers = max(readers, 2 * readers // self.design.groups)
+        least_read = model.per_patient + self.estimand.least_cases  # which makes two patients
+        per_group = math.ceil((least_read - 0.5) / min(self.design.workloads))
+        least = [readers, *(n * per_group for n in cases)]
+        for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):
+            if size < fewest:
+                raise KeyProblem(f"must be at least {fewest} for analysis", "sweep", axis)
+        if fault := limits.excess(
+            (self.held_values(model, largest), "scores in an analysed study", limits.HELD_VALUES),
+            (model.readings(largest), "readings to compare in pairs", limits.PAIRED_ROWS),
+        ):
+            raise KeyProblem(fault, "sweep")
+
+    def batch_studies(self, supply: Supply) -> int:
+        studies = super().batch_studies(supply)
+        if not self.user_code:
+            return studies
+        fitting = _MOST_USERS_VALUES // self.held_values(supply.model, supply.cell)
+        return min(studies, max(1, fitting // 16 * 16 or fitting))
+
+    def _estimates(self, supply: Supply) -> Iterator[tuple[Estimates, slice]]:
+        """Each batch, and which of the supply's studies it holds."""
+        first, (seed, *key) = 0, supply.key
+        for batch, studies in self.batches(supply):
+            stream = seed, METHOD, *key, supply.start + first
+            estimates = Estimates(
+                batch, self.estimand, self.options.alpha, self.options.resamples, stream
+            )
+            yield estimates, slice(first, first + studies)
+            first += studies
+
+    def try_user_code(self, supply: Supply) -> None:
+        estimates, _ = next(self._estimates(supply))
+        for method in (method for method in self._methods if isinstance(method, UserMethod)):
+            with method.code.watched():
+                for contrast in supply.model.contrast_matrix:
+                    method.try_on(estimates, contrast, self._fixed(supply.model))
+
+    def measure(self, supply: Supply) -> Iterator[np.ndarray]:
+        model, fixed = supply.model, self._fixed(supply.model)
+        truths = model.contrast_matrix @ truth.true_values(self, supply, fixed)
+        methods = [
+            METHODS[method] if isinstance(method, str) else method for method in self._methods
+        ]
+        for estimates, studies in self._estimates(supply):
+            values = np.zeros((*self.shape(model), estimates.batch.studies))
+            if self.estimand.has_covariances:
+                values[:, _COVARIANCES] = within_study.measured(model, estimates.covariances)
+            for group, contrast, true in zip(values, model.contrast_matrix, truths, strict=True):
+                group[0] = estimates.of(contrast)
+                true = np.resize(true[studies], len(group[0]))  # as the batch may be padded
+                by_method = group[_OUTCOMES].reshape(len(methods), -1, len(true))
+                for method, noted in zip(methods, by_method, strict=True):
+                    found = method(estimates, contrast, fixed)
+                    noted[:] = outcomes.outcome(
+                        found, self.options.alpha, true, *self._null(contrast)
+                    )
+            yield values[..., : studies.stop - studies.start]
+
+    def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
+        exists = np.where(np.isnan(predicted["predicted_or_covariance"]), np.nan, 1)
+        return outcomes.summarised(tally, _OUTCOMES, predicted) | {
+            "or_covariance": tally.mean[..., _COVARIANCES] * exists,
+            "or_covariance_se": tally.mean_se[..., _COVARIANCES] * exists,
+        }
+
+    def predicted(self, prediction: Prediction) -> Arrays:
+        model, fixed = prediction.model, self._fixed(prediction.model)
+        shape = len(prediction.cells), len(model.contrasts)
+        studies = [[truth.truth_studies(self, model, cell)] for cell in prediction.cells]
+        is_exact = self.options.fixed_readers and truth.varying(model, fixed)
+        arrays: Arrays = {
+            "truth_studies": np.full(shape, math.inf if is_exact else studies),
+            "has_test": np.full(
+                shape, [np.isfinite(self._null(c)[0]) for c in model.contrast_matrix]
+            ),
+        }
+        if not self.estimand.has_covariances:
+            unknown = np.full((*shape, 4), np.nan)
+            arrays |= {"predicted_or_covariance": unknown, "predicted_or_covariance_se": unknown}
+            arrays |= with_error(
+                prediction, "true_variance", prediction.loadings(prediction.weights)
+            )
+            return arrays | {"formula_power": unknown[..., 0]}
+        spread, cases, untested = variance_weights(
+            prediction.weights, np.isin(model.pairs, fixed).max(axis=1)
+        )
+        arrays |= with_error(prediction, "true_variance", prediction.loadings(spread + cases))
+        arrays |= with_error(
+            prediction, "predicted_or_covariance", within_study.loadings(prediction)
+        )
+        parts = [
+            prediction.value(prediction.loadings(w)).T.clip(0) for w in (spread, cases, untested)
+        ]
+        return arrays | {"formula_power": np.transpose([*self._powers(prediction, *parts)])}
+
+    def _powers(self, prediction: Prediction, *parts: np.ndarray) -> Iterator[np.ndarray]:
+        """For each contrast, from the parts [contrast, cell] of its variance."""
+        model, means = prediction.model, prediction.value(prediction.mean_loadings)
+        for contrast, mean, spread, cases, untested in zip(
+            model.contrast_matrix, means, *parts, strict=True
+        ):
+            panel = Panel.of(self.design, model.names, contrast, np.transpose(prediction.cells)[:3])
+            test = expected_test(mean, spread, cases, panel, self.estimand, model.per_patient)
+            null, one_sided = self._null(contrast)
+            yield test.power(null, self.options.alpha, above_only=one_sided, untested=untested)
