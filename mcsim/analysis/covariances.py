@@ -116,19 +116,20 @@ class PairCovariances(Covariances):
 class MatrixCovariances(Covariances):
     """The whole covariance of each pair of units, which is not split into terms."""
 
-    matrix: np.ndarray  # [study, unit, unit]
+    matrix: np.ndarray  # [unit, unit, study]
 
     @classmethod
     def of(cls, batch: Batch, terms: Terms, values: np.ndarray, effects: np.ndarray) -> Self:
-        """From each row's values [row, study], and effects [row, patient, study] whose products,
+        """From each row's values [row, study], and effects [study, row, patient] whose products,
         summed over patients, are the covariances."""
-        by_study = np.ascontiguousarray(batch.layout.by_unit(effects).transpose(2, 0, 1))
-        return cls(batch, terms, batch.layout.by_unit(values), by_study @ by_study.swapaxes(1, 2))
+        products = (effects @ effects.swapaxes(1, 2)).transpose(1, 2, 0)
+        by_unit = batch.layout.by_unit
+        return cls(batch, terms, by_unit(values), by_unit(by_unit(products).swapaxes(0, 1)))
 
     def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
         first, second = (slice(u[0], u[-1] + 1) for u in map(self.layout.units_of, (a, b)))
-        return np.einsum("suv,uv->s", self.matrix[:, first, second], weights)[None]
+        return np.einsum("uvs,uv->s", self.matrix[first, second], weights)[None]
 
     def own_variances(self, modality: int) -> np.ndarray:
         units = self.layout.units_of(modality)
-        return self.matrix[:, units, units].T
+        return self.matrix[units, units]

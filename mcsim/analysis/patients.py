@@ -13,13 +13,12 @@ from mcsim.data.batch import Batch
 from mcsim.kernels.ranking.patients import patient_wins
 
 _MOST_PATIENT_PAIRS = 1 << 16  # beyond this, the pair term is too small to be worth its cost
-_SUMS_AT_ONCE = 1 << 21
+_SUMS_AT_ONCE = 1 << 17
 
 
 def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """[row, row, study], from two arrays [row, patient, study]."""
-    left, right = (np.ascontiguousarray(part.transpose(2, 0, 1)) for part in (first, second))
-    return (left @ right.swapaxes(1, 2)).transpose(1, 2, 0)
+    """[row, row, study], from two arrays [study, row, patient]."""
+    return (first @ second.swapaxes(1, 2)).transpose(1, 2, 0)
 
 
 def _over(sums: np.ndarray, scale: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -37,10 +36,9 @@ def _wins(batch: Batch, studies: slice, patient: np.ndarray, shape: tuple[int, i
 
 
 def own_pairs(batch: Batch, values: np.ndarray) -> np.ndarray:
-    """[row, patient, study]: as an `Influence`, for the comparisons within each patient."""
+    """[study, row, patient]: as `Influence.effects`, for the comparisons within each patient."""
     wins = _wins(batch, slice(None), np.concatenate(batch.patient_of), (batch.n_patients, 1))
-    expected = batch.patient_shares.prod(axis=0)[..., None] * values[:, None]
-    return wins[..., 0].transpose(1, 2, 0) - expected
+    return wins[..., 0] - batch.patient_shares.prod(axis=0) * values.T[..., None]
 
 
 def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
@@ -57,15 +55,16 @@ def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
         wins = _wins(batch, studies, np.append(absent, present), shares.shape[1:])
         wins -= shares * values.T[studies, :, None, None]
         flat = wins.reshape(*wins.shape[:2], -1)
-        products.append(flat @ flat.swapaxes(1, 2))
-    return np.concatenate(products).transpose(1, 2, 0)
+        products.append(_products(flat, flat))
+    return np.concatenate(products, axis=2)
 
 
-def patient_covariances(batch: Batch, terms: Terms, influence: Influence) -> PairCovariances:
+def patient_covariances(influence: Influence, terms: Terms) -> PairCovariances:
+    batch = influence.batch
     shares, overlap, known = batch.patient_shares, batch.overlap, batch.shared_patients > 1
     skew = shares**2 @ shares.swapaxes(1, 2)
     centred = overlap - skew - skew.swapaxes(1, 2) + overlap**2
-    effects = influence.by_truth
+    effects = {truth: influence.effects({truth: 1}) for truth in influence.successes}
     sums = {truth: _products(effect, effect) for truth, effect in effects.items()}
     pair = np.zeros_like(next(iter(sums.values())))
     if len(sums) == 2:

@@ -180,7 +180,7 @@ def test_the_jackknife_covers_d_prime():
 @pytest.mark.parametrize("cases", [{}, {"kind": "clustered", "correlation": 0.6, "per_patient": 3}])
 def test_within_study_covariances_match_their_predictions(design, cases):
     model = TWO_MODALITIES | {"cases": NORMAL["cases"] | cases}
-    result = run(model, 4, 36, 20, 2, design=design, analysis=True, replicates=6000).squeeze()
+    result = run(model, 4, 36, 24, 2, design=design, analysis=True, replicates=6000).squeeze()
     found, se, expected = (
         result.or_covariance,
         result.or_covariance_se,

@@ -35,11 +35,9 @@ class Auc(BuiltInEstimand):
         return self
 
     def influence(self, batch: Batch) -> Influence:
-        sums, workload = placements(batch.absent, batch.present, False), batch.layout.workload
-        pairs = 2 * workload[::-1, :, None, None]
-        return Influence.of(
-            batch, {ABSENT: sums.absent / pairs[0], PRESENT: sums.present / pairs[1]}
-        )
+        sums = placements(batch.absent, batch.present, products=False)
+        successes = {ABSENT: sums.absent, PRESENT: sums.present}
+        return Influence(batch, successes, 2 * batch.layout.workload.prod(axis=0))
 
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
         return weighted_aucs(scores, scores.argsort(), n0, counts)
@@ -48,7 +46,7 @@ class Auc(BuiltInEstimand):
         if suits_sums(batch):
             return CrossedCovariances.of(batch, self.terms)
         if batch.patients:
-            return patient_covariances(batch, self.terms, self.influence(batch))
+            return patient_covariances(self.influence(batch), self.terms)
         layout, sums = batch.layout, placements(batch.absent, batch.present)
         partial, rows = _partly_overlapping(layout)
         overlaps = overlap_sums(batch.absent, batch.present, rows)

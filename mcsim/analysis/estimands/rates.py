@@ -49,7 +49,8 @@ class Rate(BuiltInEstimand):
         return self.model_copy(update={"threshold": convert(self.threshold)})
 
     def influence(self, batch: Batch) -> Influence:
-        return Influence.of(batch, {self.truth: self._right(batch.absent, batch.present)})
+        right = self._right(batch.absent, batch.present).astype(np.int32)
+        return Influence(batch, {self.truth: right}, batch.layout.workload[self.truth])
 
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
         cases = slice(n0, None) if self.truth else slice(n0)
@@ -59,7 +60,7 @@ class Rate(BuiltInEstimand):
 
     def covariances(self, batch: Batch) -> Covariances:
         if batch.patients:
-            return patient_covariances(batch, self.terms, self.influence(batch))
+            return patient_covariances(self.influence(batch), self.terms)
         layout, truth = batch.layout, self.truth
         right = self._right(batch.absent, batch.present).astype(np.int32)
         products, totals = shared_products(right, layout.read[truth], layout.shared[truth])

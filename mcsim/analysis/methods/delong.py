@@ -20,9 +20,9 @@ def delong(estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = (
 def _covariances(estimates: Estimates) -> Covariances:
     if (found := estimates.with_placement_factors((1, 1))) is not None:
         return found
-    batch, (values, by_truth) = estimates.batch, estimates.influence
-    # Centring takes away this share of a row's variance: 1/N for N cases of equal weight.
-    lost = np.diagonal(batch.overlap, axis1=1, axis2=2)[..., None, None]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        effects = np.sum([own / np.sqrt(1 - lost[t]) for t, own in by_truth.items()], axis=0)
-    return MatrixCovariances.of(batch, estimates.estimand.terms, values, effects)
+    batch, influence = estimates.batch, estimates.influence
+    # Centring leaves this share of a row's variance: 1 − 1/N for N cases of equal weight.
+    left = 1 - np.diagonal(batch.overlap, axis1=1, axis2=2)[..., None]
+    factors = np.where(left > 0, left, np.nan) ** -0.5
+    effects = influence.effects({truth: factors[truth] for truth in influence.successes})
+    return MatrixCovariances.of(batch, estimates.estimand.terms, influence.values, effects)

@@ -4,6 +4,7 @@ For the AUC and for rates nothing is computed again, since a patient's influence
 """
 
 from collections.abc import Container
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,19 +30,22 @@ def _covariances(estimates: Estimates) -> Covariances:
     if (found := estimates.with_placement_factors(factors)) is not None:
         return found
     values, changes = (_by_influence if estimand.has_covariances else _by_leaving_out)(estimates)
-    changes = changes[:, matters]
-    effects = np.sqrt(scale) * (changes - changes.mean(axis=1, keepdims=True))
-    return MatrixCovariances.of(batch, estimand.terms, values, effects)
+    if batch.patients or not estimand.has_covariances:  # otherwise their mean is 0
+        changes = changes[..., matters]
+        changes -= changes.mean(axis=2, keepdims=True)
+    found = MatrixCovariances.of(batch, estimand.terms, values, changes)
+    return replace(found, matrix=scale * found.matrix)
 
 
 def _by_influence(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
-    """The values [row, study], and how they change without a patient [row, patient, study]."""
-    batch, (values, by_truth) = estimates.batch, estimates.influence
-    removed = sum(by_truth.values())
-    if len(by_truth) == 2 and batch.has_mixed_patients:
-        removed = removed - own_pairs(batch, values)  # both truths have counted them
-    left = (1 - batch.patient_shares[list(by_truth)]).prod(axis=0)
-    return values, -removed / np.where(left > 0, left, np.nan)[..., None]
+    """The values [row, study], and how they change without a patient [study, row, patient]."""
+    batch, influence, truths = estimates.batch, estimates.influence, estimates.estimand.truths
+    left = (1 - batch.patient_shares[truths]).prod(axis=0)
+    factors = -1 / np.where(left > 0, left, np.nan)
+    changes = influence.effects(dict.fromkeys(truths, factors))
+    if len(truths) == 2 and batch.has_mixed_patients:
+        changes -= factors * own_pairs(batch, influence.values)  # both truths have counted them
+    return influence.values, changes
 
 
 def _by_leaving_out(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
@@ -54,4 +58,4 @@ def _by_leaving_out(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
         for study in range(batch.studies):
             scores = estimates.study(study)
             without[:, left_out, study] = estimand.resampled(scores, batch.absent.shape[1], counts)
-    return values, without - values[:, None]
+    return values, (without - values[:, None]).transpose(2, 0, 1)

@@ -8,6 +8,8 @@ import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
 
+_STUDIES_IN_CACHE = 16
+
 
 @helper
 def _inner_product(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> None:
@@ -122,3 +124,25 @@ def weighted_sums(terms: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> 
                 for study in range(terms.shape[2]):
                     sums[term, study] += weight * terms[term, pair, study]
     return sums
+
+
+@kernel
+def add_excess(
+    values: np.ndarray,
+    expected: np.ndarray,
+    read: np.ndarray,
+    patient: np.ndarray,
+    scale: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add to out[study, row, patient] how far the values[row, case, study] of its cases that were
+    `read` exceed expected[row, study], times scale[row, patient]. One pass also transposes."""
+    rows, cases, studies = values.shape
+    for first in range(0, studies, _STUDIES_IN_CACHE):
+        for row in range(rows):
+            for case in range(cases):
+                if read[row, case]:
+                    own = patient[case]
+                    for study in range(first, min(first + _STUDIES_IN_CACHE, studies)):
+                        excess = values[row, case, study] - expected[row, study]
+                        out[study, row, own] += excess * scale[row, own]

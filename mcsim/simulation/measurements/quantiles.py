@@ -135,7 +135,9 @@ def _edges(least: np.ndarray, greatest: np.ndarray) -> np.ndarray:
     apart = least[1:] - greatest[:-1] > 1e-9 * whole
     between = np.concatenate([edges[:1], (greatest[:-1] + least[1:])[apart] / 2, edges[-1:]])
     nearest = between[np.abs(between - edges[:, None]).argmin(axis=1)]
-    return np.where(np.abs(nearest - edges) < width / 3, nearest, edges)
+    edges = np.where(np.abs(nearest - edges) < width / 4, nearest, edges)
+    top = greatest[(np.searchsorted(least, edges) - 1).clip(0)] + 1e-10 * whole
+    return np.where((least[0] < edges) & (edges < top) & (top < edges + width / 2), top, edges)
 
 
 def _shape_moments(raw: np.ndarray, covariance: np.ndarray) -> Arrays:
