@@ -9,6 +9,7 @@ from .execution.dry_run import estimate_cost as estimate_cost
 from .execution.experiment import predict as predict
 from .execution.experiment import run as run
 from .figures.sets import plot as plot
+from .pages.report import report as report
 from .planning.result import Sizing as Sizing
 from .planning.sizing import size as size
 from .reporting.export import export as export
@@ -28,7 +29,7 @@ from .sampling.linear_model import linear_terms as linear_terms
 from .sampling.studies import draw as draw
 from .sampling.studies import draw_batches as draw_batches
 from .sampling.table import sample as sample
-from .studies.analysis import analyze as analyze
 from .studies.result import Analysis as Analysis
+from .workflows.analyze import analyze as analyze
 
 __version__: str

@@ -14,7 +14,14 @@ def keyword(name: str, value: Any = None) -> str:
     return f"\ue000{json.dumps([name, value])}\ue001"
 
 
+def again_with(**keywords: Any) -> str:
+    """For a message: the same call with more keywords. The command line writes it out in full."""
+    return keyword("", keywords)
+
+
 def _in_python(name: str, value: Any) -> str:
+    if not name:
+        return f"the same call with {', '.join(map(_in_python, value, value.values()))}"
     return name if value is None else f"{name}={value!r}"
 
 

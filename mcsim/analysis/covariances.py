@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from mcsim.analysis.pairs import SAME_READING, Pairs, Terms, pairs_between
+from mcsim.analysis.pairs import OTHER_READER, SAME_READING, Pairs, Terms, pairs_between
 from mcsim.data.batch import Batch, Layout
 from mcsim.kernels.moments.pair_terms import weighted_sums
 
@@ -50,8 +50,8 @@ class Covariances:
         """[term, 1]: what multiplies each term, on average over pairs of units."""
         raise NotImplementedError
 
-    def own_variances(self, modality: int) -> np.ndarray:
-        """[unit, study]: the variance of each reader's own estimate, for that reader."""
+    def own_covariances(self, a: int, b: int) -> np.ndarray:
+        """[reader, study]: of a reader's two estimates, for each reader who has both."""
         raise NotImplementedError
 
 
@@ -97,14 +97,15 @@ class PairCovariances(Covariances):
         pairs = self.pairs(a, b)
         return (pairs.overlap @ pairs.weight)[:, None] / pairs.weight.sum()
 
-    def own_variances(self, modality: int) -> np.ndarray:
-        pairs, units = self.pairs(modality, modality), self.layout.units_of(modality)
-        own = pairs.first == pairs.second
+    def own_covariances(self, a: int, b: int) -> np.ndarray:
+        pairs = self.pairs(a, b)
+        own = pairs.relation != OTHER_READER
         factors = pairs.overlap[:, own] * pairs.weight[own]
         by_pair = np.einsum("tp,tps->ps", factors, self.estimates[:, pairs.number[own]])
         unknown = (pairs.relation == SAME_READING) & ~pairs.information.all(axis=0)
         by_pair[unknown[own]] = np.nan
-        return without_rounding(np.add.reduceat(by_pair, np.searchsorted(pairs.first[own], units)))
+        starts = np.flatnonzero(np.diff(pairs.first[own], prepend=-1))
+        return without_rounding(np.add.reduceat(by_pair, starts)) if own.any() else by_pair
 
     def _has_single_cases(self, modality: int) -> np.ndarray:
         """[row]: whether it read only one patient of a truth that matters."""
@@ -130,6 +131,5 @@ class MatrixCovariances(Covariances):
         first, second = (slice(u[0], u[-1] + 1) for u in map(self.layout.units_of, (a, b)))
         return np.einsum("uvs,uv->s", self.matrix[first, second], weights)[None]
 
-    def own_variances(self, modality: int) -> np.ndarray:
-        units = self.layout.units_of(modality)
-        return self.matrix[units, units]
+    def own_covariances(self, a: int, b: int) -> np.ndarray:
+        return self.matrix[self.layout.units_of_both(a, b)]

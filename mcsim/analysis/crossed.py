@@ -111,6 +111,6 @@ class CrossedCovariances(Covariances):
     def mean_overlap(self, a: int, b: int) -> np.ndarray:
         return self._overlap
 
-    def own_variances(self, modality: int) -> np.ndarray:
-        terms = self._overlap * self.terms_of(self._same_reader(modality, modality), *self._sizes)
+    def own_covariances(self, a: int, b: int) -> np.ndarray:
+        terms = self._overlap * self.terms_of(self._same_reader(a, b), *self._sizes)
         return without_rounding(terms.sum(axis=1) / self.layout.crossed_readings**2)

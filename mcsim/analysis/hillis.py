@@ -16,19 +16,24 @@ Parts = tuple[np.ndarray, np.ndarray, Any]
 """The spread, the rest of the variance, and the spread's degrees of freedom."""
 
 
-def inference(estimates: Estimates, contrast: np.ndarray, estimate: Any, parts: Parts) -> Inference:
+def inference(
+    estimates: Estimates, found: Covariances, contrast: np.ndarray, parts: Parts
+) -> Inference:
     """The test that suits the estimand and the contrast."""
     batch, estimand, (first, *others) = (
         estimates.batch,
         estimates.estimand,
         np.flatnonzero(contrast).tolist(),
     )
+    estimate = np.sum([contrast[m] * found.mean(m) for m in (first, *others)], axis=0)
     if others or not estimand.has_covariances:
-        return Inference(estimate, *parts)
+        return Inference(estimate, *parts, covariances=found)
     truths = estimand.truths
     n_cases = min(batch.effective_patients(first, truth) for truth in truths)
     n_readers = len(batch.layout.units_of(first))
-    return BoundedInference(estimate, *parts, n_readers, n_cases, is_rate=len(truths) == 1)
+    return BoundedInference(
+        estimate, *parts, n_readers, n_cases, len(truths) == 1, covariances=found
+    )
 
 
 def hillis(
@@ -40,10 +45,9 @@ def hillis(
         spread, cases, spread_df = _crossed_parts(found, contrast)
     else:
         spread, cases, spread_df = _parts(found, contrast, fixed)
-    estimate = np.sum([contrast[m] * found.mean(m) for m in used], axis=0)
     if estimates.estimand.has_covariances:  # which have no scale of their own
         cases = without_rounding(cases)
-    return inference(estimates, contrast, estimate, (spread, cases, spread_df))
+    return inference(estimates, found, contrast, (spread, cases, spread_df))
 
 
 def _crossed_parts(found: CrossedCovariances, contrast: np.ndarray) -> Parts:
@@ -73,6 +77,8 @@ def _parts(found: Covariances, contrast: np.ndarray, fixed: Container[int]) -> P
     for a, b, _ in modality_pairs(contrast):
         block = on_covariances[np.ix_(layout.units_of(a), layout.units_of(b))]
         cases += (1 if a == b else 2) * found.weighted(a, b, block).sum(axis=0)
-    if sampled is None or any(np.isnan(found.own_variances(m)).any() for m in used if m in fixed):
+    if sampled is None or any(
+        np.isnan(found.own_covariances(m, m)).any() for m in used if m in fixed
+    ):
         cases[:] = np.nan
     return spread + np.zeros_like(cases), cases, spread_df

@@ -4,7 +4,7 @@ The same classes serve studies that were done and studies that are only planned,
 expected values. docs/studies.md gives the formulas.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -44,6 +44,8 @@ class Inference:
     cases: Any
     """The rest, from covariances over cases; unbiased, and so sometimes negative."""
     spread_df: Any
+    covariances: Any = field(default=None, kw_only=True)
+    """The `Covariances` behind it, if there are any."""
 
     @property
     def variance(self) -> np.ndarray:

@@ -19,6 +19,10 @@ BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
 
 
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["typed"] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -33,7 +37,7 @@ class _Commands(click.Group):
             message = f"Error: {error!r}. Set MCSIM_DEBUG=1 to see where it arose."
             if isinstance(error, InputError | RunError):
                 command = self.commands.get(ctx.invoked_subcommand or "")
-                message = f"Error: {error.worded(partial(as_flag, command))}"
+                message = f"Error: {error.worded(partial(as_flag, command, ctx.meta['typed']))}"
         click.echo(message, err=True)
         raise click.exceptions.Exit(status)
 

@@ -1,5 +1,7 @@
 """Options that several commands share, and keywords as flags."""
 
+import csv
+import io
 import os
 import shlex
 from pathlib import Path
@@ -12,17 +14,37 @@ from mcsim.errors import InputError
 PATH = click.Path(path_type=Path)
 
 
-def as_flag(command: click.Command | None, keyword: str, value: Any) -> str:
-    """How a message from the library words a keyword on the command line."""
-    flags = [
-        param.opts[-1] for param in (command.params if command else ()) if param.name == keyword
-    ]
-    flag = flags[0] if flags else f"--{keyword.replace('_', '-')}"
+def as_flag(command: click.Command | None, typed: list[str], keyword: str, value: Any) -> str:
+    """How a message from the library words a keyword, on a command line that had `typed` words."""
+    if not keyword:
+        more = (as_flag(command, typed, *setting) for setting in value.items())
+        return " ".join(["mcsim", shlex.join(typed), *more])
+    params = [param for param in (command.params if command else ()) if param.name == keyword]
+    flag = params[0].opts[-1] if params else f"--{keyword.replace('_', '-')}"
     if value is None or value is True:
         return flag
     if isinstance(value, dict):
         return " ".join(f"{flag} {key}={item and shlex.quote(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(value)
+        value = line.getvalue()
     return f"{flag} {shlex.quote(str(value))}"
+
+
+def comma_list(context: Any, option: Any, text: str | None) -> list[str] | None:
+    """An item that holds a comma stands in double quotes."""
+    return (
+        [item.strip() for item in next(csv.reader([text], skipinitialspace=True))] if text else None
+    )
+
+
+def yaml_value(context: Any, option: Any, text: str | None) -> Any:
+    if text is None:
+        return None
+    from mcsim.config.yaml_text import parse_yaml
+
+    return parse_yaml(os.fsencode(text), option.opts[-1]).data
 
 
 def pairs(option: str, settings: tuple[str, ...]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The commands for real studies."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,17 @@ from typing import Any
 import click
 
 import mcsim
-from mcsim.cli.options import PATH, force_option, pairs, set_option
+from mcsim.cli.options import PATH, comma_list, force_option, pairs, set_option, yaml_value
 
 
-def _table_options(command: Callable[..., None]) -> Callable[..., None]:
-    columns = click.option(
+def _options(*options: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda command: functools.reduce(
+        lambda done, option: option(done), options[::-1], command
+    )
+
+
+table_options = _options(
+    click.option(
         "--column",
         "columns",
         multiple=True,
@@ -19,36 +26,99 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
         callback=lambda context, option, values: pairs("--column", values),
         help="The column that holds the reader, modality, case, truth, score, reading or patient. "
         "With no NAME, none does.",
-    )
-    sheet = click.option("--sheet", help="The sheet of a workbook.")
-    encoding = click.option("--encoding", help="That of a text file.  [default: UTF-8]")
-    alpha = click.option("--alpha", type=float, help="The two-sided level.  [default: 0.05]")
-    folder = click.option("-o", "--output", type=PATH, help="Save figures in this folder.")
-    as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-    return columns(sheet(encoding(alpha(folder(force_option(as_json(command)))))))
+    ),
+    click.option("--sheet", help="The sheet of a workbook."),
+    click.option("--encoding", help="That of a text file.  [default: UTF-8]"),
+    click.option(
+        "--each",
+        type=click.Choice(["reader", "modality"]),
+        help="What the several files, the sheets or the columns of --scores stand for.",
+    ),
+    click.option(
+        "--scores",
+        metavar="A,B,C",
+        callback=comma_list,
+        help="The columns of a wide table that hold scores.",
+    ),
+    click.option("--truth", type=PATH, help="A table of the truth by case."),
+    click.option(
+        "--positive", multiple=True, metavar="LABEL", help="A truth that means signal present."
+    ),
+    click.option(
+        "--levels", metavar="A,B,C", callback=comma_list, help="Ratings in words, lowest first."
+    ),
+    click.option("--algorithm", metavar="READER", help="Compare this reader with the others."),
+)
+test_options = _options(
+    click.option("--alpha", type=float, help="The two-sided level.  [default: 0.05]"),
+    click.option("--margin", type=float, help="Test non-inferiority at this margin."),
+    click.option(
+        "--threshold",
+        metavar="SCORE",
+        help="For sensitivity and specificity: the lowest positive score.",
+    ),
+    click.option(
+        "--fixed-readers", is_flag=True, default=None, help="Conclude about these readers alone."
+    ),
+    click.option(
+        "--reference", metavar="MODALITY", help="Differences are each other one less this."
+    ),
+)
+output_options = _options(
+    click.option("--report", type=PATH, help="Write everything as one HTML page."),
+    click.option("--csv", type=PATH, help="Write the numbers as a table."),
+    click.option("-o", "--output", type=PATH, help="Save figures in this folder."),
+    force_option,
+    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+)
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
+def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, (), {})}
 
 
-@click.command()
-@click.argument("data", type=PATH)
-@_table_options
-@click.option("--margin", type=float, help="Test non-inferiority at this margin of AUC.")
-@click.option("--threshold", type=float, help="Add sensitivity and specificity at this score.")
-@click.option("--fixed-readers", is_flag=True, help="Conclude about these readers alone.")
-@click.option("--algorithm", metavar="READER", help="Compare this reader with the others.")
-@click.option("--method", metavar="NAME", help="How variances are estimated.  [default: unbiased]")
-def analyze(data: Path, output: Path | None, force: bool, as_json: bool, **options: Any) -> None:
-    """Estimate and test the AUCs of a real study.
+_given = given
 
-    DATA is a CSV, TSV, xlsx or .imrmc file with one row a read.
+
+@click.command()
+@click.argument("data", type=PATH, nargs=-1, required=True)
+@table_options
+@test_options
+@click.option(
+    "--method",
+    metavar="NAME",
+    help="How variances are estimated: unbiased, jackknife, delong, bootstrap or FILE.py:FUNCTION.",
+)
+@click.option(
+    "--merit", metavar="SPEC", callback=yaml_value, help="In place of the AUC, as in a config."
+)
+@click.option("--by", metavar="COLUMN", help="Also analyse each of its values.")
+@output_options
+def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
+    """Estimate and test the AUCs, sensitivities or specificities of a real study.
+
+    DATA are CSV, TSV, xlsx, .imrmc or .lrc files.
     """
-    analysis = mcsim.analyze(data, **_given(options))
+    analysis = mcsim.analyze(data, **given(options))
     if output:
-        mcsim.plot(analysis, output, force=force)
+        mcsim.plot(analysis, output, force=options["force"])
     click.echo(analysis.to_json() if as_json else analysis)
+
+
+_table_options = _options(
+    click.option("--alpha", type=float),
+    click.option("-o", "--output", type=PATH),
+    force_option,
+    click.option("--json", "as_json", is_flag=True),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=lambda context, option, values: pairs("--column", values),
+    ),
+    click.option("--sheet"),
+    click.option("--encoding"),
+)
 
 
 def _sizes(context: Any, option: Any, text: str | None) -> list[int] | None:

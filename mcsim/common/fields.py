@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
@@ -144,15 +144,6 @@ def as_list(value: Any) -> Any:
     if isinstance(value, list | tuple) and not value:
         raise ValueError("needs at least one value")
     return value if isinstance(value, list | tuple) else [value]
-
-
-def one_of(known: Mapping[str, Any], what: str) -> Any:
-    def check(name: str) -> str:
-        if name not in known:
-            raise ValueError(f"{shown(name)} is no {what}; {suggestion(name, known)}")
-        return name
-
-    return AfterValidator(check)
 
 
 @AfterValidator

@@ -42,3 +42,10 @@ def validated(spec: type[_S], **arguments: Any) -> _S:
         raise InputError(
             "\n".join(f"{keyword(str(keys[0]))}: {text}" for keys, text in problems(error))
         ) from None
+
+
+def picked(spec: type[_S], arguments: dict[str, Any]) -> _S:
+    """Those of a function's arguments that a spec has fields for. None stands for its default."""
+    return validated(
+        spec, **{k: v for k, v in arguments.items() if k in spec.model_fields and v is not None}
+    )

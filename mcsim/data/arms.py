@@ -5,10 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from mcsim.data import values
+from mcsim.data.cells import Labels, labels
 from mcsim.data.columns import plain_name, role_of
 from mcsim.data.reads import Reads
-from mcsim.data.values import Labels
 
 _ORDINALS = re.compile(
     r"\d+(st|nd|rd|th)?|first|second|third|fourth|fifth|\b(i{1,3}|iv|v|one|two|three)\b"
@@ -70,7 +69,7 @@ def refuse_hidden_arms(reads: Reads, scores: np.ndarray) -> None:
     if reads.table.one_modality or len(reads.ordered("modality").names) > 1:
         return
     for column, cells in reads.table.unused.items():
-        found = values.labels(cells.loc[reads.cells.index])
+        found = labels(cells.loc[reads.cells.index])
         if _could_be_arms(found, reads, scores):
             raise reads.fault(
                 0,

@@ -73,6 +73,14 @@ class Layout:
     def units_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality[self.first_row] == modality)
 
+    def units_of_both(self, a: int, b: int) -> tuple[np.ndarray, np.ndarray]:
+        """In each of two modalities, the units of the readers who read in both."""
+        first, second = self.units_of(a), self.units_of(b)
+        _, in_a, in_b = np.intersect1d(
+            self.unit_reader[first], self.unit_reader[second], return_indices=True
+        )
+        return first[in_a], second[in_b]
+
     def by_unit(self, values: np.ndarray) -> np.ndarray:
         """values[row, ...] averaged over each unit's readings."""
         if len(self.readings) == len(values):

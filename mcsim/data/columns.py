@@ -3,15 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from mcsim.data.cells import cell_text
 from mcsim.errors import InputError, keyword, suggestion
 
 HEADER_WITHIN = 50  # rows from the top
-REQUIRED = ("reader", "case", "truth", "score")
+_USUAL = ("reader", "case", "truth", "score")
 _SYNONYMS = {
     "reader": ("rater", "observer"),
     "modality": ("treatment",),
     "case": (),
-    "truth": (),
+    "truth": ("groundtruth", "referencestandard", "goldstandard"),
     "score": ("rating",),
     "reading": ("replicate",),
     "patient": ("subject",),
@@ -29,8 +30,15 @@ def role_of(column: str, role: str) -> str:
 
 
 class Columns:
-    def __init__(self, mapping: Mapping[str, str] | None) -> None:
-        given = dict(mapping or {})
+    """`needed` are the roles that a header should have, and `wide` its columns of scores."""
+
+    def __init__(
+        self,
+        mapping: Mapping[str, str] | None,
+        needed: Sequence[str] = _USUAL,
+        wide: Sequence[str] = (),
+    ) -> None:
+        self.needed, self.wide, given = needed, wide, dict(mapping or {})
         if unknown := [role for role in given if role not in _SYNONYMS]:
             hint = suggestion(unknown[0], _SYNONYMS)
             raise InputError(f"{keyword('columns')}: '{unknown[0]}' is no role; {hint}")
@@ -46,28 +54,36 @@ class Columns:
             for role, chosen in self.mapping.items()
         }
         taken = {position for positions in found.values() for position in positions}
+        taken |= set(self.wide_positions(header).values())
         free = {i: plain_name(name) for i, name in enumerate(names) if i not in taken}
         for role in _SYNONYMS.keys() - found.keys() - self.absent:
             own = [i for i, name in free.items() if name == role]
             found[role] = own or [i for i, name in free.items() if name in _SYNONYMS[role]]
         return {role: found[role] for role in _SYNONYMS if found.get(role)}
 
+    def wide_positions(self, header: Sequence[object]) -> dict[str, int]:
+        names = [cell_text(name).casefold() for name in header] if self.wide else []
+        return {
+            name: names.index(name.casefold()) for name in self.wide if name.casefold() in names
+        }
+
     def likeness(self, header: Sequence[object]) -> int:
-        """How many required roles a row names."""
-        return len(self.candidates(header).keys() & REQUIRED)
+        """How many of the usual roles, and of the columns of scores, a row names."""
+        return len(self.candidates(header).keys() & _USUAL) + len(self.wide_positions(header))
+
+    def is_header(self, header: Sequence[object]) -> bool:
+        """Whether a row names all that is needed."""
+        has_scores = not self.wide or bool(self.wide_positions(header))
+        return has_scores and set(self.needed) <= self.candidates(header).keys()
 
     def locate(self, header: Sequence[object], place: str) -> dict[str, int]:
+        """The position of each role that has a column. Whether that is enough is found later."""
         found = self.candidates(header)
-        for role in (*REQUIRED, *self.mapping):
-            if role not in found:
-                wanted = self.mapping.get(role, role)
-                others = [str(name) for name in header if str(name).strip()]
-                raise InputError(
-                    f"{place}: there is no column '{wanted}' among {', '.join(others)[:200]}. A "
-                    f"study has one row a read; {role_of('NAME', role)} maps another name."
-                )
         for role, positions in found.items():
             if len(positions) > 1:
                 names = " and ".join(f"'{header[i]}'" for i in positions)
                 raise InputError(f"{place}: {names} could both be the {role}; rename or map one")
+        for name in self.wide:
+            if [cell_text(other).casefold() for other in header].count(name.casefold()) > 1:
+                raise InputError(f"{place}: two columns are called '{name}'; rename one")
         return {role: positions[0] for role, positions in found.items()}

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from mcsim.data.cells import first_row
 from mcsim.data.reads import Reads
 
 _IGNORED = re.compile(
@@ -17,7 +18,7 @@ _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 _ROLES = ("reader", "modality", "case", "reading")
 
 
-def _plain(name: str) -> str:
+def plain_id(name: str) -> str:
     if name.isdigit():
         return name.lstrip("0") or "0"
     return _PADDING.sub("", _IGNORED.sub("", name.casefold()))
@@ -30,7 +31,7 @@ def refuse_lookalikes(reads: Reads) -> None:
     for role in roles:
         codes, names = reads.ids[role]
         used = pd.unique(codes)
-        groups, distinct = pd.factorize(np.array([_plain(name) for name in names[used]], object))
+        groups, distinct = pd.factorize(np.array([plain_id(name) for name in names[used]], object))
         if len(distinct) == len(used):
             continue
         others = pd.DataFrame({other: reads.ids[other].codes for other in roles if other != role})
@@ -49,3 +50,16 @@ def refuse_lookalikes(reads: Reads) -> None:
                     f"{who} ({reads.place(rows[first][0])}) only in padding or spaces; write them "
                     "alike if they are one, or rename one if they are two",
                 )
+
+
+def refuse_lookalike_patients(reads: Reads) -> None:
+    """No read can show that they are two."""
+    codes, names = reads.ids["patient"]
+    plain = pd.Index([plain_id(name) for name in names])
+    if (second := first_row(plain.duplicated())) is not None:
+        first = names[np.argmax(plain == plain[second])]
+        raise reads.fault(
+            int(np.argmax(codes == second)),
+            f"the patient '{names[second]}' differs from '{first}' only in capitals, padding or "
+            "spaces; write them alike if they are one, or rename one if they are two",
+        )

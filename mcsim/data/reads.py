@@ -1,36 +1,44 @@
 """A table's rows with their identifiers parsed, and the checks that span rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from mcsim.data import values
+from mcsim.data.cells import Labels, first_row, in_natural_order, labels
 from mcsim.data.columns import role_of
 from mcsim.data.table import Table
-from mcsim.data.values import Labels, first_row
 from mcsim.errors import InputError
 
-_TRUTH_READERS = ("truth", "-1")
+TRUTH_READERS = ("truth", "-1")
+_USUAL_REPEATS = 0.1  # a smaller share of repeated reads is a slip
 _ONLY = "1"  # the name of the modality, or the reading, if there is no such column
 
 
 class Reads:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, positive: Sequence[str] | None = None) -> None:
         self.table, self.cells = table, table.cells
         roles = [role for role in self.cells if role not in ("truth", "score")]
-        self.ids = {role: values.labels(self.cells[role]) for role in roles}
+        self.ids = {role: labels(self.cells[role]) for role in roles}
         blank = {role: (found.names == "")[found.codes] for role, found in self.ids.items()}
         empty = np.logical_and.reduce(list(blank.values()))
         for role in self.cells.columns.difference(roles):
-            rest = values.labels(self.cells[role][empty])
+            rest = labels(self.cells[role][empty])
             empty[empty] = (rest.names == "")[rest.codes]
         blank.pop("patient", None)
+        if table.truth_in_rows:  # which need no modality
+            reader = self.ids["reader"]
+            is_truth = np.array([name.casefold() in TRUTH_READERS for name in reader.names])
+            blank |= {r: blank[r] & ~is_truth[reader.codes] for r in blank.keys() - {"case"}}
         for role, is_blank in blank.items():
             if (row := first_row(is_blank & ~empty)) is not None:
                 raise self.fault(
                     row, f"the {role} is blank; each row below the header must be one read"
                 )
         self.keep(~empty)
-        self.truth = self._case_truths()
+        self._number_cases_over_patients()
+        self.truth = self._case_truths(positive)
 
     def keep(self, rows: np.ndarray) -> None:
         if not rows.any():
@@ -45,22 +53,38 @@ class Reads:
         return self.table.fault(self.cells.index[row], message)
 
     def place(self, row: int) -> str:
-        return f"{self.table.unit} {self.cells.index[row]}"
+        return self.table.place(self.cells.index[row])
 
     def describe(self, row: int, *roles: str) -> str:
         return ", ".join(f"{role} {self.ids[role].at(row)!r}" for role in roles if role in self.ids)
 
-    def _case_truths(self) -> np.ndarray:
+    def _number_cases_over_patients(self) -> None:
+        """If one reader scores a case of several patients, such as "left", cases are numbered
+        within each patient."""
+        if (patient := self.ids.get("patient")) is None:
+            return
+        case, count = self.ids["case"], len(patient.names)
+        codes, pairs = pd.factorize(case.codes * count + patient.codes)
+        if len(pairs) == len(case.names):
+            return
+        read = pd.DataFrame({role: found.codes for role, found in self.ids.items()})
+        repeats = read.drop(columns="patient").duplicated().mean()
+        if repeats > max(_USUAL_REPEATS, read.duplicated().mean()):
+            names = case.names[pairs // count] + " of patient " + patient.names[pairs % count]
+            self.ids["case"] = Labels(codes, names)
+
+    def _case_truths(self, positive: Sequence[str] | None) -> np.ndarray:
         """The truth of each case, or -1. Rows that only state a truth are then dropped."""
         reader, case = self.ids["reader"], self.ids["case"]
         stating, column = np.ones(len(self.cells), bool), "truth"
         if self.table.truth_in_rows:
-            marks = np.array([name.casefold() in _TRUTH_READERS for name in reader.names])
+            marks = np.array([name.casefold() in TRUTH_READERS for name in reader.names])
             stating, column = marks[reader.codes], "score"
         rows, stated = (
             np.flatnonzero(stating),
-            values.truths(self.table, self.cells[column][stating]),
+            values.truths(self.table, self.cells[column][stating], positive),
         )
+        self.truth_words = labels(self.cells[column][stating]).names if positive else ()
         truth = np.full(len(case.names), -1)
         truth[case.codes[rows][::-1]] = stated[::-1]  # in reverse, so that the first row wins
         if (conflict := first_row(truth[case.codes[rows]] != stated)) is not None:
@@ -93,20 +117,23 @@ class Reads:
                     f"short? If it is whole, correct {key}.",
                 )
 
-    def refuse_clusters(self) -> None:
-        if (patient := self.ids.get("patient")) is None:
-            return
+    def patients(self) -> np.ndarray:
+        """[case]: a number for its patient. A case without one is a patient of its own."""
         case = self.ids["case"]
-        first_rows = np.zeros(len(patient.names), np.int64)
-        first_rows[patient.codes[::-1]] = np.arange(len(patient.codes))[::-1]
-        first, named = first_rows[patient.codes], (patient.names != "")[patient.codes]
-        if (row := first_row((case.codes != case.codes[first]) & named)) is not None:
+        if (patient := self.ids.get("patient")) is None:
+            return np.arange(len(case.names))
+        named = np.array([name.casefold() not in values.MISSING for name in patient.names])
+        rows, found = np.flatnonzero(named[patient.codes]), len(named) + np.arange(len(case.names))
+        found[case.codes[rows][::-1]] = patient.codes[rows][::-1]  # so that the first row wins
+        if (conflict := first_row(found[case.codes[rows]] != patient.codes[rows])) is not None:
+            row = rows[conflict]
+            first = rows[np.argmax(case.codes[rows] == case.codes[row])]
             raise self.fault(
                 row,
-                f"patient '{patient.at(row)}' has the cases '{case.at(first[row])}' and "
-                f"'{case.at(row)}'. The variances assume independent cases, and would be too "
-                "small for cases of one patient. Keep one case a patient, or combine their scores.",
+                f"case '{case.at(row)}' is of patient '{patient.at(row)}' here, and of "
+                f"'{patient.at(first)}' on {self.place(first)}",
             )
+        return found
 
     def refuse_repeats(self, keys: np.ndarray) -> None:
         if (row := first_row(pd.Index(keys).duplicated())) is not None:
@@ -126,7 +153,7 @@ class Reads:
     def _telling_apart(self, keys: np.ndarray) -> str | None:
         """An unused column of few values, with which no read would be repeated."""
         for column, cells in self.table.unused.items():
-            codes, names = values.labels(cells.loc[self.cells.index])
+            codes, names = labels(cells.loc[self.cells.index])
             if len(names) < len(keys) / 4 and pd.Index(keys * len(names) + codes).is_unique:
                 return column
         return None
@@ -134,4 +161,4 @@ class Reads:
     def ordered(self, role: str) -> Labels:
         if role not in self.ids:
             return Labels(np.zeros(len(self.cells), np.int64), np.array([_ONLY], object))
-        return values.in_natural_order(self.ids[role])
+        return in_natural_order(self.ids[role])

@@ -1,5 +1,6 @@
 """A study's table from any source."""
 
+import hashlib
 import os
 from pathlib import Path
 from typing import Any
@@ -10,27 +11,79 @@ from mcsim.common import limits
 from mcsim.data.columns import Columns
 from mcsim.data.formats import FORMATS
 from mcsim.data.formats.file import StudyFile
+from mcsim.data.options import TableOptions
+from mcsim.data.reshaping import Files, one_table
 from mcsim.data.table import Table
+from mcsim.data.truth_table import with_truths
 from mcsim.errors import InputError
 
+_FRAME = "DataFrame"
+_SOURCES = str, os.PathLike, pd.DataFrame
 
-def read_table(
-    source: Any, columns: Columns, sheet: str | None = None, encoding: str = "utf-8-sig"
-) -> Table:
+
+def read_table(data: Any, options: TableOptions) -> tuple[Table, dict[str, str]]:
+    """One table with a row a read, and the SHA-256 of each file."""
+    sources = _named(data)
+    needed = ["case", *["score"] * (not options.scores)]
+    needed += ["reader"] * (not options.each and not options.scores)
+    columns, checksums = Columns(options.columns, needed, options.scores or ()), dict[str, str]()
+    files: Files = {
+        name: _tables(source, columns, options.sheet, options.encoding, checksums)
+        for name, source in sources.items()
+    }
+    names = [
+        _FRAME if isinstance(source, pd.DataFrame) else str(source) for source in sources.values()
+    ]
+    table = one_table(names[0] + f" and {len(names) - 1} more" * (len(names) > 1), files, options)
+    if options.truth is not None:
+        table = with_truths(table, _key(options, checksums), options.positive)
+    return table, checksums
+
+
+def _named(data: Any) -> dict[str, Any]:
+    """A file is called by its name without the ending, or by its folder if those are alike."""
+    if isinstance(data, dict) and data and all(isinstance(v, _SOURCES) for v in data.values()):
+        return {str(name): source for name, source in data.items()}
+    sources = list(data) if isinstance(data, list | tuple) and data else [data]
+    if not all(isinstance(source, _SOURCES) for source in sources):
+        raise InputError(f"this needs a study, as a path or a DataFrame, not {type(data).__name__}")
+    paths = [Path(str(i) if isinstance(s, pd.DataFrame) else s) for i, s in enumerate(sources, 1)]
+    for names in ([p.stem for p in paths], [p.parent.name for p in paths], [*map(str, paths)]):
+        if len(set(names)) == len(names):
+            return dict(zip(names, sources, strict=True))
+    raise InputError(f"{max(paths, key=paths.count)}: is named twice")
+
+
+def _key(options: TableOptions, checksums: dict[str, str]) -> Table:
+    (source,) = _named([options.truth]).values()
+    mapped = {r: n for r, n in (options.columns or {}).items() if r in ("case", "truth", "patient")}
+    attempts = (
+        _tables(source, Columns(mapping, ["case", "truth"]), None, options.encoding, checksums)
+        for mapping in (mapped, {role: name for role, name in mapped.items() if role != "case"})
+    )
+    # The key may call its cases by their usual name, and be one sheet among those of the reads.
+    keys = [key for tables in attempts for key in tables.values()]
+    return min(
+        keys, key=lambda key: ("case" not in key.cells, "score" in key.cells or bool(key.wide))
+    )
+
+
+def _tables(
+    source: Any, columns: Columns, sheet: str | None, encoding: str, checksums: dict[str, str]
+) -> dict[str, Table]:
     if isinstance(source, pd.DataFrame):
         named_index = any(source.index.names) and not set(source.index.names) & set(source)
         frame = source.reset_index() if named_index else source
         frame = frame if frame.index.is_unique else frame.reset_index(drop=True)
-        return Table("DataFrame", frame, "row").by_role(list(frame), "DataFrame", columns)
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"this needs a study, as a path or a DataFrame, not {type(source).__name__}"
-        )
+        return {"": Table(_FRAME, frame, "row").by_role(list(frame), _FRAME, columns)}
     path = Path(source).expanduser()
     try:
         if path.stat().st_size > limits.TABLE_BYTES:
             raise InputError(f"{path}: is past the limit of {limits.TABLE_BYTES >> 20} MiB")
         file = StudyFile(path, columns, sheet, encoding)
-        return next(kind for kind in FORMATS if kind.recognises(file)).read(file)
+        found = next(kind for kind in FORMATS if kind.recognises(file)).read(file)
+        if path.is_file():  # a pipe cannot be read twice
+            checksums[str(path)] = hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+    return found if isinstance(found, dict) else {"": found}

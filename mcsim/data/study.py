@@ -1,19 +1,13 @@
-"""A reader study as arrays, once its table has been checked."""
+"""A real reader study as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from mcsim.common import limits
-from mcsim.data import values
-from mcsim.data.arms import refuse_arms_as_readings, refuse_hidden_arms
 from mcsim.data.batch import Batch, Layout
-from mcsim.data.lookalikes import refuse_lookalikes
-from mcsim.data.reads import Reads
-from mcsim.data.table import Table
-from mcsim.data.values import Labels, first_row
-from mcsim.errors import InputError, suggestion
 
 
 @dataclass(frozen=True)
@@ -21,81 +15,62 @@ class Study:
     name: str
     modalities: list[str]
     readers: list[str]
-    batch: Batch
+    modality: np.ndarray  # [row]
+    reader: np.ndarray  # [row]
+    scores: np.ndarray  # [row, case], and NaN where unread
+    truth: np.ndarray  # [case]
+    patient: np.ndarray  # [case]
     algorithms: frozenset[int]
     """Modalities whose one reader is the thing under test, not a sample."""
     notes: list[str]
+    levels: tuple[str, ...] = ()
+    """The words that the scores 1, 2, ... stand for."""
+    is_calls: bool = False
+    """Whether the scores 1 and 0 stand for words that mean yes and no."""
+    checksums: dict[str, str] = field(default_factory=dict)
 
-
-def _with_algorithm(modality: Labels, reader: Labels, algorithm: str, source: str) -> Labels:
-    """One reader's reads as modalities of their own."""
-    if algorithm not in reader.names:
-        raise InputError(
-            f"{source}: has no reader '{algorithm}'; {suggestion(algorithm, reader.names)}"
+    @cached_property
+    def batch(self) -> Batch:
+        seen = ~np.isnan(self.scores).all(axis=0)
+        classes = [seen & (self.truth == truth) for truth in (0, 1)]
+        absent, present = (self.scores[:, members].copy(order="C") for members in classes)
+        layout = Layout(self.modality, self.reader, (~np.isnan(absent), ~np.isnan(present)))
+        in_order = np.concatenate([self.patient[members] for members in classes])
+        numbers, distinct = pd.factorize(in_order)
+        patients = numbers[: absent.shape[1]], numbers[absent.shape[1] :]
+        is_clustered = len(distinct) < len(numbers)
+        return Batch(
+            layout, absent[..., None], present[..., None], patients if is_clustered else None
         )
-    names = [
-        f"{name} ({who})" for name in modality.names for who in ("readers", f"reader {algorithm}")
-    ]
-    if len(modality.names) == 1:
-        names = ["readers", f"reader {algorithm}"]
-    codes = 2 * modality.codes + (reader.names == algorithm)[reader.codes]
-    used, codes = np.unique(codes, return_inverse=True)
-    return Labels(codes, np.array(names, object)[used])
 
+    @property
+    def truths(self) -> list[int]:
+        """Those of which some case was read."""
+        return [truth for truth, read in enumerate(self.batch.layout.read) if read.size]
 
-def build_study(table: Table, algorithm: str | None = None) -> Study:
-    reads, notes = Reads(table), []
-    truth = reads.truth
-    reads.refuse_shortfall()
-    refuse_lookalikes(reads)
-    refuse_arms_as_readings(reads)
-    reads.refuse_clusters()
-    scores = values.scores(table, reads.cells["score"])
-    if missing := int(np.isnan(scores).sum()):
-        notes.append(f"{missing:,} blank or NA scores were left out as missing.")
-        reads.keep(~np.isnan(scores))
-        scores = scores[~np.isnan(scores)]
-    if table.unused:
-        notes.append(f"Columns that were not used: {', '.join(table.unused)}.")
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether every read is a yes or a no."""
+        if self.levels:
+            return len(self.levels) == 2
+        return not ((self.scores != 0) & (self.scores != 1) & ~np.isnan(self.scores)).any()
 
-    modality, reader, reading = map(reads.ordered, ("modality", "reader", "reading"))
-    if algorithm is not None:
-        modality = _with_algorithm(modality, reader, str(algorithm), table.name)
-    shape = [len(part.names) for part in (modality, reader, reading)]
-    row, keys = pd.factorize(
-        np.ravel_multi_index([modality.codes, reader.codes, reading.codes], shape), sort=True
-    )
-    case = reads.ids["case"].codes
-    reads.refuse_repeats(row * len(truth) + case)
-    refuse_hidden_arms(reads, scores)
-    _refuse_excess(table.name, len(modality.names), len(keys), len(truth))
-    matrix = np.full((len(keys), len(truth)), np.nan)
-    matrix[row, case] = scores
-    read = ~np.isnan(matrix)
-    classes = [(truth == value) & read.any(axis=0) for value in (0, 1)]
-    for kind, members in zip(("absent", "present"), classes, strict=True):
-        if (lacking := first_row(~read[:, members].any(axis=1))) is not None:
-            first = int(np.argmax(row == lacking))
-            who = reads.describe(first, "reader", "modality", "reading")
-            cause = f"{who} has no AUC, having scored no signal-{kind} case"
-            if np.sum(row == lacking) == 1:
-                cause += "; this is its only read, so check the spelling"
-            raise reads.fault(first, cause)
-
-    row_modality, row_reader, _ = np.unravel_index(keys, shape)
-    absent, present = (matrix[:, members].copy(order="C") for members in classes)
-    layout = Layout(row_modality, row_reader, (~np.isnan(absent), ~np.isnan(present)))
-    panel_sizes = np.bincount(row_modality[layout.first_row])
-    algorithms = frozenset(np.flatnonzero((panel_sizes == 1) & (panel_sizes.max() > 1)).tolist())
-    batch = Batch(layout, absent[..., None], present[..., None])
-    return Study(table.name, list(modality.names), list(reader.names), batch, algorithms, notes)
-
-
-def _refuse_excess(name: str, modalities: int, rows: int, cases: int) -> None:
-    if fault := limits.excess(
-        (modalities, "modalities", limits.STUDY_MODALITIES),
-        (rows, "readings (of a reader in a modality)", limits.PAIRED_ROWS),
-        (rows * cases, "readings × cases", limits.HELD_VALUES),
-        (rows * rows * cases, "readings² × cases", limits.PAIRED_SCORES),
-    ):
-        raise InputError(f"{name}: {fault}")
+    def part(self, name: str, chosen: np.ndarray) -> Self | None:
+        """Some of the reads [row, case]. A reading that then lacks a truth is left out."""
+        read = chosen & ~np.isnan(self.scores)
+        has = np.array([read[:, self.truth == truth].any(axis=1) for truth in (0, 1)])
+        rows = has[has.any(axis=1)].all(axis=0) & has.any(axis=0)
+        if not rows.any():
+            return None
+        used, modality = np.unique(self.modality[rows], return_inverse=True)
+        dropped = int(has.any(axis=0).sum() - rows.sum())
+        return replace(
+            self,
+            name=f"{self.name}, {name}",
+            modalities=[self.modalities[index] for index in used],
+            modality=modality,
+            reader=self.reader[rows],
+            scores=np.where(read, self.scores, np.nan)[rows],
+            algorithms=frozenset(i for i, index in enumerate(used) if index in self.algorithms),
+            notes=[f"Readings left out for having only one truth here: {dropped}."] * bool(dropped),
+        )

@@ -1,75 +1,93 @@
-"""A table's cells as identifiers, truths and scores."""
+"""A table's cells as truths and scores."""
 
 import re
-import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mcsim.data.cells import cell_text, first_row, in_natural_order, labels
 from mcsim.data.table import Table
+from mcsim.errors import InputError, again_with, suggestion
 
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–", "—"}
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–", "—"}
 _TRUTHS = (
-    ("0", "false", "no", "absent", "negative", "normal", "non-diseased", "nondiseased"),
-    ("1", "true", "yes", "present", "positive", "abnormal", "diseased"),
+    {"0", "false", "no", "n", "absent", "negative", "neg", "normal", "nondiseased", "healthy"}
+    | {"benign", "noncancer", "signalabsent"},
+    {"1", "true", "yes", "y", "present", "positive", "pos", "abnormal", "diseased"}
+    | {"malignant", "cancer", "signalpresent"},
 )
+_MOST_LEVELS = 15
 _PLAIN_SIGNS = str.maketrans("−－．", "--.")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 _DOTTED = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
 
 
-class Labels(NamedTuple):
-    """Identifiers as text: `names[codes[row]]`."""
-
-    codes: np.ndarray
-    names: np.ndarray
-
-    def at(self, row: int) -> str:
-        return self.names[self.codes[row]]
+def _meaning(name: str) -> int:
+    """0 or 1 for one of the usual words for a truth, and otherwise -1."""
+    word = re.sub(r"[.,]0+$|[-_ ]", "", name.casefold()) if name != "-1" else name
+    return next((truth for truth in (0, 1) if word in _TRUTHS[truth]), -1)
 
 
-def first_row(mask: np.ndarray) -> int | None:
-    """The first position at which it is true, if any."""
-    return int(np.argmax(mask)) if mask.any() else None
+def _listed(names: Any) -> str:
+    return ", ".join(f"'{name[:30]}'" for name in names[:8]) + ", ..." * (len(names) > 8)
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell.strip())
-    if isinstance(cell, float | np.floating) and cell.is_integer():
-        return str(int(cell))
-    return "" if pd.isna(cell) else str(cell)
-
-
-def labels(column: pd.Series) -> Labels:
-    codes, cells = pd.factorize(column, use_na_sentinel=False)
-    merged, names = pd.factorize(np.array([_text(cell) for cell in cells.tolist()], object))
-    return Labels(merged[codes], names)
-
-
-def in_natural_order(found: Labels) -> Labels:
-    """Only the names in use, with 2 before 10, whatever the order of the rows."""
-
-    def key(code: int) -> tuple[list[Any], str]:
-        parts = re.split(r"([0-9]{1,18})", found.names[code])
-        return [int(part) if i % 2 else part for i, part in enumerate(parts)], found.names[code]
-
-    order = sorted(pd.unique(found.codes), key=key)
-    ranks = np.zeros(len(found.names), np.int64)
-    ranks[order] = np.arange(len(order))
-    return Labels(ranks[found.codes], found.names[order])
-
-
-def truths(table: Table, column: pd.Series) -> np.ndarray:
-    found, meanings = labels(column), {w: truth for truth in (0, 1) for w in _TRUTHS[truth]}
-    words = (re.sub(r"[.,]0+$", "", name.casefold()) for name in found.names)
-    values = np.array([meanings.get(word, -1) for word in words], np.int8)[found.codes]
+def truths(table: Table, column: pd.Series, positive: Sequence[str] | None = None) -> np.ndarray:
+    """With `positive`, those labels mean present and all others absent."""
+    found = labels(column)
+    folded = [name.casefold() for name in found.names]
+    meanings = list(map(_meaning, found.names))
+    if positive:
+        for label in positive:
+            if label.casefold() not in folded:
+                hint = suggestion(label, found.names)
+                raise InputError(f"{table.name}: no case has the truth '{label}'; {hint}")
+        present = [label.casefold() for label in positive]
+        meanings = [-1 if name in MISSING - {"none"} else name in present for name in folded]
+    values = np.array(meanings, np.int8)[found.codes]
     if (row := first_row(values < 0)) is not None:
         cause = f"the truth must be 0 (absent) or 1 (present), not '{found.at(row)}'"
+        if not positive and found.at(row).casefold() not in MISSING:
+            cause += (
+                f". The column holds {_listed(found.names)}; name what means signal present, as in "
+                f"{again_with(positive=found.names[-1])}"
+            )
         raise table.fault(column.index[row], cause)
     return values
+
+
+def ratings(table: Table, column: pd.Series, levels: Sequence[str]) -> np.ndarray:
+    """Each level's place, from 1 up. NaN for a missing one."""
+    found = labels(column)
+    places = dict.fromkeys(MISSING, np.nan) | {w.casefold(): i for i, w in enumerate(levels, 1)}
+    values = np.array([places.get(name.casefold(), 0) for name in found.names], float)[found.codes]
+    if (row := first_row(values == 0)) is not None:
+        hint = suggestion(found.at(row), levels)
+        raise table.fault(
+            column.index[row], f"the score '{found.at(row)[:40]}' is no level; {hint}"
+        )
+    return values
+
+
+def calls(column: pd.Series, positive: Sequence[str] | None, truths: Any) -> np.ndarray | None:
+    """1 and 0, if the scores are words for yes and no: the usual ones, or those of the `truths`."""
+    if column.dtype.kind in "biuf" or any(map(_is_number, column.iloc[:100])):
+        return None
+    found, present = labels(column), [label.casefold() for label in positive or ()]
+    own = {name.casefold(): name.casefold() in present for name in truths} if positive else {}
+    meanings = [
+        own.get(name.casefold(), np.nan if name.casefold() in MISSING else _meaning(name))
+        for name in found.names
+    ]
+    is_call = -1 not in meanings and not np.isnan(meanings).all()
+    return np.array(meanings, float)[found.codes] if is_call else None
+
+
+def _is_number(cell: Any) -> bool:
+    return cell_text(cell).lstrip("+-.")[:1].isdigit()
 
 
 def _is_decimal(cell: Any) -> bool:
@@ -108,7 +126,7 @@ def scores(table: Table, column: pd.Series) -> np.ndarray:
         return column.to_numpy(object).astype(np.float64)
     found = labels(column)
     texts = [
-        "nan" if name.casefold() in _MISSING else name.translate(_PLAIN_SIGNS)
+        "nan" if name.casefold() in MISSING else name.translate(_PLAIN_SIGNS)
         for name in found.names
     ]
     written = [text for text in texts if text != "nan"]
@@ -125,5 +143,11 @@ def scores(table: Table, column: pd.Series) -> np.ndarray:
         except ValueError:
             hint = "write it as 1234.5" if "," in text else "leave a missing one blank or NA"
             cause = f"the score '{found.names[code][:40]}' is not clearly a number; {hint}"
+            if "," not in text and len(written) <= _MOST_LEVELS:
+                names = [n for n in in_natural_order(found).names if n.casefold() not in MISSING]
+                cause += (
+                    f". If these are ratings, list them lowest first, as in "
+                    f"{again_with(levels=names)}"
+                )
             raise table.fault(column.index[np.argmax(found.codes == code)], cause) from None
     return values[found.codes]

@@ -5,8 +5,9 @@ from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.distributions import distribution
 from mcsim.figures.expansion import bounds, coefficients, moments, prevalence, terms
 from mcsim.figures.images import images
+from mcsim.figures.plans import power
 from mcsim.figures.saving import save
-from mcsim.figures.studies import power, roc, study_variance
+from mcsim.figures.studies import forest, reads, roc, study_variance
 from mcsim.figures.style import page
 from mcsim.figures.variances import agreement, floors, mean, variance
 
@@ -18,6 +19,7 @@ __all__ = [
     "decomposition",
     "distribution",
     "floors",
+    "forest",
     "images",
     "linear_terms",
     "mean",
@@ -25,6 +27,7 @@ __all__ = [
     "page",
     "power",
     "prevalence",
+    "reads",
     "roc",
     "save",
     "study_variance",

@@ -1,5 +1,6 @@
 """Figures as files."""
 
+import io
 import os
 import warnings
 from collections.abc import Iterable
@@ -72,3 +73,12 @@ def save(
                 figure.savefig(draft, format=kind, metadata=_METADATA[kind])
             figure.set_layout_engine("none")  # once is enough, and all formats then match
     return paths
+
+
+def as_svg(figure: Figure) -> bytes:
+    """For a page."""
+    buffer = io.BytesIO()
+    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return buffer.getvalue()

@@ -16,8 +16,9 @@ from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.distributions import distribution
 from mcsim.figures.expansion import bounds, coefficients, terms
 from mcsim.figures.images import images
+from mcsim.figures.plans import power
 from mcsim.figures.saving import figure_paths, save
-from mcsim.figures.studies import power, roc, study_variance
+from mcsim.figures.studies import of_analysis
 from mcsim.figures.variances import agreement, mean, measured, variance
 from mcsim.results import kinds, storage
 from mcsim.results.selection import size_axes
@@ -59,7 +60,7 @@ def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
 _BY_KIND: dict[kinds.Kind, Callable[[Any], dict[str, Figure]]] = {
     kinds.EXPERIMENT: _of_experiment,
     kinds.PREDICTION: _of_experiment,
-    kinds.ANALYSIS: lambda analysis: {"roc": roc(analysis), "variance": study_variance(analysis)},
+    kinds.ANALYSIS: of_analysis,
     kinds.SIZING: lambda sizing: {"power": power(sizing)},
     kinds.GALLERY: lambda gallery: {"images": images(gallery)},
     kinds.TERMS: lambda terms: {"linear_terms": linear_terms(terms)},
@@ -94,7 +95,7 @@ def plot(
     Examples
     --------
     >>> list(mcsim.plot(analysis, "figures", ["png"]))
-    ['roc', 'variance']
+    ['roc', 'variance', 'forest', 'reads']
     """
     data = storage.load(result) if isinstance(result, str | os.PathLike) else result
     kinds.require(data, *_BY_KIND)

@@ -1,26 +1,23 @@
-"""Figures of a real study, and of the next one's size."""
+"""Figures of a real study."""
 
-import re
 from typing import Any
 
 import numpy as np
-import xarray as xr
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
+from mcsim.errors import InputError, keyword
 from mcsim.figures import style
 from mcsim.figures.expansion import stack_terms
-from mcsim.figures.style import canvas, styled, text
-from mcsim.planning.result import aim
-from mcsim.results.kinds import ANALYSIS, SIZING, require
+from mcsim.figures.style import GREY, canvas, source_title, styled, text
+from mcsim.results.kinds import ANALYSIS, require
+from mcsim.studies.endpoints import contrasts, endpoints
 from mcsim.studies.result import Analysis
-from mcsim.studies.summary import contrasts
 from mcsim.theory.expansion import THIRTEEN_NAMES
 
 _FPF = np.linspace(0, 1, 1001)
-
-
-def _title(source: str) -> str:
-    return text(re.sub(r"^.*[/\\](?=.+\.\w+)", "", source), 44)  # a file without its folders
+_MOST_SERIES, _MOST_COLUMNS = 6, 2000
 
 
 def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -31,9 +28,24 @@ def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
     return np.interp(_FPF, fpf, tpf)
 
 
+def _operating_points(ax: Any, entry: Any, index: int, label: str | None) -> None:
+    readers, look = (
+        entry["readers"].values(),
+        style.marks(index) | {"linestyle": "none", "clip_on": False},
+    )
+    own = np.array([(1 - reader["specificity"], reader["sensitivity"]) for reader in readers])
+    ax.plot(*own.T, markersize=2.5, markerfacecolor="white", markeredgewidth=0.6, **look)
+    x, y = own.mean(axis=0)
+    ax.plot(x, y, markersize=5, label=label, zorder=4, **look)
+    across, up = entry["specificity"]["ci"], entry["sensitivity"]["ci"]
+    if across and up:
+        bars = [1 - across[0], 1 - across[1], np.nan, x, x], [y, y, np.nan, *up]
+        ax.plot(*bars, color=look["color"], linewidth=0.7)
+
+
 @styled
 def roc(analysis: Analysis, axes: Any = None) -> Figure:
-    """Each modality's mean empirical ROC curve, over its readers' own.
+    """Each modality's mean empirical ROC curve over its readers' own, with any operating points.
 
     Parameters
     ----------
@@ -51,18 +63,29 @@ def roc(analysis: Analysis, axes: Any = None) -> Figure:
     >>> figure = figures.roc(analysis)
     """
     require(analysis, ANALYSIS)
+    if len(analysis.study.truths) < 2:
+        raise InputError("an ROC curve needs cases of both truths")
     figure, (ax,) = canvas(axes, height=3.6)
-    batch, layout = analysis.study.batch, analysis.study.batch.layout
+    batch, layout, found = analysis.study.batch, analysis.study.batch.layout, endpoints(analysis)
     curves = np.array([_curve(*row) for row in zip(batch.absent, batch.present, strict=True)])
     x, curves = np.append(0, _FPF), np.pad(curves, [(0, 0), (1, 0)])
     for index, (name, entry) in enumerate(analysis["modalities"].items()):
-        rows, look = layout.modality == index, style.line(index)
-        ax.plot(x, curves[rows].T, linewidth=0.4, alpha=0.4, **look)
-        mean = np.average(curves[rows], axis=0, weights=layout.share[rows])
-        ax.plot(x, mean, linewidth=1.6, label=f"{text(name, 24)}: AUC {entry['auc']:.3f}", **look)
+        rows, look, label = layout.modality == index, style.line(index), text(name, 24)
+        if not analysis.study.is_binary:
+            ax.plot(x, curves[rows].T, linewidth=0.4, alpha=0.4, **look)
+            mean = np.average(curves[rows], axis=0, weights=layout.share[rows])
+            label += f": AUC {entry['auc']:.3f}" if "AUC" in found else ""
+            ax.plot(x, mean, linewidth=1.6, label=label, **look)
+        if "sensitivity" in entry:
+            _operating_points(ax, entry, index, label if analysis.study.is_binary else None)
+    if analysis.cut is not None:
+        ax.plot([], [], "o", color=GREY, markersize=5, label="mean operating point")
+        ax.plot(
+            [], [], "o", color=GREY, markersize=2.5, markerfacecolor="white", label="a reader's"
+        )
     ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.5, zorder=0)
     ax.set(xlabel="false-positive fraction", ylabel="true-positive fraction", aspect=1)
-    ax.set(xlim=(-0.01, 1), ylim=(0, 1.01), title=_title(analysis["source"]))
+    ax.set(xlim=(-0.01, 1), ylim=(0, 1.01), title=source_title(analysis["source"]))
     ax.legend(loc="lower right")
     return figure
 
@@ -87,28 +110,107 @@ def study_variance(analysis: Analysis, axes: Any = None) -> Figure:
     >>> figure = figures.study_variance(analysis)
     """
     require(analysis, ANALYSIS)
+    if "AUC" not in endpoints(analysis):
+        raise InputError("this needs an analysis of the AUC, since only the AUC has these terms")
     figure, (ax,) = canvas(axes, height=2.9)
     entries = contrasts(analysis)
     terms = np.nan_to_num(np.array([entry["contributions"] for entry in entries.values()], float))
     x = np.arange(len(entries))
     stack_terms(ax, x, dict(zip(THIRTEEN_NAMES, np.transpose(terms), strict=False)))
-    variances = np.array([entry["variance"] for entry in entries.values()], float)
+    variances = np.array([entry["contributions"] for entry in entries.values()], float).sum(axis=1)
     ax.plot(x, variances, "D", color="black", markerfacecolor="white", label="estimate")
     ax.axhline(0, color="black", linewidth=0.6)
     ax.set_xticks(x, [text(name, 11) for name in entries], rotation=90 * (len(x) > 4))
-    ax.set(ylabel="variance of AUC", title=_title(analysis["source"]))
+    ax.set(ylabel="variance of AUC", title=source_title(analysis["source"]))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, handlelength=1.3)
     return figure
 
 
 @styled
-def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
-    """Contours of power or width over readers and cases, with the cases needed.
+def forest(analysis: Analysis, axes: Any = None, *, endpoint: str | None = None) -> Figure:
+    """Each reader's estimate and interval over their mean: by modality, and by difference.
 
     Parameters
     ----------
-    sizing : Sizing
-        From `mcsim.size`.
+    analysis : Analysis
+        From `mcsim.analyze`.
+    axes : matplotlib Axes, optional
+        Two to draw on, or one if there is no difference. By default those of a new figure.
+    endpoint : str, optional
+        "AUC", "sensitivity", "specificity" or the merit's name. By default the analysis's first.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.forest(analysis)
+    """
+    require(analysis, ANALYSIS)
+    found = endpoints(analysis)
+    names = {name.casefold(): name for name in found}
+    if (endpoint := names.get((endpoint or next(iter(found))).casefold())) is None:
+        raise InputError(f"{keyword('endpoint')}: the analysis has only {', '.join(found)}")
+    sides = [
+        {n: r for n, r in found[endpoint].items() if r.is_difference == side} for side in (0, 1)
+    ]
+    sides = [dict(list(side.items())[:_MOST_SERIES]) for side in sides if side]
+    readers = [
+        r for r in analysis.study.readers if any(r in row.readers for row in sides[0].values())
+    ]
+    pitch = min(0.1 + 0.06 * max(map(len, sides)), 7.5 / (len(readers) + 2))
+    figure, panels = canvas(
+        axes, 1, len(sides), height=1.1 + pitch * (len(readers) + 1.5), sharey=True
+    )
+    for ax, rows in zip(panels, sides, strict=True):
+        first = len(sides[0]) * (rows is not sides[0]) * (len(sides[0]) + len(rows) <= _MOST_SERIES)
+        for index, (name, row) in enumerate(rows.items()):
+            shift, look = (
+                (index - (len(rows) - 1) / 2) * 0.7 / len(rows),
+                style.marks(first + index),
+            )
+            for place, reader in enumerate(readers):
+                if reader in row.readers:
+                    _estimate(ax, place + shift, *row.readers[reader], 0.7, markersize=3, **look)
+            mean = row.test["estimate"], row.test["ci"]
+            _estimate(
+                ax,
+                len(readers) + 0.5 + shift,
+                *mean,
+                1.6,
+                markersize=5,
+                label=text(name, 28),
+                **look,
+            )
+        ax.axhline(len(readers) - 0.25, color="0.8", linewidth=0.5)
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    step = -(-len(readers) // 50)
+    ticks = [*range(0, len(readers), step), len(readers) + 0.5]
+    panels[0].set_yticks(ticks, [*(text(reader, 18) for reader in readers[::step]), "all readers"])
+    panels[0].set(xlabel=text(endpoint), ylabel="reader", ylim=(len(readers) + 1.1, -0.6))
+    for ax in panels[1:]:
+        ax.axvline(0, color=GREY, linewidth=0.6, zorder=0)
+        if margin := analysis["settings"]["margin"]:
+            ax.axvline(-margin, color=GREY, linewidth=0.6, linestyle="--", zorder=0, label="margin")
+            ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+        ax.set(xlabel=f"difference in {text(endpoint)}", ylim=panels[0].get_ylim())
+    return figure
+
+
+def _estimate(ax: Any, y: float, value: float, ci: Any, linewidth: float, **look: Any) -> None:
+    ax.plot(ci or [], [y, y] if ci else [], color=look["color"], linewidth=linewidth)
+    ax.plot(value, y, linestyle="none", **look)
+
+
+@styled
+def reads(analysis: Analysis, axes: Any = None) -> Figure:
+    """A map of who read what. Cases that the same readers read lie together.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `mcsim.analyze`.
     axes : matplotlib Axes, optional
         One to draw on. By default those of a new figure.
 
@@ -118,26 +220,49 @@ def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
 
     Examples
     --------
-    >>> figure = figures.power(mcsim.size(analysis, effect=0.05))
+    >>> figure = figures.reads(analysis)
     """
-    require(sizing, SIZING)
-    figure, (ax,) = canvas(axes, height=3)
-    measure, cases, readers = sizing.attrs["measure"], sizing["n_cases"], sizing["n_readers"]
-    values = sizing[measure].values
-    if min(values.shape) > 1 and np.ptp(values) > 1e-6:
-        levels = np.linspace(0, 1, 11) if measure == "power" else 8
-        shades = "cividis" if measure == "power" else "cividis_r"
-        filled = ax.contourf(cases, readers, values, levels, cmap=shades)
-        ax.contour(filled, colors="white", linewidths=0.3)
-    else:
-        filled = ax.scatter(*np.meshgrid(cases, readers), 90, values, marker="s", cmap="cividis")
-    figure.colorbar(filled, ax=ax, label="interval width" if measure == "width" else measure)
-    style.log_axis(ax.xaxis, cases, ticks=True)
-    ax.set_xlim(ax.get_xlim())
-    ax.yaxis.get_major_locator().set_params(integer=True)
-    look = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
-    ax.plot(sizing["cases_needed"], readers, "o-", **look)
-    goal = f"line: {measure} {sizing.attrs['target']:g}"
-    goal = text(f"{goal} {aim(sizing)}" if measure == "power" else goal, 44)
-    ax.set(xlabel="cases", ylabel="readers", title=f"{_title(sizing.attrs['name'])}\n{goal}")
+    require(analysis, ANALYSIS)
+    study, layout = analysis.study, analysis.study.batch.layout
+    units = len(layout.readings)
+    if axes is None:
+        axes = style.page(1, 1, min(0.9 + 0.13 * units, 6))
+    figure, (ax,) = canvas(axes)
+    by_truth = [np.logical_or.reduceat(read, layout.first_row) for read in layout.read]
+    cells = np.hstack(
+        [code * read[:, np.lexsort(~read[::-1])] for code, read in enumerate(by_truth, 1)]
+    )
+    shades = {"not read": "white", "signal absent": "#A6CEE3", "signal present": style.COLOURS[0]}
+    shown = cells[:, :: -(-cells.shape[1] // _MOST_COLUMNS)]
+    look = {"vmin": 0, "vmax": 2, "aspect": "auto", "interpolation": "nearest"}
+    ax.imshow(
+        shown,
+        ListedColormap([*shades.values()]),
+        extent=(0, cells.shape[1], units - 0.5, -0.5),
+        **look,
+    )
+    modality, step = layout.modality[layout.first_row], -(-units // 40)
+    ax.hlines(np.flatnonzero(np.diff(modality)) + 0.5, 0, cells.shape[1], "black", linewidth=0.8)
+    names = [
+        text(f"{study.modalities[m]} / " * (layout.n_modalities > 1) + study.readers[r], 36)
+        for m, r in zip(modality, layout.unit_reader, strict=True)
+    ]
+    ax.set_yticks(range(0, units, step), names[::step])
+    ax.spines[:].set_visible(True)
+    ax.set_xlabel("cases")
+    keys = [
+        Patch(facecolor=shade, edgecolor=GREY, linewidth=0.5, label=name)
+        for name, shade in shades.items()
+    ]
+    ax.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
     return figure
+
+
+def of_analysis(analysis: Analysis) -> dict[str, Figure]:
+    """The figures that suit it."""
+    found = list(endpoints(analysis))
+    drawn = {"roc": roc(analysis)} if len(analysis.study.truths) == 2 else {}
+    drawn |= {"variance": study_variance(analysis)} if "AUC" in found else {}
+    for index, endpoint in enumerate(found):
+        drawn[f"forest_{endpoint}" if index else "forest"] = forest(analysis, endpoint=endpoint)
+    return drawn | {"reads": reads(analysis)}

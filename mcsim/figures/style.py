@@ -1,6 +1,7 @@
 """The look of every figure: journal widths, and marks that differ in grey and to all eyes."""
 
 import functools
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any, ParamSpec
@@ -96,6 +97,10 @@ def text(value: object, width: int = 56) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in str(value))
     wrapped = textwrap.fill(printable, width, max_lines=3, placeholder="…").replace("$", r"\$")
     return f" {wrapped}" if wrapped.startswith("_") else wrapped
+
+
+def source_title(source: str) -> str:
+    return text(re.sub(r"^.*[/\\](?=.+\.\w+)", "", source), 44)  # a file without its folders
 
 
 def marks(index: int) -> dict[str, Any]:

@@ -14,15 +14,17 @@ import xarray as xr
 from mcsim.analysis.coefficients import common_readers
 from mcsim.config.load import load_config
 from mcsim.data.batch import Layout
+from mcsim.data.options import TableOptions
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.execution.experiment import predict
 from mcsim.planning.pilot_error import plausible_coefficients
 from mcsim.results import storage
 from mcsim.results.kinds import RESULTS, kind_of, require
 from mcsim.simulation.predicted import COEFFICIENTS
-from mcsim.studies.analysis import analyze
+from mcsim.studies.analysis import analyse_tables
+from mcsim.studies.endpoints import contrasts
+from mcsim.studies.request import Request
 from mcsim.studies.result import Analysis
-from mcsim.studies.summary import contrasts
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".irm")
 
@@ -58,7 +60,10 @@ def sizing_basis(source: Any, choices: Choices, options: Mapping[str, Any]) -> B
     if foreign := sorted(options.keys() - own):
         raise InputError(f"{keyword(foreign[0])} does not apply to this source")
     if is_table or is_analysis:
-        return _from_pilot(analyze(source, **options) if is_table else source, choices)
+        return _from_pilot(
+            analyse_tables(source, TableOptions(**options), Request()) if is_table else source,
+            choices,
+        )
     if suffix == ".nc" and not options:
         source = storage.load(source)
     if kind_of(source) or isinstance(source, xr.Dataset | xr.DataArray):

@@ -4,8 +4,9 @@ import pandas as pd
 import xarray as xr
 
 from mcsim.common.files import PathLike, writing
-from mcsim.results.kinds import RESULTS, require
+from mcsim.results.kinds import ANALYSIS, RESULTS, require
 from mcsim.results.selection import tidy
+from mcsim.studies.result import Analysis
 
 
 def _as_text(value: object) -> object:
@@ -20,13 +21,14 @@ def write_csv(frame: pd.DataFrame, path: PathLike, kind: str, force: bool = Fals
         frame.assign(**dict(text.map(_as_text).items())).to_csv(draft, index=False)
 
 
-def export(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
-    """Write a result as a tidy CSV, with one row a cell.
+def export(result: xr.Dataset | Analysis, path: PathLike, *, force: bool = False) -> None:
+    """Write a tidy CSV: of a result with one row a cell, or an analysis with one an estimate.
 
     Parameters
     ----------
-    result : xarray.Dataset
-        From `run`, `predict` or `load`. Variables with one value a cell are written, and a
+    result : xarray.Dataset or Analysis
+        From `run`, `predict`, `load` or `analyze`. Variables with one value a cell are
+        written, and a
         column for each method, quantile or covariance of those that have one.
     path : str or path
         Where to write. An earlier export there is replaced, unless it has been edited.
@@ -37,5 +39,8 @@ def export(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
     --------
     >>> mcsim.export(mcsim.predict("configs/roe_metz.yaml"), "predicted.csv")
     """
-    require(result, *RESULTS)
+    require(result, *RESULTS, ANALYSIS)
+    if isinstance(result, Analysis):
+        write_csv(result.to_frame(), path, "export", force)
+        return
     write_csv(tidy(result, ("method", "quantile", "covariance")), path, "export", force)

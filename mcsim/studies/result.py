@@ -3,8 +3,12 @@
 import json
 from typing import Any, Literal, NotRequired, TypedDict, overload
 
+import pandas as pd
+
 from mcsim.common.tables import as_html, as_text
 from mcsim.data.study import Study
+from mcsim.studies.endpoints import as_frame
+from mcsim.studies.request import Request
 from mcsim.studies.summary import summary
 
 
@@ -17,13 +21,23 @@ class Test(TypedDict):
     ci: list[float] | None
 
 
+class OneSided(TypedDict):
+    p_value: float | None
+    p_holm: float | None
+
+
 class Rate(Test):
     estimate: float
+    p_holm: NotRequired[float | None]
+    non_inferiority: NotRequired[dict[str, OneSided]]
     p_value: NotRequired[float | None]
     hillis_ci: NotRequired[list[float] | None]
 
 
 class Contrast(Test):
+    """For yes-or-no reads in words, or cases of one truth, only the rates are not None."""
+
+    estimate: float
     p_value: float | None
     negative_variance: bool
     alpha: list[float | None]
@@ -34,14 +48,21 @@ class Contrast(Test):
     specificity: NotRequired[Rate]
 
 
-class Reader(TypedDict):
-    auc: float
+class ReaderEstimate(TypedDict):
+    estimate: float
     variance: float | None
+    ci: list[float] | None
+    sensitivity: NotRequired[float]
+    sensitivity_ci: NotRequired[list[float] | None]
+    specificity: NotRequired[float]
+    specificity_ci: NotRequired[list[float] | None]
+
+
+class Reader(ReaderEstimate):
+    auc: float
     n0: int
     n1: int
     readings: int
-    sensitivity: NotRequired[float]
-    specificity: NotRequired[float]
 
 
 class Modality(Contrast):
@@ -54,14 +75,9 @@ class Modality(Contrast):
     readers: dict[str, Reader]
 
 
-class OneSided(TypedDict):
-    p_value: float | None
-    p_holm: float | None
-
-
 class Difference(Contrast):
     modalities: list[str]
-    estimate: float
+    readers: dict[str, ReaderEstimate]
     p_holm: float | None
     non_inferiority: NotRequired[dict[str, OneSided]]
 
@@ -69,9 +85,43 @@ class Difference(Contrast):
 class Settings(TypedDict):
     alpha: float
     margin: float | None
-    threshold: float | None
+    threshold: float | str | None
     fixed_readers: bool
+    algorithm: str | None
     method: str
+    merit: dict[str, Any] | None
+    reference: str | None
+    by: str | None
+
+
+class Omnibus(TypedDict):
+    f: float | None
+    df1: int
+    df2: float | None
+    p_value: float | None
+    sensitivity: NotRequired["Omnibus"]
+    specificity: NotRequired["Omnibus"]
+
+
+class Block(TypedDict):
+    readers: list[str]
+    modalities: list[str]
+    n_cases: int
+
+
+class FoundDesign(TypedDict):
+    kind: str
+    n_modalities: int
+    n_readers: int
+    n_cases: int
+    n0: int
+    n1: int
+    n_patients: int
+    n_reads: int
+    readings: int
+    missing: int
+    blocks: list[Block]
+    left_out: list[str]
 
 
 class Analysis(dict[str, Any]):
@@ -84,7 +134,8 @@ class Analysis(dict[str, Any]):
     differences : list of dict
         For each pair of ``modalities``, the first less the second (``estimate``), and its test.
     notes : list of str
-        What was left out, and what could not be estimated.
+        What was left out, and what could not be estimated. The other keys are ``design``,
+        ``omnibus``, ``settings``, ``source`` and, with subgroups, ``groups``.
 
     Examples
     --------
@@ -94,6 +145,9 @@ class Analysis(dict[str, Any]):
     """
 
     study: Study
+    request: Request
+    cut: float | None
+    """The lowest score that is called positive."""
 
     @overload  # type: ignore[override]
     def __getitem__(self, key: Literal["modalities"]) -> dict[str, Modality]: ...
@@ -101,6 +155,12 @@ class Analysis(dict[str, Any]):
     def __getitem__(self, key: Literal["differences"]) -> list[Difference]: ...
     @overload
     def __getitem__(self, key: Literal["settings"]) -> Settings: ...
+    @overload
+    def __getitem__(self, key: Literal["design"]) -> FoundDesign: ...
+    @overload
+    def __getitem__(self, key: Literal["omnibus"]) -> Omnibus | None: ...
+    @overload
+    def __getitem__(self, key: Literal["groups"]) -> dict[str, "Analysis"]: ...
     @overload
     def __getitem__(self, key: Literal["notes"]) -> list[str]: ...
     @overload
@@ -125,6 +185,10 @@ class Analysis(dict[str, Any]):
 
     def _repr_html_(self) -> str:
         return as_html(summary(self))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every estimate and its interval: a row for each modality, difference and reader."""
+        return as_frame(self)
 
     def to_json(self) -> str:
         """The analysis as strict JSON, in which an infinite df is the text "Infinity"."""

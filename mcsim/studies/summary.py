@@ -1,99 +1,144 @@
 """An analysis as sentences and tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mcsim.common.tables import Report, Table, formatted, labelled
+from mcsim.studies.design import design_sentences
+from mcsim.studies.endpoints import contrasts, endpoints
+from mcsim.studies.sentences import answer, confidence
 
-_RATES = ("sensitivity", "specificity")
-
-
-def contrasts(analysis: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each modality and each difference by name, all with an `estimate`."""
-    own = {
-        name: entry | {"estimate": entry["auc"]} for name, entry in analysis["modalities"].items()
-    }
-    return own | {" - ".join(entry["modalities"]): entry for entry in analysis["differences"]}
-
-
-def explain_gaps(analysis: Mapping[str, Any]) -> list[str]:
-    """What could not be estimated or tested, and why."""
-    notes = []
-    for name, entry in contrasts(analysis).items():
-        causes = []
-        for part in (analysis["modalities"][m] for m in entry.get("modalities", [name])):
-            causes += ["one reader"] * (part["n_readers"] == 1)
-            for kind, count in {"absent": "n0", "present": "n1"}.items():
-                alone = min(reader[count] for reader in part["readers"].values()) == 1
-                causes += [f"one signal-{kind} case"] * alone
-        cause = " and ".join(dict.fromkeys(causes)) or "too few readers or cases in common"
-        unknown = [f"α{i}" for i, value in enumerate(entry["alpha"], 1) if value is None]
-        if entry["variance"] is None:
-            unknown.insert(0, "the variance, the interval")
-        elif entry["negative_variance"]:
-            notes.append(f"{name}: the unbiased variance is negative, as it can be by chance.")
-        if entry["variance"] is not None and entry["ci"] is None:
-            notes.append(f"{name}: there is no test or interval, since their variance is 0.")
-        if entry.get("fixed_readers") and not analysis["settings"]["fixed_readers"]:
-            notes.append(f"{name}: its one reader is taken as fixed, as an algorithm is.")
-        elif unknown:
-            hint = (
-                " Fixed readers need only one."
-                if causes == ["one reader"] and entry["variance"] is None
-                else ""
-            )
-            notes.append(f"{name}: with {cause}, {', '.join(unknown)} cannot be estimated.{hint}")
-    return notes
+_FORMATS = {
+    "estimate": ".4f",
+    "ci": ".4f",
+    "se": ".4f",
+    "df": ".1f",
+    "p_value": ".3g",
+    "p_holm": ".3g",
+}
+_Tests = Iterable[tuple[str, Mapping[str, Any]]]
 
 
-def _table(title: str, rows: Mapping[str, Mapping[str, Any]], formats: Mapping[str, str]) -> Table:
+def _table(title: str, tests: _Tests, formats: Mapping[str, str], interval: str = "ci") -> Table:
+    labels, rows = zip(*tests, strict=True)
+    headings = {"ci": interval, "p_value": "p", "p_holm": "Holm's p"}
     columns = {
-        key: [formatted(row.get(key), number_format) for row in rows.values()]
-        for key, number_format in formats.items()
-        if any(key in row for row in rows.values())
+        headings.get(key, key): [formatted(row[key], style) if key in row else "" for row in rows]
+        for key, style in formats.items()
+        if any(key in row for row in rows)
     }
-    return labelled(title, rows, columns)
+    return labelled(title, labels, columns)
 
 
-def summary(analysis: Mapping[str, Any]) -> Report:
-    settings, entries = analysis["settings"], contrasts(analysis)
-    formats = {"estimate": ".4f", "ci": ".4f", "se": ".4f", "df": ".1f", "p_value": ".3g"}
-    formats |= {"p_holm": ".3g"} if len(analysis["differences"]) > 1 else {}
-    readers = {
-        f"{modality} / {name}": reader
-        for modality, entry in analysis["modalities"].items()
-        for name, reader in entry["readers"].items()
-    }
-    reader_formats = {"auc": ".4f", "variance": ".3e", "n0": "d", "n1": "d", "readings": "d"}
-    kind = "fixed" if settings["fixed_readers"] else "random"
-    parts = [
-        analysis["source"],
-        _table("Modality / reader", readers, reader_formats | dict.fromkeys(_RATES, ".4f")),
-        _table(
-            f"AUC for {kind} readers and random cases, with {100 * (1 - settings['alpha']):g}% "
-            "intervals. p is against 0.5, or no difference.",
-            entries,
-            formats | {"variance": ".4e"},
-        ),
+def _formats(analysis: Mapping[str, Any]) -> dict[str, str]:
+    return {k: v for k, v in _FORMATS.items() if k != "p_holm" or analysis["differences"][1:]}
+
+
+def main_table(analysis: Mapping[str, Any]) -> Table:
+    """A modality's test against chance is left out, as it is seldom what is asked."""
+    tests = [
+        (
+            f"{endpoint}: {name}",
+            {k: v for k, v in row.test.items() if row.is_difference or k != "p_value"},
+        )
+        for endpoint, rows in endpoints(analysis).items()
+        for name, row in rows.items()
     ]
-    for rate in _RATES if settings["threshold"] is not None else ():
-        title = f"{rate.capitalize()}, with scores of {settings['threshold']:g} and up as positive"
-        parts.append(_table(title, {name: entry[rate] for name, entry in entries.items()}, formats))
-    if settings["margin"] and analysis["differences"]:
-        tests = {
-            f"{name} is not inferior to {other}": entry["non_inferiority"][name]
-            for entry in analysis["differences"]
-            for name, other in (entry["modalities"], entry["modalities"][::-1])
-        }
-        title = f"One-sided tests at a margin of {settings['margin']:g}"
-        parts.append(_table(f"{title}; compare p with {settings['alpha'] / 2:g}", tests, formats))
-    coefficients = {
-        f"{letter}{index + 1}": {
-            name: (entry[key] or [None] * 3)[index] for name, entry in entries.items()
-        }
+    settings = analysis["settings"]
+    title = (
+        f"{'Fixed' if settings['fixed_readers'] else 'Random'} readers, by the method "
+        f"{settings['method']}"
+    )
+    if settings["threshold"] is not None:
+        title += f"; scores of {formatted(settings['threshold'], 'g')} and up are positive"
+    return _table(title, tests, _formats(analysis), f"{confidence(analysis)} interval")
+
+
+def non_inferiority_table(analysis: Mapping[str, Any]) -> Table | None:
+    settings, tests = analysis["settings"], []
+    for endpoint, rows in endpoints(analysis).items():
+        for row in (row for row in rows.values() if "non_inferiority" in row.test):
+            names = list(row.test["non_inferiority"])
+            for name, other in [names] if settings["reference"] else [names, names[::-1]]:
+                tests.append(
+                    (
+                        f"{endpoint}: {name} is not inferior to {other}",
+                        row.test["non_inferiority"][name],
+                    )
+                )
+    if not tests:
+        return None
+    title = (
+        f"One-sided tests at a margin of {settings['margin']:g}; compare p with "
+        f"{settings['alpha'] / 2:g}"
+    )
+    return _table(title, tests, _formats(analysis))
+
+
+def subgroup_table(analysis: Mapping[str, Any]) -> Table | None:
+    tests = [
+        (
+            f"{value} ({group['design']['n0']:,} + {group['design']['n1']:,} cases), "
+            f"{endpoint}: {name}",
+            row.test,
+        )
+        for value, group in analysis.get("groups", {}).items()
+        for endpoint, rows in endpoints(group).items()
+        for name, row in rows.items()
+    ]
+    tests = [
+        (label, {k: v for k, v in t.items() if k != "p_value" or "p_holm" in t})
+        for label, t in tests
+    ]
+    formats = {key: _FORMATS[key] for key in ("estimate", "ci", "p_value")}
+    title = f"By {analysis['settings']['by']}"
+    return _table(title, tests, formats, f"{confidence(analysis)} interval") if tests else None
+
+
+def reader_table(analysis: Mapping[str, Any]) -> Table:
+    columns: dict[str, list[str]] = {}
+    for endpoint, rows in endpoints(analysis).items():
+        labels = [f"{name} / {reader}" for name, row in rows.items() for reader in row.readers]
+        columns[endpoint] = [
+            f"{estimate:.3f} ({formatted(ci, '.3f')})"
+            for row in rows.values()
+            for estimate, ci in row.readers.values()
+        ]
+    return labelled(
+        f"Each reader, with a {confidence(analysis)} interval over cases", labels, columns
+    )
+
+
+def coefficient_table(analysis: Mapping[str, Any]) -> Table | None:
+    entries = contrasts(analysis)
+    if "AUC" not in endpoints(analysis):
+        return None
+    rows = {
+        f"{letter}{index + 1}": [(entry[key] or [None] * 3)[index] for entry in entries.values()]
         for key, letter, count in (("alpha", "α", 7), ("beta", "β", 3), ("delta", "δ", 3))
         if any(entry[key] for entry in entries.values())
         for index in range(count)
+    } | {"variance": [entry["variance"] for entry in entries.values()]}
+    columns = {
+        name: [formatted(row[i], ".3e") for row in rows.values()] for i, name in enumerate(entries)
     }
-    parts.append(_table("One-shot coefficients", coefficients, dict.fromkeys(entries, ".3e")))
-    return [*parts, "\n".join(f"Note: {note}" for note in analysis["notes"])]
+    unit = "patient" if analysis["design"]["n_patients"] < analysis["design"]["n_cases"] else "case"
+    return labelled(f"One-shot coefficients of the AUC, with the {unit} as the unit", rows, columns)
+
+
+def notes(analysis: Mapping[str, Any]) -> list[str]:
+    """Those that the design has not given already, and those of the subgroups."""
+    own = [note for note in analysis["notes"] if note not in analysis["design"]["left_out"]]
+    groups = analysis.get("groups", {}).items()
+    by = analysis["settings"]["by"]
+    return own + [f"In {by} {value}: {note}" for value, group in groups for note in group["notes"]]
+
+
+def summary(analysis: Mapping[str, Any]) -> Report:
+    tables = main_table, non_inferiority_table, subgroup_table, reader_table, coefficient_table
+    return [
+        "\n".join([analysis["source"], *design_sentences(analysis["design"])]),
+        "\n".join(answer(analysis)),
+        *filter(None, (table(analysis) for table in tables)),
+        "\n".join(f"Note: {note}" for note in notes(analysis)),
+    ]

@@ -258,7 +258,7 @@ def test_sums_over_readers_give_what_pairs_of_rows_do(modalities, readers, k, n0
                 values += [*(t.variance for t in tests), *(t.se for t in tests)]
                 values += [
                     *coefficients(estimates.covariances, contrast),
-                    *estimates.covariances.own_variances(0),
+                    *estimates.covariances.own_covariances(0, 0),
                 ]
             found.append(np.array(values))
     assert found[0] == pytest.approx(found[1], abs=1e-7, nan_ok=True)

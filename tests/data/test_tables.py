@@ -79,7 +79,7 @@ def test_encodings_are_named_not_guessed(expected):
 
 def test_columns_can_be_mapped(expected):
     path = write("mapped.csv", CLEAN.replace("reader", "who").replace("case", "Patient"))
-    assert "--column reader=NAME" in cli("analyze", path).stderr
+    assert "--column case=NAME" in cli("analyze", path).stderr
     assert cli("analyze", path, "--column", "reader=who", "--column", "case=Patient").exit_code == 0
     assert estimates(path, columns={"reader": "who", "case": "Patient"}) == expected
 
@@ -102,9 +102,11 @@ def test_workbooks(expected):
         sheet.append(row)
     book.save("study.xlsx")
     assert estimates("study.xlsx") == expected
-    book.copy_worksheet(sheet)["E4"] = "=1+1"
+    copy = book.copy_worksheet(sheet)
     book.save("study.xlsx")
     assert "choose a --sheet" in cli("analyze", "study.xlsx").stderr
+    copy["E4"] = "=1+1"
+    book.save("study.xlsx")
     assert estimates("study.xlsx", sheet="Reads") == expected
     assert (
         "row 4: the score is a formula"
@@ -131,9 +133,12 @@ FAULTS = [
         CLEAN.replace("Bob,CT,2", "bob,CT,2"),
         "line 7: the reader 'bob' differs from 'Bob' only in capitals",
     ),
-    (CLEAN.replace("truth", "Score"), "line 1: there is no column 'truth'"),
+    (CLEAN.replace("truth", "site"), "line 1: there is no column 'truth'"),
     (CLEAN.replace("modality", "Score"), "'Score' and 'score' could both be the score"),
-    (CLEAN.replace("modality", "patient_id"), "line 3: patient 'CT' has the cases '1' and '2'"),
+    (
+        CLEAN.replace("modality", "patient").replace("Bob,CT,2", "Bob,MR,2"),
+        "line 7: case '2' is of patient 'MR'",
+    ),
     (imrmc("truth").replace("truth,4,truth,1\n", ""), "line 10: case '4' has no truth row"),
     (CLEAN.splitlines()[0], "holds no scores"),
     ("", "is empty"),

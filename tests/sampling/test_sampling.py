@@ -39,5 +39,4 @@ def test_the_example_pilot_comes_from_its_config():
 def test_a_sample_of_clustered_cases_names_their_patients():
     table = mcsim.sample(config({"cases": CLUSTERED}, 1, 6, 5))
     assert table.patient.tolist() == [1, 1, 1, 1, 2, 2, 3, 3, 3, 3, 4]
-    with pytest.raises(mcsim.InputError, match="patient '1' has the cases"):
-        mcsim.analyze(table)
+    assert mcsim.analyze(table)["design"]["n_patients"] == 4

@@ -24,6 +24,7 @@ class Rate(BuiltInEstimand):
     has_covariances: ClassVar[bool] = True
     truth: ClassVar[int]
 
+    kind: str
     threshold: Real
 
     @property

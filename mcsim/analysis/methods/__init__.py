@@ -1,7 +1,7 @@
 """Methods: from a batch of studies and a contrast to an estimate, its variance and its test."""
 
 from collections.abc import Container
-from typing import Annotated, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from mcsim.analysis.methods.bootstrap import bootstrap
 from mcsim.analysis.methods.delong import delong
 from mcsim.analysis.methods.jackknife import jackknife
 from mcsim.analysis.methods.unbiased import unbiased
-from mcsim.common.fields import one_of
 
 
 class Method(Protocol):
@@ -29,7 +28,6 @@ METHODS: dict[str, Method] = {
     "bootstrap": bootstrap,
 }
 _FOR_SUCCESSES = "unbiased", "delong"
-MethodName = Annotated[str, one_of(METHODS, "method")]
 
 
 def default_method(estimand: Estimand) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Container
 
 import numpy as np
 
+from mcsim.analysis.covariances import MatrixCovariances
 from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.hillis import inference
 from mcsim.analysis.inference import Inference
@@ -35,7 +36,9 @@ def bootstrap(estimates: Estimates, contrast: np.ndarray, fixed: Container[int] 
     alone = (estimates.batch.shared_patients[truths].max(axis=(1, 2)) < 2).any()
     unknown = np.nan if sampled is None or alone else 0
     parts = spread + 0 * cases, cases + unknown, spread_df
-    return inference(estimates, contrast, estimates.of(contrast), parts)
+    matrix = covariances.transpose(1, 2, 0) + (np.nan if alone else 0)
+    found = MatrixCovariances(estimates.batch, estimates.estimand.terms, estimates.values, matrix)
+    return inference(estimates, found, contrast, parts)
 
 
 def _resampled_moments(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:

@@ -37,11 +37,21 @@ def read(file: StudyFile) -> Table:
         raise InputError(f"{name}: is empty")
     number, delimiter, header = max(guesses, key=lambda guess: columns.likeness(guess[2]))
     place = f"{name}, line {number}"
-    columns.locate(header, place)
-    return read_fields(name, text, number, delimiter, len(header)).by_role(header, place, columns)
+    if not columns.likeness(header):  # it may be no table at all
+        return Table(name, pd.DataFrame(columns=range(len(header)))).by_role(header, place, columns)
+    others = {
+        at for role, found in columns.candidates(header).items() if role != "score" for at in found
+    }
+    varied = [at for at in range(len(header)) if at not in others]
+    return read_fields(name, text, number, delimiter, len(header), varied).by_role(
+        header, place, columns
+    )
 
 
-def read_fields(name: str, text: str, skipped: int, delimiter: str, width: int) -> Table:
+def read_fields(
+    name: str, text: str, skipped: int, delimiter: str, width: int, varied: list[int]
+) -> Table:
+    """Columns that are not `varied` repeat a few texts, and are quicker read as categories."""
     body = "".join(text.split("\n", skipped)[skipped:])
     spare = delimiter * (width + _SPARE_FIELDS - 1) + "\n"  # this first row sets the width
     try:
@@ -49,7 +59,10 @@ def read_fields(name: str, text: str, skipped: int, delimiter: str, width: int) 
             io.BytesIO((spare + body).encode()),
             sep=delimiter,
             header=None,
-            dtype=object,
+            dtype={
+                at: object if at in varied else "category" for at in range(width + _SPARE_FIELDS)
+            },
+            low_memory=False,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -62,9 +75,9 @@ def read_fields(name: str, text: str, skipped: int, delimiter: str, width: int) 
         ) from error
     cells.index += skipped
     table = Table(name, cells.iloc[:, :width])
-    beyond = cells.iloc[:, width:].to_numpy()
-    for row, column in np.argwhere(beyond != ""):
-        if beyond[row, column].strip():
+    beyond = cells.iloc[:, width:]
+    for row, column in np.argwhere((beyond != "").to_numpy()):
+        if beyond.iat[row, column].strip():
             cause = f"has more than {width} fields; is there an unquoted '{delimiter}' in a value?"
             raise table.fault(cells.index[row], cause)
     return table

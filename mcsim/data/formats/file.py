@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from mcsim.data.columns import Columns
+from mcsim.data.formats.sheets import Sheets, read_sheets
 from mcsim.data.table import Table
 from mcsim.errors import InputError, keyword
 
@@ -16,6 +17,14 @@ class StudyFile:
     columns: Columns
     sheet: str | None
     encoding: str
+
+    @cached_property
+    def sheets(self) -> Sheets:
+        return read_sheets(self.path, values=True)
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.path.suffix.lower() in (".xlsx", ".xlsm")
 
     @cached_property
     def text(self) -> str:
@@ -36,4 +45,5 @@ class StudyFile:
 class Format(Protocol):
     def recognises(self, file: StudyFile) -> bool: ...
 
-    def read(self, file: StudyFile) -> Table: ...
+    def read(self, file: StudyFile) -> Table | dict[str, Table]:
+        """Its table, or one for each sheet that holds reads."""

@@ -12,7 +12,10 @@ _SIZE = re.compile(r'^[ \t"]*(N[01RM])[ \t]*:[ \t",;]*(\d{1,12})(?:\.0*)?[ \t",;
 
 
 def recognises(file: StudyFile) -> bool:
-    return file.path.suffix.lower() == ".imrmc" or bool(_BEGIN_DATA.search(file.text, 0, TOP))
+    has_words = "begin data" in file.text[:TOP].lower()  # far quicker than the pattern
+    return file.path.suffix.lower() == ".imrmc" or (
+        has_words and bool(_BEGIN_DATA.search(file.text, 0, TOP))
+    )
 
 
 def read(file: StudyFile) -> Table:
@@ -22,7 +25,7 @@ def read(file: StudyFile) -> Table:
     start = marker.end()
     first_row = text[start:].lstrip().partition("\n")[0]
     delimiter = max(",\t;", key=first_row.count)
-    table = read_fields(name, text, text.count("\n", 0, start) + 1, delimiter, 4)
+    table = read_fields(name, text, text.count("\n", 0, start) + 1, delimiter, 4, [3])
     table.cells.columns, table.truth_in_rows = ["reader", "case", "modality", "score"], True
     for size in _SIZE.finditer(text, 0, start):
         table.declared[size[1].upper()] = int(size[2]), text.count("\n", 0, size.start()) + 1

@@ -11,7 +11,8 @@ from pydantic import BeforeValidator
 
 from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.expected import Panel, expected_test, variance_weights
-from mcsim.analysis.methods import METHODS, default_method, unsuited
+from mcsim.analysis.methods import default_method, unsuited
+from mcsim.analysis.methods.choice import method_function, method_label
 from mcsim.analysis.methods.function import UserMethod
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem
@@ -20,7 +21,7 @@ from mcsim.model.model import Model
 from mcsim.plugins.user_code import UserCode
 from mcsim.simulation.measurement import METHOD
 from mcsim.simulation.measurements.analysed import outcomes, truth, within_study
-from mcsim.simulation.measurements.analysed.options import AnalysisOptions, method_label
+from mcsim.simulation.measurements.analysed.options import AnalysisOptions
 from mcsim.simulation.measurements.base import OptionalMeasurement
 from mcsim.simulation.predicted import with_error
 from mcsim.simulation.prediction import Prediction
@@ -160,9 +161,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         model, fixed = supply.model, self._fixed(supply.model)
         truths = model.contrast_matrix @ truth.true_values(self, supply, fixed)
-        methods = [
-            METHODS[method] if isinstance(method, str) else method for method in self._methods
-        ]
+        methods = [*map(method_function, self._methods)]
         for estimates, studies in self._estimates(supply):
             values = np.zeros((*self.shape(model), estimates.batch.studies))
             if self.estimand.has_covariances:

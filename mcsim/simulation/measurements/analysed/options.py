@@ -1,55 +1,20 @@
 """What a config may say under `analysis`."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import (
     BeforeValidator,
-    PlainSerializer,
-    PlainValidator,
-    ValidationInfo,
     model_validator,
 )
 
-from mcsim.analysis.methods import METHODS
-from mcsim.analysis.methods.function import UserMethod
+from mcsim.analysis.methods.choice import MethodField, method_label
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, Positive, Probability, Spec, as_list, shown, whole
-from mcsim.errors import suggestion
-from mcsim.plugins.user_code import UserCode, names_user_code
-
-
-def _method(data: Any, info: ValidationInfo) -> str | UserMethod:
-    """A built-in's name, or the user's function: alone, or as the `kind` beside parameters."""
-    described = dict(data) if isinstance(data, Mapping) else {"kind": data}
-    if names_user_code(described.get("kind")):
-        return UserMethod(UserCode.from_config(described, info))
-    if not isinstance(data, str) or data not in METHODS:
-        hint = f"{suggestion(data, METHODS)} Your own is named as file.py:function"
-        raise ValueError(f"{shown(data)} is no method; {hint}")
-    return data
-
-
-def _described(method: str | UserMethod) -> Any:
-    if isinstance(method, str):
-        return method
-    described = method.code.describe()
-    return described if method.code.parameters else described["kind"]
-
-
-def method_label(method: str | UserMethod) -> str:
-    if isinstance(method, str):
-        return method
-    parameters = ", ".join(f"{key}={value}" for key, value in method.code.parameters.items())
-    return f"{method.code.name}({parameters})" if parameters else method.code.name
-
-
-_Method = Annotated[Any, PlainValidator(_method), PlainSerializer(_described)]
+from mcsim.common.fields import KeyProblem, Positive, Probability, Spec, as_list, whole
 
 
 class AnalysisOptions(Spec):
     alpha: Probability = 0.05
-    methods: Annotated[tuple[_Method, ...], BeforeValidator(as_list)] | None = None
+    methods: Annotated[tuple[MethodField, ...], BeforeValidator(as_list)] | None = None
     margin: Positive | None = None
     fixed_readers: bool = False
     resamples: Annotated[int, whole(10, limits.RESAMPLES)] = 200

@@ -1,0 +1,29 @@
+"""How a user says that a study's tables are to be read."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from mcsim.common.fields import Spec, as_list, distinct
+from mcsim.data.cells import cell_text
+
+
+def _words(value: Any) -> Any:
+    listed = list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else value
+    return [cell_text(item) for item in as_list(listed)]
+
+
+_Words = Annotated[tuple[str, ...], BeforeValidator(_words), distinct]
+
+
+class TableOptions(Spec):
+    """`mcsim.analyze` explains each."""
+
+    columns: dict[str, Any] | None = None
+    sheet: str | None = None
+    encoding: str = "utf-8-sig"
+    each: Literal["reader", "modality"] | None = None
+    scores: _Words | None = None
+    truth: Any = None
+    positive: _Words | None = None
+    levels: _Words | None = None

@@ -1,0 +1,74 @@
+"""The page of an analysis."""
+
+import hashlib
+from pathlib import PurePath
+from typing import Any
+
+from mcsim.figures.studies import of_analysis
+from mcsim.pages.page import Page, picture
+from mcsim.studies import summary
+from mcsim.studies.design import design_sentences
+from mcsim.studies.endpoints import endpoints
+from mcsim.studies.result import Analysis
+from mcsim.studies.sentences import answer, confidence, methods_paragraph, references
+
+_TERMS = (
+    "What each term adds to the variance. α1 to α3 come from the cases, and shrink with more of "
+    "them; α4 comes from the readers, and shrinks with more readers; α5 to α7 shrink with either."
+)
+
+
+def study_page(analysis: Analysis) -> Page:
+    drawn, study, methods = of_analysis(analysis), analysis.study, methods_paragraph(analysis)
+    forests = [figure for name, figure in drawn.items() if name.startswith("forest")]
+    intervals = f"with {confidence(analysis)} intervals"
+    curves = "Each modality's mean ROC curve, with its readers' own curves drawn thin."
+    if analysis.cut is not None:
+        curves = f"{'' if study.is_binary else curves} Marks are operating points, {intervals}."
+    sections: dict[str, list[Any]] = {
+        "Design": [
+            *design_sentences(analysis["design"]),
+            picture(drawn["reads"], "Who read what."),
+        ],
+        "Results": [
+            summary.main_table(analysis),
+            summary.non_inferiority_table(analysis),
+            summary.notes(analysis),
+        ],
+        "Subgroups": [summary.subgroup_table(analysis)],
+        "Readers": [
+            *(
+                picture(figure, f"Each reader's {endpoint} and the mean over readers, {intervals}.")
+                for figure, endpoint in zip(forests, endpoints(analysis), strict=True)
+            ),
+            summary.reader_table(analysis),
+        ],
+        "ROC curves": ["roc" in drawn and picture(drawn["roc"], curves.strip())],
+        "Where the variance comes from": [
+            "variance" in drawn and picture(drawn["variance"], _TERMS),
+            summary.coefficient_table(analysis),
+        ],
+        "Methods": [methods, references(methods)],
+    }
+    return Page(
+        f"Reader study: {short_name(analysis['source'])}",
+        answer(analysis),
+        sections,
+        checksums(analysis),
+    )
+
+
+def short_name(source: str) -> str:
+    """A page is passed on, and the folders of its author are not its readers' business."""
+    return PurePath(source).name
+
+
+def checksums(analysis: Analysis) -> dict[str, str]:
+    files, study = analysis.study.checksums, analysis.study
+    names = [*map(short_name, files)]
+    found = dict(zip(names if len({*names}) == len(names) else files, files.values(), strict=True))
+    return found or {
+        "the scores and truths": hashlib.sha256(
+            study.scores.tobytes() + study.truth.tobytes()
+        ).hexdigest()
+    }

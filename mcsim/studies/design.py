@@ -1,0 +1,114 @@
+"""The design of a real study, as it was found."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mcsim.data.study import Study
+
+_MOST_BLOCKS, _MOST_NAMED = 8, 6
+_FEW_MISSING = 0.1
+
+
+def _blocks(study: Study, read: np.ndarray) -> list[dict[str, Any]]:
+    """Readers who read the same cases in the same modalities. `read` is [unit, case]."""
+    layout, by_cases = study.batch.layout, dict[tuple[bytes, int], list[int]]()
+    for unit, row in enumerate(layout.first_row):
+        by_cases.setdefault((read[unit].tobytes(), layout.reader[row]), []).append(unit)
+    blocks: dict[Any, dict[str, Any]] = {}
+    for (cases, reader), units in by_cases.items():
+        modalities = [study.modalities[m] for m in layout.modality[layout.first_row[units]]]
+        block = {"readers": [], "modalities": modalities, "n_cases": int(read[units[0]].sum())}
+        blocks.setdefault((cases, *modalities), block)["readers"].append(study.readers[reader])
+    return list(blocks.values())
+
+
+def _kind(study: Study, read: np.ndarray, missing_share: float) -> str:
+    layout = study.batch.layout
+    modality = layout.modality[layout.first_row]
+    human = ~np.isin(modality, list(study.algorithms))
+    read, modality, reader = read[human], modality[human], layout.unit_reader[human]
+    by_reader, by_modality = (
+        np.array([read[ids == one].any(axis=0) for one in np.unique(ids)])
+        for ids in (reader, modality)
+    )
+    panels = {own.tobytes(): own for own in by_reader}
+    kinds = []
+    if len(by_modality) > 1 and len(np.unique(reader)) == len(reader):
+        kinds.append("other readers in each modality")
+    if len(by_modality) > 1 and by_modality.sum(axis=0).max() == 1:
+        kinds.append("other cases in each modality")
+    elif len(panels) > 1 and np.sum([*panels.values()], axis=0).max() == 1:
+        kinds.append(f"a split plot of {len(panels)} groups")
+    elif len(by_reader) < len(reader) and read.sum() == by_reader.sum():
+        kinds.append("a crossover, in which a reader sees each case in one modality")
+    if not kinds and read.all() and len(reader) == len(by_reader) * len(by_modality):
+        return "fully crossed"
+    return ", with ".join(kinds) or (
+        "crossed, with gaps" if missing_share < _FEW_MISSING else "incomplete"
+    )
+
+
+def design_as_found(study: Study) -> dict[str, Any]:
+    batch, layout = study.batch, study.batch.layout
+    rows = np.hstack(layout.read)
+    read = np.logical_or.reduceat(rows, layout.first_row)
+    readers = len(np.unique(layout.reader))
+    algorithms = len(study.algorithms)
+    humans = len(np.unique(layout.reader[~np.isin(layout.modality, list(study.algorithms))]))
+    crossed = ((len(study.modalities) - algorithms) * humans + algorithms) * read.shape[1]
+    missing = crossed - int(read.sum())
+    return {
+        "kind": _kind(study, read, missing / crossed),
+        "n_modalities": len(study.modalities),
+        "n_readers": readers,
+        "n_cases": read.shape[1],
+        "n0": batch.absent.shape[1],
+        "n1": batch.present.shape[1],
+        "n_patients": batch.n_patients,
+        "n_reads": int(rows.sum()),
+        "readings": int(layout.readings.max()),
+        "missing": missing,
+        "blocks": _blocks(study, read),
+        "left_out": list(study.notes),
+    }
+
+
+def counted(count: int, thing: str) -> str:
+    plural = f"{thing[:-1]}ies" if thing.endswith("y") else f"{thing}s"
+    return f"{count:,} {thing if count == 1 else plural}"
+
+
+def listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def design_sentences(design: Mapping[str, Any]) -> list[str]:
+    cases = (
+        f"{counted(design['n_cases'], 'case')} ({design['n0']:,} absent, {design['n1']:,} present)"
+    )
+    if design["n_patients"] < design["n_cases"]:
+        cases += f" of {counted(design['n_patients'], 'patient')}"
+    repeats = f", up to {design['readings']} times" * (design["readings"] > 1)
+    lines = [
+        f"{counted(design['n_readers'], 'reader')} read {cases} in "
+        f"{counted(design['n_modalities'], 'modality')}{repeats}: "
+        f"{counted(design['n_reads'], 'read')}. "
+        f"The design is {design['kind']}.".replace("is other", "has other")
+    ]
+    if design["missing"]:
+        lines[0] += f" A fully crossed one would have {counted(design['missing'], 'more read')}."
+    blocks = design["blocks"]
+    if len(blocks) > _MOST_BLOCKS:
+        counts = [block["n_cases"] for block in blocks]
+        lines.append(f"In a modality, a reader read from {min(counts):,} to {max(counts):,} cases.")
+    elif len(blocks) > 1:
+        lines += [
+            f"Reader{'s' * (len(block['readers']) > 1)} {listed(block['readers'])}: "
+            f"{counted(block['n_cases'], 'case')} in {listed(block['modalities'])}."
+            for block in blocks
+        ]
+    return [*lines, *design["left_out"]]

@@ -1,0 +1,215 @@
+"""The dictionaries of an analysis: one for each modality and each difference."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from mcsim.analysis.coefficients import coefficients, contributions
+from mcsim.analysis.covariances import Covariances, without_rounding
+from mcsim.analysis.estimands.auc import Auc
+from mcsim.analysis.estimands.rates import Sensitivity, Specificity
+from mcsim.analysis.estimates import Estimates
+from mcsim.analysis.inference import BoundedInference, Inference
+from mcsim.analysis.methods import METHODS, default_method, unsuited
+from mcsim.analysis.methods.choice import method_function
+from mcsim.analysis.methods.function import UserMethod
+from mcsim.analysis.omnibus import omnibus
+from mcsim.common import limits
+from mcsim.data.study import Study
+from mcsim.errors import InputError, keyword
+from mcsim.studies.request import Request
+from mcsim.theory.expansion import ALPHA, BETA, DELTA
+
+_NO_ESTIMATE = dict.fromkeys(("estimate", "variance", "se", "df", "p_value", "ci"))
+
+
+def _number(value: Any) -> float | None:
+    number = np.asarray(value).item()
+    return None if math.isnan(number) else float(number)
+
+
+def _interval(ends: tuple[np.ndarray, np.ndarray]) -> list[float | None] | None:
+    low, high = map(_number, ends)
+    return None if low is None else [low, high]
+
+
+class Entries:
+    def __init__(self, study: Study, request: Request, cut: float | None) -> None:
+        self.study, self.request, self._layout = study, request, study.batch.layout
+        self._tests: dict[tuple[int, bytes], Inference] = {}
+        rates = [] if cut is None else [Sensitivity(threshold=cut), Specificity(threshold=cut)]
+        self.rates = {
+            rate.kind: Estimates(study.batch, rate, request.alpha)
+            for rate in rates
+            if rate.truth in study.truths
+        }
+        estimand = request.merit or Auc()
+        has_truths = set(estimand.truths) <= set(study.truths)
+        if not has_truths and (request.merit or not self.rates):
+            kind = ("absent", "present")[study.truths[0]]
+            raise InputError(
+                f"{study.name}: it has only signal-{kind} cases, and so no "
+                f"{estimand.kind.replace('auc', 'AUC')}; "
+                f"for {('specificity', 'sensitivity')[study.truths[0]]}, give a "
+                f"{keyword('threshold')}"
+            )
+        is_worded = study.is_calls or len(study.levels) == 2
+        self.main = None
+        """The AUC or the merit. Words for yes and no have neither."""
+        if has_truths and (request.merit or not is_worded):
+            self.main = Estimates(study.batch, estimand, request.alpha)
+        self.method = request.method or default_method(estimand)
+        self._check(estimand)
+
+    def _check(self, estimand: Any) -> None:
+        if fault := unsuited(self.method, estimand):
+            raise InputError(f"{keyword('method')}: {fault}")
+        if (self.request.margin or 0) >= np.ptp(estimand.bounds):
+            raise InputError(f"{keyword('margin')}: must be below 1, not {self.request.margin:g}")
+        if self._layout.workload[estimand.truths].min() < estimand.least_cases and self.main:
+            raise InputError(f"{self.study.name}: a reading has too few cases for {estimand.kind}")
+        repeats = 2000 if self.method == "bootstrap" else self.study.batch.n_patients
+        scores = self.study.scores.size * repeats * (not estimand.has_covariances)
+        if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
+            raise InputError(f"{self.study.name}: for this figure of merit, {fault}")
+
+    def _is_fixed(self, modality: int) -> bool:
+        return self.request.fixed_readers or modality in self.study.algorithms
+
+    def _contrast(self, a: int, b: int | None = None) -> np.ndarray:
+        unit = np.eye(len(self.study.modalities))
+        return unit[a] if b is None else unit[a] - unit[b]
+
+    def _infer(self, estimates: Estimates, contrast: np.ndarray) -> Inference:
+        if (key := (id(estimates), contrast.tobytes())) not in self._tests:
+            fixed = list(filter(self._is_fixed, range(len(contrast))))
+            if isinstance(self.method, UserMethod):
+                self.method.try_on(estimates, contrast, fixed)
+            self._tests[key] = method_function(self.method)(estimates, contrast, fixed)
+        return self._tests[key]
+
+    def _covariances(self, estimates: Estimates) -> Covariances:
+        """The method's; or the default's, since a user's method states none."""
+        found = self._infer(estimates, self._contrast(0)).covariances
+        default = METHODS[default_method(estimates.estimand)]
+        return found or default(estimates, self._contrast(0), ()).covariances
+
+    def _test(self, estimates: Estimates | None, a: int, b: int | None = None) -> dict[str, Any]:
+        """Of a modality, or of a less b."""
+        test: dict[str, Any] = _NO_ESTIMATE | ({"hillis_ci": None} if b is None else {})
+        found = self._infer(estimates, self._contrast(a, b)) if estimates else None
+        if found and estimates:
+            test |= {
+                name: _number(getattr(found, name)) for name in ("estimate", "variance", "se", "df")
+            }
+            test["p_value"] = _number(found.p_value(estimates.estimand.chance if b is None else 0))
+            test["ci"] = _interval(found.interval(self.request.alpha))
+            if b is None:
+                test["hillis_ci"] = _interval(found.hillis_interval(self.request.alpha))
+        if b is not None and (margin := self.request.margin) is not None:
+            test["non_inferiority"] = {
+                self.study.modalities[first]: {
+                    "p_value": estimates
+                    and _number(
+                        self._infer(estimates, self._contrast(first, second)).p_above(-margin)
+                    )
+                }
+                for first, second in ((a, b), (b, a))
+            }
+        return test
+
+    def _entry(self, a: int, b: int | None = None) -> dict[str, Any]:
+        entry, contrast = self._test(self.main, a, b), self._contrast(a, b)
+        entry["negative_variance"] = (entry["variance"] or 0) < 0
+        values, parts = np.full((13, 1), np.nan), np.full((7, 1), np.nan)
+        if self.main and isinstance(self.main.estimand, Auc):
+            fixed = list(filter(self._is_fixed, range(len(contrast))))
+            unbiased = METHODS["unbiased"](self.main, contrast, fixed)
+            values = coefficients(self.main.covariances, contrast)
+            parts = contributions(self.main.covariances, contrast, unbiased.variance)
+        for name, terms in {"alpha": ALPHA, "beta": BETA, "delta": DELTA}.items():
+            known = name == "alpha" or np.isfinite(values[terms]).any()
+            entry[name] = list(map(_number, values[terms])) if known else None
+        entry["contributions"] = list(map(_number, parts))
+        for name, rate in self.rates.items():
+            entry[name] = self._test(rate, a, b)
+            if b is None:
+                del entry[name]["p_value"]  # no value of a rate stands for chance
+        return entry
+
+    def _reader_tests(self, estimates: Estimates, a: int, b: int | None = None) -> Inference:
+        """For each reader alone, over cases: of a modality, or of a less b."""
+        found, layout, estimand = self._covariances(estimates), self._layout, estimates.estimand
+        if b is not None:
+            first, second = layout.units_of_both(a, b)
+            own = [
+                found.own_covariances(m, m)[u - layout.units_of(m)[0]]
+                for m, u in ((a, first), (b, second))
+            ]
+            variance = own[0] + own[1] - 2 * found.own_covariances(min(a, b), max(a, b))
+            return Inference(
+                found.values[first] - found.values[second], 0, without_rounding(variance), np.inf
+            )
+        units = layout.units_of(a)
+        fields = found.values[units], 0, found.own_covariances(a, a), np.inf
+        if not estimand.has_covariances:
+            return Inference(*fields)
+        rows = layout.first_row[units]
+        patients = 1 / self.study.batch.overlap[:, rows, rows][estimand.truths].max(axis=0)
+        return BoundedInference(*fields, 1, patients[:, None], len(estimand.truths) == 1)
+
+    def _readers(
+        self, units: np.ndarray, a: int, b: int | None = None
+    ) -> dict[str, dict[str, Any]]:
+        readers: list[dict[str, Any]] = [
+            dict.fromkeys(("estimate", "variance", "ci")) for _ in units
+        ]
+        for name, estimates in {"": self.main, **self.rates}.items():
+            if estimates is None or not len(units):
+                continue
+            found = self._reader_tests(estimates, a, b)
+            intervals = map(_interval, zip(*found.interval(self.request.alpha), strict=True))
+            for own, value, variance, ci in zip(
+                readers, found.estimate, found.variance, intervals, strict=True
+            ):
+                if name:
+                    own |= {name: _number(value), f"{name}_ci": ci}
+                else:
+                    own |= {"estimate": _number(value), "variance": _number(variance), "ci": ci}
+        names = (self.study.readers[reader] for reader in self._layout.unit_reader[units])
+        return dict(zip(names, readers, strict=True))
+
+    def _case_counts(self, rows: np.ndarray) -> dict[str, int]:
+        masks = zip(("n0", "n1"), self._layout.read, strict=True)
+        return {name: int(read[rows].any(axis=0).sum()) for name, read in masks}
+
+    def modality(self, index: int) -> dict[str, Any]:
+        layout, entry = self._layout, self._entry(index)
+        readers = self._readers(layout.units_of(index), index)
+        for unit, own in zip(layout.units_of(index), readers.values(), strict=True):
+            own |= {"auc": own["estimate"], **self._case_counts(layout.unit == unit)}
+            own["readings"] = int(layout.readings[unit])
+        sizes = {"n_readers": len(readers), **self._case_counts(layout.modality == index)}
+        kind = {"fixed_readers": self._is_fixed(index)}
+        return {"auc": entry["estimate"], **entry, **sizes, **kind, "readers": readers}
+
+    def difference(self, a: int, b: int) -> dict[str, Any]:
+        names = [self.study.modalities[a], self.study.modalities[b]]
+        readers = self._readers(self._layout.units_of_both(a, b)[0], a, b)
+        return {"modalities": names, **self._entry(a, b), "readers": readers}
+
+    def omnibus(self) -> dict[str, Any]:
+        def test(estimates: Estimates | None) -> dict[str, Any]:
+            pairs = itertools.combinations(range(len(self.study.modalities)), 2)
+            if estimates is None:
+                return dict.fromkeys(("f", "df1", "df2", "p_value"))
+            found = omnibus(
+                [self._infer(estimates, self._contrast(*p)) for p in pairs], self._layout
+            )
+            return {name: _number(value) for name, value in found._asdict().items()} | {
+                "df1": found.df1
+            }
+
+        return test(self.main) | {name: test(rate) for name, rate in self.rates.items()}

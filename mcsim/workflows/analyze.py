@@ -1,0 +1,114 @@
+"""`mcsim.analyze`"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
+
+from mcsim.common.files import PathLike, claim
+from mcsim.common.problems import picked
+from mcsim.data.options import TableOptions
+from mcsim.reporting.export import export
+from mcsim.studies.analysis import analyse_tables
+from mcsim.studies.request import Request
+from mcsim.studies.result import Analysis
+
+TableSource: TypeAlias = PathLike | pd.DataFrame
+StudySource: TypeAlias = TableSource | Sequence[TableSource] | Mapping[str, TableSource]
+
+
+def analyze(
+    data: StudySource,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+    each: Literal["reader", "modality"] | None = None,
+    scores: Sequence[str] | None = None,
+    truth: TableSource | None = None,
+    positive: str | Sequence[str] | None = None,
+    levels: Sequence[str] | None = None,
+    alpha: float = 0.05,
+    margin: float | None = None,
+    threshold: float | str | None = None,
+    fixed_readers: bool = False,
+    algorithm: str | None = None,
+    method: str | Callable[..., Any] | None = None,
+    merit: str | Mapping[str, Any] | Callable[..., Any] | None = None,
+    reference: str | None = None,
+    by: str | None = None,
+    report: PathLike | None = None,
+    csv: PathLike | None = None,
+    force: bool = False,
+) -> Analysis:
+    """Estimate and test the AUCs, sensitivities or specificities of a real study, complete or not.
+
+    Parameters
+    ----------
+    data : path or pandas.DataFrame, or a list or dict of them
+        CSV, TSV, xlsx, .imrmc or .lrc files, or tables. A dict gives each its name for `each`.
+    columns : dict, optional
+        Column names by role: reader, modality, case, truth, score, reading or patient. An empty
+        name says that no column has that role.
+    sheet : str, optional
+        The sheet of a workbook, if several hold a study.
+    encoding : str
+        That of a text file.
+    each : "reader" or "modality", optional
+        What the several files, the sheets or the columns of `scores` stand for.
+    scores : sequence of str, optional
+        For a wide table: the columns that hold scores, by default of one reader each.
+    truth : path or pandas.DataFrame, optional
+        A table of the truth by case. Its other columns, such as the patient, are used too.
+    positive : str or sequence of str, optional
+        The truths that mean signal present. All others mean absent.
+    levels : sequence of str, optional
+        Ratings in words, lowest first. An ordered Categorical needs none.
+    alpha : float
+        The two-sided significance level of tests and intervals.
+    margin : float, optional
+        Also test each modality for non-inferiority, at this margin.
+    threshold : float or str, optional
+        Also estimate sensitivity and specificity, with scores that reach this score or level as
+        positive. Yes-or-no reads need none.
+    fixed_readers : bool
+        Conclude about these readers alone, and not about others like them.
+    algorithm : str, optional
+        The ID of one reader to set apart, and to compare with the others.
+    method : str or callable, optional
+        How variances are estimated: "unbiased", "jackknife", "delong", "bootstrap" or your own
+        function. By default the first of these that suits the figure of merit.
+    merit : str, dict or callable, optional
+        A figure of merit in place of the AUC, as in a config.
+    reference : str, optional
+        A modality. The differences are then each other one less this one.
+    by : str, optional
+        A column, for each of whose values there is a further analysis under ``groups``.
+    report, csv : str or path, optional
+        Where to write the whole analysis as one HTML page, and its estimates as a table.
+    force : bool
+        Let these replace files that mcsim did not write.
+
+    Returns
+    -------
+    Analysis
+
+    Examples
+    --------
+    >>> analysis = mcsim.analyze("examples/pilot.csv")
+    >>> round(analysis["modalities"]["new"]["auc"], 3), round(analysis.differences[0]["p_value"], 2)
+    (0.931, 0.49)
+    """
+    arguments = locals()
+    options, request = picked(TableOptions, arguments), picked(Request, arguments)
+    for path, kind in ((report, "report"), (csv, "export")):
+        if path is not None:
+            claim(path, kind, force)  # now, so that a refusal leaves nothing half done
+    analysis = analyse_tables(data, options, request)
+    if report is not None:
+        from mcsim.pages.report import report as write_report  # matplotlib is slow to import
+
+        write_report(analysis, report, force=force)
+    if csv is not None:
+        export(analysis, csv, force=force)
+    return analysis

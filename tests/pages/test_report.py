@@ -1,0 +1,83 @@
+import base64
+import hashlib
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import ROOT
+
+import mcsim
+
+PILOT = pd.read_csv(ROOT / "examples/pilot.csv")
+NASTY = "<script>document.title='run'</script> $x_1$ {{7*7}} &"
+
+
+def page(data, **options):
+    mcsim.analyze(data, report="r.html", **options)
+    return Path("r.html").read_text("utf-8")
+
+
+def test_the_page_holds_the_whole_analysis_and_needs_nothing_else():
+    path = ROOT / "examples/pilot.csv"
+    html, (difference,) = page(path, threshold=3, margin=0.05), mcsim.analyze(path).differences
+    assert "{:.4f} to {:.4f}".format(*difference["ci"]) in html
+    assert hashlib.sha256(path.read_bytes()).hexdigest() in html and str(ROOT) not in html
+    assert html.count("Hillis SL.") == 1 and "DeLong" not in html
+    assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"} and html.count("<img") == 6
+
+
+@pytest.mark.parametrize(
+    "table, options",
+    [
+        (PILOT[PILOT.truth == 1], {"threshold": 3}),
+        (PILOT.assign(score=np.where(PILOT.score > 2, "yes", "no")), {"algorithm": "1"}),
+        (PILOT[(PILOT.reader == 1) & (PILOT.modality == "new")], {}),
+        (
+            PILOT.assign(score=5 * PILOT.truth, patient=PILOT.case % 30, site=PILOT.case % 2),
+            {"by": "site"},
+        ),
+        (PILOT, {"merit": "d_prime"}),
+    ],
+)
+def test_every_kind_of_study_has_a_page(table, options):
+    text = re.sub(r'src="[^"]*"', "", page(table, **options))
+    assert "<h2>Methods</h2>" in text and not re.search(r"\b(nan|None)\b", text)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_in_a_browser_users_text_stays_text_and_every_picture_loads():
+    table = PILOT.assign(
+        modality=PILOT.modality.replace("new", NASTY),
+        reader=PILOT.reader.astype(object).replace(1, "<b>"),
+    )
+    html = page(table)
+    for picture in re.findall(r"base64,([^\"]*)", html):
+        assert not ElementTree.fromstring(base64.b64decode(picture)).findall(".//{*}script")
+    # Without the page's own policy, so that only the escaping stands in the way.
+    probe = (
+        "<script>onload = () => document.body.dataset.found = [document.title, "
+        "document.scripts.length,"
+        "[...document.images].every(image => image.naturalWidth > 0),"
+        "document.documentElement.scrollWidth <= innerWidth]</script>"
+    )
+    Path("probe.html").write_text(re.sub("<meta http-equiv.*", probe, html), "utf-8")
+    flags = (
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--user-data-dir=profile",
+    )
+    command = [
+        "chromium",
+        *flags,
+        "--window-size=500,800",
+        "--dump-dom",
+        Path("probe.html").resolve().as_uri(),
+    ]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
+    assert 'data-found="Reader study: DataFrame,1,true,true"' in shown and "{{7*7}}" in shown
