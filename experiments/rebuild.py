@@ -16,6 +16,7 @@ import methods
 import observers
 import paper
 import pilots
+import plans
 from workshop import ROOT, Workshop
 
 HEADER = "| claim | equation | experiment | measured |\n|---|---|---|---|\n"
@@ -27,7 +28,7 @@ def main():
     quick, start = parser.parse_args().quick, time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(Path(scratch) if quick else ROOT / "results", quick)
-        for part in (paper, analyses, methods, intervals, pilots, observers):
+        for part in (paper, analyses, methods, intervals, pilots, plans, observers):
             for experiment in part.EXPERIMENTS:
                 experiment(shop)
     if not quick:

@@ -10,8 +10,8 @@ from .execution.experiment import predict as predict
 from .execution.experiment import run as run
 from .figures.sets import plot as plot
 from .pages.report import report as report
+from .planning.calibration import Calibration as Calibration
 from .planning.result import Sizing as Sizing
-from .planning.sizing import size as size
 from .reporting.export import export as export
 from .reporting.table import table as table
 from .results.agreement import Verdict as Verdict
@@ -31,5 +31,7 @@ from .sampling.studies import draw_batches as draw_batches
 from .sampling.table import sample as sample
 from .studies.result import Analysis as Analysis
 from .workflows.analyze import analyze as analyze
+from .workflows.calibrate import calibrate as calibrate
+from .workflows.size import size as size
 
 __version__: str

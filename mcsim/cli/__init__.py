@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from mcsim import __version__
-from mcsim.cli import experiments, studies
+from mcsim.cli import experiments, plans, studies
 from mcsim.cli.console import prepare_console
 from mcsim.cli.options import as_flag
 from mcsim.errors import InputError, RunError
@@ -52,7 +52,7 @@ def commands() -> None:
     """
 
 
-for _command in (*experiments.COMMANDS, *studies.COMMANDS):
+for _command in (*experiments.COMMANDS, *studies.COMMANDS, *plans.COMMANDS):
     commands.add_command(_command)
 
 
@@ -60,6 +60,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a batch job checkpoints
     prepare_console()
     # Importing the libraries makes many objects and no garbage; collecting costs half a second.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     commands(prog_name="mcsim")

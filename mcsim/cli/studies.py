@@ -60,9 +60,6 @@ test_options = _options(
     click.option(
         "--fixed-readers", is_flag=True, default=None, help="Conclude about these readers alone."
     ),
-    click.option(
-        "--reference", metavar="MODALITY", help="Differences are each other one less this."
-    ),
 )
 output_options = _options(
     click.option("--report", type=PATH, help="Write everything as one HTML page."),
@@ -77,9 +74,6 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, (), {})}
 
 
-_given = given
-
-
 @click.command()
 @click.argument("data", type=PATH, nargs=-1, required=True)
 @table_options
@@ -92,6 +86,7 @@ _given = given
 @click.option(
     "--merit", metavar="SPEC", callback=yaml_value, help="In place of the AUC, as in a config."
 )
+@click.option("--reference", metavar="MODALITY", help="Differences are each other one less this.")
 @click.option("--by", metavar="COLUMN", help="Also analyse each of its values.")
 @output_options
 def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
@@ -103,59 +98,6 @@ def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **option
     if output:
         mcsim.plot(analysis, output, force=options["force"])
     click.echo(analysis.to_json() if as_json else analysis)
-
-
-_table_options = _options(
-    click.option("--alpha", type=float),
-    click.option("-o", "--output", type=PATH),
-    force_option,
-    click.option("--json", "as_json", is_flag=True),
-    click.option(
-        "--column",
-        "columns",
-        multiple=True,
-        callback=lambda context, option, values: pairs("--column", values),
-    ),
-    click.option("--sheet"),
-    click.option("--encoding"),
-)
-
-
-def _sizes(context: Any, option: Any, text: str | None) -> list[int] | None:
-    try:
-        spans = [[int(end) for end in part.split("-")] for part in text.split(",")] if text else []
-    except ValueError:
-        spans = [[]]
-    if not all(len(ends) in (1, 2) and 0 <= ends[-1] - ends[0] < 1000 for ends in spans):
-        raise click.BadParameter("must be a list such as 5,10,20 or a range such as 5-10")
-    return [size for ends in spans for size in range(ends[0], ends[-1] + 1)] or None
-
-
-@click.command()
-@click.argument("source", type=PATH)
-@click.option("--effect", type=float, help="The difference to detect.  [default: a model's own]")
-@click.option("--power", default=0.8, show_default=True, help="The power to reach.")
-@click.option("--width", type=float, help="Reach this full interval width instead.")
-@click.option("--prevalence", type=float, help="Share of present cases.  [default: the source's]")
-@click.option("--readings", type=int, help="Readings of each case.  [default: the source's]")
-@click.option("--margin", type=float, help="Show non-inferiority at this margin of AUC.")
-@click.option(
-    "--fixed-readers", is_flag=True, default=None, help="Conclude about the readers alone."
-)
-@click.option("--readers", callback=_sizes, help="Numbers of readers, as in 5-10,15.")
-@click.option("--cases", callback=_sizes, help="Total cases for the table, as in 100,200.")
-@click.option("--modality", "modalities", multiple=True, help="One to size for, or two to compare.")
-@_table_options
-@set_option
-def size(source: Path, output: Path | None, force: bool, as_json: bool, **options: Any) -> None:
-    """Tabulate power, and find the cases that a study needs.
-
-    SOURCE is a pilot study, a config or a result.
-    """
-    sizing = mcsim.size(source, **_given(options))
-    if output:
-        mcsim.plot(sizing, output, force=force)
-    click.echo(sizing.to_json() if as_json else sizing)
 
 
 @click.command()
@@ -171,4 +113,4 @@ def sample(config: Path, output: Path, force: bool, overrides: dict[str, Any]) -
     click.echo(f"Wrote {output}.")
 
 
-COMMANDS = analyze, size, sample
+COMMANDS = analyze, sample

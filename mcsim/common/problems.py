@@ -40,7 +40,16 @@ def validated(spec: type[_S], **arguments: Any) -> _S:
         return spec.model_validate(arguments)
     except ValidationError as error:
         raise InputError(
-            "\n".join(f"{keyword(str(keys[0]))}: {text}" for keys, text in problems(error))
+            "\n".join(
+                ": ".join(
+                    [
+                        keyword(str(keys[0])),
+                        *(key for key in keys[1:] if isinstance(key, str)),
+                        text,
+                    ]
+                )
+                for keys, text in problems(error)
+            )
         ) from None
 
 

@@ -54,8 +54,10 @@ class Setup(_Measured):
         model, design = self.model, self.design
         if not (self.estimand.has_covariances or design.crossed):
             raise KeyProblem("Eq. 19 needs a fully crossed design", "merit")
-        if not all(design.paired) and not model.modalities:
-            raise KeyProblem("an unpaired design needs two or more modalities", "design")
+        if (design.crossover or not all(design.paired)) and not model.modalities:
+            raise KeyProblem(
+                "an unpaired design or a crossover needs two or more modalities", "design"
+            )
         if design.algorithm is not None:
             self._check_algorithm()
         for truth in (0, 1):

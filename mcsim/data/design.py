@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_validator
 
 from mcsim.common import limits
 from mcsim.common.fields import Positive, Spec, Text, as_list, whole, within
 from mcsim.data.batch import Layout
+
+_POOLS = "readers", "absent cases", "present cases"
 
 
 class Cell(NamedTuple):
@@ -41,8 +43,16 @@ class Design(Spec):
     workloads: Annotated[
         tuple[Annotated[Positive, within(0, 1)], ...], BeforeValidator(as_list)
     ] = (1.0,)
+    crossover: bool = False
+    """Whether each group of readers moves on to the next group of cases in the next modality."""
     algorithm: Text | None = None
     """A modality that has one reader, who reads all of its cases and is not a sample."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _two_groups_cross_over(cls, data: Any) -> Any:
+        is_bare = isinstance(data, dict) and data.get("crossover") and data.get("groups", 1) == 1
+        return data | {"groups": 2} if is_bare else data
 
     @property
     def crossed(self) -> bool:
@@ -52,6 +62,20 @@ class Design(Spec):
     @property
     def paired(self) -> tuple[bool, bool, bool]:
         return self.paired_readers, self.paired_absent, self.paired_present
+
+    @property
+    def description(self) -> str:
+        unpaired = [what for what, paired in zip(_POOLS, self.paired, strict=True) if not paired]
+        parts = [f"{'crossover' if self.crossover else 'split plot'} of {self.groups} groups"] * (
+            self.groups > 1
+        )
+        parts += [
+            f"other {' and '.join(unpaired)} in each modality".replace(
+                "absent cases and present ", ""
+            )
+        ] * bool(unpaired)
+        parts += ["unequal workloads"] * (min(self.workloads) < 1)
+        return ", ".join(parts) or "fully crossed"
 
     def least_sizes(self, modalities: int) -> list[int]:
         """The fewest readers, absent cases and present cases that leave no group empty."""
@@ -72,7 +96,8 @@ class Design(Spec):
             if names[modality] == self.algorithm:
                 spans[modality, 0] = [(pool.start, pool.stop) for pool in pools[1:]]
                 continue
-            readers, *cases = (_part(pool, group, self.groups) for pool in pools)
+            readers, turn = _part(pools[0], group, self.groups), modality * self.crossover
+            cases = [_part(pool, (group + turn) % self.groups, self.groups) for pool in pools[1:]]
             for position, reader in enumerate(readers):
                 share = self.workloads[position % len(self.workloads)]
                 counts = [max(1, math.floor(share * len(part) + 0.5)) for part in cases]

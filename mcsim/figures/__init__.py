@@ -5,7 +5,7 @@ from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.distributions import distribution
 from mcsim.figures.expansion import bounds, coefficients, moments, prevalence, terms
 from mcsim.figures.images import images
-from mcsim.figures.plans import power
+from mcsim.figures.plans import power, trade_off
 from mcsim.figures.saving import save
 from mcsim.figures.studies import forest, reads, roc, study_variance
 from mcsim.figures.style import page
@@ -32,5 +32,6 @@ __all__ = [
     "save",
     "study_variance",
     "terms",
+    "trade_off",
     "variance",
 ]

@@ -6,9 +6,10 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from mcsim.errors import InputError, keyword
 from mcsim.figures import style
 from mcsim.figures.style import canvas, source_title, styled, text
-from mcsim.planning.result import aim
+from mcsim.planning.summary import aim
 from mcsim.results.kinds import SIZING, require
 
 
@@ -52,3 +53,51 @@ def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
     goal = text(f"{goal} {aim(sizing)}" if measure == "power" else goal, 44)
     ax.set(xlabel="cases", ylabel="readers", title=f"{source_title(sizing.attrs['name'])}\n{goal}")
     return figure
+
+
+@styled
+def trade_off(sizing: xr.Dataset, axes: Any = None) -> Figure:
+    """The least cost of reaching the target along readers, with a line for each number of groups.
+
+    Parameters
+    ----------
+    sizing : Sizing
+        From `mcsim.size`, with `cost`.
+    axes : matplotlib Axes, optional
+        Two to draw on: for the cost, and for the cases. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = figures.trade_off(mcsim.size(analysis, effect=0.05, cost={"reader": 50,
+    "read": 1}))
+    """
+    require(sizing, SIZING)
+    if "cost" not in sizing:
+        raise InputError(f"this needs a sizing that was made with {keyword('cost')}")
+    figure, (left, right) = canvas(axes, 1, 2, height=2.8, sharex=True)
+    shown = sizing[["cost", "cost_cases"]].where(sizing["cost"] <= 3 * sizing["cost"].min())
+    for index, groups in enumerate(shown.dropna("cost_groups", how="all")["cost_groups"].values):
+        one, look = shown.sel(cost_groups=groups), style.line(index) | {"marker": "."}
+        left.plot(
+            one["cost_readers"], one["cost"], label=f"{groups} group{'s' * (groups > 1)}", **look
+        )
+        right.plot(one["cost_readers"], one["cost_cases"], **look)
+    for ax, name in ((left, "cost"), (right, "cases")):
+        best = sizing["cheapest_readers"], sizing[f"cheapest_{name}"]
+        ax.plot(*best, "*", color="black", markerfacecolor="white", markersize=9, label="cheapest")
+        ax.set(xlabel="readers", ylabel=name, ylim=(0, None))
+        ax.xaxis.get_major_locator().set_params(integer=True)
+    right.legend(
+        handles=left.get_legend_handles_labels()[0], loc="center left", bbox_to_anchor=(1, 0.5)
+    )
+    left.set_title(source_title(sizing.attrs["name"]))
+    return figure
+
+
+def of_sizing(sizing: xr.Dataset) -> dict[str, Figure]:
+    """The figures that suit it."""
+    return {"power": power(sizing)} | ({"trade_off": trade_off(sizing)} if "cost" in sizing else {})

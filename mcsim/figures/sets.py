@@ -16,7 +16,7 @@ from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.distributions import distribution
 from mcsim.figures.expansion import bounds, coefficients, terms
 from mcsim.figures.images import images
-from mcsim.figures.plans import power
+from mcsim.figures.plans import of_sizing
 from mcsim.figures.saving import figure_paths, save
 from mcsim.figures.studies import of_analysis
 from mcsim.figures.variances import agreement, mean, measured, variance
@@ -61,7 +61,7 @@ _BY_KIND: dict[kinds.Kind, Callable[[Any], dict[str, Figure]]] = {
     kinds.EXPERIMENT: _of_experiment,
     kinds.PREDICTION: _of_experiment,
     kinds.ANALYSIS: of_analysis,
-    kinds.SIZING: lambda sizing: {"power": power(sizing)},
+    kinds.SIZING: of_sizing,
     kinds.GALLERY: lambda gallery: {"images": images(gallery)},
     kinds.TERMS: lambda terms: {"linear_terms": linear_terms(terms)},
 }

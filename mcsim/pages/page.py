@@ -3,6 +3,7 @@
 import base64
 import platform
 from importlib.metadata import version
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import jinja2
@@ -24,6 +25,11 @@ class Picture(NamedTuple):
 def picture(figure: Figure, caption: str) -> Picture:
     width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
     return Picture(base64.b64encode(as_svg(figure)).decode(), width, caption)
+
+
+def short_name(source: str) -> str:
+    """A page is passed on, and the folders of its author are not its readers' business."""
+    return PurePath(source).name
 
 
 class Page(NamedTuple):

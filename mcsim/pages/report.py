@@ -1,18 +1,20 @@
 """`mcsim.report`"""
 
 from mcsim.common.files import PathLike, writing
+from mcsim.pages.plan import plan_page
 from mcsim.pages.study import study_page
-from mcsim.results.kinds import ANALYSIS, require
+from mcsim.planning.result import Sizing
+from mcsim.results.kinds import ANALYSIS, SIZING, require
 from mcsim.studies.result import Analysis
 
 
-def report(result: Analysis, path: PathLike, *, force: bool = False) -> None:
-    """Write one self-contained HTML page, with tables, figures and a methods paragraph.
+def report(result: Analysis | Sizing, path: PathLike, *, force: bool = False) -> None:
+    """Write one self-contained HTML page, with tables, figures and a paragraph for a paper.
 
     Parameters
     ----------
-    result : Analysis
-        From `analyze`.
+    result : Analysis or Sizing
+        From `analyze` or `size`.
     path : str or path
         Where to write. An earlier report there is replaced, unless it has been edited.
     force : bool
@@ -22,6 +24,7 @@ def report(result: Analysis, path: PathLike, *, force: bool = False) -> None:
     --------
     >>> mcsim.report(analysis, "pilot.html")
     """
-    require(result, ANALYSIS)
+    require(result, ANALYSIS, SIZING)
+    page = study_page(result) if isinstance(result, Analysis) else plan_page(result)
     with writing(path, "report", force) as draft:
-        draft.write_text(study_page(result).as_html(), "utf-8", errors="replace")
+        draft.write_text(page.as_html(), "utf-8", errors="replace")

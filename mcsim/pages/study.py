@@ -1,11 +1,10 @@
 """The page of an analysis."""
 
 import hashlib
-from pathlib import PurePath
 from typing import Any
 
 from mcsim.figures.studies import of_analysis
-from mcsim.pages.page import Page, picture
+from mcsim.pages.page import Page, picture, short_name
 from mcsim.studies import summary
 from mcsim.studies.design import design_sentences
 from mcsim.studies.endpoints import endpoints
@@ -56,11 +55,6 @@ def study_page(analysis: Analysis) -> Page:
         sections,
         checksums(analysis),
     )
-
-
-def short_name(source: str) -> str:
-    """A page is passed on, and the folders of its author are not its readers' business."""
-    return PurePath(source).name
 
 
 def checksums(analysis: Analysis) -> dict[str, str]:

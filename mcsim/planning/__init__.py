@@ -1,1 +1,1 @@
-"""Sizing the next study."""
+"""Planning the next study: calibration and sizing."""

@@ -9,8 +9,7 @@ A sixth factor, common to the case terms, allows for a panel that happens to be 
 import numpy as np
 from scipy.special import chdtri
 
-from mcsim.data.batch import Batch
-from mcsim.kernels.ranking.placements import placements
+from mcsim.analysis.influence import Influence
 
 _DRAWS = 503
 _LATTICE = np.array([pow(59, power, _DRAWS) for power in range(6)])  # Korobov's
@@ -29,24 +28,24 @@ def _factors(freedom: float, quantiles: np.ndarray) -> np.ndarray:
 
 
 def plausible_coefficients(
-    batch: Batch, contrast: np.ndarray, readers: np.ndarray, alpha: np.ndarray, planned: np.ndarray
+    influence: Influence,
+    contrast: np.ndarray,
+    readers: np.ndarray,
+    alpha: np.ndarray,
+    planned: np.ndarray,
 ) -> np.ndarray:
     """[draw, 7], around `planned`, which is the pilot's `alpha` at the planned readings."""
-    layout = batch.layout
+    batch, layout = influence.batch, influence.batch.layout
     rows = np.flatnonzero((contrast[layout.modality] != 0) & np.isin(layout.reader, readers))
     weight = contrast[layout.modality[rows]] * layout.share[rows]
     by_reader = np.equal.outer(readers, layout.reader[rows]) * weight
-    sums = placements(batch.absent[rows], batch.present[rows])
+    overlap = np.diagonal(batch.overlap, axis1=1, axis2=2)  # [truth, row]: 1 over the patients
     draws = np.tile(planned, (_DRAWS, 1))
     mean_square = alpha[3]  # of the readers, once the reader×case terms are added
     reader_squares = np.zeros(len(readers))
-    for truth, placed in enumerate((sums.absent, sums.present)):
-        read, workload = layout.read[truth][rows], layout.workload[:, rows, None]
-        shares = placed[..., 0] / (2 * workload[1 - truth])
-        effects = by_reader @ (
-            read * (shares - shares.sum(axis=1, keepdims=True) / workload[truth])
-        )
-        seen = np.abs(by_reader) @ read > 0  # [reader, case]
+    for truth in influence.successes:
+        effects = by_reader @ influence.effects({truth: 1 / overlap[truth, :, None]})[0, rows]
+        seen = np.abs(by_reader) @ batch.patient_shares[truth, rows] > 0  # [reader, patient]
         effects, seen = effects[:, seen.any(axis=0)], seen[:, seen.any(axis=0)]
         panel, cases = seen.sum(axis=0), seen.shape[1]
         reader_squares += (effects**2).sum(axis=1) / seen.sum(axis=1)
@@ -59,13 +58,13 @@ def plausible_coefficients(
 
         interaction = max(alpha[4 + truth], 0)
         in_case_means = interaction / panel.mean()
-        in_reader_means = interaction * np.mean(1 / workload[truth])
+        in_reader_means = interaction * overlap[truth, rows].mean()
         draws[:, truth] += max(alpha[truth] + in_case_means, 0) * (case_factor - 1)
         draws[:, truth] -= in_case_means * (within_factor - 1)
         draws[:, 3] -= in_reader_means * (within_factor - 1)
         draws[:, 4 + truth] *= within_factor
         mean_square += in_reader_means
-    mean_square += alpha[6] * np.mean(1 / layout.workload[:, rows].prod(axis=0))
+    mean_square += alpha[6] * overlap[:, rows].prod(axis=0).mean()
     draws[:, 3] += max(mean_square, 0) * (_factors(len(readers) - 1, _QUANTILES[0]) - 1)
     common = _factors(_freedom(reader_squares, layout.workload.sum()), _QUANTILES[5])
     return draws * np.where(np.arange(7) == 3, 1, common[:, None])

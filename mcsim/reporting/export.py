@@ -4,7 +4,8 @@ import pandas as pd
 import xarray as xr
 
 from mcsim.common.files import PathLike, writing
-from mcsim.results.kinds import ANALYSIS, RESULTS, require
+from mcsim.planning.result import Sizing
+from mcsim.results.kinds import ANALYSIS, RESULTS, SIZING, require
 from mcsim.results.selection import tidy
 from mcsim.studies.result import Analysis
 
@@ -27,7 +28,7 @@ def export(result: xr.Dataset | Analysis, path: PathLike, *, force: bool = False
     Parameters
     ----------
     result : xarray.Dataset or Analysis
-        From `run`, `predict`, `load` or `analyze`. Variables with one value a cell are
+        From `run`, `predict`, `load`, `analyze` or `size`. Variables with one value a cell are
         written, and a
         column for each method, quantile or covariance of those that have one.
     path : str or path
@@ -39,8 +40,8 @@ def export(result: xr.Dataset | Analysis, path: PathLike, *, force: bool = False
     --------
     >>> mcsim.export(mcsim.predict("configs/roe_metz.yaml"), "predicted.csv")
     """
-    require(result, *RESULTS, ANALYSIS)
-    if isinstance(result, Analysis):
+    require(result, *RESULTS, ANALYSIS, SIZING)
+    if isinstance(result, Analysis | Sizing):
         write_csv(result.to_frame(), path, "export", force)
         return
     write_csv(tidy(result, ("method", "quantile", "covariance")), path, "export", force)

@@ -17,6 +17,7 @@ from mcsim.simulation.performance import Performance
 from mcsim.simulation.probes import CoefficientProbe, MeritProbe, SiblingProbe
 from mcsim.simulation.work import Work
 from mcsim.theory import expansion
+from mcsim.theory.normal import Moments
 
 _PROBE_READERS, _PROBE_READINGS = 4, 2
 _USUAL_BUDGET, _MOST_BUDGET = 0.15, 10  # times the cost of the sweep
@@ -44,6 +45,11 @@ class Prediction:
         assert self.exact is not None
         values = np.concatenate([self.exact[0], self.exact[1].ravel()])
         return values, np.zeros((len(values), len(values)))
+
+    @property
+    def moments(self) -> Moments:
+        means, terms = np.split(self._quantities[0], [len(self.model.names)])
+        return Moments(means, terms.reshape(self.weights.shape[1:]))
 
     @property
     def parts(self) -> np.ndarray:
@@ -77,8 +83,7 @@ class Prediction:
 
     def contributions(self) -> np.ndarray:
         """[cell, contrast, term]: what each term adds to each variance."""
-        terms = self._quantities[0][len(self.model.own_layers) :].reshape(self.weights.shape[1:])
-        return np.einsum("cpt,gp->cgt", self.weights * terms, self._pair_factors)
+        return np.einsum("cpt,gp->cgt", self.weights * self.moments.terms, self._pair_factors)
 
     def value(self, loadings: np.ndarray) -> np.ndarray:
         terms = loadings * self._quantities[0]

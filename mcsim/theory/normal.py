@@ -1,6 +1,7 @@
 """The normal model in closed form: its AUC, the AUC of its ratings, and its rates."""
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -94,6 +95,12 @@ def _excess(h: np.ndarray, k: np.ndarray, angles: np.ndarray) -> np.ndarray:
     exponent = (h - k) ** 2 / (2 * np.cos(theta) ** 2) + h * k / (1 + np.sin(theta))
     excess = distinct[:, None, None] * (np.exp(-exponent) @ _WEIGHTS) / (2 * np.pi)
     return excess[which.reshape(angles.shape)]
+
+
+def reader_variance(auc: float, correlations: np.ndarray) -> np.ndarray:
+    """α4, if readers' effects are each of these shares of the whole variance."""
+    h = np.array([NormalDist().inv_cdf(auc)])
+    return _excess(h, h, np.arcsin(correlations))[:, 0, 0]
 
 
 def _one_comparison(

@@ -5,13 +5,13 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from mcsim.common.files import PathLike, claim
+from mcsim.common.files import PathLike
 from mcsim.common.problems import picked
 from mcsim.data.options import TableOptions
-from mcsim.reporting.export import export
 from mcsim.studies.analysis import analyse_tables
 from mcsim.studies.request import Request
 from mcsim.studies.result import Analysis
+from mcsim.workflows.outputs import Outputs
 
 TableSource: TypeAlias = PathLike | pd.DataFrame
 StudySource: TypeAlias = TableSource | Sequence[TableSource] | Mapping[str, TableSource]
@@ -101,14 +101,7 @@ def analyze(
     """
     arguments = locals()
     options, request = picked(TableOptions, arguments), picked(Request, arguments)
-    for path, kind in ((report, "report"), (csv, "export")):
-        if path is not None:
-            claim(path, kind, force)  # now, so that a refusal leaves nothing half done
+    outputs = Outputs.claimed(report, csv, force)
     analysis = analyse_tables(data, options, request)
-    if report is not None:
-        from mcsim.pages.report import report as write_report  # matplotlib is slow to import
-
-        write_report(analysis, report, force=force)
-    if csv is not None:
-        export(analysis, csv, force=force)
+    outputs.write(analysis)
     return analysis

@@ -51,7 +51,7 @@ def test_the_cases_needed_are_the_fewest(target, sign):
 def test_it_says_when_no_number_of_cases_is_enough():
     sized = mcsim.size(config(TWO_MODALITIES), effect=0.05, readers=[3, 30])
     assert np.isnan(sized.cases_needed[0]) and sized.best[0] < 0.8 < sized.best[1]
-    assert "3 readers: no number of cases is enough" in sized.attrs["report"]
+    assert "3 readers  no number of cases is enough" in sized.attrs["report"]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,6 @@ def test_it_says_when_no_number_of_cases_is_enough():
     [
         (config(NORMAL | {"modalities": {"A": {}, "B": {}}}), {}, "give an effect"),
         (config(NORMAL | {"modalities": {"A": {}, "B": {}, "C": {}}}), {}, "choose one or two"),
-        (config(design={"groups": 2}), {}, "fully crossed"),
         (config(axes={"noise.variance": [1, 2]}), {}, "sweeps noise.variance"),
         (PILOT, {"modalities": ["nwe"]}, "did you mean 'new'"),
         (config(k=[1, 4]), {}, r"several values for the readings \(1, 4\)"),
@@ -69,7 +68,23 @@ def test_it_says_when_no_number_of_cases_is_enough():
         (PILOT, {}, "mostly noise; give an"),
         (PILOT, {"effect": 0.05, "readings": 2}, "no repeated readings"),
         (PILOT, {"effect": -0.05, "margin": 0.05}, "inferior by the whole"),
-        (PILOT, {"readers": [1]}, "readers: must be at least 2"),
+        (PILOT, {"effect": 0.1, "readers": [1]}, "readers: must be at least 2"),
+        (None, {"effect": 0.05}, "or without one, an auc"),
+        (None, {"auc": 0.9, "effect": 0.2}, "outside 0 to 1"),
+        (None, {"auc": 0.9, "assume": {"r3": 0.9}}, "r3 cannot exceed"),
+        (None, {"auc": 0.9, "assume": {"reder_sd": 0.1}}, "did you mean 'reader_sd'"),
+        (None, {"auc": 0.9, "readings": 2}, "only a pilot or a model"),
+        (None, {"auc": 0.9, "sheet": "a"}, "does not apply without a source"),
+        (PILOT, {"auc": 0.9}, "auc does not apply to this source"),
+        (PILOT, {"width": 0.1, "power": 0.9}, "not both"),
+        (PILOT, {"effect": 0.1, "endpoint": "both"}, "needs a threshold"),
+        (PILOT, {"effect": 0.1, "endpoint": "auc", "threshold": 3}, "has no threshold"),
+        (PILOT, {"effect": 0.1, "groups": 4, "readers": 3}, "at least 4 for this design"),
+        (PILOT, {"effect": 0.1, "design": "crossover", "groups": 1}, "two or more groups"),
+        (PILOT, {"effect": 0.1, "correlation": 0.2}, "needs per_patient"),
+        (PILOT, {"effect": 0.1, "cost": {"case": 1}}, "both readers and cases a price"),
+        (PILOT, {"effect": 0.001, "cost": {"read": 1}}, "no design of up to 50 readers"),
+        (PILOT, {"modalities": "new", "design": "unpaired"}, "needs two modalities"),
         (PILOT, {"power": 80}, "power: must be strictly between 0 and 1"),
     ],
 )
@@ -99,15 +114,6 @@ def test_the_test_that_was_analysed_is_sized(setting):
     inherited = mcsim.size(mcsim.analyze(PILOT, **setting), effect=0.05)
     assert inherited.identical(mcsim.size(PILOT, effect=0.05, **setting))
     assert abs(inherited.power - mcsim.size(PILOT, effect=0.05).power).max() > 0.1
-
-
-@pytest.mark.parametrize(
-    ("setting", "cause"), [({"threshold": 3}, "threshold"), ({"algorithm": 1}, "algorithm")]
-)
-def test_an_analysis_that_cannot_be_sized_is_refused(setting, cause):
-    table = pd.read_csv(PILOT).query("modality == 'new'")
-    with pytest.raises(mcsim.InputError, match=cause):
-        mcsim.size(mcsim.analyze(table, **setting), effect=0.05)
 
 
 def test_non_inferiority_is_superiority_moved_by_the_margin():

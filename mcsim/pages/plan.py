@@ -1,0 +1,34 @@
+"""The page of a sizing."""
+
+import json
+from typing import Any
+
+import xarray as xr
+
+from mcsim.figures.plans import power, trade_off
+from mcsim.pages.page import Page, picture, short_name
+from mcsim.planning import summary
+from mcsim.studies.sentences import references
+
+
+def plan_page(sizing: xr.Dataset) -> Page:
+    paragraph, measure = summary.protocol_paragraph(sizing), sizing.attrs["measure"]
+    contours = f"The {measure} by readers and cases. The line joins the cases that are needed."
+    costs = "The least cost of reaching the target, by readers and groups."
+    sections: dict[str, list[Any]] = {
+        "For the protocol": [paragraph, references(paragraph)],
+        "Cases needed": [
+            summary.the_study(sizing),
+            summary.needs_table(sizing),
+            summary.simulation_table(sizing),
+            summary.notes(sizing),
+        ],
+        measure.capitalize(): [picture(power(sizing), contours), summary.grid_table(sizing)],
+        "Cost": [summary.cheapest(sizing), "cost" in sizing and picture(trade_off(sizing), costs)],
+        "Assumptions": [summary.assumptions_table(sizing)],
+    }
+    answer = paragraph.partition(" The analysis will")[0]
+    checksums = {
+        short_name(name): value for name, value in json.loads(sizing.attrs["checksums"]).items()
+    }
+    return Page(f"Study plan: {short_name(sizing.attrs['name'])}", [answer], sections, checksums)

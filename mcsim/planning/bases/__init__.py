@@ -1,0 +1,1 @@
+"""A basis from each kind of source."""

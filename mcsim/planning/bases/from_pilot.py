@@ -1,0 +1,107 @@
+"""A basis from the analysis of a pilot."""
+
+from functools import cache
+
+import numpy as np
+
+from mcsim.analysis.coefficients import common_readers
+from mcsim.data.study import Study
+from mcsim.errors import InputError, keyword
+from mcsim.planning.basis import Basis, Endpoint, averaged, estimand_of, the_only
+from mcsim.planning.fitting import fitted
+from mcsim.planning.pilot import case_counts, rows_of, usual_readings, without_negatives
+from mcsim.planning.pilot_error import plausible_coefficients
+from mcsim.planning.request import SizeRequest
+from mcsim.planning.target import Target, as_rate, pilot_target, with_scale
+from mcsim.planning.twin import Twin
+from mcsim.planning.weights import pair_factors
+from mcsim.studies.design import counted
+from mcsim.studies.request import Request
+from mcsim.studies.result import Analysis
+
+
+def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
+    study, merit, cut = analysis.study, analysis.request.merit, analysis.cut
+    if request.algorithm not in (None, analysis.request.algorithm):
+        raise InputError(
+            f"{study.name}: was analysed without this {keyword('algorithm')}; pass its table"
+        )
+    if request.threshold is not None:
+        cut = Request(threshold=request.threshold).cut(study)
+    if merit and merit.kind != "auc" and request.endpoint is None:
+        if merit.kind not in ("sensitivity", "specificity"):
+            raise InputError(
+                f"{study.name}: was analysed for {merit.kind}, and only the AUC, sensitivity and "
+                f"specificity can be sized; choose an {keyword('endpoint')}"
+            )
+        request, cut = request.model_copy(update={"endpoint": merit.kind}), merit.threshold
+    chosen = request.chosen(study.name, study.modalities)
+    if study.modalities[chosen[0]] == analysis.request.reference:
+        chosen.reverse()
+    layout = study.batch.layout
+    rows = rows_of(layout, [index for index in chosen if index not in study.algorithms] or chosen)
+    readings = request.readings or the_only(study.name, usual_readings(layout, rows), "readings")
+    if readings > 1 and not all(
+        layout.readings[layout.units_of(m)].max() > 1 or m in study.algorithms for m in chosen
+    ):
+        raise InputError(
+            f"{study.name}: has no repeated readings in each modality, so it cannot tell what "
+            f"{readings} readings would gain"
+        )
+    names = request.endpoints(study.name, cut is not None, study.truths)
+    targets = [pilot_target(study, estimand_of(name, cut), chosen) for name in names]
+    (n0, n1), target = case_counts(study, chosen), targets[0]
+    if len(study.truths) == 1 and request.prevalence:
+        raise InputError(
+            f"{study.name}: has cases of one truth only, so leave {keyword('prevalence')} out"
+        )
+    return Basis(
+        study.name,
+        target.names,
+        [
+            _endpoint(name, cut, own, study, chosen, readings)
+            for name, own in zip(names, targets, strict=True)
+        ],
+        target.design,
+        readings,
+        prevalence=request.prevalence or n1 / (n0 + n1),
+        test=dict(analysis["settings"]),
+        origin=f"The variances were estimated from a pilot study of "
+        f"{counted(target.cell.n_readers, 'reader')} "
+        f"and {counted(int(n0 + n1), 'case')}, as in Gallas (2006) and Clarkson et al. (2006).",
+        is_pilot=True,
+        cases_a_patient=target.cases_a_patient,
+        checksums=study.checksums,
+    )
+
+
+def _endpoint(
+    name: str, cut: float | None, target: Target, study: Study, chosen: list[int], readings: int
+) -> Endpoint:
+    estimand, layout = estimand_of(name, cut), study.batch.layout
+
+    @cache
+    def twin() -> Twin:
+        return fitted(
+            with_scale(target, study, chosen)
+            if name == "auc"
+            else as_rate(target, estimand.truths[0])
+        )
+
+    signs = np.array([1.0, -1])[: len(chosen)]
+    zeroed = np.flatnonzero(averaged(pair_factors(signs) @ target.moments.terms, readings) < -1e-14)
+    if not target.design.crossed:  # then one panel's error stands for that of the whole
+        signs = np.eye(len(chosen))[int(target.names[0] == target.design.algorithm)]
+    contrast = np.zeros(layout.n_modalities)
+    contrast[chosen] = signs
+    ten = pair_factors(signs) @ np.nan_to_num(target.moments.terms)
+    as_read = averaged(
+        ten, 1 / layout.share[rows_of(layout, np.flatnonzero(contrast).tolist())].mean()
+    )
+    planned, readers = averaged(ten, readings), common_readers(layout, contrast)
+    others = plausible_coefficients(
+        estimand.influence(study.batch), contrast, readers, as_read, planned
+    )
+    return Endpoint(
+        name, without_negatives(target.moments), twin, tuple(zeroed), (planned.clip(0), others)
+    )

@@ -1,0 +1,157 @@
+"""Checking a plan: its studies are simulated, and each is analysed as the real one will be."""
+
+import math
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcsim.errors import InputError, keyword
+from mcsim.execution.experiment import run
+from mcsim.planning.basis import Endpoint
+from mcsim.planning.planned import Planned
+
+_ERROR = 0.003  # the largest standard error of a share
+_LARGEST_GAP, _NEAR_ENOUGH = 0.03, 0.01
+_MOST_TRIES = 4
+_QUICK_METHODS = "jackknife", "delong"
+
+
+class Share(NamedTuple):
+    value: float
+    se: float
+
+
+def _studies(share: float) -> int:
+    """Enough, if the share is no nearer to a half than this."""
+    return math.ceil(share * (1 - share) / _ERROR**2) + 1
+
+
+def _means(endpoint: Endpoint, value: float) -> np.ndarray:
+    """Two modalities keep their mean, so that their variances change least."""
+    if len(endpoint.contrast) == 1:
+        return np.array([value])
+    reach = abs(value) / 2 + 0.001
+    return np.clip(endpoint.moments.means.mean(), reach, 1 - reach) + endpoint.contrast * value / 2
+
+
+def _simulated(
+    planned: Planned, endpoint: Endpoint, value: float, sizes: tuple[int, int], studies: int
+) -> Any:
+    """The result for the tested contrast, when its true value is `value`."""
+    twin = endpoint.twin().without_reader_effects() if planned.fixed_readers else endpoint.twin()
+    moved = twin.moved(means := _means(endpoint, value))
+    if np.abs(moved.moments(means_only=True).means - means).max() > 1e-4:
+        raise InputError(
+            f"{planned.basis.name}: its ratings cannot give an AUC of {means.max():.3f}, so this "
+            f"{keyword('effect')} cannot be simulated"
+        )
+    n0, n1 = (int(n) for n in planned.split(sizes[1]))
+    if twin.is_rate:  # its own cases stand as the present ones, beside the fewest absent ones
+        fewest = 4 * planned.design.groups * twin.per_patient / min(planned.design.workloads)
+        n0, n1 = math.ceil(fewest), n1 if endpoint.name == "sensitivity" else n0
+    design = planned.design.describe()
+    if endpoint.name == "specificity":
+        design |= {"paired_present": planned.design.paired_absent}
+    method = planned.basis.test.get("method")
+    config = {
+        "seed": 1 + (endpoint.name == "specificity") + 2 * (value == planned.null),
+        "replicates": studies,
+        "model": moved.as_model(),
+        "design": design,
+        "merit": {"kind": "sensitivity", "threshold": 0} if twin.is_rate else None,
+        "analysis": {
+            "alpha": planned.level,
+            "margin": planned.margin,
+            "fixed_readers": planned.fixed_readers,
+        }
+        | ({"methods": [method]} if method in _QUICK_METHODS else {}),
+        "sweep": {"n_readers": sizes[0], "n0": n0, "n1": n1, "k": planned.basis.readings},
+    }
+    result = run(config)
+    return (result.isel(modality=-1) if planned.basis.is_difference else result).squeeze()
+
+
+def _share(result: Any, name: str) -> Share:
+    return Share(result[name].item(), result[f"{name}_se"].item())
+
+
+def simulated_power(planned: Planned, n_readers: int, total: int) -> Share:
+    endpoints, expected = planned.basis.endpoints, max(planned.target - _LARGEST_GAP, 0.5)
+    for studies in (_studies(expected), _studies(0.5)):  # the second, if the first fell short
+        results = (
+            _simulated(planned, e, planned.alternative, (n_readers, total), studies)
+            for e in endpoints
+        )
+        values, errors = np.transpose([_share(result, "rejection_rate") for result in results])
+        error = float(np.linalg.norm(errors * (values[::-1] if endpoints[1:] else 1)))
+        if error <= _ERROR:
+            break
+    return Share(values.prod(), error)
+
+
+def simulated_type_one_error(planned: Planned, n_readers: int, total: int) -> Share:
+    """With two endpoints it is the larger one, since both must pass."""
+    studies = _studies(min(1.5 * planned.level, 0.5))
+    results = (
+        _simulated(planned, e, planned.null, (n_readers, total), studies)
+        for e in planned.basis.endpoints
+    )
+    return max(_share(result, "rejection_rate") for result in results)
+
+
+def simulated_interval(planned: Planned, n_readers: int, total: int) -> tuple[Share, Share]:
+    """The mean width and the coverage."""
+    studies = _studies(min(1.5 * planned.level, 0.5))
+    results = [
+        _simulated(planned, e, e.mean, (n_readers, total), studies) for e in planned.basis.endpoints
+    ]
+    return max(_share(r, "interval_width") for r in results), min(
+        _share(r, "coverage") for r in results
+    )
+
+
+def _probit(power: float) -> float:
+    return NormalDist().inv_cdf(min(max(power, 1e-4), 1 - 1e-4))
+
+
+def settled(planned: Planned, n_readers: int, total: int) -> tuple[float, Share]:
+    """The formula's size and its simulated power, unless the formula is over three points off.
+
+    The formula is then asked again, for a target that makes up for its error, until simulation
+    finds the power that is wanted. The size is NaN if it never does.
+    """
+    readers, found = np.array([n_readers]), simulated_power(planned, n_readers, total)
+    formula = planned.power(readers, np.array([total])).item()
+    if abs(found.value - formula) <= _LARGEST_GAP:
+        return total, found
+    tried = {total: found}
+    for _ in range(_MOST_TRIES):
+        target = NormalDist().cdf(_probit(formula) + _probit(planned.target) - _probit(found.value))
+        total = int(
+            min(np.nan_to_num(planned.fewest_cases(readers, target).item(), nan=np.inf), 2 * total)
+        )
+        if total in tried:
+            break
+        found = tried[total] = simulated_power(planned, n_readers, total)
+        formula = planned.power(readers, np.array([total])).item()
+        if abs(found.value - planned.target) <= _NEAR_ENOUGH:
+            break
+    enough = [size for size, power in tried.items() if power.value >= planned.target - _NEAR_ENOUGH]
+    return (min(enough), tried[min(enough)]) if enough else (math.nan, max(tried.values()))
+
+
+def checked(planned: Planned, n_readers: int, total: float) -> dict[str, float]:
+    """The variables that simulation adds for one number of readers."""
+    names = ["width", "coverage"] if planned.for_width else ["power", "type_one_error"]
+    found = [Share(math.nan, math.nan)] * 2
+    if not math.isnan(total) and planned.for_width:
+        found = [*simulated_interval(planned, n_readers, int(total))]
+    elif not math.isnan(total):
+        total, found[0] = settled(planned, n_readers, int(total))
+        if not math.isnan(total):
+            found[1] = simulated_type_one_error(planned, n_readers, int(total))
+    values = {"cases_needed": total}
+    for name, share in zip(names, found, strict=True):
+        values |= {f"simulated_{name}": share.value, f"simulated_{name}_se": share.se}
+    return values

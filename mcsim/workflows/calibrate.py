@@ -1,0 +1,78 @@
+"""`mcsim.calibrate`"""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from mcsim.common.files import PathLike, claim, writing
+from mcsim.common.problems import picked
+from mcsim.common.seals import blank_seal
+from mcsim.data.options import TableOptions
+from mcsim.errors import InputError, keyword
+from mcsim.planning.calibration import Calibration, calibrated
+from mcsim.planning.request import SizeRequest
+from mcsim.studies.analysis import analyse_tables
+from mcsim.studies.request import Request
+from mcsim.studies.result import Analysis
+from mcsim.workflows.analyze import StudySource, TableSource
+
+
+def calibrate(
+    pilot: StudySource | Analysis,
+    output: PathLike | None = None,
+    *,
+    modalities: Sequence[str] | None = None,
+    algorithm: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    each: Literal["reader", "modality"] | None = None,
+    scores: Sequence[str] | None = None,
+    truth: TableSource | None = None,
+    positive: str | Sequence[str] | None = None,
+    levels: Sequence[str] | None = None,
+    force: bool = False,
+) -> Calibration:
+    """Fit a normal model to a pilot, with ratings and unequal variances where it has them.
+
+    Parameters
+    ----------
+    pilot : path, DataFrame or Analysis
+        Anything that `analyze` takes, or what it returns.
+    output : str or path, optional
+        Where to write the config as YAML.
+    modalities : sequence of str, optional
+        Those to fit. By default all.
+    algorithm, columns, sheet, encoding, each, scores, truth, positive, levels : optional
+        For the pilot's table, as in `analyze`.
+    force : bool
+        Replace a file that mcsim did not write, or that has been edited.
+
+    Returns
+    -------
+    Calibration
+        A config with the pilot's sizes as its sweep.
+
+    Examples
+    --------
+    >>> model = mcsim.calibrate("examples/pilot.csv")
+    >>> mcsim.predict(model).mu.values.round(3).tolist()
+    [0.931, 0.913, 0.018]
+    """
+    arguments = locals()
+    if output is not None:
+        claim(output, "model", force)
+    if not isinstance(pilot, Analysis):
+        pilot = analyse_tables(pilot, picked(TableOptions, arguments), picked(Request, arguments))
+    elif given := [
+        name for name in ("algorithm", *TableOptions.model_fields) if arguments[name] is not None
+    ]:
+        raise InputError(f"{keyword(given[0])} does not apply to an analysis")
+    names = pilot.study.modalities
+    chosen = picked(SizeRequest, {"modalities": modalities}).chosen(
+        pilot["source"], names, most=len(names)
+    )
+    config = calibrated(pilot, chosen)
+    if output is not None:
+        with writing(output, "model", force) as draft:
+            draft.write_text(f"{config.to_yaml()}# {blank_seal('model')}\n", "utf-8")
+    return config
