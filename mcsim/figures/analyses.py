@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
@@ -11,7 +11,8 @@ from matplotlib.transforms import ScaledTranslation
 
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.figures import slices, style
-from mcsim.figures.style import GREY, canvas, points, styled
+from mcsim.figures.finishing import KEY, Look, canvas, key, styled
+from mcsim.figures.style import GREY, points
 from mcsim.results.selection import each
 from mcsim.simulation.measurements import Analysed
 
@@ -36,6 +37,7 @@ def calibration(
     *,
     along: str | None = None,
     measures: Sequence[str] = _USUAL,
+    **look: Unpack[Look],
 ) -> Figure:
     """How each method's variances, intervals and tests fared, for the last modality or difference.
 
@@ -74,17 +76,9 @@ def calibration(
     rows = len(measures) // columns
     figure, panels = canvas(axes, rows, columns, height=0.6 + 1.7 * rows, sharex=True)
     for index, (ax, name) in enumerate(zip(panels, measures, strict=True)):
-        _panel(ax, part, along, name)
+        _panel(ax, part, along, name, names_methods=index == 0)
         if index < len(panels) - columns:
             ax.set_xlabel("")
-    keys = {h.get_label(): h for ax in panels for h in ax.get_legend_handles_labels()[0]}
-    place = {
-        "loc": "lower right",
-        "bbox_to_anchor": (1, 1),
-        "borderaxespad": 0,
-        "columnspacing": 0.5,
-    }
-    panels[columns - 1].legend(handles=list(keys.values()), ncols=2, **place)
     panels[0].set_title(slices.title(result, note))
     return figure
 
@@ -102,12 +96,16 @@ def _shown(part: xr.Dataset, name: str) -> tuple[xr.DataArray, xr.DataArray]:
     return 100 * value / unit, 100 * se / unit
 
 
-def _panel(ax: Any, part: xr.Dataset, along: str, name: str) -> None:
+def _panel(ax: Any, part: xr.Dataset, along: str, name: str, names_methods: bool) -> None:
     x, methods = slices.positions(ax, part[along]), list(each(part, {"method"} & set(part.dims)))
     for index, one in enumerate(methods):
         label = style.text(one["method"].item(), 24) if "method" in one.coords else "simulated"
-        drawn = points(ax, x, *_shown(one, name), index, label=label, markersize=3)
-        inches = (index - (len(methods) - 1) / 2) / 40  # side by side, so that none is hidden
+        drawn = points(
+            ax, x, *_shown(one, name), index, label=label if names_methods else None, markersize=3
+        )
+        inches = (
+            (index - (len(methods) - 1) / 2) / 40 * min(1, 8 / len(x))
+        )  # side by side, so that none is hidden
         for artist in drawn.get_children():
             artist.set_transform(
                 ax.transData + ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
@@ -120,8 +118,12 @@ def _panel(ax: Any, part: xr.Dataset, along: str, name: str) -> None:
         ax.plot(x, nominal[name], color=GREY, linewidth=0.6, zorder=0)
     elif name in nominal:
         ax.axhline(nominal[name][0], color=GREY, linewidth=0.6, zorder=0)
+    if name in nominal and name != "estimator_bias":
+        key(ax, "nominal", linewidth=0.6)
     if name == "rejection_rate" and "formula_power" in part and part["formula_power"].count():
-        ax.plot(x, 100 * part["formula_power"], "_", markersize=10, color=GREY, label="formula")
+        ax.plot(
+            x, 100 * part["formula_power"], "_", markersize=10, color=GREY, label="formula", gid=KEY
+        )
     if name in ("negative_share", "failure_share"):
         top = max(ax.get_ylim()[1], 1)
         ax.set_ylim(-top / 20, top)

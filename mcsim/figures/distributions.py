@@ -1,20 +1,21 @@
 """The sampling distribution of the estimate."""
 
 from statistics import NormalDist
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
-from mcsim.figures.style import GREY, PALE, canvas, points, styled
+from mcsim.figures.finishing import Look, canvas, styled
+from mcsim.figures.style import GREY, PALE, points
 from mcsim.results.selection import judged
 from mcsim.simulation.measurements import Quantiles
 
 
 @styled
-def distribution(result: xr.Dataset, axes: Any = None) -> Figure:
+def distribution(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """The histogram and the quantiles of one cell, beside the normal of the predicted moments.
 
     Parameters
@@ -38,15 +39,13 @@ def distribution(result: xr.Dataset, axes: Any = None) -> Figure:
     edges, counts = part["auc_bin_edge"].values, part["auc_histogram"].values
     mean, sd, name = part["mu"].item(), np.sqrt(judged(part)[0].item()), slices.merit_name(result)
     name = f"difference in {name}" if part.coords.get("is_difference", False) else name
-    look = {"fill": True, "facecolor": PALE, "edgecolor": GREY, "linewidth": 0.5}
-    left.stairs(counts / counts.sum() / np.diff(edges), edges, label="simulated", **look)
+    manner = {"fill": True, "facecolor": PALE, "edgecolor": GREY, "linewidth": 0.5}
+    left.stairs(counts / counts.sum() / np.diff(edges), edges, label="simulated", **manner)
     normal = style.line(1) | {"label": "normal approximation"}
     if sd > 0:
         x = mean + sd * np.linspace(-4, 4, 201)
         left.plot(x, [*map(NormalDist(mean, sd).pdf, x)], **normal)
     left.set(xlabel=name, ylabel="density", title=slices.title(result, note))
-    left.legend(loc="upper left")
-    left.set_ylim(top=1.25 * left.get_ylim()[1])
 
     z = np.array([*map(NormalDist().inv_cdf, part["quantile"].values)])
     points(right, z, part["auc_quantile"], part["auc_quantile_se"], label="simulated")
@@ -56,5 +55,4 @@ def distribution(result: xr.Dataset, axes: Any = None) -> Figure:
     right.set(
         xlabel="normal quantile", ylabel=f"quantile of the {name}", title=shape.replace("-", "−")
     )
-    right.legend(loc="upper left")
     return figure

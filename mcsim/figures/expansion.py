@@ -1,16 +1,18 @@
 """The terms, coefficients, moments and bounds of the expansion."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
-from mcsim.figures.style import GREY, PALE, canvas, points, styled
+from mcsim.figures.finishing import Look, canvas, key, legend_beside, minor, styled
+from mcsim.figures.style import GREY, PALE, points
+from mcsim.figures.ticks import log_axis
 from mcsim.results.constraints import bounded_quantities
 from mcsim.results.extrapolation import best_split, prevalence_form
-from mcsim.results.fit import fit_coefficients
+from mcsim.results.fit import fit_coefficients, fit_moments
 from mcsim.results.selection import SIZES, judged, thirteen
 from mcsim.simulation.predicted import AUC_VARIABLES, COEFFICIENTS, MOMENTS, VARIANCES
 
@@ -26,9 +28,9 @@ def stack_terms(ax: Any, x: np.ndarray, heights: dict[str, np.ndarray]) -> None:
     looks = _TERM_LOOKS[1::3] if len(heights) == 3 else _TERM_LOOKS
     above = below = np.zeros(len(x))
     for (name, height), (shade, hatch) in zip(heights.items(), looks, strict=False):
-        look = {"color": shade, "hatch": hatch, "edgecolor": "black", "linewidth": 0.3}
+        manner = {"color": shade, "hatch": hatch, "edgecolor": "black", "linewidth": 0.3}
         ax.bar(
-            x, height, 0.7, np.where(height < 0, below, above), label=style.text(name, 12), **look
+            x, height, 0.7, np.where(height < 0, below, above), label=style.text(name, 12), **manner
         )
         above, below = above + height.clip(0), below + height.clip(max=0)
     ax.use_sticky_edges = False
@@ -36,7 +38,9 @@ def stack_terms(ax: Any, x: np.ndarray, heights: dict[str, np.ndarray]) -> None:
 
 
 @styled
-def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> Figure:
+def terms(
+    result: xr.Dataset, axes: Any = None, *, along: str | None = None, **look: Unpack[Look]
+) -> Figure:
     """Each term's contribution, stacked, with the simulated variance on top.
 
     Parameters
@@ -64,19 +68,19 @@ def terms(result: xr.Dataset, axes: Any = None, *, along: str | None = None) -> 
     x = slices.positions(ax, part[along], evenly=True)
     stack_terms(ax, x, dict(zip(part["term"].values, part["contribution"].values.T, strict=True)))
     if (rest := (judged(part)[0] - part["ten_term"]).values).any():
-        look: dict[str, Any] = {"color": "white", "edgecolor": "black", "linewidth": 0.3}
-        ax.bar(x, rest, 0.7, part["ten_term"], label="patients", **look)
+        manner: dict[str, Any] = {"color": "white", "edgecolor": "black", "linewidth": 0.3}
+        ax.bar(x, rest, 0.7, part["ten_term"], label="patients", **manner)
     if "variance" in part:
-        look = {"markerfacecolor": "white", "label": "simulated", "zorder": 3}
-        points(ax, x, part["variance"], part["variance_se"], 3, **look)
+        manner = {"markerfacecolor": "white", "label": "simulated", "zorder": 3}
+        points(ax, x, part["variance"], part["variance_se"], 3, **manner)
     ax.set_ylim(bottom=0)
     ax.set(ylabel=slices.variance_label(result), title=slices.title(result, note))
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, handlelength=1.3)
+    legend_beside(ax)
     return figure
 
 
 @styled
-def coefficients(result: xr.Dataset, axes: Any = None) -> Figure:
+def coefficients(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """Predicted coefficients, with those that least squares recovers from the sweep.
 
     Parameters
@@ -98,8 +102,8 @@ def coefficients(result: xr.Dataset, axes: Any = None) -> Figure:
     part, note = slices.one_model(result)
     figure, (top, bottom) = canvas(axes, 2, height=3.4, sharex=True, height_ratios=(3, 1))
     predicted, x = thirteen(part), np.arange(13)
-    look = {"color": PALE, "edgecolor": GREY, "linewidth": 0.5, "label": "predicted"}
-    top.bar(x, predicted, 0.7, yerr=2 * thirteen(part, "_se").values, **look)
+    manner = {"color": "#CDE8F7", "edgecolor": GREY, "linewidth": 0.5, "label": "predicted"}
+    top.bar(x, predicted, 0.7, yerr=2 * thirteen(part, "_se").values, **manner)
     if "variance" in part and part.attrs["fully_crossed"]:
         fit = fit_coefficients(part)
         points(top, x, fit["estimate"], fit["se"], label="fitted to the sweep")
@@ -108,22 +112,22 @@ def coefficients(result: xr.Dataset, axes: Any = None) -> Figure:
         if not fit["identified"].all():
             bottom.set_xlabel("no mark: the grid cannot identify it", color=GREY)
     bottom.axhspan(-2, 2, color=PALE, linewidth=0, zorder=0)
+    key(top, "z within ±2", color=PALE, linewidth=6)
+    minor(bottom)
     bottom.set_xticks(x, predicted["coefficient"].values)
     bottom.set_ylabel("z")
     bottom.margins(y=0.15)
     top.set_xlim(-0.7, 12.7)
     bottom.set_xlim(-0.7, 12.7)
-    top.margins(y=0.3)
     top.set_xticks(x)
     top.tick_params(labelbottom=False)
     top.set(ylabel="coefficient", title=slices.title(result, note))
-    top.legend(loc="upper left", ncols=2, columnspacing=0.8)
     return figure
 
 
 @styled
-def moments(result: xr.Dataset, axes: Any = None) -> Figure:
-    """The moments of Eqs. 75–81, which lie between μ² and μ.
+def moments(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
+    """The moments of Eqs. 75–81 less μ², beside those that least squares recovers from the sweep.
 
     Parameters
     ----------
@@ -142,19 +146,28 @@ def moments(result: xr.Dataset, axes: Any = None) -> Figure:
     """
     slices.require_result(result, (*MOMENTS, *COEFFICIENTS))
     part, note = slices.one_model(result)
-    figure, (ax,) = canvas(axes, height=2.4)
+    figure, (ax,) = canvas(axes, height=2.7)
     x, mu = np.arange(part.sizes["equation"]), part["mu"].item()
-    points(ax, x, part["moment"], part["moment_se"])
-    for index, (name, level) in enumerate({"μ²": mu**2, "μ": mu}.items(), 1):
-        ax.axhline(level, color=GREY, linestyle=style.DASHES[index], linewidth=0.7, label=name)
+    excess = part["moment"].values - mu**2
+    manner: dict[str, Any] = {
+        "marker": "_",
+        "markersize": 14,
+        "markeredgewidth": 1.2,
+        "label": "predicted",
+    }
+    points(ax, x, excess, part["moment_se"], **manner)
+    if "variance" in part and part.attrs["fully_crossed"]:
+        fitted, se = fit_moments(part)
+        points(ax, x, fitted, se, 1, label="from the simulated sweep")
+        excess = np.append(excess, fitted[fitted > 0])
+    log_axis(ax.yaxis, excess)
     ax.set_xticks(x, part["equation"].values)
-    ax.set(xlabel="equation", ylabel="moment", title=slices.title(result, note))
-    ax.legend(loc="center right", reverse=True)
+    ax.set(xlabel="equation", ylabel="moment − μ²", title=slices.title(result, note))
     return figure
 
 
 @styled
-def bounds(result: xr.Dataset, axes: Any = None) -> Figure:
+def bounds(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """How much of each upper limit is used: by the coefficients, and by each cell's variance.
 
     Parameters
@@ -182,9 +195,12 @@ def bounds(result: xr.Dataset, axes: Any = None) -> Figure:
     }
     for row, share in enumerate(used.values()):
         values = np.unique(share.round(3))
-        look = style.marks(1) | {"marker": "|", "markersize": 6} if share.ndim else style.marks(0)
-        ax.plot(values, np.full(len(values), row), linestyle="none", zorder=3, **look)
-    ax.axvline(1, color="black", linewidth=0.8)
+        manner = style.marks(1) | {"marker": "|", "markersize": 6} if share.ndim else style.marks(0)
+        ax.plot(values, np.full(len(values), row), linestyle="none", zorder=3, **manner)
+    ax.axvline(1, color=GREY, linewidth=0.8)
+    key(ax, "of the model", linestyle="none", **style.marks(0))
+    key(ax, "of a cell", linestyle="none", **style.marks(1) | {"marker": "|", "markersize": 6})
+    key(ax, "limit")
     ax.set_yticks(range(len(used)), list(used))
     ax.grid(axis="y", color=PALE)
     ax.set(xlim=(-0.03, max(1.05, ax.get_xlim()[1])), ylim=(len(used) - 0.5, -0.5))
@@ -194,7 +210,11 @@ def bounds(result: xr.Dataset, axes: Any = None) -> Figure:
 
 @styled
 def prevalence(
-    result: xr.Dataset, axes: Any = None, *, totals: tuple[int, ...] = (10, 40, 160)
+    result: xr.Dataset,
+    axes: Any = None,
+    *,
+    totals: tuple[int, ...] = (10, 40, 160),
+    **look: Unpack[Look],
 ) -> Figure:
     """Var c by prevalence with the best splits, and the share lost with Eq. 103's second term.
 
@@ -220,18 +240,19 @@ def prevalence(
     figure, (left, right) = canvas(axes, 1, 2)
     curves = prevalence_form(part, totals, np.linspace(0.04, 0.96, 93))
     for index, total in enumerate(totals):
-        one, best, look = curves.sel(total=total), best_split(part, total), style.line(index)
-        left.plot(one["prevalence"], one["case_variance"], label=f"$N$ = {total}", **look)
+        one, best, manner = curves.sel(total=total), best_split(part, total), style.line(index)
+        left.plot(one["prevalence"], one["case_variance"], label=f"$N$ = {total}", **manner)
         left.plot(best["best_n1"] / total, best["variance"], "k*", markersize=7, zorder=4)
-        right.plot(one["prevalence"], 100 * one["dropping_error"], **look)
+        right.plot(one["prevalence"], 100 * one["dropping_error"], **manner)
         if "measured_component" in part and {*SIZES, "component"} <= set(part.dims):
             n1 = part["n1"][np.isin(total - part["n1"], part["n0"])].rename(n1="split")
             cells = part.sel(n0=total - n1, n1=n1).sel(component="case").isel(n_readers=0, k=0)
             measured = cells["measured_component"], cells["measured_component_se"]
             points(left, n1.values / total, *measured, index, markerfacecolor="white")
-    left.plot([], [], "k*", markersize=7, label="best split")
-    style.log_axis(left.yaxis, curves["case_variance"])
+            if n1.size:
+                key(left, "simulated", marker="o", markerfacecolor="white", linestyle="none")
+    key(left, "best split", color="black", marker="*", markersize=7, linestyle="none")
+    log_axis(left.yaxis, curves["case_variance"])
     left.set(xlabel="prevalence, φ", ylabel="Var c", title=slices.title(result, note))
     right.set(xlabel="prevalence, φ", ylabel="lost without the second term, %", ylim=(0, None))
-    left.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return figure

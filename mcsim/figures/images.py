@@ -1,17 +1,18 @@
 """Sample images and templates."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from mcsim.figures.style import PAGE, canvas, styled, text
+from mcsim.figures.finishing import Look, canvas, minor, styled
+from mcsim.figures.style import PAGE, text
 from mcsim.results.kinds import GALLERY, require
 
 
 @styled
-def images(gallery: xr.Dataset, axes: Any = None) -> Figure:
+def images(gallery: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """Images and templates: a row a sample, and a column for each truth and observer.
 
     Parameters
@@ -46,4 +47,5 @@ def images(gallery: xr.Dataset, axes: Any = None) -> Figure:
         for ax, image in zip(panels[column :: len(columns)], stack.values, strict=True):
             ax.imshow(image, cmap="gray", vmin=low, vmax=high, interpolation="none")
             ax.set_axis_off()
+            minor(ax)
     return figure

@@ -1,6 +1,6 @@
 """Figures of a planned study."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
@@ -8,13 +8,15 @@ from matplotlib.figure import Figure
 
 from mcsim.errors import InputError, keyword
 from mcsim.figures import style
-from mcsim.figures.style import canvas, source_title, styled, text
+from mcsim.figures.finishing import Look, canvas, styled
+from mcsim.figures.style import source_title, text
+from mcsim.figures.ticks import log_axis
 from mcsim.planning.summary import aim
 from mcsim.results.kinds import SIZING, require
 
 
 @styled
-def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
+def power(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """Contours of power or width over readers and cases, with the cases needed.
 
     Parameters
@@ -33,7 +35,7 @@ def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
     >>> figure = figures.power(mcsim.size(analysis, effect=0.05))
     """
     require(sizing, SIZING)
-    figure, (ax,) = canvas(axes, height=3)
+    figure, (ax,) = canvas(axes, height=3.2)
     measure, cases, readers = sizing.attrs["measure"], sizing["n_cases"], sizing["n_readers"]
     values = sizing[measure].values
     if min(values.shape) > 1 and np.ptp(values) > 1e-6:
@@ -44,19 +46,23 @@ def power(sizing: xr.Dataset, axes: Any = None) -> Figure:
     else:
         filled = ax.scatter(*np.meshgrid(cases, readers), 90, values, marker="s", cmap="cividis")
     figure.colorbar(filled, ax=ax, label="interval width" if measure == "width" else measure)
-    style.log_axis(ax.xaxis, cases, ticks=True)
+    log_axis(ax.xaxis, cases, ticks=True)
     ax.set_xlim(ax.get_xlim())
     ax.yaxis.get_major_locator().set_params(integer=True)
-    look = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
-    ax.plot(sizing["cases_needed"], readers, "o-", **look)
-    goal = f"line: {measure} {sizing.attrs['target']:g}"
-    goal = text(f"{goal} {aim(sizing)}" if measure == "power" else goal, 44)
-    ax.set(xlabel="cases", ylabel="readers", title=f"{source_title(sizing.attrs['name'])}\n{goal}")
+    manner = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
+    goal = f"cases needed for a {measure} of {sizing.attrs['target']:g}"
+    ax.plot(sizing["cases_needed"], readers, "o-", label=goal, **manner)
+    purpose = text(f"power {aim(sizing)}", 44) if measure == "power" else ""
+    ax.set(
+        xlabel="cases",
+        ylabel="readers",
+        title=f"{source_title(sizing.attrs['name'])}\n{purpose}".strip(),
+    )
     return figure
 
 
 @styled
-def trade_off(sizing: xr.Dataset, axes: Any = None) -> Figure:
+def trade_off(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """The least cost of reaching the target along readers, with a line for each number of groups.
 
     Parameters
@@ -80,20 +86,26 @@ def trade_off(sizing: xr.Dataset, axes: Any = None) -> Figure:
         raise InputError(f"this needs a sizing that was made with {keyword('cost')}")
     figure, (left, right) = canvas(axes, 1, 2, height=2.8, sharex=True)
     shown = sizing[["cost", "cost_cases"]].where(sizing["cost"] <= 3 * sizing["cost"].min())
-    for index, groups in enumerate(shown.dropna("cost_groups", how="all")["cost_groups"].values):
-        one, look = shown.sel(cost_groups=groups), style.line(index) | {"marker": "."}
+    for index, groups in enumerate(
+        shown.dropna("cost_groups", how="all")["cost_groups"].values.tolist()
+    ):
+        one, manner = shown.sel(cost_groups=groups), style.line(index) | {"marker": "."}
         left.plot(
-            one["cost_readers"], one["cost"], label=f"{groups} group{'s' * (groups > 1)}", **look
+            one["cost_readers"], one["cost"], label=f"{groups} group{'s' * (groups > 1)}", **manner
         )
-        right.plot(one["cost_readers"], one["cost_cases"], **look)
+        right.plot(one["cost_readers"], one["cost_cases"], **manner)
     for ax, name in ((left, "cost"), (right, "cases")):
         best = sizing["cheapest_readers"], sizing[f"cheapest_{name}"]
-        ax.plot(*best, "*", color="black", markerfacecolor="white", markersize=9, label="cheapest")
+        ax.plot(
+            *best,
+            "*",
+            color="black",
+            markerfacecolor="white",
+            markersize=9,
+            label="cheapest" if ax is left else None,
+        )
         ax.set(xlabel="readers", ylabel=name, ylim=(0, None))
         ax.xaxis.get_major_locator().set_params(integer=True)
-    right.legend(
-        handles=left.get_legend_handles_labels()[0], loc="center left", bbox_to_anchor=(1, 0.5)
-    )
     left.set_title(source_title(sizing.attrs["name"]))
     return figure
 

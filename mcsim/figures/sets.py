@@ -10,9 +10,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from mcsim.common.files import PathLike, claim
-from mcsim.figures import slices
+from mcsim.figures import components, slices
 from mcsim.figures.analyses import calibration
-from mcsim.figures.components import decomposition, linear_terms
 from mcsim.figures.distributions import distribution
 from mcsim.figures.expansion import bounds, coefficients, terms
 from mcsim.figures.images import images
@@ -24,9 +23,6 @@ from mcsim.results import kinds, storage
 from mcsim.results.selection import size_axes
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.studies.result import Analysis
-
-_BY_MEASUREMENT = {"analysis": calibration, "decompose": decomposition, "quantiles": distribution}
-"""A measurement that is not listed gets a plain figure of each variable."""
 
 
 def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
@@ -47,14 +43,24 @@ def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
             and slices.one_model(result)[0]["constraint_value"].notnull().all()
         ):
             drawn["bounds"] = bounds(result)
+    # A measurement that is not listed gets a plain figure of each variable.
+    own_figures = {
+        "analysis": calibration,
+        "decompose": components.decomposition,
+        "quantiles": distribution,
+    }
     for measurement in MEASUREMENTS:
         if measurement.variables[0].name not in result:
             continue
-        if draw := _BY_MEASUREMENT.get(measurement.key):
+        if draw := own_figures.get(measurement.key):
             drawn[draw.__name__] = draw(result)
         else:
             drawn |= {v.name: measured(result, v) for v in measurement.variables if v.tabulated}
     return drawn
+
+
+def _of_terms(terms: xr.DataArray) -> dict[str, Figure]:
+    return {"linear_terms": components.linear_terms(terms)}
 
 
 _BY_KIND: dict[kinds.Kind, Callable[[Any], dict[str, Figure]]] = {
@@ -63,7 +69,7 @@ _BY_KIND: dict[kinds.Kind, Callable[[Any], dict[str, Figure]]] = {
     kinds.ANALYSIS: of_analysis,
     kinds.SIZING: of_sizing,
     kinds.GALLERY: lambda gallery: {"images": images(gallery)},
-    kinds.TERMS: lambda terms: {"linear_terms": linear_terms(terms)},
+    kinds.TERMS: _of_terms,
 }
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import xarray as xr
 
 from mcsim.errors import InputError, suggestion
-from mcsim.figures.style import log_axis, text
+from mcsim.figures import words
+from mcsim.figures.style import text
+from mcsim.figures.ticks import log_axis, named_places
 from mcsim.results.kinds import EXPERIMENT, RESULTS, kind_of, require
 from mcsim.results.selection import SIZES, grid_axes, size_axes
 from mcsim.simulation import performance
@@ -16,14 +18,7 @@ from mcsim.simulation.variables import Variable
 BALANCED = "n0 = n1"
 """The axis of cells with equal numbers of cases. No config can sweep a key of this name."""
 
-_NAMES = {
-    "n_readers": ("readers", "$N_R$"),
-    "n0": ("absent cases", "$N_0$"),
-    "n1": ("present cases", "$N_1$"),
-    "n_cases": ("cases", "$N$"),
-    BALANCED: ("cases of each truth", "$N_0=N_1$"),
-    "k": ("readings", "$K$"),
-}
+_NAMES = words.SIZES | {BALANCED: ("cases of each truth", "$N_0=N_1$")}
 
 
 def require_result(result: xr.Dataset, needs: Iterable[Variable], dims: Iterable[str] = ()) -> None:
@@ -61,6 +56,7 @@ def keeping(result: xr.Dataset, *kept: str | None) -> tuple[xr.Dataset, str]:
     part = result.isel(middles | {axis: 0 for axis in ("k", "modality") if axis in others})
     named = [axis for axis in others if axis != "cell"]
     sizes = [size for size in SIZES if size not in named and not part[size].dims]
+    sizes = [size for size in sizes if BALANCED not in named or size not in ("n0", "n1")]
     return part, standing(part, [*named, *sizes])
 
 
@@ -79,11 +75,13 @@ def standing(part: xr.Dataset, axes: Iterable[str]) -> str:
 def setting(axis: str, value: Any) -> str:
     if axis in _NAMES:
         return f"{_NAMES[axis][1]} = {value}"
-    return text(value if axis == "modality" else f"{axis} = {value}", 40)
+    shown = words.value_words(value)
+    is_named = axis in ("modality", "model") or (isinstance(value, str) and shown != value)
+    return text(shown if is_named else f"{words.axis_words(axis)} {shown}", 34, lines=2)
 
 
 def title(result: xr.Dataset, note: str) -> str:
-    return f"{text(result.attrs['name'])}\n{note}".strip()
+    return f"{text(result.attrs['name'], 42, lines=1)}\n{note}".strip()
 
 
 def is_numeric(values: xr.DataArray) -> bool:
@@ -94,10 +92,8 @@ def _cell_positions(ax: Any, cells: xr.DataArray) -> np.ndarray:
     sizes = [size for size in SIZES if len(np.unique(cells[size])) > 1] or ["n_readers"]
     columns = (np.broadcast_to(cells[size], cells.shape) for size in sizes)
     names = [", ".join(map(str, values)) for values in zip(*columns, strict=True)]
-    places, step = np.arange(len(names)), -(-len(names) // 16)
-    ax.set_xticks(places[::step], names[::step], rotation=90 * (sum(map(len, names)) > 36))
     ax.set_xlabel(", ".join(_NAMES[size][1] for size in sizes))
-    return places
+    return named_places(ax, names)
 
 
 def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray:
@@ -105,15 +101,17 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
     axis = str(values.name)
     if axis == "cell":
         return _cell_positions(ax, values)
-    ax.set_xlabel(", ".join(_NAMES[axis]) if axis in _NAMES else text(axis))
+    ax.set_xlabel(", ".join(_NAMES[axis]) if axis in _NAMES else text(words.axis_words(axis), 44))
     if is_numeric(values) and not evenly:
         if axis in _NAMES or values.max() >= 30 * values.min():
             log_axis(ax.xaxis, values, ticks=True)
         return values.values
-    places, step = np.arange(len(values)), -(-len(values) // 16)
-    names = [text(value, 14) for value in values.values[::step]]
-    ax.set_xticks(places[::step], names, rotation=90 * (sum(map(len, names)) > 28))
-    return places
+    shown = values.values.tolist()
+    if values.dtype.kind == "f" and len(rounded := {float(f"{v:.3g}"): v for v in shown}) == len(
+        shown
+    ):
+        shown = list(rounded)
+    return named_places(ax, [*map(words.value_words, shown)])
 
 
 def merit_name(result: xr.Dataset) -> str:

@@ -1,16 +1,17 @@
 """Figures of a real study."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from mcsim.errors import InputError, keyword
 from mcsim.figures import style
 from mcsim.figures.expansion import stack_terms
-from mcsim.figures.style import GREY, canvas, source_title, styled, text
+from mcsim.figures.finishing import KEY, Look, canvas, key, legend_beside, styled
+from mcsim.figures.style import GREY, source_title, text
+from mcsim.figures.ticks import named_places
 from mcsim.results.kinds import ANALYSIS, require
 from mcsim.studies.endpoints import contrasts, endpoints
 from mcsim.studies.result import Analysis
@@ -29,22 +30,22 @@ def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 def _operating_points(ax: Any, entry: Any, index: int, label: str | None) -> None:
-    readers, look = (
+    readers, manner = (
         entry["readers"].values(),
         style.marks(index) | {"linestyle": "none", "clip_on": False},
     )
     own = np.array([(1 - reader["specificity"], reader["sensitivity"]) for reader in readers])
-    ax.plot(*own.T, markersize=2.5, markerfacecolor="white", markeredgewidth=0.6, **look)
+    ax.plot(*own.T, markersize=2.5, markerfacecolor="white", markeredgewidth=0.6, **manner)
     x, y = own.mean(axis=0)
-    ax.plot(x, y, markersize=5, label=label, zorder=4, **look)
+    ax.plot(x, y, markersize=5, label=label, zorder=4, **manner)
     across, up = entry["specificity"]["ci"], entry["sensitivity"]["ci"]
     if across and up:
         bars = [1 - across[0], 1 - across[1], np.nan, x, x], [y, y, np.nan, *up]
-        ax.plot(*bars, color=look["color"], linewidth=0.7)
+        ax.plot(*bars, color=manner["color"], linewidth=0.7)
 
 
 @styled
-def roc(analysis: Analysis, axes: Any = None) -> Figure:
+def roc(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """Each modality's mean empirical ROC curve over its readers' own, with any operating points.
 
     Parameters
@@ -65,33 +66,39 @@ def roc(analysis: Analysis, axes: Any = None) -> Figure:
     require(analysis, ANALYSIS)
     if len(analysis.study.truths) < 2:
         raise InputError("an ROC curve needs cases of both truths")
-    figure, (ax,) = canvas(axes, height=3.6)
+    figure, (ax,) = canvas(axes, height=3.4)
     batch, layout, found = analysis.study.batch, analysis.study.batch.layout, endpoints(analysis)
     curves = np.array([_curve(*row) for row in zip(batch.absent, batch.present, strict=True)])
     x, curves = np.append(0, _FPF), np.pad(curves, [(0, 0), (1, 0)])
     for index, (name, entry) in enumerate(analysis["modalities"].items()):
-        rows, look, label = layout.modality == index, style.line(index), text(name, 24)
+        rows, manner, label = layout.modality == index, style.line(index), text(name, 24)
         if not analysis.study.is_binary:
-            ax.plot(x, curves[rows].T, linewidth=0.4, alpha=0.4, **look)
+            ax.plot(x, curves[rows].T, linewidth=0.4, alpha=0.4, **manner)
             mean = np.average(curves[rows], axis=0, weights=layout.share[rows])
             label += f": AUC {entry['auc']:.3f}" if "AUC" in found else ""
-            ax.plot(x, mean, linewidth=1.6, label=label, **look)
+            ax.plot(x, mean, linewidth=1.6, label=label, **manner)
         if "sensitivity" in entry:
             _operating_points(ax, entry, index, label if analysis.study.is_binary else None)
     if analysis.cut is not None:
-        ax.plot([], [], "o", color=GREY, markersize=5, label="mean operating point")
-        ax.plot(
-            [], [], "o", color=GREY, markersize=2.5, markerfacecolor="white", label="a reader's"
+        key(ax, "mean operating point", marker="o", markersize=5, linestyle="none")
+        key(
+            ax,
+            "a reader's point",
+            marker="o",
+            markersize=2.5,
+            markerfacecolor="white",
+            linestyle="none",
         )
+    if not analysis.study.is_binary:
+        key(ax, "a reader's curve", linewidth=0.4, alpha=0.6)
     ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.5, zorder=0)
     ax.set(xlabel="false-positive fraction", ylabel="true-positive fraction", aspect=1)
     ax.set(xlim=(-0.01, 1), ylim=(0, 1.01), title=source_title(analysis["source"]))
-    ax.legend(loc="lower right")
     return figure
 
 
 @styled
-def study_variance(analysis: Analysis, axes: Any = None) -> Figure:
+def study_variance(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """What each of the seven terms adds to the variance, for the study as it was designed.
 
     Parameters
@@ -120,14 +127,16 @@ def study_variance(analysis: Analysis, axes: Any = None) -> Figure:
     variances = np.array([entry["contributions"] for entry in entries.values()], float).sum(axis=1)
     ax.plot(x, variances, "D", color="black", markerfacecolor="white", label="estimate")
     ax.axhline(0, color="black", linewidth=0.6)
-    ax.set_xticks(x, [text(name, 11) for name in entries], rotation=90 * (len(x) > 4))
+    named_places(ax, list(entries))
     ax.set(ylabel="variance of AUC", title=source_title(analysis["source"]))
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, handlelength=1.3)
+    legend_beside(ax)
     return figure
 
 
 @styled
-def forest(analysis: Analysis, axes: Any = None, *, endpoint: str | None = None) -> Figure:
+def forest(
+    analysis: Analysis, axes: Any = None, *, endpoint: str | None = None, **look: Unpack[Look]
+) -> Figure:
     """Each reader's estimate and interval over their mean: by modality, and by difference.
 
     Parameters
@@ -161,18 +170,18 @@ def forest(analysis: Analysis, axes: Any = None, *, endpoint: str | None = None)
     ]
     pitch = min(0.1 + 0.06 * max(map(len, sides)), 7.5 / (len(readers) + 2))
     figure, panels = canvas(
-        axes, 1, len(sides), height=1.1 + pitch * (len(readers) + 1.5), sharey=True
+        axes, 1, len(sides), height=0.9 + pitch * (len(readers) + 1.5), sharey=True
     )
     for ax, rows in zip(panels, sides, strict=True):
         first = len(sides[0]) * (rows is not sides[0]) * (len(sides[0]) + len(rows) <= _MOST_SERIES)
         for index, (name, row) in enumerate(rows.items()):
-            shift, look = (
+            shift, manner = (
                 (index - (len(rows) - 1) / 2) * 0.7 / len(rows),
                 style.marks(first + index),
             )
             for place, reader in enumerate(readers):
                 if reader in row.readers:
-                    _estimate(ax, place + shift, *row.readers[reader], 0.7, markersize=3, **look)
+                    _estimate(ax, place + shift, *row.readers[reader], 0.7, markersize=3, **manner)
             mean = row.test["estimate"], row.test["ci"]
             _estimate(
                 ax,
@@ -181,10 +190,9 @@ def forest(analysis: Analysis, axes: Any = None, *, endpoint: str | None = None)
                 1.6,
                 markersize=5,
                 label=text(name, 28),
-                **look,
+                **manner,
             )
         ax.axhline(len(readers) - 0.25, color="0.8", linewidth=0.5)
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
     step = -(-len(readers) // 50)
     ticks = [*range(0, len(readers), step), len(readers) + 0.5]
     panels[0].set_yticks(ticks, [*(text(reader, 18) for reader in readers[::step]), "all readers"])
@@ -192,19 +200,26 @@ def forest(analysis: Analysis, axes: Any = None, *, endpoint: str | None = None)
     for ax in panels[1:]:
         ax.axvline(0, color=GREY, linewidth=0.6, zorder=0)
         if margin := analysis["settings"]["margin"]:
-            ax.axvline(-margin, color=GREY, linewidth=0.6, linestyle="--", zorder=0, label="margin")
-            ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+            ax.axvline(
+                -margin,
+                color=GREY,
+                linewidth=0.6,
+                linestyle="--",
+                zorder=0,
+                label="margin",
+                gid=KEY,
+            )
         ax.set(xlabel=f"difference in {text(endpoint)}", ylim=panels[0].get_ylim())
     return figure
 
 
-def _estimate(ax: Any, y: float, value: float, ci: Any, linewidth: float, **look: Any) -> None:
-    ax.plot(ci or [], [y, y] if ci else [], color=look["color"], linewidth=linewidth)
-    ax.plot(value, y, linestyle="none", **look)
+def _estimate(ax: Any, y: float, value: float, ci: Any, linewidth: float, **manner: Any) -> None:
+    ax.plot(ci or [], [y, y] if ci else [], color=manner["color"], linewidth=linewidth)
+    ax.plot(value, y, linestyle="none", **manner)
 
 
 @styled
-def reads(analysis: Analysis, axes: Any = None) -> Figure:
+def reads(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """A map of who read what. Cases that the same readers read lie together.
 
     Parameters
@@ -225,21 +240,19 @@ def reads(analysis: Analysis, axes: Any = None) -> Figure:
     require(analysis, ANALYSIS)
     study, layout = analysis.study, analysis.study.batch.layout
     units = len(layout.readings)
-    if axes is None:
-        axes = style.page(1, 1, min(0.9 + 0.13 * units, 6))
-    figure, (ax,) = canvas(axes)
+    figure, (ax,) = canvas(axes, height=min(0.9 + 0.13 * units, 6), wide=True)
     by_truth = [np.logical_or.reduceat(read, layout.first_row) for read in layout.read]
     cells = np.hstack(
         [code * read[:, np.lexsort(~read[::-1])] for code, read in enumerate(by_truth, 1)]
     )
     shades = {"not read": "white", "signal absent": "#A6CEE3", "signal present": style.COLOURS[0]}
     shown = cells[:, :: -(-cells.shape[1] // _MOST_COLUMNS)]
-    look = {"vmin": 0, "vmax": 2, "aspect": "auto", "interpolation": "nearest"}
+    manner = {"vmin": 0, "vmax": 2, "aspect": "auto", "interpolation": "nearest"}
     ax.imshow(
         shown,
         ListedColormap([*shades.values()]),
         extent=(0, cells.shape[1], units - 0.5, -0.5),
-        **look,
+        **manner,
     )
     modality, step = layout.modality[layout.first_row], -(-units // 40)
     ax.hlines(np.flatnonzero(np.diff(modality)) + 0.5, 0, cells.shape[1], "black", linewidth=0.8)
@@ -250,19 +263,26 @@ def reads(analysis: Analysis, axes: Any = None) -> Figure:
     ax.set_yticks(range(0, units, step), names[::step])
     ax.spines[:].set_visible(True)
     ax.set_xlabel("cases")
-    keys = [
-        Patch(facecolor=shade, edgecolor=GREY, linewidth=0.5, label=name)
-        for name, shade in shades.items()
-    ]
-    ax.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
+    for name, shade in shades.items():
+        key(
+            ax,
+            name,
+            marker="s",
+            markersize=6,
+            markerfacecolor=shade,
+            markeredgewidth=0.5,
+            linestyle="none",
+        )
     return figure
 
 
-def of_analysis(analysis: Analysis) -> dict[str, Figure]:
+def of_analysis(analysis: Analysis, **look: Unpack[Look]) -> dict[str, Figure]:
     """The figures that suit it."""
     found = list(endpoints(analysis))
-    drawn = {"roc": roc(analysis)} if len(analysis.study.truths) == 2 else {}
-    drawn |= {"variance": study_variance(analysis)} if "AUC" in found else {}
+    drawn = {"roc": roc(analysis, **look)} if len(analysis.study.truths) == 2 else {}
+    drawn |= {"variance": study_variance(analysis, **look)} if "AUC" in found else {}
     for index, endpoint in enumerate(found):
-        drawn[f"forest_{endpoint}" if index else "forest"] = forest(analysis, endpoint=endpoint)
-    return drawn | {"reads": reads(analysis)}
+        drawn[f"forest_{endpoint}" if index else "forest"] = forest(
+            analysis, endpoint=endpoint, **look
+        )
+    return drawn | {"reads": reads(analysis, **look)}

@@ -1,17 +1,12 @@
 """The look of every figure: journal widths, and marks that differ in grey and to all eyes."""
 
-import functools
 import re
 import textwrap
-from collections.abc import Callable
-from typing import Any, ParamSpec
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-
-from mcsim.errors import InputError
 
 COLUMN, PAGE = 3.5, 7.2  # inches: 89 and 183 mm
 
@@ -43,16 +38,6 @@ SETTINGS: Any = {
     "svg.hashsalt": "mcsim",
     "savefig.dpi": 300,
 }
-_P = ParamSpec("_P")
-
-
-def styled(draw: Callable[_P, Figure]) -> Callable[_P, Figure]:
-    @functools.wraps(draw)
-    def in_style(*args: _P.args, **kwargs: _P.kwargs) -> Figure:
-        with mpl.rc_context(SETTINGS):
-            return draw(*args, **kwargs)
-
-    return in_style
 
 
 def page(rows: int, columns: int, height: float, width: float = PAGE, **options: Any) -> Any:
@@ -80,22 +65,14 @@ def page(rows: int, columns: int, height: float, width: float = PAGE, **options:
         return Figure((width, height), layout="constrained").subplots(rows, columns, **options)
 
 
-def canvas(
-    axes: Any, rows: int = 1, columns: int = 1, *, height: float = 2.6, **options: Any
-) -> tuple[Figure, list[Any]]:
-    """The caller's axes as a flat list, or else those of a new figure of journal width."""
-    if axes is None:
-        axes = page(rows, columns, height, COLUMN if columns == 1 else PAGE, **options)
-    panels = list(np.ravel(axes))
-    if len(panels) != rows * columns:
-        raise InputError(f"this figure needs {rows * columns} axes, not {len(panels)}")
-    return panels[0].figure, panels
-
-
-def text(value: object, width: int = 56) -> str:
+def text(value: object, width: int = 56, lines: int = 3) -> str:
     """A user's text, wrapped, and safe from being read as mathematics or as a hidden label."""
     printable = "".join(letter if letter.isprintable() else " " for letter in str(value))
-    wrapped = textwrap.fill(printable, width, max_lines=3, placeholder="…").replace("$", r"\$")
+    if len(printable) > width * lines:  # names often differ only at their ends
+        keep = width * lines * 2 // 5
+        head, tail = printable[:keep], printable[-keep:]
+        printable = f"{head}…{tail}" if lines == 1 else f"{head[:-1]}… {tail[1:]}"
+    wrapped = textwrap.fill(printable, width).replace("$", r"\$")
     return f" {wrapped}" if wrapped.startswith("_") else wrapped
 
 
@@ -116,24 +93,3 @@ def points(ax: Any, x: Any, y: Any, se: Any, index: int = 0, **options: Any) -> 
     """Estimates with bars of two standard errors."""
     style = marks(index) | {"linestyle": "none", "elinewidth": 0.7, "markeredgewidth": 0.7}
     return ax.errorbar(x, y, 2 * np.asarray(se), **style | options)
-
-
-def log_axis(axis: Any, values: Any, ticks: bool = False) -> None:
-    """A log scale with plain numbers, if the values allow one."""
-    values = np.asarray(values, float)
-    if not (values.size and values.min() > 0):
-        return
-    getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
-    gaps = np.diff(np.log(np.unique(values)))
-    if ticks and gaps.min(initial=np.inf) > gaps.sum() / 9:  # room for a label at each value
-        axis.set_ticks(np.unique(values))
-        axis.set_ticks([], minor=True)
-    elif values.max() / values.min() > 300:
-        return
-    elif values.max() / values.min() > 4:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    else:
-        getattr(axis.axes, f"set_{axis.axis_name}scale")("linear")
-        return
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_formatter(NullFormatter())

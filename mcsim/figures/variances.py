@@ -1,14 +1,16 @@
 """Simulated variances beside the predicted ones."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from mcsim.figures import slices, style
-from mcsim.figures.style import GREY, PALE, canvas, points, styled
+from mcsim.figures.curves import curve
+from mcsim.figures.finishing import Look, canvas, key, minor, styled
+from mcsim.figures.style import GREY, PALE, points
+from mcsim.figures.ticks import log_axis
 from mcsim.results.agreement import verdict
 from mcsim.results.extrapolation import floors as floor_values
 from mcsim.results.kinds import EXPERIMENT, require
@@ -28,22 +30,24 @@ def _series(part: xr.Dataset, by: str | None) -> list[tuple[str | None, xr.Datas
     return [(slices.setting(by, part[by].values[i]), part.isel({by: i})) for i in chosen]
 
 
-def _legend_above_data(ax: Any, lines: dict[str, Any]) -> None:
-    series = ax.get_legend_handles_labels()[0]
-    keys = [Line2D([], [], color=GREY, linestyle=dash, label=name) for name, dash in lines.items()]
-    rows, (low, high) = max(len(series), len(keys)), ax.get_ylim()
-    scale = ax.yaxis.get_transform()
-    bottom, top = scale.transform([low, high])
-    ax.set_ylim(low, scale.inverted().transform([top + 0.09 * rows * (top - bottom)])[0])
-    gaps = [Line2D([], [], linestyle="none", label=" ")] * rows
-    handles = (series + gaps)[:rows] * bool(series) + (keys + gaps)[:rows]
-    spacing = {"columnspacing": 0.6, "handletextpad": 0.3, "handlelength": 1.4, "borderaxespad": 0}
-    ax.legend(handles=handles, ncols=len(handles) // rows, loc="upper right", **spacing)
+def _prediction(
+    ax: Any, x: np.ndarray, series: xr.Dataset, along: str, name: str, **manner: Any
+) -> None:
+    """A curve along numbers, and a dash at each place otherwise."""
+    if len(x) > 1 and slices.is_numeric(series[along]):
+        ax.plot(*curve(series, along, name), linewidth=0.8, **manner)
+    else:
+        ax.plot(x, series[name], **manner | {"marker": "_", "markersize": 10, "linestyle": "none"})
 
 
 @styled
 def variance(
-    result: xr.Dataset, axes: Any = None, *, along: str | None = None, by: str | None = None
+    result: xr.Dataset,
+    axes: Any = None,
+    *,
+    along: str | None = None,
+    by: str | None = None,
+    **look: Unpack[Look],
 ) -> Figure:
     """Variance along one axis, over a panel of residuals.
 
@@ -75,20 +79,20 @@ def variance(
         (axis for axis in ["modality", *swept] if axis in swept and axis != along), None
     )
     part, note = slices.keeping(result, along, by)
-    figure, (top, bottom) = canvas(axes, 2, height=3.7, sharex=True, height_ratios=(3, 1))
+    figure, (top, bottom) = canvas(axes, 2, height=3.3, sharex=True, height_ratios=(3, 1))
     x = slices.positions(top, part[along])
     slices.positions(bottom, part[along])
     top.tick_params(labelbottom=False)
-    shown, keys = [part["ten_term"].values.ravel()], {"predicted": "-"}
+    minor(bottom)
+    shown, has_patients = [part["ten_term"].values.ravel()], "clustered_variance" in part
+    key(top, "predicted with patients" if has_patients else "predicted")
+    if has_patients:
+        key(top, "for independent cases", linestyle="--")
     for index, (name, one) in enumerate(_series(part, by)):
         colour, (predicted, predicted_se) = style.line(index)["color"], judged(one)
-        ticks = {"marker": "_", "markersize": 12} if len(x) == 1 else {}
-        if not slices.is_numeric(part[along]):
-            ticks = {"marker": "_", "markersize": 12, "linestyle": "none"}
-        top.plot(x, predicted, color=colour, linewidth=0.8, **ticks)
-        if "clustered_variance" in one:
-            top.plot(x, one["ten_term"], color=colour, linewidth=0.8, **ticks | {"linestyle": "--"})
-            keys = {"with patients": "-", "independent cases": "--"}
+        _prediction(top, x, one, along, judged_name(one), color=colour)
+        if has_patients:
+            _prediction(top, x, one, along, "ten_term", color=colour, linestyle="--", alpha=0.6)
             shown.append(predicted.values)
         limits = floor_values(one)
         more = (
@@ -97,26 +101,27 @@ def variance(
         has_floor = more in limits["more"].values and "clustered_variance" not in one
         if has_floor and (floor := limits.sel(more=more).values[-1]) > 0:
             top.axhline(floor, color=colour, linestyle=":", linewidth=0.8)
-            keys["floor"] = ":"
+            key(top, "floor", linestyle=":")
             shown.append(np.array([floor]))
         if "variance" not in one:
             top.plot(x, predicted, linestyle="none", label=name, **style.marks(index))
             continue
-        points(top, x, one["variance"], one["variance_se"], index, label=name)
+        points(top, x, one["variance"], one["variance_se"], index, label=name or "simulated")
         percent = 100 / predicted.where(predicted > 0)
         error = np.hypot(one["variance_se"], predicted_se) * percent
+        if name:
+            key(top, "simulated", marker="o", linestyle="none")
         points(bottom, x, (one["variance"] - predicted) * percent, error, index, markersize=2.5)
         shown.append(one["variance"].values)
-    style.log_axis(top.yaxis, np.concatenate(shown))
+    log_axis(top.yaxis, np.concatenate(shown))
     top.set(xlabel="", ylabel=slices.variance_label(result), title=slices.title(result, note))
-    _legend_above_data(top, keys)
     bottom.axhline(0, color=GREY, linewidth=0.6, zorder=0)
     bottom.set_ylabel("excess, %")
     return figure
 
 
 @styled
-def floors(result: xr.Dataset, axes: Any = None) -> Figure:
+def floors(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """Three `variance` figures side by side: more cases, more readers and more readings.
 
     Parameters
@@ -136,13 +141,16 @@ def floors(result: xr.Dataset, axes: Any = None) -> Figure:
     """
     by_total = isinstance(result, xr.Dataset) and "n_cases" in result.dims
     slices.require_result(result, VARIANCES, dims=("n_readers", "k") if by_total else SIZES)
-    figure, panels = canvas(axes, 2, 3, height=3.6, sharex="col", height_ratios=(3, 1))
+    figure, panels = canvas(axes, 2, 3, height=3.1, sharex="col", height_ratios=(3, 1))
     cases = "n_cases" if by_total else "n0"
     if not by_total and (even := slices.balanced(result)).sizes[slices.BALANCED] > 1:
         cases, result = slices.BALANCED, even
     views = [(cases, "n_readers"), ("n_readers", cases), ("k", "n_readers")]
     for column, (along, by) in enumerate(views):
         variance(result, panels[column::3], along=along, by=by)
+        panels[column].set_title(
+            panels[column].get_title().partition("\n")[2] if column else panels[0].get_title()
+        )
         if column:
             panels[column].set_ylabel("")
             panels[column + 3].set_ylabel("")
@@ -150,7 +158,7 @@ def floors(result: xr.Dataset, axes: Any = None) -> Figure:
 
 
 @styled
-def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
+def agreement(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """Every cell's simulated variance against its prediction, over a panel of z.
 
     Parameters
@@ -169,31 +177,39 @@ def agreement(result: xr.Dataset, axes: Any = None) -> Figure:
     >>> figure = figures.agreement(result)
     """
     require(result, EXPERIMENT, needs=(*performance.VARIABLES, *VARIANCES))
-    figure, (top, bottom) = canvas(axes, 2, height=3.9, sharex=True, height_ratios=(3, 1.2))
+    figure, (top, bottom) = canvas(axes, 2, height=3.5, sharex=True, height_ratios=(3, 1.2))
     outcome, names = verdict(result), (judged_name(result), "variance", "variance_se", "z")
     predicted, measured, se, z = (result[name].values.ravel() for name in names)
     both, fails = np.concatenate([predicted, measured]), outcome.disagrees.values.ravel()
     top.plot(*[[0.9 * both.min(), 1.1 * both.max()]] * 2, color=GREY, linewidth=0.6)
     bottom.axhspan(-2, 2, color=PALE, linewidth=0)
-    look = {"markersize": 2.5, "rasterized": len(z) > _MOST_DRAWN_AS_VECTORS}
+    key(top, "equal")
+    key(top, "z within ±2", color=PALE, linewidth=6)
+    minor(bottom)
+    manner = {"markersize": 2.5, "rasterized": len(z) > _MOST_DRAWN_AS_VECTORS}
     for index, (name, cells) in enumerate({"within tolerance": ~fails, "disagrees": fails}.items()):
         if cells.any():
-            points(top, predicted[cells], measured[cells], se[cells], index, label=name, **look)
-            bottom.plot(predicted[cells], z[cells], linestyle="none", **style.marks(index), **look)
+            points(top, predicted[cells], measured[cells], se[cells], index, label=name, **manner)
+            bottom.plot(
+                predicted[cells], z[cells], linestyle="none", **style.marks(index), **manner
+            )
     for axis in (top.xaxis, top.yaxis, bottom.xaxis):
-        style.log_axis(axis, both)
+        log_axis(axis, both)
     top.tick_params(labelbottom=False)
     top.set_title(slices.title(result, style.text(outcome, 50)))
     top.set_ylabel(f"simulated {slices.variance_label(result)}")
     bottom.set(xlabel="predicted variance", ylabel="z")
-    if fails.any():
-        top.legend(loc="upper left")
     return figure
 
 
 @styled
 def mean(
-    result: xr.Dataset, axes: Any = None, *, along: str | None = None, by: str | None = None
+    result: xr.Dataset,
+    axes: Any = None,
+    *,
+    along: str | None = None,
+    by: str | None = None,
+    **look: Unpack[Look],
 ) -> Figure:
     """The mean AUC along an axis, with a series for each modality.
 
@@ -228,18 +244,24 @@ def mean(
     for index, (name, one) in enumerate(_series(part, by)):
         value = "auc_mean" if "auc_mean" in one else "mu"
         y, se = (np.broadcast_to(one[key], x.shape) for key in (value, f"{value}_se"))
-        points(ax, x, y, se, index, label=name, linestyle=style.line(index)["linestyle"])
+        points(
+            ax,
+            x,
+            y,
+            se,
+            index,
+            label=name or ("simulated" if "auc_mean" in one else "predicted"),
+            linestyle=style.line(index)["linestyle"],
+        )
     ax.set(
         ylabel=f"mean {slices.merit_name(result)}",
         title=slices.title(result, note),
     )
-    if by:
-        ax.legend()
     return figure
 
 
 @styled
-def measured(result: xr.Dataset, variable: Variable) -> Figure:
+def measured(result: xr.Dataset, variable: Variable, **look: Unpack[Look]) -> Figure:
     """Any measurement's variable along the longest axis, with a series for each of its labels."""
     along = slices.main_axis(result)
     part, note = slices.keeping(result, along)
@@ -249,6 +271,4 @@ def measured(result: xr.Dataset, variable: Variable) -> Figure:
         se = one[f"{variable.name}_se"] if variable.has_se else np.zeros(len(x))
         points(ax, x, one[variable.name], se, index, label=style.text(label(one, own)))
     ax.set(ylabel=variable.name.replace("_", " "), title=slices.title(result, note))
-    if own:
-        ax.legend()
     return figure

@@ -23,8 +23,14 @@ def plan_page(sizing: xr.Dataset) -> Page:
             summary.simulation_table(sizing),
             summary.notes(sizing),
         ],
-        measure.capitalize(): [picture(power(sizing), contours), summary.grid_table(sizing)],
-        "Cost": [summary.cheapest(sizing), "cost" in sizing and picture(trade_off(sizing), costs)],
+        measure.capitalize(): [
+            picture(power(sizing, title=False), contours),
+            summary.grid_table(sizing),
+        ],
+        "Cost": [
+            summary.cheapest(sizing),
+            "cost" in sizing and picture(trade_off(sizing, title=False, letters=False), costs),
+        ],
         "Assumptions": [summary.assumptions_table(sizing)],
     }
     answer = paragraph.partition(" The analysis will")[0]

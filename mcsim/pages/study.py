@@ -18,7 +18,11 @@ _TERMS = (
 
 
 def study_page(analysis: Analysis) -> Page:
-    drawn, study, methods = of_analysis(analysis), analysis.study, methods_paragraph(analysis)
+    drawn, study, methods = (
+        of_analysis(analysis, title=False, letters=False),
+        analysis.study,
+        methods_paragraph(analysis),
+    )
     forests = [figure for name, figure in drawn.items() if name.startswith("forest")]
     intervals = f"with {confidence(analysis)} intervals"
     curves = "Each modality's mean ROC curve, with its readers' own curves drawn thin."

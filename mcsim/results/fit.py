@@ -7,6 +7,7 @@ from mcsim.errors import InputError
 from mcsim.results.kinds import EXPERIMENT, require
 from mcsim.results.selection import SIZES, size_axes, thirteen
 from mcsim.simulation import performance
+from mcsim.theory.bounds import MOMENTS
 from mcsim.theory.expansion import THIRTEEN_FROM_TEN, weights
 
 
@@ -34,18 +35,7 @@ def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
     predicted = thirteen(result)
     if not result.attrs["fully_crossed"]:
         raise InputError("a fit needs the simulated variances of a fully crossed design")
-    cells, axes = result[["variance", "variance_se"]], size_axes(result)
-    shape = {axis: result.sizes[axis] for axis in axes}
-    grid = (result.variables[size].set_dims(shape).values for size in SIZES)
-    estimate, se = xr.apply_ufunc(
-        _fit,
-        cells["variance"],
-        cells["variance_se"],
-        kwargs={"terms": weights(*grid).reshape(-1, 10)},
-        input_core_dims=[axes] * 2,
-        output_core_dims=[["coefficient"]] * 2,
-        vectorize=True,
-    )
+    estimate, se = _fitted(result, THIRTEEN_FROM_TEN)
     fit = xr.Dataset({"predicted": predicted, "predicted_se": thirteen(result, "_se")})
     fit = fit.assign(estimate=estimate, se=se, identified=estimate.notnull())
     unknown = fit["coefficient"].values[~fit["identified"].values.reshape(-1, 13).all(axis=0)]
@@ -58,16 +48,43 @@ def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
     return fit
 
 
-def _fit(variance: np.ndarray, se: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_moments(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """For one model: the moments of Eqs. 75–81 less μ², from the sweep alone, and their errors."""
+    estimate, se = _fitted(result, np.array([*MOMENTS.values()]))
+    weight = np.maximum(result["auc_mean_se"].values, 1e-100) ** -2
+    mean, mean_se = np.average(result["auc_mean"].values, weights=weight), weight.sum() ** -0.5
+    return np.append(mean - mean**2, estimate), np.append(abs(1 - 2 * mean) * mean_se, se)
+
+
+def _fitted(result: xr.Dataset, sums: np.ndarray) -> tuple[xr.DataArray, xr.DataArray]:
+    """Some sums [coefficient, 10] of the ten coefficients, and their errors."""
+    cells, axes = result[["variance", "variance_se"]], size_axes(result)
+    shape = {axis: result.sizes[axis] for axis in axes}
+    grid = (result.variables[size].set_dims(shape).values for size in SIZES)
+    estimate, se = xr.apply_ufunc(
+        _fit,
+        cells["variance"],
+        cells["variance_se"],
+        kwargs={"terms": weights(*grid).reshape(-1, 10), "sums": sums},
+        input_core_dims=[axes] * 2,
+        output_core_dims=[["coefficient"]] * 2,
+        vectorize=True,
+    )
+    return estimate, se
+
+
+def _fit(
+    variance: np.ndarray, se: np.ndarray, terms: np.ndarray, sums: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     from scipy.optimize import nnls  # slow to import
 
     variance, se = variance.ravel(), se.ravel()
     used = se > 0
     if not used.any():
-        return np.full(13, np.nan), np.full(13, np.nan)
+        return np.full(len(sums), np.nan), np.full(len(sums), np.nan)
     design = terms[used] / se[used, None]
     scale = np.linalg.norm(design, axis=0)
-    design, rows = design / scale, THIRTEEN_FROM_TEN / scale
+    design, rows = design / scale, sums / scale
     solution = nnls(design, variance[used] / se[used], maxiter=1000)[0]
     spread = rows @ np.linalg.pinv(design, rcond=1e-11)
     unexplained = np.linalg.norm(spread @ design - rows, axis=1) / np.linalg.norm(rows, axis=1)

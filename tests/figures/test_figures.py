@@ -1,7 +1,9 @@
+import itertools
 from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from support import NORMAL, TWO_MODALITIES, predict, run
 
@@ -40,11 +42,15 @@ def test_any_result_gets_a_suitable_set(name):
     assert {path.stem for path in Path("out").iterdir()} == expected
 
 
+def drawn_curve(ax):
+    return max((line.get_data() for line in ax.lines), key=lambda data: len(data[0]))
+
+
 def test_figures_show_the_results_numbers_on_the_callers_axes():
     result, own = run(n_readers=[1, 2, 4]), Figure()
     top, bottom, bars = own.subplots(3)
     assert figures.variance(result, [top, bottom]) is own
-    assert top.lines[0].get_ydata() == pytest.approx(result.ten_term.values.ravel())
+    assert np.interp([1, 2, 4], *drawn_curve(top)) == pytest.approx(result.ten_term.values.ravel())
     assert np.array(top.containers[0].lines[0].get_ydata(), float) == pytest.approx(
         result["variance"].values.ravel()
     )
@@ -79,3 +85,88 @@ def test_a_sweep_over_whole_cases_is_not_taken_for_a_size():
     top, bottom = figures.variance(run(axes={"model.cases": cases}), along="cases").axes
     assert bottom.get_xlabel() == "cases"
     assert "floor" not in [text.get_text() for text in top.get_legend().get_texts()]
+
+
+@pytest.mark.parametrize(
+    "axis, values", [("n0", [2, 40]), ("n_readers", [1, 9]), ("cases.separation", [0, 4])]
+)
+def test_between_the_cells_the_line_is_the_formula(axis, values):
+    x, y = drawn_curve(figures.variance(predict(axes={axis: values})).axes[0])
+    between = predict(axes={axis: [3]}).ten_term.item()
+    assert np.interp(3, x, y) == pytest.approx(between, rel=1e-3)
+    assert np.interp(3, x[[0, -1]], y[[0, -1]]) != pytest.approx(between, rel=0.1)
+
+
+def test_two_results_share_axes_and_panels_get_letters():
+    axes = figures.page(2, 2, 3, height_ratios=(3, 1))
+    figures.variance(run(n0=[4, 8]), axes[:, 0], label="few", color="purple", title=False)
+    figures.variance(run(n0=[50, 90]), axes[:, 0], label="many", color="green", title=False)
+    figures.coefficients(run(), axes[:, 1], title="mine")
+    top = axes[0, 0]
+    assert [t.get_text() for t in top.get_legend().get_texts()] == [
+        "few",
+        "many",
+        "predicted",
+        "floor",
+    ]
+    assert [c.lines[0].get_color() for c in top.containers] == ["purple", "green"]
+    assert [ax.get_title() for ax in axes[0]] == ["", "mine"] and top.get_xlim()[1] > 90
+    assert [[t.get_text() for t in ax.texts] for ax in axes.flat] == [["a"], ["b"], [], []]
+    with pytest.raises(mcsim.InputError, match="did you mean 'color'"):
+        figures.terms(run(), colour="red")
+
+
+def test_moments_are_compared_with_the_sweep():
+    result = run(NORMAL, [1, 4], [2, 9], [2, 9], replicates=1e5)
+    predicted, fitted = (
+        c.lines[0].get_ydata().astype(float) for c in figures.moments(result).axes[0].containers
+    )
+    assert fitted == pytest.approx(predicted, rel=0.2) and fitted != pytest.approx(
+        predicted, rel=1e-4
+    )
+
+
+LONG = "contrast-enhanced digital breast tomosynthesis, protocol "
+SWEEPS = {
+    **{f"{n} sizes": {"n0": np.geomspace(10, 3000, n).round()} for n in (1, 2, 7, 30)},
+    "close sizes": {"n0": range(1000, 1012), "n_readers": [2, 3]},
+    "a parameter": {
+        "modalities.A.readers.case_interaction": np.geomspace(1e-4, 9, 30),
+        "k": [1, 2],
+    },
+    **{
+        f"{n} names": {"noise": [{"variance": i + 1, "label": f"{LONG}{i}"} for i in range(n)]}
+        for n in (3, 30)
+    },
+}
+
+
+def boxes(texts):
+    return [text.get_window_extent() for text in texts if text.get_visible() and text.get_text()]
+
+
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
+@pytest.mark.parametrize("sweep", SWEEPS)
+def test_no_text_overprints_or_leaves_the_figure(sweep):
+    model = TWO_MODALITIES | {"modalities": {"A": TWO_MODALITIES["modalities"]["A"], LONG: {}}}
+    result = run(model, axes=SWEEPS[sweep], name=3 * LONG, analysis=True, replicates=16)
+    for name, figure in mcsim.plot(result).items():
+        FigureCanvasAgg(figure).draw()
+        assert figure.bbox.padded(1).fully_contains(*figure.get_tightbbox().max * figure.dpi), name
+        assert (figure.get_tightbbox().min > -0.01).all(), name
+        for ax in figure.axes:
+            assert "." not in ax.get_xlabel() + ax.get_ylabel()
+            legend = ax.get_legend().get_texts() if ax.get_legend() else []
+            for texts in (
+                drawn_ticks(ax.xaxis),
+                drawn_ticks(ax.yaxis),
+                [ax.title, *ax.texts, *legend],
+            ):
+                assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes(texts), 2)), (
+                    name
+                )
+
+
+def drawn_ticks(axis):
+    low, high = sorted(axis.get_view_interval())
+    return [tick.label1 for tick in axis.get_major_ticks() if low <= tick.get_loc() <= high]
