@@ -78,8 +78,8 @@ def trade_off(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
 
     Examples
     --------
-    >>> figure = figures.trade_off(mcsim.size(analysis, effect=0.05, cost={"reader": 50,
-    "read": 1}))
+    >>> sizing = mcsim.size(analysis, effect=0.05, cost={"reader": 50, "read": 1})
+    >>> figure = figures.trade_off(sizing)
     """
     require(sizing, SIZING)
     if "cost" not in sizing:

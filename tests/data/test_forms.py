@@ -105,6 +105,15 @@ def test_the_forms_combine(form, roles, blinded, worded, missing):
     assert_as_clean(data, clean, **options)
 
 
+def test_the_example_workbook_holds_the_example_pilot():
+    options = {"scores": [*READERS, "Eva"], "each": "modality"}
+    found, expected = (
+        numbers(ROOT / "examples/pilot.xlsx", **options),
+        numbers(ROOT / "examples/pilot.csv"),
+    )
+    pd.testing.assert_frame_equal(found.drop(columns="reader"), expected.drop(columns="reader"))
+
+
 def test_an_ordered_categorical_needs_no_levels_and_its_threshold_is_a_level():
     levels = ["1", "2", "3", "4a", "4b", "4c", "5"]
     table = pd.read_csv("levels.csv").astype({"score": pd.CategoricalDtype(levels, ordered=True)})

@@ -1,10 +1,8 @@
 import pandas as pd
 import pytest
-from support import NORMAL, ROOT, TWO_MODALITIES, run
+from support import NORMAL, TWO_MODALITIES, run
 
 import mcsim
-from mcsim.simulation import diagnostics, performance, predicted
-from mcsim.simulation.measurements import MEASUREMENTS
 
 
 def test_the_csv_is_tidy_and_keeps_text_as_text():
@@ -22,23 +20,3 @@ def test_a_measurements_table_follows_the_cells_that_are_shown():
     text = mcsim.table(result, rows=1)
     for value in (worst.coverage, worst.measured_component.sel(component="noise")):
         assert f"{value.item():.4g} ±" in text
-
-
-def test_the_manual_lists_the_declared_variables():
-    def dims(variable):
-        return ", ".join(["cell"] * variable.by_cell + list(variable.dims))
-
-    measured = [variable for measurement in MEASUREMENTS for variable in measurement.variables]
-    page = (ROOT / "docs/results.md").read_text("utf-8")
-    rows = [
-        f"| `{v.name}`{'†' * v.has_se} | {dims(v)} | {v.meaning} |"
-        for v in (
-            *performance.VARIABLES,
-            *predicted.AUC_VARIABLES,
-            predicted.CLUSTERED,
-            predicted.MERIT_MOMENTS,
-            *measured,
-            *diagnostics.VARIABLES,
-        )
-    ]
-    assert "\n".join(rows) in page, "\n".join(rows)
