@@ -87,6 +87,8 @@ def _notes(reads: Reads, options: TableOptions, missing: int, by: str | None) ->
     notes = [f"{missing:,} blank or NA scores were left out as missing."] * bool(missing)
     if unused := [name for name in reads.table.unused if name.casefold() != str(by).casefold()]:
         notes.append(f"Columns that were not used: {', '.join(unused)}.")
+    if reads.table.unused_sheets:
+        notes.append(f"Sheets that hold no reads: {', '.join(reads.table.unused_sheets)}.")
     present = [label.casefold() for label in options.positive or ()]
     if len(absent := [word for word in reads.truth_words if word.casefold() not in present]) > 1:
         notes.append(f"Truths that were taken as signal absent: {', '.join(sorted(absent)[:20])}.")

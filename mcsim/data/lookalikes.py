@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ _ROLES = ("reader", "modality", "case", "reading")
 
 
 def plain_id(name: str) -> str:
+    name = unicodedata.normalize("NFKC", name)  # full-width digits and letters
     if name.isdigit():
         return name.lstrip("0") or "0"
     return _PADDING.sub("", _IGNORED.sub("", name.casefold()))

@@ -1,6 +1,7 @@
 """A table's rows with their identifiers parsed, and the checks that span rows."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from mcsim.errors import InputError
 
 TRUTH_READERS = ("truth", "-1")
 _USUAL_REPEATS = 0.1  # a smaller share of repeated reads is a slip
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|DIV/0!|REF!|VALUE!|NUM!|NULL!|SPILL!)")
 _ONLY = "1"  # the name of the modality, or the reading, if there is no such column
 
 
@@ -37,6 +39,7 @@ class Reads:
                     row, f"the {role} is blank; each row below the header must be one read"
                 )
         self.keep(~empty)
+        self._refuse_lost_ids(blank)
         self._number_cases_over_patients()
         self.truth = self._case_truths(positive)
 
@@ -57,6 +60,19 @@ class Reads:
 
     def describe(self, row: int, *roles: str) -> str:
         return ", ".join(f"{role} {self.ids[role].at(row)!r}" for role in roles if role in self.ids)
+
+    def _refuse_lost_ids(self, roles: Iterable[str]) -> None:
+        """A spreadsheet's error is no ID. Nor is "NA" among numbered cases, though it may be a
+        reader's initials."""
+        for role in roles:
+            codes, names = self.ids[role]
+            words = [name for name in names if not name.isdigit()]
+            lost = set(filter(_SPREADSHEET_ERROR.fullmatch, words))
+            missing = {name for name in words if name.casefold() in values.MISSING}
+            if role == "case" and not any(name.isalpha() for name in set(words) - missing):
+                lost |= missing
+            if lost and (row := first_row(pd.Index(names).isin(lost)[codes])) is not None:
+                raise self.fault(row, f"the {role} is '{names[codes[row]]}', so its ID is missing")
 
     def _number_cases_over_patients(self) -> None:
         """If one reader scores a case of several patients, such as "left", cases are numbered

@@ -24,6 +24,7 @@ class Table:
     """The columns of scores, if there are several."""
     unused: dict[str, pd.Series] = field(default_factory=dict)
     """The other columns, by name."""
+    unused_sheets: list[str] = field(default_factory=list)
     guessed: dict[str, str] = field(default_factory=dict)
     """The column of each role that the user did not map."""
     one_modality: bool = False
@@ -79,6 +80,7 @@ class Table:
             cells,
             header=tables[0].header,
             unused=dict(pd.concat(others, ignore_index=True).items()),
+            unused_sheets=list(dict.fromkeys(s for table in tables for s in table.unused_sheets)),
             guessed=tables[0].guessed,
             one_modality=tables[0].one_modality,
             truth_in_rows=any(table.truth_in_rows for table in tables),

@@ -82,6 +82,48 @@ def test_lookalikes_that_the_table_tells_apart_are_two(clean):
         assert mcsim.analyze(renamed)["differences"][0]["variance"] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    ("role", "lost"), [("case", "NA"), ("case", "n/a"), ("case", "#N/A"), ("reader", "#REF!")]
+)
+def test_a_lost_id_is_not_taken_for_a_new_case_or_reader(clean, role, lost):
+    table = clean.astype({role: object})
+    table.loc[3, role] = lost
+    table.to_csv("lost.csv", index=False)
+    with pytest.raises(mcsim.InputError, match=f"line 5: the {role} is '{lost}'"):
+        mcsim.analyze("lost.csv")
+
+
+def test_na_may_be_initials(clean):
+    letters = {
+        case: "MNOP"[i // 26] + chr(65 + i % 26) for i, case in enumerate(clean.case.unique())
+    }
+    table = clean.assign(case=clean.case.map(letters | {1: "NA", 27: "ZZ"}))
+    found = mcsim.analyze(table.replace({"reader": {"Ana": "NA"}}))["differences"][0]
+    assert found["variance"] == pytest.approx(mcsim.analyze(clean)["differences"][0]["variance"])
+
+
+def test_no_sheet_is_passed_over_in_silence(clean):
+    def workbook(heading):
+        with pd.ExcelWriter("book.xlsx") as book:
+            for reader, reads in clean.groupby("reader"):
+                names = {"score": heading} if reader == "Ben" else {}
+                reads = reads.drop(columns="reader").rename(columns=names)
+                reads.to_excel(book, sheet_name=reader, index=False)
+            pd.DataFrame({"case": [1], "age": [60]}).to_excel(book, sheet_name="Ages", index=False)
+        return mcsim.analyze("book.xlsx", each="reader")
+
+    assert workbook("score")["design"]["left_out"] == ["Sheets that hold no reads: Ages."]
+    for heading in ("scor", "Confidence"):
+        with pytest.raises(mcsim.InputError, match="sheet Ben, row 1: there is no column 'score'"):
+            workbook(heading)
+
+
+def test_full_width_digits_do_not_make_other_cases(clean):
+    wide = clean.case.astype(str).str.translate({ord("0") + d: ord("０") + d for d in range(10)})
+    with pytest.raises(mcsim.InputError, match="write them alike"):
+        mcsim.analyze(clean.assign(case=wide.where(clean.modality == "plain", clean.case)))
+
+
 @pytest.mark.parametrize("spelling", ["{:03}", "{}.0", "{}\u200b"])
 def test_an_id_spelt_otherwise_in_one_arm_is_refused(clean, spelling):
     cases = np.where(

@@ -227,6 +227,12 @@ def test_an_empirical_distribution_resamples_its_file(text):
         mcsim.run(result)
 
 
+def test_a_worded_first_score_is_no_heading():
+    noise = {"kind": "empirical", "file": write("scores.csv", "score\nabout 0.35\n1\n2\n")}
+    with pytest.raises(mcsim.InputError, match=r"line 2: .* is not one finite number"):
+        run({"noise": noise})
+
+
 @pytest.mark.parametrize(
     ("noise", "message"),
     [

@@ -1,8 +1,11 @@
 """A study's tables from an .xlsx workbook."""
 
+import difflib
+from typing import Any
+
 import pandas as pd
 
-from mcsim.data.columns import HEADER_WITHIN, Columns
+from mcsim.data.columns import HEADER_WITHIN, Columns, plain_name
 from mcsim.data.formats.file import StudyFile
 from mcsim.data.formats.sheets import read_sheets
 from mcsim.data.table import Table
@@ -32,7 +35,19 @@ def read(file: StudyFile) -> dict[str, Table]:
     titles = titles or [
         title for title, header in headers.items() if columns.likeness(header) == best
     ]
-    return {title: sheet_table(file, title, columns) for title in titles}
+    # A misspelt heading must be refused, and not cost the study a reader or a modality.
+    titles += [t for t in headers if t not in titles and _misspells(headers[t], headers[titles[0]])]
+    tables = {title: sheet_table(file, title, columns) for title in titles}
+    for table in tables.values():
+        table.unused_sheets = [title for title in headers if title not in titles]
+    return tables
+
+
+def _misspells(header: list[Any], model: list[Any]) -> bool:
+    """Whether it has the model's headings but for their spelling, or for one among several."""
+    names, wanted = ([plain_name(name) for name in row if name != ""] for row in (header, model))
+    unlike = sum(not difflib.get_close_matches(name, names) for name in wanted)
+    return len(names) == len(wanted) and unlike <= (len(wanted) > 3)
 
 
 def sheet_table(file: StudyFile, title: str, columns: Columns) -> Table:

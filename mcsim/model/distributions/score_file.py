@@ -1,12 +1,15 @@
 """The scores behind an empirical distribution."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
 
 from mcsim.common import limits
 from mcsim.errors import InputError
+
+_DECIMAL_AT_END = re.compile(r"\d\.\d+$")  # as in "about 0.35", which is no heading
 
 
 def read_scores(path: str) -> np.ndarray:
@@ -42,6 +45,7 @@ def _from_text(file: Path) -> np.ndarray:
     for number, line in enumerate(lines, 1):
         text = line.strip(' \t\xa0",;').replace("−", "-")
         is_heading = not scores and text[:1].isalpha() and "\t" not in text
+        is_heading &= not _DECIMAL_AT_END.search(text)
         try:
             score = float(text) if text else None
         except ValueError:
