@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mcsim.kernels.ranking.buckets import count_bucketed
 from mcsim.kernels.ranking.placements import placements
 from mcsim.kernels.ranking.ratings import rate
 from mcsim.kernels.ranking.wins import doubled_wins
@@ -34,6 +35,34 @@ def test_the_network_sorts_any_length(n0, n1, levels):
         np.searchsorted(ordered, present[:, 5], side).sum() for side in ("left", "right")
     )
     assert doubled_wins(absent, present)[5] == expected
+
+
+SHAPES = {
+    "as drawn": lambda x: x,
+    "heavy tails": lambda x: np.sinh(4 * x),
+    "ties": lambda x: np.round(x, 2),
+    "one atom": lambda x: np.maximum(x, 0),
+    "infinities": lambda x: np.where(abs(x) > 2.8, x * np.inf, x),
+    "far from 0": lambda x: 1e4 + x,
+    "tiny": lambda x: 1e-38 * x,
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@given(st.integers(16, 9000), st.integers(8200, 9000), st.sampled_from(["f4", "f8"]), st.booleans())
+def test_buckets_count_any_scores_exactly(shape, few, many, dtype, swapped):
+    absent, present = map(
+        SHAPES[shape], scores(few, *sorted((few, many), reverse=swapped), 2, dtype)
+    )
+    ordered = np.sort(absent[:, 1])
+    expected = sum(np.searchsorted(ordered, present[:, 1], side) for side in ("left", "right"))
+    assert doubled_wins(absent, present)[1] == expected.sum()
+
+
+def test_buckets_give_up_on_atoms_alone():
+    rows = np.random.default_rng(0).normal(size=(2, 20_000))
+    refused = [name for name, shape in SHAPES.items() if count_bucketed(shape(rows), rows)[0] < 0]
+    assert refused == ["one atom"]
 
 
 @given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=70), st.integers(0, 99))

@@ -1,4 +1,4 @@
-"""The Wilcoxon count one study at a time: for any size, and exact for any type."""
+"""The Wilcoxon count by sorting each class: for any size, and exact for any type."""
 
 import numpy as np
 
@@ -6,11 +6,9 @@ from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.simd import LANES, convert, full, load, sum_lanes, where
 
 
-def count_by_study(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-    rows0, rows1 = absent.T.copy(), present.T.copy()
-    rows0.sort()
-    rows1.sort()
-    return _merge_sorted(rows0, rows1)
+def count_merged(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """For rows [study, case]."""
+    return _merge_sorted(np.sort(absent), np.sort(present))
 
 
 @helper

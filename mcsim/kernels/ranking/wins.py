@@ -6,7 +6,8 @@ Counts are doubled, so that they stay whole: 2 for a pair in the right order and
 import numpy as np
 
 from mcsim.kernels.ranking import network
-from mcsim.kernels.ranking.merge import count_by_study
+from mcsim.kernels.ranking.buckets import count_bucketed
+from mcsim.kernels.ranking.merge import count_merged
 from mcsim.kernels.ranking.pairs import count_pairs
 from mcsim.kernels.ranking.ranks import count_sorted
 from mcsim.kernels.ranking.ratings import count_ratings, rate
@@ -16,6 +17,7 @@ from mcsim.kernels.simd import LANES
 _MOST_CASES_IN_LANES = 1 << 18
 _MOST_THRESHOLDS_TO_COUNT = 12
 _MOST_CASES_TO_SEARCH = 30
+_FEWEST_CASES_IN_BUCKETS = 1 << 13
 
 
 def doubled_wins(
@@ -47,3 +49,13 @@ def doubled_wins(
         again = np.flatnonzero(wins < 0)
         wins[again] = count_by_study(absent[:, again], present[:, again])
     return wins
+
+
+def count_by_study(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    n0, n1 = len(absent), len(present)
+    rows0, rows1 = np.ascontiguousarray(absent.T), np.ascontiguousarray(present.T)
+    if n0 + n1 >= _FEWEST_CASES_IN_BUCKETS and min(n0, n1) >= LANES and absent.dtype.char in "fd":
+        lower = count_bucketed(rows0, rows1) if n0 <= n1 else count_bucketed(rows1, rows0)
+        if lower.min(initial=0) >= 0:
+            return lower if n0 <= n1 else 2 * n0 * n1 - lower
+    return count_merged(rows0, rows1)
