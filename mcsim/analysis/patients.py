@@ -9,8 +9,10 @@ import numpy as np
 from mcsim.analysis.covariances import PairCovariances
 from mcsim.analysis.influence import Influence
 from mcsim.analysis.pairs import Terms
-from mcsim.data.batch import Batch
+from mcsim.data.batch import ABSENT, PRESENT, Batch
+from mcsim.kernels.ranking.patient_pairs import ByPatient, centred_products
 from mcsim.kernels.ranking.patients import patient_wins
+from mcsim.kernels.ranking.placements import fits_lanes
 
 _MOST_PATIENT_PAIRS = 1 << 16  # beyond this, the pair term is too small to be worth its cost
 _SUMS_AT_ONCE = 1 << 17
@@ -41,6 +43,19 @@ def own_pairs(batch: Batch, values: np.ndarray) -> np.ndarray:
     return wins[..., 0] - batch.patient_shares.prod(axis=0) * values.T[..., None]
 
 
+def _by_patient(batch: Batch, truth: int, scores: np.ndarray) -> ByPatient:
+    order = np.argsort(batch.patient_of[truth], kind="stable")
+    starts = np.unique(batch.patient_of[truth][order], return_index=True)[1]
+    counts = np.add.reduceat(batch.layout.read[truth][:, order], starts, axis=1, dtype=float)
+    return ByPatient(scores.take(order, axis=1), np.append(starts, len(order)), counts.copy())
+
+
+def _pair_products_in_lanes(batch: Batch, values: np.ndarray) -> np.ndarray:
+    cases = _by_patient(batch, ABSENT, batch.absent), _by_patient(batch, PRESENT, batch.present)
+    trials = 2 * batch.layout.workload.prod(axis=0)
+    return centred_products(*cases, values) / np.outer(trials, trials)[..., None]
+
+
 def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
     """[row, row, study]: the sum over pairs of patients of the products of centred successes."""
     (seen0, absent), (seen1, present) = (
@@ -48,6 +63,8 @@ def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
     )
     if len(seen0) * len(seen1) > _MOST_PATIENT_PAIRS or len(seen0) == 1:
         return None
+    if fits_lanes(batch.absent, batch.present):
+        return _pair_products_in_lanes(batch, values)
     shares = batch.patient_shares[1][:, seen1, None] * batch.patient_shares[0][:, None, seen0]
     step, products = max(1, _SUMS_AT_ONCE // shares.size), []
     for start in range(0, batch.studies, step):

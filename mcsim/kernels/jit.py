@@ -15,6 +15,7 @@ _CALLED_ACROSS_FILES = (
     "simd",
     "elementary",
     "random/words",
+    "ranking/bits",
     "ranking/keys",
     "ranking/network",
     "ranking/pairs",

@@ -111,6 +111,30 @@ def test_negating_the_scores_changes_no_variance(seed, method, patients):
     assert found == pytest.approx(expected, abs=1e-13)
 
 
+@given(
+    st.integers(0, 1000),
+    st.sampled_from([0, 0.3]),
+    st.sampled_from([None, 7, 60, 140]),
+    st.integers(2, 5),
+    st.integers(4, 70),
+)
+def test_a_study_among_many_has_the_variance_that_it_has_alone(
+    seed, missing, patients, readers, cut
+):
+    """They take different kernels. The first reader reads the cases up to a cut, and the last
+    those from near it."""
+    whole = study(seed, missing, patients, n0=75, n1=80, readers=readers, studies=16)
+    for scores in (whole.absent, whole.present):
+        scores[0, cut:] = scores[-1, : cut - 2] = np.nan
+    read = tuple(~np.isnan(scores[..., 0]) for scores in (whole.absent, whole.present))
+    layout = Layout(whole.layout.modality, whole.layout.reader, read)
+    many = Batch(layout, whole.absent, whole.present, whole.patients)
+    alone = Batch(layout, many.absent[..., [11]], many.present[..., [11]], many.patients)
+    for method in ("unbiased", "jackknife"):
+        expected = variance(method, alone, Auc())[0]
+        assert variance(method, many, Auc())[11] == pytest.approx(expected, rel=1e-9)
+
+
 def test_tabulated_critical_values_have_seven_digits():
     df = np.append(np.geomspace(1, 1e6, 500), np.inf)
     for level in (0.05, 0.001):

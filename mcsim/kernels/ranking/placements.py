@@ -4,15 +4,18 @@ A row is one reading of the cases by one reader in one modality. Scores are [row
 with NaN for a case that the row did not read.
 """
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
-from mcsim.kernels.simd import LANES, aligned, count_bits, full, load, store, where
+from mcsim.kernels.ranking.bits import add_placements, compare_row, row_products
+from mcsim.kernels.simd import LANES, aligned, load, store
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 
 _MOST_PAIRS_IN_LANES = 1 << 25
+_TILE = 32  # cases of each truth; the absent ones fill a word
 
 
 class Placements(NamedTuple):
@@ -40,7 +43,8 @@ def placements(absent: np.ndarray, present: np.ndarray, products: bool = True) -
             np.zeros(present.shape, np.int32),
             np.zeros((rows, rows, studies), np.int32),
         )
-        _compare_all(absent, present, *sums, products)
+        cut = (tiles(~np.isnan(scores[..., 0]), _TILE) for scores in (absent, present))
+        _compare_all(absent, present, *cut, tuple(sums), products)
         return sums
     by_case = np.zeros((studies, rows, n0 + n1), np.int32)
     concordance = np.zeros((studies, rows, rows), np.int64)
@@ -51,67 +55,51 @@ def placements(absent: np.ndarray, present: np.ndarray, products: bool = True) -
     return Placements(*(np.ascontiguousarray(np.moveaxis(part, 0, -1)) for part in parts))
 
 
+def tiles(read: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Cut the columns of a mask [row, column] into tiles of at most `most`, and wherever a row's
+    reads begin or end. Returns the edges, and the mask [tile, row] of rows that read in each."""
+    size = read.shape[1]
+    cuts = np.unique([read.argmax(axis=1), size - read[:, ::-1].argmax(axis=1)])
+    starts = np.concatenate([np.arange(start, stop, most) for start, stop in pairwise(cuts)])
+    edges = np.append(starts, cuts[-1])
+    return edges, np.logical_or.reduceat(read[:, : cuts[-1]], starts, axis=1).T.copy()
+
+
 @kernel
 def _compare_all(
-    absent: np.ndarray,
-    present: np.ndarray,
-    by_absent: np.ndarray,
-    by_present: np.ndarray,
-    concordance: np.ndarray,
-    with_products: bool,
+    absent: np.ndarray, present: np.ndarray, tiles0: Any, tiles1: Any, sums: Any, multiplied: bool
 ) -> None:
-    """For each absent case, pack its comparisons into bits; products are then bit counts."""
-    rows, n0, studies = absent.shape
-    n1 = present.shape[1]
-    row_size = (n1 + 31) // 32 * 2 * WIDTH
-    bits = aligned(rows * row_size, np.int32)
+    """A tile of cases at a time, among only the rows that read in it."""
+    (rows, n0, studies), n1 = absent.shape, present.shape[1]
+    (edges0, reading0), (edges1, reading1) = tiles0, tiles1
+    bits = aligned(rows * 2 * _TILE * WIDTH, np.int32).reshape(rows, -1)
     # One group's sums are kept together, since a stride of `studies` would thrash the cache.
-    scores = aligned(rows * n1 * WIDTH, present.dtype)
-    columns = aligned(rows * n1 * WIDTH, np.int32)
-    products = aligned(rows * rows * WIDTH, np.int32)
-    zero = full(np.int32(0), WIDTH)
+    placed = aligned(rows * (n0 + n1) * WIDTH, np.int32)
+    products, active = aligned(rows * rows * WIDTH, np.int32), np.empty(rows, np.int64)
     for study in range(0, studies, WIDTH):
-        for cell in range(rows * n1):
-            store(scores, cell * WIDTH, load(present, cell * studies + study, WIDTH))
-        columns[:] = 0
-        products[:] = 0
-        for i in range(n0):
+        placed[:], products[:] = 0, 0
+        for tile0, tile1 in np.ndindex(len(reading0), len(reading1)):
+            (i, end0), (j, end1), count = edges0[tile0 : tile0 + 2], edges1[tile1 : tile1 + 2], 0
             for row in range(rows):
-                score, total = load(absent, (row * n0 + i) * studies + study, WIDTH), zero
-                for first in range(0, n1, 32):
-                    above = reached = zero
-                    for cell in range(row * n1 + first, row * n1 + min(first + 32, n1)):
-                        other = load(scores, cell * WIDTH, WIDTH)
-                        is_above = where(other > score, zero + 1, 0)
-                        is_reached = where(other >= score, zero + 1, 0)
-                        above, reached = (above << 1) + is_above, (reached << 1) + is_reached
-                        column = load(columns, cell * WIDTH, WIDTH)
-                        store(columns, cell * WIDTH, column + is_above + is_reached)
-                    word = row * row_size + first // 16 * WIDTH
-                    store(bits, word, above)
-                    store(bits, word + WIDTH, reached)
-                    total += count_bits(above) + count_bits(reached)
-                store(by_absent, (row * n0 + i) * studies + study, total)
-            if with_products:
-                _add_products(bits, rows, row_size, products)
-        for cell in range(rows * n1):
-            store(by_present, cell * studies + study, load(columns, cell * WIDTH, WIDTH))
-        for cell in range(rows * rows):
-            store(concordance, cell * studies + study, load(products, cell * WIDTH, WIDTH))
+                if reading0[tile0, row] and reading1[tile1, row]:
+                    active[count], count, own = row, count + 1, row * (n0 + n1)
+                    compare_row(absent[row, i:end0], present[row, j:end1], study, bits[row])
+                    add_placements(bits[row], end0 - i, end1 - j, placed, own + i, own + n0 + j)
+                    for other in active[: count if multiplied else 0]:
+                        total = row_products(bits[other], bits[row], 2 * (end1 - j) * WIDTH)
+                        at = (other * rows + row) * WIDTH
+                        store(products, at, load(products, at, WIDTH) + total)
+        for row in range(rows):
+            _spread_out(placed, row * (n0 + n1), sums[0][row], study)
+            _spread_out(placed, row * (n0 + n1) + n0, sums[1][row], study)
+            _spread_out(products, row * rows, sums[2][row], study)
 
 
 @helper
-def _add_products(bits: np.ndarray, rows: int, row_size: int, products: np.ndarray) -> None:
-    for row in range(rows):
-        for word in range(0, row_size, 2 * WIDTH):
-            above = load(bits, row * row_size + word, WIDTH)
-            reached = load(bits, row * row_size + word + WIDTH, WIDTH)
-            for other in range(row, rows):
-                total = load(products, (row * rows + other) * WIDTH, WIDTH)
-                for part in (word, word + WIDTH):
-                    theirs = load(bits, other * row_size + part, WIDTH)
-                    total += count_bits(above & theirs) + count_bits(reached & theirs)
-                store(products, (row * rows + other) * WIDTH, total)
+def _spread_out(vectors: np.ndarray, first: int, out: np.ndarray, study: int) -> None:
+    """Copy vectors, from the `first` on, to their lanes of out[item, study]."""
+    for item in range(len(out)):
+        store(out, item * out.shape[1] + study, load(vectors, (first + item) * WIDTH, WIDTH))
 
 
 @helper

@@ -1,0 +1,90 @@
+"""Every comparison of a row's absent and present cases, packed into bits. A study lies in each
+lane.
+
+Write 2s for a comparison. A present case's comparisons with 32 absent cases are the bits of two
+words, "above" and "reached", whose sum is 2s. A sum of products is then a count of common bits.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mcsim.kernels.jit import helper
+from mcsim.kernels.simd import REGISTER_LANES as WIDTH
+from mcsim.kernels.simd import count_bits, full, load, store, where
+
+_TILE = 4  # present cases that meet each absent one while it is in a register
+_CASES_IN_A_BYTE = 127  # each adds up to 2
+_PAIR = 0x03030303  # the lowest two bits of each byte
+
+
+@helper
+def _meet(score: Any, other: Any, bit: Any, words: Any) -> Any:
+    above, reached = words
+    return where(other > score, above | bit, above), where(other >= score, reached | bit, reached)
+
+
+@helper
+def compare_row(absent: Any, present: Any, study: int, bits: Any) -> None:
+    """Fill bits[present case, word, (above, reached)]."""
+    (n0, studies), n1, zero = absent.shape, len(present), full(np.int32(0), WIDTH)
+    per_case = (n0 + 31) // 32
+    for first in range(0, n1, _TILE):
+        p0 = load(present, first * studies + study, WIDTH)
+        p1 = load(present, min(first + 1, n1 - 1) * studies + study, WIDTH)
+        p2 = load(present, min(first + 2, n1 - 1) * studies + study, WIDTH)
+        p3 = load(present, min(first + 3, n1 - 1) * studies + study, WIDTH)
+        for word in range(per_case):
+            w0 = w1 = w2 = w3 = (zero, zero)
+            bit = zero + 1
+            for i in range(32 * word, min(32 * word + 32, n0)):
+                score = load(absent, i * studies + study, WIDTH)
+                w0, w1 = _meet(score, p0, bit, w0), _meet(score, p1, bit, w1)
+                w2, w3 = _meet(score, p2, bit, w2), _meet(score, p3, bit, w3)
+                bit = bit + bit
+            tile = (w0, w1, w2, w3)
+            for member in range(min(_TILE, n1 - first)):
+                at = 2 * ((first + member) * per_case + word) * WIDTH
+                store(bits, at, tile[member][0])
+                store(bits, at + WIDTH, tile[member][1])
+
+
+@helper
+def add_placements(bits: Any, n0: int, n1: int, placed: Any, at0: int, at1: int) -> None:
+    """Add each case's sum of 2s to `placed`, where the two truths' cases start at `at0` and `at1`.
+
+    An absent case's sum is that of one bit over many words. Each byte of eight running sums counts
+    one of the 32 bits.
+    """
+    per_case, zero = (n0 + 31) // 32, full(np.int32(0), WIDTH)
+    for word in range(per_case):
+        for first in range(0, n1, _CASES_IN_A_BYTE):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = zero
+            for j in range(first, min(first + _CASES_IN_A_BYTE, n1)):
+                at, own = 2 * (j * per_case + word) * WIDTH, (at1 + j) * WIDTH
+                above, reached = load(bits, at, WIDTH), load(bits, at + WIDTH, WIDTH)
+                store(
+                    placed, own, load(placed, own, WIDTH) + count_bits(above) + count_bits(reached)
+                )
+                even = (above & 0x55555555) + (reached & 0x55555555)
+                odd = ((above >> 1) & 0x55555555) + ((reached >> 1) & 0x55555555)
+                s0, s1 = s0 + (even & _PAIR), s1 + (odd & _PAIR)
+                s2, s3 = s2 + ((even >> 2) & _PAIR), s3 + ((odd >> 2) & _PAIR)
+                s4, s5 = s4 + ((even >> 4) & _PAIR), s5 + ((odd >> 4) & _PAIR)
+                s6, s7 = s6 + ((even >> 6) & _PAIR), s7 + ((odd >> 6) & _PAIR)
+            sums = (s0, s1, s2, s3, s4, s5, s6, s7)
+            for i in range(32 * word, min(32 * word + 32, n0)):
+                count = (sums[i & 7] >> (i & 24)) & 255
+                store(placed, (at0 + i) * WIDTH, load(placed, (at0 + i) * WIDTH, WIDTH) + count)
+
+
+@helper
+def row_products(first: Any, second: Any, size: int) -> Any:
+    """The sum of 2s·2s′. "Above" implies "reached", so (a + r)(a′ + r′) needs these four counts."""
+    total = other = full(np.int32(0), WIDTH)
+    for at in range(0, size, 2 * WIDTH):
+        above, reached = load(first, at, WIDTH), load(first, at + WIDTH, WIDTH)
+        above2, reached2 = load(second, at, WIDTH), load(second, at + WIDTH, WIDTH)
+        total += count_bits(above & above2) + count_bits(above & reached2)
+        other += count_bits(reached & above2) + count_bits(reached & reached2)
+    return total + other
