@@ -47,7 +47,7 @@ def calibration(shop, what, name, result, along, config):
 
 
 def roe_metz(shop):
-    changes = {"analysis": True, "replicates": 1e5}
+    changes = {"name": "Roe–Metz configurations", "analysis": True, "replicates": 1e5}
     result = shop.run("studies/methods", changes, keep_as=False)
     shop.table("roe_metz", tidy(result))
     calibration(

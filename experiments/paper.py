@@ -47,7 +47,7 @@ def floors(shop, normal):
 def coefficients(shop, results):
     as_scipy = {"model.noise": {"kind": "scipy", "name": "norm", "scale": 0.5**0.5}}
     pilot, exact = mcsim.predict(shop.config("paper/normal", as_scipy)), results["normal"]
-    shop.figure("moments", figures.moments(pilot))
+    shop.figure("moments", figures.moments(exact))
     z = largest_z(pilot.moment, exact.moment, pilot.moment_se)
     gap = abs(pilot.moment - exact.moment).max().item()
     measured = f"pilot estimates within {gap:.0e} of the closed form, largest z {z:.1f}"

@@ -15,6 +15,7 @@ from mcsim.figures.ticks import log_axis
 from mcsim.results.kinds import TERMS, require
 from mcsim.results.selection import SIZES
 from mcsim.simulation.measurements import Decomposition
+from mcsim.simulation.predicted import VARIANCES
 from mcsim.theory.expansion import PART_OF_TERM
 
 _SYMBOLS = ("c", "r", "rc", "ε")
@@ -50,7 +51,7 @@ def decomposition(
     --------
     >>> figure = figures.decomposition(mcsim.run(result, overrides={"decompose": True}))
     """
-    slices.require_result(result, Decomposition.variables)
+    slices.require_result(result, (*Decomposition.variables, *VARIANCES))
     along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     figure, (ax,) = canvas(axes, height=2.9)

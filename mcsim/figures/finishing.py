@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypedDict
+from weakref import WeakKeyDictionary
 
 import matplotlib as mpl
 import numpy as np
@@ -51,6 +52,7 @@ class _Drawing:
 
 
 _drawing: ContextVar[_Drawing | None] = ContextVar("drawing", default=None)
+_legend_heights: WeakKeyDictionary[Any, float] = WeakKeyDictionary()  # points above each panel
 
 
 def styled(draw: Callable[_P, Figure]) -> Callable[_P, Figure]:
@@ -128,6 +130,7 @@ def _finish(figure: Figure, drawing: _Drawing, look: dict[str, Any]) -> None:
     title = look.get("title", True)
     main = [ax for ax in drawing.panels if ax.get_gid() != _MINOR]
     needed: dict[int, float] = {}  # points above each row
+    explained: set[str] = set()
     for ax, before in drawing.panels.items():
         new = [artist for artist in (*ax.get_children(), *ax.containers) if artist not in before]
         if look.get("color") is not None:
@@ -139,18 +142,31 @@ def _finish(figure: Figure, drawing: _Drawing, look: dict[str, Any]) -> None:
             heading = text(title) if title and ax is main[0] else ""
         elif title is True and any(artist in before for artist in (*ax.lines, *ax.containers)):
             heading = heading.partition("\n")[2]  # the name of one result would mislead
-        above = _legend(ax, ax in drawing.beside)
+        above = _legend_heights[ax] = _legend(ax, ax in drawing.beside, explained)
         # Long names along y push the panel to the right, where a centred title would not fit.
         place = {"x": 1, "ha": "right"} if _y_names(ax) > _SHORT_NAME else {}
-        ax.set_title(heading, pad=4 + above, **place)
-        row = ax.get_subplotspec().rowspan.start if ax.get_subplotspec() else 0
-        needed[row] = max(needed.get(row, 0), above + _LEGEND_ROW * heading.count("\n"))
+        ax.set_title(heading, **place)
+        needed[_row(ax)] = max(needed.get(_row(ax), 0), above + _LEGEND_ROW * heading.count("\n"))
+    _level_titles(figure)
     if drawing.owns_figure:  # so that words never squeeze the panels
         below = max(upright_length(ax) for ax in drawing.panels)
         figure.set_figheight(
             figure.get_figheight() + (sum(needed.values()) + below - _LEGEND_ROW) / 72
         )
     _letter(figure, main, len(drawing.panels), look.get("letters", True))
+
+
+def _row(ax: Any) -> int:
+    return ax.get_subplotspec().rowspan.start if ax.get_subplotspec() else 0
+
+
+def _level_titles(figure: Figure) -> None:
+    """Those of a row stand above its highest legend, whichever drawing they are of."""
+    panels = [ax for ax in figure.axes if ax in _legend_heights]
+    for ax in panels:
+        highest = max(_legend_heights[other] for other in panels if _row(other) == _row(ax))
+        x, ha = ax.title.get_position()[0], ax.title.get_horizontalalignment()
+        ax.set_title(ax.get_title(), pad=4 + highest, x=x, ha=ha)
 
 
 def _recolour(artists: list[Any], colour: Any) -> None:
@@ -181,13 +197,20 @@ def _y_names(ax: Any) -> int:
     return max((len(label.get_text()) for label in ax.get_yticklabels()), default=0)
 
 
-def _legend(ax: Any, beside: bool) -> float:
-    """Outside the panel, so that it hides nothing. Returns the points that it takes above it."""
+def _legend(ax: Any, beside: bool, explained: set[str]) -> float:
+    """Outside the panel, so that it hides nothing. Returns the points that it takes above it.
+
+    Keys that an earlier panel has `explained` are left out.
+    """
     handles, labels = ax.get_legend_handles_labels()
-    entries = dict(zip(labels, handles, strict=True))
+    entries = {
+        name: one for name, one in zip(labels, handles, strict=True) if name not in explained
+    }
+    keys = {name for name, handle in entries.items() if getattr(handle, "get_gid", str)() == KEY}
+    explained |= keys
     if not entries:
         return 0
-    ordered = sorted(entries, key=lambda name: getattr(entries[name], "get_gid", str)() == KEY)
+    ordered = sorted(entries, key=keys.__contains__)
     shown = [entries[name] for name in ordered], ordered
     spacing = {"columnspacing": 0.9, "handletextpad": 0.4, "handlelength": 1.6, "borderpad": 0.1}
     if beside:

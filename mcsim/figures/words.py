@@ -17,6 +17,7 @@ _KEYS = {
     "cases.correlation": "correlation within a patient",
     "cases.per_patient": "cases a patient",
     "cases.noise_sd": "SD of the image noise",
+    "cases.correlated_sd": "SD of the correlated noise",
     "readers.case_interaction": "reader×case variance",
     "readers.noise_spread": "spread of the readers' noise",
     "readers.training": "training images of each truth",
@@ -36,6 +37,8 @@ _IN_MODALITY = re.compile(r"modalities\.(.*?)\.((?:cases|readers|noise)(?:\..*)?
 def axis_words(axis: str) -> str:
     if found := _IN_MODALITY.fullmatch(axis):
         return f"{axis_words(found[2])} of {found[1]} alone"
+    if axis in ("cases.kind", "readers.kind", "noise.kind"):
+        return axis_words(axis.removesuffix(".kind"))
     plain = re.sub(r"^(design|merit|analysis)\.", "", axis)
     return _KEYS.get(axis) or re.sub("[._]", " ", re.sub(r"^(case|reader)s\.", r"\1 ", plain))
 
