@@ -61,16 +61,32 @@ def studies():
     for size in [(5, 50, 50, 1), (7, 13, 311, 1), (20, 100, 100, 1)]:
         rate = studies_per_second(size, model=TWO, analysis=True)
         report(f"drawing and analysing two modalities at {size}", f"{1e6 / rate:,.1f} µs a study")
-    for readers, cases in [(5, 5000), (5, 50_000), (60, 300)]:
-        table = mcsim.sample(
-            {"seed": 1, "model": TWO, "sweep": {"n_readers": readers, "n0": cases, "n1": cases}}
-        )
+    clustered = TWO.describe()
+    clustered["cases"] |= {"kind": "clustered", "correlation": 0.5}
+    for what, options in {
+        "crossed": {"model": TWO},
+        "a split plot": {"model": TWO, "design": {"groups": 2}},
+        "two cases a patient": {"model": clustered},
+    }.items():
+        rates = [
+            studies_per_second((6, 50, 50, 1), analysis={"methods": [method]}, **options)
+            for method in ("unbiased", "jackknife", "delong")
+        ]
+        times = ", ".join(f"{1e6 / rate:.1f}" for rate in rates)
+        report(f"the same at (6, 50, 50, 1), {what}: unbiased, jackknife, delong", f"{times} µs")
+    for readers, cases, model in [
+        (5, 5000, TWO),
+        (5, 5000, clustered),
+        (5, 50_000, TWO),
+        (60, 300, TWO),
+    ]:
+        sweep = {"n_readers": readers, "n0": cases, "n1": cases}
+        table = mcsim.sample({"seed": 1, "model": model, "sweep": sweep})
         table.to_csv("study.csv", index=False)
-        frame, file = (
-            best(lambda s=source: mcsim.analyze(s), 1) for source in (table, "study.csv")
-        )
+        frame, file = (best(lambda s=source: mcsim.analyze(s)) for source in (table, "study.csv"))
+        patients = ", with patients" * ("patient" in table)
         report(
-            f"`analyze`, two modalities of {readers} × {cases:,}+{cases:,}",
+            f"`analyze`, two modalities of {readers} × {cases:,}+{cases:,}{patients}",
             f"{frame:.3f} s from a DataFrame, {file:.3f} s from CSV",
         )
     report(
@@ -143,10 +159,14 @@ def commands():
     report(
         "`mcsim plot`, 8 figures in 3 formats", f"{best(command('plot', 'roe_metz.nc'), 0):.1f} s"
     )
-    report(
-        "`mcsim analyze` of the example pilot",
-        f"{best(command('analyze', ROOT / 'examples/pilot.csv'), 1):.1f} s",
-    )
+    pilot, plan = ROOT / "examples/pilot.csv", ("--effect", 0.05, "--readers", 10)
+    for what, arguments in {
+        "`mcsim analyze` of the example pilot": ("analyze", pilot),
+        "the same with `--report`": ("analyze", pilot, "--report", "pilot.html"),
+        "`mcsim size` of it, for 10 readers": ("size", pilot, *plan),
+        "the same with `--simulate`, on two cores": ("size", pilot, *plan, "--simulate"),
+    }.items():
+        report(what, f"{best(command(*arguments), 2):.1f} s")
 
 
 if __name__ == "__main__":

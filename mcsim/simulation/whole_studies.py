@@ -37,7 +37,7 @@ class WholeStudies(Measurement):
 
     def batch_studies(self, supply: Supply) -> int:
         rows, cell = supply.model.readings(supply.cell), supply.cell
-        values = rows * (
-            2 * (cell.n0 + cell.n1) + 4 * (1 if self.design.crossed and self.is_auc else rows)
-        )
-        return 1 if LANES * values > _MOST_VALUES else odd_vectors(_USUAL_VALUES // values)
+        by_sums = self.design.crossed and self.is_auc and supply.model.per_patient == 1
+        values = rows * (2 * (cell.n0 + cell.n1) + 4 * (1 if by_sums else rows))
+        room = _MOST_VALUES if by_sums else _USUAL_VALUES  # sums need no arrays beside the scores
+        return 1 if LANES * values > _MOST_VALUES else odd_vectors(room // values)
