@@ -1,20 +1,22 @@
 """Normal draws: Box–Muller in float32, which has no branches and so fills every lane.
 
-A normal takes 32 bits, and reaches 6.76 standard deviations. Loops start one pair ahead, which
-hides the latency of the logarithm; the pair left over is dropped.
+A normal takes 32 bits, and reaches 6.76 standard deviations. Its arithmetic is one long chain, so
+pairs of vectors pass along a line of four stages, and each turn of a loop moves all of them on by
+one. No stage then waits for another.
 """
 
 from typing import Any
 
 import numpy as np
 
-from mcsim.kernels.elementary import log, sine_cosine_pi
+from mcsim.kernels.elementary import continue_log, finish_log, sine_cosine_pi, start_log
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.random.words import load_state, next_word, of_studies, scaled, store_state
 from mcsim.kernels.simd import (
     LANES,
     aligned,
     convert,
+    full,
     halves,
     load,
     multiply_add,
@@ -23,35 +25,52 @@ from mcsim.kernels.simd import (
     view,
 )
 
+_PAIR = 2 * LANES
+_FILLING = -4 * _PAIR  # where loops start, so that the first pair leaves the line at 0
+
 
 @helper
-def _start_pair(registers: Any) -> Any:
-    """The squared radius from the first eight generators' bits, and the angle from the others'."""
+def _empty_line() -> Any:
+    real, whole = full(np.float32(0), LANES), full(np.int32(0), LANES)
+    return ((whole, real), whole), ((whole, real, real), whole), (real, whole), (real, real, real)
+
+
+@helper
+def _last_turn(size: int) -> int:
+    """The last whose word is taken from the stream: one past those that `size` normals need."""
+    return _FILLING + (size + _PAIR - 1) // _PAIR * _PAIR
+
+
+@helper
+def _turn(registers: Any, line: Any) -> Any:
+    """Two vectors of normals, and the line one step on.
+
+    The radius comes from the first eight generators' bits, and the angle from the others'. The
+    angle lies within ±90°, and its last bit is the radius's sign.
+    """
+    started, continued, (squared, angle), (radius, sine, cosine) = line
+    normals = radius * sine, radius * cosine
+    radius = view(view(sqrt(squared), np.int32) ^ (angle << 31), np.float32)
+    sine, cosine = sine_cosine_pi(convert(angle, np.float32) * 2.0**-32)
+    finished = finish_log(continued[0]) * -2, continued[1]
+    continued = continue_log(started[0]), started[1]
     word, registers = next_word(registers)
     radial, angular = halves(view(word, np.uint32))
     uniform = multiply_add(convert(radial, np.float32), 2.0**-32, 2.0**-33)
-    return (log(uniform) * -2, view(angular, np.int32)), registers
-
-
-@helper
-def _finish_pair(pair: Any) -> Any:
-    """The angle lies within ±90°, and its last bit is the radius's sign."""
-    squared, angular = pair
-    radius = view(view(sqrt(squared), np.int32) ^ (angular << 31), np.float32)
-    sine, cosine = sine_cosine_pi(convert(angular, np.float32) * 2.0**-32)
-    return radius * sine, radius * cosine
+    started = start_log(uniform), view(angular, np.int32)
+    return normals, registers, (started, continued, finished, (radius, sine, cosine))
 
 
 @kernel
 def draw_normal(state: np.ndarray, size: int, mean: float, sd: float, dtype: Any) -> np.ndarray:
-    out = aligned(size + 2 * LANES, dtype)
-    pair, registers = _start_pair(load_state(state))
-    for start in range(0, size, 2 * LANES):
-        first, second = _finish_pair(pair)
-        pair, registers = _start_pair(registers)
-        store(out, start, scaled(first, sd, mean, out))
-        store(out, start + LANES, scaled(second, sd, mean, out))
-    store_state(state, registers)
+    out, registers, line = aligned(size + _PAIR, dtype), load_state(state), _empty_line()
+    for start in range(_FILLING, size, _PAIR):
+        (first, second), registers, line = _turn(registers, line)
+        if start == _last_turn(size):
+            store_state(state, registers)
+        if start >= 0:
+            store(out, start, scaled(first, sd, mean, out))
+            store(out, start + LANES, scaled(second, sd, mean, out))
     return out[:size]
 
 
@@ -61,18 +80,18 @@ def add_normal(state: np.ndarray, base: np.ndarray, shift: np.ndarray, sd: Any) 
 
     `sd` is a number, or one for each study.
     """
-    size, studies = base.size, base.shape[1]
-    out = aligned(size + LANES, base.dtype)
-    pair, registers = _start_pair(load_state(state))
-    study = 0
-    for start in range(0, size, 2 * LANES):
-        first, second = _finish_pair(pair)
-        pair, registers = _start_pair(registers)
+    size, studies, study = base.size, base.shape[1], 0
+    out, registers, line = aligned(size + LANES, base.dtype), load_state(state), _empty_line()
+    for start in range(_FILLING, size, _PAIR):
+        (first, second), registers, line = _turn(registers, line)
+        if start == _last_turn(size):
+            store_state(state, registers)
+        if start < 0:
+            continue
         mean = load(base, start, LANES) + load(shift, study, LANES)
         store(out, start, scaled(first, of_studies(sd, study), mean, out))
         study = 0 if study + LANES == studies else study + LANES
         mean = load(base, min(start + LANES, size - LANES), LANES) + load(shift, study, LANES)
         store(out, start + LANES, scaled(second, of_studies(sd, study), mean, out))
         study = 0 if study + LANES == studies else study + LANES
-    store_state(state, registers)
     return out[:size].reshape(base.shape)
