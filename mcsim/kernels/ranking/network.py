@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from mcsim.kernels.jit import helper
-from mcsim.kernels.simd import REGISTER_LANES, full, pointer, store
+from mcsim.kernels.simd import REGISTER_LANES, aligned, full, pointer, store
 
 Comparators = list[tuple[int, int]]
 Pass = tuple[int, int, int, int]  # kind, first position, end position, stride
@@ -172,16 +172,17 @@ def _padded(length: int) -> int:
 
 
 @helper
-def room(length: int) -> int:
-    """The size of the array that sorts `length` keys."""
-    return place(_padded(length) + GROUP)
+def new_keys(length: int) -> np.ndarray:
+    """An array that sorts `length` keys, as often as wanted: its padding stays infinite."""
+    keys = aligned(place(_padded(length) + GROUP), np.int32)
+    for position in range(length, _padded(length) + GROUP):
+        store(keys, place(position), full(np.int32(_INFINITY), REGISTER_LANES))
+    return keys
 
 
 @helper
 def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
     """Sort the positions below `length`."""
-    for position in range(length, _padded(length) + GROUP):
-        store(keys, place(position), full(np.int32(_INFINITY), REGISTER_LANES))
     last = place(_padded(length))
     for row in range(len(passes)):
         kind, first, end, stride = passes[row, 0], passes[row, 1], passes[row, 2], passes[row, 3]

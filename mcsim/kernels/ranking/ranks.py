@@ -10,7 +10,6 @@ from mcsim.kernels.ranking.keys import write_keys
 from mcsim.kernels.ranking.network import GROUP, place
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 from mcsim.kernels.simd import (
-    aligned,
     convert,
     full,
     lane_bits,
@@ -68,7 +67,7 @@ def count_sorted(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) ->
     """Counts, with -1 where rounded keys tie; and whether there is any such study."""
     (n0, studies), n1 = absent.shape, len(present)
     length = n0 + n1
-    keys = aligned(network.room(length), np.int32)
+    keys = network.new_keys(length)
     wins = np.empty(studies, np.int64)
     expect_ties = n0 * n1 > _MOST_PAIRS_UNTIED
     for study in range(0, studies, WIDTH):

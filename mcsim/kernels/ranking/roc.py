@@ -8,7 +8,7 @@ from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking import network
 from mcsim.kernels.ranking.keys import write_keys
 from mcsim.kernels.ranking.network import place
-from mcsim.kernels.simd import LANES, aligned, convert, full, lane_bits, load, store, where
+from mcsim.kernels.simd import LANES, convert, full, lane_bits, load, store, where
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 
 _MOST_CASES_IN_LANES = 1 << 15  # doubled areas then fit an int32
@@ -67,7 +67,7 @@ def _walk_down(keys: np.ndarray, length: int, limit: float) -> Any:
 def _in_lanes(absent: np.ndarray, present: np.ndarray, limit: float, passes: np.ndarray) -> Any:
     """A study in each lane, sorted by the network. NaN where rounded keys tie."""
     (n0, studies), n1 = absent.shape, len(present)
-    keys, areas = aligned(network.room(n0 + n1), np.int32), np.empty(studies)
+    keys, areas = network.new_keys(n0 + n1), np.empty(studies)
     for study in range(0, studies, WIDTH):
         lost = write_keys(absent, present, study, keys)
         network.sort(keys, n0 + n1, passes)

@@ -35,20 +35,21 @@ def _look_up(typing: Any, size: Any, pivots: Any, score: Any) -> Any:
     result = types.Tuple([Vector(types.uint32, WIDTH), Vector(types.boolean, WIDTH)])
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        counts, flags = (context.get_value_type(part) for part in result)
+        counts = context.get_value_type(result[0])
         first = pointer(
             context, builder, pivots, values[1], context.get_constant(types.intp, 0), WIDTH
         )
         left = [
             builder.load(builder.gep(first, [counts.element(i)])) for i in range(size.literal_value)
         ]
-        below, tied = counts(None), flags(None)
+        below, next_up = counts(None), left[len(left) // 2]
         while left:
             half = len(left) // 2
             above = builder.fcmp_ordered(">", values[2], left[half])
-            tied = builder.or_(tied, builder.fcmp_ordered("==", values[2], left[half]))
+            next_up = builder.select(above, next_up, left[half])
             below = builder.select(above, builder.add(below, counts([half + 1] * WIDTH)), below)
             left = [builder.select(above, left[half + 1 + i], left[i]) for i in range(half)]
+        tied = builder.fcmp_ordered("==", values[2], next_up)  # no other pivot could be equal
         return context.make_tuple(builder, result, [below, tied])
 
     return result(size, pivots, score), emit
