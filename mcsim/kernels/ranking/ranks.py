@@ -26,20 +26,24 @@ _MOST_PAIRS_UNTIED = 1 << 21  # with more, even float32 draws tie in some lane
 @helper
 def _scan_untied(keys: np.ndarray, n0: int, n1: int) -> Any:
     """Pairs in order, from the sum of ranks; and whether a tie in any lane spoils that count."""
-    seen = total = full(np.uint32(0), WIDTH)  # sums may wrap round: their difference fits
-    closest, previous = seen - 1, seen + (1 << 31)
+    zero = full(np.uint32(0), WIDTH)
+    seen_low = seen_high = total_low = total_high = zero  # they may wrap round: the result fits
+    closest, next_closest, previous = zero - 1, zero - 1, zero + (1 << 31)
     for start in range(0, n0 + n1, GROUP):
         first = place(start)
-        for member in range(GROUP):
-            key = view(load(keys, first + member * WIDTH, WIDTH), np.uint32)
-            gap = key ^ previous ^ 1  # 0 where only the truth differs
-            closest, previous = where(closest > gap, gap, closest), key
-            seen += key & 1
-            total += seen
+        for member in range(0, GROUP, 2):  # in twos, so that the running sums wait half as long
+            low = view(load(keys, first + member * WIDTH, WIDTH), np.uint32)
+            high = view(load(keys, first + (member + 1) * WIDTH, WIDTH), np.uint32)
+            gap, next_gap = low ^ previous ^ 1, high ^ low ^ 1  # 0 where only the truth differs
+            closest = where(closest > gap, gap, closest)
+            next_closest, previous = where(next_closest > next_gap, next_gap, next_closest), high
+            seen_low, seen_high = seen_low + (low & 1), seen_high + (high & 1)
+            total_low, total_high = total_low + seen_low, total_high + seen_high
+    total, tied = 2 * (total_low + total_high) - seen_high, (closest == 0) | (next_closest == 0)
     # The padding, which is odd, counts as present cases above all others.
     padding = -(n0 + n1) % GROUP
     among_present = (n1 + padding) * (n1 + padding + 1) // 2
-    return (n0 * n1 + among_present) - total, lane_bits(closest == 0) != 0
+    return (n0 * n1 + among_present) - total, lane_bits(tied) != 0
 
 
 @helper
