@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
 from typing import Any, Self
 
 import numpy as np
@@ -79,10 +81,16 @@ class CrossedCovariances(Covariances):
         """[reader, 4, study]: summed over all ordered pairs of the reader's rows."""
         return 2 * self.apart[a, a] + self.itself[a] if a == b else self.apart[a, b]
 
+    @cached_property
+    def _same_readers(self) -> dict[tuple[int, int], np.ndarray]:
+        """For each pair of modalities, the sum of that over readers."""
+        pairs = combinations_with_replacement(range(self.layout.n_modalities), 2)
+        return {pair: self._same_reader(*pair).sum(axis=0) for pair in pairs}
+
     def pooled(self, a: int, b: int, relation: int, units: np.ndarray) -> np.ndarray:
         readers, k = self.itself.shape[1], self.layout.crossed_readings
         if relation == OTHER_READER:
-            sums = self.everyone[a, b] - self._same_reader(a, b).sum(axis=0)
+            sums = self.everyone[a, b] - self._same_readers[a, b]
             pairs = readers * (readers - 1) * k**2
         elif relation == SAME_READER:
             sums, pairs = (
@@ -102,7 +110,7 @@ class CrossedCovariances(Covariances):
     def weighted_alike(self, a: int, b: int, same: float, other: float) -> np.ndarray:
         """With these total weights on pairs of the same reader, and on pairs of two."""
         readers, k = self.itself.shape[1], self.layout.crossed_readings
-        own = self._same_reader(a, b).sum(axis=0)
+        own = self._same_readers[a, b]
         sums = same / readers * own
         if other:
             sums += other / (readers * (readers - 1)) * (self.everyone[a, b] - own)

@@ -60,32 +60,38 @@ class Supply:
         """
         samplers = samplers or self.samplers()
         layout = design.layout(self.cell, self.model.names)
-        units = set(zip(layout.modality.tolist(), layout.reader.tolist(), strict=True))
         for window in self.windows():
             wanted = window.stop - window.start
-            padded = wanted + (-wanted % LANES if at_once % LANES == 0 else 0)
-            kept = slice(window.start, window.start + padded)
-            readings = [
-                [(sampler.rated if ranks_only else sampler.scores)(_columns(s, kept)) for s in both]
-                for modality, sampler in enumerate(samplers)
-                for reader, *both in sampler.block(self.block_studies)
-                if (modality, reader) in units
-            ]
+            stop = window.stop + (-wanted % LANES if at_once % LANES == 0 else 0)
+            scores = self._next_block(samplers, layout, slice(window.start, stop), ranks_only)
             for first in range(0, wanted, at_once):
-                studies = slice(first, first + at_once)
-                yield self._batch(layout, readings, studies), min(at_once, wanted - first)
+                absent, present = (
+                    np.ascontiguousarray(part[..., first : first + at_once]) for part in scores
+                )
+                batch = Batch(layout, absent, present, self.model.patients(self.cell))
+                yield batch, min(at_once, wanted - first)
 
-    def _batch(self, layout: Layout, readings: list[list[np.ndarray]], studies: slice) -> Batch:
-        both = [
-            np.array([scores[:, studies] for scores in part])
-            for part in zip(*readings, strict=True)
-        ]
-        for scores, read in zip(both, layout.read, strict=True):
-            if not layout.crossed_readings:
-                scores[~read] = np.nan
-        return Batch(layout, both[0], both[1], self.model.patients(self.cell))
-
-
-def _columns(scores: np.ndarray, studies: slice) -> np.ndarray:
-    """A copy if it is narrower, so that the rest of the block can be freed."""
-    return np.ascontiguousarray(scores[:, studies])
+    def _next_block(
+        self, samplers: list[Sampler], layout: Layout, studies: slice, ranks_only: bool
+    ) -> list[np.ndarray]:
+        """Each truth's scores [row, case, study]. A reading is copied while it is in cache."""
+        units = set(zip(layout.modality.tolist(), layout.reader.tolist(), strict=True))
+        readings = (
+            [(sampler.rated if ranks_only else sampler.scores)(s[:, studies]) for s in both]
+            for modality, sampler in enumerate(samplers)
+            for reader, *both in sampler.block(self.block_studies)
+            if (modality, reader) in units
+        )
+        scores: list[np.ndarray] = []
+        for row, reading in enumerate(readings):
+            if not row:
+                scores = [np.empty((len(layout.reader), *s.shape), s.dtype) for s in reading]
+            for truth, values in enumerate(reading):
+                # Modalities, or a plug-in's calls, may differ in precision.
+                kept = np.result_type(scores[truth], values)
+                scores[truth] = scores[truth].astype(kept, copy=False)
+                scores[truth][row] = values
+        if not layout.crossed_readings:
+            for part, read in zip(scores, layout.read, strict=True):
+                part[~read] = np.nan
+        return scores

@@ -59,6 +59,17 @@ def test_buckets_count_any_scores_exactly(shape, few, many, dtype, swapped):
     assert doubled_wins(absent, present)[1] == expected.sum()
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("dtype", "studies"), [("f4", 16), ("f8", 48)])
+def test_large_studies_with_finer_scores_than_keys(shape, dtype, studies):
+    absent, present = map(SHAPES[shape], scores(5, 4099, 4111, studies, dtype))
+    expected = [
+        sum(np.searchsorted(np.sort(a), p, side).sum() for side in ("left", "right"))
+        for a, p in zip(absent.T, present.T, strict=True)
+    ]
+    assert doubled_wins(absent, present).tolist() == expected
+
+
 def test_buckets_give_up_on_atoms_alone():
     rows = np.random.default_rng(0).normal(size=(2, 20_000))
     refused = [name for name, shape in SHAPES.items() if count_bucketed(shape(rows), rows)[0] < 0]
@@ -121,3 +132,18 @@ def test_placements_equal_the_definition(sizes, levels, studies):
     assert (sums.present == doubled.sum(axis=1)).all()
     upper = np.triu_indices(3)
     assert (sums.concordance[upper] == np.einsum("aijs,bijs->abs", doubled, doubled)[upper]).all()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("place", [(0, 0), (33, 5), (69, 42)])
+@pytest.mark.parametrize(
+    "pair",
+    [(0.25, 0.25), (0.0, -0.0), (-0.0, 0.0), (np.inf, np.inf), (1e-60, 2e-60), (2e-60, 1e-60)],
+)
+def test_placements_find_one_tie_among_many_studies(dtype, place, pair):
+    absent, present = scores(4, 70, 43, 32, dtype)
+    absent[place[0], 21], present[place[1], 21] = pair
+    doubled = 2 * plain.step(absent, present)
+    sums = placements(absent[None], present[None])
+    assert (sums.absent[0] == doubled.sum(axis=1)).all()
+    assert (sums.concordance[0, 0] == (doubled**2).sum(axis=(0, 1))).all()

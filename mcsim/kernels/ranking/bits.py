@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from mcsim.kernels.jit import helper
+from mcsim.kernels.ranking.pairs import gap_bits, signs_decide
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import count_bits, full, load, store, where
+from mcsim.kernels.simd import count_bits, full, lane_bits, load, store, view, where
 
 _TILE = 4  # present cases that meet each absent one while it is in a register
 _CASES_IN_A_BYTE = 127  # each adds up to 2
@@ -25,28 +26,67 @@ def _meet(score: Any, other: Any, bit: Any, words: Any) -> Any:
 
 
 @helper
+def _compare_with_ties(absent: Any, start: int, stop: int, study: int, tile: Any) -> Any:
+    """The two words of each present case in a tile, against some absent cases."""
+    zero = full(np.int32(0), WIDTH)
+    w0 = w1 = w2 = w3 = (zero, zero)
+    bit = zero + 1
+    for i in range(start, stop):
+        score = load(absent, i * absent.shape[1] + study, WIDTH)
+        w0, w1 = _meet(score, tile[0], bit, w0), _meet(score, tile[1], bit, w1)
+        w2, w3 = _meet(score, tile[2], bit, w2), _meet(score, tile[3], bit, w3)
+        bit = bit + bit
+    return w0, w1, w2, w3
+
+
+@helper
+def _push_sign(score: Any, other: Any, word: Any, closest: Any) -> Any:
+    gap = gap_bits(score, other)
+    return (word << 1) | (gap >> 31), where(closest > gap, gap, closest)
+
+
+@helper
+def _twice(word: Any) -> Any:
+    return view(word, np.int32), view(word, np.int32)
+
+
+@helper
+def _compare_by_signs(absent: Any, start: int, stop: int, study: int, tile: Any) -> Any:
+    """The same in half the time, for finite scores; and whether a tie may have spoilt them."""
+    w0 = w1 = w2 = w3 = full(np.uint32(0), WIDTH)
+    c0 = c1 = c2 = c3 = w0 - 1
+    for i in range(stop - 1, start - 1, -1):
+        score = load(absent, i * absent.shape[1] + study, WIDTH)
+        (w0, c0), (w1, c1) = _push_sign(score, tile[0], w0, c0), _push_sign(score, tile[1], w1, c1)
+        (w2, c2), (w3, c3) = _push_sign(score, tile[2], w2, c2), _push_sign(score, tile[3], w3, c3)
+    tied = lane_bits((c0 == 0) | (c1 == 0) | (c2 == 0) | (c3 == 0)) != 0
+    return (_twice(w0), _twice(w1), _twice(w2), _twice(w3)), tied
+
+
+@helper
 def compare_row(absent: Any, present: Any, study: int, bits: Any) -> None:
     """Fill bits[present case, word, (above, reached)]."""
-    (n0, studies), n1, zero = absent.shape, len(present), full(np.int32(0), WIDTH)
+    (n0, studies), n1 = absent.shape, len(present)
     per_case = (n0 + 31) // 32
+    by_signs = signs_decide(absent, study) and signs_decide(present, study)
     for first in range(0, n1, _TILE):
-        p0 = load(present, first * studies + study, WIDTH)
-        p1 = load(present, min(first + 1, n1 - 1) * studies + study, WIDTH)
-        p2 = load(present, min(first + 2, n1 - 1) * studies + study, WIDTH)
-        p3 = load(present, min(first + 3, n1 - 1) * studies + study, WIDTH)
+        tile = (
+            load(present, first * studies + study, WIDTH),
+            load(present, min(first + 1, n1 - 1) * studies + study, WIDTH),
+            load(present, min(first + 2, n1 - 1) * studies + study, WIDTH),
+            load(present, min(first + 3, n1 - 1) * studies + study, WIDTH),
+        )
         for word in range(per_case):
-            w0 = w1 = w2 = w3 = (zero, zero)
-            bit = zero + 1
-            for i in range(32 * word, min(32 * word + 32, n0)):
-                score = load(absent, i * studies + study, WIDTH)
-                w0, w1 = _meet(score, p0, bit, w0), _meet(score, p1, bit, w1)
-                w2, w3 = _meet(score, p2, bit, w2), _meet(score, p3, bit, w3)
-                bit = bit + bit
-            tile = (w0, w1, w2, w3)
+            start, stop = 32 * word, min(32 * word + 32, n0)
+            if by_signs:
+                words, tied = _compare_by_signs(absent, start, stop, study, tile)
+                by_signs = not tied  # ratings will tie again
+            if not by_signs:
+                words = _compare_with_ties(absent, start, stop, study, tile)
             for member in range(min(_TILE, n1 - first)):
                 at = 2 * ((first + member) * per_case + word) * WIDTH
-                store(bits, at, tile[member][0])
-                store(bits, at + WIDTH, tile[member][1])
+                store(bits, at, words[member][0])
+                store(bits, at + WIDTH, words[member][1])
 
 
 @helper

@@ -10,6 +10,13 @@ from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 from mcsim.kernels.simd import convert, full, load, store, view, where
 
 
+def fit_keys(scores: np.ndarray) -> bool:
+    """Whether keys would hold these scores exactly."""
+    with np.errstate(over="ignore"):
+        bits = scores.astype(np.float32).view(np.int32)
+    return bool(((bits & -2).view(np.float32) == scores).all())
+
+
 @helper
 def _key(score: Any, dtype: Any, truth: int, lost: Any) -> Any:
     """A float32's bits order as an integer does once the negative ones are mirrored."""

@@ -6,7 +6,23 @@ import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import convert, full, load, store, sum_lanes, view, where
+from mcsim.kernels.simd import convert, full, lane_bits, load, store, sum_lanes, view, where
+
+
+@helper
+def gap_bits(score: Any, other: Any) -> Any:
+    """The bits of score − other: the first is set if `score` is lower, and none if they may tie."""
+    return view(convert(score - other, np.float32), np.uint32)
+
+
+@helper
+def signs_decide(scores: np.ndarray, study: int) -> bool:
+    """Whether `gap_bits` serves for these scores: all are finite, and none is −0."""
+    spoilt = full(np.uint32(0), WIDTH)
+    for case in range(len(scores)):
+        score = load(scores, case * scores.shape[1] + study, WIDTH)
+        spoilt |= gap_bits(score, score + 0)
+    return lane_bits(spoilt != 0) == 0
 
 
 @helper
@@ -22,9 +38,7 @@ def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
         score = load(few, i * studies + study, WIDTH) + 0  # so that a tie gives +0, never −0
         closest, other_closest = where(score - score == 0, closest, 0), zero - 1  # ∞ − ∞ is NaN
         for j in range(len(many)):
-            gap = view(
-                convert(score - load(many, j * studies + study, WIDTH), np.float32), np.uint32
-            )
+            gap = gap_bits(score, load(many, j * studies + study, WIDTH))
             even, odd = odd, even + (gap >> 31)
             closest, other_closest = other_closest, where(closest > gap, gap, closest)
         closest = where(closest > other_closest, other_closest, closest)

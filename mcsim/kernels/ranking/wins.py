@@ -7,14 +7,19 @@ import numpy as np
 
 from mcsim.kernels.ranking import network
 from mcsim.kernels.ranking.buckets import count_bucketed
+from mcsim.kernels.ranking.keys import fit_keys
 from mcsim.kernels.ranking.merge import count_merged
 from mcsim.kernels.ranking.pairs import count_pairs
 from mcsim.kernels.ranking.ranks import count_sorted
 from mcsim.kernels.ranking.ratings import count_ratings, rate
 from mcsim.kernels.ranking.search import count_searched
+from mcsim.kernels.ranking.transpose import as_rows
 from mcsim.kernels.simd import LANES
 
 _MOST_CASES_IN_LANES = 1 << 18
+_MOST_PAIRS_ROUNDED = (
+    1 << 24
+)  # with more, rounded keys tie in most studies, which are counted twice
 _MOST_THRESHOLDS_TO_COUNT = 12
 _MOST_CASES_TO_SEARCH = 30
 _FEWEST_CASES_IN_BUCKETS = 1 << 13
@@ -44,6 +49,8 @@ def doubled_wins(
         return 2 * n0 * n1 - count_searched(present, absent)
     if n0 * n1 <= (n0 + n1) * max(7, 2 * (n0 + n1).bit_length() - 5):
         return count_pairs(absent, present)
+    if n0 * n1 > _MOST_PAIRS_ROUNDED and not fit_keys(present[0]):
+        return count_by_study(absent, present)
     wins, doubtful = count_sorted(absent, present, network.plan(n0 + n1))
     if doubtful:
         again = np.flatnonzero(wins < 0)
@@ -53,7 +60,7 @@ def doubled_wins(
 
 def count_by_study(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
     n0, n1 = len(absent), len(present)
-    rows0, rows1 = np.ascontiguousarray(absent.T), np.ascontiguousarray(present.T)
+    rows0, rows1 = as_rows(absent), as_rows(present)
     if n0 + n1 >= _FEWEST_CASES_IN_BUCKETS and min(n0, n1) >= LANES and absent.dtype.char in "fd":
         lower = count_bucketed(rows0, rows1) if n0 <= n1 else count_bucketed(rows1, rows0)
         if lower.min(initial=0) >= 0:
