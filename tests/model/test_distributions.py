@@ -1,16 +1,19 @@
 """Tables against the distributions that they stand for, and models that strain the precision."""
 
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import integrate, stats
 from scipy.stats._distr_params import distcont, distdiscrete
 from support import NORMAL, config, errors_off, mean_errors_off, predict, run, write
 
 import mcsim
 from mcsim.kernels.random.tables import look_up
 from mcsim.model.distributions import specs
+from mcsim.model.distributions.stable import stable_cdf
 from mcsim.model.distributions.tables import Table
 from mcsim.model.pipeline import pipelines
 from mcsim.model.stages import Noise
@@ -39,16 +42,49 @@ def spec(frozen):
 def test_every_distribution_is_drawn_as_its_cdf_says(name, shapes):
     frozen = getattr(stats, name)(*shapes)
     table, rng = spec(frozen).table, np.random.default_rng(1)
-    if table is None:
-        assert name == "levy_stable"  # its CDF is a rough numerical integral
-        return
     tails = np.exp(rng.uniform(0, np.log(2**28), 16)).astype(np.uint32)
     words = np.concatenate([rng.integers(2**32, size=64, dtype=np.uint32), tails, ~tails])
     values, expected = look_up(table.exact, words), (words + 0.5) / 2**32
     allowed = np.clip(5e-4 * np.minimum(expected, 1 - expected), 1e-8, 5e-7)
-    highest = frozen.cdf(values)
+    # SciPy's integral for a stable law errs by up to 1e-3. The next tests check ours.
+    highest = (spec(frozen) if name == "levy_stable" else frozen).cdf(values)
     lowest = highest - frozen.pmf(values) if table.stepped else highest
     assert ((lowest - allowed <= expected) & (expected <= highest + allowed)).all()
+
+
+@pytest.mark.parametrize("alpha", [0.6, 0.97, 1.1, 1.9])
+@pytest.mark.parametrize("beta", [-1, 0, 0.4])
+def test_the_stable_cdf_inverts_the_characteristic_function_and_has_a_power_tail(alpha, beta):
+    cdf, x = stable_cdf(alpha, beta), np.array([-9, -2, 0, 0.5, 4])
+    skew = beta * math.tan(math.pi * alpha / 2)
+    integral, _ = integrate.quad_vec(
+        lambda t: np.exp(-(t**alpha)) * np.sin(skew * t**alpha - x * t) / t, 0, 30 ** (1 / alpha)
+    )
+    assert cdf(x) == pytest.approx(0.5 - integral / math.pi, abs=1e-8)  # Gil-Pelaez's formula
+    tail = (1 - beta) * math.gamma(alpha) * math.sin(math.pi * alpha / 2) / math.pi * 1e-8
+    assert cdf(-(1e8 ** (1 / alpha))) == pytest.approx(tail, rel=1e-4, abs=0)
+
+
+def test_the_stable_cdf_has_the_known_special_cases():
+    x = np.geomspace(0.01, 1e18, 30)
+    assert stable_cdf(0.5, 1)(x) == pytest.approx(stats.levy.cdf(x), abs=1e-12)
+    x = np.linspace(-9, 9, 30)
+    assert stable_cdf(2, 0)(x) == pytest.approx(stats.norm.cdf(x, scale=2**0.5), rel=1e-9, abs=0)
+
+
+def test_a_stable_law_is_refused_in_another_parameterization():
+    frozen = stats.levy_stable(1.5, 0.5)
+    assert run({**NORMAL, "noise": frozen})["variance"].item() > 0
+    frozen.parameterization = "S0"
+    with pytest.raises(mcsim.InputError, match=r"noise.*S1"):
+        run({**NORMAL, "noise": frozen})
+
+
+def test_a_mixture_with_a_stable_part_has_a_table():
+    stable = {"name": "levy_stable", "alpha": 0.5, "beta": 1, "loc": 1, "scale": 2, "weight": 0.3}
+    quantiles = specs.distribution({"parts": [stable, {"name": "norm"}]}).table.quantiles
+    below = 0.3 * stats.levy.cdf(quantiles, 1, 2) + 0.7 * stats.norm.cdf(quantiles)
+    assert below == pytest.approx(np.linspace(0, 1, 1025), abs=5e-7)
 
 
 def test_the_examples_cover_scipy():
@@ -56,7 +92,9 @@ def test_the_examples_cover_scipy():
 
 
 @pytest.mark.parametrize("frozen", [stats.t(3, 1, 2), stats.poisson(3, 2), stats.zipf(1.5),
-                                    stats.beta(0.05, 0.05), stats.vonmises(2, 3)])  # fmt: skip
+                                    stats.beta(0.05, 0.05), stats.vonmises(2, 3),
+                                    stats.levy_stable(1.4, -0.6, 1, 3),
+                                    stats.levy_stable(1, 0.7, 0, 5)])  # fmt: skip
 def test_draws_match_scipys_own_with_or_without_a_table(frozen):
     drawn = Stream(1).draw(frozen, (400, 500)).ravel()
     theirs = frozen.rvs(200_000, random_state=1)

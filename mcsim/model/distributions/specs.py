@@ -22,11 +22,13 @@ from mcsim.common.fields import File, KeyProblem, Positive, Real, Spec, refuse_u
 from mcsim.errors import InputError, suggestion
 from mcsim.model.distributions.inversion import WORD
 from mcsim.model.distributions.score_file import read_scores
+from mcsim.model.distributions.stable import stable_cdf, stable_shift, stable_table
 from mcsim.model.distributions.tables import Table
 
 _TABLE_NANOSECONDS, _SAMPLER_NANOSECONDS = 0.6, 20.0
 _MOST_ATOMS = 1 << 20
 _MOST_PARTS = 100
+_STABLE = "levy_stable"
 _CIRCULAR = {"vonmises": "vonmises_line", "wrapcauchy": "wrapcauchy"}
 """SciPy wraps these round after shifting and scaling. Unshifted, each is this one on a line."""
 
@@ -51,7 +53,7 @@ class Distribution(Spec):
 
 
 def is_frozen(value: Any) -> bool:
-    return type(value).__name__ in ("rv_continuous_frozen", "rv_discrete_frozen")
+    return any(kind.__name__ == "rv_frozen" for kind in type(value).__mro__)
 
 
 def _shapes(family: Any) -> list[str]:
@@ -65,6 +67,8 @@ def frozen_as_data(frozen: Any) -> dict[str, Any]:
     family, name = frozen.dist, str(frozen.dist.name)
     if type(getattr(stats, name, None)) is not type(family):
         raise ValueError("is no distribution of scipy.stats; draw from it in a class of your own")
+    if getattr(frozen, "parameterization", "S1") != "S1":
+        raise ValueError("must have SciPy's default parameterization, S1")
     positional = dict(zip([*_shapes(family), "loc", "scale"], frozen.args, strict=False))
     return {"kind": "scipy", "name": name, **positional, **frozen.kwds}
 
@@ -98,11 +102,11 @@ def _atoms(frozen: Any) -> Table | None:
 
 @lru_cache(maxsize=256)
 def _scipy_table(name: str, shapes: tuple[float, ...]) -> Table | None:
-    if name == "levy_stable":  # its CDF is a slow integral, and too rough to pass
-        return None
     family = _families()[_CIRCULAR.get(name, name)]
     with _quietly():
         try:
+            if name == _STABLE:
+                return stable_table(*shapes)
             frozen = family(*shapes)
             if not hasattr(family, "pdf"):
                 return _atoms(frozen)
@@ -153,7 +157,24 @@ class ScipyDistribution(Distribution):
 
     @property
     def loc_and_scale(self) -> tuple[float, float]:
-        return (0.0, 1.0) if self.is_wrapped else self._as_given
+        loc, scale = (0.0, 1.0) if self.is_wrapped else self._as_given
+        if self.name == _STABLE:
+            loc += stable_shift(self.shapes[0], self.shapes[1], scale)
+        return loc, scale
+
+    @cached_property
+    def _unplaced(self) -> Any:
+        return _families()[_CIRCULAR.get(self.name, self.name)](*self.shapes)
+
+    def cdf(self, x: np.ndarray) -> np.ndarray:
+        """Of loc + scale·X, where X is continuous and has a table."""
+        cdf = stable_cdf(*self.shapes) if self.name == _STABLE else self._unplaced.cdf
+        loc, scale = self.loc_and_scale
+        return cdf((x - loc) / scale)
+
+    @property
+    def support(self) -> np.ndarray:
+        return _placed(self, np.array(self._unplaced.support()))
 
     @property
     def table(self) -> Table | None:
@@ -283,18 +304,13 @@ class Mixture(_Shifted):
             return Table.of_atoms(distinct, np.bincount(which, np.concatenate(shares)))
         if not all(isinstance(p, ScipyDistribution) and p.is_continuous for p in parts):
             return None
-        frozen = [
-            _families()[_CIRCULAR.get(p.name, p.name)](*p.shapes, *p.loc_and_scale) for p in parts
-        ]
         landmarks = np.concatenate(
             [_placed(part, part.table.quantiles[[0, 100, 512, -100, -1]]) for part in parts]
         )
-        ends = [end for part in frozen for end in part.support()]
+        ends = [end for part in parts for end in part.support]
 
         def cdf(x: np.ndarray) -> np.ndarray:
-            return np.sum(
-                [w * part.cdf(x) for w, part in zip(weights, frozen, strict=True)], axis=0
-            )
+            return np.sum([w * part.cdf(x) for w, part in zip(weights, parts, strict=True)], axis=0)
 
         with _quietly():
             return Table.of_cdf(cdf, landmarks, (min(ends), max(ends)))
