@@ -3,6 +3,9 @@
 Counts are doubled, so that they stay whole: 2 for a pair in the right order and 1 for a tie.
 """
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import numpy as np
 
 from mcsim.kernels.ranking import network
@@ -32,23 +35,40 @@ def doubled_wins(
 
     Both arrays are C-contiguous, of one type, and free of NaN.
     """
-    (n0, studies), n1 = absent.shape, len(present)
-    in_lanes = (
-        studies % LANES == 0 and n0 + n1 <= _MOST_CASES_IN_LANES and absent.dtype.char in "fd"
-    )
-    if thresholds is not None:
-        if in_lanes and len(thresholds) <= _MOST_THRESHOLDS_TO_COUNT:
-            return count_ratings(absent, present, thresholds)
-        absent, present = rate(absent, thresholds), rate(present, thresholds)
-    if not in_lanes:
-        return count_by_study(absent, present)
+    if thresholds is None:
+        return _quickest(absent.shape, len(present), absent.dtype)(absent, present)
+    if len(thresholds) <= _MOST_THRESHOLDS_TO_COUNT and _fits_lanes(
+        absent.shape, len(present), absent.dtype
+    ):
+        return count_ratings(absent, present, thresholds)
+    return doubled_wins(rate(absent, thresholds), rate(present, thresholds))
+
+
+def _fits_lanes(shape: tuple[int, ...], n1: int, dtype: np.dtype) -> bool:
+    n0, studies = shape
+    return studies % LANES == 0 and n0 + n1 <= _MOST_CASES_IN_LANES and dtype.char in "fd"
+
+
+@lru_cache(maxsize=256)
+def _quickest(shape: tuple[int, ...], n1: int, dtype: np.dtype) -> Callable[..., np.ndarray]:
+    """The way to count absent scores of this shape against n1 present ones."""
+    if not _fits_lanes(shape, n1, dtype):
+        return count_by_study
+    n0 = shape[0]
     few, many = sorted((n0, n1))
     if 3 <= few <= _MOST_CASES_TO_SEARCH and many >= 100 + few**2:
-        if n0 < n1:
-            return count_searched(absent, present)
-        return 2 * n0 * n1 - count_searched(present, absent)
+        return count_searched if n0 < n1 else _search_among_present
     if n0 * n1 <= (n0 + n1) * max(7, 2 * (n0 + n1).bit_length() - 5):
-        return count_pairs(absent, present)
+        return count_pairs
+    return _count_by_network
+
+
+def _search_among_present(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    return 2 * len(absent) * len(present) - count_searched(present, absent)
+
+
+def _count_by_network(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    n0, n1 = len(absent), len(present)
     if n0 * n1 > _MOST_PAIRS_ROUNDED and not fit_keys(present[0]):
         return count_by_study(absent, present)
     wins, doubtful = count_sorted(absent, present, network.plan(n0 + n1))
