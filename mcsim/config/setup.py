@@ -52,8 +52,6 @@ class Setup(_Measured):
     @model_validator(mode="after")
     def _check_design(self) -> Self:
         model, design = self.model, self.design
-        if not (self.estimand.has_covariances or design.crossed):
-            raise KeyProblem("Eq. 19 needs a fully crossed design", "merit")
         if (design.crossover or not all(design.paired)) and not model.modalities:
             raise KeyProblem(
                 "an unpaired design or a crossover needs two or more modalities", "design"
@@ -81,7 +79,10 @@ class Setup(_Measured):
         for measurement in self.measurements:
             measurement.check(self.model, smallest, largest)
         readers, *cases = self.design.least_sizes(len(self.model.own_layers))
-        least = [readers, *(n * self.estimand.least_cases for n in cases)]
+        per_group = 1  # every reader is given a case
+        if self.estimand.least_cases > 1:
+            per_group = self.design.least_group(self.estimand.least_cases)
+        least = [readers, *(n * per_group for n in cases)]
         why = "the design" if self.estimand.least_cases == 1 else "the figure of merit"
         for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):
             if size < fewest:

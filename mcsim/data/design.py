@@ -81,6 +81,10 @@ class Design(Spec):
         """The fewest readers, absent cases and present cases that leave no group empty."""
         return [self.groups * (1 if paired else modalities) for paired in self.paired]
 
+    def least_group(self, cases: int) -> int:
+        """The fewest cases in a group for the lightest workload to come to so many."""
+        return math.ceil((cases - 0.5) / min(self.workloads))
+
     def spans(self, cell: Cell, names: Sequence[str]) -> np.ndarray:
         """[modality, reader, truth, 2]: the start and stop of the cases read; zeros for none."""
         modalities = len(names)

@@ -13,8 +13,9 @@ from mcsim.simulation.closed_form import closed_form
 from mcsim.simulation.goals import ProbePrecision
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
+from mcsim.simulation.merit_probe import MeritProbe
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.probes import CoefficientProbe, MeritProbe, SiblingProbe
+from mcsim.simulation.probes import CoefficientProbe, SiblingProbe
 from mcsim.simulation.work import Work
 from mcsim.theory import expansion
 from mcsim.theory.normal import Moments
@@ -140,15 +141,20 @@ class Predictor:
         return prediction
 
     def _by_three_terms(self, model: Model) -> list[Prediction]:
-        """Eq. 19 leaves the dependence on the numbers of cases open, so each pair has a probe."""
-        by_cases: dict[tuple[int, int], list[Cell]] = {}
+        """Eq. 19 leaves the dependence on the numbers of cases open, so each pair has a probe.
+
+        Unless the design is crossed, so has each number of readers.
+        """
+        design, estimand = self.swept.design, self.swept.estimand
+        by_sizes: dict[tuple[int, int, int], list[Cell]] = {}
         for cell in self.cells:
-            by_cases.setdefault((cell.n0, cell.n1), []).append(cell)
+            readers = 1 if design.crossed else cell.n_readers
+            by_sizes.setdefault((readers, cell.n0, cell.n1), []).append(cell)
         predictions = []
-        for sizes, cells in by_cases.items():
+        for (readers, n0, n1), cells in by_sizes.items():
             weights = [[(1, 1 / n, 1 / (n * k))] * len(model.pairs) for n, _, _, k in cells]
             predictions.append(Prediction(model, cells, np.array(weights)))
-            self._add_probe(predictions[-1], MeritProbe(Design(), self.swept.estimand), *sizes)
+            self._add_probe(predictions[-1], MeritProbe(design, estimand, readers), n0, n1)
         return predictions
 
     def _add_probe(self, prediction: Prediction, probe: Measurement, n0: int, n1: int) -> None:

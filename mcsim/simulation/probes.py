@@ -16,14 +16,13 @@ from mcsim.data.batch import Batch
 from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import PROBE
-from mcsim.simulation.performance import Performance
 from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import WholeStudies
-from mcsim.theory.expansion import MERIT_TERMS, PART_OF_TERM, TEN
+from mcsim.theory.expansion import PART_OF_TERM, TEN
 
 
-def _shape(model: Model, terms: int) -> tuple[int, int]:
+def probe_shape(model: Model, terms: int) -> tuple[int, int]:
     return 1, len(model.own_layers) + terms * len(model.pairs)
 
 
@@ -34,7 +33,7 @@ class CoefficientProbe(WholeStudies):
     purpose = PROBE
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return _shape(model, len(TEN))
+        return probe_shape(model, len(TEN))
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         for batch, studies in self.batches(supply):
@@ -56,7 +55,7 @@ class SiblingProbe(CoefficientProbe):
     """
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return _shape(model, len(PART_OF_TERM))
+        return probe_shape(model, len(PART_OF_TERM))
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return 2 * super().cost(drawing, model, cell)
@@ -101,39 +100,3 @@ def _sibling_terms(found: Covariances, a: int, b: int, modalities: int) -> np.nd
     others, afresh = five(0, OTHER_READER), five(1, SAME_READER)
     one_reading = five(0, SAME_READER) if a == b else afresh
     return np.concatenate([others, afresh - others, one_reading - afresh])
-
-
-@dataclass(frozen=True)
-class MeritProbe(Performance):
-    """The three terms of Eq. 116, for any estimand."""
-
-    purpose = PROBE
-
-    def shape(self, model: Model) -> tuple[int, int]:
-        return _shape(model, len(MERIT_TERMS))
-
-    def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        n_readers, _, _, k = supply.cell
-        # A block's mean centres its studies. A lone study needs an independent twin for that.
-        copies = 1 if supply.block_studies > 1 else 2
-        samplers = [s for i in range(copies) for s in supply.samplers(Draws(i, i, i))]
-        for window in supply.windows():
-            values = [
-                np.divide(*self.reading_value(sampler, absent, present, slice(None)))
-                for sampler in samplers
-                for _, absent, present in sampler.block(supply.block_studies)
-            ]
-            drawn = np.concatenate(
-                np.reshape(values, (copies, -1, n_readers, k, len(values[0]))), -1
-            )
-            count = drawn.shape[-1]
-            centred = (drawn - drawn.mean(axis=-1, keepdims=True)) * np.sqrt(count / (count - 1))
-            by_reader = centred.mean(axis=2)
-            quantities = list(drawn.mean(axis=(1, 2)))
-            for a, b in supply.model.pairs:
-                same = (by_reader[a] * by_reader[b]).mean(axis=0)
-                overall = by_reader[a].mean(axis=0) * by_reader[b].mean(axis=0)
-                case = (n_readers * overall - same) / (n_readers - 1)
-                noise = centred[a].var(axis=1, ddof=1).mean(axis=0) * (a == b)
-                quantities += [case, same - noise / k - case, noise]
-            yield np.array([quantities])[..., window]

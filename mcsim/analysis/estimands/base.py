@@ -1,7 +1,8 @@
 """What every estimand offers, to simulated and real studies alike."""
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +13,25 @@ from mcsim.analysis.pairs import AUC_TERMS, Terms
 from mcsim.common.fields import Spec
 from mcsim.data.batch import Batch
 
-_SCORES_AT_ONCE = 1 << 22
+_SCORES_AT_ONCE = 1 << 18
+
+
+def _by_cases_read(scores: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each distinct mask of the cases read, and the rows that have it."""
+    read, rows = ~np.isnan(scores), defaultdict(list)
+    for row, mask in enumerate(read):
+        rows[mask.tobytes()].append(row)
+    return [(read[alike[0]], np.array(alike)) for alike in rows.values()]
+
+
+def _by_size(held: np.ndarray, n0: int) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
+    """From counts [resample, case]: the resamples of one size, their cases [resample, place], and
+    how many of those are absent."""
+    sizes = np.stack([held[:, :n0].sum(axis=1), held.sum(axis=1)], axis=1)
+    for absent, total in np.unique(sizes, axis=0):
+        alike = np.flatnonzero((sizes == (absent, total)).all(axis=1))
+        cases = np.tile(np.arange(held.shape[1]), len(alike)).repeat(held[alike].ravel())
+        yield alike, cases.reshape(len(alike), total), absent
 
 
 class Estimand:
@@ -61,19 +80,18 @@ class Estimand:
         return np.array([self.values(a[read0], p[read1]) for a, p, read0, read1 in rows])
 
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
-        """[row, resample], from one study's scores[row, case] with the absent cases first, and
+        """[row, resample], from scores[row, case] with the absent cases first, and
         how often each resample holds each case, counts[case, resample]. NaN if it holds too few."""
         found = np.full((len(scores), counts.shape[1]), np.nan)
-        for row, values in zip(scores, found, strict=True):
-            held = counts.T.astype(int) * ~np.isnan(row)
-            sizes = np.stack([held[:, :n0].sum(axis=1), held.sum(axis=1)], axis=1)
-            for absent, total in np.unique(sizes, axis=0):  # resamples of one size go together
-                if min(absent, total - absent) < self.least_cases:
+        for read, rows in _by_cases_read(scores):
+            for resamples, cases, absent in _by_size(counts.T.astype(int) * read, n0):
+                if min(absent, cases.shape[1] - absent) < self.least_cases:
                     continue
-                alike = np.flatnonzero((sizes == (absent, total)).all(axis=1))
-                for part in np.array_split(alike, -(-len(alike) * total // _SCORES_AT_ONCE)):
-                    drawn = np.tile(row, len(part)).repeat(held[part].ravel()).reshape(-1, total)
-                    values[part] = self.values(*np.split(drawn.T.copy(), [absent]))
+                step = max(1, _SCORES_AT_ONCE // cases.size)
+                for part in np.split(rows, range(step, len(rows), step)):
+                    drawn = scores[part].take(cases, axis=1).reshape(-1, cases.shape[1]).T
+                    values = self.values(drawn[:absent], drawn[absent:])
+                    found[part[:, None], resamples] = values.reshape(len(part), -1)
         return found
 
     def identity(self) -> Any:

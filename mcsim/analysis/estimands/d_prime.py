@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from mcsim.analysis.estimands.base import BuiltInEstimand
 from mcsim.errors import InputError
+
+_ROUNDING = 1e-12
 
 
 class DPrime(BuiltInEstimand):
@@ -34,6 +36,13 @@ class DPrime(BuiltInEstimand):
             )
         return (mean1 - mean0) / np.sqrt((variance0 + variance1) / 2)
 
+    @np.errstate(divide="ignore", invalid="ignore")
+    def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
+        mean0, variance0 = _weighted_mean_and_variance(scores[:, :n0], counts[:n0])
+        mean1, variance1 = _weighted_mean_and_variance(scores[:, n0:], counts[n0:])
+        pooled = (variance0 + variance1) / 2
+        return np.where(pooled > 0, (mean1 - mean0) / np.sqrt(pooled), np.nan)
+
     def rescaled(self, convert: Callable[[float], float]) -> Self:
         return self
 
@@ -43,3 +52,13 @@ def _mean_and_variance(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mean = shifted.mean(axis=0)
     squares = np.einsum("cs,cs->s", shifted, shifted) - len(scores) * mean**2
     return scores[0] + mean, squares / (len(scores) - 1)
+
+
+def _weighted_mean_and_variance(scores: np.ndarray, counts: np.ndarray) -> tuple[Any, Any]:
+    """[row, resample], from scores[row, case] and counts[case, resample]."""
+    read = ~np.isnan(scores)
+    centre = scores.mean(axis=1, where=read, dtype=float, keepdims=True)
+    shifted = np.where(read, scores - centre, 0)
+    size, total, squares = np.array([read, shifted, shifted**2]) @ counts
+    spread = squares - total**2 / size
+    return centre + total / size, spread * (spread > _ROUNDING * squares) / (size - 1)

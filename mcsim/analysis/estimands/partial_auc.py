@@ -7,6 +7,7 @@ import numpy as np
 
 from mcsim.analysis.estimands.base import BuiltInEstimand
 from mcsim.common.fields import Probability
+from mcsim.kernels.ranking.resampled import weighted_partial_areas
 from mcsim.kernels.ranking.roc import partial_areas
 
 
@@ -22,6 +23,14 @@ class PartialAuc(BuiltInEstimand):
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         return partial_areas(absent, present, self.max_fpf)
+
+    def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
+        read = 1.0 * ~np.isnan(scores)
+        absent, present = read[:, :n0] @ counts[:n0], read[:, n0:] @ counts[n0:]
+        orders, limits = (-scores).argsort(), self.max_fpf * absent
+        areas = weighted_partial_areas(scores, orders, n0, counts, limits)
+        with np.errstate(invalid="ignore"):
+            return areas / (absent * present)
 
     def rescaled(self, convert: Callable[[float], float]) -> Self:
         return self

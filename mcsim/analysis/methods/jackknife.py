@@ -51,11 +51,10 @@ def _by_influence(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
 def _by_leaving_out(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
     batch, estimand = estimates.batch, estimates.estimand
     values, patient = estimand.of_rows(batch), np.concatenate(batch.patient_of)
-    without = np.empty((len(values), batch.n_patients, batch.studies))
+    scores = np.vstack([*map(estimates.study, range(batch.studies))])  # all leave out the same
+    without = np.empty((len(scores), batch.n_patients))
     steps = -(-len(patient) * batch.n_patients // _COUNTS_AT_ONCE)
     for left_out in np.array_split(np.arange(batch.n_patients), steps):
-        counts = patient[:, None] != left_out
-        for study in range(batch.studies):
-            scores = estimates.study(study)
-            without[:, left_out, study] = estimand.resampled(scores, batch.absent.shape[1], counts)
-    return values, (without - values[:, None]).transpose(2, 0, 1)
+        counts = 1.0 * (patient[:, None] != left_out)
+        without[:, left_out] = estimand.resampled(scores, batch.absent.shape[1], counts)
+    return values, without.reshape(batch.studies, len(values), -1) - values.T[..., None]

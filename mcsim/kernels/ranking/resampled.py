@@ -1,4 +1,4 @@
-"""The AUC of one study under many weightings of its cases.
+"""The AUC of one study, or part of it, under many weightings of its cases.
 
 Each row is sorted once. A walk up its scores then serves all weightings together, which lie along
 the last axis and so fill the vector lanes.
@@ -39,6 +39,39 @@ def weighted_aucs(
         for lane in range(size):
             aucs[index, lane] = wins[lane] / (passed[lane] * present[lane])
     return aucs
+
+
+@kernel
+def weighted_partial_areas(
+    scores: np.ndarray, orders: np.ndarray, n0: int, weights: np.ndarray, limits: np.ndarray
+) -> np.ndarray:
+    """The area under hits against false alarms, up to limits[row, weighting] false alarms.
+
+    The arguments are as above, but `orders` start at the highest score.
+    """
+    size = weights.shape[1]
+    areas = np.zeros((len(scores), size))
+    alarms, hits, new_alarms, new_hits = np.zeros((4, size))
+    for index in range(len(scores)):
+        row, order, limit, area = scores[index], orders[index], limits[index], areas[index]
+        alarms[:], hits[:], unfinished, place = 0, 0, size, 0
+        while unfinished and place < len(row) and not np.isnan(row[order[place]]):
+            score = row[order[place]]
+            while place < len(row) and row[order[place]] == score:
+                new, weight = new_alarms if order[place] < n0 else new_hits, weights[order[place]]
+                for lane in range(size):
+                    new[lane] += weight[lane]
+                place += 1
+            unfinished = 0
+            for lane in range(size):
+                width = max(min(new_alarms[lane], limit[lane] - alarms[lane]), 0.0)
+                slope = new_hits[lane] / max(new_alarms[lane], 1.0)
+                area[lane] += width * (hits[lane] + slope * width / 2)
+                alarms[lane] += new_alarms[lane]
+                hits[lane] += new_hits[lane]
+                new_alarms[lane] = new_hits[lane] = 0
+                unfinished += alarms[lane] < limit[lane]
+    return areas
 
 
 @kernel

@@ -101,7 +101,8 @@ class Analysed(OptionalMeasurement, WholeStudies):
         if self.estimand.has_covariances:
             further = (0.5 * scores + 5 * (cell.n0 + cell.n1)) * resamples
         else:
-            further = 20.0 * scores * (resamples + (cell.n0 + cell.n1) * ("jackknife" in methods))
+            resamples += (cell.n0 + cell.n1) * ("jackknife" in methods)
+            further = (1 + self.estimand.nanoseconds) * scores * resamples
         further += (
             30 * scores * (len(self.user_code) * len(model.contrasts) + (model.per_patient > 1))
         )
@@ -122,7 +123,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
         if not self.options.fixed_readers:
             readers = max(readers, 2 * readers // self.design.groups)
         least_read = model.per_patient + self.estimand.least_cases  # which makes two patients
-        per_group = math.ceil((least_read - 0.5) / min(self.design.workloads))
+        per_group = self.design.least_group(least_read)
         least = [readers, *(n * per_group for n in cases)]
         for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):
             if size < fewest:
