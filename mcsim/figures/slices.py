@@ -103,6 +103,8 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
         return _cell_positions(ax, values)
     ax.set_xlabel(", ".join(_NAMES[axis]) if axis in _NAMES else text(words.axis_words(axis), 44))
     if is_numeric(values) and not evenly:
+        if values.dtype.kind != "f" and ax.get_xscale() == "linear":
+            ax.locator_params("x", integer=True, min_n_ticks=1)
         if axis in _NAMES or values.max() >= 30 * values.min():
             log_axis(ax.xaxis, values, ticks=True)
         return values.values

@@ -25,7 +25,7 @@ _KEYS = {
     "readers.steps": "steps of the chain",
     "noise": "internal noise",
     "noise.df": "degrees of freedom of the noise",
-    "design.groups": "groups of the split plot",
+    "design.groups": "split-plot groups",
     "merit": "figure of merit",
     "merit.max_fpf": "largest false-positive fraction",
     "analysis.alpha": "significance level",

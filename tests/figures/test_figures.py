@@ -97,6 +97,11 @@ def test_between_the_cells_the_line_is_the_formula(axis, values):
     assert np.interp(3, x[[0, -1]], y[[0, -1]]) != pytest.approx(between, rel=0.1)
 
 
+def test_a_count_has_whole_ticks():
+    ax = figures.variance(predict(n_readers=4, axes={"design.groups": [1, 2, 4]})).axes[0]
+    assert [tick for tick in ax.get_xticks() if 0.5 < tick < 4.5] == [1, 2, 3, 4]
+
+
 def test_two_results_share_axes_and_panels_get_letters():
     axes = figures.page(2, 2, 3, height_ratios=(3, 1))
     figures.variance(run(n0=[4, 8]), axes[:, 0], label="few", color="purple", title=False)

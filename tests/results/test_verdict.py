@@ -9,7 +9,7 @@ from mcsim.simulation.tally import Tally
 
 @pytest.fixture(scope="module")
 def example():
-    return mcsim.run(ROOT / "configs/roe_metz.yaml", overrides={"sweep.n_readers": [1, 5]})
+    return mcsim.run(ROOT / "configs/roe_metz.yaml", overrides={"sweep.n_readers": [1, 5]}, jobs=1)
 
 
 def test_the_example_agrees(example):
