@@ -61,6 +61,9 @@ def studies():
     for size in [(5, 50, 50, 1), (7, 13, 311, 1), (20, 100, 100, 1)]:
         rate = studies_per_second(size, model=TWO, analysis=True)
         report(f"drawing and analysing two modalities at {size}", f"{1e6 / rate:,.1f} µs a study")
+    partial = {"merit": {"kind": "partial_auc", "max_fpf": 0.2}, "design": {"groups": 2}}
+    rate = studies_per_second((6, 50, 50, 1), model=TWO, analysis=True, **partial)
+    report("the same at (6, 50, 50, 1), a split plot's partial AUC", f"{1e6 / rate:,.0f} µs")
     clustered = TWO.describe()
     clustered["cases"] |= {"kind": "clustered", "correlation": 0.5}
     for what, options in {
