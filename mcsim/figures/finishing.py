@@ -143,8 +143,9 @@ def _finish(figure: Figure, drawing: _Drawing, look: dict[str, Any]) -> None:
         elif title is True and any(artist in before for artist in (*ax.lines, *ax.containers)):
             heading = heading.partition("\n")[2]  # the name of one result would mislead
         above = _legend_heights[ax] = _legend(ax, ax in drawing.beside, explained)
-        # Long names along y push the panel to the right, where a centred title would not fit.
-        place = {"x": 1, "ha": "right"} if _y_names(ax) > _SHORT_NAME else {}
+        # Long names along y push the panel to the right, where a long title cannot be centred.
+        longest = max(map(len, heading.split("\n")))
+        place = {"x": 1, "ha": "right"} if min(_y_names(ax), longest) > _SHORT_NAME else {}
         ax.set_title(heading, **place)
         needed[_row(ax)] = max(needed.get(_row(ax), 0), above + _LEGEND_ROW * heading.count("\n"))
     _level_titles(figure)
