@@ -39,18 +39,11 @@ def validated(spec: type[_S], **arguments: Any) -> _S:
     try:
         return spec.model_validate(arguments)
     except ValidationError as error:
-        raise InputError(
-            "\n".join(
-                ": ".join(
-                    [
-                        keyword(str(keys[0])),
-                        *(key for key in keys[1:] if isinstance(key, str)),
-                        text,
-                    ]
-                )
-                for keys, text in problems(error)
-            )
-        ) from None
+        lines = []
+        for (name, *inner), text in problems(error):
+            keys = [key for key in inner if isinstance(key, str)]
+            lines.append(": ".join([keyword(str(name)), *keys, text]))
+        raise InputError("\n".join(lines)) from None
 
 
 def picked(spec: type[_S], arguments: dict[str, Any]) -> _S:

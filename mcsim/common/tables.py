@@ -23,9 +23,9 @@ def formatted(value: Any, number_format: str) -> str:
     """A number, an interval as a list of two, or a dash for None."""
     if isinstance(value, list):
         return " to ".join(format(end, number_format) for end in value)
-    return (
-        "-" if value is None else value if isinstance(value, str) else format(value, number_format)
-    )
+    if isinstance(value, str):
+        return value
+    return "-" if value is None else format(value, number_format)
 
 
 def with_error(value: float, se: float) -> str:

@@ -79,9 +79,7 @@ class Setup(_Measured):
         for measurement in self.measurements:
             measurement.check(self.model, smallest, largest)
         readers, *cases = self.design.least_sizes(len(self.model.own_layers))
-        per_group = 1  # every reader is given a case
-        if self.estimand.least_cases > 1:
-            per_group = self.design.least_group(self.estimand.least_cases)
+        per_group = self.design.least_group(self.estimand.least_cases)
         least = [readers, *(n * per_group for n in cases)]
         why = "the design" if self.estimand.least_cases == 1 else "the figure of merit"
         for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):

@@ -17,6 +17,11 @@ class Labels(NamedTuple):
     def at(self, row: int) -> str:
         return self.names[self.codes[row]]
 
+    @property
+    def blank(self) -> np.ndarray:
+        """[row]"""
+        return (self.names == "")[self.codes]
+
 
 def first_row(mask: np.ndarray) -> int | None:
     """The first position at which it is true, if any."""

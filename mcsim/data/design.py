@@ -11,7 +11,12 @@ from mcsim.common import limits
 from mcsim.common.fields import Positive, Spec, Text, as_list, whole, within
 from mcsim.data.batch import Layout
 
-_POOLS = "readers", "absent cases", "present cases"
+_OTHER_CASES = {
+    (False, False): "cases",
+    (False, True): "absent cases",
+    (True, False): "present cases",
+}
+"""By whether the absent and the present cases are paired."""
 
 
 class Cell(NamedTuple):
@@ -65,25 +70,35 @@ class Design(Spec):
 
     @property
     def description(self) -> str:
-        unpaired = [what for what, paired in zip(_POOLS, self.paired, strict=True) if not paired]
-        parts = [f"{'crossover' if self.crossover else 'split plot'} of {self.groups} groups"] * (
-            self.groups > 1
-        )
-        parts += [
-            f"other {' and '.join(unpaired)} in each modality".replace(
-                "absent cases and present ", ""
+        parts = []
+        if self.groups > 1:
+            parts.append(
+                f"{'crossover' if self.crossover else 'split plot'} of {self.groups} groups"
             )
-        ] * bool(unpaired)
-        parts += ["unequal workloads"] * (min(self.workloads) < 1)
+        unpaired = [] if self.paired_readers else ["readers"]
+        if cases := _OTHER_CASES.get((self.paired_absent, self.paired_present)):
+            unpaired.append(cases)
+        if unpaired:
+            parts.append(f"other {' and '.join(unpaired)} in each modality")
+        if min(self.workloads) < 1:
+            parts.append("unequal workloads")
         return ", ".join(parts) or "fully crossed"
 
     def least_sizes(self, modalities: int) -> list[int]:
         """The fewest readers, absent cases and present cases that leave no group empty."""
         return [self.groups * (1 if paired else modalities) for paired in self.paired]
 
+    def least_analysed_readers(self, modalities: int, fixed: bool) -> int:
+        """Random readers also need two in each modality."""
+        readers = self.least_sizes(modalities)[0]
+        return readers if fixed else max(readers, 2 * readers // self.groups)
+
     def least_group(self, cases: int) -> int:
-        """The fewest cases in a group for the lightest workload to come to so many."""
-        return math.ceil((cases - 0.5) / min(self.workloads))
+        """The fewest cases in a group for the lightest workload to come to so many.
+
+        Every reader is given one.
+        """
+        return math.ceil((cases - 0.5) / min(self.workloads)) if cases > 1 else 1
 
     def spans(self, cell: Cell, names: Sequence[str]) -> np.ndarray:
         """[modality, reader, truth, 2]: the start and stop of the cases read; zeros for none."""

@@ -8,9 +8,8 @@ import pandas as pd
 from mcsim.data.cells import labels
 from mcsim.data.columns import role_of
 from mcsim.data.table import Table
+from mcsim.data.values import MOST_LEVELS
 from mcsim.errors import InputError, again_with
-
-_MOST_LEVELS = 15
 
 
 def _varies_by_case_alone(table: Table, column: pd.Series) -> bool:
@@ -27,7 +26,7 @@ def _score_columns(table: Table) -> list[str]:
             numbers = pd.to_numeric(pd.Series(names).str.replace(",", "."), errors="coerce")
             if numbers.notna().mean() >= 0.5:
                 numeric.append(name)
-            elif len(names) <= _MOST_LEVELS:
+            elif len(names) <= MOST_LEVELS:
                 worded.append(name)
     return numeric or worded
 

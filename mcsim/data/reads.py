@@ -18,21 +18,24 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|DIV/0!|REF!|VALUE!|NUM!|NULL!|SPI
 _ONLY = "1"  # the name of the modality, or the reading, if there is no such column
 
 
+def states_truth(reader: Labels) -> np.ndarray:
+    """[row]: whether its reader marks it as one that states a truth."""
+    return np.array([name.casefold() in TRUTH_READERS for name in reader.names], bool)[reader.codes]
+
+
 class Reads:
     def __init__(self, table: Table, positive: Sequence[str] | None = None) -> None:
         self.table, self.cells = table, table.cells
         roles = [role for role in self.cells if role not in ("truth", "score")]
         self.ids = {role: labels(self.cells[role]) for role in roles}
-        blank = {role: (found.names == "")[found.codes] for role, found in self.ids.items()}
+        blank = {role: found.blank for role, found in self.ids.items()}
         empty = np.logical_and.reduce(list(blank.values()))
         for role in self.cells.columns.difference(roles):
-            rest = labels(self.cells[role][empty])
-            empty[empty] = (rest.names == "")[rest.codes]
+            empty[empty] = labels(self.cells[role][empty]).blank
         blank.pop("patient", None)
         if table.truth_in_rows:  # which need no modality
-            reader = self.ids["reader"]
-            is_truth = np.array([name.casefold() in TRUTH_READERS for name in reader.names])
-            blank |= {r: blank[r] & ~is_truth[reader.codes] for r in blank.keys() - {"case"}}
+            is_read = ~states_truth(self.ids["reader"])
+            blank |= {role: blank[role] & is_read for role in blank.keys() - {"case"}}
         for role, is_blank in blank.items():
             if (row := first_row(is_blank & ~empty)) is not None:
                 raise self.fault(
@@ -94,8 +97,7 @@ class Reads:
         reader, case = self.ids["reader"], self.ids["case"]
         stating, column = np.ones(len(self.cells), bool), "truth"
         if self.table.truth_in_rows:
-            marks = np.array([name.casefold() in TRUTH_READERS for name in reader.names])
-            stating, column = marks[reader.codes], "score"
+            stating, column = states_truth(reader), "score"
         rows, stated = (
             np.flatnonzero(stating),
             values.truths(self.table, self.cells[column][stating], positive),

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from mcsim.data.cells import labels
 from mcsim.data.columns import role_of
 from mcsim.data.diagnosis import lacking
 from mcsim.data.options import TableOptions
-from mcsim.data.reads import TRUTH_READERS
+from mcsim.data.reads import TRUTH_READERS, states_truth
 from mcsim.data.table import Table
 from mcsim.errors import InputError, again_with, keyword, suggestion
 
@@ -70,9 +69,7 @@ def _checked(table: Table, options: TableOptions, has_sheets: bool) -> Table:
             raise lacking(table, role, str(mapped.get(role, role)), has_sheets)
     if "truth" in table.cells or table.truth_in_rows:
         return table
-    if np.isin(
-        [name.casefold() for name in labels(table.cells["reader"]).names], TRUTH_READERS
-    ).any():
+    if states_truth(labels(table.cells["reader"])).any():
         return replace(table, truth_in_rows=True)
     return table
 
@@ -116,5 +113,4 @@ def one_table(name: str, files: Files, options: TableOptions) -> Table:
 
 def _without_empty_rows(table: Table) -> Table:
     """They no longer look empty, once they have been given a reader or a modality."""
-    own = [labels(table.cells[role]) for role in ("case", "score")]
-    return table.rows(~np.logical_and(*((found.names == "")[found.codes] for found in own)))
+    return table.rows(~(labels(table.cells["case"]).blank & labels(table.cells["score"]).blank))

@@ -49,8 +49,7 @@ def with_truths(table: Table, key: Table, positive: Sequence[str] | None) -> Tab
         )
     rows, has_case = first[places.get_indexer(cases)], (cases != "").to_numpy()
     if "truth" in table.cells:
-        own = labels(table.cells["truth"])
-        given = has_case & (own.names != "")[own.codes]
+        given = has_case & ~labels(table.cells["truth"]).blank
         other = values.truths(table, table.cells["truth"][given], positive if given.any() else None)
         if (row := first_row(other != truths[rows[given]])) is not None:
             raise table.fault(

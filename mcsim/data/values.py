@@ -19,7 +19,7 @@ _TRUTHS = (
     {"1", "true", "yes", "y", "present", "positive", "pos", "abnormal", "diseased"}
     | {"malignant", "cancer", "signalpresent"},
 )
-_MOST_LEVELS = 15
+MOST_LEVELS = 15
 _PLAIN_SIGNS = str.maketrans("−－．", "--.")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 _DOTTED = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
@@ -143,7 +143,7 @@ def scores(table: Table, column: pd.Series) -> np.ndarray:
         except ValueError:
             hint = "write it as 1234.5" if "," in text else "leave a missing one blank or NA"
             cause = f"the score '{found.names[code][:40]}' is not clearly a number; {hint}"
-            if "," not in text and len(written) <= _MOST_LEVELS:
+            if "," not in text and len(written) <= MOST_LEVELS:
                 names = [n for n in in_natural_order(found).names if n.casefold() not in MISSING]
                 cause += (
                     f". If these are ratings, list them lowest first, as in "

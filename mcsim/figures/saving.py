@@ -3,7 +3,8 @@
 import io
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,13 @@ _METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Identifier": blank_seal("figure")},
     "png": {"Comment": blank_seal("figure")},
 }
+
+
+@contextmanager
+def _rendering() -> Iterator[None]:
+    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG keeps such text as text
+        yield
 
 
 def figure_paths(stem: PathLike, formats: Iterable[str] | None) -> list[Path]:
@@ -65,8 +73,7 @@ def save(
     paths = figure_paths(stem, formats)
     for path in paths:
         claim(path, "figure", force)
-    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG keeps such text as text
+    with _rendering():
         for path in paths:
             kind = path.suffix[1:].lower()
             with writing(path, "figure", force) as draft:
@@ -78,7 +85,6 @@ def save(
 def as_svg(figure: Figure) -> bytes:
     """For a page."""
     buffer = io.BytesIO()
-    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with _rendering():
         figure.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()

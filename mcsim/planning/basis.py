@@ -12,7 +12,7 @@ from mcsim.analysis.estimands.rates import Sensitivity, Specificity
 from mcsim.data.design import Design
 from mcsim.errors import InputError, keyword
 from mcsim.planning.twin import Twin
-from mcsim.planning.weights import pair_factors
+from mcsim.theory.expansion import pair_factors
 from mcsim.theory.normal import Moments
 
 

@@ -10,8 +10,8 @@ from mcsim.analysis.inference import Inference
 from mcsim.common import limits
 from mcsim.data.design import Design, present_cases
 from mcsim.planning.basis import Basis, Endpoint, estimand_of
-from mcsim.planning.weights import by_cases, fixed_pairs, pair_factors, unit_weights
-from mcsim.theory.expansion import weights
+from mcsim.planning.weights import by_cases, fixed_pairs, unit_weights
+from mcsim.theory.expansion import pair_factors, weights
 
 _SEARCHED = np.unique(np.geomspace(2, limits.CASES, 166).astype(int))
 _NEXT_TO_NOTHING = 1e-30
@@ -38,14 +38,12 @@ class Planned:
     @property
     def least_sizes(self) -> list[int]:
         """The fewest readers, absent cases and present cases that can be analysed."""
-        readers, *cases = self.design.least_sizes(len(self.basis.modalities))
+        modalities = len(self.basis.modalities)
+        cases = self.design.least_sizes(modalities)[1:]
         patient = max(self.basis.per_patient, *np.round(self.basis.cases_a_patient).astype(int))
         least = np.ceil(np.multiply(cases, 2 * patient) / min(self.design.workloads)).astype(int)
         least *= np.any(self.prevalence < 1), np.any(self.prevalence > 0)
-        return [
-            readers if self.fixed_readers else max(readers, 2 * readers // self.design.groups),
-            *least.tolist(),
-        ]
+        return [self.design.least_analysed_readers(modalities, self.fixed_readers), *least.tolist()]
 
     def split(self, total: Any) -> tuple[Any, Any]:
         _, absent, present = self.least_sizes

@@ -68,6 +68,8 @@ def sized(planned: Planned, request: SizeRequest) -> Sizing:
     sizing = Sizing(variables, coords, _attrs(planned))
     if request.cost:
         sizing.update(_with_check(planned, request, costs(planned, request)))
+        cheapest = planned.with_groups(sizing["cheapest_groups"].item())
+        sizing.attrs["cheapest_design"] = cheapest.design.description
     return sizing.assign_attrs(report=str(sizing))
 
 

@@ -1,7 +1,6 @@
 """A sizing as sentences and tables."""
 
 import json
-import re
 from typing import Any
 
 import numpy as np
@@ -136,14 +135,15 @@ def assumptions_table(sizing: xr.Dataset) -> Table | None:
     return labelled("Assumed", labels, {"value": [f"{value:.3g}" for value in assumed.values()]})
 
 
+def _cheapest_values(sizing: xr.Dataset) -> dict[str, Any]:
+    names = [name for name in map(str, sizing) if name.startswith("cheapest_")]
+    return {name.removeprefix("cheapest_"): sizing[name].item() for name in names}
+
+
 def cheapest(sizing: xr.Dataset) -> str | None:
     if "cheapest_cost" not in sizing:
         return None
-    best = {
-        str(name).removeprefix("cheapest_"): v.item()
-        for name, v in sizing.items()
-        if str(name).startswith("cheapest_")
-    }
+    best = _cheapest_values(sizing)
     groups = f" in {best['groups']} groups" * (best["groups"] > 1)
     sentence = (
         f"The cheapest design has {best['readers']} readers{groups} and "
@@ -179,29 +179,12 @@ def protocol_paragraph(sizing: xr.Dataset) -> str:
     if rows.empty and "cheapest_cost" not in sizing:
         return "No number of cases reaches the target with these readers."
     names, measure = json.loads(attrs["modalities"]), attrs["measure"]
-    design, prevalence = attrs["design"], attrs["prevalence"]
     if "cheapest_cost" in sizing:
-        row = pd.Series(
-            {str(k).removeprefix("cheapest_"): v.item() for k, v in sizing.items() if not v.dims}
-        )
+        row, design = pd.Series(_cheapest_values(sizing)), attrs["cheapest_design"]
         readers, total, prevalence = row["readers"], row["cases"], row["prevalence"]
-        if row["groups"] != attrs["groups"]:
-            rest = re.sub(r"^(fully crossed|split plot of \d+ groups)(, )?", "", design)
-            design = (
-                ", ".join(
-                    filter(
-                        None,
-                        [
-                            f"split plot of {row['groups']:.0f} groups" * int(row["groups"] > 1),
-                            rest,
-                        ],
-                    )
-                )
-                or "fully crossed"
-            )
     else:
-        row = rows.iloc[len(rows) // 2]
-        readers, total = row.name, row["cases_needed"]
+        row, design = rows.iloc[len(rows) // 2], attrs["design"]
+        readers, total, prevalence = row.name, row["cases_needed"], attrs["prevalence"]
     goal = f"{attrs['target']:.0%} power {aim(sizing)}, in a test that is {_sides(attrs)}"
     if measure == "width":
         goal = (

@@ -24,9 +24,9 @@ from mcsim.planning.weights import (
     TEN_OF_TERM,
     by_cases,
     fixed_pairs,
-    pair_factors,
     unit_weights,
 )
+from mcsim.theory.expansion import pair_factors
 from mcsim.theory.normal import Moments
 
 
@@ -56,7 +56,7 @@ class Target:
         weights = unit_weights(self.design, self.names, n_readers, k, per_patient)
         weights = weights * by_cases(n0 / sizes[0], n1 / sizes[1], count := weights.shape[-1])
         by_pair = (weights * np.nan_to_num(terms[:, :count])) @ np.eye(10)[TEN_OF_TERM[:count]]
-        return np.array([*map(pair_factors, self.contrasts)]) @ by_pair
+        return pair_factors(self.contrasts) @ by_pair
 
     def tested_variances(self) -> np.ndarray:
         """[contrast]: as Hillis's test takes them, with a negative part for the cases cut off."""
@@ -65,7 +65,7 @@ class Target:
         weights = weights * by_cases(n0 / self.cases_a_patient[0], n1 / self.cases_a_patient[1], 10)
         parts = variance_weights(weights, fixed_pairs(self.names, self.design.algorithm, False))[:2]
         by_pair = (np.array(parts) * np.nan_to_num(self.moments.terms)).sum(axis=-1)
-        return (by_pair @ np.transpose([*map(pair_factors, self.contrasts)])).clip(0).sum(axis=0)
+        return (by_pair @ pair_factors(self.contrasts).T).clip(0).sum(axis=0)
 
 
 def as_rate(target: Target, truth: int) -> Target:

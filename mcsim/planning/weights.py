@@ -21,12 +21,6 @@ _BY_PRESENT = np.isin(TEN_OF_TERM, [1, 2, 5, 6, 8, 9])
 _CASES_A_PART = 1000
 
 
-def pair_factors(contrast: np.ndarray) -> np.ndarray:
-    """[pair of modalities]: how often its covariance enters the contrast's variance."""
-    a, b = np.triu_indices(len(contrast))
-    return contrast[a] * contrast[b] * np.where(a == b, 1, 2)
-
-
 def fixed_pairs(names: tuple[str, ...], algorithm: str | None, everyone: bool) -> np.ndarray:
     """[pair of modalities]: whether the readers of either are fixed."""
     is_fixed = np.array([everyone or name == algorithm for name in names])

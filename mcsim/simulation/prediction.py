@@ -61,8 +61,7 @@ class Prediction:
     @cached_property
     def _pair_factors(self) -> np.ndarray:
         """[contrast, pair]: how often each covariance enters each contrast's variance."""
-        contrasts, (a, b) = self.model.contrast_matrix, self.model.pairs.T
-        return contrasts[:, a] * contrasts[:, b] * np.where(a == b, 1, 2)
+        return expansion.pair_factors(self.model.contrast_matrix)
 
     def loadings(self, weights: np.ndarray, mean: float = 0) -> np.ndarray:
         """[..., contrast, quantity], for weights[..., pair, term] and a multiple of the mean."""

@@ -38,6 +38,8 @@ def _interval(ends: tuple[np.ndarray, np.ndarray]) -> list[float | None] | None:
 class Entries:
     def __init__(self, study: Study, request: Request, cut: float | None) -> None:
         self.study, self.request, self._layout = study, request, study.batch.layout
+        modalities = range(len(study.modalities))
+        self._fixed = [m for m in modalities if request.fixed_readers or m in study.algorithms]
         self._tests: dict[tuple[int, bytes], Inference] = {}
         rates = [] if cut is None else [Sensitivity(threshold=cut), Specificity(threshold=cut)]
         self.rates = {
@@ -75,19 +77,15 @@ class Entries:
         if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
             raise InputError(f"{self.study.name}: for this figure of merit, {fault}")
 
-    def _is_fixed(self, modality: int) -> bool:
-        return self.request.fixed_readers or modality in self.study.algorithms
-
     def _contrast(self, a: int, b: int | None = None) -> np.ndarray:
         unit = np.eye(len(self.study.modalities))
         return unit[a] if b is None else unit[a] - unit[b]
 
     def _infer(self, estimates: Estimates, contrast: np.ndarray) -> Inference:
         if (key := (id(estimates), contrast.tobytes())) not in self._tests:
-            fixed = list(filter(self._is_fixed, range(len(contrast))))
             if isinstance(self.method, UserMethod):
-                self.method.try_on(estimates, contrast, fixed)
-            self._tests[key] = method_function(self.method)(estimates, contrast, fixed)
+                self.method.try_on(estimates, contrast, self._fixed)
+            self._tests[key] = method_function(self.method)(estimates, contrast, self._fixed)
         return self._tests[key]
 
     def _covariances(self, estimates: Estimates) -> Covariances:
@@ -125,8 +123,7 @@ class Entries:
         entry["negative_variance"] = (entry["variance"] or 0) < 0
         values, parts = np.full((13, 1), np.nan), np.full((7, 1), np.nan)
         if self.main and isinstance(self.main.estimand, Auc):
-            fixed = list(filter(self._is_fixed, range(len(contrast))))
-            unbiased = METHODS["unbiased"](self.main, contrast, fixed)
+            unbiased = METHODS["unbiased"](self.main, contrast, self._fixed)
             values = coefficients(self.main.covariances, contrast)
             parts = contributions(self.main.covariances, contrast, unbiased.variance)
         for name, terms in {"alpha": ALPHA, "beta": BETA, "delta": DELTA}.items():
@@ -192,7 +189,7 @@ class Entries:
             own |= {"auc": own["estimate"], **self._case_counts(layout.unit == unit)}
             own["readings"] = int(layout.readings[unit])
         sizes = {"n_readers": len(readers), **self._case_counts(layout.modality == index)}
-        kind = {"fixed_readers": self._is_fixed(index)}
+        kind = {"fixed_readers": index in self._fixed}
         return {"auc": entry["estimate"], **entry, **sizes, **kind, "readers": readers}
 
     def difference(self, a: int, b: int) -> dict[str, Any]:

@@ -16,6 +16,13 @@ def _kind_alone(merit: Any) -> Any:
     return {"kind": merit} if isinstance(merit, str) else merit
 
 
+def numeric_threshold(threshold: Any) -> float:
+    try:
+        return real(threshold)
+    except ValueError as error:
+        raise InputError(f"{keyword('threshold')}: {error}") from None
+
+
 class Request(Spec):
     """`mcsim.analyze` explains each."""
 
@@ -38,10 +45,7 @@ class Request(Spec):
                 f"{study.name}: its reads are yes or no, and need no {keyword('threshold')}"
             )
         if not study.levels:
-            try:
-                return real(self.threshold)
-            except ValueError as error:
-                raise InputError(f"{keyword('threshold')}: {error}") from None
+            return numeric_threshold(self.threshold)
         names, wanted = [level.casefold() for level in study.levels], cell_text(self.threshold)
         if wanted.casefold() not in names:
             hint = suggestion(wanted, study.levels)

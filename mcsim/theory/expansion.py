@@ -127,6 +127,13 @@ def design_weights(spans: np.ndarray, k: int, per_patient: int = 1) -> np.ndarra
     return np.array([[between(a, b) for b in range(len(spans))] for a in range(len(spans))])
 
 
+def pair_factors(contrasts: np.ndarray) -> np.ndarray:
+    """[..., pair of modalities]: how often its covariance enters the variance of each of
+    contrasts[..., modality]."""
+    a, b = np.triu_indices(contrasts.shape[-1])
+    return contrasts[..., a] * contrasts[..., b] * np.where(a == b, 1, 2)
+
+
 def by_readers(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From the weights in a covariance of means over readers, those in the mean covariance over
     cases of one reader's two estimates, and of two readers'. NaN if there is no such pair."""

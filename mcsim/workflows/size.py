@@ -163,17 +163,13 @@ def _is_table(source: Any) -> bool:
 
 def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basis:
     is_table, is_analysis = _is_table(source), isinstance(source, Analysis)
-    own = (
-        _WITHOUT_SOURCE
-        if source is None
-        else TableOptions.model_fields
-        if is_table
-        else []
-        if is_analysis
-        else ["overrides"]
-    )
-    for name in (*TableOptions.model_fields, "overrides", *_WITHOUT_SOURCE):
-        if name not in own and arguments[name] is not None:
+    applies = {
+        **dict.fromkeys(TableOptions.model_fields, is_table),
+        "overrides": not (source is None or is_table or is_analysis),
+        **dict.fromkeys(_WITHOUT_SOURCE, source is None),
+    }
+    for name, is_allowed in applies.items():
+        if not is_allowed and arguments[name] is not None:
             where = "without a source" if source is None else "to this source"
             raise InputError(f"{keyword(name)} does not apply {where}")
     if source is None:

@@ -47,7 +47,7 @@ def test_every_distribution_is_drawn_as_its_cdf_says(name, shapes):
     values, expected = look_up(table.exact, words), (words + 0.5) / 2**32
     allowed = np.clip(5e-4 * np.minimum(expected, 1 - expected), 1e-8, 5e-7)
     # SciPy's integral for a stable law errs by up to 1e-3. The next tests check ours.
-    highest = (spec(frozen) if name == "levy_stable" else frozen).cdf(values)
+    highest = (stable_cdf(*shapes) if name == "levy_stable" else frozen.cdf)(values)
     lowest = highest - frozen.pmf(values) if table.stepped else highest
     assert ((lowest - allowed <= expected) & (expected <= highest + allowed)).all()
 

@@ -289,7 +289,8 @@ def test_formula_power_is_near_simulated_power():
 def test_the_command(tmp_path):
     outcome = cli("analyze", PILOT, "--json", "--threshold", 3, "--margin", 0.05, "-o", "figures")
     assert json.loads(outcome.stdout) == mcsim.analyze(PILOT, threshold=3, margin=0.05)
-    assert {path.name for path in tmp_path.glob("figures/*.pdf")} > {"roc.pdf", "variance.pdf"}
+    drawn = {"roc", "variance", "forest", "forest_sensitivity", "forest_specificity", "reads"}
+    assert {path.stem for path in tmp_path.glob("figures/*.pdf")} == drawn
     assert "new is not inferior to standard" in cli("analyze", PILOT, "--margin", 0.05).stdout
     assert "alpha: must be strictly between 0 and 1" in cli("analyze", PILOT, "--alpha", 5).stderr
 

@@ -22,6 +22,11 @@ class StudyFile:
     def sheets(self) -> Sheets:
         return read_sheets(self.path, values=True)
 
+    @cached_property
+    def formulas(self) -> Sheets:
+        """The same with formulas in place of their values."""
+        return read_sheets(self.path, values=False)
+
     @property
     def is_workbook(self) -> bool:
         return self.path.suffix.lower() in (".xlsx", ".xlsm")

@@ -7,7 +7,6 @@ import pandas as pd
 
 from mcsim.data.columns import HEADER_WITHIN, Columns, plain_name
 from mcsim.data.formats.file import StudyFile
-from mcsim.data.formats.sheets import read_sheets
 from mcsim.data.table import Table
 from mcsim.errors import InputError, suggestion
 
@@ -63,7 +62,7 @@ def sheet_table(file: StudyFile, title: str, columns: Columns) -> Table:
         *columns.candidates(header).get("score", ()),
     ]
     if blank := [(row, score) for score in scores for row in cells.index[cells[score] == ""]]:
-        formulas = read_sheets(file.path, values=False)[title]
+        formulas = file.formulas[title]
         for row, score in blank:
             if formulas[row - 1][score] and '""' not in formulas[row - 1][score]:
                 raise table.fault(

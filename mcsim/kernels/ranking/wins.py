@@ -20,9 +20,7 @@ from mcsim.kernels.ranking.transpose import as_rows
 from mcsim.kernels.simd import LANES
 
 _MOST_CASES_IN_LANES = 1 << 18
-_MOST_PAIRS_ROUNDED = (
-    1 << 24
-)  # with more, rounded keys tie in most studies, which are counted twice
+_MOST_PAIRS_ROUNDED = 1 << 24  # with more, rounded keys tie in most studies
 _MOST_THRESHOLDS_TO_COUNT = 12
 _MOST_CASES_TO_SEARCH = 30
 _FEWEST_CASES_IN_BUCKETS = 1 << 13

@@ -20,7 +20,7 @@ from pydantic import (
 
 from mcsim.common.fields import File, KeyProblem, Positive, Real, Spec, refuse_unknown, within
 from mcsim.errors import InputError, suggestion
-from mcsim.model.distributions.inversion import WORD
+from mcsim.model.distributions.inversion import WORD, Cdf
 from mcsim.model.distributions.score_file import read_scores
 from mcsim.model.distributions.stable import stable_cdf, stable_shift, stable_table
 from mcsim.model.distributions.tables import Table
@@ -81,6 +81,10 @@ def _families() -> dict[str, Any]:
     return {name: item for name, item in vars(stats).items() if isinstance(item, kinds)}
 
 
+def _on_a_line(name: str) -> Any:
+    return _families()[_CIRCULAR.get(name, name)]
+
+
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Building a table explores far tails, where SciPy has much to warn of. The check decides."""
@@ -102,7 +106,7 @@ def _atoms(frozen: Any) -> Table | None:
 
 @lru_cache(maxsize=256)
 def _scipy_table(name: str, shapes: tuple[float, ...]) -> Table | None:
-    family = _families()[_CIRCULAR.get(name, name)]
+    family = _on_a_line(name)
     with _quietly():
         try:
             if name == _STABLE:
@@ -162,19 +166,17 @@ class ScipyDistribution(Distribution):
             loc += stable_shift(self.shapes[0], self.shapes[1], scale)
         return loc, scale
 
-    @cached_property
-    def _unplaced(self) -> Any:
-        return _families()[_CIRCULAR.get(self.name, self.name)](*self.shapes)
-
-    def cdf(self, x: np.ndarray) -> np.ndarray:
+    def cdf(self) -> Cdf:
         """Of loc + scale·X, where X is continuous and has a table."""
-        cdf = stable_cdf(*self.shapes) if self.name == _STABLE else self._unplaced.cdf
-        loc, scale = self.loc_and_scale
-        return cdf((x - loc) / scale)
+        is_stable, (loc, scale) = self.name == _STABLE, self.loc_and_scale
+        unplaced = (
+            stable_cdf(*self.shapes) if is_stable else _on_a_line(self.name)(*self.shapes).cdf
+        )
+        return lambda x: unplaced((x - loc) / scale)
 
     @property
     def support(self) -> np.ndarray:
-        return _placed(self, np.array(self._unplaced.support()))
+        return _placed(self, np.array(_on_a_line(self.name).support(*self.shapes)))
 
     @property
     def table(self) -> Table | None:
@@ -308,9 +310,10 @@ class Mixture(_Shifted):
             [_placed(part, part.table.quantiles[[0, 100, 512, -100, -1]]) for part in parts]
         )
         ends = [end for part in parts for end in part.support]
+        cdfs = [part.cdf() for part in parts]
 
         def cdf(x: np.ndarray) -> np.ndarray:
-            return np.sum([w * part.cdf(x) for w, part in zip(weights, parts, strict=True)], axis=0)
+            return np.sum([w * own(x) for w, own in zip(weights, cdfs, strict=True)], axis=0)
 
         with _quietly():
             return Table.of_cdf(cdf, landmarks, (min(ends), max(ends)))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.common.fields import real
 from mcsim.data.design import Design
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.request import Assumptions, SizeRequest
 from mcsim.planning.twin import Twin, composed
 from mcsim.planning.weights import EXCHANGED
+from mcsim.studies.request import numeric_threshold
 from mcsim.theory.normal import Moments, reader_variance
 
 
@@ -85,10 +85,7 @@ def _twin(
 def _expected_rates(auc: float, threshold: object) -> dict[str, float]:
     """On the binormal curve with equal variances: at a threshold, or where the two are equal."""
     separation = NormalDist().inv_cdf(auc) * 2**0.5
-    try:
-        cut = separation / 2 if threshold is None else real(threshold)
-    except ValueError as error:
-        raise InputError(f"{keyword('threshold')}: {error}") from None
+    cut = separation / 2 if threshold is None else numeric_threshold(threshold)
     return {
         "sensitivity": round(NormalDist().cdf(separation - cut), 3),
         "specificity": round(NormalDist().cdf(cut), 3),

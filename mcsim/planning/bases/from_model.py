@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mcsim.common.fields import real
 from mcsim.config.axes import setting_keys
 from mcsim.config.load import Overrides, load_config
 from mcsim.config.schema import Config
@@ -27,6 +26,7 @@ from mcsim.planning.weights import TEN_OF_TERM
 from mcsim.results.kinds import RESULTS, require
 from mcsim.results.selection import ten
 from mcsim.simulation.predicted import COEFFICIENTS
+from mcsim.studies.request import numeric_threshold
 from mcsim.theory import expansion
 from mcsim.theory.normal import Moments
 
@@ -131,10 +131,7 @@ def _design(config: Config, request: SizeRequest, names: tuple[str, ...]) -> Des
 def _predicted(config: Config, endpoint: str, threshold: Any) -> Moments:
     merit = None
     if endpoint != "auc":
-        try:
-            merit = {"kind": endpoint, "threshold": real(threshold)}
-        except ValueError as error:
-            raise InputError(f"{keyword('threshold')}: {error}") from None
+        merit = {"kind": endpoint, "threshold": numeric_threshold(threshold)}
     plan = Plan(load_config(config, {"merit": merit, "analysis": False}), simulate=False)
     if plan.works:
         with open_pool(None, None) as pool:

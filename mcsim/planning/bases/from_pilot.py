@@ -14,10 +14,10 @@ from mcsim.planning.pilot_error import plausible_coefficients
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.target import Target, as_rate, pilot_target, with_scale
 from mcsim.planning.twin import Twin
-from mcsim.planning.weights import pair_factors
 from mcsim.studies.design import counted
 from mcsim.studies.request import Request
 from mcsim.studies.result import Analysis
+from mcsim.theory.expansion import pair_factors
 
 
 def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:

@@ -119,9 +119,9 @@ class Analysed(OptionalMeasurement, WholeStudies):
             )
         if self.options.margin and not model.modalities:
             raise KeyProblem("needs two modalities to compare", self.key, "margin")
-        readers, *cases = self.design.least_sizes(len(model.own_layers))
-        if not self.options.fixed_readers:
-            readers = max(readers, 2 * readers // self.design.groups)
+        modalities = len(model.own_layers)
+        readers = self.design.least_analysed_readers(modalities, self.options.fixed_readers)
+        cases = self.design.least_sizes(modalities)[1:]
         least_read = model.per_patient + self.estimand.least_cases  # which makes two patients
         per_group = self.design.least_group(least_read)
         least = [readers, *(n * per_group for n in cases)]
