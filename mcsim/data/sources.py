@@ -3,7 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ from mcsim.errors import InputError
 
 _FRAME = "DataFrame"
 _SOURCES = str, os.PathLike, pd.DataFrame
+_Loaded: TypeAlias = pd.DataFrame | tuple[Path, bytes]
 
 
 def read_table(data: Any, options: TableOptions) -> tuple[Table, dict[str, str]]:
@@ -28,7 +29,7 @@ def read_table(data: Any, options: TableOptions) -> tuple[Table, dict[str, str]]
     needed += ["reader"] * (not options.each and not options.scores)
     columns, checksums = Columns(options.columns, needed, options.scores or ()), dict[str, str]()
     files: Files = {
-        name: _tables(source, columns, options.sheet, options.encoding, checksums)
+        name: _tables(_loaded(source, checksums), columns, options.sheet, options.encoding)
         for name, source in sources.items()
     }
     names = [
@@ -56,9 +57,10 @@ def _named(data: Any) -> dict[str, Any]:
 
 def _key(options: TableOptions, checksums: dict[str, str]) -> Table:
     (source,) = _named([options.truth]).values()
+    loaded = _loaded(source, checksums)
     mapped = {r: n for r, n in (options.columns or {}).items() if r in ("case", "truth", "patient")}
     attempts = (
-        _tables(source, Columns(mapping, ["case", "truth"]), None, options.encoding, checksums)
+        _tables(loaded, Columns(mapping, ["case", "truth"]), None, options.encoding)
         for mapping in (mapped, {role: name for role, name in mapped.items() if role != "case"})
     )
     # The key may call its cases by their usual name, and be one sheet among those of the reads.
@@ -68,22 +70,30 @@ def _key(options: TableOptions, checksums: dict[str, str]) -> Table:
     )
 
 
+def _loaded(source: Any, checksums: dict[str, str]) -> _Loaded:
+    """A file's bytes are read here alone, since a pipe gives them only once."""
+    if isinstance(source, pd.DataFrame):
+        return source
+    path = Path(source).expanduser()
+    try:
+        if path.stat().st_size > limits.TABLE_BYTES:
+            raise InputError(f"{path}: is past the limit of {limits.TABLE_BYTES >> 20} MiB")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    checksums[str(path)] = hashlib.sha256(content).hexdigest()
+    return path, content
+
+
 def _tables(
-    source: Any, columns: Columns, sheet: str | None, encoding: str, checksums: dict[str, str]
+    source: _Loaded, columns: Columns, sheet: str | None, encoding: str
 ) -> dict[str, Table]:
     if isinstance(source, pd.DataFrame):
         named_index = any(source.index.names) and not set(source.index.names) & set(source)
         frame = source.reset_index() if named_index else source
         frame = frame if frame.index.is_unique else frame.reset_index(drop=True)
         return {"": Table(_FRAME, frame, "row").by_role(list(frame), _FRAME, columns)}
-    path = Path(source).expanduser()
-    try:
-        if path.stat().st_size > limits.TABLE_BYTES:
-            raise InputError(f"{path}: is past the limit of {limits.TABLE_BYTES >> 20} MiB")
-        file = StudyFile(path, columns, sheet, encoding)
-        found = next(kind for kind in FORMATS if kind.recognises(file)).read(file)
-        if path.is_file():  # a pipe cannot be read twice
-            checksums[str(path)] = hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+    path, content = source
+    file = StudyFile(path, content, columns, sheet, encoding)
+    found = next(kind for kind in FORMATS if kind.recognises(file)).read(file)
     return found if isinstance(found, dict) else {"": found}

@@ -1,7 +1,9 @@
 """Tables in every form that people keep them give the analysis of the one long table."""
 
+import os
 import shlex
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -129,6 +131,17 @@ def test_a_key_brings_its_patients_and_subgroups_and_may_be_a_sheet():
     pd.testing.assert_frame_equal(
         numbers(book, truth=book, by="site"), numbers(CLEAN.merge(key), by="site")
     )
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
+@pytest.mark.parametrize("case", ["case", "image"])
+def test_a_key_may_come_through_a_pipe(case):
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "wb") as pipe:
+        pipe.write(Path("key.csv").read_bytes())
+    reads = pd.read_csv("blinded.csv").rename(columns={"case": case})
+    with os.fdopen(reading):
+        assert_as_clean(reads, truth=f"/dev/fd/{reading}", columns={"case": case})
 
 
 def jafroc(table, **key_columns):

@@ -1,5 +1,6 @@
 """A study's file with the user's settings for it, and what a format does with one."""
 
+import io
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,18 +15,19 @@ from mcsim.errors import InputError, keyword
 @dataclass(frozen=True)
 class StudyFile:
     path: Path
+    content: bytes
     columns: Columns
     sheet: str | None
     encoding: str
 
     @cached_property
     def sheets(self) -> Sheets:
-        return read_sheets(self.path, values=True)
+        return read_sheets(self.path, self.content, values=True)
 
     @cached_property
     def formulas(self) -> Sheets:
         """The same with formulas in place of their values."""
-        return read_sheets(self.path, values=False)
+        return read_sheets(self.path, self.content, values=False)
 
     @property
     def is_workbook(self) -> bool:
@@ -34,7 +36,7 @@ class StudyFile:
     @cached_property
     def text(self) -> str:
         try:
-            text = self.path.read_text(self.encoding)
+            text = io.TextIOWrapper(io.BytesIO(self.content), self.encoding).read()
         except (UnicodeError, LookupError) as error:
             raise InputError(
                 f"{self.path}: is not {self.encoding.removesuffix('-sig')} text; save it as CSV "

@@ -1,5 +1,6 @@
 """The cells of an .xlsx workbook."""
 
+import io
 import warnings
 import zipfile
 import zlib
@@ -12,18 +13,18 @@ from mcsim.errors import InputError
 Sheets = dict[str, list[list[Any]]]
 
 
-def read_sheets(path: Path, values: bool) -> Sheets:
+def read_sheets(path: Path, content: bytes, values: bool) -> Sheets:
     """Each sheet's rows, of equal length, with "" for an empty cell."""
     import openpyxl  # slow to import
 
     sheets: dict[str, list[Any]] = {}
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
             size = sum(member.file_size for member in archive.infolist())
         if size <= limits.TABLE_BYTES:
-            with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            with warnings.catch_warnings(action="ignore"):
                 for sheet in openpyxl.load_workbook(
-                    file, read_only=True, data_only=values
+                    io.BytesIO(content), read_only=True, data_only=values
                 ).worksheets:
                     sheet.reset_dimensions()  # other programs often state them wrongly
                     sheets[sheet.title] = list(sheet.values)
@@ -31,6 +32,7 @@ def read_sheets(path: Path, values: bool) -> Sheets:
         zipfile.BadZipFile,
         zlib.error,
         EOFError,
+        OSError,
         LookupError,
         ValueError,
         SyntaxError,
