@@ -32,6 +32,12 @@ def short_name(source: str) -> str:
     return PurePath(source).name
 
 
+def by_short_name(checksums: dict[str, str]) -> dict[str, str]:
+    """Files keep their folders only where their names alone are alike."""
+    shortened = {short_name(name): value for name, value in checksums.items()}
+    return shortened if len(shortened) == len(checksums) else checksums
+
+
 class Page(NamedTuple):
     title: str
     answer: list[str]

@@ -6,7 +6,7 @@ from typing import Any
 import xarray as xr
 
 from mcsim.figures.plans import power, trade_off
-from mcsim.pages.page import Page, picture, short_name
+from mcsim.pages.page import Page, by_short_name, picture, short_name
 from mcsim.planning import summary
 from mcsim.studies.sentences import references
 
@@ -34,7 +34,5 @@ def plan_page(sizing: xr.Dataset) -> Page:
         "Assumptions": [summary.assumptions_table(sizing)],
     }
     answer = paragraph.partition(" The analysis will")[0]
-    checksums = {
-        short_name(name): value for name, value in json.loads(sizing.attrs["checksums"]).items()
-    }
+    checksums = by_short_name(json.loads(sizing.attrs["checksums"]))
     return Page(f"Study plan: {short_name(sizing.attrs['name'])}", [answer], sections, checksums)

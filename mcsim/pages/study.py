@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from mcsim.figures.studies import of_analysis
-from mcsim.pages.page import Page, picture, short_name
+from mcsim.pages.page import Page, by_short_name, picture, short_name
 from mcsim.studies import summary
 from mcsim.studies.design import design_sentences
 from mcsim.studies.endpoints import endpoints
@@ -62,10 +62,8 @@ def study_page(analysis: Analysis) -> Page:
 
 
 def checksums(analysis: Analysis) -> dict[str, str]:
-    files, study = analysis.study.checksums, analysis.study
-    names = [*map(short_name, files)]
-    found = dict(zip(names if len({*names}) == len(names) else files, files.values(), strict=True))
-    return found or {
+    study = analysis.study
+    return by_short_name(study.checksums) or {
         "the scores and truths": hashlib.sha256(
             study.scores.tobytes() + study.truth.tobytes()
         ).hexdigest()

@@ -3,6 +3,7 @@ import hashlib
 import re
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -81,3 +82,14 @@ def test_in_a_browser_users_text_stays_text_and_every_picture_loads():
     ]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
     assert 'data-found="Reader study: DataFrame,1,true,true"' in shown and "{{7*7}}" in shown
+
+
+@pytest.mark.parametrize("write_page", [mcsim.analyze, partial(mcsim.size, effect=0.05)])
+def test_files_of_one_name_each_keep_their_checksum(write_page):
+    paths = [Path(modality, "scores.csv") for modality in ("new", "standard")]
+    for path in paths:
+        path.parent.mkdir()
+        PILOT[PILOT.modality == path.parent.name].to_csv(path, index=False)
+    write_page(paths, report="r.html")
+    html = Path("r.html").read_text("utf-8")
+    assert all(hashlib.sha256(path.read_bytes()).hexdigest() in html for path in paths)
