@@ -14,7 +14,6 @@ from mcsim.planning.planned import Planned
 _ERROR = 0.003  # the largest standard error of a share
 _LARGEST_GAP, _NEAR_ENOUGH = 0.03, 0.01
 _MOST_TRIES = 4
-_QUICK_METHODS = "jackknife", "delong"
 
 
 class Share(NamedTuple):
@@ -65,7 +64,7 @@ def _simulated(
             "margin": planned.margin,
             "fixed_readers": planned.fixed_readers,
         }
-        | ({"methods": [method]} if method in _QUICK_METHODS else {}),
+        | ({"methods": [method]} if method else {}),
         "sweep": {"n_readers": sizes[0], "n0": n0, "n1": n1, "k": planned.basis.readings},
     }
     result = run(config)

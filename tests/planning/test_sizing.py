@@ -116,6 +116,16 @@ def test_the_test_that_was_analysed_is_sized(setting):
     assert abs(inherited.power - mcsim.size(PILOT, effect=0.05).power).max() > 0.1
 
 
+def tiny_variance(absent, present, contrast):
+    return {"variance": 1e-6}
+
+
+@pytest.mark.parametrize("method", ["bootstrap", tiny_variance])
+def test_an_analysis_whose_test_is_not_hillis_is_not_sized_as_if_it_were(method):
+    with pytest.raises(mcsim.InputError, match="only Hillis's test can be sized"):
+        mcsim.size(mcsim.analyze(PILOT, method=method), effect=0.05)
+
+
 def test_non_inferiority_is_superiority_moved_by_the_margin():
     inferior = mcsim.size(PILOT, margin=0.05, effect=0.01, readers=8)
     assert inferior.cases_needed == mcsim.size(PILOT, effect=0.06, readers=8).cases_needed

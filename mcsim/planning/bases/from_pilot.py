@@ -19,12 +19,19 @@ from mcsim.studies.request import Request
 from mcsim.studies.result import Analysis
 from mcsim.theory.expansion import pair_factors
 
+_HILLIS_METHODS = "unbiased", "jackknife", "delong"
+
 
 def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
     study, merit, cut = analysis.study, analysis.request.merit, analysis.cut
     if request.algorithm not in (None, analysis.request.algorithm):
         raise InputError(
             f"{study.name}: was analysed without this {keyword('algorithm')}; pass its table"
+        )
+    if analysis.request.method not in (None, *_HILLIS_METHODS):
+        raise InputError(
+            f"{study.name}: was analysed by {analysis['settings']['method']}, and only Hillis's "
+            f"test can be sized; pass its table, or use one of {', '.join(_HILLIS_METHODS)}"
         )
     if request.threshold is not None:
         cut = Request(threshold=request.threshold).cut(study)
