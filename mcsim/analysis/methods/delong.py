@@ -21,8 +21,19 @@ def _covariances(estimates: Estimates) -> Covariances:
     if (found := estimates.with_placement_factors((1, 1))) is not None:
         return found
     batch, influence = estimates.batch, estimates.influence
-    # Centring leaves this share of a row's variance: 1 − 1/N for N cases of equal weight.
-    left = 1 - np.diagonal(batch.overlap, axis1=1, axis2=2)[..., None]
-    factors = np.where(left > 0, left, np.nan) ** -0.5
-    effects = influence.effects({truth: factors[truth] for truth in influence.successes})
+    patients = np.diagonal(batch.shared_patients, axis1=1, axis2=2)[..., None]
+    factors = {truth: _correction(patients[truth]) for truth in influence.successes}
+    if len(factors) == 1 or not batch.has_mixed_patients:
+        effects = influence.effects({truth: np.sqrt(own) for truth, own in factors.items()})
+        return MatrixCovariances.of(batch, estimates.estimand.terms, influence.values, effects)
+    # The products between truths take the correction for all patients, and each truth's own
+    # products make up the rest of theirs.
+    between = _correction(batch.patient_shares.any(axis=0).sum(axis=1, keepdims=True))
+    parts = [influence.effects(dict.fromkeys(factors, np.sqrt(between)))]
+    parts += [influence.effects({truth: np.sqrt(own - between)}) for truth, own in factors.items()]
+    effects = np.concatenate(parts, axis=2)
     return MatrixCovariances.of(batch, estimates.estimand.terms, influence.values, effects)
+
+
+def _correction(patients: np.ndarray) -> np.ndarray:
+    return patients / np.where(patients > 1, patients - 1, np.nan)
