@@ -38,6 +38,10 @@ class Covariances:
         """[study], with every reader weighed equally."""
         return self.values[self.layout.units_of(modality)].mean(axis=0)
 
+    def unit_bias(self, units: np.ndarray) -> np.ndarray:
+        """[unit, study]: an estimate of the bias of some units' values."""
+        return np.zeros((len(units), 1))
+
     def pooled(self, a: int, b: int, relation: int, units: np.ndarray) -> np.ndarray:
         """[term, study]: the mean over pairs of rows of one relation, among a mask of `units`."""
         raise NotImplementedError
@@ -118,6 +122,7 @@ class MatrixCovariances(Covariances):
     """The whole covariance of each pair of units, which is not split into terms."""
 
     matrix: np.ndarray  # [unit, unit, study]
+    bias: np.ndarray | None = None  # [unit, study]
 
     @classmethod
     def of(cls, batch: Batch, terms: Terms, values: np.ndarray, effects: np.ndarray) -> Self:
@@ -126,6 +131,9 @@ class MatrixCovariances(Covariances):
         products = (effects @ effects.swapaxes(1, 2)).transpose(1, 2, 0)
         by_unit = batch.layout.by_unit
         return cls(batch, terms, by_unit(values), by_unit(by_unit(products).swapaxes(0, 1)))
+
+    def unit_bias(self, units: np.ndarray) -> np.ndarray:
+        return super().unit_bias(units) if self.bias is None else self.bias[units]
 
     def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
         first, second = (slice(u[0], u[-1] + 1) for u in map(self.layout.units_of, (a, b)))

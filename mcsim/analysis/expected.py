@@ -1,12 +1,14 @@
 """The test that a study is expected to make, from the coefficients of its variance."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcsim.analysis.estimands.base import Estimand
-from mcsim.analysis.inference import BoundedInference, Inference
+from mcsim.analysis.power import Modality, Outlook, Variance
+from mcsim.analysis.tests import Sample
 from mcsim.data.design import Design
 from mcsim.theory.expansion import PART_OF_TERM, READER_PART, by_readers
 
@@ -19,33 +21,32 @@ def variance_weights(weights: np.ndarray, fixed: np.ndarray) -> tuple[np.ndarray
     return weights - untested - cases, cases, untested
 
 
-class Panel(NamedTuple):
-    """The sizes that a contrast's test depends on. They may be arrays."""
+class Sizes(NamedTuple):
+    """Of a whole study. The fields may be arrays."""
 
     n_readers: Any
-    cases: tuple[Any, Any]
-    spread_df: Any
-    is_difference: bool
-
-    @classmethod
-    def of(cls, design: Design, names: Sequence[str], contrast: np.ndarray, sizes: Any) -> Self:
-        """For a study of so many readers, absent cases and present cases in all."""
-        shares = [1 if paired else len(names) for paired in design.paired]
-        n_readers, n0, n1 = (size / share for size, share in zip(sizes, shares, strict=True))
-        used = [name for name, weight in zip(names, contrast, strict=True) if weight]
-        panels = 1 if design.paired_readers else len(used)
-        spread_df = panels * np.maximum(n_readers - 1, 1)
-        return cls(
-            1 if used == [design.algorithm] else n_readers, (n0, n1), spread_df, len(used) > 1
-        )
+    absent_patients: Any
+    present_patients: Any
 
 
-def expected_test(
-    mean: Any, spread: Any, cases: Any, panel: Panel, estimand: Estimand, per_patient: float = 1
-) -> Inference:
-    if panel.is_difference:
-        return Inference(mean, spread, cases, panel.spread_df)
-    matter = [panel.cases[truth] for truth in estimand.truths]
-    patients = np.minimum(matter[0], matter[-1]) / per_patient
-    sizes = panel.spread_df, panel.n_readers, patients
-    return BoundedInference(mean, spread, cases, *sizes, is_rate=len(matter) == 1)
+def outlook(
+    estimand: Estimand,
+    design: Design,
+    fixed: Sequence[bool],
+    sizes: Sizes,
+    contrast: np.ndarray,
+    means: np.ndarray,
+    variance_of: Callable[[np.ndarray], Variance],
+) -> Outlook:
+    """For a contrast. `fixed` and `means` have an entry for each of the study's modalities."""
+    shares = [1 if paired else len(contrast) for paired in design.paired]
+    readers, *patients = (size / share for size, share in zip(sizes, shares, strict=True))
+    used = sorted(np.flatnonzero(contrast), key=lambda modality: -contrast[modality])
+    modalities = []
+    for modality in used:
+        sample = Sample(math.inf if fixed[modality] else readers, dict(enumerate(patients)))
+        own = variance_of(np.eye(len(contrast))[modality])
+        modalities.append(Modality(means[modality], own, sample))
+    panels = 1 if design.paired_readers else len(used)
+    spread_df = panels * np.maximum(readers - 1, 1)
+    return Outlook(estimand, modalities, variance_of(contrast), spread_df)

@@ -1,6 +1,7 @@
 """From readers' estimates and their covariances over cases to Hillis's test."""
 
-from collections.abc import Container
+import math
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
@@ -9,45 +10,58 @@ from mcsim.analysis.coefficients import modality_pairs
 from mcsim.analysis.covariances import Covariances, without_rounding
 from mcsim.analysis.crossed import CrossedCovariances
 from mcsim.analysis.estimates import Estimates
-from mcsim.analysis.inference import BoundedInference, Inference
+from mcsim.analysis.inference import Inference
 from mcsim.analysis.spread import NO_SPREAD, pooled_spread, strata, unit_weights
+from mcsim.analysis.tests import Sample, suited_test
 
 Parts = tuple[np.ndarray, np.ndarray, Any]
 """The spread, the rest of the variance, and the spread's degrees of freedom."""
 
 
 def inference(
-    estimates: Estimates, found: Covariances, contrast: np.ndarray, parts: Parts
+    estimates: Estimates,
+    found: Covariances,
+    contrast: np.ndarray,
+    fixed: Container[int],
+    parts_of: Callable[[np.ndarray], Parts],
 ) -> Inference:
-    """The test that suits the estimand and the contrast."""
-    batch, estimand, (first, *others) = (
-        estimates.batch,
-        estimates.estimand,
-        np.flatnonzero(contrast).tolist(),
-    )
-    estimate = np.sum([contrast[m] * found.mean(m) for m in (first, *others)], axis=0)
-    if others or not estimand.has_covariances:
-        return Inference(estimate, *parts, covariances=found)
-    truths = estimand.truths
-    n_cases = min(batch.effective_patients(first, truth) for truth in truths)
-    n_readers = len(batch.layout.units_of(first))
-    return BoundedInference(
-        estimate, *parts, n_readers, n_cases, len(truths) == 1, covariances=found
+    """The test that suits the estimand and the contrast, on the parts that a method gives."""
+    batch, estimand = estimates.batch, estimates.estimand
+    used = np.flatnonzero(contrast).tolist()
+
+    def plain(weights: np.ndarray) -> Inference:
+        estimate = np.sum([weights[m] * found.mean(m) for m in np.flatnonzero(weights)], axis=0)
+        return Inference(estimate, *parts_of(weights), covariances=found)
+
+    def sample(modality: int) -> Sample:
+        readers = math.inf if modality in fixed else len(batch.layout.units_of(modality))
+        patients = {truth: batch.effective_patients(modality, truth) for truth in estimand.truths}
+        return Sample(readers, patients)
+
+    used.sort(key=lambda modality: -contrast[modality])
+    unit = np.eye(len(contrast))
+    bias = 0.0 if used[1:] else found.unit_bias(batch.layout.units_of(used[0])).mean(axis=0)
+    samples = [sample(modality) for modality in used]
+    return suited_test(
+        plain(contrast), estimand, samples, lambda: [plain(unit[m]) for m in used], bias
     )
 
 
 def hillis(
     estimates: Estimates, found: Covariances, contrast: np.ndarray, fixed: Container[int]
 ) -> Inference:
-    used = np.flatnonzero(contrast).tolist()
-    random = len(found.layout.units_of(used[0])) > 1 and not any(m in fixed for m in used)
-    if isinstance(found, CrossedCovariances) and random:
-        spread, cases, spread_df = _crossed_parts(found, contrast)
-    else:
-        spread, cases, spread_df = _parts(found, contrast, fixed)
-    if estimates.estimand.has_covariances:  # which have no scale of their own
-        cases = without_rounding(cases)
-    return inference(estimates, found, contrast, (spread, cases, spread_df))
+    def parts_of(weights: np.ndarray) -> Parts:
+        used = np.flatnonzero(weights).tolist()
+        random = len(found.layout.units_of(used[0])) > 1 and not any(m in fixed for m in used)
+        if isinstance(found, CrossedCovariances) and random:
+            spread, cases, spread_df = _crossed_parts(found, weights)
+        else:
+            spread, cases, spread_df = _parts(found, weights, fixed)
+        if estimates.estimand.has_covariances:  # which have no scale of their own
+            cases = without_rounding(cases)
+        return spread, cases, spread_df
+
+    return inference(estimates, found, contrast, fixed, parts_of)
 
 
 def _crossed_parts(found: CrossedCovariances, contrast: np.ndarray) -> Parts:

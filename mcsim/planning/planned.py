@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.analysis.expected import Panel, expected_test, variance_weights
-from mcsim.analysis.inference import Inference
+from mcsim.analysis.expected import Sizes, outlook, variance_weights
+from mcsim.analysis.power import Outlook, Variance
 from mcsim.common import limits
 from mcsim.data.design import Design, present_cases
 from mcsim.planning.basis import Basis, Endpoint, estimand_of
@@ -72,7 +72,9 @@ class Planned:
         sizes = zip(self.split(total), self.basis.cases_a_patient, strict=True)
         return [np.maximum(cases / size, 1) for cases, size in sizes]
 
-    def _variance_parts(self, endpoint: Endpoint, n_readers: Any, total: Any) -> np.ndarray:
+    def _variance(
+        self, endpoint: Endpoint, contrast: np.ndarray, n_readers: Any, total: Any
+    ) -> np.ndarray:
         """The readers' spread, and the whole variance."""
         basis, terms = self.basis, np.nan_to_num(endpoint.moments.terms)
         fixed = fixed_pairs(basis.modalities, self.design.algorithm, self.fixed_readers)
@@ -82,15 +84,10 @@ class Planned:
                 self.design, basis.modalities, count, basis.readings, basis.per_patient
             )
             spread, cases, _ = variance_weights(own, fixed)
-            by_readers.append(
-                pair_factors(endpoint.contrast) @ (np.array([spread, spread + cases]) * terms)
-            )
+            by_readers.append(pair_factors(contrast) @ (np.array([spread, spread + cases]) * terms))
         coefficients = np.stack(by_readers, axis=1).reshape(2, *np.shape(n_readers), -1)
         n0, n1 = self._units(total)
-        parts = (coefficients * by_cases(n0, n1, terms.shape[-1])).sum(axis=-1).clip(0)
-        if self.quantile is not None and endpoint.plausible is not None:
-            parts = self._at_quantile(parts, *endpoint.plausible, n_readers, total)
-        return np.array([parts.min(axis=0), parts[1]])
+        return (coefficients * by_cases(n0, n1, terms.shape[-1])).sum(axis=-1).clip(0)
 
     def _at_quantile(
         self, parts: np.ndarray, usual: np.ndarray, others: np.ndarray, n_readers: Any, total: Any
@@ -108,12 +105,23 @@ class Planned:
         crossed = both @ usual
         return parts + (end - crossed).clip(0) * (parts[1] / crossed[1].clip(_NEXT_TO_NOTHING))
 
-    def test(self, endpoint: Endpoint, mean: float, n_readers: Any, total: Any) -> Inference:
-        spread, whole = self._variance_parts(endpoint, n_readers, total)
-        sizes = n_readers, *self._units(total)
-        panel = Panel.of(self.design, self.basis.modalities, endpoint.contrast, sizes)
-        parts = mean + 0 * whole, spread, whole - spread
-        return expected_test(*parts, panel, estimand_of(endpoint.name), self.basis.per_patient)
+    def outlook(self, endpoint: Endpoint, n_readers: Any, total: Any) -> Outlook:
+        usual = tested = self._variance(endpoint, endpoint.contrast, n_readers, total)
+        if self.quantile is not None and endpoint.plausible is not None:
+            tested = self._at_quantile(usual, *endpoint.plausible, n_readers, total)
+
+        def variance_of(contrast: np.ndarray) -> Variance:
+            parts = tested
+            if not np.array_equal(contrast, endpoint.contrast):
+                parts = self._variance(endpoint, contrast, n_readers, total)
+            spread = parts.min(axis=0)
+            return Variance(spread, parts[1] - spread, 0)
+
+        names = self.basis.modalities
+        fixed = [self.fixed_readers or name == self.design.algorithm for name in names]
+        sizes = Sizes(n_readers, *(n / self.basis.per_patient for n in self._units(total)))
+        estimand, means = estimand_of(endpoint.name), endpoint.moments.means
+        return outlook(estimand, self.design, fixed, sizes, endpoint.contrast, means, variance_of)
 
     @property
     def null(self) -> float:
@@ -125,19 +133,15 @@ class Planned:
 
     def power(self, n_readers: Any, total: Any) -> np.ndarray:
         """That every endpoint passes. The two rates have no case in common, so theirs multiply."""
-        tests = (self.test(e, self.alternative, n_readers, total) for e in self.basis.endpoints)
-        one_sided = self.margin is not None
-        return np.prod(
-            [test.power(self.null, self.level, above_only=one_sided) for test in tests], axis=0
-        )
+        outlooks = [self.outlook(e, n_readers, total) for e in self.basis.endpoints]
+        if self.margin is None:
+            return np.prod([own.power(self.null, self.level) for own in outlooks], axis=0)
+        return np.prod([own.margin_power(self.margin, self.level) for own in outlooks], axis=0)
 
     def width(self, n_readers: Any, total: Any) -> np.ndarray:
         """That of the widest endpoint."""
-        ends = (
-            self.test(e, e.mean, n_readers, total).interval(self.level)
-            for e in self.basis.endpoints
-        )
-        return np.max([np.nan_to_num(high - low) for low, high in ends], axis=0)
+        outlooks = [self.outlook(e, n_readers, total) for e in self.basis.endpoints]
+        return np.max([own.width(self.level) for own in outlooks], axis=0)
 
     def merit(self, n_readers: Any, total: Any) -> np.ndarray:
         """The power, or the width with a minus sign: more is better."""

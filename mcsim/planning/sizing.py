@@ -54,7 +54,7 @@ def sized(planned: Planned, request: SizeRequest) -> Sizing:
         }
     by_readers["best"] = np.abs(planned.merit(column, planned.searched).max(axis=1))
     by_size = {
-        "variance": planned.test(first, first.mean, column, cases).variance,
+        "variance": planned.outlook(first, column, cases).variance.whole,
         "width": planned.width(column, cases),
     }
     if planned.effect or planned.margin:

@@ -11,18 +11,21 @@ from mcsim.analysis.covariances import Covariances, without_rounding
 from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.rates import Sensitivity, Specificity
 from mcsim.analysis.estimates import Estimates
-from mcsim.analysis.inference import BoundedInference, Inference
+from mcsim.analysis.inference import Inference
 from mcsim.analysis.methods import METHODS, default_method, unsuited
 from mcsim.analysis.methods.choice import method_function
 from mcsim.analysis.methods.function import UserMethod
-from mcsim.analysis.omnibus import omnibus
+from mcsim.analysis.omnibus import Omnibus, omnibus
+from mcsim.analysis.tests import Sample, suited_test
 from mcsim.common import limits
 from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword
 from mcsim.studies.request import Request
 from mcsim.theory.expansion import ALPHA, BETA, DELTA
 
-_NO_ESTIMATE = dict.fromkeys(("estimate", "variance", "se", "df", "p_value", "ci"))
+_NO_ESTIMATE = dict.fromkeys(
+    ("estimate", "variance", "se", "df", "p_value", "ci", "hillis_ci", "test")
+)
 
 
 def _number(value: Any) -> float | None:
@@ -68,8 +71,9 @@ class Entries:
     def _check(self, estimand: Any) -> None:
         if fault := unsuited(self.method, estimand):
             raise InputError(f"{keyword('method')}: {fault}")
-        if (self.request.margin or 0) >= np.ptp(estimand.bounds):
-            raise InputError(f"{keyword('margin')}: must be below 1, not {self.request.margin:g}")
+        margin, span = self.request.margin, np.ptp(estimand.bounds)
+        if margin and margin >= span:
+            raise InputError(f"{keyword('margin')}: must be below {span:g}, not {margin:g}")
         if self._layout.workload[estimand.truths].min() < estimand.least_cases and self.main:
             raise InputError(f"{self.study.name}: a reading has too few cases for {estimand.kind}")
         repeats = 2000 if self.method == "bootstrap" else self.study.batch.n_patients
@@ -96,27 +100,33 @@ class Entries:
 
     def _test(self, estimates: Estimates | None, a: int, b: int | None = None) -> dict[str, Any]:
         """Of a modality, or of a less b."""
-        test: dict[str, Any] = _NO_ESTIMATE | ({"hillis_ci": None} if b is None else {})
-        found = self._infer(estimates, self._contrast(a, b)) if estimates else None
-        if found and estimates:
-            test |= {
-                name: _number(getattr(found, name)) for name in ("estimate", "variance", "se", "df")
-            }
+        test: dict[str, Any] = _NO_ESTIMATE | ({} if b is None else {"hillis_p_value": None})
+        if estimates:
+            found = self._infer(estimates, self._contrast(a, b))
+            for name in ("estimate", "variance", "se", "df"):
+                test[name] = _number(getattr(found, name))
+            test["test"] = found.test
             test["p_value"] = _number(found.p_value(estimates.estimand.chance if b is None else 0))
             test["ci"] = _interval(found.interval(self.request.alpha))
-            if b is None:
-                test["hillis_ci"] = _interval(found.hillis_interval(self.request.alpha))
-        if b is not None and (margin := self.request.margin) is not None:
+            test["hillis_ci"] = _interval(found.hillis_interval(self.request.alpha))
+            if b is not None:
+                test["hillis_p_value"] = _number(found.hillis_p_value(0))
+        if b is not None and self.request.margin is not None:
             test["non_inferiority"] = {
-                self.study.modalities[first]: {
-                    "p_value": estimates
-                    and _number(
-                        self._infer(estimates, self._contrast(first, second)).p_above(-margin)
-                    )
-                }
+                self.study.modalities[first]: self._non_inferiority(estimates, first, second)
                 for first, second in ((a, b), (b, a))
             }
         return test
+
+    def _non_inferiority(self, estimates: Estimates | None, a: int, b: int) -> dict[str, Any]:
+        """Of a, against b."""
+        if estimates is None or self.request.margin is None:
+            return {"p_value": None, "limit": None}
+        found = self._infer(estimates, self._contrast(a, b))
+        return {
+            "p_value": _number(found.margin_p_value(self.request.margin)),
+            "limit": _number(found.margin_limit(self.request.alpha)),
+        }
 
     def _entry(self, a: int, b: int | None = None) -> dict[str, Any]:
         entry, contrast = self._test(self.main, a, b), self._contrast(a, b)
@@ -139,23 +149,23 @@ class Entries:
     def _reader_tests(self, estimates: Estimates, a: int, b: int | None = None) -> Inference:
         """For each reader alone, over cases: of a modality, or of a less b."""
         found, layout, estimand = self._covariances(estimates), self._layout, estimates.estimand
-        if b is not None:
-            first, second = layout.units_of_both(a, b)
-            own = [
-                found.own_covariances(m, m)[u - layout.units_of(m)[0]]
-                for m, u in ((a, first), (b, second))
-            ]
-            variance = own[0] + own[1] - 2 * found.own_covariances(min(a, b), max(a, b))
-            return Inference(
-                found.values[first] - found.values[second], 0, without_rounding(variance), np.inf
-            )
-        units = layout.units_of(a)
-        fields = found.values[units], 0, found.own_covariances(a, a), np.inf
-        if not estimand.has_covariances:
-            return Inference(*fields)
-        rows = layout.first_row[units]
-        patients = 1 / self.study.batch.overlap[:, rows, rows][estimand.truths].max(axis=0)
-        return BoundedInference(*fields, 1, patients[:, None], len(estimand.truths) == 1)
+        used = [a] if b is None else [a, b]
+        units = [layout.units_of(a)] if b is None else layout.units_of_both(a, b)
+        overlap = np.diagonal(self.study.batch.overlap, axis1=1, axis2=2)
+        arms, samples = [], []
+        for modality, own in zip(used, units, strict=True):
+            places = own - layout.units_of(modality)[0]
+            variance = found.own_covariances(modality, modality)[places]
+            arms.append(Inference(found.values[own], 0, variance, np.inf))
+            rows = layout.first_row[own]
+            patients = {truth: 1 / overlap[truth, rows, None] for truth in estimand.truths}
+            samples.append(Sample(math.inf, patients))
+        if b is None:
+            return suited_test(arms[0], estimand, samples, list, found.unit_bias(units[0]))
+        variance = arms[0].cases + arms[1].cases - 2 * found.own_covariances(min(a, b), max(a, b))
+        estimate = arms[0].estimate - arms[1].estimate
+        difference = Inference(estimate, 0, without_rounding(variance), np.inf)
+        return suited_test(difference, estimand, samples, lambda: arms)
 
     def _readers(
         self, units: np.ndarray, a: int, b: int | None = None
@@ -201,12 +211,13 @@ class Entries:
         def test(estimates: Estimates | None) -> dict[str, Any]:
             pairs = itertools.combinations(range(len(self.study.modalities)), 2)
             if estimates is None:
-                return dict.fromkeys(("f", "df1", "df2", "p_value"))
+                return dict.fromkeys(Omnibus._fields)
             found = omnibus(
                 [self._infer(estimates, self._contrast(*p)) for p in pairs], self._layout
             )
-            return {name: _number(value) for name, value in found._asdict().items()} | {
-                "df1": found.df1
+            return {
+                name: value if name in ("df1", "test") else _number(value)
+                for name, value in found._asdict().items()
             }
 
         return test(self.main) | {name: test(rate) for name, rate in self.rates.items()}

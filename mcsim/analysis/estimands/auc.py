@@ -21,6 +21,7 @@ from mcsim.kernels.ranking.wins import doubled_wins
 class Auc(BuiltInEstimand):
     nanoseconds: ClassVar[float] = 0.0  # a pipeline's cost includes ranking
     has_covariances: ClassVar[bool] = True
+    case_worth: ClassVar[int] = 2  # a hard case loses half of its comparisons
 
     kind: Literal["auc"] = "auc"
 

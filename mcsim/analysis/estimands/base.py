@@ -41,6 +41,8 @@ class Estimand:
     """Whether it is a mean of successes, with `influence`, `covariances` and coefficients."""
     terms: ClassVar[Terms] = AUC_TERMS
     least_cases: ClassVar[int] = 1
+    case_worth: ClassVar[int] = 1
+    """How many trials a case counts as, in a study that is too good to show its variance."""
 
     @property
     def truths(self) -> list[int]:
@@ -50,6 +52,11 @@ class Estimand:
     @property
     def bounds(self) -> tuple[float, float]:
         return 0.0, 1.0
+
+    @property
+    def telling_shares(self) -> tuple[float, float]:
+        """The share of each truth's cases that its value rests on."""
+        return 1.0, 1.0
 
     @property
     def chance(self) -> float:

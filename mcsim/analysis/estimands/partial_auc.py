@@ -13,9 +13,18 @@ from mcsim.kernels.ranking.roc import partial_areas
 
 class PartialAuc(BuiltInEstimand):
     nanoseconds: ClassVar[float] = 0.1
+    case_worth: ClassVar[int] = 2
 
     kind: Literal["partial_auc"] = "partial_auc"
     max_fpf: Probability
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return 0.0, self.max_fpf
+
+    @property
+    def telling_shares(self) -> tuple[float, float]:
+        return self.max_fpf, 1.0
 
     @property
     def chance(self) -> float:

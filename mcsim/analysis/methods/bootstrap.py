@@ -11,7 +11,7 @@ import numpy as np
 
 from mcsim.analysis.covariances import MatrixCovariances
 from mcsim.analysis.estimates import Estimates
-from mcsim.analysis.hillis import inference
+from mcsim.analysis.hillis import Parts, inference
 from mcsim.analysis.inference import Inference
 from mcsim.analysis.spread import pooled_spread, strata, unit_weights
 from mcsim.kernels.ranking.resampled import resample_counts
@@ -20,25 +20,30 @@ _COUNTS_AT_ONCE = 1 << 21
 
 
 def bootstrap(estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()) -> Inference:
-    layout, used = estimates.batch.layout, np.flatnonzero(contrast).tolist()
+    batch, estimand = estimates.batch, estimates.estimand
     means, covariances = estimates.once(_resampled_moments)
-    weights = unit_weights(layout, contrast)
-    cases = covariances @ weights @ weights
-    sampled = strata(layout, {m: contrast[m] for m in used if m not in fixed})
-    squares = []
-    for stratum in sampled or ():
-        square = ((means @ stratum.T) ** 2).sum(axis=1) + (stratum @ covariances * stratum).sum(
-            (1, 2)
-        )
-        squares.append(square * (1 - 1 / max(len(stratum), 2)))  # as resampling n of n shrinks it
-    truths = estimates.estimand.truths
-    spread, spread_df = pooled_spread(layout, truths, sampled or [], squares)
-    alone = (estimates.batch.shared_patients[truths].max(axis=(1, 2)) < 2).any()
-    unknown = np.nan if sampled is None or alone else 0
-    parts = spread + 0 * cases, cases + unknown, spread_df
-    matrix = covariances.transpose(1, 2, 0) + (np.nan if alone else 0)
-    found = MatrixCovariances(estimates.batch, estimates.estimand.terms, estimates.values, matrix)
-    return inference(estimates, found, contrast, parts)
+    if (batch.shared_patients[estimand.truths].max(axis=(1, 2)) < 2).any():
+        covariances = np.full_like(covariances, np.nan)  # every resample of one patient is alike
+    bias = None if estimand.has_covariances else means.T - estimates.values
+    matrix = covariances.transpose(1, 2, 0)
+    found = MatrixCovariances(batch, estimand.terms, estimates.values, matrix, bias)
+
+    def parts_of(weights: np.ndarray) -> Parts:
+        on_units = unit_weights(batch.layout, weights)
+        cases = covariances @ on_units @ on_units
+        used = np.flatnonzero(weights).tolist()
+        sampled = strata(batch.layout, {m: weights[m] for m in used if m not in fixed})
+        squares = []
+        for stratum in sampled or ():
+            of_means = ((means @ stratum.T) ** 2).sum(axis=1)
+            of_cases = (stratum @ covariances * stratum).sum(axis=(1, 2))
+            shrinkage = 1 - 1 / max(len(stratum), 2)  # from resampling n of n
+            squares.append((of_means + of_cases) * shrinkage)
+        spread, spread_df = pooled_spread(batch.layout, estimand.truths, sampled or [], squares)
+        unknown = np.nan if sampled is None else 0
+        return spread + np.zeros_like(cases), cases + unknown, spread_df
+
+    return inference(estimates, found, contrast, fixed, parts_of)
 
 
 def _resampled_moments(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:

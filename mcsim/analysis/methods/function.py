@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,10 +20,20 @@ _OFFERED = "alpha", "fixed", "rng"
 class _Stated(Inference):
     """The user's variance, whatever its sign, and the user's interval if there is one."""
 
+    test: ClassVar[str] = "stated"
+
     ends: tuple[np.ndarray, np.ndarray] | None
+    level: float
 
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         return self.ends or super().interval(level)
+
+    def p_value(self, null: Any) -> np.ndarray:
+        """None is given where it would contradict the user's own interval."""
+        p_value = super().p_value(null)
+        low, high = self.interval(self.level)
+        agrees = (p_value < self.level) == ((low > null) | (high < null))
+        return np.where(agrees, p_value, np.nan)
 
 
 class UserMethod:
@@ -63,9 +73,8 @@ class UserMethod:
         variance = found.get("variance", np.full(estimates.batch.studies, np.nan))
         estimate = found["estimate"] if "estimate" in found else estimates.of(contrast)
         ends = (found["low"], found["high"]) if "low" in found else None
-        return _Stated(
-            estimate, variance.clip(0), variance.clip(max=0), found.get("df", np.inf), ends
-        )
+        parts = variance.clip(0), variance.clip(max=0), found.get("df", np.inf)
+        return _Stated(estimate, *parts, ends, estimates.level)
 
     def try_on(self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> None:
         """A function that raises on every one of these studies has a fault of its own."""

@@ -30,11 +30,15 @@ def _covariances(estimates: Estimates) -> Covariances:
     if (found := estimates.with_placement_factors(factors)) is not None:
         return found
     values, changes = (_by_influence if estimand.has_covariances else _by_leaving_out)(estimates)
+    bias = None
     if batch.patients or not estimand.has_covariances:  # otherwise their mean is 0
         changes = changes[..., matters]
-        changes -= changes.mean(axis=2, keepdims=True)
+        mean_change = changes.mean(axis=2)
+        changes -= mean_change[..., None]
+        if not estimand.has_covariances:  # a mean of successes has no bias
+            bias = batch.layout.by_unit((matters.sum() - 1) * mean_change.T)
     found = MatrixCovariances.of(batch, estimand.terms, values, changes)
-    return replace(found, matrix=scale * found.matrix)
+    return replace(found, matrix=scale * found.matrix, bias=bias)
 
 
 def _by_influence(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:

@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from mcsim.analysis.estimates import Estimates
-from mcsim.analysis.expected import Panel, expected_test, variance_weights
+from mcsim.analysis.expected import Sizes, outlook, variance_weights
 from mcsim.analysis.methods import default_method, unsuited
 from mcsim.analysis.methods.choice import method_function, method_label
 from mcsim.analysis.methods.function import UserMethod
+from mcsim.analysis.power import Variance
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem
 from mcsim.data.design import Cell
@@ -218,10 +219,18 @@ class Analysed(OptionalMeasurement, WholeStudies):
     def _powers(self, prediction: Prediction, *parts: np.ndarray) -> Iterator[np.ndarray]:
         """For each contrast, from the parts [contrast, cell] of its variance."""
         model, means = prediction.model, prediction.value(prediction.mean_loadings)
-        for contrast, mean, spread, cases, untested in zip(
-            model.contrast_matrix, means, *parts, strict=True
-        ):
-            panel = Panel.of(self.design, model.names, contrast, np.transpose(prediction.cells)[:3])
-            test = expected_test(mean, spread, cases, panel, self.estimand, model.per_patient)
+        readers, n0, n1, _ = np.transpose(prediction.cells)
+        sizes = Sizes(readers, n0 / model.per_patient, n1 / model.per_patient)
+        fixed = np.isin(range(len(model.names)), self._fixed(model))
+
+        def variance_of(contrast: np.ndarray) -> Variance:
+            index = model.contrast_matrix.tolist().index(contrast.tolist())
+            return Variance(*(part[index] for part in parts))
+
+        for contrast in model.contrast_matrix:
+            ahead = outlook(self.estimand, self.design, fixed, sizes, contrast, means, variance_of)
             null, one_sided = self._null(contrast)
-            yield test.power(null, self.options.alpha, above_only=one_sided, untested=untested)
+            if one_sided:
+                yield ahead.margin_power(-null, self.options.alpha)
+            else:
+                yield ahead.power(null, self.options.alpha)

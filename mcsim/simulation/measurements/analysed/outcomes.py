@@ -62,6 +62,10 @@ def outcome(found: Inference, level: float, truth: Any, null: float, one_sided: 
     low, high = (np.where(has_interval, end, np.nan) for end in (low, high))
     variance, error = np.where(known, found.variance, 0), np.where(known, found.estimate - truth, 0)
     exact = known & (variance == 0) & (error == 0)
+    if one_sided:
+        rejected = known & (found.margin_clearance(-null, level) > 0)
+    else:
+        rejected = (low > null) | (high < null)
     return Outcome(
         *(known, variance, variance**2, variance < 0, error, error**2),
         has_interval=has_interval,
@@ -69,7 +73,7 @@ def outcome(found: Inference, level: float, truth: Any, null: float, one_sided: 
         covered=((low <= truth) & (truth <= high)) | exact,
         too_low=high < truth,
         too_high=low > truth,
-        rejected=low > null if one_sided else (low > null) | (high < null),
+        rejected=rejected,
     )
 
 

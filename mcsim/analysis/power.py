@@ -1,0 +1,195 @@
+"""The power and width of a study that is not yet done, from the variances that it will have.
+
+Estimates and their variances are laid out on a lattice, as they would scatter from study to study,
+and go through the very test that a real study would. docs/planning.md describes the scatter.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from mcsim.analysis.estimands.base import Estimand
+from mcsim.analysis.inference import ABOVE, BELOW, Inference
+from mcsim.analysis.tests import Sample, fewest_patients, suited_test, suits_hillis
+
+_POINTS = 37
+_SHIFTS = np.array([[0], [21], [2], [9]])
+_LATTICE = (np.outer([1, 6, 10, 16], np.arange(_POINTS)) + _SHIFTS) % _POINTS
+_SPREAD, _CASES, _ACROSS, _ALONG = (_LATTICE + 0.5) / _POINTS
+"""Quantiles: of the two parts of the variance, of both modalities' level, and of the estimate."""
+_STEPS = np.array([-5.5, -2.2, -1, 0, 1, 2.2, 5.5])
+"""Normal deviations of the estimate, between which the edge of rejection is interpolated."""
+_MOST_CORRELATION = 0.95
+_TINY = 1e-300
+
+
+class Variance(NamedTuple):
+    """What is expected of the variance of one contrast. The fields may be arrays."""
+
+    spread: Any
+    cases: Any
+    untested: Any
+    """What fixed readers add from study to study."""
+
+    @property
+    def whole(self) -> Any:
+        return self.spread + self.cases + self.untested
+
+
+class Modality(NamedTuple):
+    mean: Any
+    variance: Variance
+    sample: Sample
+
+
+class Outlook(NamedTuple):
+    """Of one modality or a difference, for an array of studies."""
+
+    estimand: Estimand
+    modalities: Sequence[Modality]
+    variance: Variance
+    spread_df: Any
+
+    def power(self, null: float, level: float) -> np.ndarray:
+        """Of the two-sided test."""
+
+        def chance(test: Inference) -> np.ndarray:
+            above = _chance(test.clearance(null, level, ABOVE))
+            return above + _chance(test.clearance(null, level, BELOW))
+
+        return self._each(_STEPS[:, None], chance)
+
+    def margin_power(self, margin: float, level: float) -> np.ndarray:
+        return self._each(_STEPS[:, None], lambda t: _chance(t.margin_clearance(margin, level)))
+
+    def width(self, level: float) -> np.ndarray:
+        """The mean."""
+
+        def mean_width(test: Inference) -> np.ndarray:
+            low, high = test.interval(level)
+            return np.nan_to_num(high - low).mean(axis=(-2, -1))
+
+        return self._each(scipy.special.ndtri(_ALONG)[None], mean_width)
+
+    def _each(self, along: np.ndarray, measure: Callable[[Inference], np.ndarray]) -> np.ndarray:
+        """Studies that make the same kind of test are measured together."""
+        found = np.empty(np.shape(self.variance.whole))
+        is_hillis = suits_hillis([modality.sample for modality in self.modalities])
+        is_hillis = np.broadcast_to(is_hillis, found.shape)
+        for chosen in (is_hillis, ~is_hillis):
+            if chosen.any():
+                found[chosen] = measure(_selected(self, chosen)._test(along))
+        return found
+
+    def _test(self, along: np.ndarray) -> Inference:
+        """[study, step, point], where the estimate lies `along` normal deviations from its mean."""
+        _, modalities, variance, spread_df = self
+        samples = [modality.sample for modality in modalities]
+        patients = fewest_patients(samples, self.estimand)
+        spread_noise = scipy.special.chdtri(spread_df, _SPREAD) / spread_df
+        cases_noise = _chi_square(patients - 1, _CASES)
+        arms, growths = [], []
+        for modality, deviation in zip(
+            modalities, _deviations(modalities, variance, along), strict=True
+        ):
+            estimate = _estimate(modality, deviation)
+            growth = _growth(modality, estimate, patients)
+            spread = modality.variance.spread * growth * spread_noise
+            cases = modality.variance.cases * growth * cases_noise
+            arms.append(Inference(estimate, spread, cases, spread_df))
+            growths.append(growth)
+        if len(arms) == 1:
+            return suited_test(arms[0], self.estimand, samples, list)
+        a, b = (own.variance.whole + _TINY for own in modalities)
+        growth = (a * growths[0] + b * growths[1]) / (a + b)
+        difference = Inference(
+            arms[0].estimate - arms[1].estimate,
+            variance.spread * growth * spread_noise,
+            variance.cases * growth * cases_noise,
+            spread_df,
+        )
+        return suited_test(difference, self.estimand, samples, lambda: arms)
+
+
+def _selected(value: Any, chosen: np.ndarray) -> Any:
+    """With every array in it as [chosen study, 1, 1]."""
+    if isinstance(value, Estimand):
+        return value
+    if isinstance(value, tuple):
+        return type(value)(*(_selected(own, chosen) for own in value))
+    if isinstance(value, list):
+        return [_selected(own, chosen) for own in value]
+    if isinstance(value, dict):
+        return {key: _selected(own, chosen) for key, own in value.items()}
+    return np.broadcast_to(value, chosen.shape)[chosen][:, None, None]
+
+
+def _chi_square(df: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """Over its degrees of freedom, by Wilson and Hilferty's approximation."""
+    variance = 2 / (9 * np.maximum(df, 1))
+    return np.maximum(1 - variance + np.sqrt(variance) * scipy.special.ndtri(quantiles), 0) ** 3
+
+
+def _probit(modality: Modality) -> np.ndarray:
+    return scipy.special.ndtri(np.clip(modality.mean, 1e-9, 1 - 1e-9))
+
+
+def _probit_covariance(first: Modality, second: Modality, covariance: Any) -> np.ndarray:
+    """The correlation of normal variables whose chances of being positive covary by so much.
+
+    It inverts the tetrachoric series, taken as an exponential one.
+    """
+    h, k = _probit(first), _probit(second)
+    leading = covariance * 2 * np.pi * np.exp((h**2 + k**2) / 2)
+    bend = np.maximum(h * k * leading, 1e-12)
+    return np.minimum(leading * np.log1p(bend) / bend, _MOST_CORRELATION)
+
+
+def _deviations(
+    modalities: Sequence[Modality], variance: Variance, along: np.ndarray
+) -> list[np.ndarray]:
+    """Each modality's normal deviation, when that of the contrast is `along`."""
+    if len(modalities) == 1:
+        return [along]
+    first, second = modalities
+    a, b = (own.variance.whole + _TINY for own in modalities)
+    between = _probit_covariance(first, second, (a + b - variance.whole) / 2)
+    within = np.sqrt(_probit_covariance(first, first, a)) * np.sqrt(
+        _probit_covariance(second, second, b)
+    )
+    r = np.clip(between / within, -1, 1 - 1e-12)
+    sd = np.sqrt((np.sqrt(a) - np.sqrt(b)) ** 2 + 2 * (1 - r) * np.sqrt(a) * np.sqrt(b))
+    loadings = (np.sqrt(a) - r * np.sqrt(b)) / sd, (r * np.sqrt(a) - np.sqrt(b)) / sd
+    across = scipy.special.ndtri(_ACROSS)
+    return [own * along + np.sqrt(np.maximum(1 - own**2, 0)) * across for own in loadings]
+
+
+def _estimate(modality: Modality, deviation: np.ndarray) -> np.ndarray:
+    """Its probit is normal, which skews it away from the nearer bound."""
+    share = _probit_covariance(modality, modality, modality.variance.whole)
+    return scipy.special.ndtr((_probit(modality) + np.sqrt(share) * deviation) / np.sqrt(1 - share))
+
+
+def _growth(modality: Modality, estimate: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """How a variance's estimate goes with the estimate itself, as that of beta variables does."""
+    binomial = modality.mean * (1 - modality.mean) + _TINY
+    of_one_case = np.minimum(modality.variance.cases * patients, binomial)
+    power = 2 * binomial / (binomial + of_one_case)
+    usual = _estimate(modality, scipy.special.ndtri(_ALONG))
+    mean = ((usual * (1 - usual)) ** power).mean(axis=-1, keepdims=True)
+    return (estimate * (1 - estimate)) ** power / (mean + _TINY)
+
+
+def _chance(clearance: np.ndarray) -> np.ndarray:
+    """That clearance[..., step, point] is positive. Where there is no test, nothing is shown."""
+    clearance = np.nan_to_num(clearance, nan=-1)
+    before, after = clearance[..., :-1, :], clearance[..., 1:, :]
+    start, stop = _STEPS[:-1, None], _STEPS[1:, None]
+    crosses = (before > 0) != (after > 0)
+    edge = start + (stop - start) * np.divide(before, before - after, 0 * before, where=crosses)
+    below_edge = scipy.special.ndtr(edge)
+    first_part = (below_edge - scipy.special.ndtr(start)) * (before > 0)
+    last_part = (scipy.special.ndtr(stop) - below_edge) * (after > 0)
+    return (first_part + last_part).sum(axis=-2).mean(axis=-1)
