@@ -25,8 +25,8 @@ def methods(shop):
     drawn = figures.calibration(result.isel({SHIFT: [0]}), along="model", measures=MEASURES)
     shop.figure("methods", drawn)
     difference = result.sel(modality="A - B")
-    for name in result["method"].values:
-        own = difference.sel({"method": name})
+    for name in result["estimator"].values:
+        own = difference.sel(estimator=name)
         null, shifted = (own.isel({SHIFT: index}) for index in (0, 1))
         measured = (
             f"bias {span(own.estimator_bias / own.true_variance)}; root mean squared error "

@@ -25,7 +25,6 @@ from mcsim.config.yaml_text import parse_yaml
 from mcsim.errors import InputError
 from mcsim.model.distributions.specs import frozen_as_data, is_frozen
 from mcsim.model.imaging.arrays import ArraySource
-from mcsim.model.stream import STREAM_VERSION
 from mcsim.results.kinds import RESULTS, kind_of, require
 from mcsim.results.storage import load
 
@@ -33,6 +32,7 @@ ConfigSource = PathLike | Mapping[str, Any] | Config | xr.Dataset
 Overrides = Mapping[str, Any] | None
 
 _MOST_FAULTS = 10
+_FIRST_WITH_THESE_FINGERPRINTS = 2  # a format version
 
 
 def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
@@ -86,8 +86,7 @@ def _from_result(
     except (KeyError, ValueError) as error:
         raise InputError(f"{name}: holds no mcsim config") from error
     stored = _validate(document, Path(), {}, moved_to=folder)
-    # Under other streams the numbers differ anyway, and fingerprints may be made differently.
-    comparable = result.attrs.get("stream_version") == STREAM_VERSION
+    comparable = result.attrs.get("format_version", 0) >= _FIRST_WITH_THESE_FINGERPRINTS
     if comparable and stored.fingerprint() != result.attrs.get("fingerprint"):
         raise InputError(f"{name}: a plug-in or image file has changed since this result was made")
     return load_config(stored, overrides) if overrides else stored

@@ -97,9 +97,12 @@ def _shown(part: xr.Dataset, name: str) -> tuple[xr.DataArray, xr.DataArray]:
 
 
 def _panel(ax: Any, part: xr.Dataset, along: str, name: str, names_methods: bool) -> None:
-    x, methods = slices.positions(ax, part[along]), list(each(part, {"method"} & set(part.dims)))
+    x = slices.positions(ax, part[along])
+    methods = list(each(part, {"estimator"} & set(part.dims)))
     for index, one in enumerate(methods):
-        label = style.text(one["method"].item(), 24) if "method" in one.coords else "simulated"
+        label = "simulated"
+        if "estimator" in one.coords:
+            label = style.text(one["estimator"].item(), 24)
         drawn = points(
             ax, x, *_shown(one, name), index, label=label if names_methods else None, markersize=3
         )

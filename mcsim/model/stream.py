@@ -17,7 +17,7 @@ from mcsim.kernels.random.words import raw_words
 from mcsim.kernels.simd import LANES
 from mcsim.model.distributions import specs
 
-STREAM_VERSION = 2
+STREAM_VERSION = 3
 """Raised whenever the same seed and config would give other numbers."""
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)

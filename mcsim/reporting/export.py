@@ -44,4 +44,4 @@ def export(result: xr.Dataset | Analysis, path: PathLike, *, force: bool = False
     if isinstance(result, Analysis | Sizing):
         write_csv(result.to_frame(), path, "export", force)
         return
-    write_csv(tidy(result, ("method", "quantile", "covariance")), path, "export", force)
+    write_csv(tidy(result, ("estimator", "quantile", "covariance")), path, "export", force)

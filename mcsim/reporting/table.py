@@ -11,6 +11,7 @@ from mcsim.errors import InputError, keyword
 from mcsim.results.agreement import verdict
 from mcsim.results.constraints import broken_constraints
 from mcsim.results.kinds import RESULTS, require
+from mcsim.results.migration import earlier_meaning
 from mcsim.results.selection import cell_names, each, grid_axes, label, thirteen, tidy
 from mcsim.simulation import diagnostics, predicted
 from mcsim.simulation.measurements import MEASUREMENTS
@@ -57,6 +58,8 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
     if rows is not None and not (isinstance(rows, int | np.integer) and rows >= 0):
         raise InputError(f"{keyword('rows')} must be a whole number or None, not {rows!r}")
     cells, axes, closing = tidy(result), grid_axes(result), []
+    if meaning := earlier_meaning(result):
+        closing.append(meaning)
     if "alpha" in result:
         broken = ", ".join(broken_constraints(result))
         closing.append(
@@ -131,10 +134,10 @@ def _in_pieces(title: str, cells: pd.DataFrame, columns: pd.DataFrame) -> Iterat
 def _further(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[Table]:
     """What measurements and chains add, for some cells. Each method has a row of its own."""
     for measurement in MEASUREMENTS:
-        by_method = "method" in result.dims and "method" in measurement.variables[0].dims
+        own_dims = {"estimator"} & set(result.dims) & set(measurement.variables[0].dims)
         rows, columns = [], []
-        for part in each(result, ["method"] * by_method):
-            rows.append(cells.assign(method=part["method"].item()) if by_method else cells)
+        for part in each(result, own_dims):
+            rows.append(cells.assign(**{dim: part[dim].item() for dim in own_dims}))
             columns.append(pd.DataFrame(_columns(part, measurement.variables, cells), cells.index))
         both = [pd.concat(frames).sort_index(kind="stable") for frames in (rows, columns)]
         if not both[1].columns.empty:

@@ -11,8 +11,9 @@ from mcsim.common.seals import blank_seal, read_seal
 from mcsim.errors import InputError
 from mcsim.results import netcdf
 from mcsim.results.kinds import EXPERIMENT, PREDICTION, kind_of, require
+from mcsim.results.migration import migrated
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _RESUME, _SEAL = "resume", "seal"
 _HDF5 = b"\x89HDF"
 _CLASSIC = b"CDF"
@@ -96,7 +97,7 @@ def load(path: PathLike) -> xr.Dataset:
     Returns
     -------
     xarray.Dataset
-        The result. Its file is closed.
+        The result, under today's names. Its file is closed.
 
     Examples
     --------
@@ -119,6 +120,7 @@ def load(path: PathLike) -> xr.Dataset:
         raise InputError(f"{path}: has format version {version}; upgrade mcsim to open it")
     if not isinstance(version, int | np.integer) or kind_of(result) not in (EXPERIMENT, PREDICTION):
         raise InputError(f"{path}: is NetCDF, but not an mcsim result")
+    result = migrated(result)
     keep_resume(result, groups.get(_RESUME, b""))
     return result
 

@@ -55,7 +55,7 @@ def test_the_file_is_the_result():
     assert (result.alpha.shape, result.beta.shape, result.attrs["format_version"]) == (
         (3, 7),
         (3, 3),
-        2,
+        3,
     )
 
 

@@ -1,3 +1,5 @@
+import inspect
+import json
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,57 @@ def test_a_file_of_each_format_opens_whole(version):
     assert mcsim.table(result).endswith("agree in 4 of 4 cells.")
     assert "agreement" in mcsim.plot(result)
     assert mcsim.run(result).auc_mean.values == pytest.approx(result.auc_mean.values, abs=1e-6)
+
+
+METHODS_IN_FORMAT_2 = ROOT / "tests/fixtures/format_2_methods.nc"
+
+
+def test_the_dimension_method_of_format_2_becomes_estimator():
+    stored = xr.load_dataset(METHODS_IN_FORMAT_2)
+    result = mcsim.load(METHODS_IN_FORMAT_2)
+    assert result.identical(stored.rename(method="estimator"))
+    assert result.sel(estimator="bootstrap").coverage.equals(result.coverage.isel(estimator=1))
+    mcsim.save(result, "again.nc")
+    assert mcsim.load("again.nc").identical(result)
+    stored.isel(method=1).to_netcdf("one.nc")
+    assert mcsim.load("one.nc").estimator == "bootstrap"
+    mcsim.export(result, "old.csv")
+    assert "coverage[bootstrap]" in Path("old.csv").read_text("utf-8")
+    assert "calibration" in mcsim.plot(result)
+
+
+def test_a_table_says_what_format_2_judged_against():
+    old = mcsim.load(METHODS_IN_FORMAT_2)
+    assert "bootstrap" in mcsim.table(old) and "has format 2" in mcsim.table(old)
+    assert "has format" not in mcsim.table(mcsim.run(old, jobs=1))
+
+
+def test_a_run_of_earlier_streams_is_not_extended():
+    Path("old.nc").write_bytes(METHODS_IN_FORMAT_2.read_bytes())
+    mcsim.save(mcsim.load("old.nc"), "saved_again.nc")
+    longer = {"replicates": 400}
+    for name in ("old.nc", "saved_again.nc"):
+        with pytest.raises(mcsim.InputError, match="another version's streams"):
+            mcsim.run(name, name, overrides=longer)
+    assert Path("old.nc").read_bytes() == METHODS_IN_FORMAT_2.read_bytes()
+    forced = mcsim.run("old.nc", "old.nc", overrides=longer, force=True, jobs=1)
+    assert forced.identical(mcsim.run(METHODS_IN_FORMAT_2, overrides=longer, jobs=1))
+
+
+def test_a_rerun_of_format_2_still_notices_a_changed_model():
+    old = mcsim.load(METHODS_IN_FORMAT_2)
+    changed = json.loads(old.attrs["config"]) | {"merit": {"kind": "d_prime"}}
+    with pytest.raises(mcsim.InputError, match="has changed"):
+        mcsim.run(old.assign_attrs(config=json.dumps(changed)))
+
+
+def test_no_dimension_is_named_like_an_option_of_xarrays_selection():
+    everything = {"analysis": {"methods": ["delong", "unbiased"]}, "quantiles": True}
+    result = run(replicates=100, decompose=True, **everything)
+    selections = xr.Dataset.sel, xr.Dataset.isel
+    options = {name for select in selections for name in inspect.signature(select).parameters}
+    assert "method" in options and not options & set(result.dims)
+    assert "estimator" not in result.sel(estimator="delong").dims
 
 
 def test_other_files_are_refused_by_name():

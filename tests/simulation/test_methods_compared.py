@@ -42,7 +42,7 @@ def test_every_measure_equals_its_plain_value():
     methods = [{"kind": readers_only, "shift": 0.001}, own_interval, fussy]
     settings = config(TWO_MODALITIES, 4, replicates=1500, analysis={"methods": methods})
     result = mcsim.run(settings, jobs=1).sel(modality="A - B").squeeze()
-    assert list(result.method) == ["readers_only(shift=0.001)", "own_interval", "fussy"]
+    assert list(result.estimator) == ["readers_only(shift=0.001)", "own_interval", "fussy"]
     drawn = mcsim.draw(settings)
     aucs, true = by_reader(drawn.absent.values, drawn.present.values, [1, -1]), result.mu.item()
     error, plain = aucs.mean(axis=1) - true, aucs.var(axis=1, ddof=1) / 4
@@ -67,7 +67,7 @@ def test_every_measure_equals_its_plain_value():
 
     median = np.median(aucs, axis=1) - true
     covered = (median > -0.2) & (median < 0.1)
-    found = result.sel({"method": "own_interval"})
+    found = result.sel(estimator="own_interval")
     assert found.point_bias.item() == pytest.approx(median.mean())
     assert found.coverage.item() == pytest.approx(covered.mean())
     assert found.estimated_variance == pytest.approx(0.05)
@@ -79,7 +79,7 @@ def test_every_measure_equals_its_plain_value():
     assert paired.paired_difference_se == pytest.approx(stats.sem(gaps))
 
     fails = (drawn.absent.values[:, 0, 0, 0, 0] > 1) | (plain == 0)
-    found = result.sel({"method": "fussy"})
+    found = result.sel(estimator="fussy")
     assert 0.1 < fails.mean() == pytest.approx(found.failure_share)
     covered = np.abs(error) <= stats.t.isf(0.025, 3) * np.sqrt(plain)
     assert found.coverage == pytest.approx((covered & ~fails).mean())

@@ -76,7 +76,7 @@ def test_the_analysis_takes_the_patient_as_its_unit(design):
     methods = {"methods": ["unbiased", "delong", "jackknife"]}
     result = run(TWO, 6, 62, 44, design=design, analysis=methods, replicates=5000)
     found, se = (
-        result[name].sel({"method": "unbiased"})
+        result[name].sel(estimator="unbiased")
         for name in ("estimated_variance", "estimated_variance_se")
     )
     assert (

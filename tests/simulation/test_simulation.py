@@ -157,7 +157,7 @@ def test_numbers_depend_on_neither_workers_nor_other_cells(monkeypatch):
 def test_the_random_streams_have_not_changed():
     """If this fails on purpose, raise STREAM_VERSION. The margin is for CPUs without FMA."""
     results = [run(replicates=1e6), run(SCIPY, k=2, replicates=50_000), run(TWO_MODALITIES, k=2)]
-    assert {result.attrs["stream_version"] for result in results} == {2}
+    assert {result.attrs["stream_version"] for result in results} == {3}
     means = [result.auc_mean.values.flat[0] for result in results]
     assert means == pytest.approx([0.8485716875, 0.7205679167, 0.8165852431], abs=2e-7)
 

@@ -88,7 +88,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
 
     def labels(self) -> dict[str, list[Any]]:
         names = [*map(method_label, self._methods)]
-        labels = {"method": names, "versus": names, "measure": list(outcomes.MEASURES)}
+        labels = {"estimator": names, "versus": names, "measure": list(outcomes.MEASURES)}
         return labels if self.options.methods else {}
 
     def shape(self, model: Model) -> tuple[int, int]:

@@ -26,13 +26,13 @@ MEASURES = {
 _NOT_TABULATED = "estimated_variance", "point_bias", "point_mse"
 VARIABLES = (
     *(
-        Variable(name, meaning, ("method",), has_se=True, tabulated=name not in _NOT_TABULATED)
+        Variable(name, meaning, ("estimator",), has_se=True, tabulated=name not in _NOT_TABULATED)
         for name, meaning in MEASURES.items()
     ),
     Variable(
         "paired_difference",
         "any of these for one method less another, on the same studies",
-        ("measure", "method", "versus"),
+        ("measure", "estimator", "versus"),
         has_se=True,
     ),
 )
