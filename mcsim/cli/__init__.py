@@ -13,6 +13,7 @@ from mcsim import __version__
 from mcsim.cli import experiments, plans, studies
 from mcsim.cli.console import prepare_console
 from mcsim.cli.options import as_flag
+from mcsim.cli.repeats import refuse_repeated_flags
 from mcsim.errors import InputError, RunError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
@@ -22,6 +23,14 @@ class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["typed"] = list(args)
         return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            refuse_repeated_flags(command, arguments)
+        return name, command, arguments
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -84,6 +84,8 @@ def predict(config: Path, output: Path | None, force: bool, **options: Any) -> N
 @click.option("--config", is_flag=True, help="Print the stored config instead.")
 def show(result: Path, everything: bool, fit: bool, config: bool) -> None:
     """Print a result's table and verdict."""
+    if everything + fit + config > 1:
+        raise InputError("--all, --fit and --config each print something else; give one")
     loaded = mcsim.load(result)
     if config:
         click.echo(loaded.attrs["config"])

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from mcsim.cli.repeats import refuse_several
 from mcsim.errors import InputError
 
 PATH = click.Path(path_type=Path)
@@ -17,7 +18,9 @@ PATH = click.Path(path_type=Path)
 def as_flag(command: click.Command | None, typed: list[str], keyword: str, value: Any) -> str:
     """How a message from the library words a keyword, on a command line that had `typed` words."""
     if not keyword:
-        more = (as_flag(command, typed, *setting) for setting in value.items())
+        more = [as_flag(command, typed, *setting) for setting in value.items()]
+        for name, setting in value.items():
+            typed = _without(typed, as_flag(command, typed, name, None), setting)
         return " ".join(["mcsim", shlex.join(typed), *more])
     params = [param for param in (command.params if command else ()) if param.name == keyword]
     flag = params[0].opts[-1] if params else f"--{keyword.replace('_', '-')}"
@@ -25,11 +28,31 @@ def as_flag(command: click.Command | None, typed: list[str], keyword: str, value
         return flag
     if isinstance(value, dict):
         return " ".join(f"{flag} {key}={item and shlex.quote(item)}" for key, item in value.items())
+    if isinstance(value, list) and params and params[0].multiple:
+        return " ".join(f"{flag} {shlex.quote(item)}" for item in value)
     if isinstance(value, list):
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(value)
         value = line.getvalue()
     return f"{flag} {shlex.quote(str(value))}"
+
+
+def _without(typed: list[str], flag: str, setting: Any) -> list[str]:
+    """Drop the words that a new setting of a flag replaces, since a repeat would be refused."""
+    if setting is True:
+        return typed
+    kept = []
+    words = iter(typed)
+    for word in words:
+        name, equals, value = word.partition("=")
+        if name != flag:
+            kept.append(word)
+            continue
+        if not equals:
+            value = next(words, "")
+        if isinstance(setting, dict) and value.partition("=")[0].strip() not in setting:
+            kept += [flag, value]
+    return kept
 
 
 def comma_list(context: Any, option: Any, text: str | None) -> list[str] | None:
@@ -48,12 +71,13 @@ def yaml_value(context: Any, option: Any, text: str | None) -> Any:
 
 
 def pairs(option: str, settings: tuple[str, ...]) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for setting in settings:
         key, equals, value = setting.partition("=")
         if not (equals and key.strip()):
             raise InputError(f"{option} {setting}: must be KEY=VALUE")
-        found[key.strip()] = value
+        key = key.strip()
+        refuse_several(f"{option} {key}", [found.setdefault(key, value), value])
     return found
 
 
