@@ -41,7 +41,7 @@ def outlook(
     """For a contrast. `fixed` and `means` have an entry for each of the study's modalities."""
     shares = [1 if paired else len(contrast) for paired in design.paired]
     readers, *patients = (size / share for size, share in zip(sizes, shares, strict=True))
-    used = sorted(np.flatnonzero(contrast), key=lambda modality: -contrast[modality])
+    used = sorted(np.flatnonzero(contrast).tolist(), key=lambda modality: -contrast[modality])
     modalities = []
     for modality in used:
         sample = Sample(math.inf if fixed[modality] else readers, dict(enumerate(patients)))

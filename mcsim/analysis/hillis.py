@@ -30,7 +30,8 @@ def inference(
     used = np.flatnonzero(contrast).tolist()
 
     def plain(weights: np.ndarray) -> Inference:
-        estimate = np.sum([weights[m] * found.mean(m) for m in np.flatnonzero(weights)], axis=0)
+        modalities = np.flatnonzero(weights).tolist()
+        estimate = np.sum([weights[m] * found.mean(m) for m in modalities], axis=0)
         return Inference(estimate, *parts_of(weights), covariances=found)
 
     def sample(modality: int) -> Sample:

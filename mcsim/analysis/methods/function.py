@@ -73,8 +73,8 @@ class UserMethod:
         variance = found.get("variance", np.full(estimates.batch.studies, np.nan))
         estimate = found["estimate"] if "estimate" in found else estimates.of(contrast)
         ends = (found["low"], found["high"]) if "low" in found else None
-        parts = variance.clip(0), variance.clip(max=0), found.get("df", np.inf)
-        return _Stated(estimate, *parts, ends, estimates.level)
+        df = found.get("df", np.inf)
+        return _Stated(estimate, variance.clip(0), variance.clip(max=0), df, ends, estimates.level)
 
     def try_on(self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> None:
         """A function that raises on every one of these studies has a fault of its own."""

@@ -221,7 +221,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
         model, means = prediction.model, prediction.value(prediction.mean_loadings)
         readers, n0, n1, _ = np.transpose(prediction.cells)
         sizes = Sizes(readers, n0 / model.per_patient, n1 / model.per_patient)
-        fixed = np.isin(range(len(model.names)), self._fixed(model))
+        fixed = np.isin(range(len(model.names)), self._fixed(model)).tolist()
 
         def variance_of(contrast: np.ndarray) -> Variance:
             index = model.contrast_matrix.tolist().index(contrast.tolist())
