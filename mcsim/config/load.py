@@ -32,6 +32,7 @@ ConfigSource = PathLike | Mapping[str, Any] | Config | xr.Dataset
 Overrides = Mapping[str, Any] | None
 
 _MOST_FAULTS = 10
+_ARRAYS = "absent", "present", "training_absent", "training_present", "channels", "template"
 _FIRST_WITH_THESE_FINGERPRINTS = 2  # a format version
 
 
@@ -126,7 +127,7 @@ def _as_written(keys: Keys, data: Any) -> Keys:
 def _names_images(keys: Keys) -> bool:
     """Whether an array there is kept as an array. On a sweep's axis, it is one of a list."""
     name = keys[1] if keys[:1] == ("sweep",) and len(keys) == 3 else keys[-1] if keys else ""
-    return str(name).rpartition(".")[2] in ("absent", "present", "channels", "template")
+    return str(name).rpartition(".")[2] in _ARRAYS
 
 
 def _plain(value: Any, keys: Keys, document: Document) -> Any:

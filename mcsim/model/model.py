@@ -111,8 +111,13 @@ class Model(Layer):
                 "model",
                 "modalities",
             )
-        if len({part.training_share for part in stacks}) > 1:
-            raise KeyProblem("paired stacks need the same training_share", "model", "modalities")
+        if self.has_learner and not all(p.tests_the_same_as(stacks[0], truth) for p in stacks):
+            raise KeyProblem(
+                "paired stacks must test the same images, so they need the same training_share and "
+                "groups, or all need training stacks",
+                "model",
+                "modalities",
+            )
 
     def _check_observer(self, layer: Layer, keys: tuple[str, ...]) -> None:
         for own in self.own_layers if layer is self else [layer]:
@@ -123,9 +128,8 @@ class Model(Layer):
                     raise ValueError("needs images that are either shared or own, not a sum")
                 if other and (isinstance(other, Observer) or layer.readers.kind == "ideal"):
                     raise ValueError("cannot be combined with these other readers")
-                is_taught = isinstance(cases, ImageStacks) and layer.readers.learns
-                if is_taught and not all(cases.training_images()):
-                    raise ValueError("has no image to learn from; raise the training_share")
+                if isinstance(cases, ImageStacks) and layer.readers.learns:
+                    cases.check_can_train(getattr(layer.readers, "training", None))
                 layer.readers.check(cases)
             except ValueError as error:
                 inner = getattr(error, "keys", ())
@@ -199,6 +203,11 @@ class Model(Layer):
     def all_components(self) -> list[Any]:
         layers = (self, *self.own_layers)
         return [part for layer in layers for part in layer.components().values()]
+
+    @property
+    def has_learner(self) -> bool:
+        """Whether some observer learns from images, which must then be kept out of the test."""
+        return any(isinstance(part, Observer) and part.learns for part in self.all_components)
 
     @cached_property
     def user_code(self) -> list[UserCode]:

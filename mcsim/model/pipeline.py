@@ -50,7 +50,7 @@ def _as_written(model: Model, modality: int) -> Pipeline:
                 cases, (form.separation[modality], 0), strict=False
             )
         ]
-    if any(isinstance(part, Observer) and part.learns for part in model.all_components):
+    if model.has_learner:
         cases = [
             Stage(layer, part.held_out() if isinstance(part, ImageStacks) else part)
             for layer, part in cases

@@ -137,12 +137,12 @@ def stacks():
 @pytest.mark.parametrize("kind", ["npw", "hotelling"])
 def test_half_of_a_stack_trains_and_the_other_half_is_resampled(stacks, kind):
     both = [np.load(f"{name}.npy").reshape(-1, 20).astype(float) for name in ("absent", "present")]
-    absent, present = (stack[1::2] for stack in both)
+    absent, present = (stack[: len(stack) // 2] for stack in both)
     template = present.mean(0) - absent.mean(0)
     if kind == "hotelling":
         template = np.linalg.solve(np.cov(absent.T, ddof=0) + np.cov(present.T, ddof=0), template)
     result = run({"cases": stacks, "readers": {"kind": kind}})
-    assert_mean(result, mcsim.wilcoxon(*(stack[::2] @ template for stack in both)))
+    assert_mean(result, mcsim.wilcoxon(*(stack[len(stack) // 2 :] @ template for stack in both)))
 
 
 def save_stacks(name, absent, present):
@@ -153,7 +153,7 @@ def save_stacks(name, absent, present):
 
 @pytest.mark.parametrize(
     "observer",
-    [{"kind": "npw"}, {"kind": "hotelling"}, CHO | {"channels": "gabor", "training": 400}],
+    [{"kind": "npw"}, {"kind": "hotelling"}, CHO | {"channels": "gabor", "training": 180}],
 )
 def test_no_observer_finds_a_signal_in_pure_noise(observer):
     noise = np.random.default_rng(4).normal(size=(2, 300, 16, 16))
@@ -185,7 +185,7 @@ def test_image_i_is_the_same_case_in_each_modality():
 def test_an_edited_stack_is_a_different_experiment(stacks):
     settings = config({"cases": stacks, "readers": CHO}, replicates=100)
     mcsim.run(settings, "out.nc")
-    np.save("absent.npy", np.ones((3, 4, 5)))
+    np.save("absent.npy", np.ones((30, 4, 5)))
     with pytest.raises(mcsim.InputError, match="different experiment"):
         mcsim.run(settings, "out.nc")
 

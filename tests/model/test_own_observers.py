@@ -102,7 +102,7 @@ def test_a_trained_classifier_is_tested_on_other_images(signal, low, high):
     write("mine.py", NEAREST)
     absent, present = np.random.default_rng(1).normal(size=(2, 200, 3, 3))
     cases = {"kind": "image_stacks", "absent": absent, "present": present + signal}
-    readers = {"kind": "classifier", "observer": {"kind": "mine.py:Nearest"}, "training": 300}
+    readers = {"kind": "classifier", "observer": {"kind": "mine.py:Nearest"}, "training": 90}
     axes = {"readers.observer.sign": [1, -1]}
     result = run({"cases": cases, "readers": readers}, 1, axes=axes, replicates=100)
     right, wrong = result.auc_mean.values.ravel()

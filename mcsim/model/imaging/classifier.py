@@ -11,8 +11,9 @@ import numpy as np
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
 from mcsim.common.fields import KeyProblem, shown, whole
-from mcsim.model.imaging.observers import Attached, Observer, Templates, check_images, for_training
+from mcsim.model.imaging.observers import Attached, Observer, Templates, check_images
 from mcsim.model.imaging.stacks import ImageStacks
+from mcsim.model.imaging.training import for_training, training_batches
 from mcsim.model.stream import Stream
 from mcsim.plugins.calling import blaming, checked
 from mcsim.plugins.user_code import UserCode, names_user_code
@@ -77,7 +78,12 @@ class Classifier(Observer):
             return partial(target, **parameters) if parameters else target
 
     def fitted(self, rng: Stream, cases: Any) -> Any:
-        images = np.concatenate([cases.draw(rng, truth, (self.training, 1)) for truth in (0, 1)])
+        assert self.training is not None
+        absent, present = (
+            next(training_batches(cases, rng, truth, (self.training, 1), at_once=self.training))
+            for truth in (0, 1)
+        )
+        images = np.concatenate([absent, present])
         truths, made = np.arange(len(images)) // (len(images) // 2), self.made()
         with blaming(self._who):
             observer = copy.deepcopy(made)

@@ -18,6 +18,7 @@ from mcsim.model.imaging.images import (
     projections_of_pixels,
     solve_regularised,
 )
+from mcsim.model.imaging.training import for_training, training_batches
 from mcsim.model.roles import Component
 from mcsim.model.stream import Stream
 
@@ -48,10 +49,6 @@ def projected(cases: Any, basis: np.ndarray) -> Projections:
         if isinstance(cases, Images)
         else projections_of_pixels(cases, basis)
     )
-
-
-def for_training(cases: Any) -> Any:
-    return cases.for_training() if isinstance(cases, Images) else cases
 
 
 class Observer(Component):
@@ -217,10 +214,10 @@ class _Trained:
         size = len(self.basis)
         means, scatter = np.zeros((2, studies, size)), np.zeros((studies, size, size))
         for truth, mean in enumerate(means):
-            for start in range(0, self.training, _TRAINING_AT_ONCE):
-                count = min(_TRAINING_AT_ONCE, self.training - start)
-                batch = self.outputs.draw(rng, truth, (count, studies))
-                if not start:
+            shape = self.training, studies
+            batches = training_batches(self.outputs, rng, truth, shape, _TRAINING_AT_ONCE)
+            for index, batch in enumerate(batches):
+                if not index:
                     pivot = batch[0].copy()  # keeps a large mean out of the squares
                 batch -= pivot
                 mean += batch.sum(axis=0) / self.training

@@ -4,24 +4,45 @@ Observers learn from some of the images, and are tested on the others.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import PrivateAttr, model_validator
 
 from mcsim.common.fields import KeyProblem, Probability
+from mcsim.model.imaging import split
 from mcsim.model.imaging.arrays import ArrayField, ArraySource
 from mcsim.model.imaging.images import Images, Projections, project, solve_regularised
 from mcsim.model.stream import Stream
 
 _MOST_HOTELLING_PIXELS = 64 * 64
+_USUAL_SHARE = 0.5
+_TRUTHS = "absent", "present"
+
+
+@dataclass(frozen=True)
+class Pool(Projections):
+    """Cases that are drawn from so many, which can also be taken by their positions."""
+
+    values: list[np.ndarray]  # for each truth, [case, value]
+
+    def available(self, truth: int) -> int:
+        return len(self.values[truth])
+
+    def take(self, truth: int, positions: np.ndarray) -> np.ndarray:
+        return self.values[truth].take(positions, axis=0)
 
 
 class ImageStacks(Images):
     kind: Literal["image_stacks"] = "image_stacks"
     absent: ArrayField
     present: ArrayField
-    training_share: Probability = 0.5
+    training_share: Probability = _USUAL_SHARE
+    groups: split.GroupsField | None = None
+    training_absent: ArrayField | None = None
+    training_present: ArrayField | None = None
 
     _part: Literal["all", "training", "test"] = PrivateAttr("all")
 
@@ -33,11 +54,37 @@ class ImageStacks(Images):
                 raise KeyProblem(
                     f"{stack} must hold real numbers as {wanted}, not {stack.shape}", key
                 )
-        if (shape := self.present.shape[1:]) != self.case_shape:
-            raise KeyProblem(f"its images are {shape}, and the absent {self.case_shape}", "present")
+        for key, stack in self._arrays.items():
+            if (shape := stack.shape[1:]) != self.case_shape:
+                raise KeyProblem(f"its images are {shape}, and the absent {self.case_shape}", key)
         return self
 
+    @model_validator(mode="after")
+    def _check_training(self) -> Self:
+        if self.groups is not None:
+            try:
+                split.ids_by_truth(self.groups, self.counts)
+            except ValueError as error:
+                raise KeyProblem(str(error), "groups") from None
+        if not self._has_training_stacks:
+            return self
+        for key in ("training_absent", "training_present"):
+            if key not in self._arrays:
+                raise KeyProblem("this key is needed, as the other truth has a training stack", key)
+            if self._arrays[key].digest in (self.absent.digest, self.present.digest):
+                raise KeyProblem("holds the very images that are tested", key)
+        if self.groups is not None or self.training_share != _USUAL_SHARE:
+            key = "training_share" if self.groups is None else "groups"
+            raise KeyProblem("does not apply, since training stacks leave nothing to split", key)
+        return self
+
+    @property
+    def _has_training_stacks(self) -> bool:
+        return self.training_absent is not None or self.training_present is not None
+
     def _stack(self, truth: int) -> ArraySource:
+        if self._part == "training" and self._has_training_stacks:
+            return self._arrays[f"training_{_TRUTHS[truth]}"]
         return self.present if truth else self.absent
 
     @property
@@ -52,14 +99,24 @@ class ImageStacks(Images):
         """The images of each truth."""
         return self.absent.shape[0], self.present.shape[0]
 
+    @cached_property
+    def _trains(self) -> list[np.ndarray]:
+        """For each truth, whether each image is kept for training."""
+        if self.groups is None:
+            return split.in_runs(self.counts, self.training_share)
+        return split.by_groups(split.ids_by_truth(self.groups, self.counts), self.training_share)
+
     def _numbers(self, truth: int) -> np.ndarray:
-        """The images of this part. Training images are spread evenly, so that a sorted stack is
-        split fairly, and image i falls on the same side in every stack."""
-        numbers = np.arange(self.counts[truth])
-        if self._part == "all":
-            return numbers
-        trains = np.diff(np.floor(np.arange(len(numbers) + 1) * self.training_share)) > 0
-        return numbers[trains == (self._part == "training")]
+        """The images of this part."""
+        if self._part == "all" or self._has_training_stacks:
+            return np.arange(self._stack(truth).shape[0])
+        return np.flatnonzero(self._trains[truth] == (self._part == "training"))
+
+    def available(self, truth: int) -> int:
+        return len(self._numbers(truth))
+
+    def tests_the_same_as(self, other: "ImageStacks", truth: int) -> bool:
+        return np.array_equal(self.held_out()._numbers(truth), other.held_out()._numbers(truth))
 
     def _with_part(self, part: Literal["training", "test"]) -> Self:
         copy = self.model_copy()
@@ -73,18 +130,36 @@ class ImageStacks(Images):
         return self._with_part("training")
 
     def training_images(self) -> list[int]:
-        return [len(self.for_training()._numbers(truth)) for truth in (0, 1)]
+        return [self.for_training().available(truth) for truth in (0, 1)]
+
+    def check_can_train(self, wanted: int | None) -> None:
+        """`wanted` is the number of each truth's images that each reader learns from, if set."""
+        advice = "raise the training_share" + ", or give more groups" * (self.groups is not None)
+        if self._has_training_stacks:
+            advice = "give larger training stacks"
+        for name, count in zip(_TRUTHS, self.training_images(), strict=True):
+            if not count:
+                raise ValueError(f"has no {name} image to learn from; {advice}")
+            if wanted is not None and count < wanted:
+                raise KeyProblem(
+                    f"needs {wanted:,} different images of each truth, but only {count:,} {name} "
+                    f"ones are for training; lower it, or {advice}",
+                    "training",
+                )
+
+    def take(self, truth: int, positions: np.ndarray) -> np.ndarray:
+        """The images at these positions among those of this part."""
+        return np.asarray(self._stack(truth).open()[self._numbers(truth)[positions]], np.float64)
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
-        stack, numbers = self._stack(truth).open(), self._numbers(truth)
-        return np.asarray(stack[numbers[rng.integers(len(numbers), size=shape)]], np.float64)
+        return self.take(truth, rng.integers(self.available(truth), size=shape))
 
     def _images(self, truth: int) -> Iterator[np.ndarray]:
         return self._stack(truth).batches(self._numbers(truth))
 
     def _mean(self, truth: int) -> np.ndarray:
         total = np.sum([batch.sum(axis=0) for batch in self._images(truth)], axis=0)
-        return total / len(self._numbers(truth))
+        return total / self.available(truth)
 
     def mean_difference(self) -> np.ndarray:
         return self._mean(1) - self._mean(0)
@@ -95,7 +170,7 @@ class ImageStacks(Images):
     def hotelling(self) -> np.ndarray:
         covariance = np.zeros((self.values_per_case,) * 2)
         for truth in (0, 1):
-            mean, count = self._mean(truth), len(self._numbers(truth))
+            mean, count = self._mean(truth), self.available(truth)
             for batch in self._images(truth):
                 centred = (batch - mean).reshape(len(batch), -1)
                 covariance += centred.T @ centred / count
@@ -112,4 +187,4 @@ class ImageStacks(Images):
         def draw(rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
             return values[truth].take(rng.integers(len(values[truth]), size=shape), axis=0)
 
-        return Projections(draw, 5.0 + values[0].shape[1], values[0].shape[1])
+        return Pool(draw, 5.0 + values[0].shape[1], values[0].shape[1], values)
