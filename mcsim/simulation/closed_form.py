@@ -1,6 +1,5 @@
 """Which models and estimands have their moments in closed form."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
@@ -9,6 +8,7 @@ from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.base import Estimand
 from mcsim.analysis.estimands.rates import Rate
 from mcsim.model.model import Model
+from mcsim.theory.binormal import unrated_level
 from mcsim.theory.normal import Moments, auc_moments, rate_moments, rating_moments
 
 _MOST_THRESHOLDS = 40  # the integrals are over their square; beyond it, probes are quicker
@@ -25,9 +25,6 @@ def closed_form(model: Model, estimand: Estimand) -> Moments | None:
     if isinstance(estimand, Auc) and cuts is not None and len(cuts) <= _MOST_THRESHOLDS:
         return rating_moments(form, np.array(cuts), model.pairs)
     if isinstance(estimand, Rate):
-        threshold = estimand.threshold
-        if cuts is not None:  # the score at which the rating first reaches it
-            rating = min(max(math.ceil(threshold), 0), len(cuts) + 1)
-            threshold = (-math.inf, *cuts, math.inf)[rating]
+        threshold = unrated_level(estimand.threshold, cuts)
         return rate_moments(form, estimand.truth, threshold, model.pairs)
     return None

@@ -97,6 +97,12 @@ def _excess(h: np.ndarray, k: np.ndarray, angles: np.ndarray) -> np.ndarray:
     return excess[which.reshape(angles.shape)]
 
 
+def opposed_cdf(h: np.ndarray, k: float, angle: float) -> np.ndarray:
+    """Φ₂(h, k; ρ) for each h, with the negative correlation ρ = −sin(angle)."""
+    level = np.array([k])
+    return _phi(h) * _phi(level) - _excess(h, -level, np.array([angle]))[0, :, 0]
+
+
 def reader_variance(auc: float, correlations: np.ndarray) -> np.ndarray:
     """α4, if readers' effects are each of these shares of the whole variance."""
     h = np.array([NormalDist().inv_cdf(auc)])

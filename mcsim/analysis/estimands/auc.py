@@ -16,6 +16,7 @@ from mcsim.kernels.ranking.overlaps import overlap_sums
 from mcsim.kernels.ranking.placements import placements
 from mcsim.kernels.ranking.resampled import weighted_aucs
 from mcsim.kernels.ranking.wins import doubled_wins
+from mcsim.theory.binormal import Binormal
 
 
 class Auc(BuiltInEstimand):
@@ -31,6 +32,9 @@ class Auc(BuiltInEstimand):
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         return doubled_wins(absent, present) / (2 * len(absent) * len(present))
+
+    def of_binormal(self, scores: Binormal) -> np.ndarray:
+        return scores.area()
 
     def rescaled(self, convert: Callable[[float], float]) -> Self:
         return self

@@ -12,6 +12,7 @@ from mcsim.analysis.influence import Influence
 from mcsim.analysis.pairs import AUC_TERMS, Terms
 from mcsim.common.fields import Spec
 from mcsim.data.batch import Batch
+from mcsim.theory.binormal import Binormal
 
 _SCORES_AT_ONCE = 1 << 18
 
@@ -66,6 +67,10 @@ class Estimand:
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         """[study], from one reading's scores [case, study]."""
         raise NotImplementedError
+
+    def of_binormal(self, scores: Binormal) -> np.ndarray:
+        """[reader]: its value on infinitely many cases. NaN if it has no formula."""
+        return np.full(scores.means.shape[1], math.nan)
 
     def rescaled(self, convert: Callable[[float], float]) -> "Estimand | None":
         """The same estimand of scores that `convert` has shifted and scaled, if there is one.

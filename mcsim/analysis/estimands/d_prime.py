@@ -8,6 +8,7 @@ import numpy as np
 
 from mcsim.analysis.estimands.base import BuiltInEstimand
 from mcsim.errors import InputError
+from mcsim.theory.binormal import Binormal
 
 _ROUNDING = 1e-12
 
@@ -42,6 +43,12 @@ class DPrime(BuiltInEstimand):
         mean1, variance1 = _weighted_mean_and_variance(scores[:, n0:], counts[n0:])
         pooled = (variance0 + variance1) / 2
         return np.where(pooled > 0, (mean1 - mean0) / np.sqrt(pooled), np.nan)
+
+    def of_binormal(self, scores: Binormal) -> np.ndarray:
+        mean0, variance0 = scores.mean_and_variance(0)
+        mean1, variance1 = scores.mean_and_variance(1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return (mean1 - mean0) / np.sqrt((variance0 + variance1) / 2)
 
     def rescaled(self, convert: Callable[[float], float]) -> Self:
         return self

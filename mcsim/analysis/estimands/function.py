@@ -1,6 +1,7 @@
 """A user's figure of merit."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,10 @@ import numpy as np
 from mcsim.analysis.estimands.base import Estimand
 from mcsim.errors import InputError
 from mcsim.plugins.calling import blaming, checked
+from mcsim.plugins.identity import digest
 from mcsim.plugins.user_code import UserCode
+
+_MOST_PAIRS = 1 << 24  # in one call, since a function may well compare all pairs of cases
 
 
 class UserFunction(Estimand):
@@ -22,6 +26,17 @@ class UserFunction(Estimand):
         except (TypeError, ValueError):
             raise ValueError(f"{code.label}.bounds must be two numbers") from None
         self._bounds = low, high
+
+    @cached_property
+    def _whereabouts(self) -> str:
+        """A worker is sent a copy with each task, and its caches must know it again."""
+        return digest([self.identity(), self.describe(), self.code.load_id])
+
+    def __hash__(self) -> int:
+        return hash(self._whereabouts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, UserFunction) and self._whereabouts == other._whereabouts
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -37,6 +52,11 @@ class UserFunction(Estimand):
         return self.code.identity()
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        step = max(1, _MOST_PAIRS // (len(absent) * len(present)))
+        parts = [slice(first, first + step) for first in range(0, absent.shape[1], step)]
+        return np.concatenate([self._called(absent[:, part], present[:, part]) for part in parts])
+
+    def _called(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         who = f"the figure of merit {self.code.label}"
         scores = (np.array(part.T, np.float64, order="C") for part in (absent, present))
         with blaming(who):

@@ -9,6 +9,7 @@ from mcsim.analysis.estimands.base import BuiltInEstimand
 from mcsim.common.fields import Probability
 from mcsim.kernels.ranking.resampled import weighted_partial_areas
 from mcsim.kernels.ranking.roc import partial_areas
+from mcsim.theory.binormal import Binormal
 
 
 class PartialAuc(BuiltInEstimand):
@@ -40,6 +41,9 @@ class PartialAuc(BuiltInEstimand):
         areas = weighted_partial_areas(scores, orders, n0, counts, limits)
         with np.errstate(invalid="ignore"):
             return areas / (absent * present)
+
+    def of_binormal(self, scores: Binormal) -> np.ndarray:
+        return scores.area(self.max_fpf)
 
     def rescaled(self, convert: Callable[[float], float]) -> Self:
         return self

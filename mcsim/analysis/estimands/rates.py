@@ -15,6 +15,7 @@ from mcsim.data.batch import ABSENT, PRESENT, Batch
 from mcsim.kernels.moments.pair_terms import shared_products
 from mcsim.kernels.ranking.ratings import count_reaching
 from mcsim.kernels.simd import LANES
+from mcsim.theory.binormal import Binormal
 
 
 class Rate(BuiltInEstimand):
@@ -45,6 +46,10 @@ class Rate(BuiltInEstimand):
             threshold = np.nextafter(threshold, np.inf, dtype=scores.dtype)
         reaching = count_reaching(scores, threshold)
         return (reaching if self.truth else len(scores) - reaching) / len(scores)
+
+    def of_binormal(self, scores: Binormal) -> np.ndarray:
+        reaching = scores.share_reaching(self.truth, self.threshold)
+        return reaching if self.truth else 1 - reaching
 
     def rescaled(self, convert: Callable[[float], float]) -> Self:
         return self.model_copy(update={"threshold": convert(self.threshold)})
