@@ -93,7 +93,17 @@ def _shown(part: xr.Dataset, name: str) -> tuple[xr.DataArray, xr.DataArray]:
     unit: Any = 1
     if name.startswith("estimator"):  # a result of format 1 has only ten_term
         unit = part.get("true_variance", part["ten_term"]).where(lambda true: true > 0)
+    if name == "estimator_bias" and "true_variance_se" in part:
+        se = _error_of_relative_bias(part, value / unit)
     return 100 * value / unit, 100 * se / unit
+
+
+def _error_of_relative_bias(part: xr.Dataset, relative: xr.DataArray) -> xr.DataArray:
+    """Times `true_variance`, which is in the bias too, and may come from the same studies."""
+    of_bias = part["estimator_bias_se"] ** 2
+    of_true = part["true_variance_se"] ** 2
+    twice_covariance = part["estimated_variance_se"] ** 2 - of_bias - of_true
+    return (of_bias - relative * twice_covariance + relative**2 * of_true).clip(0) ** 0.5
 
 
 def _panel(ax: Any, part: xr.Dataset, along: str, name: str, names_methods: bool) -> None:

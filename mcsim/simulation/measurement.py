@@ -13,7 +13,7 @@ from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.supply import Supply
 
-SWEEP, PROBE, FORECAST, DIAGNOSIS, METHOD = range(5)
+SWEEP, PROBE, FORECAST, DIAGNOSIS, METHOD, POPULATION = range(6)
 """What a random stream is for. Streams for different purposes are independent."""
 
 

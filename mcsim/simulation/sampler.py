@@ -47,10 +47,22 @@ class Sampler:
         """Each reading of each reader: (reader, absent, present), before any thresholds."""
         absent, present = self.draw_cases(0, studies), self.draw_cases(1, studies)
         for index in range(self.cell.n_readers):
-            reader = {layer: part.draw(rng, studies) for layer, part, rng in self._readers}
+            reader = self._draw_reader(studies)
             seen0, seen1 = self._read(absent, 0, reader), self._read(present, 1, reader)
             for _ in range(self.cell.k):
                 yield index, self._perturb(seen0, 0, reader), self._perturb(seen1, 1, reader)
+
+    def reader_shifts(self, studies: int) -> np.ndarray:
+        """In place of `block`, for the normal model: what its readers add to every score of a
+        truth, [reader, truth, study], in the model's own unit."""
+        shifts = np.zeros((self.cell.n_readers, 2, studies))
+        for shift in shifts:
+            for effects in self._draw_reader(studies).values():
+                shift += effects[:2]
+        return shifts * self.pipeline.unit
+
+    def _draw_reader(self, studies: int) -> dict[int, Any]:
+        return {layer: part.draw(rng, studies) for layer, part, rng in self._readers}
 
     def skip(self, blocks: int, studies: int) -> None:
         for _ in range(blocks):

@@ -1,6 +1,5 @@
 """The measurement that hands the same studies to every method."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +30,11 @@ from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable
 from mcsim.simulation.whole_studies import WholeStudies
 
-_COVARIANCES, _OUTCOMES = slice(1, 5), slice(5, None)  # among the quantities, after Â
+# Among the quantities, after Â:
+_COVARIANCES = slice(1, 5)
+_TRUE_VALUE, _TRUE_VALUE_ERROR = 5, 6
+_OUTCOMES = slice(7, None)
+
 _MOST_USERS_VALUES = 1 << 19  # in one call, since a function may well compare all pairs of cases
 
 
@@ -46,9 +49,21 @@ class Analysed(OptionalMeasurement, WholeStudies):
     field = Annotated[AnalysisOptions | None, BeforeValidator(_switch)], None
     title = "How the analysis fared"
     variables = (
+        Variable(
+            "true_variance",
+            "the variance of the method's estimate, less what fixed readers add",
+            ("estimator",),
+            has_se=True,
+            tabulated=True,
+        ),
+        Variable(
+            "true_value",
+            "the value on infinitely many cases, averaged over readers",
+            has_se=True,
+            tabulated=True,
+        ),
         *outcomes.VARIABLES,
         Variable("formula_power", "the rejection rate that sizing expects", tabulated=True),
-        Variable("true_variance", "the prediction, less what fixed readers add", has_se=True),
         Variable(
             "or_covariance", "the mean Var, Cov1, Cov2 and Cov3", ("covariance",), has_se=True
         ),
@@ -107,17 +122,14 @@ class Analysed(OptionalMeasurement, WholeStudies):
         further += (
             30 * scores * (len(self.user_code) * len(model.contrasts) + (model.per_patient > 1))
         )
-        further += drawing * truth.case_samples(model, self._fixed(model))
+        samples = truth.case_samples(model, self.estimand, self._fixed(model))
+        further += (drawing + 2 * self.estimand.nanoseconds * scores) * samples
         return super().cost(drawing, model, cell) + further
 
     def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
         for index, method in enumerate(self._methods):
             if fault := unsuited(method, self.estimand):
                 raise KeyProblem(fault, self.key, "methods", index)
-        if self.options.fixed_readers and not self.estimand.has_covariances:
-            raise KeyProblem(
-                "is for the AUC, sensitivity and specificity", self.key, "fixed_readers"
-            )
         if self.options.margin and not model.modalities:
             raise KeyProblem("needs two modalities to compare", self.key, "margin")
         modalities = len(model.own_layers)
@@ -162,26 +174,33 @@ class Analysed(OptionalMeasurement, WholeStudies):
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         model, fixed = supply.model, self._fixed(supply.model)
-        truths = model.contrast_matrix @ truth.true_values(self, supply, fixed)
+        truths = truth.true_values(self, supply, fixed)
         methods = [*map(method_function, self._methods)]
         for estimates, studies in self._estimates(supply):
             values = np.zeros((*self.shape(model), estimates.batch.studies))
             if self.estimand.has_covariances:
                 values[:, _COVARIANCES] = within_study.measured(model, estimates.covariances)
-            for group, contrast, true in zip(values, model.contrast_matrix, truths, strict=True):
+            for group, contrast, of_supply in zip(
+                values, model.contrast_matrix, truths, strict=True
+            ):
                 group[0] = estimates.of(contrast)
-                true = np.resize(true[studies], len(group[0]))  # as the batch may be padded
-                by_method = group[_OUTCOMES].reshape(len(methods), -1, len(true))
+                true = of_supply.padded(studies, estimates.batch.studies)
+                group[_TRUE_VALUE] = true.weights @ true.versions
+                group[_TRUE_VALUE_ERROR] = true.shared_error
+                by_method = group[_OUTCOMES].reshape(len(methods), -1, estimates.batch.studies)
                 for method, noted in zip(methods, by_method, strict=True):
                     found = method(estimates, contrast, fixed)
                     noted[:] = outcomes.outcome(
-                        found, self.options.alpha, true, *self._null(contrast)
+                        found, group[0], self.options.alpha, true, *self._null(contrast)
                     )
             yield values[..., : studies.stop - studies.start]
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         exists = np.where(np.isnan(predicted["predicted_or_covariance"]), np.nan, 1)
-        return outcomes.summarised(tally, _OUTCOMES, predicted) | {
+        shared_error = tally.mean[..., _TRUE_VALUE_ERROR]
+        return outcomes.summarised(tally, _OUTCOMES, predicted, shared_error) | {
+            "true_value": tally.mean[..., _TRUE_VALUE],
+            "true_value_se": np.hypot(tally.mean_se[..., _TRUE_VALUE], shared_error),
             "or_covariance": tally.mean[..., _COVARIANCES] * exists,
             "or_covariance_se": tally.mean_se[..., _COVARIANCES] * exists,
         }
@@ -189,10 +208,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
     def predicted(self, prediction: Prediction) -> Arrays:
         model, fixed = prediction.model, self._fixed(prediction.model)
         shape = len(prediction.cells), len(model.contrasts)
-        studies = [[truth.truth_studies(self, model, cell)] for cell in prediction.cells]
-        is_exact = self.options.fixed_readers and truth.varying(model, fixed)
         arrays: Arrays = {
-            "truth_studies": np.full(shape, math.inf if is_exact else studies),
             "has_test": np.full(
                 shape, [np.isfinite(self._null(c)[0]) for c in model.contrast_matrix]
             ),
@@ -200,14 +216,15 @@ class Analysed(OptionalMeasurement, WholeStudies):
         if not self.estimand.has_covariances:
             unknown = np.full((*shape, 4), np.nan)
             arrays |= {"predicted_or_covariance": unknown, "predicted_or_covariance_se": unknown}
-            arrays |= with_error(
-                prediction, "true_variance", prediction.loadings(prediction.weights)
-            )
+            # Eq. 116 does not part the readers' own term from their interaction with the cases.
+            loadings = prediction.loadings(prediction.weights)
+            loadings[:, model.contrast_matrix[:, truth.varying(model, fixed)].any(axis=1)] = np.nan
+            arrays |= self._variances(prediction, loadings)
             return arrays | {"formula_power": unknown[..., 0]}
         spread, cases, untested = variance_weights(
             prediction.weights, np.isin(model.pairs, fixed).max(axis=1)
         )
-        arrays |= with_error(prediction, "true_variance", prediction.loadings(spread + cases))
+        arrays |= self._variances(prediction, prediction.loadings(spread + cases))
         arrays |= with_error(
             prediction, "predicted_or_covariance", within_study.loadings(prediction)
         )
@@ -215,6 +232,18 @@ class Analysed(OptionalMeasurement, WholeStudies):
             prediction.value(prediction.loadings(w)).T.clip(0) for w in (spread, cases, untested)
         ]
         return arrays | {"formula_power": np.transpose([*self._powers(prediction, *parts)])}
+
+    def _variances(self, prediction: Prediction, loadings: np.ndarray) -> Arrays:
+        """That of mcsim's estimate, which is the true one for a built-in method.
+
+        Only a simulation shows whether a user's method has an estimate of its own.
+        """
+        usual = with_error(prediction, "usual_variance", loadings)
+        applies = [np.nan if isinstance(method, UserMethod) else 1 for method in self._methods]
+        return usual | {
+            "true_variance": usual["usual_variance"][..., None] * applies,
+            "true_variance_se": usual["usual_variance_se"][..., None] * applies,
+        }
 
     def _powers(self, prediction: Prediction, *parts: np.ndarray) -> Iterator[np.ndarray]:
         """For each contrast, from the parts [contrast, cell] of its variance."""

@@ -1,38 +1,42 @@
-"""The true values that the intervals of simulated studies should cover."""
+"""The true values that the estimates and intervals of simulated studies are judged against."""
 
-import math
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.data.design import Cell
+from mcsim.analysis.estimands.base import Estimand
 from mcsim.model.model import Model
-from mcsim.simulation.closed_form import closed_form
-from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
+from mcsim.simulation.measurements.analysed import normal_readers
+from mcsim.simulation.measurements.analysed.further_cases import (
+    TO_INFINITY,
+    pooled_estimates,
+    whole_and_halves,
+)
+from mcsim.simulation.measurements.analysed.population import population_value
 from mcsim.simulation.performance import Forecast
-from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
 from mcsim.theory.normal import READER
 
-_LEAST_STUDIES, _ROUNDS = 1024, 4
-_SAMPLES_FOR_ALL, _SAMPLES_FOR_ONE = 16, 64
+_CASE_SAMPLES = 16
 
 
-def _forecast(of: Measurement) -> Forecast:
-    return Forecast(of.design, of.estimand)
+class Truth(NamedTuple):
+    """One contrast's true value in each study.
 
+    One that is simulated for each study has a bias and a noise, which would count against every
+    method. So studies are judged against several versions of it, with weights that cancel both.
+    """
 
-def truth_studies(of: Measurement, model: Model, cell: Cell) -> float:
-    """How many further studies stand behind the mean over all readers and cases."""
-    if closed_form(model, of.estimand) is not None:
-        return math.inf
-    return max(_LEAST_STUDIES, _ROUNDS * Job(model, cell, _forecast(of), 0).round_studies)
+    versions: np.ndarray  # [version, study]
+    weights: np.ndarray  # [version]
+    shared_error: float
+    """The standard error that all studies have in common."""
 
-
-@lru_cache(maxsize=64)
-def _simulated_means(job: Job) -> np.ndarray:
-    return job.run_chunk(0, int(truth_studies(job.measurement, job.model, job.cell))).mean[:, 0]
+    def padded(self, studies: slice, length: int) -> "Truth":
+        """For some studies, in a batch that has been filled up to this length."""
+        wanted = self.versions[:, studies]
+        return self._replace(versions=np.pad(wanted, [(0, 0), (0, length - wanted.shape[1])]))
 
 
 def varying(model: Model, fixed: list[int]) -> list[int]:
@@ -42,31 +46,32 @@ def varying(model: Model, fixed: list[int]) -> list[int]:
     return [m for m in fixed if model.readers or model.own_layers[m].readers]
 
 
-def case_samples(model: Model, fixed: list[int]) -> int:
+def case_samples(model: Model, estimand: Estimand, fixed: list[int]) -> int:
     """How many further samples of cases the fixed readers read, to show their true values."""
-    if not varying(model, fixed):
+    if not varying(model, fixed) or normal_readers.mean_over_readers(model, estimand) is not None:
         return 0
-    return _SAMPLES_FOR_ALL if len(fixed) == len(model.names) else _SAMPLES_FOR_ONE
+    return _CASE_SAMPLES
 
 
-def true_values(of: Measurement, supply: Supply, fixed: list[int]) -> np.ndarray:
-    """[modality, study]. With fixed readers it is the value for each study's own."""
-    model, forecast = supply.model, _forecast(of)
-    if (exact := closed_form(model, of.estimand)) is not None:
-        means = exact.means
-    else:
-        means = _simulated_means(Job(model, supply.cell, forecast, supply.key[0]))
-    values = np.tile(means[: len(model.names), None], supply.stop - supply.start)
-    if not (samples := case_samples(model, fixed)):
-        return values
-
-    def estimates(sample: int) -> np.ndarray:
-        samplers = supply.samplers(Draws(cases=sample, noise=sample))
-        return np.hstack([*forecast.means(supply, samplers)])[fixed]
-
-    values[fixed] = sum(map(estimates, range(1, samples + 1))) / samples
-    if len(fixed) == len(values):
-        # These values have 1/samples of the estimate's variance. Shrinking takes that out again.
-        own = estimates(0)
-        values = own - (own - values) / math.sqrt(1 + 1 / samples)
-    return values
+def true_values(of: Measurement, supply: Supply, fixed: list[int]) -> list[Truth]:
+    """For each contrast. With fixed readers it is the value for each study's own."""
+    model = supply.model
+    own = varying(model, fixed)
+    samples = case_samples(model, of.estimand, fixed)
+    weights = TO_INFINITY if samples else np.ones(1)
+    values = np.empty((len(weights), len(model.names), supply.stop - supply.start))
+    covariance = np.zeros((len(model.names), len(model.names)))
+    if len(own) < len(model.names):
+        population = population_value(model, of.estimand, supply.cell, supply.key[0])
+        is_shared = ~np.isin(range(len(model.names)), own)
+        values[:] = population.values[:, None]
+        covariance = population.covariance * np.outer(is_shared, is_shared)
+    if samples:
+        forecast = Forecast(of.design, of.estimand)
+        values[:, own] = pooled_estimates(forecast, supply, own, whole_and_halves(samples))
+    elif own:
+        values[:, own] = normal_readers.of_each_study(of, supply, own)
+    return [
+        Truth(contrast @ values, weights, max(contrast @ covariance @ contrast, 0) ** 0.5)
+        for contrast in model.contrast_matrix
+    ]

@@ -1,0 +1,80 @@
+"""The population's value: what a reader would score on infinitely many cases, on average."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mcsim.analysis.estimands.base import Estimand
+from mcsim.data.design import Cell, Design
+from mcsim.model.model import Model
+from mcsim.simulation.closed_form import closed_form
+from mcsim.simulation.job import Job
+from mcsim.simulation.measurement import POPULATION
+from mcsim.simulation.measurements.analysed import normal_readers
+from mcsim.simulation.measurements.analysed.further_cases import (
+    TO_INFINITY,
+    pooled_estimates,
+    whole_and_halves,
+)
+from mcsim.simulation.performance import Forecast
+from mcsim.simulation.supply import Supply
+
+_LEAST_STUDIES, _ROUNDS = 1024, 4
+_LARGE_STUDIES, _LARGE_BLOCK, _LARGE_READERS = 96, 48, 2
+_WANTED_PATIENTS = 1024  # of each truth, in a large study
+_LEAST_SAMPLES, _MOST_SAMPLES = 4, 64
+
+
+class Mean(NamedTuple):
+    values: np.ndarray  # [modality]
+    covariance: np.ndarray
+    """[modality, modality], of their Monte Carlo errors."""
+
+    @classmethod
+    def of(cls, by_study: np.ndarray) -> "Mean":
+        return cls(by_study.mean(axis=1), np.atleast_2d(np.cov(by_study)) / by_study.shape[1])
+
+
+@lru_cache(maxsize=64)
+def population_value(model: Model, estimand: Estimand, cell: Cell, seed: int) -> Mean:
+    """Without a formula it is simulated, with the cell's share of present cases."""
+    moments = closed_form(model, estimand)
+    exact = moments.means if moments else normal_readers.mean_over_readers(model, estimand)
+    if exact is not None:
+        return Mean(exact, np.zeros((len(exact), len(exact))))
+    job = Job(model, cell._replace(k=1), Forecast(Design(), estimand), seed)
+    usual = _of_usual_studies(job)
+    if estimand.has_covariances:  # a mean of successes has no bias
+        return usual
+    bias = _small_sample_bias(job)
+    return Mean(usual.values - bias.values, usual.covariance + bias.covariance)
+
+
+def _of_usual_studies(job: Job) -> Mean:
+    """Studies of the cell's size are cheap, so they are the ones to average over many readers."""
+    supplies = job.supplies(0, max(_LEAST_STUDIES, _ROUNDS * job.round_studies))
+    blocks = [values[:, 0] for supply in supplies for values in job.measurement.measure(supply)]
+    return Mean.of(np.hstack(blocks)[: len(job.model.names)])
+
+
+def _small_sample_bias(job: Job) -> Mean:
+    """The mean estimate from many samples of cases, less the estimate from all of them together.
+
+    Both have the same readers and cases, so little varies, and few such studies are needed.
+    """
+    model = job.model
+    cell = job.cell._replace(n_readers=_LARGE_READERS)
+    patients = min(cell.n0, cell.n1) / model.per_patient
+    samples = 2 * math.ceil(_WANTED_PATIENTS / patients / 2)
+    samples = min(max(samples, _LEAST_SAMPLES), _MOST_SAMPLES)
+    large = cell._replace(n0=samples * cell.n0, n1=samples * cell.n1)
+    block = min(Job(model, large, job.measurement, job.seed).block_studies, _LARGE_BLOCK)
+    supply = Supply(model, cell, (job.seed, POPULATION, *cell), block, 0, _LARGE_STUDIES)
+
+    pools = whole_and_halves(samples) + [slice(i, i + 1) for i in range(samples)]
+    forecast = Forecast(Design(), job.measurement.estimand)
+    estimates = pooled_estimates(forecast, supply, range(len(model.names)), pools)
+    together, apart = np.split(estimates, [len(TO_INFINITY)])
+    return Mean.of(apart.mean(axis=0) - np.tensordot(TO_INFINITY, together, 1))
