@@ -99,3 +99,17 @@ POISSON = LUMPY | {"noise": "poisson", "noise_sd": None, "background": 1}
 
 def images(cases):
     return mcsim.load_config(config({"cases": cases})).model.cases
+
+
+def made_up_study(separations, readers=6, cases=60, seed=0, noise=1.0):
+    """A crossed table. `separations` says by modality how far present scores lie above absent."""
+    rng = np.random.default_rng(seed)
+    truth = np.arange(2 * cases) >= cases
+    by_case = rng.normal(size=2 * cases)
+    parts = []
+    for modality, separation in separations.items():
+        for reader in range(readers):
+            scores = by_case + noise * rng.normal(size=2 * cases) + separation * truth
+            columns = {"modality": modality, "reader": f"R{reader}", "case": range(2 * cases)}
+            parts.append(pd.DataFrame(columns | {"truth": truth.astype(int), "score": scores}))
+    return pd.concat(parts, ignore_index=True)

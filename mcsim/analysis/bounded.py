@@ -11,11 +11,12 @@ import numpy as np
 import scipy
 
 from mcsim.analysis.cautious import CautiousT
-from mcsim.analysis.inference import ABOVE, BELOW, Inference
+from mcsim.analysis.inference import ABOVE, BELOW
 from mcsim.analysis.quantiles import clopper_pearson_low
 from mcsim.kernels.moments.score_test import Difference, limits, reaches
 
 _LEAST_DISCORD = 1e-9
+_TINY = 1e-300
 
 
 class Arm(NamedTuple):
@@ -23,11 +24,14 @@ class Arm(NamedTuple):
 
     share: Any
     variance: Any
+    readers: Any
     random_readers: Any
     patients: Any
     telling: Any
     """How many of those patients the figure of merit rests on."""
     case_worth: float
+    most_trials: Any
+    """As Korn and Graubard ask, a share of calls is worth no more than so many independent ones."""
 
     @property
     def binomial(self) -> np.ndarray:
@@ -38,11 +42,23 @@ class Arm(NamedTuple):
         """What readers add to the variance if their log odds have a standard deviation of 2."""
         return 4 * self.binomial**2 / self.random_readers
 
-    def trials(self, unseen: Any, inflation: Any = 1) -> np.ndarray:
+    @property
+    def perfect_trials(self) -> np.ndarray:
+        return self.case_worth * self.telling
+
+    def trials(self, unseen: Any, if_perfect: Any, inflation: Any = 1) -> np.ndarray:
         """The effective number, with `unseen` hard cases added so that perfect readers have one."""
         variance = self.variance * inflation * (1 - 1 / self.patients)
-        of_unseen = unseen / (self.case_worth * self.telling**2)
-        return (self.binomial + unseen / self.telling) / (variance + of_unseen)
+        added = unseen / self.telling
+        trials = (self.binomial + added) / (variance + added / if_perfect)
+        return np.minimum(trials, self.most_trials)
+
+    def trials_beside(self, other: "Arm", unseen: Any) -> np.ndarray:
+        """An arm with few errors cannot show how they cluster, so it learns that from the other."""
+        gain = np.maximum(other.trials(unseen, other.perfect_trials) - self.perfect_trials, 0)
+        weight = np.maximum(other.binomial - self.binomial, 0) / (other.binomial + _TINY)
+        borrowed = np.where(self.readers >= other.readers, weight * gain, 0)
+        return self.trials(unseen, self.perfect_trials + borrowed)
 
 
 @dataclass(frozen=True)
@@ -70,8 +86,9 @@ class KornGraubard(_Bounded):
     test: ClassVar[str] = "korn_graubard"
 
     def _trials(self, level: Any) -> np.ndarray:
-        inflation = (self.critical_value(level) / self.critical_by_cases(level)) ** 2
-        return self.arms[0].trials(0.5, inflation)
+        with np.errstate(invalid="ignore"):  # both are infinite at the tiniest levels
+            inflation = (self.critical_value(level) / self.critical_by_cases(level)) ** 2
+        return self.arms[0].trials(0.5, self.arms[0].perfect_trials, inflation)
 
     def _end(self, trials: np.ndarray, level: Any, side: int) -> np.ndarray:
         """The limit that shows the true value to lie on that side of it."""
@@ -104,10 +121,13 @@ class ScoreTest(_Bounded):
     def _difference(self, level: Any, null: Any = 0) -> tuple[Difference, tuple[int, ...]]:
         """What the kernels take, and the shape of their result."""
         first, second = self.arms
-        # A hard case that both modalities fail does nothing to their difference.
-        unseen = np.maximum(1 - self._correlation, _LEAST_DISCORD) / 4
-        first_trials = first.trials(unseen)
-        second_trials = second.trials(unseen)
+        # A hard case that both modalities fail does nothing to their difference. That they fail
+        # together is believed as far as there were mistakes enough to show it.
+        mistakes = (first.binomial * first.telling + second.binomial * second.telling) / 2
+        together = self._correlation * (1 - np.exp(-mistakes))
+        unseen = np.maximum(1 - together, _LEAST_DISCORD) / 4
+        first_trials = first.trials_beside(second, unseen)
+        second_trials = second.trials_beside(first, unseen)
         floor_trials = np.maximum(
             np.minimum(first_trials, second_trials), np.minimum(first.telling, second.telling)
         )
@@ -132,30 +152,3 @@ class ScoreTest(_Bounded):
     def clearance(self, null: Any, level: Any, side: int) -> np.ndarray:
         difference, shape = self._difference(level, null)
         return side * (self.estimate - null) - self._span * reaches(difference).reshape(shape)
-
-
-@dataclass(frozen=True)
-class HillisDifference(Inference):
-    """Hillis's test, but the score test for a margin.
-
-    Hillis's variance is that at the estimate, which is small just when the worse arm was lucky.
-    An arm that his test shows to be better is non-inferior at any margin.
-    """
-
-    make_score_test: Any
-    """Only a margin needs the arms' own variances."""
-
-    @cached_property
-    def _score_test(self) -> ScoreTest:
-        return self.make_score_test()
-
-    def margin_limit(self, level: float) -> np.ndarray:
-        limit = self._score_test.margin_limit(level)
-        return np.where(self.clearance(0, level, ABOVE) > 0, np.maximum(limit, 0), limit)
-
-    def margin_p_value(self, margin: float) -> np.ndarray:
-        return np.fmin(self._score_test.margin_p_value(margin), self.p_above(0))
-
-    def margin_clearance(self, margin: float, level: float) -> np.ndarray:
-        by_score = self._score_test.margin_clearance(margin, level)
-        return np.fmax(by_score, self.clearance(0, level, ABOVE))

@@ -5,6 +5,7 @@ when two or three readers happen to agree.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,6 +31,7 @@ class CautiousT(Inference):
     bias: Any
     """An estimate of the estimate's bias. The interval reaches that much further against it."""
 
+    @np.errstate(divide="ignore", invalid="ignore")
     def critical_value(self, level: Any) -> np.ndarray:
         """Cochran and Cox's with few readers, and otherwise Satterthwaite's."""
         share = self.spread_share
@@ -39,8 +41,7 @@ class CautiousT(Inference):
             by_readers = critical_value(np.minimum(self.spread_df, self.random_readers - 1), level)
             critical = share * by_readers + (1 - share) * self.critical_by_cases(level)
         if not np.all(is_few):
-            with np.errstate(divide="ignore", invalid="ignore"):
-                df = 1 / (share**2 / self.spread_df + (1 - share) ** 2 / (self.patients - 1))
+            df = 1 / (share**2 / self.spread_df + (1 - share) ** 2 / (self.patients - 1))
             critical = np.where(is_few, critical, critical_value(df, level))
         return critical
 
@@ -67,3 +68,48 @@ class CautiousT(Inference):
             tried = np.add.outer(step * _CUTS, np.nan_to_num(rejecting))
             rejecting = rejecting + step * (clearance(tried) > 0).cumprod(axis=0).sum(axis=0)
         return 2 * scipy.special.ndtr(-rejecting)
+
+
+@dataclass(frozen=True)
+class HillisDifference(Inference):
+    """Hillis's test, or a cautious one if his variance is 0. A margin must pass both.
+
+    Hillis's variance is that at the estimate, which is small just when the worse arm was lucky.
+    An arm that his test shows to be better is non-inferior at any margin.
+    """
+
+    make_cautious: Any
+    """It may need each arm's own variance, so it is made only when it is needed."""
+
+    @cached_property
+    def _cautious(self) -> CautiousT:
+        return self.make_cautious()
+
+    def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        ends = self.hillis_interval(level)
+        if np.all(self.test_variance != 0):
+            return ends
+        low, high = np.where(self.test_variance == 0, self._cautious.interval(level), ends)
+        return low, high
+
+    def p_value(self, null: Any) -> np.ndarray:
+        p_value = self.hillis_p_value(null)
+        if np.all(self.test_variance != 0):
+            return p_value
+        return np.where(self.test_variance == 0, self._cautious.p_value(null), p_value)
+
+    def margin_interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        low, high = self.interval(level)
+        other_low, other_high = self._cautious.interval(level)
+        low = np.where(low > 0, low, np.fmin(low, other_low))
+        high = np.where(high < 0, high, np.fmax(high, other_high))
+        return low, high
+
+    def margin_p_value(self, margin: float) -> np.ndarray:
+        by_both = np.fmax(self._cautious.margin_p_value(margin), self.p_above(-margin))
+        return np.fmin(by_both, self.p_above(0))
+
+    def margin_clearance(self, margin: float, level: float) -> np.ndarray:
+        superiority = self.clearance(0, level, ABOVE)
+        by_both = np.fmin(self._cautious.margin_clearance(margin, level), superiority + margin)
+        return np.fmax(by_both, superiority)

@@ -1,6 +1,5 @@
 """From readers' estimates and their covariances over cases to Hillis's test."""
 
-import math
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -35,9 +34,15 @@ def inference(
         return Inference(estimate, *parts_of(weights), covariances=found)
 
     def sample(modality: int) -> Sample:
-        readers = math.inf if modality in fixed else len(batch.layout.units_of(modality))
-        patients = {truth: batch.effective_patients(modality, truth) for truth in estimand.truths}
-        return Sample(readers, patients)
+        layout = batch.layout
+        truths = estimand.truths
+        return Sample(
+            readers=len(layout.units_of(modality)),
+            is_fixed=modality in fixed,
+            counted={truth: batch.counted_patients(modality, truth) for truth in truths},
+            patients={truth: batch.effective_patients(modality, truth) for truth in truths},
+            reads={truth: layout.effective_reads(modality, truth) for truth in truths},
+        )
 
     used.sort(key=lambda modality: -contrast[modality])
     unit = np.eye(len(contrast))

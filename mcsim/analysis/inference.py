@@ -83,9 +83,9 @@ class Inference:
         half = self.p_value(null) / 2
         return np.where(self.estimate > null, half, 1 - half)
 
-    def margin_limit(self, level: float) -> np.ndarray:
-        """Non-inferiority is shown for every margin that lies below this limit."""
-        return self.interval(level)[0]
+    def margin_interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """The interval that agrees with tests of non-inferiority, as well as with `p_value(0)`."""
+        return self.interval(level)
 
     def margin_p_value(self, margin: float) -> np.ndarray:
         return self.p_above(-margin)

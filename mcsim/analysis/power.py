@@ -14,11 +14,11 @@ from mcsim.analysis.estimands.base import Estimand
 from mcsim.analysis.inference import ABOVE, BELOW, Inference
 from mcsim.analysis.tests import Sample, fewest_patients, suited_test, suits_hillis
 
-_POINTS = 37
-_SHIFTS = np.array([[0], [21], [2], [9]])
-_LATTICE = (np.outer([1, 6, 10, 16], np.arange(_POINTS)) + _SHIFTS) % _POINTS
-_SPREAD, _CASES, _ACROSS, _ALONG = (_LATTICE + 0.5) / _POINTS
-"""Quantiles: of the two parts of the variance, of both modalities' level, and of the estimate."""
+_POINTS = 101
+_SHIFTS = np.array([0, 30, 67, 44, 22, 76])  # which leave the coordinates least correlated
+_LATTICE = (np.outer([1, 43, 31, 20, 52, 14], np.arange(_POINTS)) + _SHIFTS[:, None]) % _POINTS
+_SPREAD, _CASES, (_ACROSS, _ALONG) = ((_LATTICE + 0.5) / _POINTS).reshape(3, 2, -1)
+"""Quantiles: of each mean square twice, of both modalities' level, and of the estimate."""
 _STEPS = np.array([-5.5, -2.2, -1, 0, 1, 2.2, 5.5])
 """Normal deviations of the estimate, between which the edge of rejection is interpolated."""
 _MOST_CORRELATION = 0.95
@@ -28,14 +28,23 @@ _TINY = 1e-300
 class Variance(NamedTuple):
     """What is expected of the variance of one contrast. The fields may be arrays."""
 
-    spread: Any
+    readers: Any
+    interaction: Any
+    """With `readers`, the spread."""
     cases: Any
     untested: Any
-    """What fixed readers add from study to study."""
+    """What the test leaves out, as fixed readers add from study to study. Negative where a
+    method overstates the variance."""
 
     @property
     def whole(self) -> Any:
-        return self.spread + self.cases + self.untested
+        return self.readers + self.interaction + self.cases + self.untested
+
+    def possible(self) -> "Variance":
+        """With no negative part but that of the cases, which a crossover has."""
+        readers = np.maximum(self.readers, 0)
+        interaction = np.maximum(self.interaction, 0)
+        return Variance(readers, interaction, np.maximum(self.cases, -interaction), self.untested)
 
 
 class Modality(NamedTuple):
@@ -51,6 +60,11 @@ class Outlook(NamedTuple):
     modalities: Sequence[Modality]
     variance: Variance
     spread_df: Any
+
+    @property
+    def test(self) -> str:
+        """The name of the one that is made, if all of the studies make the same."""
+        return _selected(self, np.ones(np.shape(self.variance.whole), bool))._test(_ALONG).test
 
     def power(self, null: float, level: float) -> np.ndarray:
         """Of the two-sided test."""
@@ -76,7 +90,7 @@ class Outlook(NamedTuple):
     def _each(self, along: np.ndarray, measure: Callable[[Inference], np.ndarray]) -> np.ndarray:
         """Studies that make the same kind of test are measured together."""
         found = np.empty(np.shape(self.variance.whole))
-        is_hillis = suits_hillis([modality.sample for modality in self.modalities])
+        is_hillis = suits_hillis([modality.sample for modality in self.modalities], self.estimand)
         is_hillis = np.broadcast_to(is_hillis, found.shape)
         for chosen in (is_hillis, ~is_hillis):
             if chosen.any():
@@ -85,32 +99,60 @@ class Outlook(NamedTuple):
 
     def _test(self, along: np.ndarray) -> Inference:
         """[study, step, point], where the estimate lies `along` normal deviations from its mean."""
-        _, modalities, variance, spread_df = self
-        samples = [modality.sample for modality in modalities]
-        patients = fewest_patients(samples, self.estimand)
-        spread_noise = scipy.special.chdtri(spread_df, _SPREAD) / spread_df
-        cases_noise = _chi_square(patients - 1, _CASES)
-        arms, growths = [], []
-        for modality, deviation in zip(
-            modalities, _deviations(modalities, variance, along), strict=True
-        ):
-            estimate = _estimate(modality, deviation)
-            growth = _growth(modality, estimate, patients)
-            spread = modality.variance.spread * growth * spread_noise
-            cases = modality.variance.cases * growth * cases_noise
-            arms.append(Inference(estimate, spread, cases, spread_df))
-            growths.append(growth)
-        if len(arms) == 1:
-            return suited_test(arms[0], self.estimand, samples, list)
-        a, b = (own.variance.whole + _TINY for own in modalities)
-        growth = (a * growths[0] + b * growths[1]) / (a + b)
-        difference = Inference(
-            arms[0].estimate - arms[1].estimate,
-            variance.spread * growth * spread_noise,
-            variance.cases * growth * cases_noise,
-            spread_df,
-        )
-        return suited_test(difference, self.estimand, samples, lambda: arms)
+        samples = [modality.sample for modality in self.modalities]
+        estimates, growths = self._scatter(along)
+        _, usual = self._scatter(scipy.special.ndtri(_ALONG))
+        growths = [
+            own / (mean.mean(axis=-1, keepdims=True) + _TINY)
+            for own, mean in zip(growths, usual, strict=True)
+        ]
+        tested = self._estimated(estimates[-1], self.variance, growths[-1], 0)
+        if len(samples) == 1:
+            return suited_test(tested, self.estimand, samples, list)
+
+        def arm(index: int) -> Inference:
+            """Its variance scatters with the difference's as far as their estimates correlate."""
+            variance = self.modalities[index].variance
+            other = self.modalities[1 - index].variance
+            alike, apart = (
+                self._estimated(estimates[index], variance, growths[index], k) for k in (0, 1)
+            )
+            covariance = (variance.whole - other.whole + self.variance.whole) / 2
+            share = np.minimum(covariance**2 / (variance.whole * self.variance.whole + _TINY), 1)
+            spread = share * alike.spread + (1 - share) * apart.spread
+            cases = share * alike.cases + (1 - share) * apart.cases
+            return Inference(estimates[index], spread, cases, self.spread_df)
+
+        return suited_test(tested, self.estimand, samples, lambda: [arm(0), arm(1)])
+
+    @property
+    def _patients(self) -> np.ndarray:
+        return fewest_patients([modality.sample for modality in self.modalities], self.estimand)
+
+    def _scatter(self, along: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """For each modality, and then any difference: its estimate, and `_growths`."""
+        deviations = _deviations(self.modalities, self.variance, along)
+        estimates = list(map(_estimate, self.modalities, deviations))
+        growths = [
+            _growths(modality, estimate, self._patients)
+            for modality, estimate in zip(self.modalities, estimates, strict=True)
+        ]
+        if len(estimates) == 1:
+            return estimates, growths
+        a, b = (own.variance.whole + _TINY for own in self.modalities)
+        covariance = (a + b - self.variance.whole) / 2
+        first, second = growths
+        of_difference = a * first + b * second - 2 * covariance * np.sqrt(first * second)
+        return [*estimates, estimates[0] - estimates[1]], [*growths, of_difference]
+
+    def _estimated(self, estimate: Any, of: Variance, growths: Any, noise: int) -> Inference:
+        """With one of two independent draws of each mean square."""
+        readers, interaction, cases = (part * own for part, own in zip(of, growths, strict=False))
+        spread_noise = scipy.special.chdtri(self.spread_df, _SPREAD[noise]) / self.spread_df
+        cases_noise = _chi_square(self._patients - 1, _CASES[noise])
+        # The covariance over cases is a mean square less the interaction's, which is steadier.
+        cases = (cases + interaction) * cases_noise - interaction
+        return Inference(estimate, (readers + interaction) * spread_noise, cases, self.spread_df)
 
 
 def _selected(value: Any, chosen: np.ndarray) -> Any:
@@ -172,14 +214,17 @@ def _estimate(modality: Modality, deviation: np.ndarray) -> np.ndarray:
     return scipy.special.ndtr((_probit(modality) + np.sqrt(share) * deviation) / np.sqrt(1 - share))
 
 
-def _growth(modality: Modality, estimate: np.ndarray, patients: np.ndarray) -> np.ndarray:
-    """How a variance's estimate goes with the estimate itself, as that of beta variables does."""
+def _growths(modality: Modality, estimate: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """[part of the variance, ...]: how its estimate goes with the estimate itself.
+
+    It is a power of θ(1−θ), as among beta variables: 2 for a small variance, 1 for a binomial's.
+    """
+    variance = modality.variance
     binomial = modality.mean * (1 - modality.mean) + _TINY
-    of_one_case = np.minimum(modality.variance.cases * patients, binomial)
-    power = 2 * binomial / (binomial + of_one_case)
-    usual = _estimate(modality, scipy.special.ndtri(_ALONG))
-    mean = ((usual * (1 - usual)) ** power).mean(axis=-1, keepdims=True)
-    return (estimate * (1 - estimate)) ** power / (mean + _TINY)
+    of_one_read = (variance.cases + variance.interaction * modality.sample.readers) * patients
+    of_one = np.array([0 * binomial, of_one_read, variance.cases * patients])
+    powers = 2 * binomial / (binomial + of_one.clip(0, binomial))
+    return (estimate * (1 - estimate) / binomial) ** powers
 
 
 def _chance(clearance: np.ndarray) -> np.ndarray:

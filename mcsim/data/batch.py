@@ -70,6 +70,12 @@ class Layout:
     def rows_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality == modality)
 
+    def effective_reads(self, modality: int, truth: int) -> float:
+        """How many reads of equal weight would make as steady a mean, were all independent."""
+        rows = self.rows_of(modality)
+        weights = self.share[rows] / len(self.units_of(modality))
+        return 1 / np.sum(weights**2 / self.workload[truth, rows])
+
     def units_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality[self.first_row] == modality)
 
@@ -149,6 +155,11 @@ class Batch:
             return self.layout.shared
         seen = np.sign(self.patient_shares)
         return seen @ seen.swapaxes(1, 2)
+
+    def counted_patients(self, modality: int, truth: int) -> int:
+        """Those who have a case of this truth that was read in a modality."""
+        is_read = self.layout.read[truth][self.layout.rows_of(modality)].any(axis=0)
+        return len(np.unique(self.patient_of[truth][is_read]))
 
     def effective_patients(self, modality: int, truth: int) -> float:
         """How many equally weighted patients would be worth as much as those of a modality."""

@@ -14,8 +14,8 @@ from mcsim.analysis.estimands.d_prime import DPrime
 from mcsim.analysis.estimands.partial_auc import PartialAuc
 from mcsim.analysis.estimands.rates import Sensitivity
 from mcsim.analysis.estimates import Estimates
-from mcsim.analysis.inference import critical_value
 from mcsim.analysis.methods import METHODS
+from mcsim.analysis.quantiles import critical_value
 from mcsim.data.batch import Batch, Layout
 
 ESTIMANDS = [Auc(), Sensitivity(threshold=1), PartialAuc(max_fpf=0.4), DPrime()]

@@ -221,16 +221,13 @@ class Analysed(OptionalMeasurement, WholeStudies):
             loadings[:, model.contrast_matrix[:, truth.varying(model, fixed)].any(axis=1)] = np.nan
             arrays |= self._variances(prediction, loadings)
             return arrays | {"formula_power": unknown[..., 0]}
-        spread, cases, untested = variance_weights(
-            prediction.weights, np.isin(model.pairs, fixed).max(axis=1)
-        )
-        arrays |= self._variances(prediction, prediction.loadings(spread + cases))
+        weights = variance_weights(prediction.weights, np.isin(model.pairs, fixed).max(axis=1))
+        tested = weights.whole - weights.untested
+        arrays |= self._variances(prediction, prediction.loadings(tested))
         arrays |= with_error(
             prediction, "predicted_or_covariance", within_study.loadings(prediction)
         )
-        parts = [
-            prediction.value(prediction.loadings(w)).T.clip(0) for w in (spread, cases, untested)
-        ]
+        parts = [prediction.value(prediction.loadings(own)).T for own in weights]
         return arrays | {"formula_power": np.transpose([*self._powers(prediction, *parts)])}
 
     def _variances(self, prediction: Prediction, loadings: np.ndarray) -> Arrays:
@@ -248,16 +245,18 @@ class Analysed(OptionalMeasurement, WholeStudies):
     def _powers(self, prediction: Prediction, *parts: np.ndarray) -> Iterator[np.ndarray]:
         """For each contrast, from the parts [contrast, cell] of its variance."""
         model, means = prediction.model, prediction.value(prediction.mean_loadings)
-        readers, n0, n1, _ = np.transpose(prediction.cells)
-        sizes = Sizes(readers, n0 / model.per_patient, n1 / model.per_patient)
-        fixed = np.isin(range(len(model.names)), self._fixed(model)).tolist()
+        readers, n0, n1, k = np.transpose(prediction.cells)
+        sizes = Sizes(
+            readers, n0 / model.per_patient, n1 / model.per_patient, k * model.per_patient
+        )
+        study = self.estimand, self.design, model.names, self.options.fixed_readers, sizes
 
         def variance_of(contrast: np.ndarray) -> Variance:
             index = model.contrast_matrix.tolist().index(contrast.tolist())
-            return Variance(*(part[index] for part in parts))
+            return Variance(*(part[index] for part in parts)).possible()
 
         for contrast in model.contrast_matrix:
-            ahead = outlook(self.estimand, self.design, fixed, sizes, contrast, means, variance_of)
+            ahead = outlook(*study, contrast, means, variance_of)
             null, one_sided = self._null(contrast)
             if one_sided:
                 yield ahead.margin_power(-null, self.options.alpha)

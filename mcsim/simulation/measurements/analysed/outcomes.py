@@ -61,7 +61,7 @@ def outcome(
     found: Inference, usual: np.ndarray, level: float, truth: Truth, null: float, one_sided: bool
 ) -> Outcome:
     """`usual` is mcsim's estimate."""
-    low, high = found.interval(level)
+    low, high = found.margin_interval(level) if one_sided else found.interval(level)
     known = np.isfinite(found.variance) & np.isfinite(found.estimate)
     has_interval = known & np.isfinite(low) & np.isfinite(high) & (low <= high)
     low, high = (np.where(has_interval, end, np.nan) for end in (low, high))
@@ -69,10 +69,7 @@ def outcome(
     true, weights = truth.versions, truth.weights
     error = np.where(known, found.estimate - true, 0)
     exact = known & (variance == 0) & (error == 0)
-    if one_sided:
-        rejected = known & (found.margin_clearance(-null, level) > 0)
-    else:
-        rejected = (low > null) | (high < null)
+    rejected = low > null if one_sided else (low > null) | (high < null)
     differs = ~np.isclose(found.estimate, usual, rtol=1e-9, atol=1e-12)
     return Outcome(
         known=known,
