@@ -19,19 +19,27 @@ def again_with(**keywords: Any) -> str:
     return keyword("", keywords)
 
 
-def _in_python(name: str, value: Any) -> str:
+def in_python(name: str, value: Any) -> str:
     if not name:
-        return f"the same call with {', '.join(map(_in_python, value, value.values()))}"
+        return f"the same call with {', '.join(map(in_python, value, value.values()))}"
     return name if value is None else f"{name}={value!r}"
 
 
+Wording = Callable[[str, Any], str]
+"""How an interface writes a keyword and its value."""
+
+
+def worded(text: str, wording: Wording = in_python) -> str:
+    """The text, with each keyword and its value as `wording` writes them."""
+    return _MARKED.sub(lambda found: wording(*json.loads(found[1])), text)
+
+
 class _Failure(Exception):
-    def worded(self, wording: Callable[[str, Any], str]) -> str:
-        """The message, with each keyword and its value as `wording` writes them."""
-        return _MARKED.sub(lambda found: wording(*json.loads(found[1])), super().__str__())
+    def worded(self, wording: Wording) -> str:
+        return worded(super().__str__(), wording)
 
     def __str__(self) -> str:
-        return self.worded(_in_python)
+        return self.worded(in_python)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self)!r})"

@@ -4,13 +4,14 @@ import csv
 import io
 import os
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mcsim.cli.repeats import refuse_several
-from mcsim.errors import InputError
+from mcsim.errors import InputError, Wording
 
 PATH = click.Path(path_type=Path)
 
@@ -35,6 +36,12 @@ def as_flag(command: click.Command | None, typed: list[str], keyword: str, value
         csv.writer(line, lineterminator="").writerow(value)
         value = line.getvalue()
     return f"{flag} {shlex.quote(str(value))}"
+
+
+def flag_wording() -> Wording:
+    """`as_flag`, for the command that is running."""
+    context = click.get_current_context()
+    return partial(as_flag, context.command, context.meta["typed"])
 
 
 def _without(typed: list[str], flag: str, setting: Any) -> list[str]:

@@ -8,7 +8,15 @@ from typing import Any
 import click
 
 import mcsim
-from mcsim.cli.options import PATH, comma_list, force_option, pairs, set_option, yaml_value
+from mcsim.cli.options import (
+    PATH,
+    comma_list,
+    flag_wording,
+    force_option,
+    pairs,
+    set_option,
+    yaml_value,
+)
 
 
 def _options(*options: Callable[..., Any]) -> Callable[..., Any]:
@@ -47,6 +55,13 @@ table_options = _options(
     click.option(
         "--levels", metavar="A,B,C", callback=comma_list, help="Ratings in words, lowest first."
     ),
+    click.option(
+        "--reverse",
+        multiple=True,
+        metavar="WHICH",
+        help="Scores in which lower means signal present: all, modality=NAME, reader=NAME, "
+        "modality=NAME,reader=NAME, or none.",
+    ),
     click.option("--algorithm", metavar="READER", help="Compare this reader with the others."),
 )
 test_options = _options(
@@ -59,6 +74,14 @@ test_options = _options(
     ),
     click.option(
         "--fixed-readers", is_flag=True, default=None, help="Conclude about these readers alone."
+    ),
+    click.option(
+        "--algorithm-threshold",
+        metavar="SCORE",
+        help="The algorithm's own, where its scale is not the readers'.",
+    ),
+    click.option(
+        "--reference", metavar="MODALITY", help="Differences are each other one less this."
     ),
 )
 output_options = _options(
@@ -86,18 +109,20 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 @click.option(
     "--merit", metavar="SPEC", callback=yaml_value, help="In place of the AUC, as in a config."
 )
-@click.option("--reference", metavar="MODALITY", help="Differences are each other one less this.")
-@click.option("--by", metavar="COLUMN", help="Also analyse each of its values.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Also analyse each of its values.")
 @output_options
 def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
     """Estimate and test the AUCs, sensitivities or specificities of a real study.
 
     DATA are CSV, TSV, xlsx, .imrmc or .lrc files.
     """
+    from mcsim.common.tables import as_text
+    from mcsim.studies.summary import summary
+
     analysis = mcsim.analyze(data, **given(options))
     if output:
         mcsim.plot(analysis, output, force=options["force"])
-    click.echo(analysis.to_json() if as_json else analysis)
+    click.echo(analysis.to_json() if as_json else as_text(summary(analysis, flag_wording())))
 
 
 @click.command()

@@ -1,30 +1,34 @@
 """From a user's tables to a checked study."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mcsim.common import limits
-from mcsim.data import values
+from mcsim.common.wording import were
 from mcsim.data.arms import refuse_arms_as_readings, refuse_hidden_arms
-from mcsim.data.cells import Labels, cell_text, first_row, in_natural_order, labels
+from mcsim.data.cells import Labels, first_row
 from mcsim.data.lookalikes import refuse_lookalike_patients, refuse_lookalikes
 from mcsim.data.options import TableOptions
 from mcsim.data.reads import Reads
+from mcsim.data.reversal import with_reversed
+from mcsim.data.scales import Scores, parsed_apart, parsed_scores
 from mcsim.data.sources import read_table
 from mcsim.data.study import Study
+from mcsim.data.subgroups import Subgroup, subgroups
+from mcsim.data.table import Table
 from mcsim.errors import InputError, keyword, suggestion
 
 
 class Loaded(NamedTuple):
     study: Study
-    groups: dict[str, np.ndarray]
-    """For each value of a column, the mask [row, case] of its reads."""
+    groups: list[Subgroup]
 
 
 def load_study(
-    data: Any, options: TableOptions, algorithm: str | None = None, by: str | None = None
+    data: Any, options: TableOptions, algorithm: str | None = None, by: Sequence[str] = ()
 ) -> Loaded:
     table, checksums = read_table(data, options)
     reads = Reads(table, options.positive)
@@ -33,21 +37,15 @@ def load_study(
     refuse_arms_as_readings(reads)
     if "patient" in reads.ids:
         refuse_lookalike_patients(reads)
-    patient, levels = reads.patients(), options.levels or _own_levels(reads.cells["score"])
-    calls = (
-        None if levels else values.calls(reads.cells["score"], options.positive, reads.truth_words)
-    )
-    if levels:
-        scores = values.ratings(table, reads.cells["score"], levels)
-    else:
-        scores = values.scores(table, reads.cells["score"]) if calls is None else calls
-    notes = _notes(reads, options, int(np.isnan(scores).sum()), by)
-    reads.keep(~np.isnan(scores))
-    scores = scores[~np.isnan(scores)]
+    patient = reads.patients()
+    parsed = _scores(reads, options, algorithm)
+    is_missing = np.isnan(parsed.values)
+    notes = _notes(reads, options, is_missing)
+    reads.keep(~is_missing)
+    scores = parsed.values[~is_missing]
 
-    modality, reader, reading = map(reads.ordered, ("modality", "reader", "reading"))
-    if algorithm is not None:
-        modality = _with_algorithm(modality, reader, str(algorithm), table.name)
+    modality, reader, algorithms = _arms(reads, algorithm)
+    reading = reads.ordered("reading")
     shape = [len(part.names) for part in (modality, reader, reading)]
     row, keys = pd.factorize(
         np.ravel_multi_index([modality.codes, reader.codes, reading.codes], shape), sort=True
@@ -63,32 +61,78 @@ def load_study(
     _refuse_one_sided_readings(reads, row, truth[case])
 
     row_modality, row_reader, _ = np.unravel_index(keys, shape)
-    panel_sizes = np.bincount(np.unique([row_modality, row_reader], axis=1)[0])
-    algorithms = frozenset(np.flatnonzero((panel_sizes == 1) & (panel_sizes.max() > 1)).tolist())
-    arrays = row_modality, row_reader, matrix, truth, patient[order]
-    names = table.name, list(modality.names), list(reader.names)
-    study = Study(*names, *arrays, algorithms, notes, levels, calls is not None, checksums)
-    return Loaded(study, {} if by is None else _groups(reads, str(by), study, row, case))
-
-
-def _own_levels(column: pd.Series) -> tuple[str, ...]:
-    """Those of an ordered Categorical, unless they are rising numbers."""
-    if not getattr(column.dtype, "ordered", False):
-        return ()
-    names = column.dtype.categories
-    return (
-        ()
-        if names.dtype.kind in "biuf" and names.is_monotonic_increasing
-        else tuple(map(cell_text, names))
+    study = Study(
+        name=table.name,
+        modalities=list(modality.names),
+        readers=list(reader.names),
+        modality=row_modality,
+        reader=row_reader,
+        scores=matrix,
+        truth=truth,
+        patient=patient[order],
+        algorithms=algorithms,
+        notes=notes,
+        levels=parsed.levels,
+        is_calls=parsed.is_calls,
+        checksums=checksums,
+        unworded=parsed.unworded,
+        passed_over=_passed_over(table, by),
     )
+    if options.reverse:
+        study = with_reversed(study, options.reverse)
+    groups = [group for column in by for group in subgroups(reads, column, study, row, case)]
+    return Loaded(study, groups)
 
 
-def _notes(reads: Reads, options: TableOptions, missing: int, by: str | None) -> list[str]:
-    notes = [f"{missing:,} blank or NA scores were left out as missing."] * bool(missing)
-    if unused := [name for name in reads.table.unused if name.casefold() != str(by).casefold()]:
+def _scores(reads: Reads, options: TableOptions, algorithm: str | None) -> Scores:
+    try:
+        return parsed_scores(reads, options)
+    except InputError:
+        modality, _, algorithms = _arms(reads, algorithm)
+        if not algorithms:
+            raise
+    masks = {modality.names[index]: modality.codes == index for index in algorithms}
+    return parsed_apart(reads, options, masks)
+
+
+def _arms(reads: Reads, algorithm: str | None) -> tuple[Labels, Labels, frozenset[int]]:
+    """Each read's modality and reader, and the modalities that are algorithms."""
+    modality, reader = map(reads.ordered, ("modality", "reader"))
+    if algorithm is not None:
+        modality = _with_algorithm(modality, reader, str(algorithm), reads.table.name)
+    units = pd.unique(modality.codes * len(reader.names) + reader.codes)
+    panel_sizes = np.bincount(units // len(reader.names))
+    is_algorithm = (panel_sizes == 1) & (panel_sizes.max() > 1)
+    if algorithm is not None:
+        its_own = modality.codes[(reader.names == str(algorithm))[reader.codes]]
+        is_algorithm[its_own] = True
+    return modality, reader, frozenset(np.flatnonzero(is_algorithm).tolist())
+
+
+def _passed_over(table: Table, by: Sequence[str]) -> list[str]:
+    notes = []
+    used = {column.casefold() for column in by}
+    if unused := [name for name in table.unused if name.casefold() not in used]:
         notes.append(f"Columns that were not used: {', '.join(unused)}.")
-    if reads.table.unused_sheets:
-        notes.append(f"Sheets that hold no reads: {', '.join(reads.table.unused_sheets)}.")
+    if table.unused_sheets:
+        notes.append(f"Sheets that hold no reads: {', '.join(table.unused_sheets)}.")
+    return notes
+
+
+def _notes(reads: Reads, options: TableOptions, is_missing: np.ndarray) -> list[str]:
+    def scored(role: str) -> int:
+        return len(pd.unique(reads.ids[role].codes[~is_missing]))
+
+    notes = []
+    if is_missing.any():
+        notes.append(f"{were(int(is_missing.sum()), 'blank or NA score')} left out as missing.")
+    unscored = {
+        "case": int(np.sum(reads.truth >= 0)) - scored("case") + reads.table.unread_cases,
+        "reader": len(pd.unique(reads.ids["reader"].codes)) - scored("reader"),
+    }
+    for thing, count in unscored.items():
+        if count:
+            notes.append(f"{were(count, thing)} left out for having no score.")
     present = [label.casefold() for label in options.positive or ()]
     if len(absent := [word for word in reads.truth_words if word.casefold() not in present]) > 1:
         notes.append(f"Truths that were taken as signal absent: {', '.join(sorted(absent)[:20])}.")
@@ -100,6 +144,11 @@ def _with_algorithm(modality: Labels, reader: Labels, algorithm: str, source: st
     if algorithm not in reader.names:
         raise InputError(
             f"{source}: has no reader '{algorithm}'; {suggestion(algorithm, reader.names)}"
+        )
+    if len(reader.names) == 1:
+        raise InputError(
+            f"{source}: {keyword('algorithm')}: '{algorithm}' is the only reader, so there is "
+            f"nobody to compare it with; for its own performance, give {keyword('fixed_readers')}"
         )
     names = [
         f"{name} ({who})" for name in modality.names for who in ("readers", f"reader {algorithm}")
@@ -132,40 +181,3 @@ def _refuse_excess(name: str, modalities: int, rows: int, cases: int) -> None:
         (rows * rows * cases, "readings² × cases", limits.PAIRED_SCORES),
     ):
         raise InputError(f"{name}: {fault}")
-
-
-def _groups(
-    reads: Reads, by: str, study: Study, row: np.ndarray, case: np.ndarray
-) -> dict[str, np.ndarray]:
-    """If one truth has no values, as with the kind of a lesion, every group has its cases."""
-    table = reads.table
-    columns = {
-        name: reads.cells[role] for role, name in table.guessed.items() if role in reads.cells
-    }
-    columns |= {**dict(reads.cells.items()), **table.unused}
-    named = {name.casefold(): column for name, column in columns.items()}
-    if (column := named.get(by.strip().casefold())) is None:
-        raise InputError(
-            f"{table.name}: {keyword('by')}: has no column '{by}'; {suggestion(by, columns)}"
-        )
-    found = in_natural_order(labels(column.loc[reads.cells.index]))
-    if fault := limits.excess((len(found.names), f"values of '{by}'", limits.SUBGROUPS)):
-        raise InputError(f"{table.name}: {fault}")
-    if (twice := first_row(pd.Index(map(str.casefold, found.names)).duplicated())) is not None:
-        cause = f"the {by} '{found.names[twice]}' differs from another only in capitals"
-        raise reads.fault(int(np.argmax(found.codes == twice)), cause)
-    is_blank = np.array([name.casefold() in values.MISSING - {"none"} for name in found.names])
-    if is_blank.all():
-        raise InputError(f"{table.name}: the column '{by}' is blank")
-    codes, blank, truth = np.full(study.scores.shape, -1), is_blank[found.codes], study.truth[case]
-    codes[row, case] = found.codes
-    shared = [value for value in study.truths if blank[truth == value].all()]
-    for value in shared:
-        kind = ("absent", "present")[value]
-        study.notes.append(f"No signal-{kind} case has a {by}, so every subgroup has them all.")
-    if unplaced := int(np.sum(blank & ~np.isin(truth, shared))):
-        study.notes.append(f"{unplaced:,} reads have no {by}, and are in no subgroup.")
-    everywhere = np.isin(study.truth, shared)
-    return {
-        name: (codes == i) | everywhere for i, name in enumerate(found.names) if not is_blank[i]
-    }

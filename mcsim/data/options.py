@@ -7,13 +7,15 @@ from pydantic import BeforeValidator
 from mcsim.common.fields import Spec, as_list, distinct
 from mcsim.data.cells import cell_text
 
+UTF_8 = "utf-8-sig"
 
-def _words(value: Any) -> Any:
+
+def words(value: Any) -> Any:
     listed = list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else value
     return [cell_text(item) for item in as_list(listed)]
 
 
-_Words = Annotated[tuple[str, ...], BeforeValidator(_words), distinct]
+_Words = Annotated[tuple[str, ...], BeforeValidator(words), distinct]
 
 
 class TableOptions(Spec):
@@ -21,9 +23,10 @@ class TableOptions(Spec):
 
     columns: dict[str, Any] | None = None
     sheet: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str = UTF_8
     each: Literal["reader", "modality"] | None = None
     scores: _Words | None = None
     truth: Any = None
     positive: _Words | None = None
     levels: _Words | None = None
+    reverse: _Words | None = None

@@ -10,12 +10,12 @@ import pandas as pd
 from mcsim.common import limits
 from mcsim.data.columns import Columns
 from mcsim.data.formats import FORMATS
-from mcsim.data.formats.file import StudyFile
-from mcsim.data.options import TableOptions
+from mcsim.data.formats.file import WORKBOOKS, StudyFile
+from mcsim.data.options import UTF_8, TableOptions
 from mcsim.data.reshaping import Files, one_table
 from mcsim.data.table import Table
 from mcsim.data.truth_table import with_truths
-from mcsim.errors import InputError
+from mcsim.errors import InputError, keyword
 
 _FRAME = "DataFrame"
 _SOURCES = str, os.PathLike, pd.DataFrame
@@ -35,10 +35,40 @@ def read_table(data: Any, options: TableOptions) -> tuple[Table, dict[str, str]]
     names = [
         _FRAME if isinstance(source, pd.DataFrame) else str(source) for source in sources.values()
     ]
-    table = one_table(names[0] + f" and {len(names) - 1} more" * (len(names) > 1), files, options)
+    name = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
+    _refuse_idle_options(name, list(sources.values()), files, options)
+    table = one_table(name, files, options)
     if options.truth is not None:
         table = with_truths(table, _key(options, checksums), options.positive)
     return table, checksums
+
+
+def _refuse_idle_options(
+    name: str, sources: list[Any], files: Files, options: TableOptions
+) -> None:
+    """An option that would do nothing shows that the user has some other table in mind."""
+    tables = [table for sheets in files.values() for table in sheets.values()]
+    if options.sheet is not None and not any(map(_is_workbook, sources)):
+        raise InputError(f"{name}: is no workbook, so it has no {keyword('sheet')} to choose")
+    has_text = any(map(_is_text, [*sources, options.truth]))
+    if options.encoding != UTF_8 and not has_text:
+        raise InputError(f"{name}: is no text file, so it takes no {keyword('encoding')}")
+    maps_columns = any((options.columns or {}).values()) and options.truth is None
+    if maps_columns and not any(table.header[1] for table in tables):
+        raise InputError(f"{name}: its format names no columns, so leave {keyword('columns')} out")
+    if len(tables) == 1 and not options.scores and options.each in tables[0].cells:
+        raise InputError(
+            f"{name}: is one table, which names the {options.each} itself, so leave "
+            f"{keyword('each')} out"
+        )
+
+
+def _is_workbook(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in WORKBOOKS
+
+
+def _is_text(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and not _is_workbook(source)
 
 
 def _named(data: Any) -> dict[str, Any]:

@@ -23,11 +23,20 @@ class Study:
     algorithms: frozenset[int]
     """Modalities whose one reader is the thing under test, not a sample."""
     notes: list[str]
+    """Sentences on what was left out or recoded, which a paper must give."""
     levels: tuple[str, ...] = ()
     """The words that the scores 1, 2, ... stand for."""
     is_calls: bool = False
     """Whether the scores 1 and 0 stand for words that mean yes and no."""
     checksums: dict[str, str] = field(default_factory=dict)
+    unworded: frozenset[str] = frozenset()
+    """The algorithms whose scores do not stand for the `levels`."""
+    reversed_rows: np.ndarray | None = None
+    """[row]: whether the user had it reversed. None if the user has not said."""
+    negated: frozenset[str] = frozenset()
+    """The modalities whose scores are the negatives of those written."""
+    passed_over: list[str] = field(default_factory=list)
+    """Sentences on the columns and sheets that were not used."""
 
     @cached_property
     def batch(self) -> Batch:
@@ -49,11 +58,32 @@ class Study:
         return [truth for truth, read in enumerate(self.batch.layout.read) if read.size]
 
     @cached_property
+    def scales(self) -> list[list[int]]:
+        """The modalities that share a scale: the readers' together, then each algorithm alone."""
+        readers = [index for index in range(len(self.modalities)) if index not in self.algorithms]
+        alone = [[index] for index in sorted(self.algorithms)]
+        return [readers, *alone] if readers else alone
+
+    def scores_on_scale(self, modality: int) -> np.ndarray:
+        """Every score on this modality's scale."""
+        alike = next(scale for scale in self.scales if modality in scale)
+        scores = self.scores[np.isin(self.modality, alike)]
+        return scores[~np.isnan(scores)]
+
+    def has_levels(self, modality: int) -> bool:
+        return bool(self.levels) and self.modalities[modality] not in self.unworded
+
+    def is_yes_or_no(self, modality: int) -> bool:
+        """Whether this modality's scale has only those two answers."""
+        if self.has_levels(modality):
+            return len(self.levels) == 2
+        scores = self.scores_on_scale(modality)
+        return bool(((scores == 0) | (scores == 1)).all())
+
+    @cached_property
     def is_binary(self) -> bool:
         """Whether every read is a yes or a no."""
-        if self.levels:
-            return len(self.levels) == 2
-        return not ((self.scores != 0) & (self.scores != 1) & ~np.isnan(self.scores)).any()
+        return all(self.is_yes_or_no(scale[0]) for scale in self.scales)
 
     def part(self, name: str, chosen: np.ndarray) -> Self | None:
         """Some of the reads [row, case]. A reading that then lacks a truth is left out."""
@@ -72,5 +102,7 @@ class Study:
             reader=self.reader[rows],
             scores=np.where(read, self.scores, np.nan)[rows],
             algorithms=frozenset(i for i, index in enumerate(used) if index in self.algorithms),
+            reversed_rows=None if self.reversed_rows is None else self.reversed_rows[rows],
+            passed_over=[],
             notes=[f"Readings left out for having only one truth here: {dropped}."] * bool(dropped),
         )

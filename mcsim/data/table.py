@@ -25,6 +25,8 @@ class Table:
     unused: dict[str, pd.Series] = field(default_factory=dict)
     """The other columns, by name."""
     unused_sheets: list[str] = field(default_factory=list)
+    unread_cases: int = 0
+    """Those of a table of truths that this one lacks."""
     guessed: dict[str, str] = field(default_factory=dict)
     """The column of each role that the user did not map."""
     one_modality: bool = False

@@ -21,7 +21,7 @@ def _ids(table: Table, with_patients: bool) -> pd.Series:
 
 
 def with_truths(table: Table, key: Table, positive: Sequence[str] | None) -> Table:
-    """The reads, with the key's truth and its other columns. Cases that nobody read are ignored."""
+    """The reads, with the key's truth and its other columns. Cases that nobody read are counted."""
     if table.truth_in_rows:
         raise InputError(
             f"{table.name}: has rows that state the truth, so leave {keyword('truth')} out"
@@ -39,6 +39,7 @@ def with_truths(table: Table, key: Table, positive: Sequence[str] | None) -> Tab
     is_read = (stated.isin(cases) & (stated != "")).to_numpy()
     if not is_read.any():
         raise InputError(f"{table.name}: holds no scores")
+    unread = stated[~is_read & (stated != "")].nunique()
     key, stated = key.rows(is_read), stated[is_read]
     truths = values.truths(key, key.cells["truth"], positive)
     first = np.flatnonzero(~stated.duplicated())
@@ -61,4 +62,4 @@ def with_truths(table: Table, key: Table, positive: Sequence[str] | None) -> Tab
 
     added = {role: by_read(key.cells[role]) for role in ("truth", "patient") if role in key.cells}
     unused = {name: by_read(column) for name, column in key.unused.items()}
-    return replace(table.with_columns(**added), unused=unused | table.unused)
+    return replace(table.with_columns(**added), unused=unused | table.unused, unread_cases=unread)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mcsim.common.wording import counted, joined
 from mcsim.data.study import Study
 
 _MOST_BLOCKS, _MOST_NAMED = 8, 6
@@ -71,19 +72,15 @@ def design_as_found(study: Study) -> dict[str, Any]:
         "readings": int(layout.readings.max()),
         "missing": missing,
         "blocks": _blocks(study, read),
-        "left_out": list(study.notes),
+        "left_out": [*study.notes, *study.passed_over],
+        "handling": list(study.notes),
     }
-
-
-def counted(count: int, thing: str) -> str:
-    plural = f"{thing[:-1]}ies" if thing.endswith("y") else f"{thing}s"
-    return f"{count:,} {thing if count == 1 else plural}"
 
 
 def listed(names: list[str]) -> str:
     if len(names) > _MOST_NAMED:
         return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return joined(names)
 
 
 def design_sentences(design: Mapping[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from mcsim.analysis.coefficients import coefficients, contributions
 from mcsim.analysis.covariances import Covariances, without_rounding
 from mcsim.analysis.estimands.auc import Auc
-from mcsim.analysis.estimands.rates import Sensitivity, Specificity
+from mcsim.analysis.estimands.rates import Rate, Sensitivity, Specificity
 from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.inference import Inference
 from mcsim.analysis.methods import METHODS, default_method, unsuited
@@ -21,6 +21,7 @@ from mcsim.common import limits
 from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword
 from mcsim.studies.request import Request
+from mcsim.studies.thresholds import Thresholds
 from mcsim.theory.expansion import ALPHA, BETA, DELTA
 
 _NO_ESTIMATE = dict.fromkeys(
@@ -39,18 +40,26 @@ def _interval(ends: tuple[np.ndarray, np.ndarray]) -> list[float | None] | None:
 
 
 class Entries:
-    def __init__(self, study: Study, request: Request, cut: float | None) -> None:
+    def __init__(self, study: Study, request: Request, thresholds: Thresholds | None) -> None:
         self.study, self.request, self._layout = study, request, study.batch.layout
         modalities = range(len(study.modalities))
         self._fixed = [m for m in modalities if request.fixed_readers or m in study.algorithms]
         self._tests: dict[tuple[int, bytes], Inference] = {}
-        rates = [] if cut is None else [Sensitivity(threshold=cut), Specificity(threshold=cut)]
+        estimand = request.merit or Auc()
+        batch = called = study.batch
+        rates = []
+        if thresholds is not None:
+            called = thresholds.applied(study).batch
+            if isinstance(estimand, Rate):
+                estimand = estimand.model_copy(update={"threshold": thresholds.cut})
+                batch = called
+            else:
+                rates = [kind(threshold=thresholds.cut) for kind in (Sensitivity, Specificity)]
         self.rates = {
-            rate.kind: Estimates(study.batch, rate, request.alpha)
+            rate.kind: Estimates(called, rate, request.alpha)
             for rate in rates
             if rate.truth in study.truths
         }
-        estimand = request.merit or Auc()
         has_truths = set(estimand.truths) <= set(study.truths)
         if not has_truths and (request.merit or not self.rates):
             kind = ("absent", "present")[study.truths[0]]
@@ -64,7 +73,7 @@ class Entries:
         self.main = None
         """The AUC or the merit. Words for yes and no have neither."""
         if has_truths and (request.merit or not is_worded):
-            self.main = Estimates(study.batch, estimand, request.alpha)
+            self.main = Estimates(batch, estimand, request.alpha)
         self.method = request.method or default_method(estimand)
         self._check(estimand)
 
@@ -107,7 +116,9 @@ class Entries:
                 test[name] = _number(getattr(found, name))
             test["test"] = found.test
             test["p_value"] = _number(found.p_value(estimates.estimand.chance if b is None else 0))
-            test["ci"] = _interval(found.interval(self.request.alpha))
+            has_margin = b is not None and self.request.margin is not None
+            interval = found.margin_interval if has_margin else found.interval
+            test["ci"] = _interval(interval(self.request.alpha))
             test["hillis_ci"] = _interval(found.hillis_interval(self.request.alpha))
             if b is not None:
                 test["hillis_p_value"] = _number(found.hillis_p_value(0))
@@ -125,7 +136,7 @@ class Entries:
         found = self._infer(estimates, self._contrast(a, b))
         return {
             "p_value": _number(found.margin_p_value(self.request.margin)),
-            "limit": _number(found.margin_limit(self.request.alpha)),
+            "limit": _number(found.margin_interval(self.request.alpha)[0]),
         }
 
     def _entry(self, a: int, b: int | None = None) -> dict[str, Any]:
@@ -159,7 +170,8 @@ class Entries:
             arms.append(Inference(found.values[own], 0, variance, np.inf))
             rows = layout.first_row[own]
             patients = {truth: 1 / overlap[truth, rows, None] for truth in estimand.truths}
-            samples.append(Sample(math.inf, patients))
+            reads = layout.workload[:, rows, None] * layout.readings[own, None]
+            samples.append(Sample(1, True, patients, patients, dict(enumerate(reads))))
         if b is None:
             return suited_test(arms[0], estimand, samples, list, found.unit_bias(units[0]))
         variance = arms[0].cases + arms[1].cases - 2 * found.own_covariances(min(a, b), max(a, b))
@@ -173,7 +185,7 @@ class Entries:
         readers: list[dict[str, Any]] = [
             dict.fromkeys(("estimate", "variance", "ci")) for _ in units
         ]
-        for name, estimates in {"": self.main, **self.rates}.items():
+        for name, estimates in [("", self.main), *self.rates.items()]:
             if estimates is None or not len(units):
                 continue
             found = self._reader_tests(estimates, a, b)
@@ -182,9 +194,10 @@ class Entries:
                 readers, found.estimate, found.variance, intervals, strict=True
             ):
                 if name:
-                    own |= {name: _number(value), f"{name}_ci": ci}
+                    own[name] = _number(value)
+                    own[f"{name}_ci"] = ci
                 else:
-                    own |= {"estimate": _number(value), "variance": _number(variance), "ci": ci}
+                    own.update(estimate=_number(value), variance=_number(variance), ci=ci)
         names = (self.study.readers[reader] for reader in self._layout.unit_reader[units])
         return dict(zip(names, readers, strict=True))
 

@@ -1,26 +1,28 @@
 """What a user asks of an analysis."""
 
+import inspect
+import math
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from mcsim.analysis.methods.choice import MethodField
-from mcsim.common.fields import Positive, Probability, Spec, Text, real
-from mcsim.data.cells import cell_text
+from mcsim.analysis.estimands.rates import Rate
+from mcsim.analysis.methods.choice import MethodField, method_label
+from mcsim.analysis.methods.function import UserMethod
+from mcsim.common.fields import Positive, Probability, Spec, Text
+from mcsim.data.options import words
 from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.model.registry import MeritField
+from mcsim.studies.thresholds import Thresholds, thresholds_of
 
 
 def _kind_alone(merit: Any) -> Any:
     return {"kind": merit} if isinstance(merit, str) else merit
 
 
-def numeric_threshold(threshold: Any) -> float:
-    try:
-        return real(threshold)
-    except ValueError as error:
-        raise InputError(f"{keyword('threshold')}: {error}") from None
+def _each_column_once(columns: Any) -> list[str]:
+    return list({name.casefold(): name for name in words(columns)}.values())
 
 
 class Request(Spec):
@@ -31,23 +33,60 @@ class Request(Spec):
     threshold: Any = None
     fixed_readers: bool = False
     algorithm: Text | None = None
+    algorithm_threshold: Any = None
     method: MethodField | None = None
     merit: Annotated[MeritField, BeforeValidator(_kind_alone)] = None
     reference: Text | None = None
-    by: Text | None = None
+    by: Annotated[tuple[str, ...], BeforeValidator(_each_column_once)] = ()
 
-    def cut(self, study: Study) -> float | None:
-        """The lowest score that is called positive, if there is one."""
-        if self.threshold is None:
-            return (2 if study.levels else 1) if study.is_binary else None
-        if study.is_calls:
+    def thresholds(self, study: Study) -> Thresholds | None:
+        """Those of the rates, or of a merit that is a rate."""
+        threshold = self.threshold
+        if isinstance(self.merit, Rate):
+            if threshold is not None:
+                raise InputError(
+                    f"{keyword('merit')} has a threshold of its own; give it or "
+                    f"{keyword('threshold')}, which gives both rates"
+                )
+            threshold = _as_written(study, self.merit.threshold)
+        return thresholds_of(study, threshold, self.algorithm_threshold)
+
+    def refuse_idle(self, study: Study) -> None:
+        """Refuse what would do nothing for this study."""
+        for name in ("margin", "reference"):
+            if getattr(self, name) is not None and len(study.modalities) == 1:
+                raise InputError(
+                    f"{study.name}: has one modality, and {keyword(name)} is for comparing two; "
+                    f"if one reader is to be compared with the others, give {keyword('algorithm')}"
+                )
+        if self.reference not in (None, *study.modalities):
+            hint = suggestion(self.reference, study.modalities)
             raise InputError(
-                f"{study.name}: its reads are yes or no, and need no {keyword('threshold')}"
+                f"{keyword('reference')}: there is no modality '{self.reference}'; {hint}"
             )
-        if not study.levels:
-            return numeric_threshold(self.threshold)
-        names, wanted = [level.casefold() for level in study.levels], cell_text(self.threshold)
-        if wanted.casefold() not in names:
-            hint = suggestion(wanted, study.levels)
-            raise InputError(f"{keyword('threshold')}: '{wanted}' is none of the levels; {hint}")
-        return names.index(wanted.casefold()) + 1
+        if isinstance(self.method, UserMethod):
+            self._refuse_untold(study, self.method)
+
+    def _refuse_untold(self, study: Study, method: UserMethod) -> None:
+        """A user's method is handed the scores, and not what is to be estimated from them."""
+        who = f"the method {method_label(method)}"
+        if self.fixed_readers and "fixed" not in inspect.signature(method.code.target()).parameters:
+            raise InputError(
+                f"{keyword('fixed_readers')}: {who} has no argument `fixed`, so it cannot be told"
+            )
+        if not isinstance(self.merit, Rate) and self.thresholds(study) is not None:
+            example = "{kind: sensitivity, threshold: 1}"
+            raise InputError(
+                f"{study.name}: {who} gives one variance, which cannot serve both sensitivity and "
+                f"specificity; leave out any {keyword('threshold')}, and name the one that it is "
+                f"for as the {keyword('merit')}, as in {example}"
+            )
+
+
+def _as_written(study: Study, threshold: float) -> float | str | None:
+    """A merit's threshold is a number even where the scores are words, which count from 1."""
+    if study.is_calls and 0 < threshold <= 1:
+        return None
+    if study.levels and 0 < threshold <= len(study.levels):
+        return study.levels[math.ceil(threshold) - 1]
+    return threshold

@@ -10,6 +10,7 @@ from mcsim.data.study import Study
 from mcsim.studies.endpoints import as_frame
 from mcsim.studies.request import Request
 from mcsim.studies.summary import summary
+from mcsim.studies.thresholds import Thresholds
 
 
 class Test(TypedDict):
@@ -19,9 +20,14 @@ class Test(TypedDict):
     se: float | None
     df: float | None
     ci: list[float] | None
+    hillis_ci: list[float] | None
+    test: str | None
+    """What made `ci` and `p_value`: hillis, score, korn_graubard, t or stated."""
 
 
 class OneSided(TypedDict):
+    limit: float | None
+    """The lower limit of this modality less the other."""
     p_value: float | None
     p_holm: float | None
 
@@ -31,7 +37,7 @@ class Rate(Test):
     p_holm: NotRequired[float | None]
     non_inferiority: NotRequired[dict[str, OneSided]]
     p_value: NotRequired[float | None]
-    hillis_ci: NotRequired[list[float] | None]
+    hillis_p_value: NotRequired[float | None]
 
 
 class Contrast(Test):
@@ -67,17 +73,19 @@ class Reader(ReaderEstimate):
 
 class Modality(Contrast):
     auc: float
-    hillis_ci: list[float] | None
     n_readers: int
     n0: int
     n1: int
     fixed_readers: bool
+    positive: str | None
+    """The scores that its rates take as positive, such as "3 and up"."""
     readers: dict[str, Reader]
 
 
 class Difference(Contrast):
     modalities: list[str]
     readers: dict[str, ReaderEstimate]
+    hillis_p_value: float | None
     p_holm: float | None
     non_inferiority: NotRequired[dict[str, OneSided]]
 
@@ -88,17 +96,20 @@ class Settings(TypedDict):
     threshold: float | str | None
     fixed_readers: bool
     algorithm: str | None
+    algorithm_threshold: float | str | None
     method: str
     merit: dict[str, Any] | None
     reference: str | None
-    by: str | None
+    by: str | list[str] | None
 
 
 class Omnibus(TypedDict):
     f: float | None
-    df1: int
+    df1: int | None
     df2: float | None
+    hillis_p_value: float | None
     p_value: float | None
+    test: str | None
     sensitivity: NotRequired["Omnibus"]
     specificity: NotRequired["Omnibus"]
 
@@ -122,6 +133,13 @@ class FoundDesign(TypedDict):
     missing: int
     blocks: list[Block]
     left_out: list[str]
+    handling: list[str]
+
+
+class LooksReversed(TypedDict):
+    scores: list[str]
+    auc: float
+    settings: dict[str, Any]
 
 
 class Analysis(dict[str, Any]):
@@ -135,7 +153,7 @@ class Analysis(dict[str, Any]):
         For each pair of ``modalities``, the first less the second (``estimate``), and its test.
     notes : list of str
         What was left out, and what could not be estimated. The other keys are ``design``,
-        ``omnibus``, ``settings``, ``source`` and, with subgroups, ``groups``.
+        ``looks_reversed``, ``omnibus``, ``settings``, ``source`` and, with subgroups, ``groups``.
 
     Examples
     --------
@@ -146,8 +164,7 @@ class Analysis(dict[str, Any]):
 
     study: Study
     request: Request
-    cut: float | None
-    """The lowest score that is called positive."""
+    thresholds: Thresholds | None
 
     @overload  # type: ignore[override]
     def __getitem__(self, key: Literal["modalities"]) -> dict[str, Modality]: ...
@@ -160,6 +177,8 @@ class Analysis(dict[str, Any]):
     @overload
     def __getitem__(self, key: Literal["omnibus"]) -> Omnibus | None: ...
     @overload
+    def __getitem__(self, key: Literal["looks_reversed"]) -> LooksReversed | None: ...
+    @overload
     def __getitem__(self, key: Literal["groups"]) -> dict[str, "Analysis"]: ...
     @overload
     def __getitem__(self, key: Literal["notes"]) -> list[str]: ...
@@ -167,6 +186,11 @@ class Analysis(dict[str, Any]):
     def __getitem__(self, key: Literal["source"]) -> str: ...
     def __getitem__(self, key: str) -> Any:
         return super().__getitem__(key)
+
+    @property
+    def cut(self) -> float | None:
+        """The lowest of the readers' scores that is called positive."""
+        return self.thresholds.cut if self.thresholds else None
 
     @property
     def modalities(self) -> dict[str, Modality]:

@@ -28,15 +28,17 @@ def analyze(
     truth: TableSource | None = None,
     positive: str | Sequence[str] | None = None,
     levels: Sequence[str] | None = None,
+    reverse: str | Sequence[str] | None = None,
     alpha: float = 0.05,
     margin: float | None = None,
     threshold: float | str | None = None,
     fixed_readers: bool = False,
     algorithm: str | None = None,
+    algorithm_threshold: float | str | None = None,
     method: str | Callable[..., Any] | None = None,
     merit: str | Mapping[str, Any] | Callable[..., Any] | None = None,
     reference: str | None = None,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
     report: PathLike | None = None,
     csv: PathLike | None = None,
     force: bool = False,
@@ -64,10 +66,14 @@ def analyze(
         The truths that mean signal present. All others mean absent.
     levels : sequence of str, optional
         Ratings in words, lowest first. An ordered Categorical needs none.
+    reverse : str or sequence of str, optional
+        The scores in which lower means signal present: "all", "modality=NAME", "reader=NAME" or
+        "modality=NAME,reader=NAME". With "none", scores are as written even if they look reversed.
     alpha : float
         The two-sided significance level of tests and intervals.
     margin : float, optional
-        Also test each modality for non-inferiority, at this margin.
+        Also test non-inferiority at this margin: of each modality to the `reference`, or without
+        one, of each to each other.
     threshold : float or str, optional
         Also estimate sensitivity and specificity, with scores that reach this score or level as
         positive. Yes-or-no reads need none.
@@ -75,6 +81,8 @@ def analyze(
         Conclude about these readers alone, and not about others like them.
     algorithm : str, optional
         The ID of one reader to set apart, and to compare with the others.
+    algorithm_threshold : float or str, optional
+        The algorithm's own `threshold`, where its scale is not the readers'.
     method : str or callable, optional
         How variances are estimated: "unbiased", "jackknife", "delong", "bootstrap" or your own
         function. By default the first of these that suits the figure of merit.
@@ -82,8 +90,9 @@ def analyze(
         A figure of merit in place of the AUC, as in a config.
     reference : str, optional
         A modality. The differences are then each other one less this one.
-    by : str, optional
-        A column, for each of whose values there is a further analysis under ``groups``.
+    by : str or sequence of str, optional
+        A column that describes the case or the reader. For each of its values there is a further
+        analysis under ``groups``. With several columns, the keys there are ``COLUMN=VALUE``.
     report, csv : str or path, optional
         Where to write the whole analysis as one HTML page, and its estimates as a table.
     force : bool

@@ -30,6 +30,7 @@ def calibrate(
     truth: TableSource | None = None,
     positive: str | Sequence[str] | None = None,
     levels: Sequence[str] | None = None,
+    reverse: str | Sequence[str] | None = None,
     force: bool = False,
 ) -> Calibration:
     """Fit a normal model to a pilot, with ratings and unequal variances where it has them.
@@ -42,7 +43,7 @@ def calibrate(
         Where to write the config as YAML.
     modalities : sequence of str, optional
         Those to fit. By default all.
-    algorithm, columns, sheet, encoding, each, scores, truth, positive, levels : optional
+    algorithm, columns, sheet, encoding, each, scores, truth, positive, levels, reverse : optional
         For the pilot's table, as in `analyze`.
     force : bool
         Replace a file that mcsim did not write, or that has been edited.

@@ -11,6 +11,8 @@ from mcsim.data.formats.sheets import Sheets, read_sheets
 from mcsim.data.table import Table
 from mcsim.errors import InputError, keyword
 
+WORKBOOKS = ".xlsx", ".xlsm"
+
 
 @dataclass(frozen=True)
 class StudyFile:
@@ -31,7 +33,7 @@ class StudyFile:
 
     @property
     def is_workbook(self) -> bool:
-        return self.path.suffix.lower() in (".xlsx", ".xlsm")
+        return self.path.suffix.lower() in WORKBOOKS
 
     @cached_property
     def text(self) -> str:

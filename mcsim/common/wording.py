@@ -1,0 +1,33 @@
+"""Counts, lists and numbers within a sentence."""
+
+from collections.abc import Sequence
+
+_MOST_DIGITS = 8
+
+
+def counted(count: int, thing: str) -> str:
+    plural = f"{thing[:-1]}ies" if thing.endswith("y") else f"{thing}s"
+    return f"{count:,} {thing if count == 1 else plural}"
+
+
+def were(count: int, thing: str) -> str:
+    """Such as "1 case was" and "2 cases were"."""
+    return f"{counted(count, thing)} {'was' if count == 1 else 'were'}"
+
+
+def rounded_apart(value: float, bounds: Sequence[float], digits: int, kind: str = "f") -> str:
+    """With more digits if need be, so that it is read on its own side of each bound."""
+
+    def sides(number: float) -> list[tuple[bool, bool]]:
+        return [(number < bound, number > bound) for bound in bounds]
+
+    text = f"{value:z.{digits}{kind}}"
+    if sides(float(text)) == sides(value) or digits >= _MOST_DIGITS:
+        return text
+    return rounded_apart(value, bounds, digits + 1, kind)
+
+
+def joined(names: Sequence[str], conjunction: str = "and") -> str:
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}"
