@@ -3,13 +3,16 @@
 import hashlib
 from typing import Any
 
+from mcsim.errors import worded
 from mcsim.figures.studies import of_analysis
 from mcsim.pages.page import Page, by_short_name, picture, short_name
 from mcsim.studies import summary
+from mcsim.studies.credits import references
 from mcsim.studies.design import design_sentences
 from mcsim.studies.endpoints import endpoints
+from mcsim.studies.methods_text import methods_paragraph
 from mcsim.studies.result import Analysis
-from mcsim.studies.sentences import answer, confidence, methods_paragraph, references
+from mcsim.studies.sentences import answer, confidence
 
 _TERMS = (
     "What each term adds to the variance. α1 to α3 come from the cases, and shrink with more of "
@@ -55,7 +58,7 @@ def study_page(analysis: Analysis) -> Page:
     }
     return Page(
         f"Reader study: {short_name(analysis['source'])}",
-        answer(analysis),
+        [worded(paragraph) for paragraph in answer(analysis)],
         sections,
         checksums(analysis),
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 RATES = "sensitivity", "specificity"
+_MARGIN_COLUMNS = "p_non_inferior", "p_second_non_inferior"
 _NAMES = {"auc": "AUC", "partial_auc": "partial AUC", "d_prime": "d′"}
 
 
@@ -16,6 +17,44 @@ class Row(NamedTuple):
     readers: dict[str, tuple[float, list[float] | None]]
     """Each reader's estimate and interval."""
     is_difference: bool
+
+
+class Claim(NamedTuple):
+    """That one modality is not inferior to another."""
+
+    modality: str
+    other: str
+    test: Mapping[str, Any]
+
+    def is_shown(self, two_sided_level: float) -> bool:
+        """After Holm's adjustment, which does nothing where there are two modalities."""
+        return self.test["p_holm"] is not None and self.test["p_holm"] < two_sided_level / 2
+
+
+def claims(analysis: Mapping[str, Any], difference: Mapping[str, Any]) -> list[Claim]:
+    """Those that were asked of a difference: against the reference, or else in both directions."""
+    if "non_inferiority" not in difference:
+        return []
+    tests = difference["non_inferiority"]
+    first, second = tests
+    found = [Claim(first, second, tests[first])]
+    if analysis["settings"]["reference"] is None:
+        found.append(Claim(second, first, tests[second]))
+    return found
+
+
+def omnibus_of(analysis: Mapping[str, Any], endpoint: str) -> Mapping[str, Any]:
+    key = endpoint_keys(analysis)[endpoint]
+    return analysis["omnibus"][key] if key else analysis["omnibus"]
+
+
+def subgroups(analysis: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """By a name that says which column each is of."""
+    by = analysis["settings"]["by"]
+    groups = analysis.get("groups", {})
+    if isinstance(by, str):
+        return {f"{by} {value}": group for value, group in groups.items()}
+    return groups
 
 
 def contrasts(analysis: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
@@ -54,35 +93,32 @@ def endpoints(analysis: Mapping[str, Any]) -> dict[str, dict[str, Row]]:
     }
 
 
-def _records(analysis: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    def record(test: Mapping[str, Any], **names: str) -> dict[str, Any]:
-        low, high = test["ci"] or (None, None)
-        numbers = {key: test.get(key) for key in ("se", "df", "p_value", "p_holm")}
-        one_sided = next(iter(test.get("non_inferiority", {"": {}}).values())).get("p_value")
-        ends = {"estimate": test["estimate"], "ci_low": low, "ci_high": high}
-        return names | ends | numbers | {"p_non_inferior": one_sided}
+def _record(analysis: Mapping[str, Any], test: Mapping[str, Any]) -> dict[str, Any]:
+    low, high = test["ci"] or (None, None)
+    record = {"estimate": test["estimate"], "ci_low": low, "ci_high": high}
+    record |= {key: test.get(key) for key in ("se", "df", "p_value", "p_holm")}
+    for column, claim in zip(_MARGIN_COLUMNS, claims(analysis, test), strict=False):
+        record[column] = claim.test["p_value"]
+        if len(analysis["differences"]) > 1:
+            record[f"{column}_holm"] = claim.test["p_holm"]
+    return record | {"test": test.get("test")}
 
-    for (endpoint, rows), key in zip(
-        endpoints(analysis).items(), endpoint_keys(analysis).values(), strict=True
-    ):
+
+def _records(analysis: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    for endpoint, rows in endpoints(analysis).items():
         for name, row in rows.items():
-            yield record(row.test, endpoint=endpoint, modality=name, reader="")
+            names = {"endpoint": endpoint, "modality": name}
+            yield names | {"reader": ""} | _record(analysis, row.test)
             for reader, (estimate, ci) in row.readers.items():
-                yield record(
-                    {"estimate": estimate, "ci": ci},
-                    endpoint=endpoint,
-                    modality=name,
-                    reader=reader,
-                )
+                own = _record(analysis, {"estimate": estimate, "ci": ci})
+                yield names | {"reader": reader} | own
         if len(analysis["modalities"]) > 2:
-            test = analysis["omnibus"][key] if key else analysis["omnibus"]
-            names = {"endpoint": endpoint, "modality": "all equal", "reader": ""}
-            yield names | {
-                "f": test["f"],
-                "df1": test["df1"],
-                "df": test["df2"],
-                "p_value": test["p_value"],
-            }
+            test = omnibus_of(analysis, endpoint)
+            record = {"endpoint": endpoint, "modality": "all equal", "reader": ""}
+            record |= {"p_value": test["p_value"], "test": test["test"]}
+            if test["test"] != "bonferroni":
+                record |= {"f": test["f"], "df1": test["df1"], "df": test["df2"]}
+            yield record
 
 
 def as_frame(analysis: Mapping[str, Any]) -> pd.DataFrame:

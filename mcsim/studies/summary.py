@@ -1,98 +1,106 @@
 """An analysis as sentences and tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mcsim.common.tables import Report, Table, formatted, labelled
+from mcsim.common.wording import rounded_apart
+from mcsim.errors import Wording, in_python, worded
 from mcsim.studies.design import design_sentences
-from mcsim.studies.endpoints import contrasts, endpoints
-from mcsim.studies.sentences import answer, confidence
+from mcsim.studies.endpoints import Row, claims, contrasts, endpoints, subgroups
+from mcsim.studies.sentences import answer, confidence, positive_scores, subgroup_columns
 
-_FORMATS = {
-    "estimate": ".4f",
-    "ci": ".4f",
-    "se": ".4f",
-    "df": ".1f",
-    "p_value": ".3g",
-    "p_holm": ".3g",
+_TESTS = {
+    "hillis": "Hillis",
+    "korn_graubard": "Korn-Graubard",
+    "stated": "the method's",
 }
-_Tests = Iterable[tuple[str, Mapping[str, Any]]]
+_Cells = dict[str, str]
 
 
-def _table(title: str, tests: _Tests, formats: Mapping[str, str], interval: str = "ci") -> Table:
-    labels, rows = zip(*tests, strict=True)
-    headings = {"ci": interval, "p_value": "p", "p_holm": "Holm's p"}
+def _table(title: str, rows: Sequence[tuple[str, _Cells]], headings: Iterable[str]) -> Table:
     columns = {
-        headings.get(key, key): [formatted(row[key], style) if key in row else "" for row in rows]
-        for key, style in formats.items()
-        if any(key in row for row in rows)
+        heading: [cells.get(heading, "") for _, cells in rows]
+        for heading in headings
+        if any(heading in cells for _, cells in rows)
     }
-    return labelled(title, labels, columns)
+    return labelled(title, [label for label, _ in rows], columns)
 
 
-def _formats(analysis: Mapping[str, Any]) -> dict[str, str]:
-    return {k: v for k, v in _FORMATS.items() if k != "p_holm" or analysis["differences"][1:]}
+def _p_cells(test: Mapping[str, Any], level: float, is_one_of_several: bool) -> _Cells:
+    keys = {"p": "p_value", "Holm's p": "p_holm"} if is_one_of_several else {"p": "p_value"}
+    return {
+        heading: "-" if test[key] is None else rounded_apart(test[key], [level], 3, "g")
+        for heading, key in keys.items()
+    }
+
+
+def _interval_heading(analysis: Mapping[str, Any]) -> str:
+    return f"{confidence(analysis)} interval"
+
+
+def _cells(analysis: Mapping[str, Any], row: Row) -> _Cells:
+    """A modality's test against chance is left out, as it is seldom what is asked."""
+    test = row.test
+    cells = {
+        "estimate": formatted(test["estimate"], ".4f"),
+        _interval_heading(analysis): formatted(test["ci"], ".4f"),
+        "se": formatted(test["se"], ".4f"),
+        "by": _TESTS.get(test["test"], test["test"]),
+    }
+    if test["test"] in ("hillis", "stated"):  # no other test uses them
+        cells["df"] = formatted(test["df"], ".1f")
+    if row.is_difference:
+        cells |= _p_cells(test, analysis["settings"]["alpha"], len(analysis["differences"]) > 1)
+    return cells
 
 
 def main_table(analysis: Mapping[str, Any]) -> Table:
-    """A modality's test against chance is left out, as it is seldom what is asked."""
-    tests = [
-        (
-            f"{endpoint}: {name}",
-            {k: v for k, v in row.test.items() if row.is_difference or k != "p_value"},
-        )
-        for endpoint, rows in endpoints(analysis).items()
-        for name, row in rows.items()
-    ]
     settings = analysis["settings"]
-    title = (
-        f"{'Fixed' if settings['fixed_readers'] else 'Random'} readers, by the method "
-        f"{settings['method']}"
-    )
-    if settings["threshold"] is not None:
-        title += f"; scores of {formatted(settings['threshold'], 'g')} and up are positive"
-    return _table(title, tests, _formats(analysis), f"{confidence(analysis)} interval")
+    rows = [
+        (f"{endpoint}: {name}", _cells(analysis, row))
+        for endpoint, own in endpoints(analysis).items()
+        for name, row in own.items()
+    ]
+    readers = "Fixed" if settings["fixed_readers"] else "Random"
+    title = f"{readers} readers, by the method {settings['method']}"
+    if positive := positive_scores(analysis):
+        title += f"; {positive} are positive"
+    headings = "estimate", _interval_heading(analysis), "se", "df", "p", "Holm's p", "by"
+    return _table(title, rows, headings)
 
 
 def non_inferiority_table(analysis: Mapping[str, Any]) -> Table | None:
-    settings, tests = analysis["settings"], []
-    for endpoint, rows in endpoints(analysis).items():
-        for row in (row for row in rows.values() if "non_inferiority" in row.test):
-            names = list(row.test["non_inferiority"])
-            for name, other in [names] if settings["reference"] else [names, names[::-1]]:
-                tests.append(
-                    (
-                        f"{endpoint}: {name} is not inferior to {other}",
-                        row.test["non_inferiority"][name],
-                    )
-                )
-    if not tests:
+    margin = analysis["settings"]["margin"]
+    level = analysis["settings"]["alpha"] / 2
+    is_several = len(analysis["differences"]) > 1
+    rows = []
+    for endpoint, own in endpoints(analysis).items():
+        for claim in (claim for row in own.values() for claim in claims(analysis, row.test)):
+            limit = claim.test["limit"]
+            cells = _p_cells(claim.test, level, is_several)
+            cells["lower limit"] = "-" if limit is None else rounded_apart(limit, [-margin], 4)
+            cells["non-inferior"] = "shown" if claim.is_shown(2 * level) else "not shown"
+            rows.append((f"{endpoint}: {claim.modality} against {claim.other}", cells))
+    if not rows:
         return None
-    title = (
-        f"One-sided tests at a margin of {settings['margin']:g}; compare p with "
-        f"{settings['alpha'] / 2:g}"
-    )
-    return _table(title, tests, _formats(analysis))
+    title = f"Non-inferiority within {margin:g}, tested one-sided at {level:g}"
+    if is_several:
+        title += " by Holm's p; the limits are not adjusted"
+    return _table(title, rows, ("lower limit", "p", "Holm's p", "non-inferior"))
 
 
 def subgroup_table(analysis: Mapping[str, Any]) -> Table | None:
-    tests = [
-        (
-            f"{value} ({group['design']['n0']:,} + {group['design']['n1']:,} cases), "
-            f"{endpoint}: {name}",
-            row.test,
-        )
-        for value, group in analysis.get("groups", {}).items()
-        for endpoint, rows in endpoints(group).items()
-        for name, row in rows.items()
-    ]
-    tests = [
-        (label, {k: v for k, v in t.items() if k != "p_value" or "p_holm" in t})
-        for label, t in tests
-    ]
-    formats = {key: _FORMATS[key] for key in ("estimate", "ci", "p_value")}
-    title = f"By {analysis['settings']['by']}"
-    return _table(title, tests, formats, f"{confidence(analysis)} interval") if tests else None
+    rows = []
+    for value, group in analysis.get("groups", {}).items():
+        cases = f"{group['design']['n0']:,} + {group['design']['n1']:,} cases"
+        for endpoint, own in endpoints(group).items():
+            for name, row in own.items():
+                rows.append((f"{value} ({cases}), {endpoint}: {name}", _cells(group, row)))
+    if not rows:
+        return None
+    by = subgroup_columns(analysis)
+    return _table(f"By {by}", rows, ("estimate", _interval_heading(analysis), "p"))
 
 
 def reader_table(analysis: Mapping[str, Any]) -> Table:
@@ -129,16 +137,15 @@ def coefficient_table(analysis: Mapping[str, Any]) -> Table | None:
 def notes(analysis: Mapping[str, Any]) -> list[str]:
     """Those that the design has not given already, and those of the subgroups."""
     own = [note for note in analysis["notes"] if note not in analysis["design"]["left_out"]]
-    groups = analysis.get("groups", {}).items()
-    by = analysis["settings"]["by"]
-    return own + [f"In {by} {value}: {note}" for value, group in groups for note in group["notes"]]
+    groups = subgroups(analysis).items()
+    return own + [f"In {name}: {note}" for name, group in groups for note in group["notes"]]
 
 
-def summary(analysis: Mapping[str, Any]) -> Report:
+def summary(analysis: Mapping[str, Any], wording: Wording = in_python) -> Report:
     tables = main_table, non_inferiority_table, subgroup_table, reader_table, coefficient_table
     return [
         "\n".join([analysis["source"], *design_sentences(analysis["design"])]),
-        "\n".join(answer(analysis)),
+        worded("\n".join(answer(analysis)), wording),
         *filter(None, (table(analysis) for table in tables)),
         "\n".join(f"Note: {note}" for note in notes(analysis)),
     ]

@@ -25,7 +25,8 @@ def page(data, **options):
 
 def test_the_page_holds_the_whole_analysis_and_needs_nothing_else():
     path = ROOT / "examples/pilot.csv"
-    html, (difference,) = page(path, threshold=3, margin=0.05), mcsim.analyze(path).differences
+    html = page(path, threshold=3, margin=0.05)
+    (difference,) = mcsim.analyze(path, margin=0.05).differences
     assert "{:.4f} to {:.4f}".format(*difference["ci"]) in html
     assert hashlib.sha256(path.read_bytes()).hexdigest() in html and str(ROOT) not in html
     assert html.count("Hillis SL.") == 1 and "DeLong" not in html

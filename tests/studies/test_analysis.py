@@ -61,8 +61,8 @@ def test_perfect_readers_get_a_real_interval():
     found = analysis["modalities"]["A"]
     assert (found["auc"], found["variance"], found["se"], found["hillis_ci"]) == (1, 0, None, None)
     assert 0.8 < found["ci"][0] < 0.95 and found["ci"][1] == 1 and found["p_value"] < 1e-6
-    wilson = stats.binomtest(13, 13).proportion_ci(method="wilson")
-    assert found["sensitivity"]["ci"] == pytest.approx(wilson)
+    exact = stats.binomtest(13, 13).proportion_ci()
+    assert found["sensitivity"]["ci"] == pytest.approx(list(exact))
 
 
 def test_identical_modalities(pilot):
@@ -170,7 +170,7 @@ def test_sensitivity_and_specificity(pilot):
 
 
 def test_non_inferiority_agrees_with_the_interval(pilot):
-    (plain,) = mcsim.analyze(pilot)["differences"]
+    (plain,) = mcsim.analyze(pilot, margin=0.5)["differences"]
     (found,) = mcsim.analyze(pilot, margin=plain["ci"][1])["differences"]
     assert found["non_inferiority"]["standard"]["p_value"] == pytest.approx(0.025)
     assert found["non_inferiority"]["new"]["p_value"] < 0.025
@@ -291,7 +291,7 @@ def test_the_command(tmp_path):
     assert json.loads(outcome.stdout) == mcsim.analyze(PILOT, threshold=3, margin=0.05)
     drawn = {"roc", "variance", "forest", "forest_sensitivity", "forest_specificity", "reads"}
     assert {path.stem for path in tmp_path.glob("figures/*.pdf")} == drawn
-    assert "new is not inferior to standard" in cli("analyze", PILOT, "--margin", 0.05).stdout
+    assert "AUC: new against standard" in cli("analyze", PILOT, "--margin", 0.05).stdout
     assert "alpha: must be strictly between 0 and 1" in cli("analyze", PILOT, "--alpha", 5).stderr
 
 

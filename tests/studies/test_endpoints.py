@@ -112,7 +112,9 @@ def test_the_omnibus_test_matches_mrmcaov(reference, name, method):
         pytest.skip("MRMCaov has no answer")
     found = mcsim.analyze(reference / f"data/{name}.csv", method=method.lower())["omnibus"]
     expected = [theirs["test_equality"][key] for key in ("F", "df1", "df2", "p-value")]
-    assert list(found.values()) == pytest.approx(expected, rel=1e-9)
+    assert [found[key] for key in ("f", "df1", "df2", "p_value")] == pytest.approx(
+        expected, rel=1e-9
+    )
 
 
 def test_the_omnibus_test_of_two_is_the_t_test():
