@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from mcsim.errors import InputError, keyword
+from mcsim.errors import InputError
 from mcsim.figures import style
 from mcsim.figures.expansion import stack_terms
-from mcsim.figures.finishing import KEY, Look, canvas, key, legend_beside, styled
-from mcsim.figures.style import GREY, source_title, text
+from mcsim.figures.finishing import Look, canvas, key, legend_beside, styled
+from mcsim.figures.forest_plot import forest
+from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import named_places
 from mcsim.results.kinds import ANALYSIS, require
 from mcsim.studies.endpoints import contrasts, endpoints
@@ -18,7 +19,7 @@ from mcsim.studies.result import Analysis
 from mcsim.theory.expansion import THIRTEEN_NAMES
 
 _FPF = np.linspace(0, 1, 1001)
-_MOST_SERIES, _MOST_COLUMNS = 6, 2000
+_MOST_COLUMNS = 2000
 
 
 def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -131,91 +132,6 @@ def study_variance(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -
     ax.set(ylabel="variance of AUC", title=source_title(analysis["source"]))
     legend_beside(ax)
     return figure
-
-
-@styled
-def forest(
-    analysis: Analysis, axes: Any = None, *, endpoint: str | None = None, **look: Unpack[Look]
-) -> Figure:
-    """Each reader's estimate and interval over their mean: by modality, and by difference.
-
-    Parameters
-    ----------
-    analysis : Analysis
-        From `mcsim.analyze`.
-    axes : matplotlib Axes, optional
-        Two to draw on, or one if there is no difference. By default those of a new figure.
-    endpoint : str, optional
-        "AUC", "sensitivity", "specificity" or the merit's name. By default the analysis's first.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
-    Examples
-    --------
-    >>> figure = figures.forest(analysis)
-    """
-    require(analysis, ANALYSIS)
-    found = endpoints(analysis)
-    names = {name.casefold(): name for name in found}
-    if (endpoint := names.get((endpoint or next(iter(found))).casefold())) is None:
-        raise InputError(f"{keyword('endpoint')}: the analysis has only {', '.join(found)}")
-    sides = [
-        {n: r for n, r in found[endpoint].items() if r.is_difference == side} for side in (0, 1)
-    ]
-    sides = [dict(list(side.items())[:_MOST_SERIES]) for side in sides if side]
-    readers = [
-        r for r in analysis.study.readers if any(r in row.readers for row in sides[0].values())
-    ]
-    pitch = min(0.1 + 0.06 * max(map(len, sides)), 7.5 / (len(readers) + 2))
-    figure, panels = canvas(
-        axes, 1, len(sides), height=0.9 + pitch * (len(readers) + 1.5), sharey=True
-    )
-    for ax, rows in zip(panels, sides, strict=True):
-        first = len(sides[0]) * (rows is not sides[0]) * (len(sides[0]) + len(rows) <= _MOST_SERIES)
-        for index, (name, row) in enumerate(rows.items()):
-            shift, manner = (
-                (index - (len(rows) - 1) / 2) * 0.7 / len(rows),
-                style.marks(first + index),
-            )
-            for place, reader in enumerate(readers):
-                if reader in row.readers:
-                    _estimate(ax, place + shift, *row.readers[reader], 0.7, markersize=3, **manner)
-            mean = row.test["estimate"], row.test["ci"]
-            _estimate(
-                ax,
-                len(readers) + 0.5 + shift,
-                *mean,
-                1.6,
-                markersize=5,
-                label=text(name, 28),
-                **manner,
-            )
-        ax.axhline(len(readers) - 0.25, color="0.8", linewidth=0.5)
-    step = -(-len(readers) // 50)
-    ticks = [*range(0, len(readers), step), len(readers) + 0.5]
-    panels[0].set_yticks(ticks, [*(text(reader, 18) for reader in readers[::step]), "all readers"])
-    panels[0].set(xlabel=text(endpoint), ylabel="reader", ylim=(len(readers) + 1.1, -0.6))
-    for ax in panels[1:]:
-        ax.axvline(0, color=GREY, linewidth=0.6, zorder=0)
-        if margin := analysis["settings"]["margin"]:
-            ax.axvline(
-                -margin,
-                color=GREY,
-                linewidth=0.6,
-                linestyle="--",
-                zorder=0,
-                label="margin",
-                gid=KEY,
-            )
-        ax.set(xlabel=f"difference in {text(endpoint)}", ylim=panels[0].get_ylim())
-    return figure
-
-
-def _estimate(ax: Any, y: float, value: float, ci: Any, linewidth: float, **manner: Any) -> None:
-    ax.plot(ci or [], [y, y] if ci else [], color=manner["color"], linewidth=linewidth)
-    ax.plot(value, y, linestyle="none", **manner)
 
 
 @styled
