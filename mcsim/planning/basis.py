@@ -1,7 +1,7 @@
 """What a sizing starts from, whether that is a pilot, a model or assumptions."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,15 @@ import numpy as np
 from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.base import Estimand
 from mcsim.analysis.estimands.rates import Sensitivity, Specificity
+from mcsim.common.wording import joined
 from mcsim.data.design import Design
 from mcsim.errors import InputError, keyword
 from mcsim.planning.twin import Twin
 from mcsim.theory.expansion import pair_factors
 from mcsim.theory.normal import Moments
+
+_LEAST_FROM_BOUND = 0.001
+_SIZED_METHODS = "unbiased", "jackknife", "delong"
 
 
 def estimand_of(endpoint: str, threshold: Any = 0) -> Estimand:
@@ -32,6 +36,30 @@ class Endpoint:
     """Which of α1..α7 had negative estimates."""
     plausible: tuple[np.ndarray, np.ndarray] | None = None
     """From a pilot: some α1..α7, and others [draw, 7] that its sampling error allows."""
+    at_effect: Moments | None = None
+    """The moments in the planned study, if its true values are not the source's."""
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("auc", "AUC")
+
+    @property
+    def planned(self) -> Moments:
+        return self.at_effect or self.moments
+
+    def means_at(self, value: float) -> np.ndarray:
+        """Those that give the contrast this value. Two modalities keep their mean, so that their
+        variances change least."""
+        if len(self.contrast) == 1:
+            return np.array([value])
+        reach = abs(value) / 2 + _LEAST_FROM_BOUND
+        return np.clip(self.moments.means.mean(), reach, 1 - reach) + self.contrast * value / 2
+
+    def reversed(self) -> "Endpoint":
+        """With its two modalities in the other order."""
+        means, terms = self.moments
+        moments = Moments(means[::-1], terms[::-1])
+        return replace(self, moments=moments, twin=lambda: self.twin().reversed(), at_effect=None)
 
     @property
     def contrast(self) -> np.ndarray:
@@ -59,7 +87,8 @@ class Basis:
     readings: int
     prevalence: float
     test: Mapping[str, Any]
-    """The settings of the source's own analysis: any of alpha, margin, fixed_readers and method."""
+    """The settings of the source's own analysis: any of alpha, margin, fixed_readers, reference
+    and method."""
     origin: str
     """A sentence on where the variances come from."""
     is_pilot: bool = False
@@ -72,6 +101,22 @@ class Basis:
     @property
     def is_difference(self) -> bool:
         return len(self.modalities) == 2
+
+    def reversed(self) -> "Basis":
+        endpoints = [endpoint.reversed() for endpoint in self.endpoints]
+        return replace(self, modalities=self.modalities[::-1], endpoints=endpoints)
+
+
+def sized_method(source: str, methods: Sequence[Any]) -> str:
+    """The first of a source's methods whose variance the expansion predicts."""
+    for method in methods or ["unbiased"]:
+        if method in _SIZED_METHODS:
+            return method
+    label = methods[0]["kind"] if isinstance(methods[0], Mapping) else methods[0]
+    raise InputError(
+        f"{source}: is analysed by {label}, whose power no formula gives; only "
+        f"{joined(_SIZED_METHODS)} can be sized"
+    )
 
 
 def the_only(name: str, values: Any, what: str) -> Any:

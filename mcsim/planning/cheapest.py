@@ -1,5 +1,6 @@
 """The cheapest readers, cases, prevalence and groups that reach the target."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,10 @@ from mcsim.planning.request import Prices, SizeRequest
 
 _READERS = np.array([*range(3, 21), *range(22, 41, 2), 45, 50])
 _MOST_GROUPS = 6
+_MOST_CHECKED = 6
 _PREVALENCES = np.arange(2, 19) / 20
+Check = Callable[[Planned, int, float], dict[str, float]]
+"""What simulation finds, from readers and the formula's cases."""
 
 
 def price(planned: Planned, prices: Prices, n_readers: Any, total: Any) -> Any:
@@ -31,7 +35,7 @@ def _best_prevalence(planned: Planned, prices: Prices, readers: np.ndarray) -> n
     return _PREVALENCES[varied.merit(column, totals * usual / each).argmax(axis=1), None]
 
 
-def costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
+def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
     """Over readers and groups: the least cost of each, with its cases and prevalence."""
     prices = request.cost
     assert prices is not None
@@ -63,18 +67,54 @@ def costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
             option.prevalence + 0 * totals,
         )
         found[:, rows, column] = np.array(values)[..., 0]
-    if np.isnan(found[0]).all():
-        raise InputError(
-            f"{planned.basis.name}: no design of up to {readers.max()} readers reaches the target"
-        )
     dims = "cost_readers", "cost_groups"
-    grid = xr.Dataset(
+    return xr.Dataset(
         {n: (dims, v) for n, v in zip(names, found, strict=True)},
         dict(zip(dims, (readers, groups), strict=True)),
     )
-    best = grid.isel(grid["cost"].argmin(...))
+
+
+def _as_planned(planned: Planned, cell: xr.Dataset) -> Planned:
+    grouped = planned.with_groups(cell["cost_groups"].item())
+    return replace(grouped, prevalence=cell["cost_prevalence"].item())
+
+
+def cheapest_design(
+    planned: Planned, request: SizeRequest, check: Check
+) -> tuple[Planned, xr.Dataset]:
+    """The plan with the cheapest groups and prevalence, and the costs that it was chosen from.
+
+    The cheapest is checked. If that makes it dearer than another, so is that one.
+    """
+    assert request.cost is not None
+    grid = _costs(planned, request)
+    is_checked = xr.full_like(grid["cost"], False, dtype=bool)
+    simulated = {}
+    while grid["cost"].count() and is_checked.sum() < _MOST_CHECKED:
+        place = grid["cost"].argmin(...)
+        if is_checked[place]:
+            break
+        cell = grid[place]
+        option = _as_planned(planned, cell)
+        readers = cell["cost_readers"].item()
+        found = check(option, readers, cell["cost_cases"].item())
+        grid["cost_cases"][place] = found["cases_needed"]
+        grid["cost"][place] = price(option, request.cost, readers, found["cases_needed"])
+        is_checked[place] = True
+        simulated[readers, option.design.groups] = found
+    costs = grid["cost"].where(is_checked)
+    if not costs.count():
+        how = " in simulation" if simulated else ""
+        raise InputError(
+            f"{planned.basis.name}: no design of up to {grid['cost_readers'].max().item()} readers "
+            f"reaches the target{how}"
+        )
+    best = grid[costs.argmin(...)]
     cheapest = {
         name: best[f"cost_{name}"].item() for name in ("readers", "cases", "prevalence", "groups")
     }
     cheapest["cost"] = best["cost"].item()
-    return grid.assign({f"cheapest_{name}": value for name, value in cheapest.items()})
+    found = simulated.get((cheapest["readers"], cheapest["groups"]), {})
+    cheapest |= {name: value for name, value in found.items() if name.startswith("simulated")}
+    named = {f"cheapest_{name}": value for name, value in cheapest.items()}
+    return _as_planned(planned, best), grid.assign(named)

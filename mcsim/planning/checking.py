@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcsim.analysis.tests import most_errors
 from mcsim.errors import InputError, keyword
 from mcsim.execution.experiment import run
 from mcsim.planning.basis import Endpoint
@@ -13,7 +14,9 @@ from mcsim.planning.planned import Planned
 
 _ERROR = 0.003  # the largest standard error of a share
 _LARGEST_GAP, _NEAR_ENOUGH = 0.03, 0.01
-_MOST_TRIES = 4
+_MOST_TRIES = 8
+_MOST_GROWTH = 8  # of the formula's size
+_ERRORS_FOR_CHANCE = 2
 
 
 class Share(NamedTuple):
@@ -26,20 +29,13 @@ def _studies(share: float) -> int:
     return math.ceil(share * (1 - share) / _ERROR**2) + 1
 
 
-def _means(endpoint: Endpoint, value: float) -> np.ndarray:
-    """Two modalities keep their mean, so that their variances change least."""
-    if len(endpoint.contrast) == 1:
-        return np.array([value])
-    reach = abs(value) / 2 + 0.001
-    return np.clip(endpoint.moments.means.mean(), reach, 1 - reach) + endpoint.contrast * value / 2
-
-
 def _simulated(
     planned: Planned, endpoint: Endpoint, value: float, sizes: tuple[int, int], studies: int
 ) -> Any:
     """The result for the tested contrast, when its true value is `value`."""
     twin = endpoint.twin().without_reader_effects() if planned.fixed_readers else endpoint.twin()
-    moved = twin.moved(means := _means(endpoint, value))
+    means = endpoint.means_at(value)
+    moved = twin.moved(means)
     if np.abs(moved.moments(means_only=True).means - means).max() > 1e-4:
         raise InputError(
             f"{planned.basis.name}: its ratings cannot give an AUC of {means.max():.3f}, so this "
@@ -52,7 +48,6 @@ def _simulated(
     design = planned.design.describe()
     if endpoint.name == "specificity":
         design |= {"paired_present": planned.design.paired_absent}
-    method = planned.basis.test.get("method")
     config = {
         "seed": 1 + (endpoint.name == "specificity") + 2 * (value == planned.null),
         "replicates": studies,
@@ -63,8 +58,8 @@ def _simulated(
             "alpha": planned.level,
             "margin": planned.margin,
             "fixed_readers": planned.fixed_readers,
-        }
-        | ({"methods": [method]} if method else {}),
+            "methods": [planned.method],
+        },
         "sweep": {"n_readers": sizes[0], "n0": n0, "n1": n1, "k": planned.basis.readings},
     }
     result = run(config)
@@ -103,7 +98,8 @@ def simulated_interval(planned: Planned, n_readers: int, total: int) -> tuple[Sh
     """The mean width and the coverage."""
     studies = _studies(min(1.5 * planned.level, 0.5))
     results = [
-        _simulated(planned, e, e.mean, (n_readers, total), studies) for e in planned.basis.endpoints
+        _simulated(planned, e, e.contrast @ e.planned.means, (n_readers, total), studies)
+        for e in planned.basis.endpoints
     ]
     return max(_share(r, "interval_width") for r in results), min(
         _share(r, "coverage") for r in results
@@ -114,43 +110,65 @@ def _probit(power: float) -> float:
     return NormalDist().inv_cdf(min(max(power, 1e-4), 1 - 1e-4))
 
 
+def _next_size(planned: Planned, n_readers: int, tried: dict[int, Share]) -> int:
+    """What the formula gives for a target that makes up for its last error. It lies between the
+    sizes that were too few and enough."""
+    readers = np.array([n_readers])
+    last = list(tried)[-1]
+    formula = planned.power(readers, np.array([last])).item()
+    target = NormalDist().cdf(
+        _probit(formula) + _probit(planned.target) - _probit(tried[last].value)
+    )
+    guess = planned.fewest_cases(readers, target).item()
+    least = sum(planned.least_sizes[1:])
+    short = max([n for n in tried if tried[n].value < planned.target], default=least - 1)
+    enough = min([n for n in tried if tried[n].value >= planned.target], default=None)
+    if enough is None:
+        return int(guess) if short < guess < 2 * short else 2 * short
+    return int(guess) if short < guess < enough else (short + enough + 1) // 2
+
+
 def settled(planned: Planned, n_readers: int, total: int) -> tuple[float, Share]:
     """The formula's size and its simulated power, unless the formula is over three points off.
 
-    The formula is then asked again, for a target that makes up for its error, until simulation
-    finds the power that is wanted. The size is NaN if it never does.
+    Sizes are then tried until simulation finds the power that is wanted. If it never does, the
+    size is NaN, and the power is the best that was found.
     """
-    readers, found = np.array([n_readers]), simulated_power(planned, n_readers, total)
-    formula = planned.power(readers, np.array([total])).item()
-    if abs(found.value - formula) <= _LARGEST_GAP:
-        return total, found
-    tried = {total: found}
+    tried = {total: simulated_power(planned, n_readers, total)}
+    formula = planned.power(np.array([n_readers]), np.array([total])).item()
+    if abs(tried[total].value - formula) <= _LARGEST_GAP:
+        return total, tried[total]
     for _ in range(_MOST_TRIES):
-        target = NormalDist().cdf(_probit(formula) + _probit(planned.target) - _probit(found.value))
-        total = int(
-            min(np.nan_to_num(planned.fewest_cases(readers, target).item(), nan=np.inf), 2 * total)
-        )
-        if total in tried:
+        size = _next_size(planned, n_readers, tried)
+        if size in tried or size > _MOST_GROWTH * total:
             break
-        found = tried[total] = simulated_power(planned, n_readers, total)
-        formula = planned.power(readers, np.array([total])).item()
-        if abs(found.value - planned.target) <= _NEAR_ENOUGH:
+        tried[size] = simulated_power(planned, n_readers, size)
+        if abs(tried[size].value - planned.target) <= _NEAR_ENOUGH:
             break
     enough = [size for size, power in tried.items() if power.value >= planned.target - _NEAR_ENOUGH]
     return (min(enough), tried[min(enough)]) if enough else (math.nan, max(tried.values()))
 
 
 def checked(planned: Planned, n_readers: int, total: float) -> dict[str, float]:
-    """The variables that simulation adds for one number of readers."""
-    names = ["width", "coverage"] if planned.for_width else ["power", "type_one_error"]
-    found = [Share(math.nan, math.nan)] * 2
+    """The variables that simulation adds for one number of readers.
+
+    A size whose test or interval errs too often is withdrawn: it becomes NaN.
+    """
+    unknown = Share(math.nan, math.nan)
+    measure, other, errors = unknown, unknown, unknown
     if not math.isnan(total) and planned.for_width:
-        found = [*simulated_interval(planned, n_readers, int(total))]
+        measure, other = simulated_interval(planned, n_readers, int(total))
+        errors = Share(1 - other.value, other.se)
     elif not math.isnan(total):
-        total, found[0] = settled(planned, n_readers, int(total))
+        total, measure = settled(planned, n_readers, int(total))
         if not math.isnan(total):
-            found[1] = simulated_type_one_error(planned, n_readers, int(total))
+            other = errors = simulated_type_one_error(planned, n_readers, int(total))
+    is_one_sided = bool(planned.margin) and not planned.for_width
+    allowed = most_errors(planned.test(n_readers, total), planned.level, is_one_sided)
+    if errors.value - _ERRORS_FOR_CHANCE * errors.se > allowed:
+        total = math.nan
+    names = ["width", "coverage"] if planned.for_width else ["power", "type_one_error"]
     values = {"cases_needed": total}
-    for name, share in zip(names, found, strict=True):
+    for name, share in zip(names, (measure, other), strict=True):
         values |= {f"simulated_{name}": share.value, f"simulated_{name}_se": share.se}
     return values

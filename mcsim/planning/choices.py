@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from mcsim.data.design import Design
-from mcsim.errors import InputError, keyword
+from mcsim.errors import InputError, keyword, suggestion
 from mcsim.planning.basis import Basis, Endpoint
-from mcsim.planning.pilot import DESIGNS, can_tell
+from mcsim.planning.pilot import DESIGNS, can_tell, without_negatives
 from mcsim.planning.planned import Planned
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.weights import EXCHANGED
-from mcsim.theory.normal import Moments
+from mcsim.theory.normal import Moments, at_other_means
 
 _DEFAULT_WIDTH, _DEFAULT_LEVEL, _DEFAULT_POWER, _DEFAULT_CORRELATION = 0.1, 0.05, 0.8, 0.5
+_USUAL_READERS = 20
 _EFFECT, _MARGIN, _WIDTH, _DESIGN = map(keyword, ("effect", "margin", "width", "design"))
 
 
@@ -27,9 +28,12 @@ def planned_study(basis: Basis, request: SizeRequest) -> Planned:
         margin = None  # the analysis tested it on differences alone
     if request.power is not None and request.width is not None:
         raise InputError(f"give a {keyword('power')} or a {_WIDTH} to reach, not both")
-    effect, level = _effect(basis, request, margin), test.get("alpha", _DEFAULT_LEVEL)
-    if not all(np.nan_to_num(endpoint.moments.terms).any() for endpoint in basis.endpoints):
-        raise InputError(f"{basis.name}: shows no variance, so there is nothing to size from")
+    reference = _reference(basis, request)
+    if reference == basis.modalities[0]:
+        basis = basis.reversed()
+    effect = _effect(basis, request, margin, reference)
+    level = test.get("alpha", _DEFAULT_LEVEL)
+    _refuse_without_variance(basis)
     width = request.width or (None if effect or margin else _DEFAULT_WIDTH)
     if width and request.power is not None:
         raise InputError(f"{basis.name}: a {keyword('power')} needs an {_EFFECT}")
@@ -37,14 +41,44 @@ def planned_study(basis: Basis, request: SizeRequest) -> Planned:
         raise InputError(
             f"a {keyword('power')} of {request.power:g} is no more than the level of the test"
         )
-    goal = width or request.power or _DEFAULT_POWER, bool(width)
-    settings = level, effect, margin, test.get("fixed_readers", False)
-    return Planned(
-        _with_patients(basis, request), _design(basis, request), basis.prevalence, *settings, *goal
+    planned = Planned(
+        basis=_with_patients(basis, request),
+        design=_design(basis, request),
+        prevalence=basis.prevalence,
+        level=level,
+        effect=effect,
+        margin=margin,
+        fixed_readers=test.get("fixed_readers", False),
+        target=width or request.power or _DEFAULT_POWER,
+        for_width=bool(width),
+        is_either_way=bool(margin) and basis.is_pilot and reference is None,
     )
+    if not (effect or margin):
+        return planned
+    if not planned.is_either_way:
+        return _at_effect(planned)
+    both_ways = _at_effect(planned), _at_effect(replace(planned, basis=planned.basis.reversed()))
+    return max(both_ways, key=lambda one: _difficulty(one, request))
 
 
-def _effect(basis: Basis, request: SizeRequest, margin: float | None) -> float:
+def _reference(basis: Basis, request: SizeRequest) -> str | None:
+    """The request's, or else the analysis's if it is one of the two modalities."""
+    if request.reference is not None and not basis.is_difference:
+        raise InputError(f"{basis.name}: a {keyword('reference')} needs two modalities to compare")
+    if request.reference not in (None, *basis.modalities):
+        hint = suggestion(request.reference, basis.modalities)
+        raise InputError(
+            f"{basis.name}: {keyword('reference')}: '{request.reference}' is neither of the two "
+            f"modalities; {hint}"
+        )
+    reference = request.reference or basis.test.get("reference")
+    return reference if basis.is_difference and reference in basis.modalities else None
+
+
+def _effect(
+    basis: Basis, request: SizeRequest, margin: float | None, reference: str | None
+) -> float:
+    """The true value of the first modality less that of the second, or less chance."""
     effect = request.effect
     if margin is not None:
         if (effect := effect or 0) <= -margin:
@@ -61,11 +95,52 @@ def _effect(basis: Basis, request: SizeRequest, margin: float | None) -> float:
         if effect == 0:
             cause = "the difference to detect is 0"
         raise InputError(f"{basis.name}: {cause}; give an {_EFFECT} that matters, or a {_WIDTH}")
-    if not basis.is_difference and abs(effect or 0) >= 0.5:
+    if not basis.is_difference and not 0 <= (effect or 0) < 0.5:
         raise InputError(
-            f"one AUC is tested against 0.5, so an {_EFFECT} of {effect:g} is too large"
+            f"one modality is tested against 0.5, so the {_EFFECT} is its distance above that, "
+            f"and cannot be {effect:g}"
         )
-    return abs(effect or 0)
+    if abs(effect or 0) >= 1:
+        raise InputError(f"no two modalities differ by an {_EFFECT} of {effect:g}")
+    if not effect or not basis.is_difference or reference is not None:
+        return effect or 0
+    # With no reference, the better modality stays the better one.
+    return -abs(effect) if sum(endpoint.mean for endpoint in basis.endpoints) < 0 else abs(effect)
+
+
+def _refuse_without_variance(basis: Basis) -> None:
+    """One that made no error says nothing of how it would vary at the planned accuracy."""
+    for endpoint in basis.endpoints:
+        first, second = np.triu_indices(len(basis.modalities))
+        own_terms = np.nan_to_num(endpoint.moments.terms[first == second])
+        for name, terms in zip(basis.modalities, own_terms, strict=True):
+            if not terms.any():
+                whose = f" in the {endpoint.label} of {name}" if basis.is_difference else ""
+                raise InputError(
+                    f"{basis.name}: shows no variance{whose}, so there is nothing to size from; "
+                    f"size without it, from an expected {keyword('auc')}"
+                )
+
+
+def _at_effect(planned: Planned) -> Planned:
+    """Variances change with the true values, which are the plan's and not the source's."""
+
+    def moved(endpoint: Endpoint) -> Endpoint:
+        means = endpoint.means_at(planned.alternative)
+        if np.allclose(means, endpoint.moments.means, rtol=0, atol=1e-9):
+            return endpoint
+        at_effect = without_negatives(at_other_means(endpoint.moments, means))
+        return replace(endpoint, at_effect=at_effect)
+
+    endpoints = [*map(moved, planned.basis.endpoints)]
+    return replace(planned, basis=replace(planned.basis, endpoints=endpoints))
+
+
+def _difficulty(planned: Planned, request: SizeRequest) -> tuple[float, float]:
+    """The cases needed with the most readers; then how far the best power falls short."""
+    readers = np.array([max(planned.least_sizes[0], *(request.readers or [_USUAL_READERS]))])
+    needed = np.nan_to_num(planned.fewest_cases(readers).item(), nan=np.inf)
+    return needed, -planned.best(readers).item()
 
 
 def _design(basis: Basis, request: SizeRequest) -> Design:

@@ -10,12 +10,13 @@ from mcsim.analysis.power import Outlook, Variance
 from mcsim.common import limits
 from mcsim.data.design import Design, present_cases
 from mcsim.planning.basis import Basis, Endpoint, estimand_of
-from mcsim.planning.weights import by_cases, fixed_pairs, unit_weights
+from mcsim.planning.weights import TEN_OF_TERM, by_cases, fixed_pairs, unit_weights
 from mcsim.theory.expansion import pair_factors, weights
 
-_SEARCHED = np.unique(np.geomspace(2, limits.CASES, 166).astype(int))
+_SEARCHED = np.unique(np.geomspace(2, limits.CASES, 34).astype(int))
 _NEXT_TO_NOTHING = 1e-30
-_STEPS = 16  # into which the search cuts its bracket at each pass
+_LEAST_MISTAKES = 1  # that a reader expects to make in the better modality
+_FOR_PAIRS = np.isin(TEN_OF_TERM, [2, 6, 9])  # the terms that shrink with both truths
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,14 @@ class Planned:
     target: float
     """The power to reach, or if `for_width`, the full width of the interval."""
     for_width: bool = False
+    is_either_way: bool = False
+    """Whether no reference was named, so that this is the harder of a margin's two directions."""
     quantile: float | None = None
     """Plan for this quantile of the variances that a pilot allows, and not for its estimate."""
+
+    @property
+    def method(self) -> str:
+        return self.basis.test.get("method", "unbiased")
 
     @property
     def least_sizes(self) -> list[int]:
@@ -74,25 +81,28 @@ class Planned:
 
     def _variance(
         self, endpoint: Endpoint, contrast: np.ndarray, n_readers: Any, total: Any
-    ) -> np.ndarray:
-        """The readers' spread, and the whole variance."""
-        basis, terms = self.basis, np.nan_to_num(endpoint.moments.terms)
+    ) -> Variance:
+        basis = self.basis
+        terms = np.nan_to_num(endpoint.planned.terms)
+        # DeLong's covariances and the jackknife's count the terms for pairs of cases twice.
+        is_twice = _FOR_PAIRS[: terms.shape[-1]] & (self.method != "unbiased")
         fixed = fixed_pairs(basis.modalities, self.design.algorithm, self.fixed_readers)
         by_readers = []
         for count in np.ravel(n_readers).tolist():
             own = unit_weights(
                 self.design, basis.modalities, count, basis.readings, basis.per_patient
             )
-            spread, cases, _ = variance_weights(own, fixed)
-            by_readers.append(pair_factors(contrast) @ (np.array([spread, spread + cases]) * terms))
-        coefficients = np.stack(by_readers, axis=1).reshape(2, *np.shape(n_readers), -1)
+            readers, interaction, cases, _ = variance_weights(own, fixed)
+            parts = np.array([readers, interaction, cases * (1 + is_twice), -cases * is_twice])
+            by_readers.append(pair_factors(contrast) @ (parts * terms))
+        coefficients = np.stack(by_readers, axis=1).reshape(4, *np.shape(n_readers), -1)
         n0, n1 = self._units(total)
-        return (coefficients * by_cases(n0, n1, terms.shape[-1])).sum(axis=-1).clip(0)
+        return Variance(*(coefficients * by_cases(n0, n1, terms.shape[-1])).sum(axis=-1)).possible()
 
     def _at_quantile(
-        self, parts: np.ndarray, usual: np.ndarray, others: np.ndarray, n_readers: Any, total: Any
-    ) -> np.ndarray:
-        """The parts change as they would in a fully crossed study."""
+        self, variance: Variance, usual: np.ndarray, others: np.ndarray, n_readers: Any, total: Any
+    ) -> Variance:
+        """The spread and the whole change as they would in a fully crossed study."""
         assert self.quantile is not None
         whole = weights(n_readers, *self._units(total))[..., :7]
         if self.fixed_readers:
@@ -100,28 +110,48 @@ class Planned:
         both = np.array([whole * (np.arange(7) >= 3) * (not self.fixed_readers), whole])
         allowed = np.sort((both @ others.T).clip(_NEXT_TO_NOTHING))
         middle, end = (allowed[..., int(q * allowed.shape[-1])] for q in (0.5, self.quantile))
+        parts = np.array([variance.readers + variance.interaction, variance.whole])
         if self.quantile < 0.5:  # a sum of skewed draws lies too high, so measure from its middle
-            return parts * end / middle
-        crossed = both @ usual
-        return parts + (end - crossed).clip(0) * (parts[1] / crossed[1].clip(_NEXT_TO_NOTHING))
+            spread, changed = parts * end / middle
+        else:
+            crossed = both @ usual
+            scale = parts[1] / crossed[1].clip(_NEXT_TO_NOTHING)
+            spread, changed = parts + (end - crossed).clip(0) * scale
+        spread = np.minimum(spread, changed - np.minimum(variance.cases, 0))
+        interaction = np.minimum(variance.interaction, spread)
+        cases = changed - spread - variance.untested
+        return Variance(spread - interaction, interaction, cases, variance.untested)
 
     def outlook(self, endpoint: Endpoint, n_readers: Any, total: Any) -> Outlook:
-        usual = tested = self._variance(endpoint, endpoint.contrast, n_readers, total)
-        if self.quantile is not None and endpoint.plausible is not None:
-            tested = self._at_quantile(usual, *endpoint.plausible, n_readers, total)
-
         def variance_of(contrast: np.ndarray) -> Variance:
-            parts = tested
-            if not np.array_equal(contrast, endpoint.contrast):
-                parts = self._variance(endpoint, contrast, n_readers, total)
-            spread = parts.min(axis=0)
-            return Variance(spread, parts[1] - spread, 0)
+            variance = self._variance(endpoint, contrast, n_readers, total)
+            is_tested = np.array_equal(contrast, endpoint.contrast)
+            if is_tested and self.quantile is not None and endpoint.plausible is not None:
+                return self._at_quantile(variance, *endpoint.plausible, n_readers, total)
+            return variance
 
-        names = self.basis.modalities
-        fixed = [self.fixed_readers or name == self.design.algorithm for name in names]
-        sizes = Sizes(n_readers, *(n / self.basis.per_patient for n in self._units(total)))
-        estimand, means = estimand_of(endpoint.name), endpoint.moments.means
-        return outlook(estimand, self.design, fixed, sizes, endpoint.contrast, means, variance_of)
+        absent, present = (n / self.basis.per_patient for n in self._units(total))
+        cases_a_patient = max(self.basis.per_patient, *self.basis.cases_a_patient)
+        sizes = Sizes(n_readers, absent, present, cases_a_patient * self.basis.readings)
+        estimand = estimand_of(endpoint.name)
+        study = estimand, self.design, self.basis.modalities, self.fixed_readers, sizes
+        return outlook(*study, endpoint.contrast, endpoint.planned.means, variance_of)
+
+    def test(self, n_readers: int, total: float) -> str:
+        """The name of the one that the study will make."""
+        total = np.nan_to_num(total, nan=limits.CASES)
+        return self.outlook(self.basis.endpoints[0], np.array([n_readers]), total).test
+
+    def is_beyond_formula(self, n_readers: int, total: float) -> bool:
+        """Whether a score test would turn on single mistakes, which no smooth scatter describes."""
+        if np.isnan(total) or not (self.margin or self.test(n_readers, total) == "score"):
+            return False
+        patients = np.divide(self._units(total), self.basis.per_patient)
+        mistakes = [
+            patients[estimand_of(endpoint.name).truths].min() * (1 - endpoint.planned.means.max())
+            for endpoint in self.basis.endpoints
+        ]
+        return min(mistakes) < _LEAST_MISTAKES
 
     @property
     def null(self) -> float:
@@ -150,25 +180,30 @@ class Planned:
     @property
     def searched(self) -> np.ndarray:
         least = sum(self.least_sizes[1:])
-        step = 1 if self.quantile is None else 4  # a range costs far more at each size
-        return np.append(least, _SEARCHED[least < _SEARCHED][::step])
+        return np.append(least, _SEARCHED[least < _SEARCHED])
 
-    def fewest_cases(self, readers: np.ndarray, target: float | None = None) -> np.ndarray:
-        """For each number of readers; NaN if no total is enough.
+    def best(self, readers: np.ndarray) -> np.ndarray:
+        """For each number of readers, the highest `merit` of any number of cases."""
+        return self.merit(readers[:, None], self.searched).max(axis=1)
 
-        Power can fall again as cases take degrees of freedom away, so scan before refining.
+    def fewest_cases(self, readers: np.ndarray, target: Any = None) -> np.ndarray:
+        """For each number of readers, and perhaps its own target; NaN if no total is enough.
+
+        Power can fall again as cases take degrees of freedom away, so scan before halving.
         """
-        goal = -self.target if self.for_width else target or self.target
-        totals, each = np.tile(self.searched, (len(readers), 1)), np.arange(len(readers))
-        enough = self.merit(readers[:, None], totals) >= goal
-        reached = enough.any(axis=1)
-        while True:
-            first = enough.argmax(axis=1)
-            short, needed = totals[each, (first - 1).clip(0)], totals[each, first]
-            if (needed - short <= 1).all():
-                return np.where(reached, needed, np.nan)
-            totals = np.linspace(short, needed, _STEPS + 1, axis=1).round()
-            enough = self.merit(readers[:, None], totals) >= goal
+        target = self.target if target is None else np.reshape(target, (-1, 1))
+        goal = -target if self.for_width else target
+        column = readers[:, None]
+        enough = self.merit(column, np.tile(self.searched, (len(readers), 1))) >= goal
+        first = enough.argmax(axis=1, keepdims=True)
+        short = self.searched[(first - 1).clip(0)]
+        needed = self.searched[first]
+        while (needed - short > 1).any():
+            middle = (short + needed + 1) // 2
+            is_enough = self.merit(column, middle) >= goal
+            short = np.where(is_enough, short, middle)
+            needed = np.where(is_enough, middle, needed)
+        return np.where(enough.any(axis=1), needed[:, 0], np.nan)
 
     def with_groups(self, groups: int) -> "Planned":
         return replace(self, design=self.design.model_copy(update={"groups": groups}))

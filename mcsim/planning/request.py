@@ -45,6 +45,8 @@ class SizeRequest(Spec):
     threshold: Any = None
     fixed_readers: bool | None = None
     algorithm: Text | None = None
+    algorithm_threshold: Any = None
+    reference: Text | None = None
     modalities: Annotated[list[Text], BeforeValidator(as_list)] | None = None
     design: (
         Literal["crossed", "crossover", "unpaired-cases", "unpaired-readers", "unpaired"] | None
@@ -65,6 +67,8 @@ class SizeRequest(Spec):
     def chosen(self, source: str, names: list[str], most: int = 2) -> list[int]:
         """One modality, or the two of a difference, in the source's order."""
         chosen = self.modalities or names
+        if self.reference is not None and len(chosen) == 1 and self.reference not in chosen:
+            chosen = [*chosen, self.reference]
         if unknown := [modality for modality in chosen if modality not in names]:
             hint = suggestion(unknown[0], filter(None, names))
             raise InputError(f"{source}: has no modality '{unknown[0]}'; {hint}")

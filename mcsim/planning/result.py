@@ -20,13 +20,16 @@ class Sizing(xr.Dataset):
         From a pilot only: the 80% range that its sampling error allows.
     best : xarray.DataArray
         The best power or width that any number of cases gives.
+    test : xarray.DataArray
+        Along ``n_readers``: the name of the test that the study will make.
     power, width, variance : xarray.DataArray
         Along ``n_readers`` and ``n_cases``. There is no power without an effect or a margin.
     simulated_power, simulated_type_one_error : xarray.DataArray
         With `simulate`: at ``cases_needed``, each with its ``_se``, beside ``formula_power`` and
         ``formula_cases``. For a width they are ``simulated_width`` and ``simulated_coverage``.
     cheapest_readers, cheapest_cases, cheapest_prevalence, cheapest_groups : xarray.DataArray
-        With `cost`, as is ``cheapest_cost``. ``cost`` holds the least for all readers and groups.
+        With `cost`, as is ``cheapest_cost``. The variables above are then for its groups and
+        prevalence, as is ``cost_needed``. ``cost`` holds the least for all readers and groups.
 
     Examples
     --------
@@ -43,6 +46,7 @@ class Sizing(xr.Dataset):
     cases_needed_low: xr.DataArray
     cases_needed_high: xr.DataArray
     best: xr.DataArray
+    test: xr.DataArray
     power: xr.DataArray
     width: xr.DataArray
     variance: xr.DataArray

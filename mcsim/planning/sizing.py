@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,14 @@ import xarray as xr
 
 from mcsim.common import limits
 from mcsim.errors import InputError, keyword
-from mcsim.planning.cheapest import costs, price
+from mcsim.planning.cheapest import Check, cheapest_design, price
 from mcsim.planning.planned import Planned
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.result import Sizing
 
 _READERS = (3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20)
 _CASES = (20, 50, 100, 150, 200, 300, 500, 1000)
-_RANGE = {"cases_needed_low": 0.1, "cases_needed_high": 0.9}
+_RANGE = 0.1, 0.9
 
 
 def _sizes(planned: Planned, request: SizeRequest) -> tuple[np.ndarray, np.ndarray]:
@@ -42,17 +43,21 @@ def _sizes(planned: Planned, request: SizeRequest) -> tuple[np.ndarray, np.ndarr
 
 
 def sized(planned: Planned, request: SizeRequest) -> Sizing:
-    (readers, cases), basis = _sizes(planned, request), planned.basis
-    column, first = readers[:, None], basis.endpoints[0]
-    by_readers = {"cases_needed": planned.fewest_cases(readers)}
-    if request.simulate:
-        by_readers |= _simulated(planned, readers, by_readers["cases_needed"])
-    by_readers["n0_needed"], by_readers["n1_needed"] = planned.split(by_readers["cases_needed"])
-    if first.plausible is not None:
-        by_readers |= {
-            name: replace(planned, quantile=q).fewest_cases(readers) for name, q in _RANGE.items()
-        }
-    by_readers["best"] = np.abs(planned.merit(column, planned.searched).max(axis=1))
+    """With prices, every table is for the groups and the prevalence of the cheapest design."""
+    readers, cases = _sizes(planned, request)
+    check = _Checker(request.simulate)
+    grid = xr.Dataset()
+    if request.cost:
+        planned, grid = cheapest_design(planned, request, check)
+        readers = np.union1d(readers[readers >= planned.least_sizes[0]], grid["cheapest_readers"])
+        cases = np.unique(cases.clip(sum(planned.least_sizes[1:])))
+    column = readers[:, None]
+    first = planned.basis.endpoints[0]
+    by_readers = _needs(planned, readers, check)
+    if request.cost:
+        by_readers["cost_needed"] = price(
+            planned, request.cost, readers, by_readers["cases_needed"]
+        )
     by_size = {
         "variance": planned.outlook(first, column, cases).variance.whole,
         "width": planned.width(column, cases),
@@ -62,55 +67,70 @@ def sized(planned: Planned, request: SizeRequest) -> Sizing:
     variables = {
         **{name: (("n_readers", "n_cases"), values) for name, values in by_size.items()},
         **{name: ("n_readers", values) for name, values in by_readers.items()},
-        "alpha": ("alpha_term", first.alpha(basis.readings).clip(0)),
+        "alpha": ("alpha_term", first.alpha(planned.basis.readings).clip(0)),
     }
     coords = {"n_readers": readers, "n_cases": cases, "alpha_term": np.arange(1, 8)}
-    sizing = Sizing(variables, coords, _attrs(planned))
-    if request.cost:
-        sizing.update(_with_check(planned, request, costs(planned, request)))
-        cheapest = planned.with_groups(sizing["cheapest_groups"].item())
-        sizing.attrs["cheapest_design"] = cheapest.design.description
+    sizing = Sizing(variables, coords, _attrs(planned) | {"simulate": int(request.simulate)})
+    sizing.update(grid)
     return sizing.assign_attrs(report=str(sizing))
 
 
-def _simulated(planned: Planned, readers: np.ndarray, totals: np.ndarray) -> dict[str, np.ndarray]:
-    from mcsim.execution.progress import progress_bar  # the engine, which a formula does without
-    from mcsim.planning.checking import checked
+class _Checker:
+    """Simulates each design once: all of them, or only those that are beyond the formula."""
+
+    def __init__(self, simulates_all: bool) -> None:
+        self.simulates_all = simulates_all
+        self._found: dict[Any, dict[str, float]] = {}
+
+    def wants(self, planned: Planned, n_readers: int, total: float) -> bool:
+        return self.simulates_all or planned.is_beyond_formula(n_readers, total)
+
+    def __call__(self, planned: Planned, n_readers: int, total: float) -> dict[str, float]:
+        if not self.wants(planned, n_readers, total):
+            return {"cases_needed": total}
+        from mcsim.planning.checking import checked  # the engine, which a formula does without
+
+        key = planned.design, planned.prevalence, n_readers
+        if key not in self._found:
+            self._found[key] = checked(planned, n_readers, total)
+        return self._found[key]
+
+
+def _needs(planned: Planned, readers: np.ndarray, check: _Checker) -> dict[str, np.ndarray]:
+    """The variables along readers."""
+    found = {"cases_needed": planned.fewest_cases(readers), "best": np.abs(planned.best(readers))}
+    targets = np.full(len(readers), planned.target)
+    if any(map(partial(check.wants, planned), readers.tolist(), found["cases_needed"])):
+        found |= _simulated(planned, readers, found["cases_needed"], check)
+        measure = "width" if planned.for_width else "power"
+        is_lost = np.isnan(found["cases_needed"]) & np.isfinite(found["formula_cases"])
+        found["best"] = np.where(is_lost, found[f"simulated_{measure}"], found["best"])
+        is_moved = np.abs(found["cases_needed"] - found["formula_cases"]) > 0
+        targets[is_moved] = found[f"formula_{measure}"][is_moved]
+    needed = found["cases_needed"]
+    found["n0_needed"], found["n1_needed"] = planned.split(needed)
+    if planned.basis.endpoints[0].plausible is not None:
+        low, high = (replace(planned, quantile=q).fewest_cases(readers, targets) for q in _RANGE)
+        found["cases_needed_low"] = np.fmin(low, needed)
+        found["cases_needed_high"] = np.maximum(high, needed)
+    return found | {"test": np.array([*map(planned.test, readers.tolist(), needed)])}
+
+
+def _simulated(
+    planned: Planned, readers: np.ndarray, totals: np.ndarray, check: Check
+) -> dict[str, np.ndarray]:
+    from mcsim.execution.progress import progress_bar
 
     rows = []
     with progress_bar(len(readers), len(readers) > 1) as bar:
         for count, total in zip(readers.tolist(), totals, strict=True):
-            rows.append(checked(planned, count, total))
+            rows.append(check(planned, count, total))
             bar.update(1)
-    found = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    formula = (
-        np.abs(planned.merit(readers, np.nan_to_num(found["cases_needed"])))
-        + 0 * found["cases_needed"]
-    )
-    return found | {
-        "formula_cases": totals,
-        "formula_width" if planned.for_width else "formula_power": formula,
-    }
-
-
-def _with_check(planned: Planned, request: SizeRequest, grid: xr.Dataset) -> xr.Dataset:
-    """The cheapest design is simulated too, which may change its cases."""
-    if not request.simulate or request.cost is None:
-        return grid
-    readers = grid["cheapest_readers"].item()
-    best = replace(
-        planned.with_groups(grid["cheapest_groups"].item()),
-        prevalence=grid["cheapest_prevalence"].item(),
-    )
-    found = _simulated(best, np.array([readers]), grid["cheapest_cases"].values.ravel())
-    total = found["cases_needed"].item()
-    simulated = {
-        f"cheapest_{name}": value.item()
-        for name, value in found.items()
-        if name.startswith("simulated")
-    }
-    cost = price(best, request.cost, readers, total)
-    return grid.assign(simulated | {"cheapest_cases": total, "cheapest_cost": cost})
+    found = {name: np.array([row.get(name, np.nan) for row in rows]) for name in max(rows, key=len)}
+    needed = found["cases_needed"]
+    formula = np.abs(planned.merit(readers, np.nan_to_num(needed)))
+    name = "formula_width" if planned.for_width else "formula_power"
+    return found | {"formula_cases": totals, name: np.where(np.isnan(needed), np.nan, formula)}
 
 
 def _attrs(planned: Planned) -> dict[str, Any]:
@@ -120,9 +140,10 @@ def _attrs(planned: Planned) -> dict[str, Any]:
         "name": basis.name,
         "contrast": " - ".join(basis.modalities),
         "modalities": json.dumps(basis.modalities),
-        "endpoint": " and ".join(endpoint.name for endpoint in basis.endpoints).replace(
-            "auc", "AUC"
-        ),
+        "endpoint": " and ".join(endpoint.label for endpoint in basis.endpoints),
+        "true_values": json.dumps({e.label: e.planned.means.tolist() for e in basis.endpoints}),
+        "either_way": int(planned.is_either_way),
+        "method": planned.method,
         "measure": "width" if planned.for_width else "power",
         "target": planned.target,
         "effect": planned.effect,
@@ -132,7 +153,7 @@ def _attrs(planned: Planned) -> dict[str, Any]:
         "level": planned.level,
         "design": planned.design.description,
         "groups": planned.design.groups,
-        "prevalence": basis.prevalence,
+        "prevalence": planned.prevalence,
         "readings": basis.readings,
         "per_patient": float(max(basis.per_patient, *basis.cases_a_patient)),
         "zeroed": ", ".join(f"α{index + 1}" for index in zeroed),

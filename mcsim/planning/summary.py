@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mcsim import __version__
 from mcsim.common.tables import Report, Table, labelled
+from mcsim.common.wording import counted, joined
 
-_ASSUMED = {
+ASSUMED = {
     "auc": "the AUC of the standard",
     "sensitivity": "the sensitivity of the standard",
     "specificity": "the specificity of the standard",
@@ -27,15 +27,34 @@ def aim(sizing: xr.Dataset) -> str:
     """What the power is for."""
     effect, margin, endpoint = (sizing.attrs[name] for name in ("effect", "margin", "endpoint"))
     endpoint = endpoint if " and " not in endpoint else f"both {endpoint}"
+    names = json.loads(sizing.attrs["modalities"])
     if margin:
-        return (
-            f"to show non-inferiority in {endpoint} within {margin:g}, at a true difference of "
-            f"{effect:.4g}"
-        )
-    return f"to detect {effect:.4g} in {endpoint}"
+        claim = f"that {names[0]} is non-inferior to {names[1]}"
+        if sizing.attrs["either_way"]:
+            claim = "non-inferiority, whichever modality is the reference,"
+        truth = f"at a true difference of {effect:.4g}"
+        return f"to show {claim} in {endpoint} within {margin:g}, {truth}"
+    if len(names) == 1:
+        return f"to tell {0.5 + effect:.4g} from 0.5 in {endpoint}"
+    return f"to detect {abs(effect):.4g} in {endpoint}"
 
 
-def _sides(attrs: Any) -> str:
+def true_values(sizing: xr.Dataset) -> str:
+    names = json.loads(sizing.attrs["modalities"])
+    if sizing.attrs["either_way"]:
+        names = "the modality under test", "the reference"
+    parts = []
+    for endpoint, values in json.loads(sizing.attrs["true_values"]).items():
+        each = [f"{value:.3f} with {name}" for value, name in zip(values, names, strict=True)]
+        if len(values) == 1:
+            each = [f"{values[0]:.3f}"]
+        elif values[0] == values[1]:
+            each = [f"{values[0]:.3f} with both"]
+        parts.append(f"{endpoint} is taken as {joined(each)}")
+    return f"The true {'; the true '.join(parts)}."
+
+
+def sides(attrs: Any) -> str:
     return (
         f"one-sided at {attrs['level'] / 2:g}"
         if attrs["margin"]
@@ -47,19 +66,19 @@ def the_study(sizing: xr.Dataset) -> str:
     attrs = sizing.attrs
     parts = [
         f"{attrs['prevalence']:.0%} signal present",
-        f"{attrs['readings']} reading{'s' * (attrs['readings'] > 1)} of each case",
+        f"{counted(attrs['readings'], 'reading')} of each case",
         *[f"{attrs['per_patient']:.2g} cases a patient"] * (attrs["per_patient"] > 1),
         f"{'fixed' if attrs['fixed_readers'] else 'random'} readers",
         *[f"the algorithm {attrs['algorithm']}"] * bool(attrs["algorithm"]),
     ]
-    return f"The planned study ({attrs['design']}) has {', '.join(parts[:-1])} and {parts[-1]}."
+    return f"The planned study ({attrs['design']}) has {joined(parts)}. {true_values(sizing)}"
 
 
 def grid_table(sizing: xr.Dataset) -> Table:
     attrs = sizing.attrs
     title = f"Full width of the {100 * (1 - attrs['level']):g}% interval of the {attrs['endpoint']}"
     if attrs["measure"] == "power":
-        title = f"Power {aim(sizing)}, {_sides(attrs)}"
+        title = f"Power {aim(sizing)}, {sides(attrs)}"
     by_cases = zip(sizing["n_cases"].values, sizing[attrs["measure"]].values.T, strict=True)
     columns = {str(cases): [f"{value:.3f}" for value in values] for cases, values in by_cases}
     return labelled(f"{title}, by total cases", _readers(sizing), columns)
@@ -69,41 +88,61 @@ def _readers(sizing: xr.Dataset) -> list[str]:
     return [f"{readers:3} readers" for readers in sizing["n_readers"].values]
 
 
-def _by_readers(sizing: xr.Dataset) -> pd.DataFrame:
+def by_readers(sizing: xr.Dataset) -> pd.DataFrame:
     columns = {name: v.values for name, v in sizing.variables.items() if v.dims == ("n_readers",)}
     return pd.DataFrame(columns).set_index("n_readers")
 
 
-def _range(row: pd.Series) -> str:
+def pilot_range(row: pd.Series) -> str:
     low, high = (row.get(f"cases_needed_{end}", np.nan) for end in ("low", "high"))
-    return (
-        ""
-        if np.isnan(low)
-        else f"{low:,.0f} to {'out of reach' if np.isnan(high) else f'{high:,.0f}'}"
-    )
+    if np.isnan(low) or _is_withdrawn(row):
+        return ""
+    return f"{low:,.0f} to out of reach" if np.isnan(high) else f"{low:,.0f} to {high:,.0f}"
+
+
+def _is_withdrawn(row: pd.Series) -> bool:
+    """Whether simulation found a size, and then too many errors at it."""
+    errors = row.get("simulated_type_one_error", row.get("simulated_coverage", np.nan))
+    return bool(np.isnan(row["cases_needed"]) and np.isfinite(errors))
+
+
+def _need(row: pd.Series, measure: str) -> str:
+    if np.isfinite(row["cases_needed"]):
+        split = f"{row['n0_needed']:,.0f} absent + {row['n1_needed']:,.0f} present"
+        return f"{row['cases_needed']:,.0f} ({split})"
+    if _is_withdrawn(row) and measure == "power":
+        return f"withdrawn: its simulated type I error is {row['simulated_type_one_error']:.3f}"
+    if _is_withdrawn(row):
+        return f"withdrawn: its simulated coverage is {row['simulated_coverage']:.3f}"
+    if np.isfinite(row.get("formula_cases", np.nan)):
+        return f"no simulated size was enough; the best {measure} was {row['best']:.3f}"
+    return f"no number of cases is enough; the best {measure} is {row['best']:.3f}"
 
 
 def needs_table(sizing: xr.Dataset) -> Table:
-    measure, rows = sizing.attrs["measure"], [row for _, row in _by_readers(sizing).iterrows()]
-    needs = [
-        f"no number of cases is enough; the best {measure} is {row['best']:.3f}"
-        if np.isnan(row["cases_needed"])
-        else f"{row['cases_needed']:,.0f} ({row['n0_needed']:,.0f} absent + "
-        f"{row['n1_needed']:,.0f} present)"
-        for row in rows
-    ]
-    columns = {"cases": needs} | (
-        {"80% range": [*map(_range, rows)]} if "cases_needed_low" in sizing else {}
-    )
-    return labelled(
-        f"Cases needed for a {measure} of {sizing.attrs['target']:g}", _readers(sizing), columns
-    )
+    measure = sizing.attrs["measure"]
+    rows = [row for _, row in by_readers(sizing).iterrows()]
+    columns = {"cases": [_need(row, measure) for row in rows]}
+    if "cases_needed_low" in sizing:
+        columns["80% range"] = [*map(pilot_range, rows)]
+    if "cheapest_readers" in sizing:
+        costs = (row["cost_needed"] for row in rows)
+        columns["cost"] = ["" if np.isnan(cost) else f"{cost:,.0f}" for cost in costs]
+        columns["design"] = [_standing(row, sizing["cheapest_readers"].item()) for row in rows]
+    title = f"Cases needed for a {measure} of {sizing.attrs['target']:g}"
+    return labelled(title, _readers(sizing), columns)
+
+
+def _standing(row: pd.Series, cheapest_readers: int) -> str:
+    if np.isnan(row["cases_needed"]):
+        return ""
+    return "recommended" if row.name == cheapest_readers else "alternative"
 
 
 def simulation_table(sizing: xr.Dataset) -> Table | None:
     if "formula_cases" not in sizing:
         return None
-    rows, measure = _by_readers(sizing), sizing.attrs["measure"]
+    rows, measure = by_readers(sizing), sizing.attrs["measure"]
     other, nominal = "coverage", 1 - sizing.attrs["level"]
     if measure == "power":
         other, nominal = (
@@ -131,98 +170,50 @@ def simulation_table(sizing: xr.Dataset) -> Table | None:
 def assumptions_table(sizing: xr.Dataset) -> Table | None:
     if not (assumed := json.loads(sizing.attrs["assumed"])):
         return None
-    labels = (f"{name}: {_ASSUMED[name]}" for name in assumed)
+    labels = (f"{name}: {ASSUMED[name]}" for name in assumed)
     return labelled("Assumed", labels, {"value": [f"{value:.3g}" for value in assumed.values()]})
-
-
-def _cheapest_values(sizing: xr.Dataset) -> dict[str, Any]:
-    names = [name for name in map(str, sizing) if name.startswith("cheapest_")]
-    return {name.removeprefix("cheapest_"): sizing[name].item() for name in names}
 
 
 def cheapest(sizing: xr.Dataset) -> str | None:
     if "cheapest_cost" not in sizing:
         return None
-    best = _cheapest_values(sizing)
-    groups = f" in {best['groups']} groups" * (best["groups"] > 1)
+    names = [name for name in map(str, sizing) if name.startswith("cheapest_")]
+    best = {name.removeprefix("cheapest_"): sizing[name].item() for name in names}
+    readers = counted(best["readers"], "reader")
+    if best["groups"] > 1:
+        readers += f" in {best['groups']} groups"
     sentence = (
-        f"The cheapest design has {best['readers']} readers{groups} and "
-        f"{best['cases']:,.0f} cases, "
+        f"The cheapest design has {readers} and {best['cases']:,.0f} cases, "
         f"{best['prevalence']:.0%} of them signal present, and costs {best['cost']:,.0f}."
     )
-    simulated = best.get(f"simulated_{sizing.attrs['measure']}")
-    return sentence + (
-        "" if simulated is None else f" Its simulated {sizing.attrs['measure']} is {simulated:.3f}."
-    )
+    measure = sizing.attrs["measure"]
+    if f"simulated_{measure}" in best:
+        sentence += f" Its simulated {measure} is {best[f'simulated_{measure}']:.3f}."
+    return sentence
 
 
 def notes(sizing: xr.Dataset) -> list[str]:
+    rows = [row for _, row in by_readers(sizing).iterrows()]
     found = []
+    if sizing.attrs["either_way"]:
+        found.append("No reference was named, so the plan is for the harder of the two directions.")
     if "cases_needed_low" in sizing:
         found.append("The range holds the true need 80% of the time, given the pilot's own error.")
-    if "formula_cases" in sizing and not sizing["cases_needed"].equals(sizing["formula_cases"]):
+    if any(abs(row["cases_needed"] - row.get("formula_cases", np.nan)) > 0 for row in rows):
         found.append(
             "Where the formula's power was over 3 points off, the simulation set the cases."
         )
-    if np.isnan(sizing["cases_needed"].values).any():
+    if "formula_cases" in sizing and not sizing.attrs["simulate"]:
+        found.append("Sizes at which a reader expects less than one mistake are always simulated.")
+    if any(map(_is_withdrawn, rows)):
+        found.append("A size is withdrawn where its analysis errs too often; try more readers.")
+    if any(np.isnan(row["cases_needed"]) and not _is_withdrawn(row) for row in rows):
         found.append("Where no number of cases is enough, add readers.")
     if sizing.attrs["zeroed"]:
         found.append(
             f"The estimates of {sizing.attrs['zeroed']} were negative, and are taken as 0."
         )
     return found
-
-
-def protocol_paragraph(sizing: xr.Dataset) -> str:
-    """For the cheapest design if there is one, and otherwise for a middle number of readers."""
-    attrs, rows = sizing.attrs, _by_readers(sizing).dropna(subset="cases_needed")
-    if rows.empty and "cheapest_cost" not in sizing:
-        return "No number of cases reaches the target with these readers."
-    names, measure = json.loads(attrs["modalities"]), attrs["measure"]
-    if "cheapest_cost" in sizing:
-        row, design = pd.Series(_cheapest_values(sizing)), attrs["cheapest_design"]
-        readers, total, prevalence = row["readers"], row["cases"], row["prevalence"]
-    else:
-        row, design = rows.iloc[len(rows) // 2], attrs["design"]
-        readers, total, prevalence = row.name, row["cases_needed"], attrs["prevalence"]
-    goal = f"{attrs['target']:.0%} power {aim(sizing)}, in a test that is {_sides(attrs)}"
-    if measure == "width":
-        goal = (
-            f"a {100 * (1 - attrs['level']):g}% interval of the {attrs['endpoint']} that is "
-            f"{attrs['target']:g} wide"
-        )
-    assumed, readers_are = (
-        json.loads(attrs["assumed"]),
-        "fixed" if attrs["fixed_readers"] else "random",
-    )
-    sentences = [
-        f"{readers:.0f} readers will read {total:,.0f} cases, {prevalence:.0%} of them "
-        f"signal present"
-        + (f", to compare {names[0]} with {names[1]}" if names[1:] else "")
-        + f" (design: {design}).",
-        attrs["readings"] > 1 and f"Each case will be read {attrs['readings']} times.",
-        attrs["per_patient"] > 1
-        and f"A patient will give about {attrs['per_patient']:.2g} cases, and be the sampled unit.",
-        f"This gives {goal}.",
-        f"The analysis will take "
-        f"cases as random and readers as {readers_are}, "
-        "in the model of Obuchowski and Rockette (1995) with the degrees of freedom of "
-        "Hillis (2007).",
-        attrs["origin"],
-        assumed
-        and "It was assumed that "
-        + "; ".join(f"{_ASSUMED[k]} is {v:.3g}" for k, v in assumed.items())
-        + ".",
-        _range(row)
-        and f"Allowing for the pilot's sampling error, the 80% range of the cases needed is "
-        f"{_range(row)}.",
-        f"simulated_{measure}" in row
-        and f"In simulated studies of this size, analysed in the same way, the {measure} was "
-        f"{row[f'simulated_{measure}']:.3f} (Monte Carlo error "
-        f"{row[f'simulated_{measure}_se']:.3f}).",
-        f"The software was mcsim {__version__}.",
-    ]
-    return " ".join(sentence for sentence in sentences if sentence and isinstance(sentence, str))
 
 
 def heading(sizing: xr.Dataset) -> str:

@@ -63,7 +63,8 @@ class Target:
         n_readers, n0, n1, k = self.cell
         weights = unit_weights(self.design, self.names, n_readers, k, 1)
         weights = weights * by_cases(n0 / self.cases_a_patient[0], n1 / self.cases_a_patient[1], 10)
-        parts = variance_weights(weights, fixed_pairs(self.names, self.design.algorithm, False))[:2]
+        own = variance_weights(weights, fixed_pairs(self.names, self.design.algorithm, False))
+        parts = own.readers + own.interaction, own.cases
         by_pair = (np.array(parts) * np.nan_to_num(self.moments.terms)).sum(axis=-1)
         return (by_pair @ pair_factors(self.contrasts).T).clip(0).sum(axis=0)
 

@@ -51,6 +51,11 @@ class Twin:
             twin = replace(twin, form=twin.form._replace(separation=twin.form.separation + step))
         return twin
 
+    def reversed(self) -> Self:
+        """With its modalities in the other order."""
+        form = self.form._replace(separation=self.form.separation[::-1], own=self.form.own[::-1])
+        return replace(self, names=self.names[::-1], form=form)
+
     def clustered(self, per_patient: int, correlation: float) -> Self:
         """With this share of each case effect common to a patient's cases."""
         shared, own = self.form.shared.copy(), self.form.own.copy()
@@ -62,11 +67,13 @@ class Twin:
         )
 
     def without_reader_effects(self) -> Self:
-        """For fixed readers, whose own difference is the effect. Means must then be moved again."""
-        kept = (np.arange(len(self.form.shared)) != READER)[:, None]
-        return replace(
-            self, form=self.form._replace(shared=self.form.shared * kept, own=self.form.own * kept)
-        )
+        """For fixed readers, whose own difference is the effect. Their variance goes to
+        reader×case, so that the means and the terms for cases stay as they are."""
+        shared, own = self.form.shared.copy(), self.form.own.copy()
+        for variances in (shared, *own):
+            variances[READER_CASE] += variances[READER]
+            variances[READER] = 0
+        return replace(self, form=self.form._replace(shared=shared, own=own))
 
     def as_model(self) -> dict[str, Any]:
         """As a config's `model`."""

@@ -24,6 +24,8 @@ _GRID = np.arange(-104, 105) * _STEP
 _NODES = 1 / (1 + np.exp(-np.pi * np.sinh(_GRID)))
 _WEIGHTS = _STEP * np.pi / 4 * np.cosh(_GRID) / np.cosh(np.pi / 2 * np.sinh(_GRID)) ** 2
 _SURE = 40.0  # Φ is 1 beyond this, to the last bit
+_ANGLES = np.linspace(1e-4, np.pi / 2, 200)  # arcsines of correlations
+_ALL_TERMS = 25
 
 
 class NormalForm(NamedTuple):
@@ -107,6 +109,37 @@ def reader_variance(auc: float, correlations: np.ndarray) -> np.ndarray:
     """α4, if readers' effects are each of these shares of the whole variance."""
     h = np.array([NormalDist().inv_cdf(auc)])
     return _excess(h, h, np.arcsin(correlations))[:, 0, 0]
+
+
+def _pair_moments(terms: np.ndarray) -> np.ndarray:
+    """[relation, pattern]: the covariances of two comparisons that give these 25 terms."""
+    shape = _COMMON.shape[:2]
+    units = np.eye(math.prod(shape)).reshape(-1, *shape)
+    units = np.delete(units, [0, 2 * shape[1]], axis=0)  # the first is 0, the other as afresh
+    moments = np.tensordot(np.linalg.solve(np.array([*map(_terms, units)]).T, terms), units, 1)
+    moments[2, 0] = moments[1, 0]
+    return moments
+
+
+def at_other_means(moments: Moments, means: np.ndarray) -> Moments:
+    """The terms that the same readers and cases would give at another accuracy.
+
+    Each covariance of two comparisons is taken as that of two normal variables passing a level.
+    Their correlation is kept, and the levels are moved. An unknown term stays unknown.
+    """
+    before, after = (_probits(own) for own in (moments.means, means))
+    moved = []
+    for a, b, terms in zip(*np.triu_indices(len(means)), moments.terms, strict=True):
+        known = np.pad(np.nan_to_num(terms), (0, _ALL_TERMS - len(terms)))
+        covariances = _pair_moments(known)
+        old, new = (_excess(h[[a]], h[[b]], _ANGLES)[:, 0, 0] for h in (before, after))
+        growth = np.interp(covariances, old, new / old)
+        moved.append(_terms(covariances * growth)[: len(terms)] + 0 * terms)
+    return Moments(means, np.array(moved))
+
+
+def _probits(shares: np.ndarray) -> np.ndarray:
+    return np.array([NormalDist().inv_cdf(share) for share in shares.clip(1e-9, 1 - 1e-9)])
 
 
 def _one_comparison(

@@ -45,6 +45,8 @@ def size(
     threshold: float | str | None = None,
     fixed_readers: bool | None = None,
     algorithm: str | None = None,
+    algorithm_threshold: float | str | None = None,
+    reference: str | None = None,
     modalities: Sequence[str] | None = None,
     design: str | None = None,
     groups: int | None = None,
@@ -67,6 +69,7 @@ def size(
     truth: TableSource | None = None,
     positive: str | Sequence[str] | None = None,
     levels: Sequence[str] | None = None,
+    reverse: str | Sequence[str] | None = None,
     overrides: Mapping[str, Any] | None = None,
     report: PathLike | None = None,
     csv: PathLike | None = None,
@@ -79,8 +82,8 @@ def size(
     source : path, DataFrame, Analysis, dict, Config or xarray.Dataset, optional
         A pilot study or its analysis, a config, or a result. Without one, give `auc`.
     effect : float, optional
-        The true difference. By default a model's own, or 0 with a margin. A pilot's own is mostly
-        noise, and is never used.
+        The true difference, or one modality's distance above 0.5. By default a model's own
+        difference, or 0 with a margin. A pilot's own is mostly noise, and is never used.
     power : float, optional
         The power to reach; by default 0.8.
     width : float, optional
@@ -97,6 +100,11 @@ def size(
         Conclude about the study's readers alone. By default as in an analysis.
     algorithm : str, optional
         A pilot's reader, or a model's modality, to compare with the readers.
+    algorithm_threshold : float or str, optional
+        A pilot's algorithm's own `threshold`. By default that of an analysis.
+    reference : str, optional
+        The modality that the other is compared with. By default that of an analysis, or a model's
+        second. Without one, a pilot's margin is planned for the harder direction.
     modalities : sequence of str, optional
         One modality to size for, or two to compare. By default all of the source's.
     design : str, optional
@@ -122,11 +130,11 @@ def size(
         With no source: any of reader_sd, effect_sd, r1, r2, r3, sensitivity and specificity.
     simulate : bool
         Check each size by simulating the study and its analysis. Where the formula's power is
-        over 3 points off, the simulation sets the size.
+        over 3 points off, the simulation sets the size. One whose test errs too often is withdrawn.
     cost : dict, optional
         The prices of a ``reader``, a ``case`` and a ``read``, and any extra for a ``present`` case.
         The cheapest design that reaches the target is then found.
-    columns, sheet, encoding, each, scores, truth, positive, levels : optional
+    columns, sheet, encoding, each, scores, truth, positive, levels, reverse : optional
         For a pilot's table, as in `analyze`.
     overrides : dict, optional
         For a config, as in `load_config`.
@@ -165,6 +173,7 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
     is_table, is_analysis = _is_table(source), isinstance(source, Analysis)
     applies = {
         **dict.fromkeys(TableOptions.model_fields, is_table),
+        "algorithm_threshold": is_table or is_analysis,
         "overrides": not (source is None or is_table or is_analysis),
         **dict.fromkeys(_WITHOUT_SOURCE, source is None),
     }
@@ -175,7 +184,11 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
     if source is None:
         return assumed_basis(request)
     if is_table:
-        asked = Request(algorithm=request.algorithm, threshold=request.threshold)
+        asked = Request(
+            algorithm=request.algorithm,
+            threshold=request.threshold,
+            algorithm_threshold=request.algorithm_threshold,
+        )
         return pilot_basis(analyse_tables(source, picked(TableOptions, arguments), asked), request)
     if is_analysis:
         return pilot_basis(source, request)

@@ -8,28 +8,22 @@ from scipy import stats
 from support import NORMAL, ROOT, TWO_MODALITIES, cli, config, mean_errors_off, predict, run
 
 import mcsim
-from mcsim.analysis.inference import Inference
+from mcsim.analysis.estimands import Auc
+from mcsim.analysis.power import Modality, Outlook, Variance
+from mcsim.analysis.tests import Sample
 
 PILOT = ROOT / "examples/pilot.csv"
 
 
-def power(effect, variance, df, **options):
-    return Inference(effect, variance, 0, df).power(0, 0.05, **options)
-
-
-@pytest.mark.parametrize("side", ["two-sided", "greater"])
-def test_power_is_that_of_the_t_test(side):
-    samples, one = np.random.default_rng(1).normal(1, 1, (50_000, 6)), side == "greater"
-    rejected = stats.ttest_1samp(samples, 0, axis=1, alternative=side).pvalue < 0.05 / (1 + one)
-    assert mean_errors_off(rejected, power(1, 1 / 6, 5, above_only=one)) < 4
-    assert mean_errors_off(rejected, power(1, 1 / 6, 7, above_only=one)) > 4
-
-
-def test_power_has_the_right_limits():
-    assert power(0, 1, np.array([1, 30, np.inf])) == pytest.approx(0.05)
-    assert power(0.5, np.array([1e-4, 1e-12, 0]), 30) == pytest.approx(1)
-    assert power(2.8015852, 1, np.inf) == pytest.approx(0.8, abs=1e-5)
-    assert np.diff(power(np.linspace(0, 400, 2000), 1, np.array([[1], [4], [1e6]]))).min() > -1e-6
+def test_away_from_the_bounds_power_is_that_of_the_t_test():
+    variance = Variance(*np.array([[1e-6], [0], [0], [0]]))
+    sample = Sample(6, False, *[dict.fromkeys((0, 1), 10**7)] * 3)
+    arms = [Modality(mean, variance, sample) for mean in (0.5025, 0.5)]
+    power = Outlook(Auc(), arms, variance, 5).power(0, 0.05)
+    samples = np.random.default_rng(1).normal(2.5 / 6**0.5, 1, (50_000, 6))
+    rejected = stats.ttest_1samp(samples, 0, axis=1).pvalue < 0.05
+    assert mean_errors_off(rejected, power) < 4
+    assert mean_errors_off(rejected, Outlook(Auc(), arms, variance, 7).power(0, 0.05)) > 4
 
 
 def test_a_models_variance_is_its_prediction():
@@ -122,7 +116,7 @@ def tiny_variance(absent, present, contrast):
 
 @pytest.mark.parametrize("method", ["bootstrap", tiny_variance])
 def test_an_analysis_whose_test_is_not_hillis_is_not_sized_as_if_it_were(method):
-    with pytest.raises(mcsim.InputError, match="only Hillis's test can be sized"):
+    with pytest.raises(mcsim.InputError, match="whose power no formula gives"):
         mcsim.size(mcsim.analyze(PILOT, method=method), effect=0.05)
 
 

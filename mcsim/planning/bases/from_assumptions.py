@@ -13,7 +13,7 @@ from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.request import Assumptions, SizeRequest
 from mcsim.planning.twin import Twin, composed
 from mcsim.planning.weights import EXCHANGED
-from mcsim.studies.request import numeric_threshold
+from mcsim.studies.thresholds import numeric_threshold
 from mcsim.theory.normal import Moments, reader_variance
 
 
@@ -97,8 +97,9 @@ def assumed_basis(request: SizeRequest) -> Basis:
         raise InputError(
             f"sizing needs a pilot, a config or a result; or without one, an {keyword('auc')}"
         )
-    if request.modalities:
-        raise InputError(f"there are no {keyword('modalities')} to choose from without a source")
+    for name in ("modalities", "reference"):
+        if getattr(request, name):
+            raise InputError(f"without a source there is nothing to choose as {keyword(name)}")
     if (request.readings or 1) > 1:
         raise InputError(
             f"only a pilot or a model can tell what more {keyword('readings')} would gain"

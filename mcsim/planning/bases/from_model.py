@@ -16,7 +16,7 @@ from mcsim.errors import InputError, keyword
 from mcsim.execution.driver import Driver
 from mcsim.execution.plan import Plan
 from mcsim.execution.workers import open_pool
-from mcsim.planning.basis import Basis, Endpoint, estimand_of, the_only
+from mcsim.planning.basis import Basis, Endpoint, estimand_of, sized_method, the_only
 from mcsim.planning.fitting import fitted
 from mcsim.planning.pilot import without_negatives
 from mcsim.planning.request import SizeRequest
@@ -26,7 +26,7 @@ from mcsim.planning.weights import TEN_OF_TERM
 from mcsim.results.kinds import RESULTS, require
 from mcsim.results.selection import ten
 from mcsim.simulation.predicted import COEFFICIENTS
-from mcsim.studies.request import numeric_threshold
+from mcsim.studies.thresholds import numeric_threshold
 from mcsim.theory import expansion
 from mcsim.theory.normal import Moments
 
@@ -48,6 +48,11 @@ def _endpoint(name: str, target: Target, exact: Twin | None = None) -> Endpoint:
         return fitted(as_rate(target, estimand_of(name).truths[0]))
 
     return Endpoint(name, target.moments, twin)
+
+
+def _test(name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    test = settings.get("analysis") or {}
+    return test | {"method": sized_method(name, test.get("methods") or [])}
 
 
 def _pairs_of(chosen: list[int], modalities: int) -> np.ndarray:
@@ -88,7 +93,7 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
     prevalence = request.prevalence or the_only(
         name, config.sweep.prevalence or n1 / (n0 + n1), "prevalence"
     )
-    test = config.describe().get("analysis", {})
+    test = _test(name, config.describe())
     return Basis(
         name,
         names,
@@ -193,6 +198,6 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
         [endpoint],
         Design(),
         **defaults,
-        test=settings.get("analysis") or {},
+        test=_test(name, settings),
         origin=_origin(name),
     )

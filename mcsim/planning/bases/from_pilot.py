@@ -1,50 +1,50 @@
 """A basis from the analysis of a pilot."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from mcsim.analysis.coefficients import common_readers
+from mcsim.analysis.methods.choice import method_label
+from mcsim.common.wording import counted
 from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword
-from mcsim.planning.basis import Basis, Endpoint, averaged, estimand_of, the_only
+from mcsim.planning.basis import Basis, Endpoint, averaged, estimand_of, sized_method, the_only
 from mcsim.planning.fitting import fitted
 from mcsim.planning.pilot import case_counts, rows_of, usual_readings, without_negatives
 from mcsim.planning.pilot_error import plausible_coefficients
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.target import Target, as_rate, pilot_target, with_scale
 from mcsim.planning.twin import Twin
-from mcsim.studies.design import counted
-from mcsim.studies.request import Request
+from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.result import Analysis
+from mcsim.studies.thresholds import Thresholds, thresholds_of
 from mcsim.theory.expansion import pair_factors
-
-_HILLIS_METHODS = "unbiased", "jackknife", "delong"
 
 
 def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
-    study, merit, cut = analysis.study, analysis.request.merit, analysis.cut
+    whole = analysis.study
+    merit = analysis.request.merit
     if request.algorithm not in (None, analysis.request.algorithm):
         raise InputError(
-            f"{study.name}: was analysed without this {keyword('algorithm')}; pass its table"
+            f"{whole.name}: was analysed without this {keyword('algorithm')}; pass its table"
         )
-    if analysis.request.method not in (None, *_HILLIS_METHODS):
-        raise InputError(
-            f"{study.name}: was analysed by {analysis['settings']['method']}, and only Hillis's "
-            f"test can be sized; pass its table, or use one of {', '.join(_HILLIS_METHODS)}"
-        )
-    if request.threshold is not None:
-        cut = Request(threshold=request.threshold).cut(study)
+    refuse_reversed(whole)
+    asked = analysis.request.method
+    method = sized_method(whole.name, [] if asked is None else [method_label(asked)])
     if merit and merit.kind != "auc" and request.endpoint is None:
         if merit.kind not in ("sensitivity", "specificity"):
             raise InputError(
-                f"{study.name}: was analysed for {merit.kind}, and only the AUC, sensitivity and "
+                f"{whole.name}: was analysed for {merit.kind}, and only the AUC, sensitivity and "
                 f"specificity can be sized; choose an {keyword('endpoint')}"
             )
-        request, cut = request.model_copy(update={"endpoint": merit.kind}), merit.threshold
-    chosen = request.chosen(study.name, study.modalities)
-    if study.modalities[chosen[0]] == analysis.request.reference:
-        chosen.reverse()
+        request = request.model_copy(update={"endpoint": merit.kind})
+    thresholds = _thresholds(analysis, request)
+    cut = thresholds.cut if thresholds else None
+    names = request.endpoints(whole.name, cut is not None, whole.truths)
+    study = thresholds.applied(whole) if thresholds and "auc" not in names else whole
+    chosen = _best_first(study, request.chosen(study.name, study.modalities), names, cut)
     layout = study.batch.layout
     rows = rows_of(layout, [index for index in chosen if index not in study.algorithms] or chosen)
     readings = request.readings or the_only(study.name, usual_readings(layout, rows), "readings")
@@ -55,7 +55,6 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
             f"{study.name}: has no repeated readings in each modality, so it cannot tell what "
             f"{readings} readings would gain"
         )
-    names = request.endpoints(study.name, cut is not None, study.truths)
     targets = [pilot_target(study, estimand_of(name, cut), chosen) for name in names]
     (n0, n1), target = case_counts(study, chosen), targets[0]
     if len(study.truths) == 1 and request.prevalence:
@@ -72,7 +71,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         target.design,
         readings,
         prevalence=request.prevalence or n1 / (n0 + n1),
-        test=dict(analysis["settings"]),
+        test={**analysis["settings"], "method": method},
         origin=f"The variances were estimated from a pilot study of "
         f"{counted(target.cell.n_readers, 'reader')} "
         f"and {counted(int(n0 + n1), 'case')}, as in Gallas (2006) and Clarkson et al. (2006).",
@@ -80,6 +79,26 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         cases_a_patient=target.cases_a_patient,
         checksums=study.checksums,
     )
+
+
+def _thresholds(analysis: Analysis, request: SizeRequest) -> Thresholds | None:
+    """The analysis's, except for those that the request gives."""
+    given = request.model_dump(include={"threshold", "algorithm_threshold"}, exclude_none=True)
+    if not given:
+        return analysis.thresholds
+    settings = {**analysis["settings"], **given}
+    return thresholds_of(analysis.study, settings["threshold"], settings["algorithm_threshold"])
+
+
+def _best_first(study: Study, chosen: list[int], endpoints: list[str], cut: Any) -> list[int]:
+    """An order that the scores settle, and not the names. Of equals, the steadier is first."""
+    found = [estimand_of(name, cut).covariances(study.batch) for name in endpoints]
+
+    def rank(modality: int) -> tuple[float, float]:
+        values = np.array([own.values[own.layout.units_of(modality), 0] for own in found])
+        return round(-values.mean(), 12), values.var()
+
+    return sorted(chosen, key=rank)
 
 
 def _endpoint(
