@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import analyses
+import audit
 import intervals
 import methods
 import observers
@@ -28,7 +29,7 @@ def main():
     quick, start = parser.parse_args().quick, time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(Path(scratch) if quick else ROOT / "results", quick)
-        for part in (paper, analyses, methods, intervals, pilots, plans, observers):
+        for part in (paper, analyses, methods, intervals, audit, pilots, plans, observers):
             for experiment in part.EXPERIMENTS:
                 experiment(shop)
     if not quick:

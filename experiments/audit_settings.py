@@ -1,0 +1,160 @@
+"""Settings for the audit, drawn at random. Estimands and methods come from their registries."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+import mcsim
+from mcsim.analysis.estimands import ESTIMANDS
+from mcsim.analysis.methods import METHODS, default_method
+
+ACCURACIES = 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99
+READERS = 1, 2, 2, 3, 3, 4, 5, 6, 8, 12, 20
+READER_VARIANCES = 0.0, 0.005, 0.02, 0.06, 0.12
+DESIGNS = {
+    "crossed": {},
+    "split plot": {"groups": 2},
+    "crossover": {"crossover": True},
+    "unpaired cases": {"paired_absent": False, "paired_present": False},
+    "unpaired readers": {"paired_readers": False},
+    "unequal workloads": {"workloads": [1, 0.5]},
+    "algorithm": {"algorithm": "A"},
+}
+DESIGN_CHANCES = 0.4, 0.1, 0.08, 0.08, 0.08, 0.08, 0.18
+TESTS = "equality", "non-inferiority"
+FRACTIONS = 0.1, 0.2, 0.5
+"""For any parameter of an estimand but a threshold."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A Roe–Metz model with two modalities, in which one reader's scores of a truth vary by 1."""
+
+    seed: int
+    estimand: str
+    fraction: float
+    method: str
+    test: str
+    design: str
+    fixed_readers: bool
+    readers: int
+    absent: int
+    present: int
+    per_patient: int
+    ratings: bool
+    accuracy: float
+    """That of B: its rates if the estimand has a threshold, and otherwise its AUC."""
+    loss: float
+    """How much less accurate A is."""
+    shares: tuple[float, ...]
+    """Of the variance: shared case, own case, shared reader×case, and own reader×case."""
+    reader_variance: float
+    own_reader_share: float
+
+    @property
+    def _parameters(self):
+        fields = ESTIMANDS[self.estimand].model_fields
+        return [name for name, field in fields.items() if field.is_required()]
+
+    def _deviations(self, accuracy):
+        return float(ndtri(accuracy) * np.sqrt(1 + self.reader_variance))
+
+    @property
+    def merit(self):
+        known = {"threshold": self._deviations(self.accuracy)}
+        return {"kind": self.estimand} | {p: known.get(p, self.fraction) for p in self._parameters}
+
+    @property
+    def model(self):
+        shared_case, own_case, shared_interaction, own_interaction = self.shares
+        scale = 2 if "threshold" in self._parameters else 2**0.5
+        best = self._deviations(self.accuracy)
+        worst = self._deviations(self.accuracy - self.loss)
+        own_reader = self.reader_variance * self.own_reader_share
+        cases = {"separation": scale * best, "variance": shared_case}
+        if self.per_patient > 1:
+            cases |= {"kind": "clustered", "per_patient": self.per_patient, "correlation": 0.6}
+        readers = {"variance": own_reader, "case_interaction": own_interaction}
+        first = {"cases": {"variance": own_case}, "readers": readers}
+        second = {"cases": {"variance": own_case}, "readers": readers}
+        model = {"cases": cases, "modalities": {"A": first, "B": second}}
+        if self.design == "algorithm":
+            first["cases"]["variance"] = 1 - shared_case + self.reader_variance
+            del first["readers"]
+            readers["variance"] = self.reader_variance
+            readers["case_interaction"] += shared_interaction
+        else:
+            shared_reader = self.reader_variance - own_reader
+            model["readers"] = {"variance": shared_reader, "case_interaction": shared_interaction}
+        if "threshold" in self._parameters:  # only more scatter can lower both rates
+            first["cases"]["variance"] += (1 + self.reader_variance) * ((best / worst) ** 2 - 1)
+        else:
+            first["cases"]["separation"] = scale * (worst - best)
+        if self.ratings:
+            model["thresholds"] = [0, 0.7, 1.4, 2.1]
+        return model
+
+    def config(self, replicates, margin=None):
+        return {
+            "seed": self.seed,
+            "replicates": replicates,
+            "model": self.model,
+            "design": DESIGNS[self.design],
+            "merit": self.merit,
+            "analysis": {
+                "methods": [self.method],
+                "fixed_readers": self.fixed_readers,
+                "margin": margin,
+            },
+            "sweep": {"n_readers": self.readers, "n0": self.absent, "n1": self.present},
+        }
+
+    def with_cases(self, absent, present):
+        return replace(self, absent=absent, present=present)
+
+
+def _one_of(rng, options, chances=None):
+    return list(options)[rng.choice(len(options), p=chances)]
+
+
+def _drawn(rng, seed):
+    test = _one_of(rng, TESTS)
+    accuracy = _one_of(rng, ACCURACIES)
+    present = np.exp(rng.uniform(np.log(5), np.log(250)))
+    absent = np.clip(present * _one_of(rng, (0.5, 1, 1, 2, 4)), 5, 250)
+    setting = Setting(
+        seed=seed,
+        estimand=_one_of(rng, ESTIMANDS),
+        fraction=_one_of(rng, FRACTIONS),
+        method=_one_of(rng, METHODS),
+        test=test,
+        design=_one_of(rng, DESIGNS, DESIGN_CHANCES),
+        fixed_readers=rng.random() < 0.3,
+        readers=_one_of(rng, READERS),
+        absent=round(absent),
+        present=round(present),
+        per_patient=_one_of(rng, (1, 1, 1, 2, 3)),
+        ratings=False,
+        accuracy=accuracy,
+        loss=0 if test == "equality" else _one_of(rng, (0.02, 0.05, 0.08)),
+        shares=tuple(rng.dirichlet([3, 1, 1.5, 3]).round(3).tolist()),
+        reader_variance=_one_of(rng, READER_VARIANCES),
+        own_reader_share=_one_of(rng, (0.05, 0.2, 0.5)),
+    )
+    estimand = ESTIMANDS[setting.estimand](**setting.merit)
+    can_rate = "threshold" not in setting.merit and np.isfinite(estimand.bounds).all()
+    method = default_method(estimand) if rng.random() < 0.5 else setting.method
+    return replace(setting, method=method, ratings=bool(can_rate and rng.random() < 0.3))
+
+
+def random_setting(seed):
+    """Combinations that mcsim refuses, such as one random reader, are drawn again."""
+    rng = np.random.default_rng(seed)
+    while True:
+        setting = _drawn(rng, seed)
+        try:
+            mcsim.load_config(setting.config(replicates=100))
+        except mcsim.InputError:
+            continue
+        return setting
