@@ -21,7 +21,7 @@ def again_with(**keywords: Any) -> str:
 
 def in_python(name: str, value: Any) -> str:
     if not name:
-        return f"the same call with {', '.join(map(in_python, value, value.values()))}"
+        return f"the same call with {', '.join(map(in_python, value, value.values(), strict=True))}"
     return name if value is None else f"{name}={value!r}"
 
 

@@ -53,7 +53,7 @@ class Arm(NamedTuple):
         trials = (self.binomial + added) / (variance + added / if_perfect)
         return np.minimum(trials, self.most_trials)
 
-    def trials_beside(self, other: "Arm", unseen: Any) -> np.ndarray:
+    def trials_beside(self, other: Arm, unseen: Any) -> np.ndarray:
         """An arm with few errors cannot show how they cluster, so it learns that from the other."""
         gain = np.maximum(other.trials(unseen, other.perfect_trials) - self.perfect_trials, 0)
         weight = np.maximum(other.binomial - self.binomial, 0) / (other.binomial + _TINY)

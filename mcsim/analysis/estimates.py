@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.base import Estimand
 from mcsim.analysis.influence import Influence
 from mcsim.data.batch import Batch
-
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Estimates:
     """For a method that draws random numbers: a seed, then the key of its stream."""
     _computed: dict[Any, Any] = field(default_factory=dict)
 
-    def once(self, compute: Callable[["Estimates"], _T]) -> _T:
+    def once[T](self, compute: Callable[[Estimates], T]) -> T:
         if compute not in self._computed:
             self._computed[compute] = compute(self)
         return self._computed[compute]

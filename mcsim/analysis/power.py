@@ -40,7 +40,7 @@ class Variance(NamedTuple):
     def whole(self) -> Any:
         return self.readers + self.interaction + self.cases + self.untested
 
-    def possible(self) -> "Variance":
+    def possible(self) -> Variance:
         """With no negative part but that of the cases, which a crossover has."""
         readers = np.maximum(self.readers, 0)
         interaction = np.maximum(self.interaction, 0)
@@ -132,7 +132,7 @@ class Outlook(NamedTuple):
     def _scatter(self, along: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """For each modality, and then any difference: its estimate, and `_growths`."""
         deviations = _deviations(self.modalities, self.variance, along)
-        estimates = list(map(_estimate, self.modalities, deviations))
+        estimates = list(map(_estimate, self.modalities, deviations, strict=True))
         growths = [
             _growths(modality, estimate, self._patients)
             for modality, estimate in zip(self.modalities, estimates, strict=True)

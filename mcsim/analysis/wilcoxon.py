@@ -70,6 +70,6 @@ def wilcoxon(absent: ArrayLike, present: ArrayLike) -> Any:
         ]
         step, in_lanes = odd_vectors(_VALUES_AT_ONCE / (n0 + n1)), wins.size - wins.size % LANES
         starts = sorted({*range(0, in_lanes, step), in_lanes, wins.size})
-        for piece in map(slice, starts, starts[1:]):
+        for piece in map(slice, starts[:-1], starts[1:], strict=True):
             wins[piece] = doubled_wins(*(part[piece].T.copy() for part in rows))
     return (wins / (2 * n0 * n1)).reshape(shape)[()]

@@ -12,6 +12,7 @@ import click
 
 from mcsim.cli.repeats import refuse_several
 from mcsim.errors import InputError, Wording
+lazy from mcsim.config.yaml_text import parse_yaml
 
 PATH = click.Path(path_type=Path)
 
@@ -72,8 +73,6 @@ def comma_list(context: Any, option: Any, text: str | None) -> list[str] | None:
 def yaml_value(context: Any, option: Any, text: str | None) -> Any:
     if text is None:
         return None
-    from mcsim.config.yaml_text import parse_yaml
-
     return parse_yaml(os.fsencode(text), option.opts[-1]).data
 
 
@@ -91,8 +90,6 @@ def pairs(option: str, settings: tuple[str, ...]) -> dict[str, str]:
 def _overrides(context: Any, option: Any, settings: tuple[str, ...]) -> dict[str, Any]:
     if not settings:
         return {}
-    from mcsim.config.yaml_text import parse_yaml
-
     return {
         key: value if key == "name" else parse_yaml(os.fsencode(value), f"--set {key}").data
         for key, value in pairs("--set", settings).items()

@@ -17,6 +17,9 @@ from mcsim.cli.options import (
     set_option,
     yaml_value,
 )
+lazy from mcsim.common.tables import as_text
+lazy from mcsim.reporting.export import write_csv
+lazy from mcsim.studies.summary import summary
 
 
 def _options(*options: Callable[..., Any]) -> Callable[..., Any]:
@@ -116,9 +119,6 @@ def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **option
 
     DATA are CSV, TSV, xlsx, .imrmc or .lrc files.
     """
-    from mcsim.common.tables import as_text
-    from mcsim.studies.summary import summary
-
     analysis = mcsim.analyze(data, **given(options))
     if output:
         mcsim.plot(analysis, output, force=options["force"])
@@ -132,8 +132,6 @@ def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **option
 @set_option
 def sample(config: Path, output: Path, force: bool, overrides: dict[str, Any]) -> None:
     """Write one simulated study as a CSV that analyze reads."""
-    from mcsim.reporting.export import write_csv
-
     write_csv(mcsim.sample(config, overrides=overrides), output, "sample", force)
     click.echo(f"Wrote {output}.")
 

@@ -1,13 +1,11 @@
 """pydantic's errors in the user's words."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
 from mcsim.common.fields import Keys, Spec, shown
 from mcsim.errors import InputError, keyword
-
-_S = TypeVar("_S", bound=Spec)
 
 _EXPECTED = {
     "model_type": "a mapping of keys to values",
@@ -34,7 +32,7 @@ def problems(error: ValidationError) -> list[tuple[Keys, str]]:
     return found
 
 
-def validated(spec: type[_S], **arguments: Any) -> _S:
+def validated[S: Spec](spec: type[S], **arguments: Any) -> S:
     """A function's arguments, checked as a config's values are."""
     try:
         return spec.model_validate(arguments)
@@ -46,7 +44,7 @@ def validated(spec: type[_S], **arguments: Any) -> _S:
         raise InputError("\n".join(lines)) from None
 
 
-def picked(spec: type[_S], arguments: dict[str, Any]) -> _S:
+def picked[S: Spec](spec: type[S], arguments: dict[str, Any]) -> S:
     """Those of a function's arguments that a spec has fields for. None stands for its default."""
     return validated(
         spec, **{k: v for k, v in arguments.items() if k in spec.model_fields and v is not None}

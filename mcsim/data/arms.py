@@ -40,7 +40,7 @@ def _varies_within(groups: np.ndarray, found: Labels) -> bool:
     several = np.bincount(groups) > 1
     combinations = np.unique(groups * len(found.names) + found.codes)
     varies = np.bincount(combinations // len(found.names)) > 1
-    return 2 * varies.sum() > several.sum()
+    return bool(2 * varies.sum() > several.sum())
 
 
 def _could_be_arms(found: Labels, reads: Reads, scores: np.ndarray) -> bool:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from mcsim.errors import InputError, keyword
 
 _FRAME = "DataFrame"
 _SOURCES = str, os.PathLike, pd.DataFrame
-_Loaded: TypeAlias = pd.DataFrame | tuple[Path, bytes]
+type _Loaded = pd.DataFrame | tuple[Path, bytes]
 
 
 def read_table(data: Any, options: TableOptions) -> tuple[Table, dict[str, str]]:

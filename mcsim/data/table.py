@@ -35,7 +35,7 @@ class Table:
     """Sizes that the file's header states, each with its line."""
     truth_in_rows: bool = False
     """Whether truths are rows of their own, as in .imrmc files."""
-    parts: list[tuple[int, "Table"]] = field(default_factory=list)
+    parts: list[tuple[int, Table]] = field(default_factory=list)
     """If it was joined from several tables: where each begins."""
 
     def place(self, row: Any, whole: bool = False) -> str:

@@ -34,7 +34,7 @@ class ClusterPool:
             self._counted = time.monotonic()
         return self._size
 
-    def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome, None, None]:
+    def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome]:
         client, waiting = self._client, deque[Any]()
         futures = (client.submit(run_packed, *packed(task), pure=False) for task in tasks)
         try:
@@ -46,7 +46,7 @@ class ClusterPool:
                 if not waiting:
                     return
                 yield waiting.popleft().result()
-        except (InputError, RunError, MemoryError):
+        except InputError, RunError, MemoryError:
             raise
         except Exception as error:
             raise WorkerLost(f"the cluster failed: {type(error).__name__}: {error}") from error

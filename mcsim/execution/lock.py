@@ -61,7 +61,7 @@ def _is_abandoned(path: Path) -> bool:
         if host == socket.gethostname() and not psutil.pid_exists(int(process)):
             return True
         return time.time() - path.stat().st_mtime > _STALE_SECONDS
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return False
 
 

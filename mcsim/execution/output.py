@@ -24,7 +24,7 @@ _CHECKPOINT_SECONDS = 2.0
 
 
 @contextmanager
-def open_output(path: PathLike, force: bool) -> Iterator["Output"]:
+def open_output(path: PathLike, force: bool) -> Iterator[Output]:
     target = writable(path)
     with locked(target.with_name(f".{short_name(target)}.lock"), os.fspath(path)):
         yield Output(path, force)

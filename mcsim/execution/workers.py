@@ -10,6 +10,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Protocol
 
+lazy import joblib
+lazy import psutil
+lazy from joblib.externals.loky import BrokenProcessPool
+
 from mcsim.common import limits
 from mcsim.common.files import PathLike
 from mcsim.errors import InputError, keyword
@@ -27,13 +31,12 @@ class Pool(Protocol):
     @property
     def size(self) -> int: ...
 
-    def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome, None, None]:
+    def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome]:
         """The tasks' outcomes, in order."""
 
 
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and die with it."""
-    import psutil
 
     def watch() -> None:
         try:
@@ -57,16 +60,11 @@ class LocalPool:
     def size(self) -> int:
         if self._jobs:
             return self._jobs
-        import joblib
-
         given = [os.environ.get(name, "") for name in _ALLOCATIONS]
         allocated = [int(count) for count in given if count.isdecimal() and int(count)]
         return min([joblib.cpu_count(), *allocated])
 
-    def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome, None, None]:
-        import joblib
-        from joblib.externals.loky import BrokenProcessPool
-
+    def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome]:
         calls = (joblib.delayed(run_packed)(*packed(task)) for task in tasks)
         following = {"initializer": _follow_parent, "initargs": (os.getpid(),)}
         with joblib.parallel_config("loky", **following), warnings.catch_warnings():

@@ -68,6 +68,6 @@ def _in_closed_form(series: xr.Dataset, along: str, name: str) -> _Curve | None:
         if "modality" in found.dims:
             found = found.sel(modality=series["modality"].item())
         y = found[name].values.ravel()
-    except (InputError, KeyError):
+    except InputError, KeyError:
         return None
     return (dense, y) if np.allclose(y[np.searchsorted(dense, x)], series[name], 1e-6, 0) else None

@@ -6,7 +6,7 @@ import string
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, ParamSpec, TypedDict
+from typing import Any, TypedDict
 from weakref import WeakKeyDictionary
 
 import matplotlib as mpl
@@ -19,7 +19,6 @@ from mcsim.errors import InputError, keyword, suggestion
 from mcsim.figures.style import COLOURS, COLUMN, GREY, PAGE, SETTINGS, page, text
 from mcsim.figures.ticks import upright_length
 
-_P = ParamSpec("_P")
 KEY = "mcsim-key"
 """The gid of an artist that is explained in the legend, but is no series."""
 _LETTER, _MINOR = "mcsim-letter", "mcsim-minor"
@@ -55,11 +54,11 @@ _drawing: ContextVar[_Drawing | None] = ContextVar("drawing", default=None)
 _legend_heights: WeakKeyDictionary[Any, float] = WeakKeyDictionary()  # points above each panel
 
 
-def styled(draw: Callable[_P, Figure]) -> Callable[_P, Figure]:
+def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
     """The function takes `**look`, and leaves it to this."""
 
     @functools.wraps(draw)
-    def in_style(*args: _P.args, **kwargs: _P.kwargs) -> Figure:
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> Figure:
         if _drawing.get() is not None:  # a part of another figure, which finishes it
             return draw(*args, **kwargs)
         look = _checked({k: v for k, v in kwargs.items() if k not in parameters}, parameters)

@@ -265,7 +265,7 @@ def sum_lanes(typing: Any, vector: Any) -> Any:
         add = builder.fadd if isinstance(vector.element, types.Float) else builder.add
         parts = [builder.extract_element(values[0], ir.IntType(32)(i)) for i in range(vector.lanes)]
         while len(parts) > 1:
-            parts = list(map(add, parts[: len(parts) // 2], parts[len(parts) // 2 :]))
+            parts = list(map(add, parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True))
         return parts[0]
 
     return vector.element(vector), emit

@@ -189,7 +189,7 @@ class AdditiveReaders:
         variance = reread_variances(lasting, noise)[0] if self.rereading else lasting + noise
         return rng.jitter(cases, variance**0.5, reader[truth])
 
-    def with_noise(self, variances: tuple[float, float], rereading: bool) -> "AdditiveReaders":
+    def with_noise(self, variances: tuple[float, float], rereading: bool) -> AdditiveReaders:
         return replace(self, merged_noise=variances, rereading=rereading)
 
 

@@ -55,7 +55,8 @@ class Stream(np.random.Generator):
         """The same stream, with NumPy's own methods."""
         return np.random.Generator(self.bit_generator)
 
-    def spawn(self, n_children: int) -> list[np.random.Generator]:
+    def spawn(self, n_children: int) -> list[Any]:
+        """Plain generators, since NumPy could not start a Stream from a bit generator."""
         return self.plain.spawn(n_children)
 
     @cached_property

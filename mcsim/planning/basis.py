@@ -55,7 +55,7 @@ class Endpoint:
         reach = abs(value) / 2 + _LEAST_FROM_BOUND
         return np.clip(self.moments.means.mean(), reach, 1 - reach) + self.contrast * value / 2
 
-    def reversed(self) -> "Endpoint":
+    def reversed(self) -> Endpoint:
         """With its two modalities in the other order."""
         means, terms = self.moments
         moments = Moments(means[::-1], terms[::-1])
@@ -102,7 +102,7 @@ class Basis:
     def is_difference(self) -> bool:
         return len(self.modalities) == 2
 
-    def reversed(self) -> "Basis":
+    def reversed(self) -> Basis:
         endpoints = [endpoint.reversed() for endpoint in self.endpoints]
         return replace(self, modalities=self.modalities[::-1], endpoints=endpoints)
 

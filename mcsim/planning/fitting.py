@@ -5,6 +5,7 @@ pilot's own size. The differences count most, since they are what a study is pla
 """
 
 import numpy as np
+lazy from scipy.optimize import least_squares
 
 from mcsim.planning.pilot import (
     without_negatives,
@@ -20,8 +21,6 @@ _LEAST = 1e-4
 
 def fitted(target: Target, as_estimated: bool = False) -> Twin:
     """Negative terms count as 0. If `as_estimated`, the whole variances still keep their values."""
-    from scipy.optimize import least_squares  # slow to import
-
     wanted = target.contributions(
         without_negatives(target.moments).terms, 1, target.cases_a_patient
     )

@@ -205,5 +205,5 @@ class Planned:
             needed = np.where(is_enough, middle, needed)
         return np.where(enough.any(axis=1), needed[:, 0], np.nan)
 
-    def with_groups(self, groups: int) -> "Planned":
+    def with_groups(self, groups: int) -> Planned:
         return replace(self, design=self.design.model_copy(update={"groups": groups}))

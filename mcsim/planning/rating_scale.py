@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
+lazy from scipy.optimize import minimize
 
 _MOST_RATINGS, _BINS = 11, 8
 _MANY_TIES = 0.05  # of the pairs of cases
@@ -20,8 +21,6 @@ class Scale(NamedTuple):
 
 def rating_scale(absent: np.ndarray, present: np.ndarray) -> Scale:
     """A binormal fit to the frequencies of all readers' scores together."""
-    from scipy.optimize import minimize  # slow to import
-
     both = [scores[~np.isnan(scores)] for scores in (absent, present)]
     values = np.unique(np.concatenate(both))
     shares = np.array(

@@ -64,7 +64,7 @@ class Sizing(xr.Dataset):
         try:
             require(self, SIZING)
             return summary(self)
-        except (InputError, KeyError):
+        except InputError, KeyError:
             return None
 
     def __str__(self) -> str:

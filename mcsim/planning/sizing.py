@@ -14,6 +14,8 @@ from mcsim.planning.cheapest import Check, cheapest_design, price
 from mcsim.planning.planned import Planned
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.result import Sizing
+lazy from mcsim.execution.progress import progress_bar
+lazy from mcsim.planning.checking import checked
 
 _READERS = (3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20)
 _CASES = (20, 50, 100, 150, 200, 300, 500, 1000)
@@ -88,8 +90,6 @@ class _Checker:
     def __call__(self, planned: Planned, n_readers: int, total: float) -> dict[str, float]:
         if not self.wants(planned, n_readers, total):
             return {"cases_needed": total}
-        from mcsim.planning.checking import checked  # the engine, which a formula does without
-
         key = planned.design, planned.prevalence, n_readers
         if key not in self._found:
             self._found[key] = checked(planned, n_readers, total)
@@ -100,7 +100,9 @@ def _needs(planned: Planned, readers: np.ndarray, check: _Checker) -> dict[str, 
     """The variables along readers."""
     found = {"cases_needed": planned.fewest_cases(readers), "best": np.abs(planned.best(readers))}
     targets = np.full(len(readers), planned.target)
-    if any(map(partial(check.wants, planned), readers.tolist(), found["cases_needed"])):
+    if any(
+        map(partial(check.wants, planned), readers.tolist(), found["cases_needed"], strict=True)
+    ):
         found |= _simulated(planned, readers, found["cases_needed"], check)
         measure = "width" if planned.for_width else "power"
         is_lost = np.isnan(found["cases_needed"]) & np.isfinite(found["formula_cases"])
@@ -113,14 +115,12 @@ def _needs(planned: Planned, readers: np.ndarray, check: _Checker) -> dict[str, 
         low, high = (replace(planned, quantile=q).fewest_cases(readers, targets) for q in _RANGE)
         found["cases_needed_low"] = np.fmin(low, needed)
         found["cases_needed_high"] = np.maximum(high, needed)
-    return found | {"test": np.array([*map(planned.test, readers.tolist(), needed)])}
+    return found | {"test": np.array([*map(planned.test, readers.tolist(), needed, strict=True)])}
 
 
 def _simulated(
     planned: Planned, readers: np.ndarray, totals: np.ndarray, check: Check
 ) -> dict[str, np.ndarray]:
-    from mcsim.execution.progress import progress_bar
-
     rows = []
     with progress_bar(len(readers), len(readers) > 1) as bar:
         for count, total in zip(readers.tolist(), totals, strict=True):

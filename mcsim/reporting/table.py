@@ -118,7 +118,7 @@ def _columns(
             name = variable.name.removeprefix("auc_")
             words = [name] * (len(shown) > 1 or not own) + [str(part[dim].item()) for dim in own]
             columns[" ".join(words)] = list(
-                map(with_error if variable.has_se else "{:.4f}".format, *values)
+                map(with_error if variable.has_se else "{:.4f}".format, *values, strict=True)
             )
     return columns
 
@@ -158,7 +158,9 @@ def _coefficients(result: xr.Dataset) -> list[Table]:
         values, errors = (
             [one[f"mu{end}"].item(), *thirteen(one, end).values] for end in ("", "_se")
         )
-        columns[label(one, result["mu"].dims) or "value"] = list(map(with_error, values, errors))
+        columns[label(one, result["mu"].dims) or "value"] = list(
+            map(with_error, values, errors, strict=True)
+        )
     studies = int(result["pilot_studies"].max())
     origin = f"from up to {studies:,} pilot studies" if studies else "in closed form"
     return [labelled(f"Coefficients, {origin}:", ["μ", *THIRTEEN_NAMES], columns)]

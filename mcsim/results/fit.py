@@ -2,6 +2,7 @@
 
 import numpy as np
 import xarray as xr
+lazy from scipy.optimize import nnls
 
 from mcsim.errors import InputError
 from mcsim.results.kinds import EXPERIMENT, require
@@ -76,8 +77,6 @@ def _fitted(result: xr.Dataset, sums: np.ndarray) -> tuple[xr.DataArray, xr.Data
 def _fit(
     variance: np.ndarray, se: np.ndarray, terms: np.ndarray, sums: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    from scipy.optimize import nnls  # slow to import
-
     variance, se = variance.ravel(), se.ravel()
     used = se > 0
     if not used.any():

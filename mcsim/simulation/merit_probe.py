@@ -30,7 +30,7 @@ class _CaseLists:
     of_reader: dict[int, int]
 
     @classmethod
-    def of(cls, spans: np.ndarray) -> "_CaseLists":
+    def of(cls, spans: np.ndarray) -> _CaseLists:
         readers = np.flatnonzero(spans[:, 0, 1])
         distinct, which = np.unique(spans[readers], axis=0, return_inverse=True)
         return cls(distinct, dict(zip(readers.tolist(), which.ravel().tolist(), strict=True)))
@@ -40,7 +40,7 @@ class _CaseLists:
         shares = np.bincount([*self.of_reader.values()]) / len(self.of_reader)
         return np.tensordot(shares, values, 1)
 
-    def pairs(self, other: "_CaseLists") -> Counter[tuple[int, int]]:
+    def pairs(self, other: _CaseLists) -> Counter[tuple[int, int]]:
         """How many readers have each list here together with each list there."""
         both = (reader for reader in self.of_reader if reader in other.of_reader)
         return Counter((self.of_reader[reader], other.of_reader[reader]) for reader in both)

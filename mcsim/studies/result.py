@@ -110,8 +110,8 @@ class Omnibus(TypedDict):
     hillis_p_value: float | None
     p_value: float | None
     test: str | None
-    sensitivity: NotRequired["Omnibus"]
-    specificity: NotRequired["Omnibus"]
+    sensitivity: NotRequired[Omnibus]
+    specificity: NotRequired[Omnibus]
 
 
 class Block(TypedDict):
@@ -179,7 +179,7 @@ class Analysis(dict[str, Any]):
     @overload
     def __getitem__(self, key: Literal["looks_reversed"]) -> LooksReversed | None: ...
     @overload
-    def __getitem__(self, key: Literal["groups"]) -> dict[str, "Analysis"]: ...
+    def __getitem__(self, key: Literal["groups"]) -> dict[str, Analysis]: ...
     @overload
     def __getitem__(self, key: Literal["notes"]) -> list[str]: ...
     @overload

@@ -1,7 +1,7 @@
 """`mcsim.analyze`"""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -13,8 +13,8 @@ from mcsim.studies.request import Request
 from mcsim.studies.result import Analysis
 from mcsim.workflows.outputs import Outputs
 
-TableSource: TypeAlias = PathLike | pd.DataFrame
-StudySource: TypeAlias = TableSource | Sequence[TableSource] | Mapping[str, TableSource]
+type TableSource = PathLike | pd.DataFrame
+type StudySource = TableSource | Sequence[TableSource] | Mapping[str, TableSource]
 
 
 def analyze(

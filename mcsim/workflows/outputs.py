@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple, Self
 
 from mcsim.common.files import PathLike, claim
+lazy from mcsim.pages.report import report
+lazy from mcsim.reporting.export import export
 
 
 class Outputs(NamedTuple):
@@ -19,12 +21,7 @@ class Outputs(NamedTuple):
         return cls(report, csv, force)
 
     def write(self, result: Any) -> None:
-        """Each writer is imported only if it is needed, since both are slow to import."""
         if self.report is not None:
-            from mcsim.pages.report import report
-
             report(result, self.report, force=self.force)
         if self.csv is not None:
-            from mcsim.reporting.export import export
-
             export(result, self.csv, force=self.force)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 import xarray as xr
@@ -25,16 +25,16 @@ from mcsim.studies.request import Request
 from mcsim.studies.result import Analysis
 from mcsim.workflows.analyze import StudySource, TableSource
 from mcsim.workflows.outputs import Outputs
-
-if TYPE_CHECKING:
-    from mcsim.config.load import ConfigSource
+lazy from mcsim.config.load import ConfigSource
+lazy from mcsim.planning.bases.from_model import config_basis, result_basis
+lazy from mcsim.results.storage import load
 
 _MODEL_SUFFIXES = ".yaml", ".yml", ".json", ".irm", ".nc"
 _WITHOUT_SOURCE = "auc", "variability", "assume"
 
 
 def size(
-    source: "StudySource | Analysis | ConfigSource | None" = None,
+    source: StudySource | Analysis | ConfigSource | None = None,
     *,
     effect: float | None = None,
     power: float | None = None,
@@ -192,9 +192,6 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
         return pilot_basis(analyse_tables(source, picked(TableOptions, arguments), asked), request)
     if is_analysis:
         return pilot_basis(source, request)
-    from mcsim.planning.bases.from_model import config_basis, result_basis  # slow to import
-    from mcsim.results.storage import load
-
     if not arguments["overrides"]:
         if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".nc":
             source = load(source)

@@ -79,7 +79,11 @@ def test_the_bootstrap_equals_resampling_readers_and_cases(estimand):
     batch, rng = study(3, n0=14, n1=12), np.random.default_rng(4)
     by_reader = np.array(
         [
-            np.subtract(*np.split(by_row(batch, estimand, *map(rng.choice, (14, 12), (14, 12))), 2))
+            np.subtract(
+                *np.split(
+                    by_row(batch, estimand, *map(rng.choice, (14, 12), (14, 12), strict=True)), 2
+                )
+            )
             for _ in range(3000)
         ]
     )

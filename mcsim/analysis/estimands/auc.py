@@ -55,7 +55,9 @@ class Auc(BuiltInEstimand):
         layout, sums = batch.layout, placements(batch.absent, batch.present)
         partial, rows = _partly_overlapping(layout)
         overlaps = overlap_sums(batch.absent, batch.present, rows)
-        products = map(shared_products, (sums.absent, sums.present), layout.read, layout.shared)
+        products = map(
+            shared_products, (sums.absent, sums.present), layout.read, layout.shared, strict=True
+        )
         estimates = auc_terms(*products, sums.concordance, layout.shared, partial, overlaps)
         aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
         return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates)

@@ -72,7 +72,7 @@ class Estimand:
         """[reader]: its value on infinitely many cases. NaN if it has no formula."""
         return np.full(scores.means.shape[1], math.nan)
 
-    def rescaled(self, convert: Callable[[float], float]) -> "Estimand | None":
+    def rescaled(self, convert: Callable[[float], float]) -> Estimand | None:
         """The same estimand of scores that `convert` has shifted and scaled, if there is one.
 
         It saves turning simulated draws back into the model's own units.

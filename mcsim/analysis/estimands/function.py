@@ -23,7 +23,7 @@ class UserFunction(Estimand):
         self.code, self.kind = code, code.name
         try:
             low, high = map(float, getattr(code.target(), "bounds", (-math.inf, math.inf)))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"{code.label}.bounds must be two numbers") from None
         self._bounds = low, high
 

@@ -41,7 +41,7 @@ class UserMethod:
         try:
             signature = inspect.signature(code.target())
             signature.bind_partial(*range(3))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"{code.label} must take (absent, present, contrast)") from None
         code.check_parameters(positional=3, offered=_OFFERED)
         self.code, self._who = code, f"the method {code.label}"
@@ -124,7 +124,7 @@ class UserMethod:
             return {
                 key: np.broadcast_to(np.asarray(v, float), studies) for key, v in values.items()
             }
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"{self._who} must return one number a study for each key, and for 'ci' a pair "
                 "(low, high) of such arrays"

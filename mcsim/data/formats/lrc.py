@@ -61,7 +61,7 @@ def _reads(name: str, lines: list[tuple[int, str]], modalities: int) -> list[tup
         else:
             try:
                 scores = [float(line.split()[index]) for index in range(modalities)]
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 raise InputError(
                     f"{place}: should begin with {modalities} scores, or be *"
                 ) from None

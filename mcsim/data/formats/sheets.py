@@ -7,6 +7,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+lazy import openpyxl
+
 from mcsim.common import limits
 from mcsim.errors import InputError
 
@@ -15,8 +17,6 @@ Sheets = dict[str, list[list[Any]]]
 
 def read_sheets(path: Path, content: bytes, values: bool) -> Sheets:
     """Each sheet's rows, of equal length, with "" for an empty cell."""
-    import openpyxl  # slow to import
-
     sheets: dict[str, list[Any]] = {}
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

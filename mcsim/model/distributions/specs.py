@@ -17,6 +17,7 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+lazy from scipy import stats
 
 from mcsim.common.fields import File, KeyProblem, Positive, Real, Spec, refuse_unknown, within
 from mcsim.errors import InputError, suggestion
@@ -62,8 +63,6 @@ def _shapes(family: Any) -> list[str]:
 
 def frozen_as_data(frozen: Any) -> dict[str, Any]:
     """A frozen SciPy distribution, as a config would name it."""
-    from scipy import stats
-
     family, name = frozen.dist, str(frozen.dist.name)
     if type(getattr(stats, name, None)) is not type(family):
         raise ValueError("is no distribution of scipy.stats; draw from it in a class of your own")
@@ -75,8 +74,6 @@ def frozen_as_data(frozen: Any) -> dict[str, Any]:
 
 @lru_cache(maxsize=1)
 def _families() -> dict[str, Any]:
-    from scipy import stats  # half a second, which most models do not need
-
     kinds = stats.rv_continuous | stats.rv_discrete
     return {name: item for name, item in vars(stats).items() if isinstance(item, kinds)}
 
@@ -115,7 +112,7 @@ def _scipy_table(name: str, shapes: tuple[float, ...]) -> Table | None:
             if not hasattr(family, "pdf"):
                 return _atoms(frozen)
             return Table.of_cdf(frozen.cdf, frozen.ppf([0.1, 0.5, 0.9]), frozen.support())
-        except (ArithmeticError, ValueError, RuntimeError, TypeError):
+        except ArithmeticError, ValueError, RuntimeError, TypeError:
             return None
 
 
@@ -237,7 +234,7 @@ class Empirical(_Shifted):
 
 class Part(Spec):
     weight: Annotated[float, within(0)] | None = None
-    distribution: "AnyDistribution"
+    distribution: AnyDistribution
 
     @model_validator(mode="wrap")
     @classmethod

@@ -137,4 +137,6 @@ class _Readers:
         if reader is None:
             images = cases.reshape(-1, *cases.shape[2:])
             return self.classifier.scores(self.observer, images).reshape(cases.shape[:2])
-        return np.stack([*map(self.classifier.scores, reader, cases.swapaxes(0, 1))], axis=1)
+        return np.stack(
+            [*map(self.classifier.scores, reader, cases.swapaxes(0, 1), strict=True)], axis=1
+        )

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
+lazy from scipy.sparse.linalg import LinearOperator, cg
 
 from mcsim.common import limits
 from mcsim.common.fields import NonNegative, Positive, Real, Spec, whole, within
@@ -80,7 +81,7 @@ class Images(Component):
     def mean_difference(self) -> np.ndarray:
         raise NotImplementedError
 
-    def for_training(self) -> "Images":
+    def for_training(self) -> Images:
         """The images that observers learn from. No test image may be among them."""
         return self
 
@@ -109,8 +110,6 @@ def solve_separable(factor: np.ndarray, noise: Any, signal: np.ndarray) -> np.nd
 
     The preconditioner is exact where the noise variance is the same in every pixel.
     """
-    from scipy.sparse.linalg import LinearOperator, cg  # slow to import
-
     values, vectors = np.linalg.eigh(factor)
     spectrum = np.outer(values, values).clip(0) + np.mean(noise)
 

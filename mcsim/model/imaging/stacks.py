@@ -115,7 +115,7 @@ class ImageStacks(Images):
     def available(self, truth: int) -> int:
         return len(self._numbers(truth))
 
-    def tests_the_same_as(self, other: "ImageStacks", truth: int) -> bool:
+    def tests_the_same_as(self, other: ImageStacks, truth: int) -> bool:
         return np.array_equal(self.held_out()._numbers(truth), other.held_out()._numbers(truth))
 
     def _with_part(self, part: Literal["training", "test"]) -> Self:

@@ -33,7 +33,7 @@ class Mean(NamedTuple):
     """[modality, modality], of their Monte Carlo errors."""
 
     @classmethod
-    def of(cls, by_study: np.ndarray) -> "Mean":
+    def of(cls, by_study: np.ndarray) -> Mean:
         return cls(by_study.mean(axis=1), np.atleast_2d(np.cov(by_study)) / by_study.shape[1])
 
 

@@ -33,7 +33,7 @@ class Truth(NamedTuple):
     shared_error: float
     """The standard error that all studies have in common."""
 
-    def padded(self, studies: slice, length: int) -> "Truth":
+    def padded(self, studies: slice, length: int) -> Truth:
         """For some studies, in a batch that has been filled up to this length."""
         wanted = self.versions[:, studies]
         return self._replace(versions=np.pad(wanted, [(0, 0), (0, length - wanted.shape[1])]))
