@@ -10,11 +10,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import scipy
 
-from mcsim.analysis.cautious import CautiousT
-from mcsim.analysis.inference import ABOVE, BELOW
-from mcsim.analysis.quantiles import clopper_pearson_low
+from mcsim.analysis.cautious import FEW_READERS, CautiousT
+from mcsim.analysis.quantiles import clopper_pearson_low, critical_value
 from mcsim.kernels.moments.score_test import Difference, limits, reaches
 
+_USUAL_READER_SD = 0.5  # of log odds
+_WIDEST_READER_SD = 2
 _LEAST_DISCORD = 1e-9
 _TINY = 1e-300
 
@@ -30,6 +31,8 @@ class Arm(NamedTuple):
     telling: Any
     """How many of those patients the figure of merit rests on."""
     case_worth: float
+    reads: Any
+    """Of those patients."""
     most_trials: Any
     """As Korn and Graubard ask, a share of calls is worth no more than so many independent ones."""
 
@@ -37,18 +40,17 @@ class Arm(NamedTuple):
     def binomial(self) -> np.ndarray:
         return self.share * (1 - self.share)
 
-    @property
-    def most_by_readers(self) -> np.ndarray:
-        """What readers add to the variance if their log odds have a standard deviation of 2."""
-        return 4 * self.binomial**2 / self.random_readers
+    def by_readers(self, sd: float) -> np.ndarray:
+        """What readers add to the variance if their log odds have this standard deviation."""
+        return (sd * self.binomial) ** 2 / self.random_readers
 
     @property
     def perfect_trials(self) -> np.ndarray:
         return self.case_worth * self.telling
 
-    def trials(self, unseen: Any, if_perfect: Any, inflation: Any = 1) -> np.ndarray:
+    def trials(self, unseen: Any, if_perfect: Any) -> np.ndarray:
         """The effective number, with `unseen` hard cases added so that perfect readers have one."""
-        variance = self.variance * inflation * (1 - 1 / self.patients)
+        variance = self.variance * (1 - 1 / self.patients)
         added = unseen / self.telling
         trials = (self.binomial + added) / (variance + added / if_perfect)
         return np.minimum(trials, self.most_trials)
@@ -70,14 +72,6 @@ class _Bounded(CautiousT):
     def _span(self) -> float:
         return self.bounds[1] - self.bounds[0]
 
-    def critical_value(self, level: Any) -> np.ndarray:
-        """Near a bound, readers cannot differ as widely as a t of one or two df allows for."""
-        most = sum(arm.most_by_readers for arm in self.arms) * self._span**2
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ceiling = self.critical_by_cases(level) * np.sqrt(1 + most / self.test_variance)
-        critical = super().critical_value(level)
-        return np.where(ceiling < critical, ceiling, critical)
-
 
 @dataclass(frozen=True)
 class KornGraubard(_Bounded):
@@ -85,24 +79,39 @@ class KornGraubard(_Bounded):
 
     test: ClassVar[str] = "korn_graubard"
 
-    def _trials(self, level: Any) -> np.ndarray:
-        with np.errstate(invalid="ignore"):  # both are infinite at the tiniest levels
-            inflation = (self.critical_value(level) / self.critical_by_cases(level)) ** 2
-        return self.arms[0].trials(0.5, self.arms[0].perfect_trials, inflation)
+    def _moderated_variance(self, level: Any) -> np.ndarray:
+        """With the panel made up to four by readers who differ as readers usually do.
 
-    def _end(self, trials: np.ndarray, level: Any, side: int) -> np.ndarray:
-        """The limit that shows the true value to lie on that side of it."""
-        share = self.arms[0].share if side == ABOVE else 1 - self.arms[0].share
-        low = clopper_pearson_low(trials * share, trials * (1 - share), level)
-        inwards = np.maximum(low * self._span - np.maximum(side * self.bias, 0), 0)
-        return self.bounds[0] + inwards if side == ABOVE else self.bounds[1] - inwards
+        The spread of two or three is so unsteady that one read would move the limits far.
+        """
+        (arm,) = self.arms
+        spread = self.spread / self._span**2
+        cases = arm.variance - spread
+        by_chance = arm.binomial / (arm.case_worth * arm.reads) - cases / arm.readers
+        usual = arm.by_readers(_USUAL_READER_SD) + np.maximum(by_chance, 0)
+        df = np.minimum(self.spread_df, arm.readers - 1)
+        added = np.maximum(FEW_READERS + 1 - arm.readers, 0)
+        inflation = (critical_value(df + added, level) / self.critical_by_cases(level)) ** 2
+        return cases + np.maximum(inflation, 1) * (added * usual + df * spread) / (df + added)
+
+    @np.errstate(invalid="ignore", over="ignore")  # critical values, at the tiniest levels
+    def _trials(self, level: Any) -> np.ndarray:
+        (arm,) = self.arms
+        variance = arm.variance * (self.critical_value(level) / self.critical_by_cases(level)) ** 2
+        is_few = self.random_readers <= FEW_READERS
+        if np.any(is_few):
+            variance = np.where(is_few, self._moderated_variance(level), variance)
+        return arm._replace(variance=variance).trials(0.5, arm.perfect_trials)
 
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         trials = self._trials(level)
-        return self._end(trials, level, ABOVE), self._end(trials, level, BELOW)
-
-    def clearance(self, null: Any, level: Any, side: int) -> np.ndarray:
-        return side * (self._end(self._trials(level), level, side) - null)
+        successes = trials * self.arms[0].share
+        failures = trials - successes
+        above_bottom = clopper_pearson_low(successes, failures, level) * self._span
+        below_top = clopper_pearson_low(failures, successes, level) * self._span
+        low = self.bounds[0] + np.maximum(above_bottom - np.maximum(self.bias, 0), 0)
+        high = self.bounds[1] - np.maximum(below_top + np.minimum(self.bias, 0), 0)
+        return low, high
 
 
 @dataclass(frozen=True)
@@ -110,6 +119,14 @@ class ScoreTest(_Bounded):
     """For a difference: each value is tested with the variance that it would give, were it true."""
 
     test: ClassVar[str] = "score"
+
+    def critical_value(self, level: Any) -> np.ndarray:
+        """Near a bound, readers cannot differ as widely as a t of one or two df allows for."""
+        most = sum(arm.by_readers(_WIDEST_READER_SD) for arm in self.arms) * self._span**2
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ceiling = self.critical_by_cases(level) * np.sqrt(1 + most / self.test_variance)
+        critical = super().critical_value(level)
+        return np.where(ceiling < critical, ceiling, critical)
 
     @cached_property
     def _correlation(self) -> np.ndarray:
@@ -149,6 +166,7 @@ class ScoreTest(_Bounded):
         low, high = self._span * limits(difference).reshape(2, *shape)
         return low, high
 
-    def clearance(self, null: Any, level: Any, side: int) -> np.ndarray:
+    def clearances(self, null: Any, level: Any) -> tuple[np.ndarray, np.ndarray]:
         difference, shape = self._difference(level, null)
-        return side * (self.estimate - null) - self._span * reaches(difference).reshape(shape)
+        reach = self._span * reaches(difference).reshape(shape)
+        return self.estimate - null - reach, null - self.estimate - reach

@@ -11,13 +11,13 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy
 
-from mcsim.analysis.inference import ABOVE, BELOW, Inference
+from mcsim.analysis.inference import Inference
 from mcsim.analysis.quantiles import critical_value
 
-_FEW_READERS = 3
+FEW_READERS = 3
 _FARTHEST = 37.0  # standard normal deviations, beyond which a tail is too small for a float
-_CUTS = np.arange(1, 33)
-_PASSES = 8
+_CUTS = np.arange(1, 65)
+_PASSES = 6
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class CautiousT(Inference):
     def critical_value(self, level: Any) -> np.ndarray:
         """Cochran and Cox's with few readers, and otherwise Satterthwaite's."""
         share = self.spread_share
-        is_few = self.random_readers <= _FEW_READERS
+        is_few = self.random_readers <= FEW_READERS
         critical = np.zeros(())
         if np.any(is_few):
             by_readers = critical_value(np.minimum(self.spread_df, self.random_readers - 1), level)
@@ -59,7 +59,7 @@ class CautiousT(Inference):
 
         def clearance(deviations: np.ndarray) -> np.ndarray:
             level = 2 * scipy.special.ndtr(-deviations)
-            return np.maximum(*(self.clearance(null, level, side) for side in (ABOVE, BELOW)))
+            return np.maximum(*self.clearances(null, level))
 
         rejecting = 0 * clearance(np.ones(1))
         step = _FARTHEST
@@ -110,6 +110,6 @@ class HillisDifference(Inference):
         return np.fmin(by_both, self.p_above(0))
 
     def margin_clearance(self, margin: float, level: float) -> np.ndarray:
-        superiority = self.clearance(0, level, ABOVE)
+        superiority = self.clearances(0, level)[0]
         by_both = np.fmin(self._cautious.margin_clearance(margin, level), superiority + margin)
         return np.fmax(by_both, superiority)

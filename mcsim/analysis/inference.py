@@ -12,8 +12,6 @@ import scipy  # which loads scipy.special on first use, so plain runs do without
 
 from mcsim.analysis.quantiles import critical_value
 
-ABOVE, BELOW = 1, -1
-
 
 @dataclass(frozen=True)
 class Inference:
@@ -70,13 +68,13 @@ class Inference:
         """The values that the test does not reject."""
         return self.hillis_interval(level)
 
-    def clearance(self, null: Any, level: Any, side: int) -> np.ndarray:
-        """Positive where the test concludes that the true value lies on that side of `null`.
+    def clearances(self, null: Any, level: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Positive where the test concludes that the true value lies above `null`; and below it.
 
-        It grows smoothly with the evidence, and is at the estimate's scale.
+        They grow smoothly with the evidence, and are at the estimate's scale.
         """
         low, high = self.interval(level)
-        return low - null if side == ABOVE else null - high
+        return low - null, null - high
 
     def p_above(self, null: float) -> np.ndarray:
         """One-sided, against a true value of `null` or less."""
@@ -91,5 +89,5 @@ class Inference:
         return self.p_above(-margin)
 
     def margin_clearance(self, margin: float, level: float) -> np.ndarray:
-        """As `clearance`, for non-inferiority."""
-        return self.clearance(-margin, level, ABOVE)
+        """As the first of `clearances`, for non-inferiority."""
+        return self.clearances(-margin, level)[0]

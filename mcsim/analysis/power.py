@@ -5,13 +5,14 @@ and go through the very test that a real study would. docs/planning.md describes
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
 from mcsim.analysis.estimands.base import Estimand
-from mcsim.analysis.inference import ABOVE, BELOW, Inference
+from mcsim.analysis.inference import Inference
 from mcsim.analysis.tests import Sample, fewest_patients, suited_test, suits_hillis
 
 _POINTS = 101
@@ -70,8 +71,8 @@ class Outlook(NamedTuple):
         """Of the two-sided test."""
 
         def chance(test: Inference) -> np.ndarray:
-            above = _chance(test.clearance(null, level, ABOVE))
-            return above + _chance(test.clearance(null, level, BELOW))
+            above, below = test.clearances(null, level)
+            return _chance(above) + _chance(below)
 
         return self._each(_STEPS[:, None], chance)
 
@@ -148,7 +149,7 @@ class Outlook(NamedTuple):
     def _estimated(self, estimate: Any, of: Variance, growths: Any, noise: int) -> Inference:
         """With one of two independent draws of each mean square."""
         readers, interaction, cases = (part * own for part, own in zip(of, growths, strict=False))
-        spread_noise = scipy.special.chdtri(self.spread_df, _SPREAD[noise]) / self.spread_df
+        spread_noise = np.array([_spread_noise(df)[noise] for df in self.spread_df.flat])[:, None]
         cases_noise = _chi_square(self._patients - 1, _CASES[noise])
         # The covariance over cases is a mean square less the interaction's, which is steadier.
         cases = (cases + interaction) * cases_noise - interaction
@@ -166,6 +167,11 @@ def _selected(value: Any, chosen: np.ndarray) -> Any:
     if isinstance(value, dict):
         return {key: _selected(own, chosen) for key, own in value.items()}
     return np.broadcast_to(value, chosen.shape)[chosen][:, None, None]
+
+
+@lru_cache(maxsize=256)
+def _spread_noise(df: float) -> np.ndarray:
+    return scipy.special.chdtri(df, _SPREAD) / df
 
 
 def _chi_square(df: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
@@ -224,17 +230,18 @@ def _growths(modality: Modality, estimate: np.ndarray, patients: np.ndarray) -> 
     of_one_read = (variance.cases + variance.interaction * modality.sample.readers) * patients
     of_one = np.array([0 * binomial, of_one_read, variance.cases * patients])
     powers = 2 * binomial / (binomial + of_one.clip(0, binomial))
-    return (estimate * (1 - estimate) / binomial) ** powers
+    return np.exp(powers * np.log(estimate * (1 - estimate) / binomial + _TINY))
 
 
 def _chance(clearance: np.ndarray) -> np.ndarray:
-    """That clearance[..., step, point] is positive. Where there is no test, nothing is shown."""
-    clearance = np.nan_to_num(clearance, nan=-1)
-    before, after = clearance[..., :-1, :], clearance[..., 1:, :]
-    start, stop = _STEPS[:-1, None], _STEPS[1:, None]
-    crosses = (before > 0) != (after > 0)
-    edge = start + (stop - start) * np.divide(before, before - after, 0 * before, where=crosses)
-    below_edge = scipy.special.ndtr(edge)
-    first_part = (below_edge - scipy.special.ndtr(start)) * (before > 0)
-    last_part = (scipy.special.ndtr(stop) - below_edge) * (after > 0)
-    return (first_part + last_part).sum(axis=-2).mean(axis=-1)
+    """That clearance[study, step, point] is positive. Where there is no test, nothing is shown."""
+    clearance = np.where(np.isnan(clearance), -1, clearance)
+    is_shown = clearance > 0
+    in_steps = np.diff(scipy.special.ndtr(_STEPS)) @ is_shown[:, :-1]
+    study, step, point = np.nonzero(is_shown[:, :-1] != is_shown[:, 1:])
+    before = clearance[study, step, point]
+    after = clearance[study, step + 1, point]
+    edge = _STEPS[step] + np.diff(_STEPS)[step] * before / (before - after)
+    beyond_edge = scipy.special.ndtr(_STEPS[step + 1]) - scipy.special.ndtr(edge)
+    changes = np.bincount(study, np.where(after > 0, beyond_edge, -beyond_edge), len(clearance))
+    return (in_steps.sum(axis=-1) + changes) / _POINTS

@@ -14,20 +14,21 @@ _LEAST_LOG = -600.0  # below which a quantile is too small for a float
 
 
 @lru_cache(maxsize=16)
-def _log_critical_values(level: float) -> np.ndarray:
+def _log_critical_values(level: float) -> tuple[np.ndarray, np.ndarray]:
+    """At each of _INVERSE_DF, and the step from each to the next."""
     with np.errstate(divide="ignore"):
-        return np.log(-scipy.special.stdtrit(1 / _INVERSE_DF, level / 2))
+        logs = np.log(-scipy.special.stdtrit(1 / _INVERSE_DF, level / 2))
+    return logs, np.diff(logs, append=logs[-1])
 
 
 def critical_value(df: Any, level: Any) -> np.ndarray:
     """Of a two-sided t test. The table is right to seven digits."""
     if np.size(df) < _FEW or np.ndim(level) or np.any(df < 1):
         return -scipy.special.stdtrit(df, level / 2)
-    place = np.nan_to_num((len(_INVERSE_DF) - 1) / df)
-    below = np.minimum(place.astype(int), len(_INVERSE_DF) - 2)
-    low = _log_critical_values(level)[below]
-    high = _log_critical_values(level)[below + 1]
-    return np.where(np.isnan(df), np.nan, np.exp(low + (place - below) * (high - low)))
+    logs, slopes = _log_critical_values(level)
+    place = (len(_INVERSE_DF) - 1) / df
+    below = np.fmax(place, 0).astype(int)
+    return np.exp(logs.take(below) + (place - below) * slopes.take(below))
 
 
 def _normal_part(a: Any, b: Any, level: float) -> np.ndarray:

@@ -86,6 +86,7 @@ def fewest_patients(samples: Sequence[Sample], estimand: Estimand) -> Any:
 def _arm(modality: Inference, sample: Sample, estimand: Estimand) -> Arm:
     low, high = estimand.bounds
     telling = [sample.patients[t] * estimand.telling_shares[t] for t in estimand.truths]
+    reads = [sample.reads[t] * estimand.telling_shares[t] for t in estimand.truths]
     return Arm(
         share=np.clip((modality.estimate - low) / (high - low), 0, 1),
         variance=modality.test_variance / (high - low) ** 2,
@@ -94,5 +95,6 @@ def _arm(modality: Inference, sample: Sample, estimand: Estimand) -> Arm:
         patients=fewest_patients([sample], estimand),
         telling=reduce(np.minimum, telling),
         case_worth=estimand.case_worth,
-        most_trials=sample.reads[estimand.truths[0]] if len(estimand.truths) == 1 else np.inf,
+        reads=reduce(np.minimum, reads),
+        most_trials=reads[0] if len(reads) == 1 else np.inf,
     )

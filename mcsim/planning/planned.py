@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.analysis.expected import Sizes, outlook, variance_weights
+from mcsim.analysis.expected import Sizes, outlook
 from mcsim.analysis.power import Outlook, Variance
 from mcsim.common import limits
 from mcsim.data.design import Design, present_cases
 from mcsim.planning.basis import Basis, Endpoint, estimand_of
-from mcsim.planning.weights import TEN_OF_TERM, by_cases, fixed_pairs, unit_weights
+from mcsim.planning.search import first_enough
+from mcsim.planning.weights import by_cases, part_weights
 from mcsim.theory.expansion import pair_factors, weights
 
-_SEARCHED = np.unique(np.geomspace(2, limits.CASES, 34).astype(int))
+_SCANNED = np.array([60, 150, 400, 1000, 3000, 10_000, limits.CASES])
 _NEXT_TO_NOTHING = 1e-30
 _LEAST_MISTAKES = 1  # that a reader expects to make in the better modality
-_FOR_PAIRS = np.isin(TEN_OF_TERM, [2, 6, 9])  # the terms that shrink with both truths
 
 
 @dataclass(frozen=True)
@@ -79,23 +79,20 @@ class Planned:
         sizes = zip(self.split(total), self.basis.cases_a_patient, strict=True)
         return [np.maximum(cases / size, 1) for cases, size in sizes]
 
+    def _weights(self, n_readers: int) -> np.ndarray:
+        basis = self.basis
+        study = self.design, basis.modalities, n_readers, basis.readings, basis.per_patient
+        return part_weights(
+            *study, self.fixed_readers, counts_pairs_twice=self.method != "unbiased"
+        )
+
     def _variance(
         self, endpoint: Endpoint, contrast: np.ndarray, n_readers: Any, total: Any
     ) -> Variance:
-        basis = self.basis
         terms = np.nan_to_num(endpoint.planned.terms)
-        # DeLong's covariances and the jackknife's count the terms for pairs of cases twice.
-        is_twice = _FOR_PAIRS[: terms.shape[-1]] & (self.method != "unbiased")
-        fixed = fixed_pairs(basis.modalities, self.design.algorithm, self.fixed_readers)
-        by_readers = []
-        for count in np.ravel(n_readers).tolist():
-            own = unit_weights(
-                self.design, basis.modalities, count, basis.readings, basis.per_patient
-            )
-            readers, interaction, cases, _ = variance_weights(own, fixed)
-            parts = np.array([readers, interaction, cases * (1 + is_twice), -cases * is_twice])
-            by_readers.append(pair_factors(contrast) @ (parts * terms))
-        coefficients = np.stack(by_readers, axis=1).reshape(4, *np.shape(n_readers), -1)
+        by_readers = np.array([*map(self._weights, np.ravel(n_readers).tolist())])
+        coefficients = pair_factors(contrast) @ (by_readers.swapaxes(0, 1) * terms)
+        coefficients = coefficients.reshape(4, *np.shape(n_readers), -1)
         n0, n1 = self._units(total)
         return Variance(*(coefficients * by_cases(n0, n1, terms.shape[-1])).sum(axis=-1)).possible()
 
@@ -178,32 +175,26 @@ class Planned:
         return -self.width(n_readers, total) if self.for_width else self.power(n_readers, total)
 
     @property
-    def searched(self) -> np.ndarray:
+    def _scanned(self) -> np.ndarray:
         least = sum(self.least_sizes[1:])
-        return np.append(least, _SEARCHED[least < _SEARCHED])
+        return np.append(least, _SCANNED[least < _SCANNED])
 
     def best(self, readers: np.ndarray) -> np.ndarray:
         """For each number of readers, the highest `merit` of any number of cases."""
-        return self.merit(readers[:, None], self.searched).max(axis=1)
+        return self.merit(readers[:, None], self._scanned).max(axis=1)
 
     def fewest_cases(self, readers: np.ndarray, target: Any = None) -> np.ndarray:
-        """For each number of readers, and perhaps its own target; NaN if no total is enough.
+        """For each number of readers, and perhaps its own target; NaN if no total is enough."""
+        targets = np.broadcast_to(self.target if target is None else target, len(readers))
 
-        Power can fall again as cases take degrees of freedom away, so scan before halving.
-        """
-        target = self.target if target is None else np.reshape(target, (-1, 1))
-        goal = -target if self.for_width else target
-        column = readers[:, None]
-        enough = self.merit(column, np.tile(self.searched, (len(readers), 1))) >= goal
-        first = enough.argmax(axis=1, keepdims=True)
-        short = self.searched[(first - 1).clip(0)]
-        needed = self.searched[first]
-        while (needed - short > 1).any():
-            middle = (short + needed + 1) // 2
-            is_enough = self.merit(column, middle) >= goal
-            short = np.where(is_enough, short, middle)
-            needed = np.where(is_enough, middle, needed)
-        return np.where(enough.any(axis=1), needed[:, 0], np.nan)
+        def surplus(rows: np.ndarray, totals: np.ndarray) -> np.ndarray:
+            option = self
+            if np.ndim(self.prevalence):
+                option = replace(self, prevalence=self.prevalence[rows])
+            merit = option.merit(readers[rows, None], totals[:, None])[:, 0]
+            return merit + targets[rows] if self.for_width else merit - targets[rows]
+
+        return first_enough(surplus, self._scanned, len(readers))
 
     def with_groups(self, groups: int) -> Planned:
         return replace(self, design=self.design.model_copy(update={"groups": groups}))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mcsim.analysis.expected import variance_weights
 from mcsim.data.design import Cell, Design
 from mcsim.theory import expansion
 
@@ -40,6 +41,27 @@ def unit_weights(
         spans = design.spans(Cell(n_readers, cases, cases, k), names)
         weights = expansion.design_weights(spans, k, per_patient)[a, b]
     return weights / by_cases(cases, cases, weights.shape[-1])
+
+
+@lru_cache(maxsize=1024)
+def part_weights(
+    design: Design,
+    names: tuple[str, ...],
+    n_readers: int,
+    k: int,
+    per_patient: int,
+    fixed_readers: bool,
+    counts_pairs_twice: bool,
+) -> np.ndarray:
+    """[part of a `Variance`, pair of modalities, term]: `unit_weights`, as a test divides them.
+
+    DeLong's covariances and the jackknife's count the terms for pairs of cases twice.
+    """
+    whole = unit_weights(design, names, n_readers, k, per_patient)
+    parts = variance_weights(whole, fixed_pairs(names, design.algorithm, fixed_readers))
+    is_twice = (_BY_ABSENT & _BY_PRESENT)[: whole.shape[-1]] & counts_pairs_twice
+    excess = parts.cases * is_twice
+    return np.array([parts.readers, parts.interaction, parts.cases + excess, -excess])
 
 
 def by_cases(n0: Any, n1: Any, terms: int) -> np.ndarray:

@@ -115,10 +115,10 @@ def _pair_moments(terms: np.ndarray) -> np.ndarray:
     """[relation, pattern]: the covariances of two comparisons that give these 25 terms."""
     shape = _COMMON.shape[:2]
     units = np.eye(math.prod(shape)).reshape(-1, *shape)
-    units = np.delete(units, [0, 2 * shape[1]], axis=0)  # the first is 0, the other as afresh
-    moments = np.tensordot(np.linalg.solve(np.array([*map(_terms, units)]).T, terms), units, 1)
-    moments[2, 0] = moments[1, 0]
-    return moments
+    # With no case in common, two readers do not covary, and a second reading is like the first.
+    units[:, 2, 0] = units[:, 1, 0]
+    units = np.delete(units, [0, 2 * shape[1]], axis=0)
+    return np.tensordot(np.linalg.solve(np.array([*map(_terms, units)]).T, terms), units, 1)
 
 
 def at_other_means(moments: Moments, means: np.ndarray) -> Moments:

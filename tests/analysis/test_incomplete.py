@@ -161,9 +161,8 @@ def test_negating_the_scores_changes_no_variance_coefficient_or_test(table, fixe
 def test_a_sizing_is_unchanged_by_negating_shuffling_and_renaming(design):
     table = as_table(simulated(reads(design), 1), 0)
     changed = table.assign(score=-3 * table.score, case=99 - table.case, reader=9 - table.reader)
-    first, second = (
-        mcsim.size(t, effect=0.1) for t in (table, changed.sample(frac=1, random_state=1))
-    )
+    first = mcsim.size(table, effect=0.1)
+    second = mcsim.size(changed.sample(frac=1, random_state=1), effect=0.1, reverse="all")
     assert second.power.values == pytest.approx(first.power.values)
     for name in ("cases_needed", "cases_needed_low", "cases_needed_high"):
         assert second[name].equals(first[name])

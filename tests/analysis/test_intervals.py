@@ -117,7 +117,8 @@ def test_delong_with_patients_is_obuchowskis_estimator():
 def simulated(readers, cases, separations, reader_sd=0.15, studies=4096):
     """A batch whose scores vary by 1 within a reader and truth."""
     rng = np.random.default_rng(3)
-    scores = 0.6 * rng.normal(size=(1, 1, 2, cases, studies))
+    scores = 0.48 * rng.normal(size=(1, 1, 2, cases, studies))
+    scores = scores + 0.36 * rng.normal(size=(2, 1, 2, cases, studies))
     scores = scores + 0.8 * rng.normal(size=(2, readers, 2, cases, studies))
     scores += reader_sd * rng.normal(size=(2, readers, 2, 1, studies))
     scores[:, :, 1] += np.reshape(separations, (2, 1, 1, 1))
@@ -132,7 +133,7 @@ def exceeds(events, limit):
 
 
 @pytest.mark.parametrize(
-    ("readers", "cases", "fixed", "reader_sd"), [(2, 100, (), 0.3), (5, 8, (0, 1), 0)]
+    ("readers", "cases", "fixed", "reader_sd"), [(2, 100, (), 0.2), (5, 8, (0, 1), 0)]
 )
 def test_few_readers_or_cases_keep_the_level_that_hillis_loses(readers, cases, fixed, reader_sd):
     batch = simulated(readers, cases, [0.7, 0.7], reader_sd)
@@ -145,7 +146,7 @@ def test_few_readers_or_cases_keep_the_level_that_hillis_loses(readers, cases, f
 @pytest.mark.parametrize("estimand", [Auc(), Sensitivity(threshold=0)], ids=["auc", "rate"])
 def test_a_margin_holds_its_level_at_high_accuracy(estimand):
     scale = np.sqrt((1 + 0.15**2) * len(estimand.truths))
-    batch = simulated(8, 30, scale * stats.norm.ppf([0.93, 0.98]))
+    batch = simulated(8, 20, scale * stats.norm.ppf([0.93, 0.98]))
     found = METHODS["unbiased"](Estimates(batch, estimand), DIFFERENCE, ())
     assert not exceeds(found.margin_interval(0.05)[0] > -0.05, 0.035)
     assert exceeds(found.hillis_interval(0.05)[0] > -0.05, 0.035)
@@ -201,7 +202,7 @@ def test_every_p_agrees_with_its_interval(seed, estimand, panel, cases, separati
         low, high = found.interval(level)
         assert low <= found.estimate <= high and low < high
         for end in (low.item(), high.item()):
-            if end not in (*estimand.bounds, -1):
+            if abs(end) not in estimand.bounds:
                 assert found.p_value(end) == pytest.approx(level, rel=1e-4)
     low, high = found.margin_interval(level)
     assert (found.p_value(0) < level) == (low > 0 or high < 0)

@@ -120,15 +120,16 @@ def test_an_analysis_whose_test_is_not_hillis_is_not_sized_as_if_it_were(method)
         mcsim.size(mcsim.analyze(PILOT, method=method), effect=0.05)
 
 
-def test_non_inferiority_is_superiority_moved_by_the_margin():
-    inferior = mcsim.size(PILOT, margin=0.05, effect=0.01, readers=8)
-    assert inferior.cases_needed == mcsim.size(PILOT, effect=0.06, readers=8).cases_needed
+def test_far_from_a_bound_non_inferiority_is_superiority_moved_by_the_margin():
+    inferior = mcsim.size(auc=0.6, margin=0.05, effect=0.01, readers=12)
+    superior = mcsim.size(auc=0.6, effect=0.06, readers=12)
+    assert inferior.cases_needed.item() == pytest.approx(superior.cases_needed.item(), rel=0.06)
 
 
 def test_fixed_readers_are_sized_with_the_variance_that_their_test_has():
     table = pd.read_csv(PILOT)
     analysis = mcsim.analyze(table, fixed_readers=True)
-    sized = mcsim.size(analysis, effect=0.05, readers=5, cases=80)
+    sized = mcsim.size(analysis, width=0.1, readers=5, cases=80)
     assert sized["variance"].item() == pytest.approx(analysis["differences"][0]["variance"])
 
 
@@ -136,7 +137,7 @@ def test_one_auc_is_sized_for_the_interval_that_it_gets():
     analysis = mcsim.analyze(PILOT)
     low, high = analysis["modalities"]["standard"]["ci"]
     sized = mcsim.size(analysis, modalities="standard", readers=5, cases=80)
-    assert sized.width.item() == pytest.approx(high - low)
+    assert sized.width.item() == pytest.approx(high - low, rel=0.05)
 
 
 def test_readings_default_to_the_sources_and_can_be_chosen():

@@ -68,7 +68,7 @@ def test_perfect_readers_get_a_real_interval():
 def test_identical_modalities(pilot):
     one = pilot[pilot.modality == "new"]
     (found,) = mcsim.analyze(pd.concat([one, one.assign(modality="copy")]))["differences"]
-    assert (found["estimate"], found["variance"], found["p_value"]) == (0, 0, None)
+    assert (found["estimate"], found["variance"], found["p_value"]) == (0, 0, 1)
     assert found["alpha"] == [0] * 7
 
 

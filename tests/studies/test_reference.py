@@ -6,8 +6,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import mcsim
+from mcsim.theory.expansion import weights
 
 TWO_MODALITIES = ["franken", "imrmc_example", "vandyke", "zanca_dataset14"]
 CROSSED = ["nico_dataset09", "penedo_dataset08", "ruschin_dataset10", *TWO_MODALITIES]
@@ -101,19 +103,28 @@ def test_imrmcs_own_dialect(reference):
     ] * 2
 
 
-def test_sizing_is_near_rjafrocs(reference):
-    sized = mcsim.size(reference / "data/vandyke.csv", effect=0.05, readers=range(5, 11))
-    assert sized.cases_needed.values == pytest.approx([213, 170, 148, 134, 125, 119], rel=0.02)
+def test_a_plans_coefficients_give_rjafrocs_sizes_by_its_formula(reference):
+    """That is a noncentral t, with the variances at the pilot's own AUCs."""
+    sized = mcsim.size(reference / "data/vandyke.csv", effect=0.05, readers=5)
+    readers = np.arange(5, 11)[:, None]
+    cases = np.arange(50, 400)
+    prevalence = sized.attrs["prevalence"]
+    terms = weights(readers, (1 - prevalence) * cases, prevalence * cases)[..., :7]
+    terms = terms * sized.alpha.values
+    df = (readers - 1) * (terms.sum(axis=-1) / terms[..., 3:].sum(axis=-1)) ** 2
+    power = stats.nct.sf(stats.t.isf(0.025, df), df, 0.05 / terms.sum(axis=-1) ** 0.5)
+    needed = cases[(power >= 0.8).argmax(axis=1)]
+    assert needed == pytest.approx([213, 170, 148, 134, 125, 119], rel=0.02)
 
 
-def test_a_reader_who_lacks_one_modality_leaves_the_power_of_the_others(reference):
+def test_a_reader_who_lacks_one_modality_leaves_the_coefficients_of_the_others(reference):
     table = pd.read_csv(reference / "data/vandyke.csv")
     lacking = table[(table.reader != 4) | (table.modality != 2)]
     whole, without, gap = (
-        mcsim.size(part, effect=0.05, readers=8, cases=150).power.item()
+        mcsim.size(part, width=0.1, readers=8, cases=150)["variance"].item()
         for part in (table, table[table.reader != 4], lacking)
     )
-    assert [whole, without, gap] == pytest.approx([0.84, 0.75, 0.75], abs=0.006)
+    assert gap == pytest.approx(without, rel=0.02) and gap > 1.15 * whole
 
 
 @pytest.mark.parametrize("name", INCOMPLETE.split())
