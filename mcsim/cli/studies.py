@@ -36,9 +36,9 @@ table_options = _options(
         metavar="ROLE=NAME",
         callback=lambda context, option, values: pairs("--column", values),
         help="The column that holds the reader, modality, case, truth, score, reading or patient. "
-        "With no NAME, none does.",
+        "With no NAME, none does, and cases are numbered by their rows.",
     ),
-    click.option("--sheet", help="The sheet of a workbook."),
+    click.option("--sheet", multiple=True, help="A sheet of a workbook to read."),
     click.option("--encoding", help="That of a text file.  [default: UTF-8]"),
     click.option(
         "--each",
@@ -57,6 +57,12 @@ table_options = _options(
     ),
     click.option(
         "--levels", metavar="A,B,C", callback=comma_list, help="Ratings in words, lowest first."
+    ),
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="WORD",
+        help="A word that means a missing score or truth. With '', blanks are vouched for.",
     ),
     click.option(
         "--reverse",

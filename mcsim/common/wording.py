@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 _MOST_DIGITS = 8
+_MOST_NAMED = 6
 
 
 def counted(count: int, thing: str) -> str:
@@ -31,3 +32,10 @@ def joined(names: Sequence[str], conjunction: str = "and") -> str:
     if len(names) == 1:
         return names[0]
     return f"{', '.join(names[:-1])} {conjunction} {names[-1]}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """As `joined`, but a long list is cut short."""
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1:,} more"
+    return joined(names)

@@ -7,6 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+UNSAVED = "#UNSAVED!"
+"""Stands for a formula that was saved without its value."""
+SPREADSHEET_ERROR = re.compile(
+    r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC|UNSAVED)!)|Err:\d+"
+)
+
 
 class Labels(NamedTuple):
     """Identifiers as text: `names[codes[row]]`."""
@@ -34,6 +40,11 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, float | np.floating) and cell.is_integer():
         return str(int(cell))
     return "" if pd.isna(cell) else str(cell)
+
+
+def is_number(cell: Any) -> bool:
+    """Whether it begins as one does."""
+    return cell_text(cell).lstrip("+-.")[:1].isdigit()
 
 
 def labels(column: pd.Series) -> Labels:

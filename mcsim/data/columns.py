@@ -1,5 +1,6 @@
 """Which column of a table plays which role."""
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 
@@ -24,6 +25,10 @@ def plain_name(name: object) -> str:
     return re.sub(r"(?<=.)(id|no|nr|number)$", "", re.sub(r"[\W_]", "", str(name).casefold()))
 
 
+def names_role(name: object, role: str) -> bool:
+    return plain_name(name) in (role, *_SYNONYMS[role])
+
+
 def role_of(column: str, role: str) -> str:
     """For a message: the setting that gives a column its role."""
     return keyword("columns", {role: column})
@@ -38,13 +43,22 @@ class Columns:
         needed: Sequence[str] = _USUAL,
         wide: Sequence[str] = (),
     ) -> None:
-        self.needed, self.wide, given = needed, wide, dict(mapping or {})
+        self.wide = wide
+        given = dict(mapping or {})
         if unknown := [role for role in given if role not in _SYNONYMS]:
             hint = suggestion(unknown[0], _SYNONYMS)
             raise InputError(f"{keyword('columns')}: '{unknown[0]}' is no role; {hint}")
         self.absent = {role for role, name in given.items() if name in ("", None)}
         """Roles that the user says no column plays."""
         self.mapping = {role: name for role, name in given.items() if role not in self.absent}
+        self.needed = [role for role in needed if role not in self.absent]
+        for first, second in itertools.combinations(self.mapping, 2):
+            names = {str(self.mapping[role]).strip().casefold() for role in (first, second)}
+            if len(names) == 1 and {first, second} != {"case", "patient"}:
+                raise InputError(
+                    f"{keyword('columns')}: '{self.mapping[first]}' cannot be both the {first} and "
+                    f"the {second}"
+                )
 
     def candidates(self, header: Sequence[object]) -> dict[str, list[int]]:
         """The positions that could be each role: a mapped name, else its own, else a synonym."""

@@ -7,19 +7,23 @@ import numpy as np
 import pandas as pd
 
 from mcsim.common import limits
-from mcsim.common.wording import were
-from mcsim.data.arms import refuse_arms_as_readings, refuse_hidden_arms
 from mcsim.data.cells import Labels, first_row
+from mcsim.data.hidden_roles import (
+    refuse_arms_as_readings,
+    refuse_hidden_arms,
+    refuse_hidden_patients,
+)
 from mcsim.data.lookalikes import refuse_lookalike_patients, refuse_lookalikes
 from mcsim.data.options import TableOptions
 from mcsim.data.reads import Reads
 from mcsim.data.reversal import with_reversed
-from mcsim.data.scales import Scores, parsed_apart, parsed_scores
+from mcsim.data.scales import Scores, parsed_apart, parsed_scores, refuse_blanks_as_answers
 from mcsim.data.sources import read_table
 from mcsim.data.study import Study
 from mcsim.data.subgroups import Subgroup, subgroups
-from mcsim.data.table import Table
 from mcsim.errors import InputError, keyword, suggestion
+
+_TOO_MANY_FOR_LUCK = 20  # reads
 
 
 class Loaded(NamedTuple):
@@ -30,18 +34,20 @@ class Loaded(NamedTuple):
 def load_study(
     data: Any, options: TableOptions, algorithm: str | None = None, by: Sequence[str] = ()
 ) -> Loaded:
-    table, checksums = read_table(data, options)
-    reads = Reads(table, options.positive)
+    table, checksums = read_table(data, options, by)
+    reads = Reads(table, options)
     reads.refuse_shortfall()
     refuse_lookalikes(reads)
     refuse_arms_as_readings(reads)
+    refuse_hidden_patients(reads)
     if "patient" in reads.ids:
         refuse_lookalike_patients(reads)
     patient = reads.patients()
     parsed = _scores(reads, options, algorithm)
     is_missing = np.isnan(parsed.values)
-    notes = _notes(reads, options, is_missing)
-    reads.keep(~is_missing)
+    if not options.missing:
+        refuse_blanks_as_answers(reads, parsed.values)
+    reads.drop_unscored(is_missing)
     scores = parsed.values[~is_missing]
 
     modality, reader, algorithms = _arms(reads, algorithm)
@@ -55,6 +61,7 @@ def load_study(
     case, truth = np.argsort(order)[reads.ids["case"].codes], reads.truth[order]
     reads.refuse_repeats(row * len(truth) + case)
     refuse_hidden_arms(reads, scores)
+    _refuse_truth_as_reader(reads, scores, algorithm)
     _refuse_excess(table.name, len(modality.names), len(keys), len(truth))
     matrix = np.full((len(keys), len(truth)), np.nan)
     matrix[row, case] = scores
@@ -71,12 +78,14 @@ def load_study(
         truth=truth,
         patient=patient[order],
         algorithms=algorithms,
-        notes=notes,
+        notes=[*reads.account.told(), *_recodings(reads, options, parsed)],
+        account=reads.account,
+        is_percent=parsed.is_percent,
         levels=parsed.levels,
         is_calls=parsed.is_calls,
         checksums=checksums,
         unworded=parsed.unworded,
-        passed_over=_passed_over(table, by),
+        passed_over=_passed_over(reads, by),
     )
     if options.reverse:
         study = with_reversed(study, options.reverse)
@@ -109,34 +118,41 @@ def _arms(reads: Reads, algorithm: str | None) -> tuple[Labels, Labels, frozense
     return modality, reader, frozenset(np.flatnonzero(is_algorithm).tolist())
 
 
-def _passed_over(table: Table, by: Sequence[str]) -> list[str]:
+def _passed_over(reads: Reads, by: Sequence[str]) -> list[str]:
+    used = {column.strip().casefold() for column in by}
+    unused = [name for name in reads.table.unused if name.casefold() not in used]
+    if not unused:
+        return reads.passed_over
+    return [f"Columns that were not used: {', '.join(unused)}.", *reads.passed_over]
+
+
+def _recodings(reads: Reads, options: TableOptions, parsed: Scores) -> list[str]:
     notes = []
-    used = {column.casefold() for column in by}
-    if unused := [name for name in table.unused if name.casefold() not in used]:
-        notes.append(f"Columns that were not used: {', '.join(unused)}.")
-    if table.unused_sheets:
-        notes.append(f"Sheets that hold no reads: {', '.join(table.unused_sheets)}.")
+    absent = sorted(word for word, truth in reads.truth_words.items() if not truth)
+    if options.positive and len(absent) > 1:
+        notes.append(f"Truths that were taken as signal absent: {', '.join(absent[:20])}.")
+    if parsed.is_percent:
+        notes.append("Scores were read as the percentages that they show, so 60% is 60.")
+    if reads.table.findings:
+        notes.append(f"Each {reads.table.findings} of a case was taken as a case of one patient.")
     return notes
 
 
-def _notes(reads: Reads, options: TableOptions, is_missing: np.ndarray) -> list[str]:
-    def scored(role: str) -> int:
-        return len(pd.unique(reads.ids[role].codes[~is_missing]))
-
-    notes = []
-    if is_missing.any():
-        notes.append(f"{were(int(is_missing.sum()), 'blank or NA score')} left out as missing.")
-    unscored = {
-        "case": int(np.sum(reads.truth >= 0)) - scored("case") + reads.table.unread_cases,
-        "reader": len(pd.unique(reads.ids["reader"].codes)) - scored("reader"),
-    }
-    for thing, count in unscored.items():
-        if count:
-            notes.append(f"{were(count, thing)} left out for having no score.")
-    present = [label.casefold() for label in options.positive or ()]
-    if len(absent := [word for word in reads.truth_words if word.casefold() not in present]) > 1:
-        notes.append(f"Truths that were taken as signal absent: {', '.join(sorted(absent)[:20])}.")
-    return notes
+def _refuse_truth_as_reader(reads: Reads, scores: np.ndarray, algorithm: str | None) -> None:
+    """One "reader" writes the truth itself as 0 and 1, where the others use another scale."""
+    reader = reads.ids["reader"]
+    if np.isin(scores, (0, 1)).all():
+        return
+    is_wrong = scores != reads.truth[reads.ids["case"].codes]
+    is_truth = np.bincount(reader.codes, is_wrong) == 0
+    is_truth &= np.bincount(reader.codes) >= _TOO_MANY_FOR_LUCK
+    row = first_row(is_truth[reader.codes])
+    if row is not None and reader.at(row) != algorithm and np.ptp(scores[is_truth[reader.codes]]):
+        raise reads.fault(
+            row,
+            f"the scores of reader '{reader.at(row)}' are just the truth, as 0 and 1. If that is "
+            "the reference standard, call it 'truth' or remove it",
+        )
 
 
 def _with_algorithm(modality: Labels, reader: Labels, algorithm: str, source: str) -> Labels:

@@ -22,7 +22,7 @@ class TableOptions(Spec):
     """`mcsim.analyze` explains each."""
 
     columns: dict[str, Any] | None = None
-    sheet: str | None = None
+    sheet: _Words | None = None
     encoding: str = UTF_8
     each: Literal["reader", "modality"] | None = None
     scores: _Words | None = None
@@ -30,3 +30,4 @@ class TableOptions(Spec):
     positive: _Words | None = None
     levels: _Words | None = None
     reverse: _Words | None = None
+    missing: _Words | None = None

@@ -1,19 +1,22 @@
 """From a file a reader, a sheet a modality or a column a reader to one row a read."""
 
+import difflib
+import re
 from dataclasses import replace
 
 import pandas as pd
 
-from mcsim.data.cells import labels
+from mcsim.data.cells import is_number, labels
 from mcsim.data.columns import role_of
 from mcsim.data.diagnosis import lacking
 from mcsim.data.options import TableOptions
-from mcsim.data.reads import TRUTH_READERS, states_truth
+from mcsim.data.reads import is_truth_reader, states_truth
 from mcsim.data.table import Table
 from mcsim.errors import InputError, again_with, keyword, suggestion
 
 Files = dict[str, dict[str, Table]]
 """Tables by the names of their files, and then of their sheets."""
+_COPY = re.compile(r"^copy of |[-_ ]*(\(\d+\)|[-_ (](old|copy|backup|bak)\)?)$", re.IGNORECASE)
 
 
 def _roles(files: Files, options: TableOptions) -> dict[str, str]:
@@ -58,20 +61,50 @@ def _refuse_lacking_scores(tables: list[Table], options: TableOptions) -> None:
             raise InputError(f"{place}: there is no column '{name}'; {suggestion(name, names)}")
     for table in tables:
         if options.scores and not table.wide:
-            raise lacking(table, "score", options.scores[0])
+            raise lacking(table, ["score"], {"score": options.scores[0]})
+        for name in (name for name in options.scores or () if name not in table.wide):
+            elsewhere = {own for other in tables if name in other.wide for own in other.header[1]}
+            new = [own for own in table.unused if own not in elsewhere]
+            alike = difflib.get_close_matches(name, new)
+            if alike or (alike := [own for own in new if _is_of_numbers(table.unused[own])]):
+                raise InputError(
+                    f"{table.header[0]}: has no column '{name}' as the others do, but has "
+                    f"'{alike[0]}'. If they are one, write them alike; if they are two, list both "
+                    f"under {keyword('scores')}; if it holds no scores, remove it"
+                )
 
 
-def _checked(table: Table, options: TableOptions, has_sheets: bool) -> Table:
+def _is_of_numbers(column: pd.Series) -> bool:
+    return bool(column.map(is_number).mean() > 0.5)
+
+
+def _checked(table: Table, options: TableOptions, has_truths: bool, has_sheets: bool) -> Table:
     mapped = {role: name for role, name in (options.columns or {}).items() if name}
-    for role in ("case", "score", "reader", *mapped):
-        is_in_key = options.truth is not None and role in ("truth", "patient")
-        if role not in table.cells and not is_in_key:
-            raise lacking(table, role, str(mapped.get(role, role)), has_sheets)
-    if "truth" in table.cells or table.truth_in_rows:
-        return table
-    if states_truth(labels(table.cells["reader"])).any():
-        return replace(table, truth_in_rows=True)
+    if "reader" in table.cells and "truth" not in table.cells:
+        table = replace(table, truth_in_rows=table.truth_in_rows or _has_truth_rows(table))
+    needed = ["case", "score", "reader", *mapped]
+    if options.truth is not None:
+        needed = [role for role in needed if role not in ("truth", "patient")]
+    elif not (has_truths or table.truth_in_rows):
+        needed.append("truth")
+    if lacks := [role for role in dict.fromkeys(needed) if role not in table.cells]:
+        raise lacking(table, lacks, mapped, has_sheets)
     return table
+
+
+def _has_truth_rows(table: Table) -> bool:
+    return "reader" in table.cells and bool(states_truth(labels(table.cells["reader"])).any())
+
+
+def _refuse_copies(source: str, names: list[str], role: str) -> None:
+    """Of files or sheets, such as "Ana" and "Ana (2)"."""
+    for name in names:
+        original = _COPY.sub("", name)
+        if original != name and original in names:
+            raise InputError(
+                f"{source}: '{name}' looks like a copy of '{original}', and would count as another "
+                f"{role}; leave it out, or if it is one, give it another name"
+            )
 
 
 def _refuse_arms_in_files(tables: list[Table]) -> None:
@@ -79,7 +112,7 @@ def _refuse_arms_in_files(tables: list[Table]) -> None:
     if len(tables) < 2 or tables[0].one_modality or any("modality" in t.cells for t in tables):
         return
     readers = [(name, t.name) for t in tables for name in labels(t.cells["reader"]).names]
-    found = pd.DataFrame([pair for pair in readers if pair[0] not in ("", *TRUTH_READERS)])
+    found = pd.DataFrame([pair for pair in readers if pair[0] and not is_truth_reader(pair[0])])
     if len(found) and found[0].duplicated().any():
         reader, name = found[found[0].duplicated()].iloc[0]
         raise InputError(
@@ -92,23 +125,37 @@ def _refuse_arms_in_files(tables: list[Table]) -> None:
 
 def one_table(name: str, files: Files, options: TableOptions) -> Table:
     _refuse_lacking_scores([t for sheets in files.values() for t in sheets.values()], options)
-    roles, tables = _roles(files, options), []
+    roles = _roles(files, options)
+    if "file" in roles:
+        _refuse_copies(name, list(files), roles["file"])
+    parts = []
     for file, sheets in files.items():
+        if "sheet" in roles:
+            _refuse_copies(name, list(sheets), roles["sheet"])
         for sheet, table in sheets.items():
-            for column, scores in table.wide.items() or [("", None)]:
-                names = {"file": file, "sheet": sheet, "column": column}
-                added = {role: names[way] for way, role in roles.items() if role not in table.cells}
-                part = table.with_columns(**added) if added else table
-                if scores is not None:
-                    part = replace(
-                        part.with_columns(score=scores), name=f"{table.name}, column {column}"
-                    )
-                tables.append(_checked(part, options, len(sheets) > 1))
-    untold = [table for table in tables if "truth" not in table.cells]
-    if untold and options.truth is None and not any(table.truth_in_rows for table in tables):
-        raise lacking(untold[0], "truth", "truth")
+            names = {"file": file, "sheet": sheet}
+            parts += _long_parts(table, {role: names.get(way) for way, role in roles.items()})
+    has_truths = any(_has_truth_rows(part) for part in parts)
+    has_sheets = any(len(sheets) > 1 for sheets in files.values())
+    tables = [_checked(part, options, has_truths, has_sheets) for part in parts]
     _refuse_arms_in_files(tables)
-    return Table.joined(name, [_without_empty_rows(t) for t in tables] if roles else tables)
+    if roles:
+        tables = [_without_empty_rows(table) for table in tables]
+    joined = Table.joined(name, tables)
+    joined.passed_over += [f"{table.name} has no rows." for table in tables if table.cells.empty]
+    return joined
+
+
+def _long_parts(table: Table, added: dict[str, str | None]) -> list[Table]:
+    """One for each column of scores. `added` gives IDs by role, and None for the column's name."""
+    parts = []
+    for column, scores in table.wide.items() or [("", None)]:
+        ids = {role: column if own is None else own for role, own in added.items()}
+        part = table.with_columns(**{role: ids[role] for role in ids if role not in table.cells})
+        if scores is not None:
+            part = replace(part.with_columns(score=scores), name=f"{table.name}, column {column}")
+        parts.append(part)
+    return parts
 
 
 def _without_empty_rows(table: Table) -> Table:

@@ -2,15 +2,18 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from mcsim.common import limits
-from mcsim.data.columns import Columns
+from mcsim.data.columns import Columns, names_role
+from mcsim.data.findings import by_finding, findings_column
 from mcsim.data.formats import FORMATS
 from mcsim.data.formats.file import WORKBOOKS, StudyFile
+from mcsim.data.numbering import numbered
 from mcsim.data.options import UTF_8, TableOptions
 from mcsim.data.reshaping import Files, one_table
 from mcsim.data.table import Table
@@ -22,14 +25,16 @@ _SOURCES = str, os.PathLike, pd.DataFrame
 type _Loaded = pd.DataFrame | tuple[Path, bytes]
 
 
-def read_table(data: Any, options: TableOptions) -> tuple[Table, dict[str, str]]:
-    """One table with a row a read, and the SHA-256 of each file."""
+def read_table(
+    data: Any, options: TableOptions, by: Sequence[str] = ()
+) -> tuple[Table, dict[str, str]]:
+    """One table with a row a read, and the SHA-256 of each file. A column of `by` may name a
+    case's several findings."""
     sources = _named(data)
-    needed = ["case", *["score"] * (not options.scores)]
-    needed += ["reader"] * (not options.each and not options.scores)
-    columns, checksums = Columns(options.columns, needed, options.scores or ()), dict[str, str]()
+    columns = _columns_of_reads(options)
+    checksums: dict[str, str] = {}
     files: Files = {
-        name: _tables(_loaded(source, checksums), columns, options.sheet, options.encoding)
+        name: _tables(_loaded(source, checksums), columns, options.sheet or (), options.encoding)
         for name, source in sources.items()
     }
     names = [
@@ -37,10 +42,35 @@ def read_table(data: Any, options: TableOptions) -> tuple[Table, dict[str, str]]
     ]
     name = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
     _refuse_idle_options(name, list(sources.values()), files, options)
+    key = None if options.truth is None else _key(options, checksums)
+    if "case" in columns.absent:
+        files, key = _with_numbers(files, key)
     table = one_table(name, files, options)
-    if options.truth is not None:
-        table = with_truths(table, _key(options, checksums), options.positive)
+    if findings := findings_column(key or table, by):
+        table = by_finding(table, findings)
+        key = key and by_finding(key, findings)
+    if key is not None:
+        table = with_truths(table, key, options)
     return table, checksums
+
+
+def _columns_of_reads(options: TableOptions) -> Columns:
+    needed = ["case"] if options.scores else ["case", "score"]
+    if not (options.each or options.scores):
+        needed.append("reader")
+    mapping = dict(options.columns or {})
+    if options.truth is not None and (heading := mapping.get("truth")):
+        scores = [str(name).casefold() for name in (mapping.get("score"), *(options.scores or ()))]
+        if str(heading).casefold() in scores or names_role(heading, "score"):
+            del mapping["truth"]  # it is the heading of the truth in its own table alone
+    return Columns(mapping, needed, options.scores or ())
+
+
+def _with_numbers(files: Files, key: Table | None) -> tuple[Files, Table | None]:
+    tables = [table for sheets in files.values() for table in sheets.values()]
+    found = iter(numbered(tables if key is None else [*tables, key]))
+    files = {file: {sheet: next(found) for sheet in sheets} for file, sheets in files.items()}
+    return files, next(found, None)
 
 
 def _refuse_idle_options(
@@ -90,14 +120,13 @@ def _key(options: TableOptions, checksums: dict[str, str]) -> Table:
     loaded = _loaded(source, checksums)
     mapped = {r: n for r, n in (options.columns or {}).items() if r in ("case", "truth", "patient")}
     attempts = (
-        _tables(loaded, Columns(mapping, ["case", "truth"]), None, options.encoding)
+        _tables(loaded, Columns(mapping, ["case", "truth"]), (), options.encoding, is_key=True)
         for mapping in (mapped, {role: name for role, name in mapped.items() if role != "case"})
     )
     # The key may call its cases by their usual name, and be one sheet among those of the reads.
     keys = [key for tables in attempts for key in tables.values()]
-    return min(
-        keys, key=lambda key: ("case" not in key.cells, "score" in key.cells or bool(key.wide))
-    )
+    wants_case = mapped.get("case") != ""
+    return min(keys, key=lambda key: (("case" in key.cells) != wants_case, "score" in key.cells))
 
 
 def _loaded(source: Any, checksums: dict[str, str]) -> _Loaded:
@@ -116,7 +145,7 @@ def _loaded(source: Any, checksums: dict[str, str]) -> _Loaded:
 
 
 def _tables(
-    source: _Loaded, columns: Columns, sheet: str | None, encoding: str
+    source: _Loaded, columns: Columns, sheets: tuple[str, ...], encoding: str, is_key: bool = False
 ) -> dict[str, Table]:
     if isinstance(source, pd.DataFrame):
         named_index = any(source.index.names) and not set(source.index.names) & set(source)
@@ -124,6 +153,6 @@ def _tables(
         frame = frame if frame.index.is_unique else frame.reset_index(drop=True)
         return {"": Table(_FRAME, frame, "row").by_role(list(frame), _FRAME, columns)}
     path, content = source
-    file = StudyFile(path, content, columns, sheet, encoding)
+    file = StudyFile(path, content, columns, sheets, encoding, is_key)
     found = next(kind for kind in FORMATS if kind.recognises(file)).read(file)
     return found if isinstance(found, dict) else {"": found}

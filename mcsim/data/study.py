@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from mcsim.data.account import Account
 from mcsim.data.batch import Batch, Layout
 
 
@@ -36,7 +37,11 @@ class Study:
     negated: frozenset[str] = frozenset()
     """The modalities whose scores are the negatives of those written."""
     passed_over: list[str] = field(default_factory=list)
-    """Sentences on the columns and sheets that were not used."""
+    """Sentences on the rows, columns and sheets that were not used."""
+    account: Account | None = None
+    """None for a part of a study."""
+    is_percent: bool = False
+    """Whether scores were written as percentages, so that 60% is 60."""
 
     @cached_property
     def batch(self) -> Batch:
@@ -104,5 +109,6 @@ class Study:
             algorithms=frozenset(i for i, index in enumerate(used) if index in self.algorithms),
             reversed_rows=None if self.reversed_rows is None else self.reversed_rows[rows],
             passed_over=[],
+            account=None,
             notes=[f"Readings left out for having only one truth here: {dropped}."] * bool(dropped),
         )

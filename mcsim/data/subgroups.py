@@ -8,7 +8,7 @@ import pandas as pd
 from mcsim.common import limits
 from mcsim.common.wording import were
 from mcsim.data import values
-from mcsim.data.cells import Labels, first_row, in_natural_order, labels
+from mcsim.data.cells import SPREADSHEET_ERROR, Labels, first_row, in_natural_order, labels
 from mcsim.data.reads import Reads
 from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword, suggestion
@@ -27,37 +27,40 @@ class Subgroup(NamedTuple):
 def subgroups(
     reads: Reads, by: str, study: Study, row: np.ndarray, case: np.ndarray
 ) -> list[Subgroup]:
-    """If one truth has no values, as with the kind of a lesion, every group has its cases.
+    """If the truths share no value, as with the kind of a lesion, each group has the cases of its
+    value and all those of the other truth.
 
     `row` and `case` place each read in the study, whose notes gain what is left out.
     """
     found = _values(reads, by)
-    is_blank = np.array([name.casefold() in values.MISSING - {"none"} for name in found.names])
+    is_blank = np.array([name.casefold() in values.MISSING for name in found.names])
     if is_blank.all():
         raise InputError(f"{reads.table.name}: the column '{by}' is blank")
-    blank = is_blank[found.codes]
     truth = study.truth[case]
-    codes = np.where(blank, -1, found.codes)
-    shared = [value for value in study.truths if blank[truth == value].all()]
-    is_shared = np.isin(truth, shared)
+    codes = np.where(is_blank[found.codes], -1, found.codes)
+    of_truth = [set(np.unique(codes[truth == value]).tolist()) for value in (0, 1)]
+    is_apart = len(study.truths) == 2 and not (of_truth[0] & of_truth[1]) - {-1}
+    is_apart &= len(of_truth[0] | of_truth[1]) > 2  # and not the truth itself
+    whole = [value for value in (0, 1) if is_apart and len(of_truth[value]) == 1]
+    is_shared = np.isin(truth, whole)
     _refuse_answers(reads, by, found, codes, case, row, is_shared)
     if len(case) == len(np.unique(case)):
         _refuse_calls(reads, by, codes, study.scores[row, case], truth)
-    for value in shared:
-        kind = ("absent", "present")[value]
-        study.notes.append(f"No signal-{kind} case has a {by}, so every subgroup has them all.")
-    if unplaced := int(np.sum(blank & ~is_shared)):
+    if is_apart:
+        study.notes.append(
+            f"No {by} has cases of both truths, so each subgroup has all those of the other truth."
+        )
+    if unplaced := int(np.sum((codes < 0) & ~is_shared)):
         study.notes.append(
             f"{were(unplaced, 'read')} left out of the subgroups for having no {by}."
         )
     placed = np.full(study.scores.shape, -1)
     placed[row, case] = codes
-    everywhere = np.isin(study.truth, shared)
-    return [
-        Subgroup(by, name, (placed == index) | everywhere)
-        for index, name in enumerate(found.names)
-        if not is_blank[index]
-    ]
+    groups = []
+    for code in np.unique(codes[(codes >= 0) & ~is_shared]).tolist():
+        is_other_truth = study.truth != (code in of_truth[1])
+        groups.append(Subgroup(by, found.names[code], (placed == code) | is_apart & is_other_truth))
+    return groups
 
 
 def _values(reads: Reads, by: str) -> Labels:
@@ -76,6 +79,9 @@ def _values(reads: Reads, by: str) -> Labels:
     found = in_natural_order(labels(column.loc[reads.cells.index]))
     if fault := limits.excess((len(found.names), f"values of '{by}'", limits.SUBGROUPS)):
         raise InputError(f"{table.name}: {fault}")
+    is_lost = np.array([bool(SPREADSHEET_ERROR.fullmatch(name)) for name in found.names])
+    if (lost := first_row((is_lost & (found.names != "#N/A"))[found.codes])) is not None:
+        raise reads.fault(lost, f"the {by} is a formula's error, or one without a saved value")
     if (twice := first_row(pd.Index(map(str.casefold, found.names)).duplicated())) is not None:
         cause = f"the {by} '{found.names[twice]}' differs from another only in capitals"
         raise reads.fault(int(np.argmax(found.codes == twice)), cause)

@@ -1,6 +1,5 @@
 """Truth by case, in a table of its own."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from mcsim.data import values
 from mcsim.data.cells import first_row, labels
 from mcsim.data.diagnosis import lacking
 from mcsim.data.lookalikes import plain_id
+from mcsim.data.options import TableOptions
 from mcsim.data.table import Table
 from mcsim.errors import InputError, keyword
 
@@ -20,15 +20,15 @@ def _ids(table: Table, with_patients: bool) -> pd.Series:
     return ids[0] + (" of patient " + ids[1]).where(ids[0] != "", "") if with_patients else ids[0]
 
 
-def with_truths(table: Table, key: Table, positive: Sequence[str] | None) -> Table:
+def with_truths(table: Table, key: Table, options: TableOptions) -> Table:
     """The reads, with the key's truth and its other columns. Cases that nobody read are counted."""
     if table.truth_in_rows:
         raise InputError(
             f"{table.name}: has rows that state the truth, so leave {keyword('truth')} out"
         )
-    for role in ("case", "truth"):
-        if role not in key.cells:
-            raise lacking(key.rows(np.zeros(len(key.cells), bool)), role, role)
+    if lacks := [role for role in ("case", "truth") if role not in key.cells]:
+        mapped = {role: name for role, name in (options.columns or {}).items() if role == "truth"}
+        raise lacking(key, lacks, mapped, is_key=True)
     # Cases may be numbered within each patient.
     with_patients = "patient" in table.cells and "patient" in key.cells
     cases, stated = _ids(table, with_patients), _ids(key, with_patients)
@@ -39,9 +39,9 @@ def with_truths(table: Table, key: Table, positive: Sequence[str] | None) -> Tab
     is_read = (stated.isin(cases) & (stated != "")).to_numpy()
     if not is_read.any():
         raise InputError(f"{table.name}: holds no scores")
-    unread = stated[~is_read & (stated != "")].nunique()
+    unread = stated[~is_read & (stated != "")].unique().tolist()
     key, stated = key.rows(is_read), stated[is_read]
-    truths = values.truths(key, key.cells["truth"], positive)
+    truths = values.truths(key, key.cells["truth"], options)
     first = np.flatnonzero(~stated.duplicated())
     places = pd.Index(stated.iloc[first])
     if (row := first_row(truths != truths[first[places.get_indexer(stated)]])) is not None:
@@ -50,16 +50,14 @@ def with_truths(table: Table, key: Table, positive: Sequence[str] | None) -> Tab
         )
     rows, has_case = first[places.get_indexer(cases)], (cases != "").to_numpy()
     if "truth" in table.cells:
-        given = has_case & ~labels(table.cells["truth"]).blank
-        other = values.truths(table, table.cells["truth"][given], positive if given.any() else None)
-        if (row := first_row(other != truths[rows[given]])) is not None:
-            raise table.fault(
-                table.cells.index[given][row], f"{key.name} gives this case the other truth"
-            )
+        other = values.truths(table, table.cells["truth"], options)
+        if (row := first_row(has_case & (other >= 0) & (other != truths[rows]))) is not None:
+            what = "no" if truths[rows[row]] < 0 else "the other"
+            raise table.fault(table.cells.index[row], f"{key.name} gives this case {what} truth")
 
     def by_read(column: pd.Series) -> pd.Series:
         return pd.Series(np.where(has_case, column.to_numpy(object)[rows], ""), table.cells.index)
 
     added = {role: by_read(key.cells[role]) for role in ("truth", "patient") if role in key.cells}
     unused = {name: by_read(column) for name, column in key.unused.items()}
-    return replace(table.with_columns(**added), unused=unused | table.unused, unread_cases=unread)
+    return replace(table.with_columns(**added), unused=table.unused | unused, unread_cases=unread)

@@ -1,18 +1,36 @@
 """A table's cells as truths and scores."""
 
+import difflib
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mcsim.data.cells import cell_text, first_row, in_natural_order, labels
+from mcsim.common.wording import listed
+from mcsim.data.cells import (
+    SPREADSHEET_ERROR,
+    Labels,
+    cell_text,
+    first_row,
+    in_natural_order,
+    is_number,
+    labels,
+)
+from mcsim.data.options import TableOptions
 from mcsim.data.table import Table
-from mcsim.errors import InputError, again_with, suggestion
+from mcsim.errors import again_with, keyword, suggestion
 
-MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–", "—"}
+MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."})
+NOTHING = frozenset({"none", "-", "–", "—", "−"})
+"""These may say that nothing was found, or that nothing was written down."""
+_UNKNOWN = re.compile(r"\?+|unk(nown)?|pending|missing|tbd|tbc|indeterminate|uncertain|unclear|nd")
+_LIKELY_ABSENT = {"clear", "clean", "control", "intact", "nil", "unremarkable"}
+_NEGATION = re.compile(r"(no[nt]?|without|un|ab|a)[-_ ]*")
+_ALIKE = 0.8  # in spelling
 _TRUTHS = (
     {"0", "false", "no", "n", "absent", "negative", "neg", "normal", "nondiseased", "healthy"}
     | {"benign", "noncancer", "signalabsent"},
@@ -21,6 +39,7 @@ _TRUTHS = (
 )
 MOST_LEVELS = 15
 _PLAIN_SIGNS = str.maketrans("−－．", "--.")
+_NUMBER = re.compile(r"[-+\d.,]*\d%?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 _DOTTED = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
 
@@ -31,63 +50,123 @@ def _meaning(name: str) -> int:
     return next((truth for truth in (0, 1) if word in _TRUTHS[truth]), -1)
 
 
-def _listed(names: Any) -> str:
-    return ", ".join(f"'{name[:30]}'" for name in names[:8]) + ", ..." * (len(names) > 8)
+def _meanings(names: Sequence[str]) -> list[int]:
+    """As `_meaning`. "None" or a dash means absent, if no other word does."""
+    meanings = [1 if name == "+" else _meaning(name) for name in names]
+    if 1 in meanings and 0 not in meanings:
+        pairs = zip(names, meanings, strict=True)
+        return [0 if name.casefold() in NOTHING else meaning for name, meaning in pairs]
+    return meanings
 
 
-def truths(table: Table, column: pd.Series, positive: Sequence[str] | None = None) -> np.ndarray:
-    """With `positive`, those labels mean present and all others absent."""
+def quoted(names: Any) -> str:
+    return listed([f"'{name[:30]}'" for name in names])
+
+
+def missing_words(given: Sequence[str] | None) -> frozenset[str]:
+    return MISSING | {word.casefold() for word in given or ()}
+
+
+def truths(table: Table, column: pd.Series, options: TableOptions) -> np.ndarray:
+    """0 or 1, and -1 where it is missing. With `positive`, all other labels mean absent."""
     found = labels(column)
-    folded = [name.casefold() for name in found.names]
-    meanings = list(map(_meaning, found.names))
-    if positive:
-        for label in positive:
-            if label.casefold() not in folded:
-                hint = suggestion(label, found.names)
-                raise InputError(f"{table.name}: no case has the truth '{label}'; {hint}")
-        present = [label.casefold() for label in positive]
-        meanings = [-1 if name in MISSING - {"none"} else name in present for name in folded]
-    values = np.array(meanings, np.int8)[found.codes]
-    if (row := first_row(values < 0)) is not None:
-        cause = f"the truth must be 0 (absent) or 1 (present), not '{found.at(row)}'"
-        if not positive and found.at(row).casefold() not in MISSING:
-            cause += (
-                f". The column holds {_listed(found.names)}; name what means signal present, as in "
-                f"{again_with(positive=found.names[-1])}"
-            )
-        raise table.fault(column.index[row], cause)
-    return values
+    missing = missing_words(options.missing)
+    names = [name for name in found.names if name.casefold() not in missing]
+    meanings = dict(zip(names, _meanings(names), strict=True))
+    present = [label.casefold() for label in options.positive or ()]
+    for name in names:
+        if present:
+            meanings[name] = name.casefold() in present
+        if cause := _doubt(name, meanings[name], names, present):
+            raise table.fault(column.index[np.argmax(found.names[found.codes] == name)], cause)
+    return np.array([meanings.get(name, -1) for name in found.names], np.int8)[found.codes]
 
 
-def ratings(table: Table, column: pd.Series, levels: Sequence[str]) -> np.ndarray:
+def _doubt(name: str, meaning: int, names: list[str], present: list[str]) -> str | None:
+    """Why a label cannot be taken as a truth, if it cannot."""
+    word = name.casefold()
+    if word in present:
+        return None
+    if SPREADSHEET_ERROR.fullmatch(name):
+        return f"the truth is '{name}', so it has been lost; restore it"
+    if _UNKNOWN.fullmatch(word):
+        return (
+            f"the truth is '{name}'; to leave such cases out, give {keyword('missing', name)}, or "
+            "else write what it is"
+        )
+    if alike := [label for label in present if _misspells(word, label)]:
+        return (
+            f"the truth '{name}' is nearly '{alike[0]}', but would count as absent; correct it, "
+            "or if it does mean absent, write another word"
+        )
+    if meaning >= 0:
+        return None
+    cause = f"the truth must be 0 (absent) or 1 (present), not '{name[:40]}'"
+    if len(names) > MOST_LEVELS:
+        return f"{cause}. With {len(names):,} different values, this column seems to be no truth"
+    if likely := _likely_present(names):
+        advice = f"If '{likely}' means signal present, use {again_with(positive=likely)}"
+    else:
+        advice = f"Name what means signal present with {keyword('positive')}"
+    return f"{cause}. The column holds {quoted(names)}. {advice}"
+
+
+def _negates(word: str, other: str) -> bool:
+    return word.endswith(other) and bool(_NEGATION.fullmatch(word.removesuffix(other)))
+
+
+def _misspells(word: str, label: str) -> bool:
+    """Such labels as "grade 1" and "grade 2", or "4a" and "4b", differ on purpose."""
+    if _negates(word, label) or _negates(label, word) or re.search(r"\d|\b\w$", word):
+        return False
+    return _meaning(word) != 0 and difflib.SequenceMatcher(None, word, label).ratio() >= _ALIKE
+
+
+def _likely_present(names: list[str]) -> str | None:
+    """Of two labels, the one that is left when the other plainly means absent."""
+    for name, other in itertools.permutations(names, 2) if len(names) == 2 else ():
+        word = other.casefold()
+        if (
+            _meaning(other) == 0
+            or word in NOTHING | _LIKELY_ABSENT
+            or _negates(word, name.casefold())
+        ):
+            return name
+        if _meaning(name) == 1 and not is_number(name):
+            return name
+    return None
+
+
+def ratings(
+    table: Table, column: pd.Series, levels: Sequence[str], missing: Set[str]
+) -> np.ndarray:
     """Each level's place, from 1 up. NaN for a missing one."""
     found = labels(column)
-    places = dict.fromkeys(MISSING, np.nan) | {w.casefold(): i for i, w in enumerate(levels, 1)}
+    places = dict.fromkeys(missing, np.nan) | {w.casefold(): i for i, w in enumerate(levels, 1)}
     values = np.array([places.get(name.casefold(), 0) for name in found.names], float)[found.codes]
     if (row := first_row(values == 0)) is not None:
-        hint = suggestion(found.at(row), levels)
-        raise table.fault(
-            column.index[row], f"the score '{found.at(row)[:40]}' is no level; {hint}"
-        )
+        name = found.at(row)
+        hint = suggestion(name, levels)
+        if name.casefold() in NOTHING:
+            hint = (
+                f"add it if it is one, or if the read is missing, give {keyword('missing', name)}"
+            )
+        raise table.fault(column.index[row], f"the score '{name[:40]}' is no level; {hint}")
     return values
 
 
-def calls(column: pd.Series, positive: Sequence[str] | None, truths: Any) -> np.ndarray | None:
+def calls(column: pd.Series, truths: Mapping[str, int], missing: Set[str]) -> np.ndarray | None:
     """1 and 0, if the scores are words for yes and no: the usual ones, or those of the `truths`."""
-    if column.dtype.kind in "biuf" or any(map(_is_number, column.iloc[:100])):
+    if column.dtype.kind in "biuf" or any(map(is_number, column.iloc[:100])):
         return None
-    found, present = labels(column), [label.casefold() for label in positive or ()]
-    own = {name.casefold(): name.casefold() in present for name in truths} if positive else {}
-    meanings = [
-        own.get(name.casefold(), np.nan if name.casefold() in MISSING else _meaning(name))
-        for name in found.names
-    ]
-    is_call = -1 not in meanings and not np.isnan(meanings).all()
-    return np.array(meanings, float)[found.codes] if is_call else None
-
-
-def _is_number(cell: Any) -> bool:
-    return cell_text(cell).lstrip("+-.")[:1].isdigit()
+    found = labels(column)
+    own = {name.casefold(): truth for name, truth in truths.items()}
+    names = [name for name in found.names if name.casefold() not in missing]
+    as_usual = [str(own[name.casefold()]) if name.casefold() in own else name for name in names]
+    meanings = dict(zip(names, _meanings(as_usual), strict=True))
+    if not names or -1 in meanings.values():
+        return None
+    return np.array([meanings.get(name, np.nan) for name in found.names], float)[found.codes]
 
 
 def _is_decimal(cell: Any) -> bool:
@@ -117,20 +196,28 @@ def _refuse_grouping_dots(table: Table, column: pd.Series) -> None:
             )
 
 
-def scores(table: Table, column: pd.Series) -> np.ndarray:
-    """NaN for a missing score."""
+def are_percentages(column: pd.Series) -> bool:
+    """For a column that `scores` has read, and so is written in one way."""
     if column.dtype.kind in "biuf":
+        return False
+    return cell_text(next(filter(is_number, column), "")).endswith("%")
+
+
+def scores(table: Table, column: pd.Series, missing: Set[str], truth: np.ndarray) -> np.ndarray:
+    """NaN for a missing score. `truth` is that of each, and serves only to word a hint."""
+    if missing == MISSING and column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     _refuse_grouping_dots(table, column)
-    with suppress(ValueError, TypeError):
-        return column.to_numpy(object).astype(np.float64)
+    if missing == MISSING:
+        with suppress(ValueError, TypeError):
+            return column.to_numpy(object).astype(np.float64)
     found = labels(column)
     texts = [
-        "nan" if name.casefold() in MISSING else name.translate(_PLAIN_SIGNS)
+        "nan" if name.casefold() in missing else name.translate(_PLAIN_SIGNS)
         for name in found.names
     ]
     written = [text for text in texts if text != "nan"]
-    if all(text.endswith("%") for text in written):
+    if all(text.endswith("%") for text in written if is_number(text)):
         texts = [text.removesuffix("%") for text in texts]
     # A comma is a decimal one if some value shows it, and none has a point.
     with_commas = [text for text in written if "," in text]
@@ -141,13 +228,41 @@ def scores(table: Table, column: pd.Series) -> np.ndarray:
         try:
             values[code] = float(text)
         except ValueError:
-            hint = "write it as 1234.5" if "," in text else "leave a missing one blank or NA"
-            cause = f"the score '{found.names[code][:40]}' is not clearly a number; {hint}"
-            if "," not in text and len(written) <= MOST_LEVELS:
-                names = [n for n in in_natural_order(found).names if n.casefold() not in MISSING]
-                cause += (
-                    f". If these are ratings, list them lowest first, as in "
-                    f"{again_with(levels=names)}"
-                )
-            raise table.fault(column.index[np.argmax(found.codes == code)], cause) from None
+            blamed, cause = _not_a_number(found, code, missing, truth)
+            raise table.fault(column.index[np.argmax(found.codes == blamed)], cause) from None
     return values[found.codes]
+
+
+def _not_a_number(
+    found: Labels, code: int, missing: Set[str], truth: np.ndarray
+) -> tuple[int, str]:
+    """The score that is most to blame, given the first that is no number; and the cause."""
+    written = [name for name in in_natural_order(found).names if name.casefold() not in missing]
+    strays = [name for name in written if _meaning(name) < 0]
+    if len(strays) == 1 and {0, 1} <= set(map(_meaning, written)) and not is_number(strays[0]):
+        return found.names.tolist().index(strays[0]), (
+            f"the score '{strays[0]}' stands beside both yes and no. Write one of those; or if it "
+            f"is a rating of its own, list the {keyword('levels')}; or if the read is missing, "
+            f"give {keyword('missing', strays[0])}"
+        )
+    name = found.names[code]
+    cause = f"the score '{name[:40]}' is not clearly a number"
+    words = [own for own in written if not _NUMBER.fullmatch(own)]
+    if SPREADSHEET_ERROR.fullmatch(name):
+        return code, f"the score is '{name}', so it has been lost; restore it, or leave it blank"
+    if "," in name:
+        return code, f"{cause}; write it as 1234.5"
+    if name.endswith("%"):
+        return code, f"{cause}, since others are not percentages; write them all alike"
+    if len(written) > MOST_LEVELS or (len(words) == 1 and not is_number(name)):
+        return code, (
+            f"{cause}. If it means that nothing was found, write the lowest score; if the read "
+            f"is missing, leave it blank or give {keyword('missing', name[:40])}"
+        )
+    if not all(map(is_number, written)):  # the alphabet says nothing of the order of words
+        present = pd.Series(truth).groupby(found.names[found.codes]).mean()
+        written.sort(key=lambda own: (own.casefold() not in NOTHING, present[own]))
+    return code, (
+        f"{cause}. If these are ratings, list them lowest first. Check this order: "
+        f"{again_with(levels=written)}"
+    )

@@ -36,6 +36,7 @@ def plan_page(sizing: xr.Dataset) -> Page:
             summary.cheapest(sizing),
             "cost" in sizing and picture(trade_off(sizing, title=False, letters=False), costs),
         ],
+        "Pilot": summary.account(sizing),
         "Assumptions": [summary.assumptions_table(sizing)],
     }
     answer = promise(sizing)

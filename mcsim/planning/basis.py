@@ -96,6 +96,8 @@ class Basis:
     cases_a_patient: tuple[float, float] = (1, 1)
     """Of a pilot whose terms are for one patient."""
     assumed: dict[str, float] = field(default_factory=dict)
+    account: tuple[str, ...] = ()
+    """Sentences on what a pilot held, and on what was left out."""
     checksums: dict[str, str] = field(default_factory=dict)
 
     @property

@@ -18,6 +18,7 @@ from mcsim.planning.fitting import fitted
 from mcsim.planning.target import Target, pilot_target, with_scale
 from mcsim.planning.twin import Twin
 from mcsim.simulation.closed_form import closed_form
+from mcsim.studies.design import design_sentences
 from mcsim.studies.endpoints import contrasts
 from mcsim.studies.result import Analysis
 from mcsim.theory.normal import Moments
@@ -33,6 +34,8 @@ class Calibration(dict[str, Any]):
     comparison : dict
         For each modality and difference: ``pilot_auc``, ``model_auc``, ``pilot_variance`` and
         ``model_variance``.
+    account : list of str
+        What the pilot held, and what was left out.
     notes : list of str
         What the pilot could not determine.
 
@@ -43,6 +46,7 @@ class Calibration(dict[str, Any]):
     """
 
     comparison: dict[str, dict[str, float]]
+    account: list[str]
     notes: list[str]
 
     def _report(self) -> Report:
@@ -61,6 +65,7 @@ class Calibration(dict[str, Any]):
         table = labelled(f"A normal model of {self['name']}", self.comparison, columns)
         return [
             table,
+            "\n".join(self.account),
             "\n".join(["What this pilot cannot determine:", *(f"- {note}" for note in self.notes)]),
         ]
 
@@ -134,6 +139,7 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
     written = closed_form(Model.model_validate(config["model"]), Auc())
     assert written is not None
     config.comparison = _comparison(analysis, target, written, twin.per_patient)
+    config.account = design_sentences(found)
     config.notes = _notes(analysis, target, twin)
     return config
 

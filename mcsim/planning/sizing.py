@@ -159,5 +159,6 @@ def _attrs(planned: Planned) -> dict[str, Any]:
         "zeroed": ", ".join(f"α{index + 1}" for index in zeroed),
         "assumed": json.dumps(basis.assumed),
         "origin": basis.origin,
+        "account": json.dumps(basis.account),
         "checksums": json.dumps(basis.checksums),
     }

@@ -216,6 +216,12 @@ def notes(sizing: xr.Dataset) -> list[str]:
     return found
 
 
+def account(sizing: xr.Dataset) -> list[str]:
+    """Of the pilot, as its analysis gives it."""
+    sentences = json.loads(sizing.attrs["account"])
+    return [f"In the pilot, {sentences[0]}", *sentences[1:]] if sentences else []
+
+
 def heading(sizing: xr.Dataset) -> str:
     return sizing.attrs["name"] + (
         f" for {sizing.attrs['contrast']}" if sizing.attrs["contrast"] else ""
@@ -225,7 +231,7 @@ def heading(sizing: xr.Dataset) -> str:
 def summary(sizing: xr.Dataset) -> Report:
     parts = assumptions_table, grid_table, needs_table, simulation_table, cheapest
     return [
-        f"{heading(sizing)}\n{the_study(sizing)}",
+        "\n".join([heading(sizing), *account(sizing), the_study(sizing)]),
         *filter(None, (part(sizing) for part in parts)),
         "\n".join(notes(sizing)),
     ]

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.common.wording import counted, joined
+from mcsim.common.wording import counted, listed
+from mcsim.data.account import Account
 from mcsim.data.study import Study
 
-_MOST_BLOCKS, _MOST_NAMED = 8, 6
+_MOST_BLOCKS = 8
 _FEW_MISSING = 0.1
 
 
@@ -51,6 +52,15 @@ def _kind(study: Study, read: np.ndarray, missing_share: float) -> str:
     )
 
 
+def _account(study: Study, cases: int, reads: int) -> dict[str, Any]:
+    account = study.account or Account(cases, reads)
+    return {
+        "found": {"cases": account.cases_found, "reads": account.reads_found},
+        "left_out": [part._asdict() for part in account.left_out],
+        "used": {"cases": cases, "reads": reads},
+    }
+
+
 def design_as_found(study: Study) -> dict[str, Any]:
     batch, layout = study.batch, study.batch.layout
     rows = np.hstack(layout.read)
@@ -72,15 +82,10 @@ def design_as_found(study: Study) -> dict[str, Any]:
         "readings": int(layout.readings.max()),
         "missing": missing,
         "blocks": _blocks(study, read),
+        "account": _account(study, read.shape[1], int(rows.sum())),
         "left_out": [*study.notes, *study.passed_over],
         "handling": list(study.notes),
     }
-
-
-def listed(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more"
-    return joined(names)
 
 
 def design_sentences(design: Mapping[str, Any]) -> list[str]:
@@ -108,4 +113,4 @@ def design_sentences(design: Mapping[str, Any]) -> list[str]:
             f"{counted(block['n_cases'], 'case')} in {listed(block['modalities'])}."
             for block in blocks
         ]
-    return [*lines, *design["left_out"]]
+    return [lines[0], *design["left_out"], *lines[1:]]

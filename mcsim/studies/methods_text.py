@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mcsim import __version__
-from mcsim.common.wording import joined
+from mcsim.common.wording import joined, listed
 from mcsim.studies.credits import TESTS
-from mcsim.studies.design import design_sentences, listed
+from mcsim.studies.design import design_sentences
 from mcsim.studies.endpoints import endpoints, omnibus_of
 from mcsim.studies.sentences import confidence, positive_scores, subgroup_columns
 

@@ -120,6 +120,21 @@ class Block(TypedDict):
     n_cases: int
 
 
+class Counts(TypedDict):
+    cases: int
+    reads: int
+
+
+class LeftOut(Counts):
+    why: str
+
+
+class Account(TypedDict):
+    found: Counts
+    left_out: list[LeftOut]
+    used: Counts
+
+
 class FoundDesign(TypedDict):
     kind: str
     n_modalities: int
@@ -132,6 +147,7 @@ class FoundDesign(TypedDict):
     readings: int
     missing: int
     blocks: list[Block]
+    account: Account
     left_out: list[str]
     handling: list[str]
 

@@ -154,9 +154,10 @@ def _given(study: Study, modality: int, threshold: Any, option: str) -> Threshol
         written = study.levels[place]
         cut = place + 1.0
     else:
-        written = cut = numeric_threshold(threshold, option)
+        written = cut = _number(study, modality, threshold, option)
     is_highest = study.modalities[modality] in study.negated
-    found = Threshold(-cut if is_highest else cut, written, is_highest)
+    cut = _as_stored(-cut if is_highest else cut, study.scores_on_scale(modality))
+    found = Threshold(cut, written, is_highest)
     is_positive = study.scores_on_scale(modality) >= found.cut
     # With cases of one truth, perfect readers do call them all alike.
     if len(study.truths) == 2 and is_positive.all() == is_positive.any():
@@ -167,6 +168,26 @@ def _given(study: Study, modality: int, threshold: Any, option: str) -> Threshol
             "positive"
         )
     return found
+
+
+def _number(study: Study, modality: int, threshold: Any, option: str) -> float:
+    if not study.is_percent or np.abs(study.scores_on_scale(modality)).max() <= 1:
+        return numeric_threshold(threshold, option)
+    has_sign = isinstance(threshold, str) and threshold.strip().endswith("%")
+    number = numeric_threshold(threshold.strip()[:-1] if has_sign else threshold, option)
+    if 0 < number < 1 and not has_sign:
+        raise InputError(
+            f"{study.name}: {keyword(option)}: the scores are percentages, so give "
+            f"{100 * number:g}% or {number:g}%, whichever is meant"
+        )
+    return number
+
+
+def _as_stored(cut: float, scores: np.ndarray) -> float:
+    """Lowered to a score that is the threshold but for rounding, as 0.7 is in single precision."""
+    with np.errstate(over="ignore"):
+        is_same = (scores.astype(np.float32) == np.float32(cut)) & (scores != np.floor(scores))
+    return float(scores[is_same].min(initial=cut))
 
 
 def _span(study: Study, modality: int) -> str:

@@ -21,13 +21,14 @@ def analyze(
     data: StudySource,
     *,
     columns: Mapping[str, str] | None = None,
-    sheet: str | None = None,
+    sheet: str | Sequence[str] | None = None,
     encoding: str = "utf-8-sig",
     each: Literal["reader", "modality"] | None = None,
     scores: Sequence[str] | None = None,
     truth: TableSource | None = None,
     positive: str | Sequence[str] | None = None,
     levels: Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
     reverse: str | Sequence[str] | None = None,
     alpha: float = 0.05,
     margin: float | None = None,
@@ -51,9 +52,9 @@ def analyze(
         CSV, TSV, xlsx, .imrmc or .lrc files, or tables. A dict gives each its name for `each`.
     columns : dict, optional
         Column names by role: reader, modality, case, truth, score, reading or patient. An empty
-        name says that no column has that role.
-    sheet : str, optional
-        The sheet of a workbook, if several hold a study.
+        name says that no column has that role; for the case, rows are then numbered.
+    sheet : str or sequence of str, optional
+        The sheets of a workbook to read. By default those that are shown and hold reads.
     encoding : str
         That of a text file.
     each : "reader" or "modality", optional
@@ -66,6 +67,9 @@ def analyze(
         The truths that mean signal present. All others mean absent.
     levels : sequence of str, optional
         Ratings in words, lowest first. An ordered Categorical needs none.
+    missing : str or sequence of str, optional
+        Words that mean a missing score or truth, as a blank and NA do. An empty one vouches that
+        blanks are missing, where they could be an answer.
     reverse : str or sequence of str, optional
         The scores in which lower means signal present: "all", "modality=NAME", "reader=NAME" or
         "modality=NAME,reader=NAME". With "none", scores are as written even if they look reversed.

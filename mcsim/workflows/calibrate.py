@@ -11,6 +11,7 @@ from mcsim.errors import InputError, keyword
 from mcsim.planning.calibration import Calibration, calibrated
 from mcsim.planning.request import SizeRequest
 from mcsim.studies.analysis import analyse_tables
+from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.request import Request
 from mcsim.studies.result import Analysis
 from mcsim.workflows.analyze import StudySource, TableSource
@@ -23,13 +24,14 @@ def calibrate(
     modalities: Sequence[str] | None = None,
     algorithm: str | None = None,
     columns: Mapping[str, str] | None = None,
-    sheet: str | None = None,
+    sheet: str | Sequence[str] | None = None,
     encoding: str | None = None,
     each: Literal["reader", "modality"] | None = None,
     scores: Sequence[str] | None = None,
     truth: TableSource | None = None,
     positive: str | Sequence[str] | None = None,
     levels: Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
     reverse: str | Sequence[str] | None = None,
     force: bool = False,
 ) -> Calibration:
@@ -43,7 +45,9 @@ def calibrate(
         Where to write the config as YAML.
     modalities : sequence of str, optional
         Those to fit. By default all.
-    algorithm, columns, sheet, encoding, each, scores, truth, positive, levels, reverse : optional
+    algorithm : str, optional
+        The ID of one reader to set apart.
+    columns, sheet, encoding, each, scores, truth, positive, levels, missing, reverse : optional
         For the pilot's table, as in `analyze`.
     force : bool
         Replace a file that mcsim did not write, or that has been edited.
@@ -68,6 +72,7 @@ def calibrate(
         name for name in ("algorithm", *TableOptions.model_fields) if arguments[name] is not None
     ]:
         raise InputError(f"{keyword(given[0])} does not apply to an analysis")
+    refuse_reversed(pilot.study)
     names = pilot.study.modalities
     chosen = picked(SizeRequest, {"modalities": modalities}).chosen(
         pilot["source"], names, most=len(names)

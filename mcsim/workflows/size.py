@@ -62,13 +62,14 @@ def size(
     simulate: bool = False,
     cost: Mapping[str, float] | None = None,
     columns: Mapping[str, str] | None = None,
-    sheet: str | None = None,
+    sheet: str | Sequence[str] | None = None,
     encoding: str | None = None,
     each: Literal["reader", "modality"] | None = None,
     scores: Sequence[str] | None = None,
     truth: TableSource | None = None,
     positive: str | Sequence[str] | None = None,
     levels: Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
     reverse: str | Sequence[str] | None = None,
     overrides: Mapping[str, Any] | None = None,
     report: PathLike | None = None,
@@ -134,7 +135,7 @@ def size(
     cost : dict, optional
         The prices of a ``reader``, a ``case`` and a ``read``, and any extra for a ``present`` case.
         The cheapest design that reaches the target is then found.
-    columns, sheet, encoding, each, scores, truth, positive, levels, reverse : optional
+    columns, sheet, encoding, each, scores, truth, positive, levels, missing, reverse : optional
         For a pilot's table, as in `analyze`.
     overrides : dict, optional
         For a config, as in `load_config`.

@@ -79,7 +79,8 @@ def test_encodings_are_named_not_guessed(expected):
 
 def test_columns_can_be_mapped(expected):
     path = write("mapped.csv", CLEAN.replace("reader", "who").replace("case", "Patient"))
-    assert "--column case=NAME" in cli("analyze", path).stderr
+    message = cli("analyze", path).stderr
+    assert "--column reader=NAME" in message and message.endswith("--column case=Patient\n")
     assert cli("analyze", path, "--column", "reader=who", "--column", "case=Patient").exit_code == 0
     assert estimates(path, columns={"reader": "who", "case": "Patient"}) == expected
 

@@ -14,6 +14,7 @@ from mcsim.data.table import Table
 from mcsim.errors import InputError
 
 _SPARE_FIELDS = 3
+_ROWS = 5  # of one width, which show that a file with unknown headings is a table at all
 TOP = 1 << 20  # characters within which the data begin
 
 
@@ -36,15 +37,25 @@ def read(file: StudyFile) -> Table:
     if not text.strip():
         raise InputError(f"{name}: is empty")
     number, delimiter, header = max(guesses, key=lambda guess: columns.likeness(guess[2]))
+    if not columns.likeness(header):
+        number, delimiter, header = max(guesses, key=lambda guess: len(guess[2]))
     place = f"{name}, line {number}"
-    if not columns.likeness(header):  # it may be no table at all
+    widths = [len(row) for _, own, row in guesses if own == delimiter]
+    if not columns.likeness(header) and (len(header) == 1 or widths.count(len(header)) < _ROWS):
         return Table(name, pd.DataFrame(columns=range(len(header)))).by_role(header, place, columns)
     others = {
         at for role, found in columns.candidates(header).items() if role != "score" for at in found
     }
     varied = [at for at in range(len(header)) if at not in others]
+    blanks = [""] * len(header)
+    above = [row for line, own, row in guesses if line < number and own == delimiter]
+    above = [[*row, *blanks][: len(header)] for row in above]
     return read_fields(name, text, number, delimiter, len(header), varied).by_role(
-        header, place, columns
+        header,
+        place,
+        columns,
+        above=pd.DataFrame(above, range(1, number), dtype=object),
+        header_row=number,
     )
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from mcsim.data.columns import Columns
-from mcsim.data.formats.sheets import Sheets, read_sheets
 from mcsim.data.table import Table
 from mcsim.errors import InputError, keyword
+lazy from mcsim.data.formats.sheets import Sheet, read_sheets
 
 WORKBOOKS = ".xlsx", ".xlsm"
 
@@ -19,17 +19,14 @@ class StudyFile:
     path: Path
     content: bytes
     columns: Columns
-    sheet: str | None
+    chosen_sheets: tuple[str, ...]
     encoding: str
+    is_key: bool = False
+    """Whether it is read for its truths alone."""
 
     @cached_property
-    def sheets(self) -> Sheets:
-        return read_sheets(self.path, self.content, values=True)
-
-    @cached_property
-    def formulas(self) -> Sheets:
-        """The same with formulas in place of their values."""
-        return read_sheets(self.path, self.content, values=False)
+    def sheets(self) -> dict[str, Sheet]:
+        return read_sheets(self.path, self.content)
 
     @property
     def is_workbook(self) -> bool:

@@ -9,9 +9,9 @@ import re
 import pandas as pd
 
 from mcsim.data.cells import cell_text, first_row, labels
-from mcsim.data.columns import Columns, plain_name
+from mcsim.data.columns import HEADER_WITHIN, Columns, plain_name
 from mcsim.data.formats.file import StudyFile
-from mcsim.data.formats.workbook import sheet_table
+from mcsim.data.formats.workbook import passed_over, sheet_table
 from mcsim.data.table import Table
 from mcsim.errors import InputError
 
@@ -21,18 +21,17 @@ _ONLY_ROC = "mcsim reads ROC workbooks, with one rating a case, and not FROC, LR
 
 def _titles(file: StudyFile) -> list[str]:
     found = [[t for t in file.sheets if t.strip().casefold() in names] for names in _SHEETS]
-    return [titles[0] for titles in found if titles and file.sheets[titles[0]]]
+    return [titles[0] for titles in found if titles and file.sheets[titles[0]].rows]
 
 
 def recognises(file: StudyFile) -> bool:
-    return file.is_workbook and file.sheet is None and len(_titles(file)) == len(_SHEETS)
+    return file.is_workbook and not file.chosen_sheets and len(_titles(file)) == len(_SHEETS)
 
 
 def _sheet(file: StudyFile, title: str, role: str, ending: str, needed: list[str]) -> Table:
     """With the column whose name has this ending in that role."""
-    names = [
-        cell for row in file.sheets[title][:20] for cell in row if plain_name(cell).endswith(ending)
-    ]
+    top = itertools.islice(file.sheets[title].rows.values(), HEADER_WITHIN)
+    names = [cell for row in top for cell in row.values() if plain_name(cell).endswith(ending)]
     table = sheet_table(file, title, Columns({role: names[0]} if names else None, needed))
     if lacking := [name for name in needed if name not in table.cells]:
         raise InputError(f"{table.header[0]}: has no column for the {lacking[0]}, as JAFROC's have")
@@ -64,6 +63,8 @@ def read(file: StudyFile) -> Table:
         tables.append(table.with_columns(truth=truth))
     joined = Table.joined(str(file.path), tables)
     _refuse_unrated(key, joined)
+    others = [title for title, sheet in file.sheets.items() if sheet.rows]
+    joined.passed_over += passed_over(file, [t for t in others if t not in (*rated, stated)])
     return joined
 
 

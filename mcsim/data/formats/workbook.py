@@ -1,14 +1,20 @@
 """A study's tables from an .xlsx workbook."""
 
 import difflib
+import heapq
 from typing import Any
 
 import pandas as pd
+lazy from openpyxl.utils import get_column_letter
 
+from mcsim.common import limits
+from mcsim.common.wording import listed, were
+from mcsim.data.cells import UNSAVED, cell_text, first_row
 from mcsim.data.columns import HEADER_WITHIN, Columns, plain_name
 from mcsim.data.formats.file import StudyFile
 from mcsim.data.table import Table
-from mcsim.errors import InputError, suggestion
+from mcsim.errors import InputError, keyword, suggestion
+lazy from mcsim.data.formats.sheets import Sheet
 
 
 def recognises(file: StudyFile) -> bool:
@@ -16,56 +22,130 @@ def recognises(file: StudyFile) -> bool:
 
 
 def read(file: StudyFile) -> dict[str, Table]:
-    """The sheets whose headers name all that is needed; or else those that come nearest."""
-    sheets, columns = file.sheets, file.columns
-    if file.sheet is not None and file.sheet not in sheets:
-        raise InputError(
-            f"{file.path}: has no sheet '{file.sheet}'; {suggestion(file.sheet, sheets)}"
-        )
+    """The chosen sheets; or those whose headers name all that is needed; or else the nearest."""
+    columns = file.columns
+    for title in file.chosen_sheets:
+        if title not in file.sheets:
+            hint = suggestion(title, file.sheets)
+            raise InputError(f"{file.path}: has no sheet '{title}'; {hint}")
+        if not file.sheets[title].rows:
+            raise InputError(f"{file.path}, sheet {title}: is empty")
     headers = {
-        title: max(rows[:HEADER_WITHIN], key=columns.likeness)
-        for title, rows in sheets.items()
-        if rows and file.sheet in (None, title)
+        title: list(sheet.rows[_header_row(sheet, columns)].values())
+        for title, sheet in file.sheets.items()
+        if sheet.rows
     }
     if not headers:
         raise InputError(f"{file.path}: is empty")
-    best = max(map(columns.likeness, headers.values()))
-    titles = [title for title, header in headers.items() if columns.is_header(header)]
-    titles = titles or [
-        title for title, header in headers.items() if columns.likeness(header) == best
-    ]
-    # A misspelt heading must be refused, and not cost the study a reader or a modality.
-    titles += [t for t in headers if t not in titles and _misspells(headers[t], headers[titles[0]])]
+    shown = [title for title in headers if not file.sheets[title].is_hidden]
+    titles = list(file.chosen_sheets)
+    if not titles:
+        eligible = list(headers) if file.is_key or not shown else shown
+        eligible.sort(key=lambda title: title not in shown)
+        best = max(columns.likeness(headers[title]) for title in eligible)
+        titles = [title for title in eligible if columns.is_header(headers[title])]
+        titles = titles or [title for title in eligible if columns.likeness(headers[title]) == best]
     tables = {title: sheet_table(file, title, columns) for title in titles}
-    for table in tables.values():
-        table.unused_sheets = [title for title in headers if title not in titles]
+    others = [title for title in headers if title not in titles]
+    if columns.is_header(headers[titles[0]]) and not (file.chosen_sheets or file.is_key):
+        for title in (title for title in others if title in shown):
+            _refuse_lost_reads(file, title, headers[title], tables)
+    tables[titles[0]].passed_over += passed_over(file, others)
     return tables
 
 
-def _misspells(header: list[Any], model: list[Any]) -> bool:
-    """Whether it has the model's headings but for their spelling, or for one among several."""
-    names, wanted = ([plain_name(name) for name in row if name != ""] for row in (header, model))
-    unlike = sum(not difflib.get_close_matches(name, names) for name in wanted)
-    return len(names) == len(wanted) and unlike <= (len(wanted) > 3)
+def passed_over(file: StudyFile, titles: list[str]) -> list[str]:
+    """Sentences on these sheets, which were not read."""
+    hidden = [title for title in titles if file.sheets[title].is_hidden]
+    shown = [title for title in titles if title not in hidden]
+    why = "were not chosen" if file.chosen_sheets else "hold no reads"
+    kinds = {f"Sheets that {why}": shown, "Hidden sheets, which were not read": hidden}
+    return [f"{kind}: {', '.join(names)}." for kind, names in kinds.items() if names]
+
+
+def _header_row(sheet: Sheet, columns: Columns) -> int:
+    top = heapq.nsmallest(HEADER_WITHIN, sheet.rows)
+    return max(top, key=lambda number: columns.likeness(list(sheet.rows[number].values())))
+
+
+def _refuse_lost_reads(
+    file: StudyFile, title: str, header: list[Any], tables: dict[str, Table]
+) -> None:
+    """A sheet that is built like the others must not cost the study a reader or a modality."""
+    model_title, model = next(iter(tables.items()))
+    wanted = [name for name in model.header[1] if name not in model.unused]
+    roles = file.columns.candidates(header)
+    is_key = "truth" in roles and "truth" not in model.cells
+    if is_key or max(map(len, file.sheets[title].rows.values())) < len(wanted):
+        return
+    names = [plain_name(name) for name in header]
+    unlike = [name for name in wanted if not difflib.get_close_matches(plain_name(name), names)]
+    has_headings = len(unlike) <= 1 < len(wanted) - len(unlike)
+    if not (has_headings or _has_the_cases(file.sheets[title], model)):
+        return
+    lacking = [role for role in file.columns.needed if role not in roles] or ["score"]
+    raise InputError(
+        f"{file.path}, sheet {title}, row {_header_row(file.sheets[title], file.columns)}: there "
+        f"is no column '{lacking[0]}' among {', '.join(map(cell_text, header))[:200]}, yet it is "
+        f"built like the sheet {model_title}. If it holds reads, give it the same headings; if "
+        f"not, choose the others with {keyword('sheet', list(tables))}"
+    )
+
+
+def _has_the_cases(sheet: Sheet, model: Table) -> bool:
+    """Whether a column lists the model's cases in the model's place, whatever its heading."""
+    if "case" not in model.cells or model.cells.empty:
+        return False
+    cases = {cell_text(case) for case in model.cells["case"]}
+    by_column: dict[int, list[str]] = {}
+    for row in sheet.rows.values():
+        for column, value in row.items():
+            by_column.setdefault(column, []).append(cell_text(value))
+    return any(
+        abs(len(values) - len(model.cells)) <= 1 + len(model.cells) / 10
+        and len(cases.intersection(values)) >= 0.9 * len(cases)
+        for values in by_column.values()
+    )
 
 
 def sheet_table(file: StudyFile, title: str, columns: Columns) -> Table:
-    rows, name = file.sheets[title], f"{file.path}, sheet {title}"
-    header = max(rows[:HEADER_WITHIN], key=columns.likeness)
-    number = rows.index(header) + 1
-    place = f"{name}, row {number}"
-    cells = pd.DataFrame(rows, dtype=object).iloc[number:]
-    cells.index += 1
-    table = Table(name, cells, "row")
-    scores = [
-        *columns.wide_positions(header).values(),
-        *columns.candidates(header).get("score", ()),
-    ]
-    if blank := [(row, score) for score in scores for row in cells.index[cells[score] == ""]]:
-        formulas = file.formulas[title]
-        for row, score in blank:
-            if formulas[row - 1][score] and '""' not in formulas[row - 1][score]:
-                raise table.fault(
-                    row, "the score is a formula without a value; recalculate and save"
-                )
-    return table.by_role(header, place, columns)
+    sheet = file.sheets[title]
+    name = f"{file.path}, sheet {title}"
+    number = _header_row(sheet, columns)
+    used = sorted({column for row in sheet.rows.values() for column in row})
+    if fault := limits.excess((len(sheet.rows) * len(used), "cells", limits.HELD_VALUES)):
+        raise InputError(f"{name}: {fault}")
+    numbers = sorted(sheet.rows)
+    values = [[sheet.rows[row].get(column, "") for column in used] for row in numbers]
+    cells = pd.DataFrame(values, numbers, used, dtype=object)
+    for span in sheet.merged:  # one that spans headings or a title is left as it is
+        if span.max_col > span.min_col and span.min_row > number and span.min_col in cells:
+            block = cells.loc[span.min_row : span.max_row]
+            for column in block.loc[:, span.min_col + 1 : span.max_col]:
+                cells.loc[block.index, column] = block[span.min_col]
+    table = Table(name, cells.loc[number + 1 :], "row").by_role(
+        list(cells.loc[number]),
+        f"{name}, row {number}",
+        columns,
+        above=cells.loc[: number - 1],
+        header_row=number,
+        positions=[*map(get_column_letter, used)],
+    )
+    _refuse_what_is_not_shown(table, sheet)
+    return table
+
+
+def _refuse_what_is_not_shown(table: Table, sheet: Sheet) -> None:
+    used = pd.DataFrame({**dict(table.cells.items()), **table.wide}, table.cells.index)
+    for role, column in used.items():
+        if (row := first_row((column == UNSAVED).to_numpy())) is not None:
+            what = "score" if role in table.wide else role
+            cause = f"the {what} is a formula without a value; recalculate and save"
+            raise table.fault(used.index[row], cause)
+    hidden = used.index[(used != "").any(axis=1) & used.index.isin(sheet.hidden_rows)]
+    if len(hidden):
+        raise table.fault(
+            hidden[0],
+            f"{were(len(hidden), 'row')} hidden or filtered out ({listed([*map(str, hidden)])}); "
+            "show them if they belong to the study, or else delete them",
+        )

@@ -1,5 +1,9 @@
-"""Columns that may hold a study's arms under another name. Pooled arms give a meaningless AUC."""
+"""Columns that may hold a study's arms or patients under another name.
 
+Pooled arms give a meaningless AUC, and cases that lose their patients too small a variance.
+"""
+
+import difflib
 import re
 
 import numpy as np
@@ -13,6 +17,9 @@ _ORDINALS = re.compile(
     r"\d+(st|nd|rd|th)?|first|second|third|fourth|fifth|\b(i{1,3}|iv|v|one|two|three)\b"
     r"|initial|original|repeat(ed)?|(re-?)?(test|read(ing)?)|[\W_]"
 )
+_PATIENTS = re.compile(
+    r"pa?t|p|mrn|participant|person|individual|woman|(patient|subject)(name|code|key|u)"
+)
 _MOST_ARMS, _MOST_NUMBERED_ARMS = 6, 3
 
 
@@ -21,9 +28,9 @@ def _listed(names: np.ndarray) -> str:
 
 
 def refuse_arms_as_readings(reads: Reads) -> None:
-    """Repeated readings are numbered. A `reading` column that names them may mean the arms."""
+    """Repeated readings are numbered. A column that names them may mean the arms."""
     column = reads.table.guessed.get("reading")
-    if column is None or plain_name(column) != "reading":
+    if column is None:
         return
     found = reads.ordered("reading")
     if len({_ORDINALS.sub("", name.casefold()) for name in found.names}) > 1:
@@ -77,4 +84,25 @@ def refuse_hidden_arms(reads: Reads, scores: np.ndarray) -> None:
                 "changes within readers and within cases as modalities would; if it names them, "
                 f"give {role_of(column, 'modality')}, and if there is one modality, "
                 f"{role_of('', 'modality')}",
+            )
+
+
+def refuse_hidden_patients(reads: Reads) -> None:
+    """An unused column that is called much as a patient's would be, and joins some cases."""
+    if "patient" in reads.ids or "patient" in reads.table.absent_roles:
+        return
+    case = reads.ids["case"].codes
+    for column, cells in reads.table.unused.items():
+        name = plain_name(column)
+        is_misspelt = difflib.get_close_matches(name, ["patient", "subject"], cutoff=0.85)
+        if not (is_misspelt or _PATIENTS.fullmatch(name)):
+            continue
+        found = labels(cells.loc[reads.cells.index])
+        by_case = pd.Series(found.codes[~found.blank]).groupby(case[~found.blank])
+        is_of_cases = by_case.nunique().median() == 1
+        if is_of_cases and 1 < by_case.first().nunique() < len(np.unique(case)):
+            raise reads.fault(
+                0,
+                f"the column '{column}' joins cases as patients would; if it names them, give "
+                f"{role_of(column, 'patient')}, and if not, {role_of('', 'patient')}",
             )
