@@ -94,7 +94,7 @@ class KornGraubard(_Bounded):
         inflation = (critical_value(df + added, level) / self.critical_by_cases(level)) ** 2
         return cases + np.maximum(inflation, 1) * (added * usual + df * spread) / (df + added)
 
-    @np.errstate(invalid="ignore", over="ignore")  # critical values, at the tiniest levels
+    @np.errstate(all="ignore")  # at the tiniest levels, a critical value is 0 or infinite
     def _trials(self, level: Any) -> np.ndarray:
         (arm,) = self.arms
         variance = arm.variance * (self.critical_value(level) / self.critical_by_cases(level)) ** 2

@@ -31,7 +31,10 @@ def inference(
     def plain(weights: np.ndarray) -> Inference:
         modalities = np.flatnonzero(weights).tolist()
         estimate = np.sum([weights[m] * found.mean(m) for m in modalities], axis=0)
-        return Inference(estimate, *parts_of(weights), covariances=found)
+        spread, cases, spread_df = parts_of(weights)
+        if np.isfinite(estimand.bounds).all():  # which give rounding a scale
+            spread, cases = without_rounding(spread), without_rounding(cases)
+        return Inference(estimate, spread, cases, spread_df, covariances=found)
 
     def sample(modality: int) -> Sample:
         layout = batch.layout
@@ -60,12 +63,8 @@ def hillis(
         used = np.flatnonzero(weights).tolist()
         random = len(found.layout.units_of(used[0])) > 1 and not any(m in fixed for m in used)
         if isinstance(found, CrossedCovariances) and random:
-            spread, cases, spread_df = _crossed_parts(found, weights)
-        else:
-            spread, cases, spread_df = _parts(found, weights, fixed)
-        if estimates.estimand.has_covariances:  # which have no scale of their own
-            cases = without_rounding(cases)
-        return spread, cases, spread_df
+            return _crossed_parts(found, weights)
+        return _parts(found, weights, fixed)
 
     return inference(estimates, found, contrast, fixed, parts_of)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from mcsim.analysis.bounded import Arm, KornGraubard, ScoreTest
 from mcsim.analysis.cautious import CautiousT, HillisDifference
+from mcsim.analysis.covariances import without_rounding
 from mcsim.analysis.estimands.base import Estimand
 from mcsim.analysis.inference import Inference
 
@@ -88,8 +89,8 @@ def _arm(modality: Inference, sample: Sample, estimand: Estimand) -> Arm:
     telling = [sample.patients[t] * estimand.telling_shares[t] for t in estimand.truths]
     reads = [sample.reads[t] * estimand.telling_shares[t] for t in estimand.truths]
     return Arm(
-        share=np.clip((modality.estimate - low) / (high - low), 0, 1),
-        variance=modality.test_variance / (high - low) ** 2,
+        share=np.round((modality.estimate - low) / (high - low), 14).clip(0, 1),
+        variance=without_rounding(modality.test_variance / (high - low) ** 2),
         readers=sample.readers,
         random_readers=sample.random_readers,
         patients=fewest_patients([sample], estimand),
