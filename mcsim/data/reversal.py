@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -59,19 +58,23 @@ def with_reversed(study: Study, labels: Sequence[str]) -> Study:
 
     A scale that is reversed whole is negated, so that its threshold can be given as it was
     written. Where others use the scale the right way up, the scores are mirrored onto theirs.
+    Only levels and calls have known ends, so other mirrored scores keep just their ranks.
     """
     rows = _rows_named(study, labels)
     scores = study.scores.copy()
     negated: set[str] = set()
+    guessed: set[str] = set()
     notes = list(study.notes)
     for modalities in study.scales:
         on_scale = np.isin(study.modality, modalities)
         turned = rows & on_scale
         if not turned.any():
             continue
+        whose = joined([selection.scores for selection in covering(study, turned)])
         if rows[on_scale].all() and not study.is_yes_or_no(modalities[0]):
             scores[turned] = -scores[turned]
             negated.update(study.modalities[index] for index in modalities)
+            notes.append(f"For {whose}, lower was taken to mean signal present.")
             continue
         is_worded = study.has_levels(modalities[0])
         low, high = np.nanmin(scores[on_scale]), np.nanmax(scores[on_scale])
@@ -79,12 +82,17 @@ def with_reversed(study: Study, labels: Sequence[str]) -> Study:
             low, high = 1, len(study.levels)
         elif study.is_yes_or_no(modalities[0]):
             low, high = 0, 1
-        scores[turned] = _mirrored(scores[turned], low, high)
-    if rows.any():
-        whose = joined([selection.scores for selection in covering(study, rows)])
-        notes.append(f"For {whose}, lower was taken to mean signal present.")
+        else:
+            guessed.update(study.modalities[index] for index in modalities)
+        scores[turned] = low + high - scores[turned]
+        notes.append(f"Before anything else, {whose} were turned round on their scale.")
     return replace(
-        study, scores=scores, notes=notes, reversed_rows=rows, negated=frozenset(negated)
+        study,
+        scores=scores,
+        notes=notes,
+        reversed_rows=rows,
+        negated=frozenset(negated),
+        partly_turned=frozenset(guessed),
     )
 
 
@@ -103,11 +111,3 @@ def _rows_named(study: Study, labels: Sequence[str]) -> np.ndarray:
             )
         rows |= known[label]
     return rows
-
-
-def _mirrored(scores: np.ndarray, low: float, high: float) -> np.ndarray:
-    """In decimals, since 1 − 0.9 in binary would fall short of a threshold of 0.1."""
-    total = Decimal(str(low)) + Decimal(str(high))
-    distinct, places = np.unique(scores, return_inverse=True)
-    mirrored = np.array([float(total - Decimal(str(score))) for score in distinct])
-    return mirrored[places].reshape(scores.shape)

@@ -36,6 +36,8 @@ class Study:
     """[row]: whether the user had it reversed. None if the user has not said."""
     negated: frozenset[str] = frozenset()
     """The modalities whose scores are the negatives of those written."""
+    partly_turned: frozenset[str] = frozenset()
+    """The modalities on a scale whose ends were guessed, to mirror some of its scores."""
     passed_over: list[str] = field(default_factory=list)
     """Sentences on the rows, columns and sheets that were not used."""
     account: Account | None = None

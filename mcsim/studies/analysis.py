@@ -38,7 +38,8 @@ def analyse_tables(data: Any, options: TableOptions, request: Request) -> Analys
         try:
             if (part := study.part(name, chosen)) is None:
                 raise InputError(f"{name}: no reading has cases of both truths")
-            analysis["groups"][key] = _analysed(part, request, thresholds, reversal)
+            own = reversal or apparent_reversal(part, looks=len(groups))
+            analysis["groups"][key] = _analysed(part, request, thresholds, own)
         except InputError as error:  # the other groups can still be had
             cause = str(error).partition(f"{name}: ")[2].partition(";")[0] or str(error)
             note = f"The subgroup {name} cannot be analysed: {cause}."
@@ -95,6 +96,7 @@ def _settings(request: Request, entries: Entries, thresholds: Thresholds | None)
     if thresholds is not None and request.algorithm_threshold is not None:
         given = (own.written for own in thresholds.algorithms.values() if own.written is not None)
         settings["algorithm_threshold"] = next(given, thresholds.readers.written)
+    settings["own_estimate"] = entries.has_own_estimate
     settings["method"] = method_label(entries.method)
     if entries.main is not None:
         settings["merit"] = (request.merit or Auc()).describe()

@@ -74,6 +74,7 @@ def design_as_found(study: Study) -> dict[str, Any]:
         "kind": _kind(study, read, missing / crossed),
         "n_modalities": len(study.modalities),
         "n_readers": readers,
+        "n_algorithms": algorithms,
         "n_cases": read.shape[1],
         "n0": batch.absent.shape[1],
         "n1": batch.present.shape[1],
@@ -88,19 +89,28 @@ def design_as_found(study: Study) -> dict[str, Any]:
     }
 
 
-def design_sentences(design: Mapping[str, Any]) -> list[str]:
-    cases = (
-        f"{counted(design['n_cases'], 'case')} ({design['n0']:,} absent, {design['n1']:,} present)"
-    )
+def _counts(design: Mapping[str, Any]) -> str:
+    truths = f"{design['n0']:,} absent, {design['n1']:,} present"
+    cases = f"{counted(design['n_cases'], 'case')} ({truths})"
     if design["n_patients"] < design["n_cases"]:
         cases += f" of {counted(design['n_patients'], 'patient')}"
-    repeats = f", up to {design['readings']} times" * (design["readings"] > 1)
-    lines = [
-        f"{counted(design['n_readers'], 'reader')} read {cases} in "
-        f"{counted(design['n_modalities'], 'modality')}{repeats}: "
-        f"{counted(design['n_reads'], 'read')}. "
-        f"The design is {design['kind']}.".replace("is other", "has other")
-    ]
+    modalities = counted(design["n_modalities"], "modality")
+    if design["readings"] > 1:
+        modalities += f", up to {design['readings']} times"
+    readers = counted(design["n_readers"], "reader")
+    return f"{readers} read {cases} in {modalities}: {counted(design['n_reads'], 'read')}."
+
+
+def account_sentences(design: Mapping[str, Any]) -> list[str]:
+    """What was used, and what was left out."""
+    return [_counts(design), *design["left_out"]]
+
+
+def design_sentences(design: Mapping[str, Any]) -> list[str]:
+    verb = "has" if design["kind"].startswith("other") else "is"
+    lines = [f"{_counts(design)} The design {verb} {design['kind']}."]
+    if design["n_algorithms"]:
+        lines[0] += " An algorithm counts as a reader with a modality of its own."
     if design["missing"]:
         lines[0] += f" A fully crossed one would have {counted(design['missing'], 'more read')}."
     blocks = design["blocks"]

@@ -27,8 +27,13 @@ class Reversal(NamedTuple):
     """The keywords that would read the study the right way up."""
 
 
-def apparent_reversal(study: Study, thresholds: Thresholds | None = None) -> Reversal | None:
-    """The scores that look reversed, if any do and the user has not vouched for them."""
+def apparent_reversal(
+    study: Study, thresholds: Thresholds | None = None, looks: int = 1
+) -> Reversal | None:
+    """The scores that look reversed, if any do and the user has not vouched for them.
+
+    The chance of a false alarm is shared among so many `looks`, such as a study's subgroups.
+    """
     stated = study.reversed_rows
     if len(study.truths) < 2 or (stated is not None and not stated.any()):
         return None
@@ -37,7 +42,7 @@ def apparent_reversal(study: Study, thresholds: Thresholds | None = None) -> Rev
         return None
     candidates = [selection.rows for selection in selections(study)]
     tests = len({rows.tobytes() for rows in candidates})
-    plain = scipy.special.ndtri(_FALSE_ALARMS / tests)
+    plain = scipy.special.ndtri(_FALSE_ALARMS / (tests * looks))
     is_right_way_up = _z(evidence) > _RIGHT_WAY_UP
     found = np.zeros(len(aucs), bool)
     for rows in candidates:

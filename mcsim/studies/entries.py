@@ -90,6 +90,15 @@ class Entries:
         if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
             raise InputError(f"{self.study.name}: for this figure of merit, {fault}")
 
+    @property
+    def has_own_estimate(self) -> bool:
+        """Whether a user's method gives another than the readers' mean."""
+        if self.main is None or not isinstance(self.method, UserMethod):
+            return False
+        contrasts = map(self._contrast, range(len(self.study.modalities)))
+        pairs = [(self._infer(self.main, own).estimate, self.main.of(own)) for own in contrasts]
+        return not np.allclose(*zip(*pairs, strict=True))
+
     def _contrast(self, a: int, b: int | None = None) -> np.ndarray:
         unit = np.eye(len(self.study.modalities))
         return unit[a] if b is None else unit[a] - unit[b]

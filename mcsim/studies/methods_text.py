@@ -52,7 +52,10 @@ def _estimates(analysis: Mapping[str, Any]) -> Iterator[str]:
     verb = "was" if len(names) == 1 else "were"
     if parameters:
         names[0] += f" ({', '.join(parameters)})"
-    yield f"Each reader's empirical {joined(names)} {verb} averaged with equal weights."
+    if analysis["settings"]["own_estimate"]:
+        yield f"The {joined(names)} {verb} estimated by {analysis['settings']['method']}."
+    else:
+        yield f"Each reader's empirical {joined(names)} {verb} averaged with equal weights."
     if positive := positive_scores(analysis):
         yield f"{positive[0].upper()}{positive[1:]} were called positive."
 
@@ -73,9 +76,11 @@ def _sampling(analysis: Mapping[str, Any]) -> Iterator[str]:
 
 def _of_users_method(analysis: Mapping[str, Any]) -> Iterator[str]:
     yield (
-        f"Variances came from the function {analysis['settings']['method']}, as did any estimates, "
-        "degrees of freedom or intervals that it stated. Tests were t tests on those."
+        f"Variances came from the function {analysis['settings']['method']}, as did any degrees "
+        "of freedom or intervals that it stated. Tests were t tests on those."
     )
+    if len(analysis["modalities"]) > 2:
+        yield from _omnibus(analysis)
     if _has_patients(analysis):
         yield "The function was not told which cases belong to one patient."
 
@@ -127,7 +132,7 @@ def _omnibus(analysis: Mapping[str, Any]) -> Iterator[str]:
     for test in dict.fromkeys(test["test"] for test in tests if test["p_value"] is not None):
         if test == "bonferroni":
             how = "Bonferroni's bound on the tests of all pairs"
-        elif analysis["settings"]["method"] == "bootstrap":
+        elif test == "stated" or analysis["settings"]["method"] == "bootstrap":
             how = "an F test on the mean variance of all pairs"
         else:
             how = "the F test of Hillis (2007)"

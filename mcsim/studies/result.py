@@ -98,6 +98,7 @@ class Settings(TypedDict):
     algorithm: str | None
     algorithm_threshold: float | str | None
     method: str
+    own_estimate: bool
     merit: dict[str, Any] | None
     reference: str | None
     by: str | list[str] | None
@@ -138,6 +139,7 @@ class Account(TypedDict):
 class FoundDesign(TypedDict):
     kind: str
     n_modalities: int
+    n_algorithms: int
     n_readers: int
     n_cases: int
     n0: int

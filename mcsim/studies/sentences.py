@@ -5,8 +5,9 @@ from typing import Any
 
 from mcsim.common.fields import as_list
 from mcsim.common.wording import joined, rounded_apart
+from mcsim.errors import keyword
 from mcsim.studies.direction import reversal_sentences
-from mcsim.studies.endpoints import Claim, Row, claims, endpoints, omnibus_of
+from mcsim.studies.endpoints import Claim, Row, claims, endpoints, omnibus_of, subgroups
 
 _LEAST_P = 1e-4
 
@@ -15,6 +16,16 @@ def p_text(p: float, level: float) -> str:
     if p < _LEAST_P <= level:
         return f"p < {_LEAST_P:g}"
     return f"p = {rounded_apart(p, [level], 2, 'g')}"
+
+
+def is_or_are(*modalities: str) -> str:
+    """The modality that an algorithm is compared with is called "readers"."""
+    return "are" if modalities[1:] or modalities[0] == "readers" else "is"
+
+
+def _subject(analysis: Mapping[str, Any], endpoint: str) -> str:
+    """A user's method may estimate otherwise than by the readers' mean."""
+    return f"The {'estimated' if analysis['settings']['own_estimate'] else 'mean'} {endpoint}"
 
 
 def confidence(analysis: Mapping[str, Any]) -> str:
@@ -42,6 +53,15 @@ def answer(analysis: Mapping[str, Any]) -> list[str]:
     if analysis["looks_reversed"]:
         return [reversal_sentences(**analysis["looks_reversed"])]
     paragraphs = []
+    for name, group in subgroups(analysis).items():
+        if found := group["looks_reversed"]:
+            paragraphs.append(
+                f"In {name}, {joined(found['scores'])} look reversed, with a mean AUC of "
+                f"{found['auc']:.3f}. If they are, correct them in the table, since every number "
+                f"takes them as they are; if not, give {keyword('reverse', 'none')}."
+            )
+    if paragraphs:
+        return paragraphs
     for endpoint, rows in endpoints(analysis).items():
         if len(analysis["modalities"]) == 2 and analysis["differences"]:
             paragraphs.append(_of_two(analysis, endpoint, rows))
@@ -50,7 +70,9 @@ def answer(analysis: Mapping[str, Any]) -> list[str]:
         else:
             (test,) = (row.test for row in rows.values())
             interval = _interval(analysis, test["ci"], [])
-            paragraphs.append(f"The mean {endpoint} is {test['estimate']:.3f} ({interval}).")
+            paragraphs.append(
+                f"{_subject(analysis, endpoint)} is {test['estimate']:.3f} ({interval})."
+            )
     return paragraphs
 
 
@@ -74,7 +96,7 @@ def _of_two(analysis: Mapping[str, Any], endpoint: str, rows: dict[str, Row]) ->
         if test["p_value"] < level:
             verdict = f", so it is higher with {first if test['estimate'] > 0 else second}"
     sentence = (
-        f"The mean {endpoint} is {rows[first].test['estimate']:.3f} with {first} and "
+        f"{_subject(analysis, endpoint)} is {rows[first].test['estimate']:.3f} with {first} and "
         f"{rows[second].test['estimate']:.3f} with {second}, a difference of "
         f"{test['estimate']:z.3f} ({evidence}){verdict}."
     )
@@ -87,7 +109,8 @@ def _of_two(analysis: Mapping[str, Any], endpoint: str, rows: dict[str, Row]) ->
 
 
 def _margin_verdict(claim: Claim, margin: float, level: float) -> str:
-    verb = "is shown" if claim.test["p_value"] < level else "is not shown"
+    verdict = "shown" if claim.test["p_value"] < level else "not shown"
+    verb = f"{is_or_are(claim.modality)} {verdict}"
     limit = rounded_apart(claim.test["limit"], [-margin], 3)
     return (
         f"{claim.modality} {verb} to be non-inferior to {claim.other} (lower limit {limit}; "
@@ -99,7 +122,7 @@ def _of_several(analysis: Mapping[str, Any], endpoint: str, rows: dict[str, Row]
     test = omnibus_of(analysis, endpoint)
     level = analysis["settings"]["alpha"]
     values = [row.test["estimate"] for row in rows.values() if not row.is_difference]
-    sentence = f"The mean {endpoint} runs from {min(values):.3f} to {max(values):.3f}"
+    sentence = f"{_subject(analysis, endpoint)} runs from {min(values):.3f} to {max(values):.3f}"
     if test["p_value"] is not None:
         verdict = "differ" if test["p_value"] < level else "are not shown to differ"
         statistic = "by Bonferroni's bound over all pairs"
@@ -125,7 +148,7 @@ def _several_margins(analysis: Mapping[str, Any], asked: list[Claim]) -> str:
     passed = [claim.modality for claim in shown]
     failed = [claim.modality for claim in asked if claim not in shown]
     verdicts = [
-        f"{joined(names)} {'is' if len(names) == 1 else 'are'} {verdict} to be non-inferior to "
+        f"{joined(names)} {is_or_are(*names)} {verdict} to be non-inferior to "
         f"{settings['reference']}"
         for names, verdict in ((passed, "shown"), (failed, "not shown"))
         if names

@@ -71,6 +71,9 @@ def main_table(analysis: Mapping[str, Any]) -> Table:
 
 
 def non_inferiority_table(analysis: Mapping[str, Any]) -> Table | None:
+    """None if scores look reversed, since its verdicts would then be too."""
+    if any(own["looks_reversed"] for own in (analysis, *subgroups(analysis).values())):
+        return None
     margin = analysis["settings"]["margin"]
     level = analysis["settings"]["alpha"] / 2
     is_several = len(analysis["differences"]) > 1

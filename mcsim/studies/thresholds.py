@@ -7,11 +7,13 @@ import numpy as np
 
 from mcsim.common.fields import real
 from mcsim.data.cells import cell_text
+from mcsim.data.reversal import selections
 from mcsim.data.study import Study
 from mcsim.data.values import MOST_LEVELS
 from mcsim.errors import InputError, keyword, suggestion
 
 _LEAST_OVERLAP = 0.5  # of the range that two sets of scores span together, if on one scale
+_LEAST_SPAN = 0.05  # of the others' range, for one reader on their scale
 _OWN = "algorithm_threshold"
 
 
@@ -143,6 +145,12 @@ def _of_calls(study: Study, modality: int) -> Threshold:
 
 
 def _given(study: Study, modality: int, threshold: Any, option: str) -> Threshold:
+    if study.modalities[modality] in study.partly_turned:
+        raise InputError(
+            f"{study.name}: {keyword(option)}: only some scores on its scale are reversed, and the "
+            f"ends of the scale are not known. List its ratings as {keyword('levels')}, or turn "
+            "those scores round in the table"
+        )
     written: float | str
     if study.has_levels(modality):
         names = [level.casefold() for level in study.levels]
@@ -167,7 +175,36 @@ def _given(study: Study, modality: int, threshold: Any, option: str) -> Threshol
             f"so {found.in_words()} would call {'every' if is_positive.all() else 'no'} case "
             "positive"
         )
+    _refuse_other_scales(study, modality, found, option)
     return found
+
+
+def _refuse_other_scales(study: Study, modality: int, threshold: Threshold, option: str) -> None:
+    """A modality or a reader whose scores are all called alike, and are unlike the others'."""
+    on_scale = np.isin(study.modality, next(own for own in study.scales if modality in own))
+    for selection in selections(study):
+        if not (selection.rows & on_scale).any() or not (~selection.rows & on_scale).any():
+            continue
+        own = study.scores[selection.rows & on_scale]
+        own = own[~np.isnan(own)]
+        if own.min() < threshold.cut <= own.max():
+            continue
+        others = study.scores[~selection.rows & on_scale]
+        if _is_another_scale(np.unique(own), np.unique(others[~np.isnan(others)])):
+            raise InputError(
+                f"{study.name}: {keyword(option)}: {selection.scores} all lie on one side of it, "
+                "and seem to be on another scale than the rest. Write them on that scale, or if "
+                f"they are an algorithm's, give {keyword('algorithm')} and {keyword(_OWN)}"
+            )
+
+
+def _is_another_scale(own: np.ndarray, others: np.ndarray) -> bool:
+    """From the distinct scores of each."""
+    if len(others) <= MOST_LEVELS:
+        return bool(len(own) > 2 and np.isin(own, others).mean() < 0.5)
+    is_outside = np.mean((own < others[0]) | (own > others[-1])) > 0.5
+    is_narrow = np.ptp(own) < _LEAST_SPAN * np.ptp(others)
+    return len(own) > 2 and bool(is_outside or is_narrow)
 
 
 def _number(study: Study, modality: int, threshold: Any, option: str) -> float:

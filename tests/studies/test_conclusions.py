@@ -213,3 +213,25 @@ def test_the_forest_draws_every_difference_of_many_modalities():
 def test_the_page_concludes_as_the_text_does(good, poor):
     analysis = unequal(good, poor, margin=0.05, report="r.html")
     assert answer(analysis)[0].replace("<", "&lt;") in Path("r.html").read_text("utf-8")
+
+
+def median_of_readers(absent, present, contrast):
+    aucs = mcsim.wilcoxon(absent, present)[..., 0]
+    return {"estimate": np.median(aucs, axis=2) @ contrast, "variance": 1e-4}
+
+
+def test_a_methods_own_estimate_is_not_called_a_mean():
+    analysis = mcsim.analyze(made_up_study(FIVE), method=median_of_readers)
+    assert answer(analysis)[0].startswith("The estimated AUC runs from")
+    methods = methods_paragraph(analysis)
+    assert "averaged" not in methods and "are equal was tested by an F test" in methods
+
+
+@settings(max_examples=10)
+@given(st.permutations(range(5)), st.sampled_from([0.1, 0.2, 0.3]))
+def test_rounding_in_a_perfect_arm_decides_nothing(order, max_fpf):
+    table = made_up_study({"a": 50, "b": 2}, readers=5, cases=14)
+    renamed = table.assign(reader=table.reader.map({f"R{i}": n for i, n in enumerate(order)}))
+    options = {"merit": {"kind": "partial_auc", "max_fpf": max_fpf}, "fixed_readers": True}
+    found, expected = (mcsim.analyze(t, **options).differences[0] for t in (renamed, table))
+    assert found["ci"] == pytest.approx(expected["ci"], abs=1e-9)

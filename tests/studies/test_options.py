@@ -100,3 +100,36 @@ def test_a_reversed_scales_threshold_is_its_highest_positive_score():
 def test_readers_who_guess_are_seldom_called_reversed():
     tables = (made_up_study({"a": 0, "b": 0}, 3, 10, seed) for seed in range(60))
     assert sum(mcsim.analyze(table)["looks_reversed"] is not None for table in tables) <= 3
+
+
+def test_a_threshold_needs_the_ends_of_a_scale_that_is_reversed_in_part():
+    clean = RATED.assign(score=RATED.score.clip(upper=4).astype(int))
+    table = clean.assign(score=clean.score.where(clean.modality == "plain", 5 - clean.score))
+    options = {"reverse": "modality=aided", "threshold": 3}
+    with pytest.raises(mcsim.InputError, match="ends of the scale are not known"):
+        mcsim.analyze(table, **options)
+    found = mcsim.analyze(table, levels=[1, 2, 3, 4], **options)
+    assert answer(found) == answer(mcsim.analyze(clean, threshold=3))
+    assert "the scores of aided were turned round" in methods_paragraph(found)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [WITH_AI, RATED.assign(score=RATED.score.where(RATED.modality == "plain", 20 * RATED.score))],
+)
+def test_a_threshold_is_not_applied_to_another_scale(table):
+    with pytest.raises(mcsim.InputError, match="seem to be on another scale"):
+        mcsim.analyze(table, threshold=3)
+
+
+def test_a_reader_who_calls_nothing_positive_is_on_the_scale():
+    shy = RATED.assign(score=RATED.score.where(RATED.reader != "R0", RATED.score.clip(upper=3)))
+    assert mcsim.analyze(shy, threshold=4).modalities["plain"]["readers"]["R0"]["sensitivity"] == 0
+
+
+def test_a_subgroup_that_looks_reversed_withholds_every_verdict():
+    rows = (RATED.site == "north") & (RATED.modality == "aided")
+    table = RATED.assign(score=RATED.score.where(~rows, 6 - RATED.score))
+    printed = " ".join(str(mcsim.analyze(table, by="site", margin=0.05)).split())
+    assert "In site north, the scores of aided look reversed" in printed
+    assert "higher with" not in printed and "shown" not in printed
