@@ -18,7 +18,7 @@ from mcsim.planning.fitting import fitted
 from mcsim.planning.target import Target, pilot_target, with_scale
 from mcsim.planning.twin import Twin
 from mcsim.simulation.closed_form import closed_form
-from mcsim.studies.design import design_sentences
+from mcsim.studies.design import account_sentences
 from mcsim.studies.endpoints import contrasts
 from mcsim.studies.result import Analysis
 from mcsim.theory.normal import Moments
@@ -139,7 +139,7 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
     written = closed_form(Model.model_validate(config["model"]), Auc())
     assert written is not None
     config.comparison = _comparison(analysis, target, written, twin.per_patient)
-    config.account = design_sentences(found)
+    config.account = account_sentences(found)
     config.notes = _notes(analysis, target, twin)
     return config
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from mcsim.errors import InputError, keyword
@@ -81,15 +82,14 @@ def _as_planned(planned: Planned, cell: xr.Dataset) -> Planned:
 
 def cheapest_design(
     planned: Planned, request: SizeRequest, check: Check
-) -> tuple[Planned, xr.Dataset]:
-    """The plan with the cheapest groups and prevalence, and the costs that it was chosen from.
+) -> tuple[Planned, int, xr.Dataset]:
+    """The plan with the cheapest groups and prevalence, its readers, and the costs of all.
 
     The cheapest is checked. If that makes it dearer than another, so is that one.
     """
     assert request.cost is not None
     grid = _costs(planned, request)
     is_checked = xr.full_like(grid["cost"], False, dtype=bool)
-    simulated = {}
     while grid["cost"].count() and is_checked.sum() < _MOST_CHECKED:
         place = grid["cost"].argmin(...)
         if is_checked[place]:
@@ -97,24 +97,37 @@ def cheapest_design(
         cell = grid[place]
         option = _as_planned(planned, cell)
         readers = cell["cost_readers"].item()
-        found = check(option, readers, cell["cost_cases"].item())
-        grid["cost_cases"][place] = found["cases_needed"]
-        grid["cost"][place] = price(option, request.cost, readers, found["cases_needed"])
+        total = check(option, readers, cell["cost_cases"].item())["cases_needed"]
+        grid["cost_cases"][place] = total
+        grid["cost"][place] = price(option, request.cost, readers, total)
         is_checked[place] = True
-        simulated[readers, option.design.groups] = found
     costs = grid["cost"].where(is_checked)
     if not costs.count():
-        how = " in simulation" if simulated else ""
+        how = " in simulation" if is_checked.any() else ""
         raise InputError(
             f"{planned.basis.name}: no design of up to {grid['cost_readers'].max().item()} readers "
             f"reaches the target{how}"
         )
     best = grid[costs.argmin(...)]
+    return _as_planned(planned, best), best["cost_readers"].item(), grid
+
+
+def with_cheapest_row(grid: xr.Dataset, planned: Planned, rows: pd.DataFrame) -> xr.Dataset:
+    """The costs, with the cheapest of the tabulated numbers of readers, since simulation may have
+    changed any of those."""
+    readers = rows["cost_needed"].idxmin()
+    row = rows.loc[readers]
     cheapest = {
-        name: best[f"cost_{name}"].item() for name in ("readers", "cases", "prevalence", "groups")
+        "readers": readers,
+        "cases": row["cases_needed"],
+        "prevalence": planned.prevalence,
+        "groups": planned.design.groups,
+        "cost": row["cost_needed"],
     }
-    cheapest["cost"] = best["cost"].item()
-    found = simulated.get((cheapest["readers"], cheapest["groups"]), {})
-    cheapest |= {name: value for name, value in found.items() if name.startswith("simulated")}
-    named = {f"cheapest_{name}": value for name, value in cheapest.items()}
-    return _as_planned(planned, best), grid.assign(named)
+    cheapest |= row.filter(regex="^simulated").dropna().to_dict()
+    if readers in grid["cost_readers"]:
+        place = {"cost_readers": readers, "cost_groups": planned.design.groups}
+        grid["cost"].loc[place] = row["cost_needed"]
+        grid["cost_cases"].loc[place] = row["cases_needed"]
+        grid["cost_prevalence"].loc[place] = planned.prevalence
+    return grid.assign({f"cheapest_{name}": value for name, value in cheapest.items()})

@@ -7,7 +7,7 @@ import numpy as np
 from mcsim.data.design import Design
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.planning.basis import Basis, Endpoint
-from mcsim.planning.pilot import DESIGNS, can_tell, without_negatives
+from mcsim.planning.pilot import DESIGNS, can_tell, moved_alike, without_negatives
 from mcsim.planning.planned import Planned
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.weights import EXCHANGED
@@ -124,13 +124,14 @@ def _refuse_without_variance(basis: Basis) -> None:
 
 def _at_effect(planned: Planned) -> Planned:
     """Variances change with the true values, which are the plan's and not the source's."""
+    are_alike = planned.basis.is_difference and not planned.design.algorithm
+    move = moved_alike if planned.basis.is_pilot and are_alike else at_other_means
 
     def moved(endpoint: Endpoint) -> Endpoint:
         means = endpoint.means_at(planned.alternative)
         if np.allclose(means, endpoint.moments.means, rtol=0, atol=1e-9):
             return endpoint
-        at_effect = without_negatives(at_other_means(endpoint.moments, means))
-        return replace(endpoint, at_effect=at_effect)
+        return replace(endpoint, at_effect=without_negatives(move(endpoint.moments, means)))
 
     endpoints = [*map(moved, planned.basis.endpoints)]
     return replace(planned, basis=replace(planned.basis, endpoints=endpoints))

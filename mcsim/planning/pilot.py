@@ -14,8 +14,9 @@ from mcsim.data.study import Study
 from mcsim.errors import InputError
 from mcsim.planning.weights import unit_weights
 from mcsim.theory.expansion import BETA, DELTA
-from mcsim.theory.normal import Moments
+from mcsim.theory.normal import Moments, at_other_means
 
+_DIFFERENCE = np.array([1, -2, 1])  # its variance, from those of the pairs of two modalities
 _OTHER_CASES = {"paired_absent": False, "paired_present": False}
 DESIGNS: dict[str, dict[str, bool]] = {
     "crossed": {},
@@ -73,6 +74,21 @@ def without_negatives(moments: Moments) -> Moments:
     own = moments.terms[a == b]
     difference = (own[a] + own[b] - 2 * moments.terms).clip(0)
     return Moments(moments.means, (own.clip(0)[a] + own.clip(0)[b] - difference) / 2)
+
+
+def moved_alike(moments: Moments, means: np.ndarray) -> Moments:
+    """Two modalities at other means, with their readers taken to vary alike in both.
+
+    A pilot says much of the difference, and little of which modality its variance comes from.
+    """
+    middle = np.full(2, moments.means.mean())
+    first, _, second = at_other_means(moments, middle).terms
+    own = (first + second) / 2
+    difference = _DIFFERENCE @ moments.terms
+    alike = Moments(middle, np.array([own, own - difference / 2, own]))
+    overstated = _DIFFERENCE @ at_other_means(alike, moments.means).terms - difference
+    first, between, second = at_other_means(alike, means).terms
+    return Moments(means, np.array([first, between + overstated / 2, second]))
 
 
 def can_tell(moments: Moments, design: Design, names: tuple[str, ...]) -> bool:

@@ -64,7 +64,7 @@ def _analysis(sizing: xr.Dataset, test: str) -> Iterator[str]:
     readers = "fixed" if attrs["fixed_readers"] else "random"
     yield f"The analysis will take cases as random and readers as {readers}, and use {TESTS[test]}."
     if attrs["algorithm"] and not attrs["fixed_readers"]:
-        yield f"The algorithm {attrs['algorithm']} will be taken as fixed."
+        yield f"As an algorithm, {attrs['algorithm']} will be taken as fixed."
     if attrs["margin"] and test == "hillis":
         yield f"Non-inferiority must also pass {TESTS['score']}."
     if attrs["method"] in _COVARIANCES:
@@ -79,10 +79,13 @@ def _grounds(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
         listed = "; ".join(f"{ASSUMED[name]} is {value:.3g}" for name, value in assumed.items())
         yield f"It was assumed that {listed}."
     if pilot_range(row):
-        yield (
-            "Allowing for the pilot's sampling error, the 80% range of the cases needed is "
-            f"{pilot_range(row)}."
-        )
+        span = f"is {pilot_range(row)}"
+        if pd.isna(row["cases_needed_high"]):
+            span = (
+                f"starts at {row['cases_needed_low']:,.0f} and has no upper end, since these "
+                "readers may be too few for any number of cases"
+            )
+        yield f"Allowing for the pilot's sampling error, the 80% range of the cases needed {span}."
     if pd.notna(row.get(f"simulated_{measure}")):
         yield (
             f"In simulated studies of this size, analysed in the same way, the {measure} was "

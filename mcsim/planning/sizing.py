@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from mcsim.common import limits
 from mcsim.errors import InputError, keyword
-from mcsim.planning.cheapest import Check, cheapest_design, price
+from mcsim.planning.cheapest import Check, cheapest_design, price, with_cheapest_row
 from mcsim.planning.planned import Planned
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.result import Sizing
@@ -50,8 +51,8 @@ def sized(planned: Planned, request: SizeRequest) -> Sizing:
     check = _Checker(request.simulate)
     grid = xr.Dataset()
     if request.cost:
-        planned, grid = cheapest_design(planned, request, check)
-        readers = np.union1d(readers[readers >= planned.least_sizes[0]], grid["cheapest_readers"])
+        planned, cheapest, grid = cheapest_design(planned, request, check)
+        readers = np.union1d(readers[readers >= planned.least_sizes[0]], cheapest)
         cases = np.unique(cases.clip(sum(planned.least_sizes[1:])))
     column = readers[:, None]
     first = planned.basis.endpoints[0]
@@ -60,6 +61,7 @@ def sized(planned: Planned, request: SizeRequest) -> Sizing:
         by_readers["cost_needed"] = price(
             planned, request.cost, readers, by_readers["cases_needed"]
         )
+        grid = with_cheapest_row(grid, planned, pd.DataFrame(by_readers, readers))
     by_size = {
         "variance": planned.outlook(first, column, cases).variance.whole,
         "width": planned.width(column, cases),

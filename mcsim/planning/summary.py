@@ -9,6 +9,7 @@ import xarray as xr
 
 from mcsim.common.tables import Report, Table, labelled
 from mcsim.common.wording import counted, joined
+from mcsim.studies.sentences import is_or_are
 
 ASSUMED = {
     "auc": "the AUC of the standard",
@@ -29,7 +30,7 @@ def aim(sizing: xr.Dataset) -> str:
     endpoint = endpoint if " and " not in endpoint else f"both {endpoint}"
     names = json.loads(sizing.attrs["modalities"])
     if margin:
-        claim = f"that {names[0]} is non-inferior to {names[1]}"
+        claim = f"that {names[0]} {is_or_are(names[0])} non-inferior to {names[1]}"
         if sizing.attrs["either_way"]:
             claim = "non-inferiority, whichever modality is the reference,"
         truth = f"at a true difference of {effect:.4g}"
@@ -69,7 +70,7 @@ def the_study(sizing: xr.Dataset) -> str:
         f"{counted(attrs['readings'], 'reading')} of each case",
         *[f"{attrs['per_patient']:.2g} cases a patient"] * (attrs["per_patient"] > 1),
         f"{'fixed' if attrs['fixed_readers'] else 'random'} readers",
-        *[f"the algorithm {attrs['algorithm']}"] * bool(attrs["algorithm"]),
+        *[f"{attrs['algorithm']} as an algorithm"] * bool(attrs["algorithm"]),
     ]
     return f"The planned study ({attrs['design']}) has {joined(parts)}. {true_values(sizing)}"
 
@@ -85,7 +86,7 @@ def grid_table(sizing: xr.Dataset) -> Table:
 
 
 def _readers(sizing: xr.Dataset) -> list[str]:
-    return [f"{readers:3} readers" for readers in sizing["n_readers"].values]
+    return [counted(readers, "reader").rjust(11) for readers in sizing["n_readers"].values]
 
 
 def by_readers(sizing: xr.Dataset) -> pd.DataFrame:
@@ -197,7 +198,7 @@ def notes(sizing: xr.Dataset) -> list[str]:
     found = []
     if sizing.attrs["either_way"]:
         found.append("No reference was named, so the plan is for the harder of the two directions.")
-    if "cases_needed_low" in sizing:
+    if any(map(pilot_range, rows)):
         found.append("The range holds the true need 80% of the time, given the pilot's own error.")
     if any(abs(row["cases_needed"] - row.get("formula_cases", np.nan)) > 0 for row in rows):
         found.append(

@@ -151,7 +151,7 @@ def size(
     Examples
     --------
     >>> int(mcsim.size("examples/pilot.csv", effect=0.05, readers=10).cases_needed[0])
-    147
+    138
     """
     arguments = locals()
     request, outputs = picked(SizeRequest, arguments), Outputs.claimed(report, csv, force)

@@ -166,7 +166,7 @@ def test_the_cheapest_design_is_the_only_one_that_is_recommended(prices, is_spli
     prevalences = set(re.findall(r"(\d+)% (?:of them )?signal present", f"{sized} {paragraph}"))
     assert prevalences == {f"{100 * sized.cheapest_prevalence.item():.0f}"}
     assert f"{row.n_readers.item()} readers will read {row.cases_needed:,.0f} cases" in paragraph
-    assert f"the cases needed is {row.cases_needed_low:,.0f} to" in paragraph
+    assert re.search(f"the cases needed (is|starts at) {row.cases_needed_low:,.0f} ", paragraph)
     assert str(sized).count("recommended") == 1 and "alternative" in str(sized)
 
 
@@ -180,3 +180,21 @@ def test_the_better_modality_stays_the_better_one():
         sized = mcsim.size(config(model(*aucs)), effect=0.04, readers=10)
         first, second = json.loads(sized.attrs["true_values"])["AUC"]
         assert (first - second) == pytest.approx(0.4 * (aucs[0] - aucs[1]))
+
+
+def test_the_cheapest_is_chosen_after_every_simulation(monkeypatch):
+    def checked(planned, readers, total):
+        return {"cases_needed": 30 if readers == 20 else total, "simulated_power": 0.8} | {
+            f"simulated_{name}": 0.01 for name in ("power_se", "type_one_error")
+        }
+
+    monkeypatch.setattr("mcsim.planning.sizing.checked", checked)
+    prices = {"reader": 100, "case": 50}
+    sized = mcsim.size(PILOT, effect=0.05, readers=[8, 20, 40], cost=prices, simulate=True)
+    assert (sized.cheapest_readers, sized.cheapest_cost) == (20, 3500)
+    assert sized["cost"].min() == 3500 and "20 readers will read 30" in protocol_paragraph(sized)
+
+
+def test_the_formula_and_the_simulation_agree_on_a_pilot_whose_readers_differ_in_one_arm():
+    sized = mcsim.size(PILOT, effect=0.05, readers=6, prevalence=0.4, simulate=True)
+    assert abs(sized.formula_power - sized.simulated_power) < 0.03

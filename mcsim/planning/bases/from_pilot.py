@@ -17,7 +17,7 @@ from mcsim.planning.pilot_error import plausible_coefficients
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.target import Target, as_rate, pilot_target, with_scale
 from mcsim.planning.twin import Twin
-from mcsim.studies.design import design_sentences
+from mcsim.studies.design import account_sentences
 from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.result import Analysis
 from mcsim.studies.thresholds import Thresholds, thresholds_of
@@ -78,7 +78,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         f"and {counted(int(n0 + n1), 'case')}, as in Gallas (2006) and Clarkson et al. (2006).",
         is_pilot=True,
         cases_a_patient=target.cases_a_patient,
-        account=tuple(design_sentences(analysis["design"])),
+        account=tuple(account_sentences(analysis["design"])),
         checksums=study.checksums,
     )
 
