@@ -20,6 +20,7 @@ PathLike = str | os.PathLike[str]
 
 FORCE_ADVICE = f"choose another output, or replace it with {keyword('force', True)}"
 _LONGEST_NAME = 200  # bytes; file systems allow 255, and helper files add to the name
+_TRIAL_BYTES = 1 << 20
 
 
 def real_path(path: PathLike) -> Path:
@@ -63,7 +64,7 @@ def _written_as(target: Path) -> str | None:
     with suppress(OSError, ValueError):
         lines = _record(target).read_text("ascii").splitlines()
         return dict(line.split() for line in lines).get(_checksum(target))
-    with suppress(OSError), target.open("rb") as file:
+    with suppress(OSError, ValueError), target.open("rb") as file:  # mmap refuses an empty file
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             found = read_seal(content)
         return found.kind if found and found.intact else None
@@ -85,6 +86,17 @@ def claim(path: PathLike, kind: str, force: bool) -> Path:
     return target
 
 
+def _refusal_to_grow(draft: Path) -> OSError | None:
+    """The system's own word on a failed write. netCDF4 and matplotlib misreport a full disk."""
+    try:
+        with draft.open("ab") as file:
+            file.write(os.urandom(_TRIAL_BYTES))  # which no file system can compress away
+            os.fsync(file.fileno())
+    except OSError as error:
+        return error
+    return None
+
+
 @contextmanager
 def drafting(path: PathLike) -> Iterator[Path]:
     """A hidden file beside `path`, which is removed afterwards."""
@@ -94,9 +106,12 @@ def drafting(path: PathLike) -> Iterator[Path]:
         yield draft
     except RunError:
         raise
-    except (OSError, RuntimeError) as error:  # netCDF4 reports a full disk as a RuntimeError
-        cause = getattr(error, "strerror", None) or f"{error} (is the disk full?)"
-        raise RunError(f"{path}: could not be written: {cause}") from error
+    except Exception as error:
+        cause = _refusal_to_grow(draft) or error
+        if not isinstance(cause, OSError | RuntimeError):
+            raise
+        reason = getattr(cause, "strerror", None) or cause
+        raise RunError(f"{path}: could not be written: {reason}") from error
     finally:
         with suppress(OSError):
             draft.unlink()

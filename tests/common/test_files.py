@@ -1,5 +1,8 @@
 """One rule for every writer: mcsim replaces what it wrote, and nothing else unless forced."""
 
+import errno
+import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import matplotlib.image
@@ -77,3 +80,43 @@ def test_a_name_with_a_format_is_that_one_file():
     assert figures.save(figure, "a.pdf", ["png"]) == [Path("a.png")]
     assert figures.save(figure, "v1.5", "svg") == [Path("v1.5.svg")]
     assert matplotlib.image.imread("a.png").ndim == 3  # its chunks' checksums still hold
+
+
+@pytest.mark.parametrize("path", WRITERS)
+def test_an_empty_file_is_replaced(path, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("out").mkdir()
+    mcsim.save(run(), "r.nc")
+    write("c.yaml", YAML)
+    write(path, "")
+    assert cli(*WRITERS[path]).exit_code == 0
+    assert Path(path).stat().st_size
+
+
+@pytest.mark.parametrize(
+    "name", ["r.nc", "run.nc", "r.csv", "r.html", "r.pdf", "r.png", "r.svg", "r.yaml"]
+)
+def test_every_writer_gives_the_systems_reason_when_there_is_no_room(name):
+    """A limit on the size of files stops a write just as a full disk does."""
+    resource = pytest.importorskip("resource")
+    result = run()
+    analysis = mcsim.analyze(PILOT)
+    writers = {
+        "r.nc": lambda: mcsim.save(result, name),
+        "run.nc": lambda: mcsim.run(result, name, jobs=1),
+        "r.csv": lambda: mcsim.export(result, name),
+        "r.html": lambda: mcsim.report(analysis, name),
+        "r.yaml": lambda: mcsim.calibrate(PILOT, name),
+    }
+    write_it = writers.get(name, lambda: figures.save(figures.agreement(result), name))
+    write_it()
+    if name == "run.nc":
+        Path(name).unlink()
+    before = contents()
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(mcsim.RunError) as raised, ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, usual)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, usual[1]))
+        write_it()
+    assert str(raised.value) == f"{name}: could not be written: {os.strerror(errno.EFBIG)}"
+    assert contents() == before
