@@ -25,6 +25,7 @@ from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable
 from mcsim.simulation.work import Work
 from mcsim.theory.expansion import MERIT_TERMS, TEN_NAMES
 
+_NOTHING_TO_RESUME = b"prediction"
 _VERSIONS = json.dumps(
     {"mcsim": __version__} | {name: version(name) for name in ("numpy", "numba", "scipy")}
 )
@@ -47,6 +48,8 @@ def build_dataset(plan: Plan) -> xr.Dataset:
     if plan.sweep:
         result.attrs["verdict"] = str(verdict(result))
         keep_resume(result, Snapshot.of(plan).to_bytes())
+    else:
+        keep_resume(result, _NOTHING_TO_RESUME)
     return result
 
 

@@ -18,6 +18,7 @@ from mcsim.model.stream import STREAM_VERSION
 from mcsim.plugins.identity import digest
 from mcsim.plugins.inputs import changed_input
 from mcsim.results import storage
+from mcsim.results.additions import keep_attributes
 from mcsim.results.kinds import PREDICTION, kind_of
 
 _CHECKPOINT_SECONDS = 2.0
@@ -42,7 +43,7 @@ class Output:
         files = sorted(folder.glob(f"{name}.{'?' * 12}.checkpoint"), key=os.path.getmtime)
         found = {file: Snapshot.from_bytes(file.read_bytes()) for file in reversed(files)}
         self._unfinished = {file: snapshot for file, snapshot in found.items() if snapshot}
-        self._attrs: dict[str, object] = {}
+        self._extended: xr.Dataset | None = None
         self._finished = None if force else self._earlier_result()
 
     def _refusal(self, cause: str) -> InputError:
@@ -57,6 +58,7 @@ class Output:
             cause = str(error).removeprefix(f"{self._path}: ")
             raise self._refusal(f"exists, and is no result to extend: it {cause}") from error
         if kind_of(result) is PREDICTION:
+            storage.refuse_loss(self._path, result)
             claim(self._path, "result", force=False)
             return None
         if result.attrs["stream_version"] != STREAM_VERSION:
@@ -64,7 +66,7 @@ class Output:
         if (snapshot := Snapshot.from_bytes(storage.resume_state(result))) is None:
             raise self._refusal("was changed after its run, and so is no result to extend")
         claim(self._path, "result", force=False)
-        self._attrs = result.attrs
+        self._extended = result
         return snapshot
 
     def earlier_seed(self, config: Config) -> int | None:
@@ -116,9 +118,8 @@ class Output:
 
     def finish(self, result: xr.Dataset) -> None:
         """Save the result, with any attributes that the user added to the earlier one."""
-        result.attrs |= {
-            name: value for name, value in self._attrs.items() if name not in result.attrs
-        }
+        if self._extended is not None:
+            keep_attributes(self._extended, result)
         storage.save(result, self._path, force=self._force)
         done = [file for file, earlier in self._unfinished.items() if earlier.is_within(self._plan)]
         for file in (self._checkpoint, *done):

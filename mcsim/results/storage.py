@@ -6,31 +6,35 @@ from contextlib import suppress
 import numpy as np
 import xarray as xr
 
-from mcsim.common.files import PathLike, drafting, real_path, writing
+from mcsim.common.files import FORCE_ADVICE, PathLike, drafting, real_path, writing
 from mcsim.common.seals import blank_seal, read_seal
 from mcsim.errors import InputError
 from mcsim.results import netcdf
+from mcsim.results.additions import additions
 from mcsim.results.kinds import EXPERIMENT, PREDICTION, kind_of, require
 from mcsim.results.migration import migrated
 
 FORMAT_VERSION = 3
+_FIRST_MARKED = 3  # the first format in which a prediction has a resume state
 _RESUME, _SEAL = "resume", "seal"
 _HDF5 = b"\x89HDF"
 _CLASSIC = b"CDF"
 
 
 def _content_digest(result: xr.Dataset) -> int:
-    """Changes with any variable's name, shape or numbers."""
+    """Changes with any variable's name, shape or values."""
     digest = 0
     for name, variable in sorted(result.variables.items(), key=lambda item: str(item[0])):
         digest = zlib.crc32(ascii((name, variable.shape)).encode(), digest)
         if variable.dtype.kind in "iuf":
             digest = zlib.crc32(np.ascontiguousarray(variable.values, np.float64).data, digest)
+        else:
+            digest = zlib.crc32(ascii(variable.values.tolist()).encode(), digest)
     return digest
 
 
 def keep_resume(result: xr.Dataset, state: bytes) -> None:
-    """Attach what a run needs to extend this result."""
+    """Attach what a run needs to extend this result. It also marks the result as unedited."""
     result.encoding[_RESUME] = _content_digest(result), state
 
 
@@ -40,11 +44,26 @@ def resume_state(result: xr.Dataset) -> bytes:
     return state if digest == _content_digest(result) else b""
 
 
-def _is_format_1(path: PathLike) -> bool:
-    """Such results have no seal to be known by."""
+def _is_edited(result: xr.Dataset) -> bool:
+    """Whether its variables were changed. Earlier formats kept no sign of that in a prediction."""
+    can_tell = kind_of(result) is EXPERIMENT or result.attrs["format_version"] >= _FIRST_MARKED
+    return can_tell and not resume_state(result)
+
+
+def refuse_loss(path: PathLike, earlier: xr.Dataset, result: xr.Dataset | None = None) -> None:
+    """Refuse to replace the user's work in `earlier` with this result, or with a fresh one."""
+    kept = [] if result is None else additions(result)
+    if lost := [addition for addition in additions(earlier) if addition not in kept]:
+        raise InputError(f"{path}: holds your {lost[0]}, which would be lost; {FORCE_ADVICE}")
+    is_fresh = result is None or bool(resume_state(result))
+    if is_fresh and _is_edited(earlier):
+        raise InputError(f"{path}: holds your changes, which would be lost; {FORCE_ADVICE}")
+
+
+def _stored_at(path: PathLike) -> xr.Dataset | None:
     with suppress(InputError):
-        return load(path).attrs["format_version"] == 1
-    return False
+        return load(path)
+    return None
 
 
 def save(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
@@ -55,7 +74,8 @@ def save(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
     result : xarray.Dataset
         From `run`, `predict` or `load`. Unless its variables were changed, a run can extend it.
     path : str or path
-        Where to write. A result that mcsim wrote there is replaced.
+        Where to write. A result that mcsim wrote there is replaced, unless that would lose
+        variables, attributes or changes of yours.
     force : bool
         Replace any other file too.
 
@@ -66,7 +86,11 @@ def save(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
     require(result, EXPERIMENT, PREDICTION)
     kind = "result" if kind_of(result) is EXPERIMENT else "prediction"
     groups = {_RESUME: resume_state(result), _SEAL: blank_seal(kind).encode()}
-    with writing(path, kind, force or (kind == "result" and _is_format_1(path))) as draft:
+    earlier = None if force else _stored_at(path)
+    if earlier is not None and kind_of(earlier) in (kind_of(result), PREDICTION):
+        refuse_loss(path, earlier, result)
+        force = earlier.attrs["format_version"] == 1  # which has no seal to be known by
+    with writing(path, kind, force) as draft:
         try:
             netcdf.write(result, draft, {name: state for name, state in groups.items() if state})
         except (TypeError, ValueError, AttributeError) as error:
