@@ -110,13 +110,15 @@ def plot(result: Path, output: Path | None, formats: tuple[str, ...], force: boo
 
 @click.command()
 @click.argument("result", type=PATH)
-@click.option("-o", "--output", type=PATH, help="The CSV file.  [default: RESULT, as .csv]")
+@click.option(
+    "-o", "--output", type=PATH, help="A .csv, .tex or .md file.  [default: RESULT, as .csv]"
+)
 @force_option
 def export(result: Path, output: Path | None, force: bool) -> None:
-    """Write a result as a tidy CSV, one row a cell."""
+    """Write a result as a tidy table, one row a cell."""
     output = output or result.with_suffix(".csv")
-    if output.suffix.lower() == ".nc" or real_path(output) == real_path(result):
-        raise InputError(f"{output}: the CSV needs a name of its own, not that of a result")
+    if real_path(output) == real_path(result):
+        raise InputError(f"{output}: the table needs a name of its own, not that of a result")
     mcsim.export(mcsim.load(result), output, force=force)
     click.echo(f"Wrote {output}.")
 

@@ -21,6 +21,9 @@ PathLike = str | os.PathLike[str]
 FORCE_ADVICE = f"choose another output, or replace it with {keyword('force', True)}"
 _LONGEST_NAME = 200  # bytes; file systems allow 255, and helper files add to the name
 _TRIAL_BYTES = 1 << 20
+_SUPERSEDED = {"result": "prediction", "result_export": "prediction_export"}
+"""For a kind of output, the one other kind that it may replace."""
+_OF_UNKNOWN_SUBJECT = "report", "export"  # as version 0.2.0 marked them
 
 
 def real_path(path: PathLike) -> Path:
@@ -81,8 +84,14 @@ def claim(path: PathLike, kind: str, force: bool) -> Path:
         raise InputError(
             f"{path}: exists, and mcsim did not write it or it has been changed; {FORCE_ADVICE}"
         )
-    if earlier != kind and (earlier, kind) != ("prediction", "result"):
-        raise InputError(f"{path}: holds mcsim's {earlier}, which is no {kind}; {FORCE_ADVICE}")
+    if earlier in _OF_UNKNOWN_SUBJECT:
+        raise InputError(
+            f"{path}: holds an earlier version's {earlier}, which may be of another kind; "
+            f"{FORCE_ADVICE}"
+        )
+    if earlier not in (kind, _SUPERSEDED.get(kind)):
+        held = earlier.replace("_", " ")
+        raise InputError(f"{path}: holds mcsim's {held}, another kind of output; {FORCE_ADVICE}")
     return target
 
 

@@ -11,7 +11,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-_SEAL = re.compile(rb"mcsim-([a-z]+)-sha256-([0-9a-f]{64})")
+_SEAL = re.compile(rb"mcsim-([a-z_]+)-sha256-([0-9a-f]{64})")
 _PNG = b"\x89PNG"
 _CRC = 4  # bytes after the seal, which in a PNG are the CRC of its chunk
 

@@ -104,9 +104,9 @@ def plot(
     ['roc', 'variance', 'forest', 'reads']
     """
     data = storage.load(result) if isinstance(result, str | os.PathLike) else result
-    kinds.require(data, *_BY_KIND)
+    kind = kinds.require(data, *_BY_KIND)
     formats = formats if formats is None or isinstance(formats, str) else list(formats)
-    drawn = _BY_KIND[kinds.kind_of(data) or kinds.EXPERIMENT](data)
+    drawn = _BY_KIND[kind](data)
     if folder is not None:
         # All places are claimed first, so that a refusal leaves the folder as it was.
         for path in (p for name in drawn for p in figure_paths(Path(folder) / name, formats)):

@@ -44,7 +44,8 @@ class Page(NamedTuple):
     sections: dict[str, list[Any]]
     checksums: dict[str, str]
 
-    def as_html(self) -> str:
+    def as_html(self, kind: str) -> str:
+        """With a blank seal for this kind of output."""
         loader = jinja2.PackageLoader("mcsim.pages", "")
         templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
         libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "numba", "pandas"))
@@ -55,4 +56,4 @@ class Page(NamedTuple):
             sections={k: list(filter(None, v)) for k, v in self.sections.items()}
         )
         template = templates.get_template("page.html")
-        return template.render(filled._asdict(), versions=versions, seal=blank_seal("report"))
+        return template.render(filled._asdict(), versions=versions, seal=blank_seal(kind))

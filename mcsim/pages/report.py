@@ -16,7 +16,7 @@ def report(result: Analysis | Sizing, path: PathLike, *, force: bool = False) ->
     result : Analysis or Sizing
         From `analyze` or `size`.
     path : str or path
-        Where to write. An earlier report there is replaced, unless it has been edited.
+        Where to write. An unedited report there of the same kind of result is replaced.
     force : bool
         Replace any other file too.
 
@@ -24,7 +24,7 @@ def report(result: Analysis | Sizing, path: PathLike, *, force: bool = False) ->
     --------
     >>> mcsim.report(analysis, "pilot.html")
     """
-    require(result, ANALYSIS, SIZING)
+    kind = f"{require(result, ANALYSIS, SIZING).name}_report"
     page = study_page(result) if isinstance(result, Analysis) else plan_page(result)
-    with writing(path, "report", force) as draft:
-        draft.write_text(page.as_html(), "utf-8", errors="replace")
+    with writing(path, kind, force) as draft:
+        draft.write_text(page.as_html(kind), "utf-8", errors="replace")

@@ -9,6 +9,12 @@ from mcsim.planning.summary import summary
 from mcsim.results.kinds import SIZING, require
 
 
+def sizing_frame(sizing: xr.Dataset) -> pd.DataFrame:
+    """Of any dataset with a sizing's variables, such as one that xarray has read from a file."""
+    others = {*sizing.dims} - {"n_readers", "n_cases"}
+    return sizing.drop_dims(others).to_dataframe(["n_readers", "n_cases"]).reset_index()
+
+
 class Sizing(xr.Dataset):
     """What `size` returns: an xarray Dataset that prints as tables.
 
@@ -77,8 +83,7 @@ class Sizing(xr.Dataset):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each number of readers and of cases."""
-        others = {*self.dims} - {"n_readers", "n_cases"}
-        return self.drop_dims(others).to_dataframe().reset_index()
+        return sizing_frame(self)
 
     def to_json(self) -> str:
         """A record for each number of readers and of cases, as JSON."""

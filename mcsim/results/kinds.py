@@ -15,6 +15,8 @@ from mcsim.simulation.variables import FIXED_LABELS, Variable
 
 @dataclass(frozen=True)
 class Kind:
+    name: str
+    """As the kinds of its files are marked, so that they replace only their like."""
     description: str
     marks: tuple[str, ...]
     """The variables or keys by which it is known."""
@@ -24,16 +26,19 @@ class Kind:
 
 
 _ATTRS = "name", "seed", "config", "figure_of_merit", "fully_crossed", "independent_cases"
-EXPERIMENT = Kind("a result of mcsim.run", ("ten_term", "variance"), _ATTRS)
-PREDICTION = Kind("a prediction", ("ten_term",), _ATTRS)
-SIZING = Kind("a sizing", ("cases_needed", "width", "best"), ("measure",), ("n_readers", "n_cases"))
+EXPERIMENT = Kind("result", "a result of mcsim.run", ("ten_term", "variance"), _ATTRS)
+PREDICTION = Kind("prediction", "a prediction", ("ten_term",), _ATTRS)
+SIZING = Kind(
+    "sizing", "a sizing", ("cases_needed", "width", "best"), ("measure",), ("n_readers", "n_cases")
+)
 GALLERY = Kind(
+    "gallery",
     "a gallery from mcsim.sample_images",
     ("absent", "present", "template"),
     whole_dims=("observer", "sample", "row", "column"),
 )
-ANALYSIS = Kind("an analysis from mcsim.analyze", ("modalities", "differences"))
-TERMS = Kind("the terms from mcsim.linear_terms", (), whole_dims=("component", "study"))
+ANALYSIS = Kind("analysis", "an analysis from mcsim.analyze", ("modalities", "differences"))
+TERMS = Kind("terms", "the terms from mcsim.linear_terms", (), whole_dims=("component", "study"))
 RESULTS = EXPERIMENT, PREDICTION
 
 
@@ -59,14 +64,14 @@ def _described(data: Any) -> str:
 
 def require(
     data: Any, *kinds: Kind, needs: Iterable[Variable] = (), dims: Iterable[str] = ()
-) -> None:
+) -> Kind:
     """Refuse all but one of these kinds, with the variables and dimensions that are needed."""
     kind = kind_of(data)
     if kind is None or kind not in kinds:
         expected = " or ".join(kind.description for kind in kinds)
         raise InputError(f"this needs {expected}, not {_described(data)}")
     if kind is ANALYSIS:
-        return
+        return kind
     if lacking := [name for name in kind.attrs if name not in data.attrs]:
         raise InputError(f"this needs {kind.description} with its attribute '{lacking[0]}'")
     for dim in (*kind.whole_dims, *dims):
@@ -77,6 +82,7 @@ def require(
         if sizes := [size for size in Cell._fields if size not in data.coords]:
             raise InputError(f"this needs {kind.description} with its coordinate '{sizes[0]}'")
         require_variables(data, needs)
+    return kind
 
 
 def _require_dimension(data: Any, dim: str) -> None:

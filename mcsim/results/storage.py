@@ -83,8 +83,7 @@ def save(result: xr.Dataset, path: PathLike, *, force: bool = False) -> None:
     --------
     >>> mcsim.save(mcsim.predict("configs/roe_metz.yaml"), "predicted.nc")
     """
-    require(result, EXPERIMENT, PREDICTION)
-    kind = "result" if kind_of(result) is EXPERIMENT else "prediction"
+    kind = require(result, EXPERIMENT, PREDICTION).name
     groups = {_RESUME: resume_state(result), _SEAL: blank_seal(kind).encode()}
     earlier = None if force else _stored_at(path)
     if earlier is not None and kind_of(earlier) in (kind_of(result), PREDICTION):

@@ -56,9 +56,10 @@ def test_an_export_follows_a_changed_result():
 def test_one_kind_of_output_does_not_replace_another():
     mcsim.save(predict(), "r.nc")
     mcsim.save(run(), "r.nc")
-    for write_there in (lambda: mcsim.save(predict(), "r.nc"), lambda: mcsim.export(run(), "r.nc")):
-        with pytest.raises(mcsim.InputError, match="holds mcsim's result"):
-            write_there()
+    with pytest.raises(mcsim.InputError, match="holds mcsim's result"):
+        mcsim.save(predict(), "r.nc")
+    with pytest.raises(mcsim.InputError, match="holds mcsim's result"):
+        mcsim.analyze(PILOT, csv="r.nc")
 
 
 def test_a_failed_write_leaves_the_old_file(monkeypatch):
