@@ -104,6 +104,8 @@ def _source_of(variable: Variable, result: xr.Dataset) -> str:
 
 def require_variables(result: xr.Dataset, variables: Iterable[Variable]) -> None:
     for variable in variables:
+        if variable.optional and variable.name not in result:
+            continue
         if lacking := [name for name in variable.names if name not in result]:
             raise InputError(
                 f"this needs {_source_of(variable, result)}; '{lacking[0]}' is missing"

@@ -36,6 +36,8 @@ class Variable:
     has_se: bool = False
     tabulated: bool = False
     """Whether a measurement's table shows it."""
+    optional: bool = False
+    """Whether a whole result may lack it, as one of an earlier format does."""
 
     @property
     def names(self) -> list[str]:

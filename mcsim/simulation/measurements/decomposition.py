@@ -40,6 +40,7 @@ class Decomposition(OptionalMeasurement):
             "Eqs. 20, 21, 22 and 141, measured in the same way",
             ("merit_equation",),
             has_se=True,
+            optional=True,
         ),
     )
 
