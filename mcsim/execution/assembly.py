@@ -42,6 +42,8 @@ def build_dataset(plan: Plan) -> xr.Dataset:
     arrays |= diagnostics.chain_diagnostics(config.models, plan.seed)
     if tallies := [_stacked(works, len(config.sweep.cells)) for works in plan.by_measurement]:
         arrays |= performance.simulated(tallies[0], arrays)
+        if config.is_auc:  # which every study has
+            del arrays["failed_studies"]
         for measurement, tally in zip(config.measurements, tallies, strict=False):
             arrays |= measurement.simulated(tally, arrays)
     result = _labelled(config, arrays)

@@ -40,7 +40,8 @@ def distribution(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> 
     mean, sd, name = part["mu"].item(), np.sqrt(judged(part)[0].item()), slices.merit_name(result)
     name = f"difference in {name}" if part.coords.get("is_difference", False) else name
     manner = {"fill": True, "facecolor": PALE, "edgecolor": GREY, "linewidth": 0.5}
-    left.stairs(counts / counts.sum() / np.diff(edges), edges, label="simulated", **manner)
+    if counts.any():  # none if the figure of merit failed on every study
+        left.stairs(counts / counts.sum() / np.diff(edges), edges, label="simulated", **manner)
     normal = style.line(1) | {"label": "normal approximation"}
     if sd > 0:
         x = mean + sd * np.linspace(-4, 4, 201)

@@ -181,13 +181,16 @@ def agreement(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     outcome, names = verdict(result), (judged_name(result), "variance", "variance_se", "z")
     predicted, measured, se, z = (result[name].values.ravel() for name in names)
     both, fails = np.concatenate([predicted, measured]), outcome.disagrees.values.ravel()
-    top.plot(*[[0.9 * both.min(), 1.1 * both.max()]] * 2, color=GREY, linewidth=0.6)
+    unjudged = outcome.unjudged.values.ravel()
+    ends = [0.9 * np.fmin.reduce(both), 1.1 * np.fmax.reduce(both)]  # which pass over NaN
+    top.plot(ends, ends, color=GREY, linewidth=0.6)
     bottom.axhspan(-2, 2, color=PALE, linewidth=0)
     key(top, "equal")
     key(top, "z within ±2", color=PALE, linewidth=6)
     minor(bottom)
     manner = {"markersize": 2.5, "rasterized": len(z) > _MOST_DRAWN_AS_VECTORS}
-    for index, (name, cells) in enumerate({"within tolerance": ~fails, "disagrees": fails}.items()):
+    series = {"within tolerance": ~fails & ~unjudged, "disagrees": fails, "not judged": unjudged}
+    for index, (name, cells) in enumerate(series.items()):
         if cells.any():
             points(top, predicted[cells], measured[cells], se[cells], index, label=name, **manner)
             bottom.plot(
@@ -196,7 +199,7 @@ def agreement(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     for axis in (top.xaxis, top.yaxis, bottom.xaxis):
         log_axis(axis, both)
     top.tick_params(labelbottom=False)
-    top.set_title(slices.title(result, style.text(outcome, 50)))
+    top.set_title(slices.title(result, style.text(outcome, 50, lines=5)))
     top.set_ylabel(f"simulated {slices.variance_label(result)}")
     bottom.set(xlabel="predicted variance", ylabel="z")
     return figure

@@ -32,8 +32,8 @@ def blaming(who: str) -> Iterator[None]:
         raise RunError(f"{who} raised {explain(error)}") from error
 
 
-def checked(values: Any, shape: tuple[int, ...], who: str, vectors: bool = False) -> np.ndarray:
-    """A private float64 copy of what user code returned, if it is fit to be scores."""
+def real_array(values: Any, shape: tuple[int, ...], who: str, vectors: bool = False) -> np.ndarray:
+    """A private float64 copy of what user code returned, if it is numbers of this shape."""
     try:
         array = np.asarray(values)
     except ValueError:
@@ -43,6 +43,12 @@ def checked(values: Any, shape: tuple[int, ...], who: str, vectors: bool = False
         raise InputError(f"{who} returned {what}, not an array of real numbers")
     if (array.shape[: len(shape)] if vectors else array.shape) != shape:
         raise InputError(f"{who} returned shape {array.shape}, where {shape} is needed")
+    return np.array(array, np.float64, order="C")
+
+
+def checked(values: Any, shape: tuple[int, ...], who: str, vectors: bool = False) -> np.ndarray:
+    """The same, if it is also finite, and so fit to be scores."""
+    array = real_array(values, shape, who, vectors)
     if not np.isfinite(array).all():
         raise InputError(f"{who} returned {'NaN' if np.isnan(array).any() else 'infinity'}")
-    return np.array(array, np.float64, order="C")
+    return array

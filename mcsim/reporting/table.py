@@ -20,6 +20,8 @@ from mcsim.theory.expansion import THIRTEEN_NAMES
 
 _NUMBER_FORMATS = {
     "replicates": "{:,}",
+    "failed_studies": "{:,}",
+    "failed_pilot_studies": "{:,}",
     "auc_mean": "{:.5f}",
     "variance": "{:.5e}",
     "variance_se": "{:.1e}",
@@ -30,6 +32,7 @@ _NUMBER_FORMATS = {
     "z": "{:+.2f}",
     "agrees": "{}",
 }
+_FAILURES = "failed_studies", "failed_pilot_studies"
 _MOST_MODELS, _MOST_COLUMNS = 6, 4
 
 
@@ -60,6 +63,11 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
     cells, axes, closing = tidy(result), grid_axes(result), []
     if meaning := earlier_meaning(result):
         closing.append(meaning)
+    if cells.filter(_FAILURES).any(axis=None):
+        closing.append(
+            "A study fails if the figure of merit has no finite value for one of its readings. "
+            "Means and variances are those of the other studies."
+        )
     if "alpha" in result:
         broken = ", ".join(broken_constraints(result))
         closing.append(
@@ -67,16 +75,16 @@ def table(result: xr.Dataset, rows: int | None = 100) -> str:
         )
     if "variance" in result:
         judged = verdict(result)
-        marks = [
-            mark.transpose(*axes).values.ravel() for mark in (judged.disagrees, judged.too_small)
-        ]
-        cells["agrees"] = np.select(marks, ["NO", "?"], "yes")
+        marks = {"NO": judged.disagrees, "?": judged.too_small, "-": judged.unjudged}
+        where = [mark.transpose(*axes).values.ravel() for mark in marks.values()]
+        cells["agrees"] = np.select(where, list(marks), "yes")
         closing.append(str(judged))
     if rows is not None and len(cells) > rows:
         which = "the worst" if "z" in cells else "the first"
         closing.insert(0, f"These are {which} {rows} of {len(cells):,} cells.")
         if "z" in cells:
-            cells = cells.iloc[np.lexsort((-cells["z"].abs(), cells["agrees"] != "NO"))]
+            urgency = -cells["z"].abs(), cells["agrees"] != "-", cells["agrees"] != "NO"
+            cells = cells.iloc[np.lexsort(urgency)]
         cells = cells.head(rows).sort_index()
     names = cell_names(result)
     tables = [*_coefficients(result), _main_table(cells, names), *_further(result, cells[names])]
@@ -96,8 +104,9 @@ def _main_table(cells: pd.DataFrame, axes: list[str]) -> Table:
     columns = {
         name: cells[name].map(f.format) for name, f in _NUMBER_FORMATS.items() if name in cells
     }
-    if not cells["ten_term_se"].any():
-        del columns["ten_term_se"]
+    for name in ("ten_term_se", *_FAILURES):
+        if name in cells and not cells[name].any():
+            del columns[name]
     return Table("", cells[axes].assign(**columns))
 
 

@@ -31,6 +31,8 @@ class Verdict:
         The cells that lie further.
     too_small : xarray.DataArray
         Cells that pass, but where an error of a half would have passed too.
+    unjudged : xarray.DataArray
+        Cells that neither pass nor disagree, since the figure of merit failed on some studies.
 
     Examples
     --------
@@ -41,19 +43,33 @@ class Verdict:
     tolerance: xr.DataArray
     disagrees: xr.DataArray
     too_small: xr.DataArray
+    unjudged: xr.DataArray
 
     def __bool__(self) -> bool:
         return not self.disagrees.values.any()
 
     def __str__(self) -> str:
-        cells, weak = self.disagrees.size, int(self.too_small.values.sum())
-        of_all = f"of {cells} cell{'s' * (cells != 1)}"
+        cells = self.disagrees.size
+        weak = int(self.too_small.values.sum())
+        unjudged = int(self.unjudged.values.sum())
+        of_all = f"of {cells} {'cell' if cells == 1 else 'cells'}"
+        sentences = []
         if not self:
-            return f"Simulation and theory DISAGREE in {self.disagrees.values.sum()} {of_all}."
-        if weak == cells:
-            return "This run is too small to tell whether simulation and theory agree."
-        rest = f" The other {weak} had too few replicates: too small to tell." if weak else ""
-        return f"Simulation and theory agree in {cells - weak} {of_all}.{rest}"
+            disagreeing = self.disagrees.values.sum()
+            sentences.append(f"Simulation and theory DISAGREE in {disagreeing} {of_all}.")
+        elif agreeing := cells - weak - unjudged:
+            sentences.append(f"Simulation and theory agree in {agreeing} {of_all}.")
+            if weak:
+                others = "Another" if unjudged else "The other"
+                sentences.append(f"{others} {weak} had too few replicates: too small to tell.")
+        elif weak:
+            sentences.append("This run is too small to tell whether simulation and theory agree.")
+        if unjudged:
+            sentences.append(
+                f"The figure of merit FAILED on studies in {unjudged} {of_all}. Such cells are not "
+                "judged, since the theory needs a value for every study."
+            )
+        return " ".join(sentences)
 
 
 def verdict(result: xr.Dataset) -> Verdict:
@@ -102,10 +118,16 @@ def verdict(result: xr.Dataset) -> Verdict:
         ceiling = np.minimum((np.sqrt(highest.clip(0)) + slack) ** 2, highest / tail)  # or Markov's
     bounded = np.where(variance > predicted, ceiling - predicted, predicted - floor)
     tolerance = np.where(regular, normal, bounded) + rounding
-    disagrees = ~(gap <= tolerance)
+    unjudged = np.zeros(template.shape, bool)
+    if "failed_studies" in result:
+        unjudged = _like(result, "failed_studies") > 0
+    if "failed_pilot_studies" in result:
+        unjudged |= np.isnan(predicted_se) & (_like(result, "failed_pilot_studies") > 0)
+    disagrees = ~(gap <= tolerance) & ~unjudged
     widest = np.where(regular, normal, ceiling - predicted)
-    too_small = ~disagrees & (widest > _LOOSEST_USEFUL * predicted + rounding)
-    return Verdict(*(template.copy(data=values) for values in (tolerance, disagrees, too_small)))
+    too_small = ~disagrees & ~unjudged & (widest > _LOOSEST_USEFUL * predicted + rounding)
+    fields = tolerance, disagrees, too_small, unjudged
+    return Verdict(*(template.copy(data=values) for values in fields))
 
 
 def _like(result: xr.Dataset, name: str) -> np.ndarray:

@@ -51,6 +51,15 @@ def _over_readers(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return ((first - first.mean(axis=0)) * second).sum(axis=0) / (len(first) - 1)
 
 
+def _centred(values: np.ndarray, has_failed: np.ndarray) -> np.ndarray:
+    """values[..., study], less the mean of the studies that have not failed, with their variance."""
+    count = np.sum(~has_failed)
+    if count < 2:
+        return np.full_like(values, np.nan)
+    mean = values[..., ~has_failed].mean(-1, keepdims=True)
+    return (values - mean) * np.sqrt(count / (count - 1))
+
+
 @dataclass(frozen=True)
 class MeritProbe(Performance):
     """Its terms weigh 1, 1/N_R and 1/(N_R·K) in the variance."""
@@ -82,13 +91,13 @@ class MeritProbe(Performance):
             quantities = [
                 own.mean(v).mean(axis=(0, 1)) for own, v in zip(lists, values, strict=True)
             ]
-            count = values[0].shape[-1]
-            centred = [
-                (v - v.mean(-1, keepdims=True)) * np.sqrt(count / (count - 1)) for v in values
-            ]
+            has_failed = np.any([np.isnan(v).any(axis=(0, 1, 2)) for v in values], axis=0)
+            centred = [_centred(v, has_failed) for v in values]
             for a, b in supply.model.pairs:
                 quantities += self._terms(lists[a], lists[b], centred[a], centred[b])
-            yield np.array([quantities])[..., window]
+            group = np.array(quantities)
+            group[:, np.isnan(group).any(axis=0)] = np.nan
+            yield group[None, :, window]
 
     def _values(self, sampler: Sampler, lists: _CaseLists, studies: int) -> np.ndarray:
         """[list, reader, reading, study], for the next block."""

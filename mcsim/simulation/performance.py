@@ -20,6 +20,11 @@ VARIABLES = (
     Variable("variance", "its variance", has_se=True),
     Variable("z", "`variance` less its prediction, over both standard errors together"),
     Variable("replicates", "the number of simulated studies"),
+    Variable(
+        "failed_studies",
+        "with another `merit`: those of them in which some reading has no value",
+        optional=True,
+    ),
 )
 
 
@@ -27,6 +32,7 @@ def simulated(tally: Tally, predicted: Arrays) -> Arrays:
     """From the tally of any measurement whose first quantity is Â."""
     variance, se, name = tally.variance[..., 0], tally.variance_se[..., 0], judged_name(predicted)
     expected = predicted[name]
+    failed = np.broadcast_to(tally.failed[..., None], variance.shape)
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (variance - expected) / np.hypot(se, predicted[f"{name}_se"])
     return {
@@ -35,7 +41,8 @@ def simulated(tally: Tally, predicted: Arrays) -> Arrays:
         "variance": variance,
         "variance_se": se,
         "z": np.where(variance == expected, 0, z),
-        "replicates": tally.counts[..., 0].astype(np.int64),
+        "replicates": (tally.counts[..., 0] + failed).astype(np.int64),
+        "failed_studies": failed.astype(np.int64),
     }
 
 

@@ -21,6 +21,11 @@ VARIANCES = (
     Variable("seven_term", "the same for one reading, whatever `k`", has_se=True),
     Variable("contribution", "what each term adds to `ten_term`", ("term",)),
     Variable("pilot_studies", "the number behind the prediction; 0 for a closed form"),
+    Variable(
+        "failed_pilot_studies",
+        "with another `merit`: those of them in which some reading has no value",
+        optional=True,
+    ),
 )
 CLUSTERED = Variable("clustered_variance", "the prediction that allows for patients", has_se=True)
 MERIT_MOMENTS = Variable(
@@ -60,6 +65,8 @@ def auc_arrays(prediction: Prediction, crossed: bool) -> Arrays:
 
 def merit_arrays(prediction: Prediction, crossed: bool) -> Arrays:
     arrays = _variances(prediction, prediction.weights) | _merit_moments(prediction, crossed)
+    failed = int(prediction.probe.tally.failed) if prediction.probe else 0
+    arrays["failed_pilot_studies"] = np.full_like(arrays["pilot_studies"], failed)
     merit_term = np.array([0, 1, 1, 2])[prediction.parts]
     arrays["contribution"] = prediction.contributions() @ np.eye(3)[merit_term]
     return arrays | with_error(

@@ -11,24 +11,40 @@ from mcsim.kernels.moments.tallies import COUNT, FOURTH, MEAN, PRODUCTS
 
 @dataclass(frozen=True)
 class Tally:
-    """Statistics are [..., groups, quantities]; several tallies may be stacked in front."""
+    """Statistics are [..., groups, quantities]; several tallies may be stacked in front.
+
+    A study has failed if the first quantity of some group is NaN. It is counted, and left out of
+    the statistics, which are NaN while too few studies remain.
+    """
 
     sums: np.ndarray
     bins: np.ndarray
     """[..., group, bin, (count, least, greatest)]"""
+    failed: np.ndarray
+    """[...]: the number of failed studies."""
 
     @classmethod
     def empty(cls, groups: int, quantities: int, bins: int = 0) -> Self:
         sums = np.zeros((groups, quantities, PRODUCTS + quantities))
-        return cls(sums, np.full((groups, bins, 3), [0, np.inf, -np.inf]))
+        return cls(sums, np.full((groups, bins, 3), [0, np.inf, -np.inf]), np.zeros(()))
 
     @classmethod
     def stacked(cls, parts: list[list[Self]]) -> Self:
-        sums, bins = zip(*((part.sums, part.bins) for row in parts for part in row), strict=True)
-        return cls(*(np.reshape(a, (len(parts), len(parts[0]), *a[0].shape)) for a in (sums, bins)))
+        return cls(
+            np.array([[part.sums for part in row] for row in parts]),
+            np.array([[part.bins for part in row] for row in parts]),
+            np.array([[part.failed for part in row] for row in parts]),
+        )
 
     def add(self, values: np.ndarray) -> None:
         """values[groups, quantities, studies], which may be overwritten."""
+        is_lacking = np.isnan(values[:, 0])
+        if is_lacking.any():
+            has_failed = is_lacking.any(axis=0)
+            self.failed[...] += has_failed.sum()
+            if has_failed.all():
+                return
+            values = values[..., ~has_failed]
         values = np.ascontiguousarray(values)
         if self.bins.size:
             tallies.add_to_bins(self.bins, values)
@@ -36,35 +52,54 @@ class Tally:
 
     def merged(self, other: Self) -> Self:
         sums, bins = self.sums.copy(), self.bins
-        tallies.merge(sums, other.sums)
+        if other.sums.flat[COUNT]:
+            tallies.merge(sums, other.sums)
         if bins.size:
             joins = enumerate((np.add, np.minimum, np.maximum))
             bins = np.stack([join(bins[..., i], other.bins[..., i]) for i, join in joins], axis=-1)
-        return type(self)(sums, bins)
+        return type(self)(sums, bins, np.array(self.failed + other.failed))
+
+    def with_failures_as_zeros(self) -> Self:
+        """As if every quantity of a failed study had been 0."""
+        zeros = np.zeros_like(self.sums)
+        zeros[..., COUNT] = self.failed[..., None, None]
+        sums = self.sums.copy()
+        by_group = -1, *sums.shape[-2:]
+        tallies.merge(sums.reshape(by_group), zeros.reshape(by_group))
+        return type(self)(sums, self.bins, np.zeros_like(self.failed))
 
     def flat(self) -> np.ndarray:
-        return np.append(self.sums, self.bins)
+        return np.concatenate([self.sums, self.bins, self.failed], axis=None)
 
     def from_flat(self, values: np.ndarray) -> Self:
         """A tally of this shape."""
-        sums, bins = np.split(values, [self.sums.size])
-        return type(self)(sums.reshape(self.sums.shape), bins.reshape(self.bins.shape))
+        sums, bins, failed = np.split(values, [self.sums.size, -1])
+        return type(self)(
+            sums.reshape(self.sums.shape), bins.reshape(self.bins.shape), failed.reshape(())
+        )
 
     @property
     def count(self) -> int:
-        return int(self.sums.flat[COUNT])
+        """The studies that were drawn, failed ones included."""
+        return int(self.sums.flat[COUNT] + self.failed.flat[0])
 
     @property
     def counts(self) -> np.ndarray:
+        """The studies behind each statistic."""
         return self.sums[..., COUNT]
 
     @property
+    def _counts_for_spread(self) -> np.ndarray:
+        return np.where(self.counts > 1, self.counts, np.nan)
+
+    @property
     def mean(self) -> np.ndarray:
-        return self.sums[..., MEAN]
+        return np.where(self.counts > 0, self.sums[..., MEAN], np.nan)
 
     @property
     def variance(self) -> np.ndarray:
-        return np.diagonal(self.sums[..., PRODUCTS:], axis1=-2, axis2=-1) / (self.counts - 1)
+        squares = np.diagonal(self.sums[..., PRODUCTS:], axis1=-2, axis2=-1)
+        return squares / (self._counts_for_spread - 1)
 
     @property
     def mean_se(self) -> np.ndarray:
@@ -72,12 +107,24 @@ class Tally:
 
     @property
     def mean_covariance(self) -> np.ndarray:
-        return self.sums[..., PRODUCTS:] / (self.counts * (self.counts - 1))[..., None]
+        n = self._counts_for_spread
+        return self.sums[..., PRODUCTS:] / (n * (n - 1))[..., None]
+
+    def mean_among(self, indicator: int) -> tuple[np.ndarray, np.ndarray]:
+        """Means and their errors over the studies whose `indicator` is 1, of quantities that are 0
+        in the others. The errors of these ratios are by the delta method."""
+        share = self.mean[..., indicator, None]
+        share = np.where(share > 0, share, np.nan)
+        mean = self.mean / share
+        with_share = self.mean_covariance[..., indicator]
+        of_share = with_share[..., indicator, None]
+        variance = self.mean_se**2 - 2 * mean * with_share + mean**2 * of_share
+        return mean, np.sqrt(variance.clip(0)) / share
 
     @property
     def variance_se(self) -> np.ndarray:
         """From the fourth moment, since an AUC is not normal."""
-        n = self.counts
+        n = self._counts_for_spread
         second = self.variance * (n - 1) / n
         excess = np.maximum(self.sums[..., FOURTH] / n - second**2, 0)
         return np.sqrt((excess + 2 * self.variance**2 / (n - 1)) / n)

@@ -64,8 +64,13 @@ class Estimand:
         """Its value for a reader who guesses. NaN if that is not known."""
         return math.nan
 
+    @property
+    def failure(self) -> str:
+        """What has happened to a reading whose value is NaN."""
+        return "the figure of merit has no value"
+
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-        """[study], from one reading's scores [case, study]."""
+        """[study], from one reading's scores [case, study]. NaN where it fails."""
         raise NotImplementedError
 
     def of_binormal(self, scores: Binormal) -> np.ndarray:

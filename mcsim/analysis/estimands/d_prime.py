@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from mcsim.analysis.estimands.base import BuiltInEstimand
-from mcsim.errors import InputError
 from mcsim.theory.binormal import Binormal
 
 _ROUNDING = 1e-12
@@ -29,13 +28,14 @@ class DPrime(BuiltInEstimand):
     def chance(self) -> float:
         return 0.0
 
+    @property
+    def failure(self) -> str:
+        return "d′ is infinite, since the scores are equal within each truth"
+
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         (mean0, variance0), (mean1, variance1) = map(_mean_and_variance, (absent, present))
-        if not (variance0 + variance1).all():
-            raise InputError(
-                "d′ is infinite for a reading whose scores are equal within each truth"
-            )
-        return (mean1 - mean0) / np.sqrt((variance0 + variance1) / 2)
+        pooled = (variance0 + variance1) / 2
+        return (mean1 - mean0) / np.sqrt(np.where(pooled > 0, pooled, np.nan))
 
     @np.errstate(divide="ignore", invalid="ignore")
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcsim.analysis.estimands.base import Estimand
 from mcsim.errors import InputError
-from mcsim.plugins.calling import blaming, checked
+from mcsim.plugins.calling import blaming, real_array
 from mcsim.plugins.identity import digest
 from mcsim.plugins.user_code import UserCode
 
@@ -26,6 +26,10 @@ class UserFunction(Estimand):
         except TypeError, ValueError:
             raise ValueError(f"{code.label}.bounds must be two numbers") from None
         self._bounds = low, high
+
+    @property
+    def failure(self) -> str:
+        return f"the figure of merit {self.code.label} returned NaN or infinity"
 
     @cached_property
     def _whereabouts(self) -> str:
@@ -59,10 +63,11 @@ class UserFunction(Estimand):
     def _called(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         who = f"the figure of merit {self.code.label}"
         scores = (np.array(part.T, np.float64, order="C") for part in (absent, present))
-        with blaming(who):
+        with blaming(who), np.errstate(all="ignore"):
             values = self.code.target()(*scores, **self.code.parameters)
-        values = checked(values, absent.shape[1:], who)
+        values = real_array(values, absent.shape[1:], who)
+        values[np.isinf(values)] = np.nan
         low, high = self.bounds
-        if values.min() < low or values.max() > high:
+        if (values < low).any() or (values > high).any():
             raise InputError(f"{who} returned values outside its bounds, {low:g} to {high:g}")
         return values

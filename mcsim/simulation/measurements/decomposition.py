@@ -20,6 +20,8 @@ from mcsim.simulation.variables import Arrays, Variable
 
 _CROSSED = Draws(0, 0, 0), Draws(0, 1, 1), Draws(1, 0, 2), Draws(1, 1, 3)
 _REREAD = Draws(0, 0, 4)
+_IS_WHOLE = 9
+"""The last quantity: whether all five studies have a value. If not, the others but Â are 0."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Decomposition(OptionalMeasurement):
     )
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return len(model.contrasts), 9
+        return len(model.contrasts), _IS_WHOLE + 1
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return 5 * Performance(self.design, self.estimand).cost(drawing, model, cell)
@@ -63,13 +65,16 @@ class Decomposition(OptionalMeasurement):
             same_cases = (base * new_readers + new_cases * new_both) / 2  # Eq. 21
             same_reader = same_cases + n_readers * (reader + interaction)  # Eq. 141
             moments = squared_mean, same_cases, same_reader + n_readers * k * noise, same_reader
-            yield np.stack([base, case, reader, interaction, noise, *moments], axis=1)
+            is_whole = ~np.isnan(interaction)
+            measured = np.where(is_whole, [case, reader, interaction, noise, *moments], 0)
+            yield np.stack([base, *measured, is_whole], axis=1)
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         applies = np.where(np.isnan(predicted["merit_moment"]), np.nan, 1)
+        mean, se = tally.mean_among(_IS_WHOLE)
         return {
-            "measured_component": tally.mean[..., 1:5],
-            "measured_component_se": tally.mean_se[..., 1:5],
-            "measured_merit_moment": tally.mean[..., 5:] * applies,
-            "measured_merit_moment_se": tally.mean_se[..., 5:] * applies,
+            "measured_component": mean[..., 1:5],
+            "measured_component_se": se[..., 1:5],
+            "measured_merit_moment": mean[..., 5:_IS_WHOLE] * applies,
+            "measured_merit_moment_se": se[..., 5:_IS_WHOLE] * applies,
         }

@@ -41,6 +41,9 @@ def _centre_and_scale(job: Job) -> np.ndarray:
     values = np.concatenate([v for s in supplies for v in job.measurement.measure(s)], axis=-1)[
         :, 0
     ]
+    values = values[:, ~np.isnan(values).any(axis=0)]
+    if values.shape[1] < 2:  # nearly all fail, so take the scale of a merit such as d′
+        values = np.tile([-1.0, 1.0], (len(values), 1))
     low, centre, high = np.quantile(values, [0.16, 0.5, 0.84], axis=1)
     scale = np.where(high > low, (high - low) / 2, np.maximum(np.ptp(values, axis=1), 0.01))
     step = 2.0 ** np.floor(np.log2(scale) - 2)
@@ -105,6 +108,13 @@ class Quantiles(OptionalMeasurement):
 
 
 def _from_bins(bins: np.ndarray, levels: tuple[float, ...]) -> Arrays:
+    if not bins[:, 0].any():  # every study failed
+        return {
+            "auc_quantile": np.full(len(levels), np.nan),
+            "auc_quantile_se": np.full(len(levels), np.nan),
+            "auc_histogram": np.zeros(_SHOWN_BINS, np.int64),
+            "auc_bin_edge": np.full(_SHOWN_BINS + 1, np.nan),
+        }
     counts, least, greatest = bins[bins[:, 0] > 0].T
     values = np.maximum.accumulate(np.ravel([least, greatest], "F"))
     below, total = np.ravel([counts.cumsum() - counts, counts.cumsum()], "F"), counts.sum()

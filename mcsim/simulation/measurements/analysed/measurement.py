@@ -193,12 +193,14 @@ class Analysed(OptionalMeasurement, WholeStudies):
                     noted[:] = outcomes.outcome(
                         found, group[0], self.options.alpha, true, *self._null(contrast)
                     )
+            values[:, 0, np.isnan(values[:, _TRUE_VALUE]).any(axis=0)] = np.nan  # none to judge by
             yield values[..., : studies.stop - studies.start]
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         exists = np.where(np.isnan(predicted["predicted_or_covariance"]), np.nan, 1)
-        shared_error = tally.mean[..., _TRUE_VALUE_ERROR]
-        return outcomes.summarised(tally, _OUTCOMES, predicted, shared_error) | {
+        shared_error = np.nan_to_num(tally.mean[..., _TRUE_VALUE_ERROR])
+        every_study = tally.with_failures_as_zeros()  # each method fails where the estimand does
+        return outcomes.summarised(every_study, _OUTCOMES, predicted, shared_error) | {
             "true_value": tally.mean[..., _TRUE_VALUE],
             "true_value_se": np.hypot(tally.mean_se[..., _TRUE_VALUE], shared_error),
             "or_covariance": tally.mean[..., _COVARIANCES] * exists,

@@ -34,7 +34,14 @@ class Mean(NamedTuple):
 
     @classmethod
     def of(cls, by_study: np.ndarray) -> Mean:
+        """NaN if the estimand failed on any study."""
         return cls(by_study.mean(axis=1), np.atleast_2d(np.cov(by_study)) / by_study.shape[1])
+
+    @classmethod
+    def of_known(cls, by_study: np.ndarray) -> Mean:
+        """Without the studies on which it failed, unless too few are left."""
+        known = by_study[:, ~np.isnan(by_study).any(axis=0)]
+        return cls.of(known if known.shape[1] > 1 else by_study)
 
 
 @lru_cache(maxsize=64)
@@ -48,7 +55,11 @@ def population_value(model: Model, estimand: Estimand, cell: Cell, seed: int) ->
     usual = _of_usual_studies(job)
     if estimand.has_covariances:  # a mean of successes has no bias
         return usual
-    bias = _small_sample_bias(job)
+    apart, together = _of_large_studies(job)
+    bias = Mean.of(apart - together)  # both have the same readers and cases, so little varies
+    if np.isnan(usual.values + bias.values).any():
+        # The small studies that have a value are no fair sample, so only the large ones count.
+        return Mean.of_known(together)
     return Mean(usual.values - bias.values, usual.covariance + bias.covariance)
 
 
@@ -59,11 +70,8 @@ def _of_usual_studies(job: Job) -> Mean:
     return Mean.of(np.hstack(blocks)[: len(job.model.names)])
 
 
-def _small_sample_bias(job: Job) -> Mean:
-    """The mean estimate from many samples of cases, less the estimate from all of them together.
-
-    Both have the same readers and cases, so little varies, and few such studies are needed.
-    """
+def _of_large_studies(job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """[modality, study]: the mean estimate from many samples of cases, and that from them all."""
     model = job.model
     cell = job.cell._replace(n_readers=_LARGE_READERS)
     patients = min(cell.n0, cell.n1) / model.per_patient
@@ -77,4 +85,4 @@ def _small_sample_bias(job: Job) -> Mean:
     forecast = Forecast(Design(), job.measurement.estimand)
     estimates = pooled_estimates(forecast, supply, range(len(model.names)), pools)
     together, apart = np.split(estimates, [len(TO_INFINITY)])
-    return Mean.of(apart.mean(axis=0) - np.tensordot(TO_INFINITY, together, 1))
+    return apart.mean(axis=0), np.tensordot(TO_INFINITY, together, 1)
