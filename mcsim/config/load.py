@@ -36,6 +36,12 @@ _ARRAYS = "absent", "present", "training_absent", "training_present", "channels"
 _FIRST_WITH_THESE_FINGERPRINTS = 2  # a format version
 
 
+class ConfigError(InputError):
+    """Its `causes` are for a caller that made the config itself, and so has no place to name."""
+
+    causes: list[str]
+
+
 def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
     """Read and validate an experiment, without running it.
 
@@ -73,7 +79,7 @@ def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
         require(source, *RESULTS)
         return _from_result(source, "result", overrides)
     elif isinstance(source, Config):
-        document = Document("config", source.as_data())
+        document = Document(source.name, source.as_data())
     else:
         document = Document("config", source)
     return _validate(document, folder, overrides or {})
@@ -90,7 +96,7 @@ def _from_result(
     comparable = result.attrs.get("format_version", 0) >= _FIRST_WITH_THESE_FINGERPRINTS
     if comparable and stored.fingerprint() != result.attrs.get("fingerprint"):
         raise InputError(f"{name}: a plug-in or image file has changed since this result was made")
-    return load_config(stored, overrides) if overrides else stored
+    return _validate(Document(name, stored.as_data()), Path(), overrides) if overrides else stored
 
 
 def _validate(
@@ -109,8 +115,18 @@ def _validate(
             data, context={"folder": folder, "moved_to": moved_to, "load_id": uuid4().hex}
         )
     except ValidationError as error:
-        faults = [document.fault(_as_written(keys, data), text) for keys, text in problems(error)]
-        raise InputError("\n".join(faults[:_MOST_FAULTS])) from None
+        found = problems(error)[:_MOST_FAULTS]
+        faults = [_fault(document, _as_written(keys, data), text, changes) for keys, text in found]
+        refusal = ConfigError("\n".join(faults))
+        refusal.causes = [text for _, text in found]
+        raise refusal from None
+
+
+def _fault(document: Document, keys: Keys, text: str, overrides: Mapping[str, Any]) -> str:
+    """A limit on the sweep as a whole is passed by the config and its overrides together."""
+    if keys == ("sweep",) and overrides:
+        return f"{document.name} with {OVERRIDES} {', '.join(overrides)}: {text}"
+    return document.fault(keys, text)
 
 
 def _as_written(keys: Keys, data: Any) -> Keys:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.analysis.tests import most_errors
+from mcsim.config.load import ConfigError
 from mcsim.errors import InputError, keyword
 from mcsim.execution.experiment import run
 from mcsim.planning.basis import Endpoint
@@ -62,7 +63,13 @@ def _simulated(
         },
         "sweep": {"n_readers": sizes[0], "n0": n0, "n1": n1, "k": planned.basis.readings},
     }
-    result = run(config)
+    try:
+        result = run(config)
+    except ConfigError as error:
+        raise InputError(
+            f"a study of {sizes[0]:,} readers and {sizes[1]:,} cases cannot be checked by "
+            f"simulation: {error.causes[0]}"
+        ) from None
     return (result.isel(modality=-1) if planned.basis.is_difference else result).squeeze()
 
 

@@ -1,5 +1,6 @@
 """The measurement that hands the same studies to every method."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -141,11 +142,22 @@ class Analysed(OptionalMeasurement, WholeStudies):
         for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):
             if size < fewest:
                 raise KeyProblem(f"must be at least {fewest} for analysis", "sweep", axis)
+        scores = self.held_values(model, largest)
+        resampled = scores * self._most_resamples(model, largest)
         if fault := limits.excess(
-            (self.held_values(model, largest), "scores in an analysed study", limits.HELD_VALUES),
+            (scores, "scores in an analysed study", limits.HELD_VALUES),
             (model.readings(largest), "readings to compare in pairs", limits.PAIRED_ROWS),
+            (resampled, "scores to go through in resampling a study", limits.RESAMPLED_SCORES),
         ):
             raise KeyProblem(fault, "sweep")
+
+    def _most_resamples(self, model: Model, cell: Cell) -> int:
+        """How often a method computes the estimand again. One with covariances has shortcuts."""
+        if self.estimand.has_covariances:
+            return 0
+        patients = math.ceil((cell.n0 + cell.n1) / model.per_patient)
+        resamples = {"bootstrap": self.options.resamples, "jackknife": patients}
+        return max((count for name, count in resamples.items() if name in self._methods), default=0)
 
     def batch_studies(self, supply: Supply) -> int:
         studies = super().batch_studies(supply)
