@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
 
 from mcsim.errors import InputError, keyword, suggestion
+from mcsim.figures.fonts import add_fonts
 from mcsim.figures.style import COLOURS, COLUMN, GREY, PAGE, SETTINGS, page, text
 from mcsim.figures.ticks import upright_length
 
@@ -67,6 +68,7 @@ def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
             with mpl.rc_context(SETTINGS):
                 figure = draw(*args, **kwargs)
                 _finish(figure, drawing, look)
+                add_fonts(figure)
                 return figure
         finally:
             _drawing.reset(token)

@@ -14,7 +14,10 @@ from matplotlib.figure import Figure
 from mcsim.common.files import PathLike, claim, writing
 from mcsim.common.seals import blank_seal
 from mcsim.errors import InputError
+from mcsim.figures.fonts import add_fonts
 from mcsim.figures.style import SETTINGS
+
+_MOST_NAMED = 10  # letters
 
 # Without dates, the same figure gives the same file.
 _METADATA: dict[str, dict[str, Any]] = {
@@ -27,7 +30,7 @@ _METADATA: dict[str, dict[str, Any]] = {
 @contextmanager
 def _rendering() -> Iterator[None]:
     with mpl.rc_context(SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG keeps such text as text
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `save` says so once, and plainly
         yield
 
 
@@ -41,6 +44,17 @@ def figure_paths(stem: PathLike, formats: Iterable[str] | None) -> list[Path]:
     if unknown := [str(kind) for kind in formats if kind not in _METADATA]:
         raise InputError(f"figures are saved as {', '.join(_METADATA)}, not as {unknown[0]}")
     return [Path(f"{base if has_format else name}.{kind}") for kind in formats]
+
+
+def _warn_of_boxes(letters: str, paths: list[Path]) -> None:
+    drawn = [str(path) for path in paths if path.suffix.lower() != ".svg"]  # SVG keeps text as text
+    if letters and drawn:
+        warnings.warn(
+            f"{' and '.join(drawn)}: no installed font has the letters {letters[:_MOST_NAMED]}, so "
+            "they show as boxes. Install one that does, such as Noto Sans CJK for Chinese, "
+            "Japanese and Korean, or save as SVG.",
+            stacklevel=3,
+        )
 
 
 def save(
@@ -73,6 +87,7 @@ def save(
     paths = figure_paths(stem, formats)
     for path in paths:
         claim(path, "figure", force)
+    _warn_of_boxes(add_fonts(figure), paths)
     with _rendering():
         for path in paths:
             kind = path.suffix[1:].lower()

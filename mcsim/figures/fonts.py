@@ -1,0 +1,89 @@
+"""Installed fonts for the letters that a figure's own font lacks, such as Chinese and Japanese."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
+
+_REGULAR_WEIGHT = 400
+_SIZE_SYMBOL = re.compile(r"(?<!\\)\$([NK][NR_=01]*)\$")
+_SUBSCRIPTS = str.maketrans("01R", "₀₁ʀ", "_")
+
+
+class _Font(NamedTuple):
+    family: str
+    path: str
+    codes: frozenset[int]
+
+
+@cache
+def _installed() -> list[_Font]:
+    """Plain ones first. They are looked for afresh, since matplotlib's list may be an old one."""
+    ranked = []
+    for path in font_manager.findSystemFonts():
+        with suppress(OSError, RuntimeError):  # unreadable, or made of bitmaps
+            font = FT2Font(path)
+            entry = font_manager.ttfFontProperty(font)
+            off_regular = abs(int(entry.weight) - _REGULAR_WEIGHT)
+            rank = entry.style != "normal", off_regular, "Sans" not in entry.name, path
+            ranked.append((rank, _Font(entry.name, path, frozenset(font.get_charmap()))))
+    return [font for _, font in sorted(ranked)]
+
+
+@cache
+def _best_for(codes: frozenset[int]) -> _Font | None:
+    """The font with the most of these letters, which matplotlib can then use."""
+    best = max(_installed(), key=lambda font: len(codes & font.codes), default=None)
+    if best is None or not codes & best.codes:
+        return None
+    font_manager.fontManager.addfont(best.path)
+    return best
+
+
+def _lacking(words: str, families: list[str]) -> frozenset[int]:
+    """The letters that none of these fonts has."""
+    codes = {ord(letter) for letter in words if letter.isprintable() and not letter.isascii()}
+    for family in families if codes else ():
+        font = font_manager.get_font(font_manager.findfont(FontProperties(family=[family])))
+        codes = {code for code in codes if not font.get_char_index(code)}
+    return frozenset(codes)
+
+
+def _worded(figure: Figure) -> list[tuple[Text, str]]:
+    """Each text, with all that it may come to say."""
+    worded = []
+    for ax in figure.axes:
+        for axis in (ax.xaxis, ax.yaxis):
+            # Only the layout shows which names have room, and so which tick gets which.
+            names = getattr(axis.get_major_locator(), "names", None) or {}
+            worded += [(label, "".join(names.values())) for label in axis.get_ticklabels()]
+    return worded + [(text, text.get_text()) for text in figure.findobj(Text)]
+
+
+def _without_mathematics(words: str) -> str:
+    """matplotlib sets a line that has any mathematics in one font alone."""
+    return _SIZE_SYMBOL.sub(lambda found: found[1].translate(_SUBSCRIPTS), words)
+
+
+def add_fonts(figure: Figure) -> str:
+    """Give its texts the further fonts that they need. Returns the letters that no font has."""
+    worded = _worded(figure)
+    lacking = set[int]()
+    for text, words in worded:
+        if own := _lacking(words, text.get_fontfamily()):
+            text.set_text(_without_mathematics(text.get_text()))
+            lacking |= own
+    families = []
+    while lacking and (font := _best_for(frozenset(lacking))):
+        families.append(font.family)
+        lacking -= font.codes
+    if families:
+        for text in {text for text, _ in worded}:
+            text.set_fontfamily([*text.get_fontfamily(), *families])
+    return "".join(map(chr, sorted(lacking)))
