@@ -23,8 +23,10 @@ from mcsim.config.overrides import OVERRIDES, apply_overrides
 from mcsim.config.schema import Config
 from mcsim.config.yaml_text import parse_yaml
 from mcsim.errors import InputError
-from mcsim.model.distributions.specs import frozen_as_data, is_frozen
+from mcsim.model.distributions.scipy_objects import distribution_as_data
 from mcsim.model.imaging.arrays import ArraySource
+from mcsim.plugins.scipy_types import is_distribution
+from mcsim.plugins.user_code import Infinity
 from mcsim.results.kinds import RESULTS, kind_of, require
 from mcsim.results.storage import load
 
@@ -49,7 +51,7 @@ def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
     ----------
     source : path, dict, Config or xarray.Dataset
         A YAML or .irm file, the same data as a dict, or a result (in memory or as a .nc file).
-        In a dict, a ``kind`` may be a class, and a distribution may be a frozen SciPy one.
+        In a dict, a ``kind`` may be a class, and a distribution may be a SciPy object.
     overrides : dict, optional
         Values by dotted key, such as ``{"noise.variance": 1}``, that replace the config's.
 
@@ -146,10 +148,14 @@ def _names_images(keys: Keys) -> bool:
     return str(name).rpartition(".")[2] in _ARRAYS
 
 
+def _length(values: range | np.ndarray) -> int:
+    return len(values) if isinstance(values, range) or values.ndim else 1
+
+
 def _plain(value: Any, keys: Keys, document: Document) -> Any:
     """NumPy values, ranges, tuples and paths as JSON would hold them. Other objects stay.
 
-    A frozen SciPy distribution becomes its name and parameters.
+    A SciPy distribution becomes the keys that describe it, and an infinity becomes text.
     """
     if len(keys) > limits.CONFIG_DEPTH:
         raise InputError(document.fault(keys[:1], f"is nested past {limits.CONFIG_DEPTH} levels"))
@@ -158,23 +164,25 @@ def _plain(value: Any, keys: Keys, document: Document) -> Any:
             return ArraySource(value)
         except InputError as error:
             raise InputError(document.fault(keys, str(error))) from None
-    if isinstance(value, range | np.ndarray) and len(value) > limits.CONFIG_VALUES:
+    if isinstance(value, range | np.ndarray) and _length(value) > limits.CONFIG_VALUES:
         raise InputError(
             document.fault(keys, f"is past the limit of {limits.CONFIG_VALUES:,} values")
         )
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if is_frozen(value):
+    if is_distribution(value):
         try:
-            value = frozen_as_data(value)
+            value = distribution_as_data(value)
         except ValueError as error:
             raise InputError(document.fault(keys, str(error))) from None
     if isinstance(value, Mapping):
         data = {str(key): _plain(item, (*keys, str(key)), document) for key, item in value.items()}
-        return data | data["kind"] if is_frozen(value.get("kind")) else data
+        return data | data["kind"] if is_distribution(value.get("kind")) else data
     if isinstance(value, list | tuple | range):
         return [_plain(item, (*keys, index), document) for index, item in enumerate(value)]
-    if isinstance(value, float) and not math.isfinite(value):
+    if isinstance(value, float) and math.isinf(value):
+        return Infinity(value)
+    if isinstance(value, float) and math.isnan(value):
         raise InputError(document.fault(keys, f"must be a finite number, not {value}"))
     if isinstance(value, bytes | set):
         raise InputError(document.fault(keys, "must be a number, text, a list or a mapping"))

@@ -1,6 +1,7 @@
 """A finished plan as a labelled dataset."""
 
 import json
+import re
 from importlib.metadata import version
 from typing import Any
 
@@ -16,6 +17,7 @@ from mcsim.data.design import Cell
 from mcsim.execution.plan import Plan
 from mcsim.execution.snapshot import Snapshot
 from mcsim.model.stream import STREAM_VERSION
+from mcsim.plugins.identity import digest
 from mcsim.results.agreement import verdict
 from mcsim.results.storage import FORMAT_VERSION, keep_resume
 from mcsim.simulation import diagnostics, performance, predicted
@@ -25,6 +27,7 @@ from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable
 from mcsim.simulation.work import Work
 from mcsim.theory.expansion import MERIT_TERMS, TEN_NAMES
 
+_TABLE = re.compile(r'(?<="table": ")[A-Za-z0-9+/=]{50,}')  # of a distribution; too long to show
 _NOTHING_TO_RESUME = b"prediction"
 _VERSIONS = json.dumps(
     {"mcsim": __version__} | {name: version(name) for name in ("numpy", "numba", "scipy")}
@@ -88,7 +91,10 @@ def _declared(config: Config) -> list[Variable]:
 
 def _label(value: Any) -> str:
     value = split_label(value)[0] or value
-    return value if isinstance(value, str) else json.dumps(value, default=_object_name)
+    if isinstance(value, str):
+        return value
+    text = json.dumps(value, default=_object_name)
+    return _TABLE.sub(lambda found: digest(found[0])[:8], text)
 
 
 def _object_name(value: Any) -> str:

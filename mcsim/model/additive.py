@@ -14,6 +14,7 @@ import numpy as np
 from mcsim.kernels.random.tables import Lookup
 from mcsim.model.distributions.components import PerTruth
 from mcsim.model.distributions.specs import Distribution
+from mcsim.model.stages import in_steps
 from mcsim.model.stream import FLOAT32, Stream
 
 _NORMAL_NANOSECONDS = 0.3
@@ -103,7 +104,9 @@ class Drawer:
                 lookups.append(None)
                 continue
             centre = summand.middle / summand.scale if self.dtype == FLOAT32 else 0
-            lookups.append(table.lookup(centre, summand.scale / self.unit, self.dtype.type))
+            lookups.append(
+                table.lookup(centre, in_steps(summand.scale, self.unit), self.dtype.type)
+            )
         return lookups
 
     @property
@@ -119,7 +122,7 @@ class Drawer:
         if summand.distribution is None:
             return rng.normals(shape, mean, summand.scale / self.unit, self.dtype)
         values = summand.distribution.sample_exactly(rng.plain, math.prod(shape))
-        return mean + summand.scale / self.unit * values.reshape(shape)
+        return mean + in_steps(summand.scale, self.unit) * values.reshape(shape)
 
     def add(self, rng: Stream, truth: int, scores: np.ndarray, factor: Any) -> np.ndarray:
         """scores + factor·draws, where `factor` is a number or [study]."""

@@ -1,5 +1,6 @@
 """One modality's components, in the order in which the sampler calls them."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -28,6 +29,13 @@ class Stage(NamedTuple):
     component: Any
 
 
+def in_steps(value: float, unit: float) -> float:
+    """The quotient, which is whole where it is so in decimals, as that of 0.3 and 0.1 is."""
+    steps = value / unit
+    nearest = float(np.round(steps))
+    return nearest if unit != 1 and math.isclose(steps, nearest, rel_tol=1e-14) else steps
+
+
 @dataclass(frozen=True)
 class Pipeline:
     modality: int
@@ -42,7 +50,9 @@ class Pipeline:
     def as_drawn(self, scores: Any) -> np.ndarray:
         """Scores on the scale of what is drawn. Whole steps from the offset stay whole."""
         shifted = [float(f"{score - self.offset:.14g}") for score in np.ravel(scores)]
-        return np.divide(shifted if self.offset else np.ravel(scores), self.unit)
+        return np.array(
+            [in_steps(x, self.unit) for x in (shifted if self.offset else np.ravel(scores))]
+        )
 
     def cost(self, cell: Cell) -> float:
         """Rough nanoseconds a study."""

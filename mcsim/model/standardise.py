@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,11 +19,13 @@ from mcsim.model.additive import (
     summands,
 )
 from mcsim.model.distributions.components import PerTruth
+from mcsim.model.distributions.specs import ScipyDistribution
 from mcsim.model.normal import NormalCases, NormalNoise, NormalReaders
-from mcsim.model.stages import SHARED, Noise, Pipeline, Stage
+from mcsim.model.stages import SHARED, Noise, Pipeline, Stage, in_steps
 from mcsim.model.stream import FLOAT32, FLOAT64
 
 _SMALLEST_SHARE = 1e-3  # of the whole width; rounding would matter to a narrower summand
+_FINEST_STEPS = 10**9  # in 1
 _NOTHING = normal_pair((0, 0))
 
 
@@ -60,8 +63,23 @@ def _width(pipeline: Pipeline, truth: int) -> float:
     return math.hypot(*(pair[truth].width for pairs in _pairs(pipeline) for pair in pairs))
 
 
+def _common_step(pipelines: list[Pipeline]) -> float:
+    """Where scores are sums of scaled counts, a unit in which those sums are exact. Otherwise 1.
+
+    In the model's own unit, 6 × 0.1 would not tie with 5 × 0.1 + 0.1.
+    """
+    pairs = [pair for pipeline in pipelines for pairs in _pairs(pipeline) for pair in pairs]
+    drawn = [summand for pair in pairs for summand in pair if summand.scale]
+    counts = [summand.distribution for summand in drawn]
+    if not all(isinstance(d, ScipyDistribution) and not d.is_continuous for d in counts):
+        return 1.0
+    steps = [Fraction(summand.scale).limit_denominator(_FINEST_STEPS) for summand in drawn]
+    numerator = math.gcd(*(step.numerator for step in steps))
+    return numerator / math.lcm(*(step.denominator for step in steps)) or 1.0
+
+
 def _scale(pipelines: list[Pipeline]) -> _Scale:
-    """Float32 and the scores' width as the unit, or else float64 and the model's own unit."""
+    """Float32 and the scores' width as the unit, or else float64 and any common step."""
     unit = max(_width(pipeline, truth) for pipeline in pipelines for truth in (0, 1))
     size = max(unit, *(abs(_separation(pipeline, middles=True)) for pipeline in pipelines))
     for pipeline in pipelines:
@@ -77,7 +95,7 @@ def _scale(pipelines: list[Pipeline]) -> _Scale:
             and parts_cases(steady, size)
             and not (spread and any(abs(s.middle) > 1e-6 * s.width for pair in noise for s in pair))
         ):
-            return _Scale(1.0, FLOAT64)
+            return _Scale(_common_step(pipelines), FLOAT64)
     return _Scale(unit, FLOAT32)
 
 
@@ -96,7 +114,7 @@ def _standardised(written: Pipeline, scale: _Scale, how: Noise, several: bool) -
 
     is_float32, own = scale.dtype == FLOAT32, written.modality + 1 if several else SHARED
     cases = [Stage(layer, AdditiveCases(drawer(summands(part)))) for layer, part in written.cases]
-    separation = _separation(written, is_float32) / scale.unit
+    separation = in_steps(_separation(written, is_float32), scale.unit)
     cases[-1] = Stage(cases[-1].layer, replace(cases[-1].component, separation=separation))
     readers = {
         layer: AdditiveReaders(

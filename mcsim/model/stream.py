@@ -16,6 +16,8 @@ from mcsim.kernels.random.tables import Lookup, add_from_table
 from mcsim.kernels.random.words import raw_words
 from mcsim.kernels.simd import LANES
 from mcsim.model.distributions import specs
+from mcsim.model.distributions.scipy_objects import distribution_as_data
+from mcsim.plugins.scipy_types import is_distribution
 
 STREAM_VERSION = 3
 """Raised whenever the same seed and config would give other numbers."""
@@ -32,6 +34,15 @@ def _is_plain(size: Any, dtype: Any = FLOAT64, out: Any = None) -> bool:
     if size is None or out is not None or np.dtype(dtype) != FLOAT64:
         return False
     return all(type(length) is int and length >= 0 for length in _shape(size))
+
+
+def _as_json(value: Any) -> Any:
+    """What JSON does not know: SciPy's distributions and NumPy's numbers."""
+    if is_distribution(value):
+        return distribution_as_data(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise InputError(f"expected a SciPy distribution or a dict, not {type(value).__name__}")
 
 
 @lru_cache(maxsize=256)
@@ -68,14 +79,9 @@ class Stream(np.random.Generator):
         return state
 
     def draw(self, distribution: Any, size: int | tuple[int, ...]) -> np.ndarray:
-        """From a frozen SciPy distribution, or from one that a dict names as a config would."""
+        """From a SciPy distribution object, or from one that a dict names as a config would."""
         if not isinstance(distribution, specs.Distribution):
-            data = (
-                specs.frozen_as_data(distribution)
-                if specs.is_frozen(distribution)
-                else distribution
-            )
-            distribution = _named_distribution(json.dumps(data, default=np.ndarray.item))
+            distribution = _named_distribution(json.dumps(distribution, default=_as_json))
         shape, (loc, scale) = _shape(size), distribution.loc_and_scale
         if table := distribution.table:
             return self.from_table(table.exact, shape, loc, scale)

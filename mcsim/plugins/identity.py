@@ -10,8 +10,11 @@ from typing import Any
 
 import cloudpickle
 
+from mcsim.plugins.scipy_types import derives_from, is_random_variable, pickle_faithfully
+
 # Filled in by Python or by libraries, and different from one process to the next.
 _BOOKKEEPING = ("__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl")
+_PASSING_STATE = ("_cache", "_random_state")
 
 
 def _importable(item: type | FunctionType) -> bool:
@@ -22,6 +25,12 @@ def _importable(item: type | FunctionType) -> bool:
 def _names_used(code: CodeType) -> set[str]:
     inner = (_names_used(item) for item in code.co_consts if isinstance(item, CodeType))
     return set(code.co_names).union(*inner)
+
+
+def _lasting_state(distribution: Any) -> dict[str, Any]:
+    """One of SciPy's, without its caches and NumPy's global generator, which change with use."""
+    state = distribution.__getstate__()
+    return {key: value for key, value in state.items() if not key.endswith(_PASSING_STATE)}
 
 
 class _Describer(cloudpickle.Pickler):
@@ -43,6 +52,10 @@ class _Describer(cloudpickle.Pickler):
         if isinstance(item, ModuleType):
             self.modules.add(item.__name__)
             return [item.__name__]
+        if is_random_variable(item):
+            pickle_faithfully(item)  # all that is described may be sent to workers
+        if is_random_variable(item) or derives_from(item, "rv_generic"):
+            return [type(item), _lasting_state(item)]
         if not isinstance(item, type | FunctionType):
             return None
         if _importable(item):

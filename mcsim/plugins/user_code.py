@@ -28,6 +28,19 @@ def names_user_code(kind: Any) -> bool:
     return callable(kind) or (isinstance(kind, str) and ":" in kind)
 
 
+class Infinity(str):
+    """An infinite number in a config, as the text that JSON can hold. A distribution takes it."""
+
+
+def _holds_infinity(value: Any) -> bool:
+    if isinstance(value, dict):
+        is_distribution = "name" in value
+        return not is_distribution and _holds_infinity(list(value.values()))
+    if isinstance(value, list):
+        return any(map(_holds_infinity, value))
+    return isinstance(value, Infinity)
+
+
 class _Loaded(NamedTuple):
     module: ModuleType
     text: bytes
@@ -70,6 +83,9 @@ class UserCode:
     @classmethod
     def from_config(cls, data: dict[str, Any], info: ValidationInfo) -> Self:
         parameters = {key: value for key, value in data.items() if key != "kind"}
+        for key, value in parameters.items():
+            if _holds_infinity(value):
+                raise KeyProblem("must be a finite number, not infinity", key)
         if not isinstance(data["kind"], str):
             return cls.from_object(data["kind"], parameters)
         location, _, name = data["kind"].rpartition(":")

@@ -52,7 +52,7 @@ def _over_readers(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _centred(values: np.ndarray, has_failed: np.ndarray) -> np.ndarray:
-    """values[..., study], less the mean of the studies that have not failed, with their variance."""
+    """values[..., study], less the mean of those that have not failed, and scaled for that."""
     count = np.sum(~has_failed)
     if count < 2:
         return np.full_like(values, np.nan)

@@ -264,5 +264,3 @@ def test_a_dict_may_hold_frozen_distributions():
     assert (
         mcsim.load_config(config(frozen)).describe() == mcsim.load_config(config(named)).describe()
     )
-    with pytest.raises(mcsim.InputError, match=r"model\.noise: is no distribution of scipy"):
-        mcsim.load_config(config(NORMAL | {"noise": stats.rv_histogram(([1], [0, 1]))()}))

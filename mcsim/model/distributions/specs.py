@@ -1,9 +1,10 @@
 """The distributions that a config can name. Each is loc + scale·X, and X has a table if it can."""
 
 import hashlib
+import math
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Self
 
@@ -11,6 +12,7 @@ import numpy as np
 from pydantic import (
     BeforeValidator,
     ConfigDict,
+    Field,
     PlainSerializer,
     PlainValidator,
     PrivateAttr,
@@ -19,7 +21,7 @@ from pydantic import (
 )
 lazy from scipy import stats
 
-from mcsim.common.fields import File, KeyProblem, Positive, Real, Spec, refuse_unknown, within
+from mcsim.common.fields import File, KeyProblem, Positive, Real, Spec, real, refuse_unknown, within
 from mcsim.errors import InputError, suggestion
 from mcsim.model.distributions.inversion import WORD, Cdf
 from mcsim.model.distributions.score_file import read_scores
@@ -29,6 +31,7 @@ from mcsim.model.distributions.tables import Table
 _TABLE_NANOSECONDS, _SAMPLER_NANOSECONDS = 0.6, 20.0
 _MOST_ATOMS = 1 << 20
 _MOST_PARTS = 100
+_SCIPYS_FAILURES = ArithmeticError, ValueError, RuntimeError, TypeError
 _STABLE = "levy_stable"
 _CIRCULAR = {"vonmises": "vonmises_line", "wrapcauchy": "wrapcauchy"}
 """SciPy wraps these round after shifting and scaling. Unshifted, each is this one on a line."""
@@ -53,19 +56,13 @@ class Distribution(Spec):
         return _TABLE_NANOSECONDS if self.table else _SAMPLER_NANOSECONDS
 
 
-def is_frozen(value: Any) -> bool:
-    return any(kind.__name__ == "rv_frozen" for kind in type(value).__mro__)
-
-
 def _shapes(family: Any) -> list[str]:
     return (family.shapes or "").replace(",", " ").split()
 
 
 def frozen_as_data(frozen: Any) -> dict[str, Any]:
-    """A frozen SciPy distribution, as a config would name it."""
+    """A frozen distribution of `scipy.stats`, as a config would name it."""
     family, name = frozen.dist, str(frozen.dist.name)
-    if type(getattr(stats, name, None)) is not type(family):
-        raise ValueError("is no distribution of scipy.stats; draw from it in a class of your own")
     if getattr(frozen, "parameterization", "S1") != "S1":
         raise ValueError("must have SciPy's default parameterization, S1")
     positional = dict(zip([*_shapes(family), "loc", "scale"], frozen.args, strict=False))
@@ -89,36 +86,54 @@ def _quietly() -> Iterator[None]:
         yield
 
 
-def _atoms(frozen: Any) -> Table | None:
+def _atoms(item: Any, middle: float) -> Table | None:
     """Widen a window about the median until it holds all but a word's probability."""
-    (lowest, highest), middle, reach = frozen.support(), frozen.ppf(0.5), 16
+    lowest, highest = item.support()
+    reach = 16
     while 2 * reach <= _MOST_ATOMS:
         values = np.arange(max(lowest, middle - reach), min(highest, middle + reach) + 1)
-        probabilities = frozen.pmf(values)
+        probabilities = item.pmf(values)
         if abs(probabilities.sum() - 1) < WORD:
             return Table.of_atoms(values[probabilities > 0], probabilities[probabilities > 0])
         reach *= 8
     return None
 
 
+def table_of(item: Any, quantile: Callable[[Any], Any], is_discrete: bool) -> Table | None:
+    """Of one of SciPy's distribution objects, which name their quantile function in two ways."""
+    with _quietly(), suppress(*_SCIPYS_FAILURES):
+        if is_discrete:
+            return _atoms(item, quantile(0.5))
+        return Table.of_cdf(item.cdf, quantile(np.array([0.1, 0.5, 0.9])), item.support())
+    return None
+
+
 @lru_cache(maxsize=256)
 def _scipy_table(name: str, shapes: tuple[float, ...]) -> Table | None:
     family = _on_a_line(name)
-    with _quietly():
-        try:
-            if name == _STABLE:
-                return stable_table(*shapes)
-            frozen = family(*shapes)
-            if not hasattr(family, "pdf"):
-                return _atoms(frozen)
-            return Table.of_cdf(frozen.cdf, frozen.ppf([0.1, 0.5, 0.9]), frozen.support())
-        except ArithmeticError, ValueError, RuntimeError, TypeError:
-            return None
+    with _quietly(), suppress(*_SCIPYS_FAILURES):
+        if name == _STABLE:
+            return stable_table(*shapes)
+        frozen = family(*shapes)
+        return table_of(frozen, frozen.ppf, is_discrete=not hasattr(family, "pdf"))
+    return None
+
+
+def _parameter(value: Any) -> float:
+    """It may be infinite, as a truncated distribution's bound often is."""
+    return float(value) if str(value) in ("inf", "-inf") else real(value)
+
+
+Parameter = Annotated[
+    float,
+    BeforeValidator(_parameter),
+    PlainSerializer(lambda value: str(value) if math.isinf(value) else value),  # for JSON
+]
 
 
 class ScipyDistribution(Distribution):
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Real]
+    __pydantic_extra__: dict[str, Parameter]
 
     name: str
 
@@ -136,12 +151,24 @@ class ScipyDistribution(Distribution):
     @model_validator(mode="after")
     def _check_parameters(self) -> Self:
         given, shapes = self.__pydantic_extra__, _shapes(self.family)
-        refuse_unknown(given, [*shapes, "loc", *["scale"] * self.is_continuous])
+        refuse_unknown(given, [*shapes, "loc", "scale"])
         if missing := [shape for shape in shapes if shape not in given]:
             raise KeyProblem(f"'{self.name}' needs this parameter", missing[0])
-        if np.isnan(self.family.support(**given)).any():
+        for key in ("loc", "scale"):
+            if math.isinf(given.get(key, 0)):
+                raise KeyProblem(f"must be a finite number, not {given[key]}", key)
+        if not self._is_proper():
             raise ValueError(f"{given} lies outside the range that '{self.name}' allows")
         return self
+
+    def _is_proper(self) -> bool:
+        """SciPy's discrete families take no scale, and many take an infinity that has no use."""
+        shapes = [self.__pydantic_extra__[shape] for shape in _shapes(self.family)]
+        with _quietly(), suppress(*_SCIPYS_FAILURES):
+            if self._as_given[1] <= 0 or np.isnan(self.family.support(*shapes)).any():
+                return False
+            return bool(np.isfinite(shapes).all()) or self.table is not None
+        return False
 
     @cached_property
     def shapes(self) -> tuple[float, ...]:
@@ -230,6 +257,33 @@ class Empirical(_Shifted):
     @cached_property
     def table(self) -> Table:
         return Table.of_atoms(self._values, self._counts / self._counts.sum())
+
+
+class Tabulated(_Shifted):
+    """A SciPy object that has no name, as the table that it is drawn from."""
+
+    object: str
+    text: str = Field(alias="table")
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        refuse_unknown(data, ["object", "table", "loc", "scale"])
+        return data
+
+    @model_validator(mode="after")
+    def _check_table(self) -> Self:
+        try:
+            _ = self.table
+        except ValueError as error:
+            raise KeyProblem(f"is damaged; give {self.object} again in Python", "table") from error
+        return self
+
+    @cached_property
+    def table(self) -> Table:
+        return Table.from_text(self.text)
 
 
 class Part(Spec):
@@ -340,13 +394,18 @@ def _placed(part: Distribution, values: np.ndarray) -> np.ndarray:
 
 
 def distribution(data: Any, info: ValidationInfo | None = None) -> Distribution:
-    """By its keys: a `file` of scores, a mixture's `parts`, or else a SciPy `name`."""
+    """By its keys: a `file` of scores, a mixture's `parts`, a `table`, or else a SciPy `name`."""
     if isinstance(data, Distribution):
         return data
     kind: type[Distribution] = ScipyDistribution
     if isinstance(data, Mapping):
         data = {k: v for k, v in data.items() if (k, v) not in (("kind", n) for n in KINDS)}
-        kind = Empirical if "file" in data else Mixture if "parts" in data else kind
+        by_key: dict[str, type[Distribution]] = {
+            "file": Empirical,
+            "parts": Mixture,
+            "table": Tabulated,
+        }
+        kind = next((by_key[key] for key in by_key if key in data), kind)
     return kind.model_validate(data, context=info and info.context)
 
 

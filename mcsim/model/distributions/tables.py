@@ -1,5 +1,6 @@
 """A distribution as a table that the kernel draws from, checked when it is built."""
 
+import base64
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -52,6 +53,23 @@ class Table:
         lower, upper = (cdf(values + steps * np.spacing(np.abs(values))) for steps in (-16, 16))
         error = np.maximum(lower - expected, expected - upper)
         return table if (error <= _CHECK_SLACK * allowed_error(expected)).all() else None
+
+    def to_text(self) -> str:
+        """Exactly, and in a form that a config can hold."""
+        rows = np.column_stack(self.pieces).astype("<f8")
+        return base64.b64encode(rows.tobytes()).decode()
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """Raises a ValueError if the kernel could not draw from it."""
+        rows = np.frombuffer(base64.b64decode(text, validate=True), "<f8").reshape(-1, 5)
+        starts = rows[:, 0].copy()
+        cubics = rows[:, 1:].copy()
+        if not (rows.size and np.isfinite(rows).all()):
+            raise ValueError("a table needs finite pieces")
+        if starts[0] != 0 or (np.diff(starts) < 0).any():
+            raise ValueError("a table's probabilities must rise from 0")
+        return cls(Pieces(starts, cubics), stepped=not cubics[:, 1:].any())
 
     def _first_pieces(self, parts: int) -> np.ndarray:
         """That of the first word in each of so many equally likely parts, and then the last."""
