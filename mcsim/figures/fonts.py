@@ -66,24 +66,26 @@ def _worded(figure: Figure) -> list[tuple[Text, str]]:
     return worded + [(text, text.get_text()) for text in figure.findobj(Text)]
 
 
-def _without_mathematics(words: str) -> str:
-    """matplotlib sets a line that has any mathematics in one font alone."""
-    return _SIZE_SYMBOL.sub(lambda found: found[1].translate(_SUBSCRIPTS), words)
+def _without_mathematics(line: str, family: str) -> str:
+    """If this font will not do, since matplotlib sets a line with mathematics in one font alone."""
+    if not _lacking(line, [family]):
+        return line
+    return _SIZE_SYMBOL.sub(lambda found: found[1].translate(_SUBSCRIPTS), line)
 
 
 def add_fonts(figure: Figure) -> str:
     """Give its texts the further fonts that they need. Returns the letters that no font has."""
-    worded = _worded(figure)
+    needy = set[Text]()
     lacking = set[int]()
-    for text, words in worded:
-        if own := _lacking(words, text.get_fontfamily()):
-            text.set_text(_without_mathematics(text.get_text()))
+    for text, words in _worded(figure):
+        families = text.get_fontfamily()
+        lines = text.get_text().split("\n")
+        text.set_text("\n".join(_without_mathematics(line, families[0]) for line in lines))
+        if own := _lacking(words, families):
+            needy.add(text)
             lacking |= own
-    families = []
     while lacking and (font := _best_for(frozenset(lacking))):
-        families.append(font.family)
         lacking -= font.codes
-    if families:
-        for text in {text for text, _ in worded}:
-            text.set_fontfamily([*text.get_fontfamily(), *families])
+        for text in needy:
+            text.set_fontfamily([*text.get_fontfamily(), font.family])
     return "".join(map(chr, sorted(lacking)))
