@@ -52,7 +52,8 @@ def power(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     manner = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
     goal = f"cases needed for a {measure} of {sizing.attrs['target']:g}"
     ax.plot(sizing["cases_needed"], readers, "o-", label=goal, **manner)
-    purpose = text(f"power {aim(sizing)}", 44) if measure == "power" else ""
+    has_aim = measure == "power" and "either_way" in sizing.attrs  # earlier versions kept less
+    purpose = text(f"power {aim(sizing)}", 44) if has_aim else ""
     ax.set(
         xlabel="cases",
         ylabel="readers",

@@ -50,12 +50,13 @@ def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
         "quantiles": distribution,
     }
     for measurement in MEASUREMENTS:
-        if measurement.variables[0].name not in result:
+        held = [variable for variable in measurement.variables if variable.name in result]
+        if not held or "variance" not in result:  # a prediction has some, but measured nothing
             continue
         if draw := own_figures.get(measurement.key):
             drawn[draw.__name__] = draw(result)
         else:
-            drawn |= {v.name: measured(result, v) for v in measurement.variables if v.tabulated}
+            drawn |= {v.name: measured(result, v) for v in held if v.tabulated}
     return drawn
 
 

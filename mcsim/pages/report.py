@@ -1,6 +1,7 @@
 """`mcsim.report`"""
 
 from mcsim.common.files import PathLike, writing
+from mcsim.errors import InputError
 from mcsim.pages.plan import plan_page
 from mcsim.pages.study import study_page
 from mcsim.planning.result import Sizing
@@ -25,6 +26,8 @@ def report(result: Analysis | Sizing, path: PathLike, *, force: bool = False) ->
     >>> mcsim.report(analysis, "pilot.html")
     """
     kind = f"{require(result, ANALYSIS, SIZING).name}_report"
+    if not isinstance(result, Analysis) and "test" not in result:
+        raise InputError("this sizing lacks 'test', as those of earlier versions do; size it again")
     page = study_page(result) if isinstance(result, Analysis) else plan_page(result)
     with writing(path, kind, force) as draft:
         draft.write_text(page.as_html(kind), "utf-8", errors="replace")
