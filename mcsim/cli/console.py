@@ -4,6 +4,7 @@ import codecs
 import io
 import sys
 import unicodedata
+import warnings
 from typing import Any
 
 _PLAIN = {"×": "x", "±": "+/-", "≤": "<=", "−": "-", "²": "^2", "Â": "A"}
@@ -27,7 +28,13 @@ class _Pipe(io.FileIO):
             return len(content)
 
 
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """Without the place in mcsim's code, which means nothing to a user."""
+    print(f"Warning: {message}", file=sys.stderr)
+
+
 def prepare_console() -> None:
+    warnings.showwarning = _show_warning
     codecs.register_error("spelt_out", _spelt_out)
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)

@@ -89,6 +89,18 @@ class Entries:
         scores = self.study.scores.size * repeats * (not estimand.has_covariances)
         if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
             raise InputError(f"{self.study.name}: for this figure of merit, {fault}")
+        if self.main and not estimand.has_covariances:
+            self._refuse_failures(self.main)
+
+    def _refuse_failures(self, estimates: Estimates) -> None:
+        failed = self._layout.first_row[np.isnan(estimates.values[:, 0])]
+        if failed.size:
+            reader = self.study.readers[self.study.reader[failed[0]]]
+            modality = self.study.modalities[self.study.modality[failed[0]]]
+            raise InputError(
+                f"{self.study.name}: for reader '{reader}' in modality '{modality}', "
+                f"{estimates.estimand.failure}"
+            )
 
     @property
     def has_own_estimate(self) -> bool:

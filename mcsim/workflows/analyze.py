@@ -114,7 +114,7 @@ def analyze(
     """
     arguments = locals()
     options, request = picked(TableOptions, arguments), picked(Request, arguments)
-    outputs = Outputs.claimed(report, csv, force)
+    outputs = Outputs.claimed(report, csv, force, "analysis")
     analysis = analyse_tables(data, options, request)
     outputs.write(analysis)
     return analysis

@@ -15,7 +15,7 @@ class Outputs(NamedTuple):
 
     @classmethod
     def claimed(
-        cls, report: PathLike | None, csv: PathLike | None, force: bool, subject: str | None = None
+        cls, report: PathLike | None, csv: PathLike | None, force: bool, subject: str
     ) -> Self:
         """Before the work, so that a refusal leaves nothing half done.
 
@@ -24,7 +24,7 @@ class Outputs(NamedTuple):
         if report is not None and csv is not None and real_path(report) == real_path(csv):
             raise InputError(f"{csv}: {keyword('report')} and {keyword('csv')} need a file each")
         for path, form in ((report, "report"), (csv, "export")):
-            if path is not None and subject is not None:
+            if path is not None:
                 claim(path, f"{subject}_{form}", force)
         return cls(report, csv, force)
 

@@ -154,7 +154,8 @@ def size(
     138
     """
     arguments = locals()
-    request, outputs = picked(SizeRequest, arguments), Outputs.claimed(report, csv, force)
+    request = picked(SizeRequest, arguments)
+    outputs = Outputs.claimed(report, csv, force, "sizing")
     sizing = sized(planned_study(_basis(source, request, arguments), request), request)
     outputs.write(sizing)
     return sizing
