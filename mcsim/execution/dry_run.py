@@ -6,6 +6,7 @@ import numpy as np
 import psutil
 
 from mcsim.common.files import PathLike
+from mcsim.common.wording import duration
 from mcsim.config.load import ConfigSource, Overrides, load_config
 from mcsim.data.design import Cell
 from mcsim.execution.plan import Plan
@@ -47,17 +48,10 @@ class Cost:
     def __str__(self) -> str:
         return (
             f"{self.cells:,} cells, about {self.studies:,} studies with the pilots\n"
-            f"estimated time: {_duration(self.core_seconds / self.workers)} on {self.workers} "
-            f"core{'s' * (self.workers > 1)} ({_duration(self.core_seconds)} of processor time)\n"
+            f"estimated time: {duration(self.core_seconds / self.workers)} on {self.workers} "
+            f"core{'s' * (self.workers > 1)} ({duration(self.core_seconds)} of processor time)\n"
             f"estimated memory: {self.bytes_per_worker / 1e6:,.0f} MB a worker"
         )
-
-
-def _duration(seconds: float) -> str:
-    for unit, length in {"days": 86_400, "h": 3600, "min": 60}.items():
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.1f} {unit}"
-    return f"{seconds:.1f} s"
 
 
 def _pace(job: Job) -> float:

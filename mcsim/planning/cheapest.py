@@ -1,6 +1,5 @@
 """The cheapest readers, cases, prevalence and groups that reach the target."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from mcsim.errors import InputError, keyword
+from mcsim.planning.checker import Checker
 from mcsim.planning.planned import Planned
 from mcsim.planning.request import Prices, SizeRequest
 
@@ -16,8 +16,6 @@ _READERS = np.array([*range(3, 21), *range(22, 41, 2), 45, 50])
 _MOST_GROUPS = 6
 _MOST_CHECKED = 6
 _PREVALENCES = np.arange(2, 19) / 20
-Check = Callable[[Planned, int, float], dict[str, float]]
-"""What simulation finds, from readers and the formula's cases."""
 
 
 def price(planned: Planned, prices: Prices, n_readers: Any, total: Any) -> Any:
@@ -81,7 +79,7 @@ def _as_planned(planned: Planned, cell: xr.Dataset) -> Planned:
 
 
 def cheapest_design(
-    planned: Planned, request: SizeRequest, check: Check
+    planned: Planned, request: SizeRequest, check: Checker
 ) -> tuple[Planned, int, xr.Dataset]:
     """The plan with the cheapest groups and prevalence, its readers, and the costs of all.
 
@@ -97,7 +95,8 @@ def cheapest_design(
         cell = grid[place]
         option = _as_planned(planned, cell)
         readers = cell["cost_readers"].item()
-        total = check(option, readers, cell["cost_cases"].item())["cases_needed"]
+        (row,) = check.rows(option, [readers], [cell["cost_cases"].item()])
+        total = row["cases_needed"]
         grid["cost_cases"][place] = total
         grid["cost"][place] = price(option, request.cost, readers, total)
         is_checked[place] = True

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.analysis.tests import most_errors
-from mcsim.config.load import ConfigError
+from mcsim.config.load import ConfigError, load_config
+from mcsim.config.schema import Config
 from mcsim.errors import InputError, keyword
+from mcsim.execution.dry_run import estimate_cost
 from mcsim.execution.experiment import run
 from mcsim.planning.basis import Endpoint
 from mcsim.planning.planned import Planned
@@ -30,10 +32,10 @@ def _studies(share: float) -> int:
     return math.ceil(share * (1 - share) / _ERROR**2) + 1
 
 
-def _simulated(
+def _config(
     planned: Planned, endpoint: Endpoint, value: float, sizes: tuple[int, int], studies: int
-) -> Any:
-    """The result for the tested contrast, when its true value is `value`."""
+) -> Config:
+    """Of the planned study, when the true value of its contrast is `value`."""
     twin = endpoint.twin().without_reader_effects() if planned.fixed_readers else endpoint.twin()
     means = endpoint.means_at(value)
     moved = twin.moved(means)
@@ -64,12 +66,19 @@ def _simulated(
         "sweep": {"n_readers": sizes[0], "n0": n0, "n1": n1, "k": planned.basis.readings},
     }
     try:
-        result = run(config)
+        return load_config(config)
     except ConfigError as error:
         raise InputError(
             f"a study of {sizes[0]:,} readers and {sizes[1]:,} cases cannot be checked by "
             f"simulation: {error.causes[0]}"
         ) from None
+
+
+def _simulated(
+    planned: Planned, endpoint: Endpoint, value: float, sizes: tuple[int, int], studies: int
+) -> Any:
+    """The result for the tested contrast."""
+    result = run(_config(planned, endpoint, value, sizes, studies))
     return (result.isel(modality=-1) if planned.basis.is_difference else result).squeeze()
 
 
@@ -77,9 +86,30 @@ def _share(result: Any, name: str) -> Share:
     return Share(result[name].item(), result[f"{name}_se"].item())
 
 
+def _studies_for_power(planned: Planned) -> int:
+    return _studies(max(planned.target - _LARGEST_GAP, 0.5))
+
+
+def _studies_for_errors(planned: Planned) -> int:
+    return _studies(min(1.5 * planned.level, 0.5))
+
+
+def expected_seconds(planned: Planned, n_readers: int, total: int) -> float:
+    """Of `checked`, if the formula's size stands. A little of the work is timed."""
+    studies = _studies_for_errors(planned)
+    if not planned.for_width:
+        studies += _studies_for_power(planned)
+    seconds = 0.0
+    for endpoint in planned.basis.endpoints:
+        value = endpoint.contrast @ endpoint.planned.means
+        cost = estimate_cost(_config(planned, endpoint, value, (n_readers, total), studies))
+        seconds += cost.core_seconds / cost.workers
+    return seconds
+
+
 def simulated_power(planned: Planned, n_readers: int, total: int) -> Share:
-    endpoints, expected = planned.basis.endpoints, max(planned.target - _LARGEST_GAP, 0.5)
-    for studies in (_studies(expected), _studies(0.5)):  # the second, if the first fell short
+    endpoints = planned.basis.endpoints
+    for studies in (_studies_for_power(planned), _studies(0.5)):  # if the first fell short
         results = (
             _simulated(planned, e, planned.alternative, (n_readers, total), studies)
             for e in endpoints
@@ -93,7 +123,7 @@ def simulated_power(planned: Planned, n_readers: int, total: int) -> Share:
 
 def simulated_type_one_error(planned: Planned, n_readers: int, total: int) -> Share:
     """With two endpoints it is the larger one, since both must pass."""
-    studies = _studies(min(1.5 * planned.level, 0.5))
+    studies = _studies_for_errors(planned)
     results = (
         _simulated(planned, e, planned.null, (n_readers, total), studies)
         for e in planned.basis.endpoints
@@ -103,7 +133,7 @@ def simulated_type_one_error(planned: Planned, n_readers: int, total: int) -> Sh
 
 def simulated_interval(planned: Planned, n_readers: int, total: int) -> tuple[Share, Share]:
     """The mean width and the coverage."""
-    studies = _studies(min(1.5 * planned.level, 0.5))
+    studies = _studies_for_errors(planned)
     results = [
         _simulated(planned, e, e.contrast @ e.planned.means, (n_readers, total), studies)
         for e in planned.basis.endpoints

@@ -11,12 +11,11 @@ import xarray as xr
 
 from mcsim.common import limits
 from mcsim.errors import InputError, keyword
-from mcsim.planning.cheapest import Check, cheapest_design, price, with_cheapest_row
+from mcsim.planning.cheapest import cheapest_design, price, with_cheapest_row
+from mcsim.planning.checker import Checker
 from mcsim.planning.planned import Planned
 from mcsim.planning.request import SizeRequest
 from mcsim.planning.result import Sizing
-lazy from mcsim.execution.progress import progress_bar
-lazy from mcsim.planning.checking import checked
 
 _READERS = (3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20)
 _CASES = (20, 50, 100, 150, 200, 300, 500, 1000)
@@ -48,7 +47,7 @@ def _sizes(planned: Planned, request: SizeRequest) -> tuple[np.ndarray, np.ndarr
 def sized(planned: Planned, request: SizeRequest) -> Sizing:
     """With prices, every table is for the groups and the prevalence of the cheapest design."""
     readers, cases = _sizes(planned, request)
-    check = _Checker(request.simulate)
+    check = Checker(request.simulate)
     grid = xr.Dataset()
     if request.cost:
         planned, cheapest, grid = cheapest_design(planned, request, check)
@@ -79,26 +78,7 @@ def sized(planned: Planned, request: SizeRequest) -> Sizing:
     return sizing.assign_attrs(report=str(sizing))
 
 
-class _Checker:
-    """Simulates each design once: all of them, or only those that are beyond the formula."""
-
-    def __init__(self, simulates_all: bool) -> None:
-        self.simulates_all = simulates_all
-        self._found: dict[Any, dict[str, float]] = {}
-
-    def wants(self, planned: Planned, n_readers: int, total: float) -> bool:
-        return self.simulates_all or planned.is_beyond_formula(n_readers, total)
-
-    def __call__(self, planned: Planned, n_readers: int, total: float) -> dict[str, float]:
-        if not self.wants(planned, n_readers, total):
-            return {"cases_needed": total}
-        key = planned.design, planned.prevalence, n_readers
-        if key not in self._found:
-            self._found[key] = checked(planned, n_readers, total)
-        return self._found[key]
-
-
-def _needs(planned: Planned, readers: np.ndarray, check: _Checker) -> dict[str, np.ndarray]:
+def _needs(planned: Planned, readers: np.ndarray, check: Checker) -> dict[str, np.ndarray]:
     """The variables along readers."""
     found = {"cases_needed": planned.fewest_cases(readers), "best": np.abs(planned.best(readers))}
     targets = np.full(len(readers), planned.target)
@@ -121,13 +101,9 @@ def _needs(planned: Planned, readers: np.ndarray, check: _Checker) -> dict[str, 
 
 
 def _simulated(
-    planned: Planned, readers: np.ndarray, totals: np.ndarray, check: Check
+    planned: Planned, readers: np.ndarray, totals: np.ndarray, check: Checker
 ) -> dict[str, np.ndarray]:
-    rows = []
-    with progress_bar(len(readers), len(readers) > 1) as bar:
-        for count, total in zip(readers.tolist(), totals, strict=True):
-            rows.append(check(planned, count, total))
-            bar.update(1)
+    rows = check.rows(planned, readers.tolist(), totals)
     found = {name: np.array([row.get(name, np.nan) for row in rows]) for name in max(rows, key=len)}
     needed = found["cases_needed"]
     formula = np.abs(planned.merit(readers, np.nan_to_num(needed)))

@@ -188,7 +188,7 @@ def test_the_cheapest_is_chosen_after_every_simulation(monkeypatch):
             f"simulated_{name}": 0.01 for name in ("power_se", "type_one_error")
         }
 
-    monkeypatch.setattr("mcsim.planning.sizing.checked", checked)
+    monkeypatch.setattr("mcsim.planning.checker.checked", checked)
     prices = {"reader": 100, "case": 50}
     sized = mcsim.size(PILOT, effect=0.05, readers=[8, 20, 40], cost=prices, simulate=True)
     assert (sized.cheapest_readers, sized.cheapest_cost) == (20, 3500)
@@ -198,3 +198,17 @@ def test_the_cheapest_is_chosen_after_every_simulation(monkeypatch):
 def test_the_formula_and_the_simulation_agree_on_a_pilot_whose_readers_differ_in_one_arm():
     sized = mcsim.size(PILOT, effect=0.05, readers=6, prevalence=0.4, simulate=True)
     assert abs(sized.formula_power - sized.simulated_power) < 0.03
+
+
+def test_long_work_is_announced_with_the_formulas_answer_first(monkeypatch, capsys):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("mcsim.planning.checker.checked", interrupted)
+    plan = {"auc": 0.85, "effect": 0.012, "readers": 50}
+    with pytest.raises(KeyboardInterrupt):
+        mcsim.size(simulate=True, **plan)
+    needed = mcsim.size(**plan).cases_needed.item()
+    notice = capsys.readouterr().err
+    assert f"The formula gives {needed:,.0f} cases for 50 readers." in notice
+    assert re.search(r"will take about [\d.]+ (s|min|h)", notice)
