@@ -1,13 +1,14 @@
 """A user's class or function, with its text kept so that it can travel to workers."""
 
 import hashlib
-import importlib
+import importlib.util
 import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, Self
@@ -58,8 +59,10 @@ def _load(location: str, text: bytes | None, load_id: str) -> _Loaded:
             module = importlib.import_module(location)
             text = Path(inspect.getfile(module)).read_bytes()
         else:
-            module = ModuleType(f"mcsim_plugin_{hashlib.sha256(text).hexdigest()[:16]}")
-            module.__file__ = location
+            name = f"mcsim_plugin_{hashlib.sha256(text).hexdigest()[:16]}"
+            spec = importlib.util.spec_from_loader(name, SourceFileLoader(name, location))
+            assert spec is not None
+            module = importlib.util.module_from_spec(spec)
             sys.modules[module.__name__] = module  # dataclasses look their module up
             exec(compile(text, location, "exec"), vars(module))
     return _Loaded(module, text, imports, inputs_of(imports, read))
