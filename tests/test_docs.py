@@ -48,6 +48,7 @@ def assert_alike(shown, printed):
 
 
 @pytest.mark.parametrize("page", [*filter(has_something_to_run, PAGES)], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_run_and_print_what_is_shown(page, capsys):
     for folder in ("configs", "examples"):
         shutil.copytree(ROOT / folder, folder)

@@ -36,6 +36,7 @@ def given():
 
 
 @pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.slow
 def test_the_example_runs(name):
     for folder in ("configs", "examples"):
         shutil.copytree(ROOT / folder, folder)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plain
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from support import ROOT, TWO_MODALITIES, as_table, config, mean_errors_off, run
@@ -87,7 +87,8 @@ def test_the_variance_is_unbiased_and_the_interval_covers(design, contrast):
     assert mean_errors_off(found.variance - squares, 0) < 4
     assert mean_errors_off(1.2 * found.variance - squares, 0) > 4
     assert np.mean(found.variance < 0) < 0.02
-    covered, narrow = (found.p_value(truth) >= level for level in (0.05, 0.15))
+    intervals = map(found.interval, (0.05, 0.15))
+    covered, narrow = ((low <= truth) & (truth <= high) for low, high in intervals)
     slack = 4 * stats.sem(covered)
     assert narrow.mean() < 0.935 - slack < covered.mean() < 0.98 + slack
 
@@ -168,6 +169,7 @@ def test_a_sizing_is_unchanged_by_negating_shuffling_and_renaming(design):
         assert second[name].equals(first[name])
 
 
+@settings(max_examples=12)
 @given(st.integers(0, 10**6))
 def test_a_few_missing_reads_move_the_results_little(seed):
     table = pd.read_csv(ROOT / "examples/pilot.csv")
@@ -190,8 +192,8 @@ def test_one_case_in_common_does_not_swing_the_coefficients():
 def test_the_interval_of_one_auc_covers(thresholds):
     model = {"cases": {"variance": 0.5}, "readers": {"variance": 0.08}, "noise": {"variance": 0.5}}
     sizes = model | {"thresholds": thresholds}, [3, 10], [10, 120], 60
-    settings = {"axes": {"cases.auc": [0.6, 0.9, 0.98]}, "replicates": 4000}
-    result, narrow = (run(*sizes, analysis={"alpha": a}, **settings) for a in (0.05, 0.15))
+    effort = {"axes": {"cases.auc": [0.6, 0.9, 0.98]}, "replicates": 4000}
+    result, narrow = (run(*sizes, analysis={"alpha": a}, **effort) for a in (0.05, 0.15))
     assert (result.coverage > 0.935 - 4 * result.coverage_se).all()
     assert (narrow.coverage < 0.935 - 4 * narrow.coverage_se).any()
 

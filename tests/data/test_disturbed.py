@@ -5,7 +5,7 @@ import re
 
 import openpyxl
 import pandas as pd
-from hypothesis import event, given, settings
+from hypothesis import event, given
 from hypothesis import strategies as st
 from openpyxl.styles import Font
 from support import made_up_study
@@ -148,7 +148,6 @@ DISTURBANCES = [
 HARMLESS = {reorder, as_percentages, merge, hide_a_column, hidden_backup, notes, format_far}
 
 
-@settings(max_examples=100)
 @given(
     st.sampled_from(sorted(LAYOUTS)),
     st.sets(st.sampled_from(DISTURBANCES), min_size=1, max_size=3),

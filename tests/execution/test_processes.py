@@ -244,6 +244,8 @@ def refuse(*_, **__):
     raise OSError(errno.EROFS, "Read-only file system")
 tempfile.TemporaryFile = refuse  # how numba tries each folder
 import sys; sys.argv.append("f8")
+
+pytestmark = pytest.mark.slow
 """
     assert python(read_only + SMALL_KERNEL, NUMBA_CACHE_DIR=str(tmp_path)) == "4.0\n"
     assert not list(tmp_path.rglob("*.nbi"))

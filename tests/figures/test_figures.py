@@ -36,6 +36,7 @@ RESULTS = {
 
 @pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("name", RESULTS)
+@pytest.mark.slow
 def test_any_result_gets_a_suitable_set(name):
     make, expected = RESULTS[name]
     assert set(mcsim.plot(make(), "out", ["svg"])) == expected
@@ -152,6 +153,7 @@ def boxes(texts):
 
 @pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("sweep", SWEEPS)
+@pytest.mark.slow
 def test_no_text_overprints_or_leaves_the_figure(sweep):
     model = TWO_MODALITIES | {"modalities": {"A": TWO_MODALITIES["modalities"]["A"], LONG: {}}}
     result = run(model, axes=SWEEPS[sweep], name=3 * LONG, analysis=True, replicates=16)

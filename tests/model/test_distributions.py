@@ -39,6 +39,7 @@ def spec(frozen):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("name", "shapes"), [*EXAMPLES.items(), *HARD])
+@pytest.mark.slow
 def test_every_distribution_is_drawn_as_its_cdf_says(name, shapes):
     frozen = getattr(stats, name)(*shapes)
     table, rng = spec(frozen).table, np.random.default_rng(1)

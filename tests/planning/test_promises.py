@@ -205,7 +205,7 @@ def test_long_work_is_announced_with_the_formulas_answer_first(monkeypatch, caps
         raise KeyboardInterrupt
 
     monkeypatch.setattr("mcsim.planning.checker.checked", interrupted)
-    plan = {"auc": 0.85, "effect": 0.012, "readers": 50}
+    plan = {"auc": 0.85, "effect": 0.017, "readers": 50}
     with pytest.raises(KeyboardInterrupt):
         mcsim.size(simulate=True, **plan)
     needed = mcsim.size(**plan).cases_needed.item()

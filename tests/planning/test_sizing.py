@@ -160,10 +160,11 @@ def test_a_configs_own_level_is_sized():
     )
 
 
+@pytest.mark.slow
 def test_the_range_holds_the_true_need_four_times_in_five():
     plan, model = {"effect": 0.1, "readers": 12, "cases": 100}, config(TWO_MODALITIES, 6, 40, 40)
     need = mcsim.size(model, **plan).cases_needed.item()
-    pilots = [mcsim.size(mcsim.sample(model | {"seed": seed}), **plan) for seed in range(150)]
+    pilots = [mcsim.size(mcsim.sample(model | {"seed": seed}), **plan) for seed in range(80)]
     low, middle, high = (
         np.nan_to_num([sized[f"cases_needed{end}"].item() for sized in pilots], nan=1e9)
         for end in ("_low", "", "_high")

@@ -22,6 +22,7 @@ FIGURES = {
 
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_it_is_shown_plotted_and_exported(path):
     result = mcsim.load(path)
     assert path.stem.startswith(f"format_{result.attrs['format_version']}")

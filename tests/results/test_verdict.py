@@ -55,6 +55,7 @@ def test_false_alarms_are_rare_at_one_pair_of_cases(auc, replicates):
 
 @pytest.mark.parametrize("replicates", [30, 1000, 3000])
 @pytest.mark.parametrize(("a", "b"), [(50, 50), (30, 5), (20, 1), (5, 0.1)])
+@pytest.mark.slow
 def test_false_alarms_are_rare_for_skewed_aucs(a, b, replicates):
     samples = np.random.default_rng(2).beta(a, b, (RUNS, replicates))
     assert judged(samples, a * b / (a + b) ** 2 / (a + b + 1))[0] <= ALLOWED

@@ -76,6 +76,7 @@ def test_failures_at_random_change_no_estimate_and_count_against_a_method(merit)
 
 @pytest.mark.parametrize("merit", [nothing, gap_or_failure])
 @pytest.mark.parametrize("effort", [{"replicates": 200}, {"precision": 0.2}])
+@pytest.mark.slow
 def test_every_output_copes_with_failures(merit, effort):
     settings = config(TWO_MODALITIES, n0=[4, 8], merit=merit, **effort, **MEASURED)
     result = mcsim.run(settings, "r.nc", jobs=1)

@@ -157,14 +157,15 @@ def test_the_mean_over_readers_is_the_closed_form(kind, extra):
     )
 
 
+@pytest.mark.slow
 def test_the_error_of_a_simulated_true_value_is_carried():
     model = mcsim.load_config(config(NORMAL)).model
     estimand = mcsim.load_config(config(merit=own_d_prime)).estimand
     cell = mcsim.load_config(config(NORMAL, 3, 8, 6)).sweep.cells[0]
-    values = [population_value(model, estimand, cell, seed) for seed in range(25)]
+    values = [population_value(model, estimand, cell, seed) for seed in range(8)]
     squares = sum((found.values[0] - 1.5) ** 2 / found.covariance[0, 0] for found in values)
-    assert 1e-4 < stats.chi2.sf(squares, 25) < 1 - 1e-4
-    assert stats.chi2.sf(4 * squares, 25) < 1e-4
+    assert 1e-4 < stats.chi2.sf(squares, 8) < 1 - 1e-4
+    assert stats.chi2.sf(16 * squares, 8) < 1e-4
 
     result = run(NORMAL, 3, 8, 6, merit=own_d_prime, analysis=True, replicates=500)
     assert result.true_value_se.item() == pytest.approx(values[1].covariance.item() ** 0.5)

@@ -196,6 +196,7 @@ def repeated_analyses(make, **options):
 
 
 @pytest.mark.parametrize("kind", ["algorithm", "fixed readers"])
+@pytest.mark.slow
 def test_variances_with_fixed_readers_are_unbiased(kind):
     def make(rng):
         cases = rng.normal(size=(2, 1, 15))

@@ -40,6 +40,7 @@ def test_copies_of_a_case_add_no_information(method):
     "estimand", [Auc(), Sensitivity(threshold=0.7)], ids=["auc", "sensitivity"]
 )
 @pytest.mark.parametrize("groups", [1, 2])
+@pytest.mark.slow
 def test_intervals_cover_with_uneven_patients_of_mixed_truths(method, estimand, groups):
     rng, studies = np.random.default_rng(7), 3000
     layout = Design(groups=groups).layout(Cell(6, 100, 60), "AB")
