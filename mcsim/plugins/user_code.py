@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, Self
@@ -60,7 +59,7 @@ def _load(location: str, text: bytes | None, load_id: str) -> _Loaded:
             text = Path(inspect.getfile(module)).read_bytes()
         else:
             name = f"mcsim_plugin_{hashlib.sha256(text).hexdigest()[:16]}"
-            spec = importlib.util.spec_from_loader(name, SourceFileLoader(name, location))
+            spec = importlib.util.spec_from_file_location(name, location)
             assert spec is not None
             module = importlib.util.module_from_spec(spec)
             sys.modules[module.__name__] = module  # dataclasses look their module up
