@@ -122,12 +122,10 @@ def inputs_of(names: Iterable[str], read: Iterable[str], as_loaded: bool = True)
 def reload_changed(names: Iterable[str]) -> None:
     """Reload those of the user's modules whose files have changed since they were loaded."""
     importlib.invalidate_caches()
-    for name, _ in list(_own_modules(names, set())):
+    for name, source in list(_own_modules(names, set())):
         if any(file_digest(path) != known for path, known in _loaded_from.get(name, {}).items()):
             # Bytecode is trusted by size and second, which a quick edit can leave as they were.
-            with suppress(OSError, TypeError):
-                Path(getattr(sys.modules[name], "__cached__", "")).unlink()
-            importlib.reload(sys.modules[name])
+            exec(compile(Path(source).read_bytes(), source, "exec"), vars(sys.modules[name]))
             del _loaded_from[name]
 
 
