@@ -20,6 +20,7 @@ from workshop import ERRORS_ALLOWED, Workshop, largest_z
 
 import mcsim
 from mcsim.analysis.estimands import ESTIMANDS
+from mcsim.analysis.methods import METHODS
 from mcsim.analysis.tests import Sample, most_errors, suits_hillis
 from mcsim.data.design import Cell
 
@@ -59,7 +60,7 @@ def studies(setting):
     """Fewer where a method goes through the scores many times."""
     cases = setting.absent + setting.present
     passes = 6
-    if setting.method == "bootstrap":
+    if METHODS[setting.method].resamples == "at random":
         passes = 200
     elif not ESTIMANDS[setting.estimand].has_covariances:
         passes = cases / setting.per_patient

@@ -59,6 +59,7 @@ ADDITIONS = {
         """
 from mcsim.analysis.estimands.base import BuiltInEstimand
 class Top(BuiltInEstimand):
+    title = "share above all"
     kind: str = "top"
     def values(self, absent, present):
         return (present > absent.max(axis=0)).mean(axis=0)
@@ -68,9 +69,11 @@ class Top(BuiltInEstimand):
         'METHODS["flat"] = new.flat',
         """
 from mcsim.analysis.inference import Inference
-def flat(estimates, contrast, fixed):
-    mean = sum(w * estimates.covariances.mean(m) for m, w in enumerate(contrast))
+from mcsim.analysis.methods.base import Method
+def infer(estimates, contrast, fixed):
+    mean = estimates.of(contrast)
     return Inference(mean, 0 * mean + 0.25, 0 * mean, 9)
+flat = Method(infer, "the rule of Flat (2027)", {"Flat (2027)": "Flat A. A quarter will do."})
 """,
     ),
     "simulation/measurements": (
@@ -115,7 +118,11 @@ assert result.estimated_variance.values.ravel().tolist() == [0, 0.25]
 assert result.perfect_share == 1 and "Perfect studies" in mcsim.table(result)
 assert "perfect_share" in mcsim.plot(result)
 mcsim.sample(config).to_json("study.json")
-assert mcsim.analyze("study.json", method="flat")["modalities"]["A"]["se"] == 0.5
+analysis = mcsim.analyze("study.json", method="flat", merit="top", report="page.html")
+assert analysis["modalities"]["A"]["se"] == 0.5
+page = open("page.html", encoding="utf-8").read()
+assert "The mean share above all is 1.000" in page and "empirical share" not in page
+assert "Variances came from the rule of Flat (2027)." in page and "A quarter will do." in page
 """
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from mcsim.analysis.estimands import ESTIMANDS
 from mcsim.errors import InputError, suggestion
 from mcsim.figures import words
 from mcsim.figures.style import text
@@ -117,8 +118,9 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
 
 
 def merit_name(result: xr.Dataset) -> str:
-    merit = result.attrs["figure_of_merit"].replace("auc", "AUC")
-    return text(merit.replace("partial_AUC", "partial AUC").replace("d_prime", "d′"), 24)
+    kinds = result.attrs["figure_of_merit"].split(" or ")
+    titles = [getattr(ESTIMANDS.get(kind), "title", None) or kind for kind in kinds]
+    return text(" or ".join(titles), 24)
 
 
 def variance_label(result: xr.Dataset) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from mcsim.analysis.estimands.auc import Auc
 from mcsim.analysis.estimands.base import Estimand
 from mcsim.analysis.estimands.rates import Sensitivity, Specificity
+from mcsim.analysis.methods import METHODS
 from mcsim.common.wording import joined
 from mcsim.data.design import Design
 from mcsim.errors import InputError, keyword
@@ -17,7 +18,6 @@ from mcsim.theory.expansion import pair_factors
 from mcsim.theory.normal import Moments
 
 _LEAST_FROM_BOUND = 0.001
-_SIZED_METHODS = "unbiased", "jackknife", "delong"
 
 
 def estimand_of(endpoint: str, threshold: Any = 0) -> Estimand:
@@ -41,7 +41,7 @@ class Endpoint:
 
     @property
     def label(self) -> str:
-        return self.name.replace("auc", "AUC")
+        return estimand_of(self.name).label
 
     @property
     def planned(self) -> Moments:
@@ -111,13 +111,14 @@ class Basis:
 
 def sized_method(source: str, methods: Sequence[Any]) -> str:
     """The first of a source's methods whose variance the expansion predicts."""
-    for method in methods or ["unbiased"]:
-        if method in _SIZED_METHODS:
+    sizable = [name for name, method in METHODS.items() if method.follows_expansion]
+    for method in methods or sizable:
+        if method in sizable:
             return method
     label = methods[0]["kind"] if isinstance(methods[0], Mapping) else methods[0]
     raise InputError(
         f"{source}: is analysed by {label}, whose power no formula gives; only "
-        f"{joined(_SIZED_METHODS)} can be sized"
+        f"{joined(sizable)} can be sized"
     )
 
 

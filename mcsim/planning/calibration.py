@@ -129,8 +129,9 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
             f"{study.name}: only some of its modalities share their readers and cases; choose two "
             f"with {keyword('modalities')}"
         )
-    if groups := re.search(r"split plot of (\d+)", found["kind"]):
-        target = replace(target, design=target.design.model_copy(update={"groups": int(groups[1])}))
+    if found["n_groups"] > 1:
+        grouped = target.design.model_copy(update={"groups": found["n_groups"]})
+        target = replace(target, design=grouped)
     twin = fitted(target, as_estimated=True)
     config = Calibration(name=PurePath(study.name).stem, model=twin.as_model())
     if design := target.design.model_dump(exclude_defaults=True):
@@ -205,7 +206,7 @@ def _notes(analysis: Analysis, target: Target, twin: Twin) -> list[str]:
             f"Its patients' own sizes and mixed truths. The model's have {twin.per_patient} "
             f"cases of one truth."
         )
-    if analysis["design"]["kind"] in ("incomplete", "crossed, with gaps"):
+    if analysis["design"]["has_gaps"]:
         notes.append(
             "Its gaps are not copied, so the model's variances are those of a complete study."
         )

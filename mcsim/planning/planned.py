@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from mcsim.analysis.expected import Sizes, outlook
+from mcsim.analysis.methods import METHODS
 from mcsim.analysis.power import Outlook, Variance
 from mcsim.common import limits
 from mcsim.data.design import Design, present_cases
-from mcsim.planning.basis import Basis, Endpoint, estimand_of
+from mcsim.planning.basis import Basis, Endpoint, estimand_of, sized_method
 from mcsim.planning.search import first_enough
 from mcsim.planning.weights import by_cases, part_weights
 from mcsim.theory.expansion import pair_factors, weights
@@ -40,7 +41,7 @@ class Planned:
 
     @property
     def method(self) -> str:
-        return self.basis.test.get("method", "unbiased")
+        return self.basis.test.get("method") or sized_method(self.basis.name, [])
 
     @property
     def least_sizes(self) -> list[int]:
@@ -82,9 +83,7 @@ class Planned:
     def _weights(self, n_readers: int) -> np.ndarray:
         basis = self.basis
         study = self.design, basis.modalities, n_readers, basis.readings, basis.per_patient
-        return part_weights(
-            *study, self.fixed_readers, counts_pairs_twice=self.method != "unbiased"
-        )
+        return part_weights(*study, self.fixed_readers, METHODS[self.method].pair_terms)
 
     def _variance(
         self, endpoint: Endpoint, contrast: np.ndarray, n_readers: Any, total: Any

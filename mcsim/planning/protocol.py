@@ -7,14 +7,10 @@ import pandas as pd
 import xarray as xr
 
 from mcsim import __version__
+from mcsim.analysis.methods import METHODS
 from mcsim.common.wording import counted
 from mcsim.planning.summary import ASSUMED, aim, by_readers, pilot_range, sides, true_values
 from mcsim.studies.credits import TESTS
-
-_COVARIANCES = {
-    "jackknife": "Covariances over cases will be estimated by the jackknife.",
-    "delong": "Covariances over cases will be estimated as in DeLong et al. (1988).",
-}
 
 
 def recommended(sizing: xr.Dataset) -> pd.Series | None:
@@ -67,8 +63,7 @@ def _analysis(sizing: xr.Dataset, test: str) -> Iterator[str]:
         yield f"As an algorithm, {attrs['algorithm']} will be taken as fixed."
     if attrs["margin"] and test == "hillis":
         yield f"Non-inferiority must also pass {TESTS['score']}."
-    if attrs["method"] in _COVARIANCES:
-        yield _COVARIANCES[attrs["method"]]
+    yield f"Its variances will come from {METHODS[attrs['method']].description}."
 
 
 def _grounds(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:

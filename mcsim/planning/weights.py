@@ -51,16 +51,16 @@ def part_weights(
     k: int,
     per_patient: int,
     fixed_readers: bool,
-    counts_pairs_twice: bool,
+    pair_terms: int,
 ) -> np.ndarray:
     """[part of a `Variance`, pair of modalities, term]: `unit_weights`, as a test divides them.
 
-    DeLong's covariances and the jackknife's count the terms for pairs of cases twice.
+    Its method counts the terms for pairs of cases `pair_terms` times.
     """
     whole = unit_weights(design, names, n_readers, k, per_patient)
     parts = variance_weights(whole, fixed_pairs(names, design.algorithm, fixed_readers))
-    is_twice = (_BY_ABSENT & _BY_PRESENT)[: whole.shape[-1]] & counts_pairs_twice
-    excess = parts.cases * is_twice
+    is_for_pairs = (_BY_ABSENT & _BY_PRESENT)[: whole.shape[-1]]
+    excess = np.where(is_for_pairs, parts.cases * (pair_terms - 1), 0)
     return np.array([parts.readers, parts.interaction, parts.cases + excess, -excess])
 
 

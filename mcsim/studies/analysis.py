@@ -90,16 +90,21 @@ def _settings(request: Request, entries: Entries, thresholds: Thresholds | None)
     )
     if len(request.by) < 2:
         settings["by"] = next(iter(request.by), None)
-    settings |= {"threshold": None, "algorithm_threshold": None, "merit": None}
+    settings |= dict.fromkeys(("threshold", "algorithm_threshold", "merit", "merit_label"))
+    settings["is_empirical"] = False
     if thresholds is not None and request.threshold is not None:
         settings["threshold"] = thresholds.readers.written
     if thresholds is not None and request.algorithm_threshold is not None:
         given = (own.written for own in thresholds.algorithms.values() if own.written is not None)
         settings["algorithm_threshold"] = next(given, thresholds.readers.written)
+    settings["own_method"] = not isinstance(entries.method, str)
     settings["own_estimate"] = entries.has_own_estimate
     settings["method"] = method_label(entries.method)
     if entries.main is not None:
-        settings["merit"] = (request.merit or Auc()).describe()
+        estimand = request.merit or Auc()
+        settings["merit"] = estimand.describe()
+        settings["merit_label"] = estimand.label
+        settings["is_empirical"] = estimand.is_empirical
     return settings
 
 

@@ -26,7 +26,8 @@ def _blocks(study: Study, read: np.ndarray) -> list[dict[str, Any]]:
     return list(blocks.values())
 
 
-def _kind(study: Study, read: np.ndarray, missing_share: float) -> str:
+def _kind(study: Study, read: np.ndarray, missing_share: float) -> dict[str, Any]:
+    """In words, with its number of groups, and whether its gaps follow no rule."""
     layout = study.batch.layout
     modality = layout.modality[layout.first_row]
     human = ~np.isin(modality, list(study.algorithms))
@@ -37,19 +38,24 @@ def _kind(study: Study, read: np.ndarray, missing_share: float) -> str:
     )
     panels = {own.tobytes(): own for own in by_reader}
     kinds = []
+    groups = 1
     if len(by_modality) > 1 and len(np.unique(reader)) == len(reader):
         kinds.append("other readers in each modality")
     if len(by_modality) > 1 and by_modality.sum(axis=0).max() == 1:
         kinds.append("other cases in each modality")
     elif len(panels) > 1 and np.sum([*panels.values()], axis=0).max() == 1:
-        kinds.append(f"a split plot of {len(panels)} groups")
+        groups = len(panels)
+        kinds.append(f"a split plot of {groups} groups")
     elif len(by_reader) < len(reader) and read.sum() == by_reader.sum():
         kinds.append("a crossover, in which a reader sees each case in one modality")
-    if not kinds and read.all() and len(reader) == len(by_reader) * len(by_modality):
-        return "fully crossed"
-    return ", with ".join(kinds) or (
-        "crossed, with gaps" if missing_share < _FEW_MISSING else "incomplete"
-    )
+    is_crossed = not kinds and bool(read.all()) and len(reader) == len(by_reader) * len(by_modality)
+    has_gaps = not (kinds or is_crossed)
+    if is_crossed:
+        kinds.append("fully crossed")
+    elif has_gaps:
+        kinds.append("crossed, with gaps" if missing_share < _FEW_MISSING else "incomplete")
+    kind = ", with ".join(kinds)
+    return {"kind": kind, "is_crossed": is_crossed, "has_gaps": has_gaps, "n_groups": groups}
 
 
 def _account(study: Study, cases: int, reads: int) -> dict[str, Any]:
@@ -71,7 +77,7 @@ def design_as_found(study: Study) -> dict[str, Any]:
     crossed = ((len(study.modalities) - algorithms) * humans + algorithms) * read.shape[1]
     missing = crossed - int(read.sum())
     return {
-        "kind": _kind(study, read, missing / crossed),
+        **_kind(study, read, missing / crossed),
         "n_modalities": len(study.modalities),
         "n_readers": readers,
         "n_algorithms": algorithms,

@@ -7,7 +7,6 @@ import pandas as pd
 
 RATES = "sensitivity", "specificity"
 _MARGIN_COLUMNS = "p_non_inferior", "p_second_non_inferior"
-_NAMES = {"auc": "AUC", "partial_auc": "partial AUC", "d_prime": "d′"}
 
 
 class Row(NamedTuple):
@@ -63,11 +62,6 @@ def contrasts(analysis: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     return analysis["modalities"] | differences
 
 
-def merit_name(analysis: Mapping[str, Any]) -> str:
-    kind = analysis["settings"]["merit"]["kind"].rpartition(":")[2]
-    return _NAMES.get(kind, kind)
-
-
 def endpoint_keys(analysis: Mapping[str, Any]) -> dict[str, str | None]:
     """For each endpoint, its key within an entry; None for the entry itself.
 
@@ -75,7 +69,7 @@ def endpoint_keys(analysis: Mapping[str, Any]) -> dict[str, str | None]:
     """
     first, settings = next(iter(analysis["modalities"].values())), analysis["settings"]
     rates: dict[str, str | None] = {rate: rate for rate in RATES if rate in first}
-    main: dict[str, str | None] = {merit_name(analysis): None} if settings["merit"] else {}
+    main: dict[str, str | None] = {settings["merit_label"]: None} if settings["merit"] else {}
     if rates and settings["threshold"] is None and "AUC" in main:
         return rates
     return main | {name: key for name, key in rates.items() if name not in main}

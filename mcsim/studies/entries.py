@@ -65,7 +65,7 @@ class Entries:
             kind = ("absent", "present")[study.truths[0]]
             raise InputError(
                 f"{study.name}: it has only signal-{kind} cases, and so no "
-                f"{estimand.kind.replace('auc', 'AUC')}; "
+                f"{estimand.label}; "
                 f"for {('specificity', 'sensitivity')[study.truths[0]]}, give a "
                 f"{keyword('threshold')}"
             )
@@ -84,9 +84,13 @@ class Entries:
         if margin and margin >= span:
             raise InputError(f"{keyword('margin')}: must be below {span:g}, not {margin:g}")
         if self._layout.workload[estimand.truths].min() < estimand.least_cases and self.main:
-            raise InputError(f"{self.study.name}: a reading has too few cases for {estimand.kind}")
-        repeats = 2000 if self.method == "bootstrap" else self.study.batch.n_patients
-        scores = self.study.scores.size * repeats * (not estimand.has_covariances)
+            raise InputError(f"{self.study.name}: a reading has too few cases for {estimand.label}")
+        # A user's method states no covariances, so each reader's interval is the default's.
+        built_in = METHODS[
+            self.method if isinstance(self.method, str) else default_method(estimand)
+        ]
+        repeats = built_in.repeats(estimand, self.study.batch.n_patients, Estimates.resamples)
+        scores = self.study.scores.size * repeats
         if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
             raise InputError(f"{self.study.name}: for this figure of merit, {fault}")
         if self.main and not estimand.has_covariances:

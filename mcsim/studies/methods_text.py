@@ -4,21 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mcsim import __version__
+from mcsim.analysis.methods import METHODS
 from mcsim.common.wording import joined, listed
 from mcsim.studies.credits import TESTS
 from mcsim.studies.design import design_sentences
 from mcsim.studies.endpoints import endpoints, omnibus_of
 from mcsim.studies.sentences import confidence, positive_scores, subgroup_columns
 
-_VARIANCES = {
-    "unbiased": "Covariances over cases were the unbiased one-shot estimates of Gallas (2006) and "
-    "Clarkson et al. (2006).",
-    "jackknife": "Covariances over cases were estimated by the jackknife.",
-    "delong": "Covariances over cases were estimated as in DeLong et al. (1988).",
-    "bootstrap": "Variances came from 2,000 bootstrap resamples of the cases, with the resampling "
-    "of any random readers worked out exactly.",
-}
-_BOOTSTRAP_T = "a t test on that variance, with Satterthwaite's degrees of freedom"
+_PLAIN_T = "a t test on that variance, with Satterthwaite's degrees of freedom"
 _FOR_MARGINS = {"korn_graubard": "score", "t": "t"}
 """The further test of a margin, by that of the endpoint's single modalities."""
 _OTHER_DESIGNS = ", which mcsim extends to this design by Satterthwaite's rule"
@@ -28,7 +21,7 @@ def methods_paragraph(analysis: Mapping[str, Any]) -> str:
     settings = analysis["settings"]
     sentences = [design_sentences(analysis["design"])[0], *analysis["design"]["handling"]]
     sentences += _estimates(analysis)
-    if settings["method"] in _VARIANCES:
+    if not settings["own_method"]:
         sentences += _sampling(analysis)
         sentences += _tests(analysis)
     else:
@@ -50,12 +43,15 @@ def _estimates(analysis: Mapping[str, Any]) -> Iterator[str]:
     merit = analysis["settings"]["merit"] or {}
     parameters = [f"{key} = {value}" for key, value in merit.items() if key != "kind"]
     verb = "was" if len(names) == 1 else "were"
+    if analysis["settings"]["is_empirical"] and names[0] == analysis["settings"]["merit_label"]:
+        names[0] = f"empirical {names[0]}"
     if parameters:
         names[0] += f" ({', '.join(parameters)})"
     if analysis["settings"]["own_estimate"]:
-        yield f"The {joined(names)} {verb} estimated by {analysis['settings']['method']}."
+        method = analysis["settings"]["method"]
+        yield f"The {joined(list(endpoints(analysis)))} {verb} estimated by {method}."
     else:
-        yield f"Each reader's empirical {joined(names)} {verb} averaged with equal weights."
+        yield f"Each reader's {joined(names)} {verb} averaged with equal weights."
     if positive := positive_scores(analysis):
         yield f"{positive[0].upper()}{positive[1:]} were called positive."
 
@@ -68,9 +64,10 @@ def _sampling(analysis: Mapping[str, Any]) -> Iterator[str]:
     algorithms = [name for name, own in analysis["modalities"].items() if own["fixed_readers"]]
     if algorithms and not settings["fixed_readers"]:
         yield f"The one reader of {listed(algorithms)} was taken as fixed."
-    yield _VARIANCES[settings["method"]]
+    method = METHODS[settings["method"]]
+    yield f"Variances came from {method.description}."
     if _has_patients(analysis):
-        credit = ", as in Obuchowski (1997)" if settings["method"] == "delong" else ""
+        credit = f", as in {method.credit_for_patients}" if method.credit_for_patients else ""
         yield f"The cases of one patient were kept together{credit}."
 
 
@@ -88,9 +85,9 @@ def _of_users_method(analysis: Mapping[str, Any]) -> Iterator[str]:
 def _described(analysis: Mapping[str, Any], test: str) -> str:
     if test != "hillis":
         return TESTS[test]
-    if analysis["settings"]["method"] == "bootstrap":
-        return _BOOTSTRAP_T
-    is_crossed = analysis["design"]["kind"] == "fully crossed"
+    if not METHODS[analysis["settings"]["method"]].follows_expansion:
+        return _PLAIN_T
+    is_crossed = analysis["design"]["is_crossed"]
     return TESTS[test] if is_crossed else TESTS[test] + _OTHER_DESIGNS
 
 
@@ -132,7 +129,7 @@ def _omnibus(analysis: Mapping[str, Any]) -> Iterator[str]:
     for test in dict.fromkeys(test["test"] for test in tests if test["p_value"] is not None):
         if test == "bonferroni":
             how = "Bonferroni's bound on the tests of all pairs"
-        elif test == "stated" or analysis["settings"]["method"] == "bootstrap":
+        elif test == "stated" or not METHODS[analysis["settings"]["method"]].follows_expansion:
             how = "an F test on the mean variance of all pairs"
         else:
             how = "the F test of Hillis (2007)"

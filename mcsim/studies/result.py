@@ -98,8 +98,11 @@ class Settings(TypedDict):
     algorithm: str | None
     algorithm_threshold: float | str | None
     method: str
+    own_method: bool
     own_estimate: bool
     merit: dict[str, Any] | None
+    merit_label: str | None
+    is_empirical: bool
     reference: str | None
     by: str | list[str] | None
 
@@ -138,6 +141,9 @@ class Account(TypedDict):
 
 class FoundDesign(TypedDict):
     kind: str
+    is_crossed: bool
+    has_gaps: bool
+    n_groups: int
     n_modalities: int
     n_algorithms: int
     n_readers: int

@@ -20,6 +20,8 @@ from mcsim.theory.binormal import Binormal
 
 
 class Auc(BuiltInEstimand):
+    title: ClassVar[str] = "AUC"
+    is_empirical: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.0  # a pipeline's cost includes ranking
     has_covariances: ClassVar[bool] = True
     case_worth: ClassVar[int] = 2  # a hard case loses half of its comparisons

@@ -36,6 +36,10 @@ def _by_size(held: np.ndarray, n0: int) -> Iterator[tuple[np.ndarray, np.ndarray
 
 
 class Estimand:
+    title: ClassVar[str | None] = None
+    """Its name in a sentence, if that is not its kind."""
+    is_empirical: ClassVar[bool] = False
+    """Whether it is counted from the scores, with no model of them, as a paper should say."""
     nanoseconds: ClassVar[float] = 5.0
     """Roughly, for each score."""
     has_covariances: ClassVar[bool] = False
@@ -44,6 +48,10 @@ class Estimand:
     least_cases: ClassVar[int] = 1
     case_worth: ClassVar[int] = 1
     """How many trials a case counts as, in a study that is too good to show its variance."""
+
+    @property
+    def label(self) -> str:
+        return self.title or str(self.kind).replace("_", " ")  # type: ignore[attr-defined]
 
     @property
     def truths(self) -> list[int]:

@@ -15,6 +15,7 @@ _ROUNDING = 1e-12
 class DPrime(BuiltInEstimand):
     """The difference of the two mean scores, over the root of the mean of the sample variances."""
 
+    title: ClassVar[str] = "d′"
     nanoseconds: ClassVar[float] = 1.0
     least_cases: ClassVar[int] = 2
 

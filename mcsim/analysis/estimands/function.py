@@ -43,6 +43,10 @@ class UserFunction(Estimand):
         return isinstance(other, UserFunction) and self._whereabouts == other._whereabouts
 
     @property
+    def label(self) -> str:
+        return self.kind
+
+    @property
     def bounds(self) -> tuple[float, float]:
         return self._bounds
 

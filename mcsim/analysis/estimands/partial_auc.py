@@ -13,6 +13,8 @@ from mcsim.theory.binormal import Binormal
 
 
 class PartialAuc(BuiltInEstimand):
+    title: ClassVar[str] = "partial AUC"
+    is_empirical: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.1
     case_worth: ClassVar[int] = 2
 

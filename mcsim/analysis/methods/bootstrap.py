@@ -13,13 +13,14 @@ from mcsim.analysis.covariances import MatrixCovariances
 from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.hillis import Parts, inference
 from mcsim.analysis.inference import Inference
+from mcsim.analysis.methods.base import Method
 from mcsim.analysis.spread import pooled_spread, strata, unit_weights
 from mcsim.kernels.ranking.resampled import resample_counts
 
 _COUNTS_AT_ONCE = 1 << 21
 
 
-def bootstrap(estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()) -> Inference:
+def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
     batch, estimand = estimates.batch, estimates.estimand
     means, covariances = estimates.once(_resampled_moments)
     if (batch.shared_patients[estimand.truths].max(axis=(1, 2)) < 2).any():
@@ -73,3 +74,14 @@ def _resampled_moments(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
         means[study] = estimates.values[:, study] + shift
         covariances[study] = (changes @ changes.T - count * np.outer(shift, shift)) / (count - 1)
     return means, covariances
+
+
+bootstrap = Method(
+    _infer,
+    description=(
+        "2,000 bootstrap resamples of the cases, with the resampling of any random readers worked "
+        "out exactly"
+    ),
+    sources={},
+    resamples="at random",
+)

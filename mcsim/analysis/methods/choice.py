@@ -44,5 +44,5 @@ def method_label(method: str | UserMethod) -> str:
 MethodField = Annotated[Any, PlainValidator(_method), PlainSerializer(_described)]
 
 
-def method_function(method: str | UserMethod) -> Method:
+def method_function(method: str | UserMethod) -> Method | UserMethod:
     return METHODS[method] if isinstance(method, str) else method

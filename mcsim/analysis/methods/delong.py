@@ -11,9 +11,10 @@ from mcsim.analysis.covariances import Covariances, MatrixCovariances
 from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.hillis import hillis
 from mcsim.analysis.inference import Inference
+from mcsim.analysis.methods.base import Method
 
 
-def delong(estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()) -> Inference:
+def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
     return hillis(estimates, estimates.once(_covariances), contrast, fixed)
 
 
@@ -37,3 +38,23 @@ def _covariances(estimates: Estimates) -> Covariances:
 
 def _correction(patients: np.ndarray) -> np.ndarray:
     return patients / np.where(patients > 1, patients - 1, np.nan)
+
+
+delong = Method(
+    _infer,
+    description="the covariances over cases of DeLong et al. (1988)",
+    sources={
+        "DeLong et al. (1988)": (
+            "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more "
+            "correlated receiver operating characteristic curves: a nonparametric approach. "
+            "Biometrics 1988;44:837–845."
+        ),
+        "Obuchowski (1997)": (
+            "Obuchowski NA. Nonparametric analysis of clustered ROC curve data. Biometrics "
+            "1997;53:567–578."
+        ),
+    },
+    credit_for_patients="Obuchowski (1997)",
+    needs_successes=True,
+    pair_terms=2,
+)

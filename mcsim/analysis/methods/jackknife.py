@@ -12,12 +12,13 @@ from mcsim.analysis.covariances import Covariances, MatrixCovariances
 from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.hillis import hillis
 from mcsim.analysis.inference import Inference
+from mcsim.analysis.methods.base import Method
 from mcsim.analysis.patients import own_pairs
 
 _COUNTS_AT_ONCE = 1 << 21
 
 
-def jackknife(estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()) -> Inference:
+def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
     return hillis(estimates, estimates.once(_covariances), contrast, fixed)
 
 
@@ -62,3 +63,12 @@ def _by_leaving_out(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
         counts = 1.0 * (patient[:, None] != left_out)
         without[:, left_out] = estimand.resampled(scores, batch.absent.shape[1], counts)
     return values, without.reshape(batch.studies, len(values), -1) - values.T[..., None]
+
+
+jackknife = Method(
+    _infer,
+    description="covariances over cases by the jackknife",
+    sources={},
+    resamples="patients",
+    pair_terms=2,
+)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mcsim.analysis.coefficients import common_readers
 from mcsim.analysis.methods.choice import method_label
+from mcsim.analysis.methods.function import UserMethod
 from mcsim.common.wording import counted
 from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword
@@ -33,7 +34,9 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         )
     refuse_reversed(whole)
     asked = analysis.request.method
-    method = sized_method(whole.name, [] if asked is None else [method_label(asked)])
+    if isinstance(asked, UserMethod):
+        asked = f"the function {method_label(asked)}"
+    method = sized_method(whole.name, [] if asked is None else [asked])
     if merit and merit.kind != "auc" and request.endpoint is None:
         if merit.kind not in ("sensitivity", "specificity"):
             raise InputError(

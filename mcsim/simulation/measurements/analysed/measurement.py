@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 
 from mcsim.analysis.estimates import Estimates
 from mcsim.analysis.expected import Sizes, outlook, variance_weights
-from mcsim.analysis.methods import default_method, unsuited
+from mcsim.analysis.methods import METHODS, Method, default_method, unsuited
 from mcsim.analysis.methods.choice import method_function, method_label
 from mcsim.analysis.methods.function import UserMethod
 from mcsim.analysis.power import Variance
@@ -85,6 +85,10 @@ class Analysed(OptionalMeasurement, WholeStudies):
         return self.options.methods or (default_method(self.estimand),)
 
     @property
+    def _built_in(self) -> list[Method]:
+        return [METHODS[method] for method in self._methods if isinstance(method, str)]
+
+    @property
     def user_code(self) -> list[UserCode]:
         return [method.code for method in self._methods if isinstance(method, UserMethod)]
 
@@ -113,12 +117,13 @@ class Analysed(OptionalMeasurement, WholeStudies):
         )
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
-        scores, methods = self.held_values(model, cell), self._methods
-        resamples = self.options.resamples * ("bootstrap" in methods)
+        scores = self.held_values(model, cell)
+        kinds = {method.resamples for method in self._built_in}
+        resamples = self.options.resamples if "at random" in kinds else 0
         if self.estimand.has_covariances:
             further = (0.5 * scores + 5 * (cell.n0 + cell.n1)) * resamples
         else:
-            resamples += (cell.n0 + cell.n1) * ("jackknife" in methods)
+            resamples += cell.n0 + cell.n1 if "patients" in kinds else 0
             further = (1 + self.estimand.nanoseconds) * scores * resamples
         further += (
             30 * scores * (len(self.user_code) * len(model.contrasts) + (model.per_patient > 1))
@@ -152,12 +157,12 @@ class Analysed(OptionalMeasurement, WholeStudies):
             raise KeyProblem(fault, "sweep")
 
     def _most_resamples(self, model: Model, cell: Cell) -> int:
-        """How often a method computes the estimand again. One with covariances has shortcuts."""
-        if self.estimand.has_covariances:
-            return 0
+        """How often a method computes the estimand again."""
         patients = math.ceil((cell.n0 + cell.n1) / model.per_patient)
-        resamples = {"bootstrap": self.options.resamples, "jackknife": patients}
-        return max((count for name, count in resamples.items() if name in self._methods), default=0)
+        draws = self.options.resamples
+        return max(
+            (own.repeats(self.estimand, patients, draws) for own in self._built_in), default=0
+        )
 
     def batch_studies(self, supply: Supply) -> int:
         studies = super().batch_studies(supply)
