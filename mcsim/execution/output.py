@@ -18,7 +18,7 @@ from mcsim.model.stream import STREAM_VERSION
 from mcsim.plugins.identity import digest
 from mcsim.plugins.inputs import changed_input
 from mcsim.results import storage
-from mcsim.results.additions import keep_attributes
+from mcsim.results.additions import additions, keep_attributes
 from mcsim.results.kinds import PREDICTION, kind_of
 
 _CHECKPOINT_SECONDS = 2.0
@@ -64,6 +64,8 @@ class Output:
         if result.attrs["stream_version"] != STREAM_VERSION:
             raise self._refusal("holds a different experiment, from another version's streams")
         if (snapshot := Snapshot.from_bytes(storage.resume_state(result))) is None:
+            if added := additions(result):
+                raise self._refusal(f"holds your {added[0]}, and so is no result to extend")
             raise self._refusal("was changed after its run, and so is no result to extend")
         claim(self._path, "result", force=False)
         self._extended = result

@@ -68,10 +68,12 @@ def the_study(sizing: xr.Dataset) -> str:
     parts = [
         f"{attrs['prevalence']:.0%} signal present",
         f"{counted(attrs['readings'], 'reading')} of each case",
-        *[f"{attrs['per_patient']:.2g} cases a patient"] * (attrs["per_patient"] > 1),
-        f"{'fixed' if attrs['fixed_readers'] else 'random'} readers",
-        *[f"{attrs['algorithm']} as an algorithm"] * bool(attrs["algorithm"]),
     ]
+    if attrs["per_patient"] > 1:
+        parts.append(f"{attrs['per_patient']:.2g} cases a patient")
+    parts.append(f"{'fixed' if attrs['fixed_readers'] else 'random'} readers")
+    if attrs["algorithm"]:
+        parts.append(f"{attrs['algorithm']} as an algorithm")
     return f"The planned study ({attrs['design']}) has {joined(parts)}. {true_values(sizing)}"
 
 

@@ -255,7 +255,7 @@ def test_a_result_that_is_loaded_and_saved_can_be_extended(chunks):
     assert run_to(config(n0=[8, 9])).attrs["note"] == "mine"
     assert [cell.n0 for cell, _ in chunks] == [9]
     mcsim.save(mcsim.load("out.nc").assign(mine=1), "out.nc")
-    with pytest.raises(mcsim.InputError, match="changed after its run"):
+    with pytest.raises(mcsim.InputError, match="holds your variable 'mine'"):
         run_to(config(n0=[8, 9, 10]))
 
 

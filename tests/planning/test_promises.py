@@ -2,10 +2,12 @@
 
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from scipy import stats
 from support import ROOT, TWO_MODALITIES, config, errors_off, made_up_study, run
 
@@ -212,3 +214,10 @@ def test_long_work_is_announced_with_the_formulas_answer_first(monkeypatch, caps
     notice = capsys.readouterr().err
     assert f"The formula gives {needed:,.0f} cases for 50 readers." in notice
     assert re.search(r"will take about [\d.]+ (s|min|h)", notice)
+
+
+def test_a_reloaded_sizing_gives_the_same_page():
+    sized = mcsim.size(PILOT, effect=0.05, readers=10, per_patient=2)
+    sized.to_netcdf("sizing.nc")
+    mcsim.report(xr.load_dataset("sizing.nc"), "page.html")
+    assert protocol_paragraph(sized).split(".")[0] in Path("page.html").read_text("utf-8")
