@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mcsim.common.wording import counted, listed, were
+from mcsim.common.wording import counted, joined, listed, were
 
 
 class LeftOut(NamedTuple):
@@ -28,11 +28,13 @@ class Account:
                 f"with {counted(reads, 'read')}."
             )
 
-    def without_score(self, cases: Sequence[str], reads: int) -> None:
+    def without_score(self, cases: Sequence[str], reads: int, words: Sequence[str]) -> None:
+        """`words` are those that the user gave for a missing one."""
         if cases or reads:
             self.left_out.append(LeftOut("no score", len(cases), reads))
         if reads:
-            self.sentences.append(f"{were(reads, 'blank or NA score')} left out as missing.")
+            kinds = joined(["blank", "NA", *(f"'{word}'" for word in words if word)], "or")
+            self.sentences.append(f"{were(reads, f'{kinds} score')} left out as missing.")
         self.unscored("case", cases)
 
     def unscored(self, thing: str, names: Sequence[str]) -> None:

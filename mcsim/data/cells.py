@@ -9,9 +9,7 @@ import pandas as pd
 
 UNSAVED = "#UNSAVED!"
 """Stands for a formula that was saved without its value."""
-SPREADSHEET_ERROR = re.compile(
-    r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC|UNSAVED)!)|Err:\d+"
-)
+SPREADSHEET_ERROR = re.compile(r"#(N/?[ABDV]|[^\s#a-z]{3,}[!?])|Err:\d+")  # in any language
 
 
 class Labels(NamedTuple):

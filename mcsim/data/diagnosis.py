@@ -24,6 +24,10 @@ _HINTS = {
     "case": "case|image|^img|study|exam|file|accession|slide|scan|lesion|^id$|^uid$",
 }
 """Words in a heading that speak for a role. Its values must suit it too."""
+_NO_READER = re.compile(
+    r"(?<![a-z])(mean|average|avg|median|majority|consensus|total|sum|sd|vote|size|age"
+    r"|density|diameter|volume|weight|grade|stage|quality|difficulty|time|seconds|truth)(?![a-z])"
+)
 _LEAST_CORRELATION = 0.1
 _LEAST_OVERLAP = 0.5  # of the range that two readers' scores span together
 _ALL_BUT_CHANCE = 3  # standard errors
@@ -91,6 +95,15 @@ def _wide_columns(candidates: dict[str, pd.Series]) -> list[str]:
     return max(sets, key=len, default=[])
 
 
+def _name_two_things(names: list[str]) -> bool:
+    """As Ana_aided, Ana_plain, Ben_aided and Ben_plain do. Taken as readers, arms would pool."""
+    words = [re.findall(r"[^\W_]+", name) for name in names]
+    if not words or len({len(own) for own in words}) > 1:
+        return False
+    counts = [len(set(place)) for place in zip(*words, strict=True)]
+    return sum(1 < count < len(names) for count in counts) > 1
+
+
 def _likely_columns(table: Table, roles: Sequence[str]) -> dict[str, str]:
     """For each role, the one column whose heading and values both suit it, if there is one."""
     free = dict(table.unused)
@@ -137,8 +150,11 @@ def _guesses(table: Table, roles: Sequence[str], has_sheets: bool) -> dict[str, 
     taken = [name for role, name in columns.items() if role != "score"]
     spare = {name: column for name, column in table.unused.items() if name not in taken}
     if "score" in roles and not (has_reader and (has_arms or "modality" in columns)):
-        wide = _wide_columns({n: c for n, c in spare.items() if _suits("score", c, case)})
-        if len(wide) > 1:
+        plausible = [name for name in spare if not _NO_READER.search(name.casefold())]
+        wide = _wide_columns({n: spare[n] for n in plausible if _suits("score", spare[n], case)})
+        if _name_two_things(wide):
+            columns.pop("score", None)
+        elif len(wide) > 1:
             columns.pop("score", None)
             each = "modality" if has_reader else "reader"
             settings = {"scores": wide} | ({"each": each} if has_reader else {})

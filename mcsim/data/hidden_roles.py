@@ -17,6 +17,9 @@ _ORDINALS = re.compile(
     r"\d+(st|nd|rd|th)?|first|second|third|fourth|fifth|\b(i{1,3}|iv|v|one|two|three)\b"
     r"|initial|original|repeat(ed)?|(re-?)?(test|read(ing)?)|[\W_]"
 )
+_OCCASIONS = re.compile(r"|r|s|rep(licate)?|session|round|run|pass|trial|time|day|week|month|visit")
+_MOST_OCCASIONS = 20
+_FIRST_YEAR = 1900
 _PATIENTS = re.compile(
     r"pa?t|p|mrn|participant|person|individual|woman|(patient|subject)(name|code|key|u)"
 )
@@ -27,13 +30,20 @@ def _listed(names: np.ndarray) -> str:
     return " and ".join(f"'{name[:30]}'" for name in names[:2]) + ", ..." * (len(names) > 2)
 
 
+def _counts_occasions(name: str) -> bool:
+    """Such as "2", "session 2", "retest" or a date; and unlike "3D", "T2" or a dose of 100."""
+    if name.isdigit():
+        return not _MOST_OCCASIONS < int(name) < _FIRST_YEAR
+    return bool(_OCCASIONS.fullmatch(_ORDINALS.sub("", name.casefold())))
+
+
 def refuse_arms_as_readings(reads: Reads) -> None:
     """Repeated readings are numbered. A column that names them may mean the arms."""
     column = reads.table.guessed.get("reading")
     if column is None:
         return
     found = reads.ordered("reading")
-    if len({_ORDINALS.sub("", name.casefold()) for name in found.names}) > 1:
+    if len(found.names) > 1 and not all(map(_counts_occasions, found.names)):
         raise reads.fault(
             0,
             f"the column '{column}' holds {_listed(found.names)}, which may be modalities and not "

@@ -1,5 +1,6 @@
 """From a user's tables to a checked study."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mcsim.common import limits
-from mcsim.data.cells import Labels, first_row
+from mcsim.data.cells import Labels, first_row, labels
+from mcsim.data.columns import plain_name
 from mcsim.data.hidden_roles import (
     refuse_arms_as_readings,
     refuse_hidden_arms,
@@ -21,9 +23,14 @@ from mcsim.data.scales import Scores, parsed_apart, parsed_scores, refuse_blanks
 from mcsim.data.sources import read_table
 from mcsim.data.study import Study
 from mcsim.data.subgroups import Subgroup, subgroups
+from mcsim.data.table import Table
+from mcsim.data.values import plain_word, quoted
 from mcsim.errors import InputError, keyword, suggestion
 
 _TOO_MANY_FOR_LUCK = 20  # reads
+_REFERENCES = re.compile(
+    "^(gt|ref|key|label)$|truth|reference|pathology|histolog|biopsy|gold|consensus"
+)
 
 
 class Loaded(NamedTuple):
@@ -47,7 +54,7 @@ def load_study(
     is_missing = np.isnan(parsed.values)
     if not options.missing:
         refuse_blanks_as_answers(reads, parsed.values)
-    reads.drop_unscored(is_missing)
+    reads.drop_unscored(is_missing, options.missing or ())
     scores = parsed.values[~is_missing]
 
     modality, reader, algorithms = _arms(reads, algorithm)
@@ -85,7 +92,7 @@ def load_study(
         is_calls=parsed.is_calls,
         checksums=checksums,
         unworded=parsed.unworded,
-        passed_over=_passed_over(reads, by),
+        passed_over=_passed_over(reads, by) + _idle_words(table, options),
     )
     if options.reverse:
         study = with_reversed(study, options.reverse)
@@ -126,31 +133,41 @@ def _passed_over(reads: Reads, by: Sequence[str]) -> list[str]:
     return [f"Columns that were not used: {', '.join(unused)}.", *reads.passed_over]
 
 
+def _idle_words(table: Table, options: TableOptions) -> list[str]:
+    if not options.missing:
+        return []
+    cells = table.cells.filter(["score", "truth"])
+    written = {plain_word(name) for role in cells for name in labels(cells[role]).names}
+    idle = [word for word in options.missing if word and plain_word(word) not in written]
+    return [f"No score or truth is {quoted(idle)}, which would have meant missing."] if idle else []
+
+
 def _recodings(reads: Reads, options: TableOptions, parsed: Scores) -> list[str]:
     notes = []
     absent = sorted(word for word, truth in reads.truth_words.items() if not truth)
     if options.positive and len(absent) > 1:
         notes.append(f"Truths that were taken as signal absent: {', '.join(absent[:20])}.")
     if parsed.is_percent:
-        notes.append("Scores were read as the percentages that they show, so 60% is 60.")
+        notes.append("Scores were read as percentages, with all their stored digits.")
     if reads.table.findings:
         notes.append(f"Each {reads.table.findings} of a case was taken as a case of one patient.")
     return notes
 
 
 def _refuse_truth_as_reader(reads: Reads, scores: np.ndarray, algorithm: str | None) -> None:
-    """One "reader" writes the truth itself as 0 and 1, where the others use another scale."""
+    """One "reader" writes the truth itself as 0 and 1. Where all do so, only its name tells it
+    from a perfect reader."""
     reader = reads.ids["reader"]
-    if np.isin(scores, (0, 1)).all():
-        return
     is_wrong = scores != reads.truth[reads.ids["case"].codes]
-    is_truth = np.bincount(reader.codes, is_wrong) == 0
-    is_truth &= np.bincount(reader.codes) >= _TOO_MANY_FOR_LUCK
+    is_truth = np.bincount(reader.codes, is_wrong, len(reader.names)) == 0
+    is_truth &= np.bincount(reader.codes, minlength=len(reader.names)) >= _TOO_MANY_FOR_LUCK
+    if np.isin(scores, (0, 1)).all():
+        is_truth &= [bool(_REFERENCES.search(plain_name(name))) for name in reader.names]
     row = first_row(is_truth[reader.codes])
     if row is not None and reader.at(row) != algorithm and np.ptp(scores[is_truth[reader.codes]]):
         raise reads.fault(
             row,
-            f"the scores of reader '{reader.at(row)}' are just the truth, as 0 and 1. If that is "
+            f"the scores of reader '{reader.at(row)}' are just the truth. If that is "
             "the reference standard, call it 'truth' or remove it",
         )
 

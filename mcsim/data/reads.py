@@ -1,6 +1,6 @@
 """A table's rows with their identifiers parsed, and the checks that span rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,9 @@ from mcsim.errors import InputError, again_with, keyword, suggestion
 
 _USUAL_REPEATS = 0.1  # a smaller share of repeated reads is a slip
 _MOST_WITHOUT_TRUTH = 0.2  # of the cases; with more, a blank may mean something
-_NO_ID = values.MISSING | values.NOTHING | {"?", "unknown"}
+_DITTO = {'"', "''", "”", "〃", "^", "ditto", "same", "as above"}
+_SUMMARIES = {"total", "totals", "sum", "mean", "average", "median"}
+_NO_ID = values.MISSING | values.NOTHING | {"?", "unknown"} | _DITTO
 _ONLY = "1"  # the name of the modality, or the reading, if there is no such column
 
 
@@ -41,6 +43,7 @@ class Reads:
         self.ids = {role: labels(self.cells[role]) for role in roles}
         self._drop_rows_without_reads()
         self._refuse_lost_ids(roles)
+        self._refuse_summaries()
         self._number_cases_over_patients()
         is_truth_row = states_truth(self.ids["reader"])
         self.truth = self._case_truths(is_truth_row, options)
@@ -100,6 +103,14 @@ class Reads:
                 lost |= missing
             if lost and (row := first_row(pd.Index(names).isin(lost)[codes])) is not None:
                 raise self.fault(row, f"the {role} is '{names[codes[row]]}', so its ID is missing")
+
+    def _refuse_summaries(self) -> None:
+        for role in ("case", "reader"):
+            codes, names = self.ids[role]
+            is_summary = np.array([name.casefold().rstrip(":") in _SUMMARIES for name in names])
+            if (row := first_row(is_summary[codes])) is not None:
+                cause = f"the {role} is '{names[codes[row]]}', which sums up others; leave it out"
+                raise self.fault(row, cause)
 
     def _number_cases_over_patients(self) -> None:
         """If one reader scores a case of several patients, such as "left", cases are numbered
@@ -175,7 +186,7 @@ class Reads:
         self.listed_cases = [name for name in self.listed_cases if name not in dropped]
         self.keep(~is_untold)
 
-    def drop_unscored(self, is_missing: np.ndarray) -> None:
+    def drop_unscored(self, is_missing: np.ndarray, words: Sequence[str]) -> None:
         """And account for whatever then has no read left."""
         roles = [role for role in ("reader", "modality") if role in self.ids]
         before = {role: self.ordered(role).names for role in roles}
@@ -183,7 +194,7 @@ class Reads:
         codes, names = self.ids["case"]
         scored = set(names[pd.unique(codes)])
         unscored = [name for name in self.listed_cases if name not in scored]
-        self.account.without_score(unscored, int(is_missing.sum()))
+        self.account.without_score(unscored, int(is_missing.sum()), words)
         for role in roles:
             left = set(self.ordered(role).names)
             self.account.unscored(role, [name for name in before[role] if name not in left])
@@ -243,7 +254,8 @@ class Reads:
                 hint = (
                     f"; the column '{column}' tells them apart, so give "
                     f"{role_of(column, 'modality')} for arms, or "
-                    f"{role_of(column, 'reading')} for repeats"
+                    f"{role_of(column, 'reading')} for repeats; or if each {column} numbers its "
+                    "own cases, put it in their IDs"
                 )
             raise self.fault(
                 row, f"{read} is also on {self.place(int(np.argmax(keys == keys[row])))}{hint}"

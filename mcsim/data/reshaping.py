@@ -1,13 +1,13 @@
 """From a file a reader, a sheet a modality or a column a reader to one row a read."""
 
 import difflib
-import re
 from dataclasses import replace
 
 import pandas as pd
 
 from mcsim.data.cells import is_number, labels
 from mcsim.data.columns import role_of
+from mcsim.data.copies import refuse_copies
 from mcsim.data.diagnosis import lacking
 from mcsim.data.options import TableOptions
 from mcsim.data.reads import is_truth_reader, states_truth
@@ -16,7 +16,6 @@ from mcsim.errors import InputError, again_with, keyword, suggestion
 
 Files = dict[str, dict[str, Table]]
 """Tables by the names of their files, and then of their sheets."""
-_COPY = re.compile(r"^copy of |[-_ ]*(\(\d+\)|[-_ (](old|copy|backup|bak)\)?)$", re.IGNORECASE)
 
 
 def _roles(files: Files, options: TableOptions) -> dict[str, str]:
@@ -96,17 +95,6 @@ def _has_truth_rows(table: Table) -> bool:
     return "reader" in table.cells and bool(states_truth(labels(table.cells["reader"])).any())
 
 
-def _refuse_copies(source: str, names: list[str], role: str) -> None:
-    """Of files or sheets, such as "Ana" and "Ana (2)"."""
-    for name in names:
-        original = _COPY.sub("", name)
-        if original != name and original in names:
-            raise InputError(
-                f"{source}: '{name}' looks like a copy of '{original}', and would count as another "
-                f"{role}; leave it out, or if it is one, give it another name"
-            )
-
-
 def _refuse_arms_in_files(tables: list[Table]) -> None:
     """One reader in two files, with nothing to say which modality each holds."""
     if len(tables) < 2 or tables[0].one_modality or any("modality" in t.cells for t in tables):
@@ -126,12 +114,8 @@ def _refuse_arms_in_files(tables: list[Table]) -> None:
 def one_table(name: str, files: Files, options: TableOptions) -> Table:
     _refuse_lacking_scores([t for sheets in files.values() for t in sheets.values()], options)
     roles = _roles(files, options)
-    if "file" in roles:
-        _refuse_copies(name, list(files), roles["file"])
     parts = []
     for file, sheets in files.items():
-        if "sheet" in roles:
-            _refuse_copies(name, list(sheets), roles["sheet"])
         for sheet, table in sheets.items():
             names = {"file": file, "sheet": sheet}
             parts += _long_parts(table, {role: names.get(way) for way, role in roles.items()})
@@ -142,6 +126,8 @@ def one_table(name: str, files: Files, options: TableOptions) -> Table:
     if roles:
         tables = [_without_empty_rows(table) for table in tables]
     joined = Table.joined(name, tables)
+    for way in roles.keys() & {"file", "sheet"}:
+        refuse_copies(joined, roles[way])
     joined.passed_over += [f"{table.name} has no rows." for table in tables if table.cells.empty]
     return joined
 

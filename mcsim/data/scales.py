@@ -12,6 +12,11 @@ from mcsim.data.options import TableOptions
 from mcsim.data.reads import Reads
 from mcsim.errors import InputError, keyword
 
+_READS_A_RATING = 10  # which show that the gap below a code is no accident
+_CODES = 9, 99, 999, 9999
+_MOST_IMBALANCE = 0.2  # between the truths' shares of missing scores
+_ALL_BUT_CHANCE = 3  # standard errors
+
 
 class Scores(NamedTuple):
     values: np.ndarray
@@ -59,20 +64,54 @@ def _parsed(
     calls = values.calls(column, reads.truth_words, missing)
     if calls is not None:
         return Scores(calls, is_calls=True)
-    truth = reads.truth[reads.ids["case"].codes[rows]]
-    numbers = values.scores(reads.table, column, missing, truth)
+    numbers = values.scores(reads.table, column, missing)
+    _refuse_codes(reads, rows, numbers)
     return Scores(numbers, is_percent=values.are_percentages(column))
 
 
+def _refuse_codes(reads: Reads, rows: np.ndarray, scores: np.ndarray) -> None:
+    """Such as 99 among ratings of 1 to 5, which would count as the highest."""
+    is_code = np.isin(np.abs(scores), _CODES)
+    others = np.unique(scores[~is_code & ~np.isnan(scores)]) if is_code.any() else np.empty(0)
+    are_ratings = len(scores) >= _READS_A_RATING * len(others) and not (others % 1).any()
+    if len(others) < 2 or not (are_ratings or len(others) > values.MOST_LEVELS):
+        return
+    beyond = np.maximum(scores - others[-1], others[0] - scores)
+    is_far = beyond >= np.ptp(others) * (1 if len(others) <= values.MOST_LEVELS else 5)
+    if (row := first_row(is_code & is_far)) is not None:
+        code = f"{scores[row]:g}"
+        raise reads.fault(
+            np.flatnonzero(rows)[row],
+            f"the score {code} lies far from the others, {others[0]:g} to {others[-1]:g}. If it "
+            f"marks a missing read, give {keyword('missing', code)}; if it is a rating, list "
+            f"them all as {keyword('levels')}",
+        )
+
+
 def refuse_blanks_as_answers(reads: Reads, scores: np.ndarray) -> None:
-    """If only one answer was ever written, the blanks are the other one."""
+    """They may be, if only one answer was ever written, or if absent cases have most of them."""
     is_missing = np.isnan(scores)
-    if len(np.unique(scores[~is_missing])) == 1 and (row := first_row(is_missing)) is not None:
+    if (row := first_row(is_missing)) is None or is_missing.all():
+        return
+    advice = f"write that in; if the read is missing, give {keyword('missing', '')}"
+    if len(np.unique(scores[~is_missing])) == 1:
         written = cell_text(reads.cells["score"].iloc[np.argmin(is_missing)])
         raise reads.fault(
             row,
             f"the score is missing, and every one that is not says '{written}'. If a blank is the "
-            f"other answer, write that in; if the read is missing, give {keyword('missing', '')}",
+            f"other answer, {advice}",
+        )
+    case = reads.ids["case"].codes
+    by_case = pd.Series(is_missing).groupby(case).mean()
+    shares = by_case.groupby(reads.truth[by_case.index])
+    if shares.ngroups < 2:
+        return
+    absent, present = shares.mean()
+    if absent - present > max(_MOST_IMBALANCE, _ALL_BUT_CHANCE * np.hypot(*shares.sem())):
+        raise reads.fault(
+            row,
+            f"the score is missing, as {absent:.0%} are for signal-absent cases and {present:.0%} "
+            f"for present ones. If a blank means that nothing was found, {advice}",
         )
 
 

@@ -20,6 +20,7 @@ from mcsim.data.cells import (
     is_number,
     labels,
 )
+from mcsim.data.levels import in_rising_order
 from mcsim.data.options import TableOptions
 from mcsim.data.table import Table
 from mcsim.errors import again_with, keyword, suggestion
@@ -27,7 +28,10 @@ from mcsim.errors import again_with, keyword, suggestion
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."})
 NOTHING = frozenset({"none", "-", "–", "—", "−"})
 """These may say that nothing was found, or that nothing was written down."""
-_UNKNOWN = re.compile(r"\?+|unk(nown)?|pending|missing|tbd|tbc|indeterminate|uncertain|unclear|nd")
+_UNKNOWN = re.compile(
+    r"\?+|unk|tbd|tbc|n[/.]?[dk]\.?|pending|missing|indeterminate|inconclusive|equivocal|lost\b.*"
+    r"|(un|not )(known|certain|clear|sure|done|available|verified|confirmed|assessed|evaluable)"
+)
 _LIKELY_ABSENT = {"clear", "clean", "control", "intact", "nil", "unremarkable"}
 _NEGATION = re.compile(r"(no[nt]?|without|un|ab|a)[-_ ]*")
 _ALIKE = 0.8  # in spelling
@@ -63,15 +67,30 @@ def quoted(names: Any) -> str:
     return listed([f"'{name[:30]}'" for name in names])
 
 
+def plain_word(word: str) -> str:
+    """Numbers such as 99.0 and 99 are one word, as are None and none."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", word.casefold())
+
+
 def missing_words(given: Sequence[str] | None) -> frozenset[str]:
-    return MISSING | {word.casefold() for word in given or ()}
+    """Each as `plain_word` writes it."""
+    return MISSING | set(map(plain_word, given or ()))
+
+
+def _missing_truths(table: Table, given: Sequence[str] | None) -> frozenset[str]:
+    """A word that could be a truth, such as 0 or a dash among the scores, was given for those."""
+    words = [word for word in given or () if _meaning(word) < 0]
+    if NOTHING & missing_words(words) and "score" in table.cells:
+        among_scores = NOTHING.intersection(map(plain_word, labels(table.cells["score"]).names))
+        words = [word for word in words if plain_word(word) not in among_scores]
+    return missing_words(words)
 
 
 def truths(table: Table, column: pd.Series, options: TableOptions) -> np.ndarray:
     """0 or 1, and -1 where it is missing. With `positive`, all other labels mean absent."""
     found = labels(column)
-    missing = missing_words(options.missing)
-    names = [name for name in found.names if name.casefold() not in missing]
+    missing = _missing_truths(table, options.missing)
+    names = [name for name in found.names if plain_word(name) not in missing]
     meanings = dict(zip(names, _meanings(names), strict=True))
     present = [label.casefold() for label in options.positive or ()]
     for name in names:
@@ -142,8 +161,8 @@ def ratings(
 ) -> np.ndarray:
     """Each level's place, from 1 up. NaN for a missing one."""
     found = labels(column)
-    places = dict.fromkeys(missing, np.nan) | {w.casefold(): i for i, w in enumerate(levels, 1)}
-    values = np.array([places.get(name.casefold(), 0) for name in found.names], float)[found.codes]
+    places = dict.fromkeys(missing, np.nan) | {plain_word(w): i for i, w in enumerate(levels, 1)}
+    values = np.array([places.get(plain_word(name), 0) for name in found.names], float)[found.codes]
     if (row := first_row(values == 0)) is not None:
         name = found.at(row)
         hint = suggestion(name, levels)
@@ -161,7 +180,7 @@ def calls(column: pd.Series, truths: Mapping[str, int], missing: Set[str]) -> np
         return None
     found = labels(column)
     own = {name.casefold(): truth for name, truth in truths.items()}
-    names = [name for name in found.names if name.casefold() not in missing]
+    names = [name for name in found.names if plain_word(name) not in missing]
     as_usual = [str(own[name.casefold()]) if name.casefold() in own else name for name in names]
     meanings = dict(zip(names, _meanings(as_usual), strict=True))
     if not names or -1 in meanings.values():
@@ -203,8 +222,8 @@ def are_percentages(column: pd.Series) -> bool:
     return cell_text(next(filter(is_number, column), "")).endswith("%")
 
 
-def scores(table: Table, column: pd.Series, missing: Set[str], truth: np.ndarray) -> np.ndarray:
-    """NaN for a missing score. `truth` is that of each, and serves only to word a hint."""
+def scores(table: Table, column: pd.Series, missing: Set[str]) -> np.ndarray:
+    """NaN for a missing score."""
     if missing == MISSING and column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     _refuse_grouping_dots(table, column)
@@ -213,7 +232,7 @@ def scores(table: Table, column: pd.Series, missing: Set[str], truth: np.ndarray
             return column.to_numpy(object).astype(np.float64)
     found = labels(column)
     texts = [
-        "nan" if name.casefold() in missing else name.translate(_PLAIN_SIGNS)
+        "nan" if plain_word(name) in missing else name.translate(_PLAIN_SIGNS)
         for name in found.names
     ]
     written = [text for text in texts if text != "nan"]
@@ -228,16 +247,14 @@ def scores(table: Table, column: pd.Series, missing: Set[str], truth: np.ndarray
         try:
             values[code] = float(text)
         except ValueError:
-            blamed, cause = _not_a_number(found, code, missing, truth)
+            blamed, cause = _not_a_number(found, code, missing)
             raise table.fault(column.index[np.argmax(found.codes == blamed)], cause) from None
     return values[found.codes]
 
 
-def _not_a_number(
-    found: Labels, code: int, missing: Set[str], truth: np.ndarray
-) -> tuple[int, str]:
+def _not_a_number(found: Labels, code: int, missing: Set[str]) -> tuple[int, str]:
     """The score that is most to blame, given the first that is no number; and the cause."""
-    written = [name for name in in_natural_order(found).names if name.casefold() not in missing]
+    written = [name for name in in_natural_order(found).names if plain_word(name) not in missing]
     strays = [name for name in written if _meaning(name) < 0]
     if len(strays) == 1 and {0, 1} <= set(map(_meaning, written)) and not is_number(strays[0]):
         return found.names.tolist().index(strays[0]), (
@@ -254,15 +271,15 @@ def _not_a_number(
         return code, f"{cause}; write it as 1234.5"
     if name.endswith("%"):
         return code, f"{cause}, since others are not percentages; write them all alike"
+    if re.search(r"\d", name) and not is_number(name) and len(words) == 1:
+        return code, f"{cause}; write it as one"
     if len(written) > MOST_LEVELS or (len(words) == 1 and not is_number(name)):
         return code, (
             f"{cause}. If it means that nothing was found, write the lowest score; if the read "
             f"is missing, leave it blank or give {keyword('missing', name[:40])}"
         )
-    if not all(map(is_number, written)):  # the alphabet says nothing of the order of words
-        present = pd.Series(truth).groupby(found.names[found.codes]).mean()
-        written.sort(key=lambda own: (own.casefold() not in NOTHING, present[own]))
+    if ordered := in_rising_order(written):
+        return code, f"{cause}. If these are ratings, use {again_with(levels=ordered)}"
     return code, (
-        f"{cause}. If these are ratings, list them lowest first. Check this order: "
-        f"{again_with(levels=written)}"
+        f"{cause}. If {quoted(written)} are ratings, list them lowest first as {keyword('levels')}"
     )

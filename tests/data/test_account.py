@@ -71,7 +71,7 @@ def test_a_keys_cases_that_nobody_read_are_counted():
     assert "2 cases were left out for having no score (1 and 2)." in found.notes
 
 
-@pytest.mark.parametrize("lost", ["", "NA", "none", "-", "#REF!"])
+@pytest.mark.parametrize("lost", ["", "NA", "none", "-", '"', "#REF!", "#BEZUG!"])
 def test_a_case_without_a_patient_beside_named_ones_is_refused(lost):
     table = with_cell(PILOT.assign(patient=PILOT.case // 2), "patient", lost, PILOT.case == 5)
     refused("row 4: .*(has no patient|ID is missing)", table)
@@ -262,3 +262,68 @@ def test_an_imrmc_file_may_have_more_columns_and_any_header():
         path = imrmc("Begin data collection in May\nBEGIN DATA: 2019", **options)
         assert_same(mcsim.analyze(path), mcsim.analyze(PILOT))
     refused("may be the score's decimals", imrmc("", decimals=",5"))
+
+
+@pytest.mark.parametrize("code", [99, -999, 9999])
+def test_a_code_among_ratings_is_missing_however_it_is_written(code):
+    with_cell(PILOT.astype({"score": float}), "score", float(code)).to_csv("t.csv", index=False)
+    refused(f"line 7: the score {code} lies far", "t.csv")
+    found = mcsim.analyze("t.csv", missing=[code, "zzz"])
+    assert_same(found, mcsim.analyze(PILOT.drop(5)))
+    assert "No score or truth is 'zzz'" in str(found) and f"'{code}'" in str(found)
+
+
+@pytest.mark.parametrize(("word", "truths"), [("0", ["0", "1"]), ("-", ["-", "+"])])
+def test_a_word_for_missing_scores_deletes_no_truth(word, truths):
+    table = PILOT.assign(truth=np.array(truths)[PILOT.truth], score=PILOT.score + 1)
+    found = mcsim.analyze(with_cell(table, "score", word), missing=word)
+    assert_same(found, mcsim.analyze(PILOT.drop(5)))
+
+
+def test_blanks_on_absent_cases_may_mean_that_nothing_was_found():
+    table = PILOT.assign(score=PILOT.score.where(PILOT.score >= 2))
+    refused("for signal-absent cases and .* nothing was found", table)
+    assert_same(mcsim.analyze(table, missing=""), mcsim.analyze(table.dropna()))
+
+
+def test_a_stray_quotation_mark_swallows_no_read():
+    lines = [f"{line}," for line in PILOT.to_csv(index=False).splitlines()]
+    lines[0] += "comment"
+    lines[3] += '"big'
+    refused(
+        "line 4: a quotation mark opens",
+        write("t.csv", "\n".join([*lines[:7], lines[7] + '2"', *lines[8:]])),
+    )
+    lines[3] += '\nand, round"'
+    assert_same(mcsim.analyze(write("t.csv", "\n".join(lines))), mcsim.analyze(PILOT))
+
+
+@pytest.mark.parametrize("arms", [("2D", "3D"), ("T1", "T2"), ("Dose 100", "Dose 25"), (100, 25)])
+def test_arms_with_digits_are_no_repeats(arms):
+    table = PILOT.assign(reading=np.where(PILOT.modality == "new", *arms))
+    refused("may be modalities", table.drop(columns="modality"))
+
+
+def test_the_reference_standard_is_no_perfect_reader_of_calls():
+    rows = CALLS[CALLS.reader == 1].assign(score=lambda t: np.where(t.truth, "yes", "no"))
+    refused("are just the truth", pd.concat([CALLS, rows.assign(reader="Pathology")]))
+    assert mcsim.analyze(pd.concat([CALLS, rows.assign(reader="Eve")]))["design"]["n_readers"] == 6
+
+
+def test_levels_are_offered_only_where_the_words_settle_their_order():
+    scale = ["definitely absent", "probably absent", "unsure", "probably present", "present"]
+    places = PILOT.score.clip(1, 5) - 1
+    refused(re.escape(f"levels={scale}"), PILOT.assign(score=np.array(scale)[places]))
+    colours = np.array(["red", "green", "amber", "blue", "grey"])
+    assert "levels=" not in refused("lowest first", PILOT.assign(score=colours[places]))
+
+
+def test_neither_summaries_nor_arms_are_offered_as_readers():
+    named = PILOT.assign(reader="R" + PILOT.reader.astype(str))
+    wide = named.pivot(index=["modality", "case", "truth"], columns="reader", values="score")
+    with_mean = wide.assign(Mean=wide.mean(axis=1)).reset_index()
+    assert refused("scores=", with_mean).endswith(f"scores={list(wide)}")
+    refused("the reader is 'Mean', which sums up", with_mean, scores=[*wide, "Mean"])
+    both = wide.unstack("modality")
+    both.columns = both.columns.map("_".join)
+    assert "scores=" not in refused("no column 'score'", both.reset_index())

@@ -23,8 +23,12 @@ def book(**tables):
     return made
 
 
+def split_by_reader():
+    return {name: own.drop(columns="reader") for name, own in CLEAN.groupby("reader")}
+
+
 def by_reader():
-    return book(**{name: own.drop(columns="reader") for name, own in CLEAN.groupby("reader")})
+    return book(**split_by_reader())
 
 
 def analysed(made, **options):
@@ -81,7 +85,7 @@ def test_a_hidden_sheet_is_named_and_read_only_if_chosen(state):
     assert chosen.notes[0] == "Sheets that were not chosen: Ana, Cho, Dev."
 
 
-@pytest.mark.parametrize("title", ["Ana (2)", "Ana old", "Copy of Ana", "Ana - Copy"])
+@pytest.mark.parametrize("title", ["Ana (2)", "Ana old", "Copy of Ana", "Ana - Copy", "Sheet1"])
 def test_a_copy_of_a_sheet_is_no_reader(title):
     made = by_reader()
     made.copy_worksheet(made["Ana"]).title = title
@@ -106,14 +110,41 @@ def test_a_sheet_that_is_built_like_the_others_is_never_passed_over(header):
         made["Cho"].delete_rows(1)
     for read in (mcsim.analyze, mcsim.size, mcsim.calibrate):
         made.save("book.xlsx")
-        with pytest.raises(mcsim.InputError, match=r"sheet Cho, row 1: .*built like the sheet Ana"):
+        with pytest.raises(mcsim.InputError, match=r"sheet Cho, row 1: .*looks like the sheet Ana"):
             read("book.xlsx", each="reader")
+
+
+@pytest.mark.parametrize("layout", ["wide", "transposed", "bare"])
+def test_a_readers_sheet_in_another_layout_is_not_passed_over(layout):
+    own = CLEAN[CLEAN.reader == "Dev"].pivot(index="case", columns="modality", values="score")
+    tables = {"wide": own, "transposed": own.T, "bare": own[["aided"]].rename_axis("No.")}
+    others = split_by_reader() | {"Dev": tables[layout].reset_index()}
+    with pytest.raises(mcsim.InputError, match="sheet Dev, row 1"):
+        analysed(book(**others), each="reader")
+
+
+def test_a_sheet_that_describes_the_cases_is_passed_over():
+    cases = CLEAN[["case", "truth"]].drop_duplicates().assign(age=lambda t: 40 + t.case)
+    assert_same(analysed(book(**split_by_reader(), Cases=cases[["case", "age"]]), each="reader"))
+
+
+def test_an_arm_may_be_called_old():
+    names = {"aided": "CAD", "plain": "CAD old"}
+    arms = {names[name]: own.drop(columns="modality") for name, own in CLEAN.groupby("modality")}
+    assert list(analysed(book(**arms), each="modality").modalities) == ["CAD", "CAD old"]
+
+
+def test_a_struck_score_is_not_used_unasked():
+    made = book(reads=CLEAN)
+    made.active["E4"].font = openpyxl.styles.Font(strike=True)
+    with pytest.raises(mcsim.InputError, match=r"row 4: .*struck through"):
+        analysed(made)
 
 
 def test_filtered_rows_are_neither_dropped_nor_kept_unasked():
     made = book(reads=CLEAN)
     made.active.row_dimensions[9].hidden = True
-    with pytest.raises(mcsim.InputError, match="row 9: 1 row was hidden or filtered out"):
+    with pytest.raises(mcsim.InputError, match="row 9: 1 row was hidden, filtered out"):
         analysed(made)
 
 

@@ -8,6 +8,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from mcsim.data.cells import first_row, labels
 from mcsim.data.columns import HEADER_WITHIN
 from mcsim.data.formats.file import StudyFile
 from mcsim.data.table import Table
@@ -59,6 +60,18 @@ def read(file: StudyFile) -> Table:
     )
 
 
+def _refuse_swallowed_rows(table: Table, delimiter: str) -> None:
+    """A stray quotation mark makes one cell of every line up to the next."""
+    fields = table.cells.shape[1]
+    for _, column in table.cells.items():
+        found = labels(column)
+        lines = (text.split("\n")[1:] for text in found.names)
+        has_rows = [any(line.count(delimiter) >= fields - 1 for line in own) for own in lines]
+        if fields > 1 and (row := first_row(np.array(has_rows, bool)[found.codes])) is not None:
+            cause = "a quotation mark opens a cell that takes in the rows below it; remove it"
+            raise table.fault(table.cells.index[row], cause)
+
+
 def read_fields(
     name: str, text: str, skipped: int, delimiter: str, width: int, varied: list[int]
 ) -> Table:
@@ -86,6 +99,8 @@ def read_fields(
         ) from error
     cells.index += skipped
     table = Table(name, cells.iloc[:, :width])
+    if '"' in body:
+        _refuse_swallowed_rows(table, delimiter)
     beyond = cells.iloc[:, width:]
     for row, column in np.argwhere((beyond != "").to_numpy()):
         if beyond.iat[row, column].strip():

@@ -43,6 +43,7 @@ class Sheet:
     is_hidden: bool
     rows: Rows = field(default_factory=dict)
     hidden_rows: set[int] = field(default_factory=set)
+    """Also those in which a number is struck through."""
     merged: list[CellRange] = field(default_factory=list)
 
     def fill_down(self) -> None:
@@ -90,14 +91,22 @@ def _sheets(content: bytes, is_uncalculated: bool) -> dict[str, Sheet]:
 
 def _sheet(source: Any, is_uncalculated: bool) -> Sheet:
     @cache
-    def is_percent(style: int) -> bool:
-        number_format = ReadOnlyCell(source, 1, 1, None, style_id=style).number_format
-        return "%" in _LITERALS.sub("", number_format)
+    def look(style: int) -> tuple[str, bool]:
+        """The number format, and whether the text is struck through."""
+        cell = ReadOnlyCell(source, 1, 1, None, style_id=style)
+        return _LITERALS.sub("", cell.number_format), bool(cell.font.strike)
 
     def shown(cell: dict[str, Any]) -> Any:
         value = cell["value"]
-        if type(value) in (int, float) and is_percent(cell["style_id"] or 0):
+        if type(value) not in (int, float):
+            return value
+        number_format, is_struck = look(cell["style_id"] or 0)
+        if is_struck:
+            sheet.hidden_rows.add(cell["row"])
+        if "%" in number_format:
             return f"{Decimal(f'{value:.15g}').scaleb(2):f}%"
+        if type(value) is int and re.fullmatch("00+", number_format):
+            return f"{value:0{len(number_format)}}"
         return value
 
     book = source.parent
@@ -111,7 +120,7 @@ def _sheet(source: Any, is_uncalculated: bool) -> Sheet:
             if values := {cell["column"]: shown(cell) for cell in filled}:
                 sheet.rows[number] = values
     for number, attributes in parser.row_dimensions.items():
-        if attributes.get("hidden") in ("1", "true"):
+        if attributes.get("hidden") in ("1", "true") or float(attributes.get("ht", 1)) == 0:
             sheet.hidden_rows.add(int(number))
     if parser.merged_cells:
         sheet.merged = list(parser.merged_cells.mergeCell)

@@ -9,12 +9,14 @@ lazy from openpyxl.utils import get_column_letter
 
 from mcsim.common import limits
 from mcsim.common.wording import listed, were
-from mcsim.data.cells import UNSAVED, cell_text, first_row
-from mcsim.data.columns import HEADER_WITHIN, Columns, plain_name
+from mcsim.data.cells import UNSAVED, cell_text, first_row, labels
+from mcsim.data.columns import HEADER_WITHIN, Columns, names_role, plain_name
 from mcsim.data.formats.file import StudyFile
 from mcsim.data.table import Table
 from mcsim.errors import InputError, keyword, suggestion
 lazy from mcsim.data.formats.sheets import Sheet
+
+_MOST = 0.9
 
 
 def recognises(file: StudyFile) -> bool:
@@ -75,37 +77,45 @@ def _refuse_lost_reads(
     model_title, model = next(iter(tables.items()))
     wanted = [name for name in model.header[1] if name not in model.unused]
     roles = file.columns.candidates(header)
-    is_key = "truth" in roles and "truth" not in model.cells
-    if is_key or max(map(len, file.sheets[title].rows.values())) < len(wanted):
+    if "truth" in roles and "truth" not in model.cells:  # it is their key
         return
     names = [plain_name(name) for name in header]
     unlike = [name for name in wanted if not difflib.get_close_matches(plain_name(name), names)]
-    has_headings = len(unlike) <= 1 < len(wanted) - len(unlike)
-    if not (has_headings or _has_the_cases(file.sheets[title], model)):
+    has_headings = len(unlike) <= 1 < len(wanted) - len(unlike) and len(names) >= len(wanted)
+    if not (has_headings or (len(tables) > 1 and _has_scored_cases(file.sheets[title], model))):
         return
     lacking = [role for role in file.columns.needed if role not in roles] or ["score"]
     raise InputError(
         f"{file.path}, sheet {title}, row {_header_row(file.sheets[title], file.columns)}: there "
-        f"is no column '{lacking[0]}' among {', '.join(map(cell_text, header))[:200]}, yet it is "
-        f"built like the sheet {model_title}. If it holds reads, give it the same headings; if "
+        f"is no column '{lacking[0]}' among {', '.join(map(cell_text, header))[:200]}, yet it "
+        f"looks like the sheet {model_title}. If it holds reads, give it the same headings; if "
         f"not, choose the others with {keyword('sheet', list(tables))}"
     )
 
 
-def _has_the_cases(sheet: Sheet, model: Table) -> bool:
-    """Whether a column lists the model's cases in the model's place, whatever its heading."""
-    if "case" not in model.cells or model.cells.empty:
+def _has_scored_cases(sheet: Sheet, model: Table) -> bool:
+    """Whether it lists the model's cases with values like its scores, in any layout."""
+    scores = [model.cells["score"]] if "score" in model.cells else list(model.wide.values())
+    if "case" not in model.cells or not scores or model.cells.empty:
         return False
-    cases = {cell_text(case) for case in model.cells["case"]}
-    by_column: dict[int, list[str]] = {}
+    cases = set(labels(model.cells["case"]).names) - {""}
+    known = set(labels(pd.concat(scores)).names) - {""}
+    numbers = pd.to_numeric(pd.Series([*known]), errors="coerce")
+    columns: dict[int, list[str]] = {}
     for row in sheet.rows.values():
         for column, value in row.items():
-            by_column.setdefault(column, []).append(cell_text(value))
-    return any(
-        abs(len(values) - len(model.cells)) <= 1 + len(model.cells) / 10
-        and len(cases.intersection(values)) >= 0.9 * len(cases)
-        for values in by_column.values()
-    )
+            columns.setdefault(column, []).append(cell_text(value))
+    rows = [[*map(cell_text, row.values())] for row in sheet.rows.values()]
+    lines = [line for line in (*columns.values(), *rows) if len(line) > len(cases) / 2]
+    of_cases = [line for line in lines if len(cases.intersection(line)) >= _MOST * len(cases)]
+
+    def is_like_scores(line: list[str]) -> bool:
+        values = pd.Series(line[1:])
+        is_within = pd.to_numeric(values, errors="coerce").between(numbers.min(), numbers.max())
+        is_other_role = any(names_role(line[0], role) for role in ("truth", "patient"))
+        return not is_other_role and (is_within | values.isin(known)).mean() >= _MOST
+
+    return bool(of_cases) and any(is_like_scores(line) for line in lines if line is not of_cases[0])
 
 
 def sheet_table(file: StudyFile, title: str, columns: Columns) -> Table:
@@ -146,6 +156,7 @@ def _refuse_what_is_not_shown(table: Table, sheet: Sheet) -> None:
     if len(hidden):
         raise table.fault(
             hidden[0],
-            f"{were(len(hidden), 'row')} hidden or filtered out ({listed([*map(str, hidden)])}); "
-            "show them if they belong to the study, or else delete them",
+            f"{were(len(hidden), 'row')} hidden, filtered out or struck through "
+            f"({listed([*map(str, hidden)])}); restore them if they belong to the study, or else "
+            "delete them",
         )
