@@ -1,12 +1,12 @@
 """A config that reproduces a pilot."""
 
-import json
-import re
+import io
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+from ruamel.yaml import YAML
 from scipy.special import chdtri
 
 from mcsim.analysis.estimands.auc import Auc
@@ -22,6 +22,8 @@ from mcsim.studies.design import account_sentences
 from mcsim.studies.endpoints import contrasts
 from mcsim.studies.result import Analysis
 from mcsim.theory.normal import Moments
+
+_WIDEST_LINE = 1000  # so that a component keeps to one line
 
 
 class Calibration(dict[str, Any]):
@@ -78,37 +80,13 @@ class Calibration(dict[str, Any]):
     def to_yaml(self) -> str:
         """The config, with the comparison above it as a comment."""
         printable = ("".join(filter(str.isprintable, line)) for line in str(self).splitlines())
-        return "\n".join([*(f"# {line}".rstrip() for line in printable), *_lines(self), ""])
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_text(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_text, value)) + "]"
-    if isinstance(value, float):
-        return np.format_float_positional(value, trim="-")
-    is_plain = re.fullmatch("[A-Za-z_]\\w*", str(value), re.ASCII) and str(value).lower() not in (
-        "true",
-        "false",
-        "null",
-    )
-    return (
-        str(value)
-        if isinstance(value, str) and is_plain
-        else json.dumps(value, ensure_ascii=not str(value).isprintable())
-    )
-
-
-def _lines(mapping: dict[str, Any], indent: str = "") -> list[str]:
-    """A component to a line."""
-    lines = []
-    for key, value in mapping.items():
-        if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()):
-            lines += [f"{indent}{_text(key)}:", *_lines(value, indent + "  ")]
-        else:
-            lines.append(f"{indent}{_text(key)}: {_text(value)}")
-    return lines
+        text = io.StringIO()
+        text.writelines(f"# {line}".rstrip() + "\n" for line in printable)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+        yaml.width = _WIDEST_LINE
+        yaml.dump(dict(self), text)
+        return text.getvalue()
 
 
 def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
