@@ -75,7 +75,7 @@ def sized(planned: Planned, request: SizeRequest) -> Sizing:
     coords = {"n_readers": readers, "n_cases": cases, "alpha_term": np.arange(1, 8)}
     sizing = Sizing(variables, coords, _attrs(planned) | {"simulate": int(request.simulate)})
     sizing.update(grid)
-    return sizing.assign_attrs(report=str(sizing))
+    return sizing
 
 
 def _needs(planned: Planned, readers: np.ndarray, check: Checker) -> dict[str, np.ndarray]:

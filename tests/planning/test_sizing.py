@@ -45,7 +45,7 @@ def test_the_cases_needed_are_the_fewest(target, sign):
 def test_it_says_when_no_number_of_cases_is_enough():
     sized = mcsim.size(config(TWO_MODALITIES), effect=0.05, readers=[3, 30])
     assert np.isnan(sized.cases_needed[0]) and sized.best[0] < 0.8 < sized.best[1]
-    assert "3 readers  no number of cases is enough" in sized.attrs["report"]
+    assert "3 readers  no number of cases is enough" in str(sized)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_readings_default_to_the_sources_and_can_be_chosen():
     for order in ([1, 4], [4, 1]):
         chosen = mcsim.size(config(TWO_MODALITIES, k=order), readings=4)
         assert chosen.identical(mcsim.size(config(TWO_MODALITIES, k=4)))
-    assert "4 readings" in chosen.attrs["report"]
+    assert "4 readings" in str(chosen)
     analysis = mcsim.analyze(mcsim.sample(config(TWO_MODALITIES, 12, 300, 300, k=4)))
     as_read, once = (
         mcsim.size(analysis, width=0.1, readers=12, cases=600, readings=k) for k in (None, 1)
@@ -172,5 +172,5 @@ def test_the_range_holds_the_true_need_four_times_in_five():
     assert ((low <= middle) & (middle <= high)).all()
     assert mean_errors_off((low <= need) & (need <= high), 0.8) < 4
     assert mean_errors_off((low <= need) & (need <= middle), 0.8) > 4
-    assert "range" in pilots[0].attrs["report"]
+    assert "range" in str(pilots[0])
     assert "cases_needed_low" not in mcsim.size(model, **plan)
