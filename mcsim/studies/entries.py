@@ -233,12 +233,15 @@ class Entries:
     def modality(self, index: int) -> dict[str, Any]:
         layout, entry = self._layout, self._entry(index)
         readers = self._readers(layout.units_of(index), index)
+        if isinstance(self.request.merit or Auc(), Auc):
+            entry = {"auc": entry["estimate"], **entry}
+            readers = {name: {"auc": own["estimate"], **own} for name, own in readers.items()}
         for unit, own in zip(layout.units_of(index), readers.values(), strict=True):
-            own |= {"auc": own["estimate"], **self._case_counts(layout.unit == unit)}
+            own |= self._case_counts(layout.unit == unit)
             own["readings"] = int(layout.readings[unit])
         sizes = {"n_readers": len(readers), **self._case_counts(layout.modality == index)}
         kind = {"fixed_readers": index in self._fixed}
-        return {"auc": entry["estimate"], **entry, **sizes, **kind, "readers": readers}
+        return {**entry, **sizes, **kind, "readers": readers}
 
     def difference(self, a: int, b: int) -> dict[str, Any]:
         names = [self.study.modalities[a], self.study.modalities[b]]

@@ -65,14 +65,14 @@ class ReaderEstimate(TypedDict):
 
 
 class Reader(ReaderEstimate):
-    auc: float
+    auc: NotRequired[float]
     n0: int
     n1: int
     readings: int
 
 
 class Modality(Contrast):
-    auc: float
+    auc: NotRequired[float]
     n_readers: int
     n0: int
     n1: int
