@@ -13,8 +13,9 @@ import click
 import mcsim
 from mcsim import figures
 from mcsim.cli import commands
-from mcsim.simulation import diagnostics, performance, predicted
+from mcsim.simulation import diagnostics, performance
 from mcsim.simulation.measurements import MEASUREMENTS
+from mcsim.simulation.predicting import predicted
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written by docs/generate.py. Edit the source, and run that again. -->"

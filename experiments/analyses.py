@@ -4,7 +4,7 @@ from workshop import ERRORS_ALLOWED, ROOT, largest_z
 
 import mcsim
 from mcsim import figures
-from mcsim.results.selection import tidy
+from mcsim.runs.results.selection import tidy
 
 SHIFT = "modalities.B.cases.separation"
 

@@ -19,10 +19,10 @@ from joblib import Parallel, delayed
 from workshop import ERRORS_ALLOWED, Workshop, largest_z
 
 import mcsim
-from mcsim.analysis.estimands import ESTIMANDS
-from mcsim.analysis.methods import METHODS
-from mcsim.analysis.tests import Sample, most_errors, suits_hillis
-from mcsim.data.design import Cell
+from mcsim.stats.design import Cell
+from mcsim.stats.estimands import ESTIMANDS
+from mcsim.stats.inference.suited import Sample, most_errors, suits_hillis
+from mcsim.stats.methods import METHODS
 
 LEVEL = 0.05
 ONE_MODALITY = "the interval of one modality"

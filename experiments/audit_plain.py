@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from mcsim.analysis.estimands import ESTIMANDS
-from mcsim.analysis.estimates import Estimates
-from mcsim.analysis.methods import METHODS
-from mcsim.data.batch import Batch, Layout
+from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.estimands import ESTIMANDS
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.methods import METHODS
 
 CONTRASTS = {"A": [1, 0], "B": [0, 1], "A - B": [1, -1]}
 STUDIES_AT_ONCE = 256

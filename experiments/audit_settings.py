@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 import mcsim
-from mcsim.analysis.estimands import ESTIMANDS
-from mcsim.analysis.methods import METHODS, default_method
+from mcsim.stats.estimands import ESTIMANDS
+from mcsim.stats.methods import METHODS, default_method
 
 ACCURACIES = 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99
 READERS = 1, 2, 2, 3, 3, 4, 5, 6, 8, 12, 20

@@ -11,10 +11,10 @@ import cloudpickle
 from benchmark import MODEL, studies_per_second
 
 import mcsim
-from mcsim.execution.cluster import ClusterPool
-from mcsim.execution.driver import Driver
-from mcsim.execution.plan import Plan
-from mcsim.execution.tasks import run_task
+from mcsim.runs.execution.cluster import ClusterPool
+from mcsim.runs.execution.driver import Driver
+from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.tasks import run_task
 from mcsim.simulation.work import Span
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -18,24 +18,24 @@ TESTS = {
 }
 MUTATIONS = [
     (
-        "studies/sentences",
+        "studies/prose/answer",
         'claim.test["p_value"] < level else',
         'claim.test["p_value"] > level else',
     ),
-    ("studies/sentences", "first if test['estimate'] > 0", "first if test['estimate'] < 0"),
-    ("studies/sentences", 'if test["p_value"] < level:', 'if test["p_value"] > level:'),
-    ("studies/sentences", '"differ" if test["p_value"] <', '"differ" if test["p_value"] >'),
-    ("studies/sentences", "rows[first].test['estimate']", "rows[second].test['estimate']"),
+    ("studies/prose/answer", "first if test['estimate'] > 0", "first if test['estimate'] < 0"),
+    ("studies/prose/answer", 'if test["p_value"] < level:', 'if test["p_value"] > level:'),
+    ("studies/prose/answer", '"differ" if test["p_value"] <', '"differ" if test["p_value"] >'),
+    ("studies/prose/answer", "rows[first].test['estimate']", "rows[second].test['estimate']"),
     (
-        "studies/sentences",
+        "studies/prose/answer",
         "_margin_verdict(claim, margin, level / 2)",
         "_margin_verdict(claim, margin, level)",
     ),
-    ("studies/sentences", '(passed, "shown"), (failed,', '(failed, "shown"), (passed,'),
-    ("studies/summary", '"shown" if claim.is_shown', '"shown" if not claim.is_shown'),
-    ("studies/summary", '"Fixed" if settings', '"Fixed" if not settings'),
-    ("studies/methods_text", '"fixed" if settings', '"fixed" if not settings'),
-    ("studies/methods_text", 'if test != "hillis":', 'if test == "hillis":'),
+    ("studies/prose/answer", '(passed, "shown"), (failed,', '(failed, "shown"), (passed,'),
+    ("studies/prose/study_summary", '"shown" if claim.is_shown', '"shown" if not claim.is_shown'),
+    ("studies/prose/study_summary", '"Fixed" if settings', '"Fixed" if not settings'),
+    ("studies/prose/methods_text", '"fixed" if settings', '"fixed" if not settings'),
+    ("studies/prose/methods_text", 'if test != "hillis":', 'if test == "hillis":'),
     ("studies/endpoints", "zip(_MARGIN_COLUMNS, claims", "zip(_MARGIN_COLUMNS[::-1], claims"),
     (
         "studies/endpoints",
@@ -45,9 +45,9 @@ MUTATIONS = [
     ("studies/endpoints", '"ci_low": low, "ci_high": high', '"ci_low": -high, "ci_high": -low'),
     ("figures/forest_plot", "ax.plot(value, y,", "ax.plot(-value, y,"),
     ("figures/forest_plot", "ax.axvline(-margin,", "ax.axvline(margin,"),
-    ("planning/protocol", '"fixed" if attrs', '"fixed" if not attrs'),
+    ("planning/prose/protocol", '"fixed" if attrs', '"fixed" if not attrs'),
     (
-        "planning/summary",
+        "planning/prose/plan_summary",
         "{names[0]} is non-inferior to {names[1]}",
         "{names[1]} is non-inferior to {names[0]}",
     ),
@@ -72,7 +72,7 @@ if __name__ == "__main__":
         for folder in ("mcsim", "tests", "examples"):
             shutil.copytree(ROOT / folder, copy / folder)
         shutil.copy(ROOT / "pyproject.toml", copy)
-        for module in ("studies/sentences", "planning/summary"):
+        for module in ("studies/prose/answer", "planning/prose/plan_summary"):
             assert not is_caught(copy, module, "\n", "\n"), "the tests fail as they are"
         missed = [mutation for mutation in MUTATIONS if not is_caught(copy, *mutation)]
     print(f"{len(MUTATIONS) - len(missed)} of {len(MUTATIONS)} were caught", *missed, sep="\n")

@@ -14,7 +14,7 @@ import numpy as np
 
 import mcsim
 from mcsim.planning.bases.from_assumptions import Variability
-from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE
+from mcsim.stats.theory.normal_moments import CASE, NOISE, READER, READER_CASE
 
 ROOT = Path(__file__).resolve().parents[1]
 STUDIES = "franken", "penedo_dataset08", "ruschin_dataset10", "vandyke", "zanca_dataset14"

@@ -8,7 +8,7 @@ import numpy as np
 import mcsim
 from mcsim import figures
 from mcsim.common.files import writable
-from mcsim.results.selection import judged
+from mcsim.runs.results.selection import judged
 
 ROOT = Path(__file__).resolve().parents[1]
 ERRORS_ALLOWED = 4.5

@@ -45,7 +45,9 @@ def test_imports_point_down_the_list_of_layers():
 def test_nothing_lies_loose_and_the_tests_mirror_the_package():
     assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "errors"}
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
-    assert {path.parent.name for path in ROOT.glob("tests/*/test_*.py")} == set(LAYERS)
+    assert {path.name for path in ROOT.glob("tests/*") if any(path.rglob("test_*.py"))} == set(
+        LAYERS
+    )
 
 
 def test_only_the_command_line_knows_a_flag():
@@ -54,10 +56,10 @@ def test_only_the_command_line_knows_a_flag():
 
 
 ADDITIONS = {
-    "analysis/estimands": (
+    "stats/estimands": (
         'ESTIMANDS["top"] = new.Top',
         """
-from mcsim.analysis.estimands.base import BuiltInEstimand
+from mcsim.stats.estimands.estimand import BuiltInEstimand
 class Top(BuiltInEstimand):
     title = "share above all"
     kind: str = "top"
@@ -65,11 +67,11 @@ class Top(BuiltInEstimand):
         return (present > absent.max(axis=0)).mean(axis=0)
 """,
     ),
-    "analysis/methods": (
+    "stats/methods": (
         'METHODS["flat"] = new.flat',
         """
-from mcsim.analysis.inference import Inference
-from mcsim.analysis.methods.base import Method
+from mcsim.stats.inference.plain import Inference
+from mcsim.stats.methods.method import Method
 def infer(estimates, contrast, fixed):
     mean = estimates.of(contrast)
     return Inference(mean, 0 * mean + 0.25, 0 * mean, 9)
@@ -80,7 +82,7 @@ flat = Method(infer, "the rule of Flat (2027)", {"Flat (2027)": "Flat A. A quart
         "MEASUREMENTS += (new.Perfect,)",
         """
 import numpy as np
-from mcsim.simulation.measurements.base import OptionalMeasurement
+from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.variables import Variable
 class Perfect(OptionalMeasurement):
@@ -95,11 +97,11 @@ class Perfect(OptionalMeasurement):
         return {"perfect_share": tally.mean[..., 1]}
 """,
     ),
-    "data/formats": (
+    "studies/tables/formats": (
         "FORMATS = (new, *FORMATS)",
         """
 import pandas as pd
-from mcsim.data.table import Table
+from mcsim.studies.tables.raw_table import Table
 def recognises(file):
     return file.path.suffix == ".json"
 def read(file):

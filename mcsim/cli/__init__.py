@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from mcsim import __version__
-from mcsim.cli import experiments, plans, studies
+from mcsim.cli import plan_commands, run_commands, study_commands
 from mcsim.cli.console import prepare_console
-from mcsim.cli.options import as_flag
+from mcsim.cli.flags import as_flag
 from mcsim.cli.repeats import refuse_repeated_flags
 from mcsim.errors import InputError, RunError
 
@@ -61,7 +61,7 @@ def commands() -> None:
     """
 
 
-for _command in (*experiments.COMMANDS, *studies.COMMANDS, *plans.COMMANDS):
+for _command in (*run_commands.COMMANDS, *study_commands.COMMANDS, *plan_commands.COMMANDS):
     commands.add_command(_command)
 
 

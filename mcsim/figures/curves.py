@@ -6,14 +6,14 @@ import re
 import numpy as np
 import xarray as xr
 
-from mcsim.config.axes import setting_keys
-from mcsim.config.load import load_config
 from mcsim.errors import InputError
-from mcsim.execution.assembly import outline
-from mcsim.execution.experiment import predict
 from mcsim.figures.slices import BALANCED
-from mcsim.results.selection import SIZES
-from mcsim.theory.expansion import weights
+from mcsim.runs.config.axes import setting_keys
+from mcsim.runs.config.config_loading import load_config
+from mcsim.runs.execution.assembly import outline
+from mcsim.runs.execution.experiment import predict
+from mcsim.runs.results.selection import SIZES
+from mcsim.stats.theory.expansion import weights
 
 _POINTS, _PREDICTED_POINTS = 200, 41
 _USERS_OWN = re.compile(r'"kind": "[^"]*:|"file":')

@@ -8,9 +8,9 @@ from mcsim.errors import InputError, keyword
 from mcsim.figures import style
 from mcsim.figures.finishing import KEY, Look, canvas, styled
 from mcsim.figures.style import GREY, text
-from mcsim.results.kinds import ANALYSIS, require
+from mcsim.runs.results.kinds import ANALYSIS, require
+from mcsim.studies.analysis import Analysis
 from mcsim.studies.endpoints import Row, endpoints
-from mcsim.studies.result import Analysis
 
 _MOST_SERIES = len(style.COLOURS)
 _MOST_LABELS = 50

@@ -10,19 +10,19 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from mcsim.common.files import PathLike, claim
-from mcsim.figures import components, slices
-from mcsim.figures.analyses import calibration
-from mcsim.figures.distributions import distribution
-from mcsim.figures.expansion import bounds, coefficients, terms
-from mcsim.figures.images import images
-from mcsim.figures.plans import of_sizing
+from mcsim.figures import slices, variance_parts
+from mcsim.figures.expansion_terms import bounds, coefficients, terms
+from mcsim.figures.gallery_figure import images
+from mcsim.figures.judged_methods import calibration
+from mcsim.figures.plan_figures import of_sizing
+from mcsim.figures.sampling_distribution import distribution
 from mcsim.figures.saving import figure_paths, save
-from mcsim.figures.studies import of_analysis
+from mcsim.figures.study_figures import of_analysis
 from mcsim.figures.variances import agreement, mean, measured, variance
-from mcsim.results import kinds, storage
-from mcsim.results.selection import size_axes
+from mcsim.runs.results import kinds, storage
+from mcsim.runs.results.selection import size_axes
 from mcsim.simulation.measurements import MEASUREMENTS
-from mcsim.studies.result import Analysis
+from mcsim.studies.analysis import Analysis
 
 
 def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
@@ -46,7 +46,7 @@ def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
     # A measurement that is not listed gets a plain figure of each variable.
     own_figures = {
         "analysis": calibration,
-        "decompose": components.decomposition,
+        "decompose": variance_parts.decomposition,
         "quantiles": distribution,
     }
     for measurement in MEASUREMENTS:
@@ -61,7 +61,7 @@ def _of_experiment(result: xr.Dataset) -> dict[str, Figure]:
 
 
 def _of_terms(terms: xr.DataArray) -> dict[str, Figure]:
-    return {"linear_terms": components.linear_terms(terms)}
+    return {"linear_terms": variance_parts.linear_terms(terms)}
 
 
 _BY_KIND: dict[kinds.Kind, Callable[[Any], dict[str, Figure]]] = {

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mcsim.analysis.estimands import ESTIMANDS
 from mcsim.errors import InputError, suggestion
-from mcsim.figures import words
+from mcsim.figures import axis_words
 from mcsim.figures.style import text
 from mcsim.figures.ticks import log_axis, named_places
-from mcsim.results.kinds import EXPERIMENT, RESULTS, kind_of, require
-from mcsim.results.selection import SIZES, grid_axes, size_axes
+from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, kind_of, require
+from mcsim.runs.results.selection import SIZES, grid_axes, size_axes
 from mcsim.simulation import performance
 from mcsim.simulation.variables import Variable
+from mcsim.stats.estimands import ESTIMANDS
 
 BALANCED = "n0 = n1"
 """The axis of cells with equal numbers of cases. No config can sweep a key of this name."""
 
-_NAMES = words.SIZES | {BALANCED: ("cases of each truth", "$N_0=N_1$")}
+_NAMES = axis_words.SIZES | {BALANCED: ("cases of each truth", "$N_0=N_1$")}
 
 
 def require_result(result: xr.Dataset, needs: Iterable[Variable], dims: Iterable[str] = ()) -> None:
@@ -76,9 +76,9 @@ def standing(part: xr.Dataset, axes: Iterable[str]) -> str:
 def setting(axis: str, value: Any) -> str:
     if axis in _NAMES:
         return f"{_NAMES[axis][1]} = {value}"
-    shown = words.value_words(value)
+    shown = axis_words.value_words(value)
     is_named = axis in ("modality", "model") or (isinstance(value, str) and shown != value)
-    return text(shown if is_named else f"{words.axis_words(axis)} {shown}", 34, lines=2)
+    return text(shown if is_named else f"{axis_words.axis_words(axis)} {shown}", 34, lines=2)
 
 
 def title(result: xr.Dataset, note: str) -> str:
@@ -102,7 +102,9 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
     axis = str(values.name)
     if axis == "cell":
         return _cell_positions(ax, values)
-    ax.set_xlabel(", ".join(_NAMES[axis]) if axis in _NAMES else text(words.axis_words(axis), 44))
+    ax.set_xlabel(
+        ", ".join(_NAMES[axis]) if axis in _NAMES else text(axis_words.axis_words(axis), 44)
+    )
     if is_numeric(values) and not evenly:
         if values.dtype.kind != "f" and ax.get_xscale() == "linear":
             ax.locator_params("x", integer=True, min_n_ticks=1)
@@ -114,7 +116,7 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
         shown
     ):
         shown = list(rounded)
-    return named_places(ax, [*map(words.value_words, shown)])
+    return named_places(ax, [*map(axis_words.value_words, shown)])
 
 
 def merit_name(result: xr.Dataset) -> str:

@@ -11,12 +11,12 @@ from mcsim.figures.curves import curve
 from mcsim.figures.finishing import Look, canvas, key, minor, styled
 from mcsim.figures.style import GREY, PALE, points
 from mcsim.figures.ticks import log_axis
-from mcsim.results.agreement import verdict
-from mcsim.results.extrapolation import floors as floor_values
-from mcsim.results.kinds import EXPERIMENT, require
-from mcsim.results.selection import SIZES, each, grid_axes, judged, label
+from mcsim.runs.results.agreement import verdict
+from mcsim.runs.results.extrapolation import floors as floor_values
+from mcsim.runs.results.kinds import EXPERIMENT, require
+from mcsim.runs.results.selection import SIZES, each, grid_axes, judged, label
 from mcsim.simulation import performance
-from mcsim.simulation.predicted import MERIT_MEAN, VARIANCES
+from mcsim.simulation.predicting.predicted import MERIT_MEAN, VARIANCES
 from mcsim.simulation.variables import Variable, judged_name
 
 _MOST_SERIES = 5

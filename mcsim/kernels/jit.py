@@ -18,7 +18,7 @@ _CALLED_ACROSS_FILES = (
     "ranking/bits",
     "ranking/keys",
     "ranking/network",
-    "ranking/pairs",
+    "ranking/pair_counts",
     "imaging/lumps",
 )
 _FOLDER = Path(__file__).parent

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcsim.kernels.random.tables import Lookup
-from mcsim.model.distributions.components import PerTruth
+from mcsim.kernels.random.table_draws import Lookup
+from mcsim.model.distributions.in_roles import PerTruth
 from mcsim.model.distributions.specs import Distribution
 from mcsim.model.stages import in_steps
 from mcsim.model.stream import FLOAT32, Stream

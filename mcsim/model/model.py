@@ -10,16 +10,24 @@ from pydantic import BeforeValidator, model_validator
 
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Real, Spec, as_list
-from mcsim.data.design import Cell
+from mcsim.common.plugins.identity import digest
+from mcsim.common.plugins.user_code import UserCode
 from mcsim.model.imaging.classifier import Classifier
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.imaging.stacks import ImageStacks
-from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
+from mcsim.model.normal_components import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
 from mcsim.model.registry import CasesField, NoiseField, ReadersField
-from mcsim.plugins.identity import digest
-from mcsim.plugins.user_code import UserCode
-from mcsim.theory.normal import CASE, EFFECTS, NOISE, PATIENT, READER, READER_CASE, NormalForm
+from mcsim.stats.design import Cell
+from mcsim.stats.theory.normal_moments import (
+    CASE,
+    EFFECTS,
+    NOISE,
+    PATIENT,
+    READER,
+    READER_CASE,
+    NormalForm,
+)
 
 ROLES = ("cases", "readers", "noise")
 

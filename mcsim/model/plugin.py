@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from mcsim.common.plugins.calling import USER_FAULTS, blaming, checked, explain
+from mcsim.common.plugins.user_code import UserCode
 from mcsim.errors import InputError
-from mcsim.model.normal import ClusteredCases, NormalCases, ShiftingReaders
+from mcsim.model.normal_components import ClusteredCases, NormalCases, ShiftingReaders
 from mcsim.model.roles import Cases, Noise, Readers
 from mcsim.model.stream import Stream
-from mcsim.plugins.calling import USER_FAULTS, blaming, checked, explain
-from mcsim.plugins.user_code import UserCode
 
 _PROTOCOLS = {"cases": Cases, "readers": Readers, "noise": Noise}
 

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
-from mcsim.analysis.estimands import ESTIMANDS
-from mcsim.analysis.estimands.function import UserFunction
 from mcsim.common.fields import KeyProblem, Spec, shown
+from mcsim.common.plugins.user_code import UserCode, names_user_code
 from mcsim.errors import suggestion
-from mcsim.model.distributions.components import (
+from mcsim.model.distributions.in_roles import (
     DistributedCases,
     DistributedNoise,
     DistributedReaders,
@@ -23,9 +22,10 @@ from mcsim.model.imaging.images import GaussianImages
 from mcsim.model.imaging.lumpy import LumpyImages
 from mcsim.model.imaging.observers import Channelised, OwnTemplate, Template
 from mcsim.model.imaging.stacks import ImageStacks
-from mcsim.model.normal import ClusteredCases, NormalCases, NormalNoise, NormalReaders
+from mcsim.model.normal_components import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
-from mcsim.plugins.user_code import UserCode, names_user_code
+from mcsim.stats.estimands import ESTIMANDS
+from mcsim.stats.estimands.own_estimand import UserFunction
 
 BUILT_IN: dict[str, Mapping[str, type[Spec]]] = {
     "cases": {

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcsim.data.design import Cell
+from mcsim.stats.design import Cell
 
 SHARED = 0
 _RANKING_NANOSECONDS = 0.5

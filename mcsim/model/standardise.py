@@ -18,9 +18,9 @@ from mcsim.model.additive import (
     parts_cases,
     summands,
 )
-from mcsim.model.distributions.components import PerTruth
+from mcsim.model.distributions.in_roles import PerTruth
 from mcsim.model.distributions.specs import ScipyDistribution
-from mcsim.model.normal import NormalCases, NormalNoise, NormalReaders
+from mcsim.model.normal_components import NormalCases, NormalNoise, NormalReaders
 from mcsim.model.stages import SHARED, Noise, Pipeline, Stage, in_steps
 from mcsim.model.stream import FLOAT32, FLOAT64
 

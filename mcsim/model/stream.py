@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from mcsim.common.plugins.scipy_types import is_distribution
 from mcsim.common.problems import problems
 from mcsim.errors import InputError
 from mcsim.kernels.random.normals import add_normal, draw_normal
 from mcsim.kernels.random.simple import draw_exponential, draw_uniform
-from mcsim.kernels.random.tables import Lookup, add_from_table
+from mcsim.kernels.random.table_draws import Lookup, add_from_table
 from mcsim.kernels.random.words import raw_words
 from mcsim.kernels.simd import LANES
 from mcsim.model.distributions import specs
 from mcsim.model.distributions.scipy_objects import distribution_as_data
-from mcsim.plugins.scipy_types import is_distribution
 
 STREAM_VERSION = 3
 """Raised whenever the same seed and config would give other numbers."""

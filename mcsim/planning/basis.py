@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.analysis.estimands.auc import Auc
-from mcsim.analysis.estimands.base import Estimand
-from mcsim.analysis.estimands.rates import Sensitivity, Specificity
-from mcsim.analysis.methods import METHODS
 from mcsim.common.wording import joined
-from mcsim.data.design import Design
 from mcsim.errors import InputError, keyword
-from mcsim.planning.twin import Twin
-from mcsim.theory.expansion import pair_factors
-from mcsim.theory.normal import Moments
+from mcsim.planning.twins.twin import Twin
+from mcsim.stats.design import Design
+from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.rates import Sensitivity, Specificity
+from mcsim.stats.methods import METHODS
+from mcsim.stats.theory.expansion import pair_factors
+from mcsim.stats.theory.normal_moments import Moments
 
 _LEAST_FROM_BOUND = 0.001
 

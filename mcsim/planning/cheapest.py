@@ -10,7 +10,7 @@ import xarray as xr
 from mcsim.errors import InputError, keyword
 from mcsim.planning.checker import Checker
 from mcsim.planning.planned import Planned
-from mcsim.planning.request import Prices, SizeRequest
+from mcsim.planning.size_request import Prices, SizeRequest
 
 _READERS = np.array([*range(3, 21), *range(22, 41, 2), 45, 50])
 _MOST_GROUPS = 6

@@ -8,8 +8,8 @@ import numpy as np
 
 from mcsim.common.wording import counted, duration
 from mcsim.planning.planned import Planned
-lazy from mcsim.execution.progress import progress_bar
 lazy from mcsim.planning.checking import checked, expected_seconds
+lazy from mcsim.runs.execution.progress import progress_bar
 
 _FEW_READS = 5000  # readers × cases, below which a check takes a few seconds at most
 _UNANNOUNCED_SECONDS = 10

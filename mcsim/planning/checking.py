@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcsim.analysis.tests import most_errors
-from mcsim.config.load import ConfigError, load_config
-from mcsim.config.schema import Config
 from mcsim.errors import InputError, keyword
-from mcsim.execution.dry_run import estimate_cost
-from mcsim.execution.experiment import run
 from mcsim.planning.basis import Endpoint
 from mcsim.planning.planned import Planned
+from mcsim.runs.config.config_loading import ConfigError, load_config
+from mcsim.runs.config.schema import Config
+from mcsim.runs.execution.dry_run import estimate_cost
+from mcsim.runs.execution.experiment import run
+from mcsim.stats.inference.suited import most_errors
 
 _ERROR = 0.003  # the largest standard error of a share
 _LARGEST_GAP, _NEAR_ENOUGH = 0.03, 0.01

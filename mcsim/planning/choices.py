@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcsim.data.design import Design
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.pilot import DESIGNS, can_tell, moved_alike, without_negatives
 from mcsim.planning.planned import Planned
-from mcsim.planning.request import SizeRequest
-from mcsim.planning.weights import EXCHANGED
-from mcsim.theory.normal import Moments, at_other_means
+from mcsim.planning.size_request import SizeRequest
+from mcsim.planning.term_weights import EXCHANGED
+from mcsim.stats.design import Design
+from mcsim.stats.theory.normal_moments import Moments, at_other_means
 
 _DEFAULT_WIDTH, _DEFAULT_LEVEL, _DEFAULT_POWER, _DEFAULT_CORRELATION = 0.1, 0.05, 0.8, 0.5
 _USUAL_READERS = 20

@@ -4,17 +4,17 @@ import itertools
 
 import numpy as np
 
-from mcsim.analysis.coefficients import coefficients, pooled_terms
-from mcsim.analysis.covariances import Covariances
-from mcsim.analysis.estimands.base import Estimand
-from mcsim.analysis.pairs import OTHER_READER, SAME_READER, SAME_READING
-from mcsim.data.batch import Batch, Layout
-from mcsim.data.design import Design
-from mcsim.data.study import Study
 from mcsim.errors import InputError
-from mcsim.planning.weights import unit_weights
-from mcsim.theory.expansion import BETA, DELTA
-from mcsim.theory.normal import Moments, at_other_means
+from mcsim.planning.term_weights import unit_weights
+from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.covariances.of_units import Covariances
+from mcsim.stats.covariances.one_shot import coefficients, pooled_terms
+from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING
+from mcsim.stats.design import Design
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.theory.expansion import BETA, DELTA
+from mcsim.stats.theory.normal_moments import Moments, at_other_means
+from mcsim.studies.study import Study
 
 _DIFFERENCE = np.array([1, -2, 1])  # its variance, from those of the pairs of two modalities
 _OTHER_CASES = {"paired_absent": False, "paired_present": False}

@@ -9,7 +9,7 @@ A sixth factor, common to the case terms, allows for a panel that happens to be 
 import numpy as np
 from scipy.special import chdtri
 
-from mcsim.analysis.influence import Influence
+from mcsim.stats.covariances.influence import Influence
 
 _DRAWS = 503
 _LATTICE = np.array([pow(59, power, _DRAWS) for power in range(6)])  # Korobov's

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.analysis.expected import Sizes, outlook
-from mcsim.analysis.methods import METHODS
-from mcsim.analysis.power import Outlook, Variance
 from mcsim.common import limits
-from mcsim.data.design import Design, present_cases
 from mcsim.planning.basis import Basis, Endpoint, estimand_of, sized_method
 from mcsim.planning.search import first_enough
-from mcsim.planning.weights import by_cases, part_weights
-from mcsim.theory.expansion import pair_factors, weights
+from mcsim.planning.term_weights import by_cases, part_weights
+from mcsim.stats.design import Design, present_cases
+from mcsim.stats.inference.expected import Sizes, outlook
+from mcsim.stats.inference.power import Outlook, Variance
+from mcsim.stats.methods import METHODS
+from mcsim.stats.theory.expansion import pair_factors, weights
 
 _SCANNED = np.array([60, 150, 400, 1000, 3000, 10_000, limits.CASES])
 _NEXT_TO_NOTHING = 1e-30

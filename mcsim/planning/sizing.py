@@ -1,142 +1,91 @@
-"""The table of a planned study: its power or width, and the cases that it needs."""
+"""A sizing, as users receive it."""
 
-import json
-from dataclasses import replace
-from functools import partial
-from typing import Any
-
-import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mcsim.common import limits
-from mcsim.errors import InputError, keyword
-from mcsim.planning.cheapest import cheapest_design, price, with_cheapest_row
-from mcsim.planning.checker import Checker
-from mcsim.planning.planned import Planned
-from mcsim.planning.request import SizeRequest
-from mcsim.planning.result import Sizing
-
-_READERS = (3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20)
-_CASES = (20, 50, 100, 150, 200, 300, 500, 1000)
-_RANGE = 0.1, 0.9
+from mcsim.common.text_report import Report, as_html, as_text
+from mcsim.errors import InputError
+from mcsim.planning.prose.plan_summary import summary
+from mcsim.runs.results.kinds import SIZING, require
 
 
-def _sizes(planned: Planned, request: SizeRequest) -> tuple[np.ndarray, np.ndarray]:
-    """The readers and the cases to tabulate. Usual ones that are too few are left out."""
-    least_readers, *least_cases = planned.least_sizes
-    chosen = []
-    for name, least, usual in (
-        ("readers", least_readers, _READERS),
-        ("cases", sum(least_cases), _CASES),
-    ):
-        sizes = getattr(request, name) or [n for n in usual if n >= least] or [least, 2 * least]
-        if sizes[0] < least:
-            raise InputError(
-                f"{keyword(name)}: must be at least {least} for this design, not {sizes[0]}"
-            )
-        chosen.append(np.array(sizes))
-    compared = 0 if planned.design.crossed else chosen[0][-1]
-    if fault := limits.excess(
-        (compared, "readers of a design that is not crossed", limits.PAIRED_ROWS)
-    ):
-        raise InputError(f"{keyword('readers')}: {fault}")
-    return chosen[0], chosen[1]
+def sizing_frame(sizing: xr.Dataset) -> pd.DataFrame:
+    """Of any dataset with a sizing's variables, such as one that xarray has read from a file."""
+    others = {*sizing.dims} - {"n_readers", "n_cases"}
+    return sizing.drop_dims(others).to_dataframe(["n_readers", "n_cases"]).reset_index()
 
 
-def sized(planned: Planned, request: SizeRequest) -> Sizing:
-    """With prices, every table is for the groups and the prevalence of the cheapest design."""
-    readers, cases = _sizes(planned, request)
-    check = Checker(request.simulate)
-    grid = xr.Dataset()
-    if request.cost:
-        planned, cheapest, grid = cheapest_design(planned, request, check)
-        readers = np.union1d(readers[readers >= planned.least_sizes[0]], cheapest)
-        cases = np.unique(cases.clip(sum(planned.least_sizes[1:])))
-    column = readers[:, None]
-    first = planned.basis.endpoints[0]
-    by_readers = _needs(planned, readers, check)
-    if request.cost:
-        by_readers["cost_needed"] = price(
-            planned, request.cost, readers, by_readers["cases_needed"]
-        )
-        grid = with_cheapest_row(grid, planned, pd.DataFrame(by_readers, readers))
-    by_size = {
-        "variance": planned.outlook(first, column, cases).variance.whole,
-        "width": planned.width(column, cases),
-    }
-    if planned.effect or planned.margin:
-        by_size["power"] = planned.power(column, cases)
-    variables = {
-        **{name: (("n_readers", "n_cases"), values) for name, values in by_size.items()},
-        **{name: ("n_readers", values) for name, values in by_readers.items()},
-        "alpha": ("alpha_term", first.alpha(planned.basis.readings).clip(0)),
-    }
-    coords = {"n_readers": readers, "n_cases": cases, "alpha_term": np.arange(1, 8)}
-    sizing = Sizing(variables, coords, _attrs(planned) | {"simulate": int(request.simulate)})
-    sizing.update(grid)
-    return sizing
+class Sizing(xr.Dataset):
+    """What `size` returns: an xarray Dataset that prints as tables.
 
+    Attributes
+    ----------
+    cases_needed, n0_needed, n1_needed : xarray.DataArray
+        Along ``n_readers``: the fewest cases that reach the target, or NaN if none do.
+    cases_needed_low, cases_needed_high : xarray.DataArray
+        From a pilot only: the 80% range that its sampling error allows.
+    best : xarray.DataArray
+        The best power or width that any number of cases gives.
+    test : xarray.DataArray
+        Along ``n_readers``: the name of the test that the study will make.
+    power, width, variance : xarray.DataArray
+        Along ``n_readers`` and ``n_cases``. There is no power without an effect or a margin.
+    simulated_power, simulated_type_one_error : xarray.DataArray
+        With `simulate`: at ``cases_needed``, each with its ``_se``, beside ``formula_power`` and
+        ``formula_cases``. For a width they are ``simulated_width`` and ``simulated_coverage``.
+    cheapest_readers, cheapest_cases, cheapest_prevalence, cheapest_groups : xarray.DataArray
+        With `cost`, as is ``cheapest_cost``. The variables above are then for its groups and
+        prevalence, as is ``cost_needed``. ``cost`` holds the least for all readers and groups.
 
-def _needs(planned: Planned, readers: np.ndarray, check: Checker) -> dict[str, np.ndarray]:
-    """The variables along readers."""
-    found = {"cases_needed": planned.fewest_cases(readers), "best": np.abs(planned.best(readers))}
-    targets = np.full(len(readers), planned.target)
-    if any(
-        map(partial(check.wants, planned), readers.tolist(), found["cases_needed"], strict=True)
-    ):
-        found |= _simulated(planned, readers, found["cases_needed"], check)
-        measure = "width" if planned.for_width else "power"
-        is_lost = np.isnan(found["cases_needed"]) & np.isfinite(found["formula_cases"])
-        found["best"] = np.where(is_lost, found[f"simulated_{measure}"], found["best"])
-        is_moved = np.abs(found["cases_needed"] - found["formula_cases"]) > 0
-        targets[is_moved] = found[f"formula_{measure}"][is_moved]
-    needed = found["cases_needed"]
-    found["n0_needed"], found["n1_needed"] = planned.split(needed)
-    if planned.basis.endpoints[0].plausible is not None:
-        low, high = (replace(planned, quantile=q).fewest_cases(readers, targets) for q in _RANGE)
-        found["cases_needed_low"] = np.fmin(low, needed)
-        found["cases_needed_high"] = np.maximum(high, needed)
-    return found | {"test": np.array([*map(planned.test, readers.tolist(), needed, strict=True)])}
+    Examples
+    --------
+    >>> sizing = mcsim.size("examples/pilot.csv", effect=0.05)
+    >>> float(sizing.power.sel(n_readers=10, n_cases=300)) > 0.8
+    True
+    """
 
+    __slots__ = ()
 
-def _simulated(
-    planned: Planned, readers: np.ndarray, totals: np.ndarray, check: Checker
-) -> dict[str, np.ndarray]:
-    rows = check.rows(planned, readers.tolist(), totals)
-    found = {name: np.array([row.get(name, np.nan) for row in rows]) for name in max(rows, key=len)}
-    needed = found["cases_needed"]
-    formula = np.abs(planned.merit(readers, np.nan_to_num(needed)))
-    name = "formula_width" if planned.for_width else "formula_power"
-    return found | {"formula_cases": totals, name: np.where(np.isnan(needed), np.nan, formula)}
+    cases_needed: xr.DataArray
+    n0_needed: xr.DataArray
+    n1_needed: xr.DataArray
+    cases_needed_low: xr.DataArray
+    cases_needed_high: xr.DataArray
+    best: xr.DataArray
+    test: xr.DataArray
+    power: xr.DataArray
+    width: xr.DataArray
+    variance: xr.DataArray
+    simulated_power: xr.DataArray
+    simulated_power_se: xr.DataArray
+    simulated_type_one_error: xr.DataArray
+    cheapest_readers: xr.DataArray
+    cheapest_cases: xr.DataArray
+    cheapest_prevalence: xr.DataArray
+    cheapest_groups: xr.DataArray
+    cheapest_cost: xr.DataArray
 
+    def _report(self) -> Report | None:
+        """None once so much has been selected away that it is better shown as a dataset."""
+        try:
+            require(self, SIZING)
+            return summary(self)
+        except InputError, KeyError:
+            return None
 
-def _attrs(planned: Planned) -> dict[str, Any]:
-    basis = planned.basis
-    zeroed = sorted({index for endpoint in basis.endpoints for index in endpoint.zeroed})
-    return {
-        "name": basis.name,
-        "contrast": " - ".join(basis.modalities),
-        "modalities": json.dumps(basis.modalities),
-        "endpoint": " and ".join(endpoint.label for endpoint in basis.endpoints),
-        "true_values": json.dumps({e.label: e.planned.means.tolist() for e in basis.endpoints}),
-        "either_way": int(planned.is_either_way),
-        "method": planned.method,
-        "measure": "width" if planned.for_width else "power",
-        "target": planned.target,
-        "effect": planned.effect,
-        "margin": planned.margin or 0.0,
-        "fixed_readers": int(planned.fixed_readers),
-        "algorithm": planned.design.algorithm or "",
-        "level": planned.level,
-        "design": planned.design.description,
-        "groups": planned.design.groups,
-        "prevalence": planned.prevalence,
-        "readings": basis.readings,
-        "per_patient": float(max(basis.per_patient, *basis.cases_a_patient)),
-        "zeroed": ", ".join(f"α{index + 1}" for index in zeroed),
-        "assumed": json.dumps(basis.assumed),
-        "origin": basis.origin,
-        "account": json.dumps(basis.account),
-        "checksums": json.dumps(basis.checksums),
-    }
+    def __str__(self) -> str:
+        report = self._report()
+        return as_text(report) if report else repr(self)
+
+    def _repr_html_(self) -> str:
+        report = self._report()
+        return as_html(report) if report else super()._repr_html_()
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each number of readers and of cases."""
+        return sizing_frame(self)
+
+    def to_json(self) -> str:
+        """A record for each number of readers and of cases, as JSON."""
+        table = self.to_frame()
+        return table.to_json(orient="records", indent=2, double_precision=15)

@@ -8,16 +8,16 @@ the replicates asked for, nor what is measured. A chunk is the unit of work that
 from dataclasses import dataclass
 from functools import cached_property
 
-from mcsim.data.design import Cell
+from mcsim.common.plugins.identity import digest
 from mcsim.kernels.simd import LANES, odd_vectors
 from mcsim.model.model import Model
 from mcsim.model.pipeline import pipelines, values_per_case
 from mcsim.model.stages import Noise
 from mcsim.model.stream import STREAM_VERSION
-from mcsim.plugins.identity import digest
 from mcsim.simulation.measurement import PROBE, Measurement
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
+from mcsim.stats.design import Cell
 
 _ROUND_NANOSECONDS = 25e6
 _LONGEST_CHUNK = 20  # in rounds' drawing times; a shorter chunk would redraw too much

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mcsim.analysis.estimands.auc import Auc
-from mcsim.analysis.estimands.base import Estimand
-from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
 from mcsim.simulation.supply import Supply
+from mcsim.stats.design import Cell, Design
+from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.estimand import Estimand
 
 SWEEP, PROBE, FORECAST, DIAGNOSIS, METHOD, POPULATION = range(6)
 """What a random stream is for. Streams for different purposes are independent."""

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.data.design import Cell
 from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import FORECAST, Measurement
@@ -14,6 +13,7 @@ from mcsim.simulation.sampler import Sampler
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable, judged_name
+from mcsim.stats.design import Cell
 
 VARIABLES = (
     Variable("auc_mean", "the mean of the simulated Â", has_se=True),

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcsim.data.design import Cell
 from mcsim.errors import InputError
 from mcsim.kernels.ranking.ratings import rate
 from mcsim.model.additive import AdditiveCases
 from mcsim.model.stages import SHARED, Pipeline, Stage
 from mcsim.model.stream import Stream
-from mcsim.theory.normal import CASE, NOISE, READER, READER_CASE
+from mcsim.stats.design import Cell
+from mcsim.stats.theory.normal_moments import CASE, NOISE, READER, READER_CASE
 
 
 class Draws(NamedTuple):

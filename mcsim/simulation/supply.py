@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcsim.data.batch import Batch, Layout
-from mcsim.data.design import Cell, Design
 from mcsim.kernels.simd import LANES
 from mcsim.model.model import Model
 from mcsim.model.pipeline import pipelines
 from mcsim.model.stages import Noise
 from mcsim.simulation.sampler import Draws, Sampler
+from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.design import Cell, Design
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.theory.bounds import CONSTRAINTS, MOMENTS
-from mcsim.theory.expansion import VARIANCE_PARTS
+from mcsim.stats.theory.bounds import CONSTRAINTS, MOMENTS
+from mcsim.stats.theory.expansion import VARIANCE_PARTS
 
 Arrays = dict[str, np.ndarray]
 """Values by name: [cell, contrast, ...] or [contrast, ...], and later with models in front."""

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mcsim.data.batch import Batch
-from mcsim.data.design import Cell
 from mcsim.kernels.simd import LANES, odd_vectors
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
+from mcsim.stats.batch import Batch
+from mcsim.stats.design import Cell
 
 _USUAL_VALUES, _MOST_VALUES = 1 << 22, 1 << 24  # in the analysis of one batch
 

@@ -1,130 +1,244 @@
-"""A real study's estimates, as nested dictionaries."""
+"""The analysis of a real study, as users receive it."""
 
-import itertools
-from typing import Any
+import json
+from typing import Any, Literal, NotRequired, TypedDict, overload
 
-from mcsim.analysis.estimands.auc import Auc
-from mcsim.analysis.methods.choice import method_label
-from mcsim.common.wording import joined
-from mcsim.data.loading import load_study
-from mcsim.data.options import TableOptions
-from mcsim.data.study import Study
-from mcsim.errors import InputError
-from mcsim.studies.design import design_as_found
-from mcsim.studies.direction import Reversal, apparent_reversal
-from mcsim.studies.entries import Entries
-from mcsim.studies.gaps import explain_gaps
-from mcsim.studies.request import Request
-from mcsim.studies.result import Analysis
+import pandas as pd
+
+from mcsim.common.text_report import as_html, as_text
+from mcsim.studies.analysis_request import Request
+from mcsim.studies.endpoints import as_frame
+from mcsim.studies.prose.study_summary import summary
+from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds
 
 
-def analyse_tables(data: Any, options: TableOptions, request: Request) -> Analysis:
-    study, groups = load_study(data, options, request.algorithm, request.by)
-    request.refuse_idle(study)
-    thresholds = request.thresholds(study)
-    reversal = apparent_reversal(study, thresholds)
-    analysis = _analysed(study, request, thresholds, reversal)
-    if reversal is not None:
-        analysis.notes.append(
-            f"Every number takes {joined(reversal.scores)} as they are, though they look reversed."
-        )
-    if not request.by:
-        return analysis
-    analysis["groups"] = {}
-    for column, value, chosen in groups:
-        name = f"{column} {value}"
-        key = value if len(request.by) == 1 else f"{column}={value}"
-        try:
-            if (part := study.part(name, chosen)) is None:
-                raise InputError(f"{name}: no reading has cases of both truths")
-            own = reversal or apparent_reversal(part, looks=len(groups))
-            analysis["groups"][key] = _analysed(part, request, thresholds, own)
-        except InputError as error:  # the other groups can still be had
-            cause = str(error).partition(f"{name}: ")[2].partition(";")[0] or str(error)
-            note = f"The subgroup {name} cannot be analysed: {cause}."
-            analysis.notes.append(note)
-            analysis["design"]["handling"].append(note)
-    return analysis
+class Test(TypedDict):
+    """None stands for what the study cannot estimate."""
+
+    variance: float | None
+    se: float | None
+    df: float | None
+    ci: list[float] | None
+    hillis_ci: list[float] | None
+    test: str | None
+    """What made `ci` and `p_value`: hillis, score, korn_graubard, t or stated."""
 
 
-def _pairs(study: Study, reference: str | None) -> list[tuple[int, int]]:
-    indices = range(len(study.modalities))
-    if reference is None:
-        return list(itertools.combinations(indices, 2))
-    others = (index for index in indices if study.modalities[index] != reference)
-    return [(i, study.modalities.index(reference)) for i in others if reference in study.modalities]
+class OneSided(TypedDict):
+    limit: float | None
+    """The lower limit of this modality less the other."""
+    p_value: float | None
+    p_holm: float | None
 
 
-def _analysed(
-    study: Study, request: Request, thresholds: Thresholds | None, reversal: Reversal | None
-) -> Analysis:
-    entries = Entries(study, request, thresholds)
-    differences = [entries.difference(a, b) for a, b in _pairs(study, request.reference)]
-    for tests in [differences, *([entry[rate] for entry in differences] for rate in entries.rates)]:
-        _add_holm(tests, len(tests))
-        if request.margin:
-            _add_holm_to_margins(tests, request.reference)
-    modalities = {name: entries.modality(index) for index, name in enumerate(study.modalities)}
-    for name, entry in modalities.items():
-        entry["positive"] = thresholds.of(name).in_words() if thresholds else None
-    analysis = Analysis(
-        source=study.name,
-        settings=_settings(request, entries, thresholds),
-        design=design_as_found(study),
-        modalities=modalities,
-        differences=differences,
-        omnibus=entries.omnibus() if len(study.modalities) > 1 else None,
-        looks_reversed=reversal._asdict() if reversal else None,
-    )
-    analysis.study = study
-    analysis.request = request
-    analysis.thresholds = thresholds
-    analysis["notes"] = analysis["design"]["left_out"] + explain_gaps(analysis)
-    return analysis
+class Rate(Test):
+    estimate: float
+    p_holm: NotRequired[float | None]
+    non_inferiority: NotRequired[dict[str, OneSided]]
+    p_value: NotRequired[float | None]
+    hillis_p_value: NotRequired[float | None]
 
 
-def _settings(request: Request, entries: Entries, thresholds: Thresholds | None) -> dict[str, Any]:
-    settings = request.model_dump(
-        mode="json", exclude={"method", "merit", "threshold", "algorithm_threshold"}
-    )
-    if len(request.by) < 2:
-        settings["by"] = next(iter(request.by), None)
-    settings |= dict.fromkeys(("threshold", "algorithm_threshold", "merit", "merit_label"))
-    settings["is_empirical"] = False
-    if thresholds is not None and request.threshold is not None:
-        settings["threshold"] = thresholds.readers.written
-    if thresholds is not None and request.algorithm_threshold is not None:
-        given = (own.written for own in thresholds.algorithms.values() if own.written is not None)
-        settings["algorithm_threshold"] = next(given, thresholds.readers.written)
-    settings["own_method"] = not isinstance(entries.method, str)
-    settings["own_estimate"] = entries.has_own_estimate
-    settings["method"] = method_label(entries.method)
-    if entries.main is not None:
-        estimand = request.merit or Auc()
-        settings["merit"] = estimand.describe()
-        settings["merit_label"] = estimand.label
-        settings["is_empirical"] = estimand.is_empirical
-    return settings
+class Contrast(Test):
+    """For yes-or-no reads in words, or cases of one truth, only the rates are not None."""
+
+    estimate: float
+    p_value: float | None
+    negative_variance: bool
+    alpha: list[float | None]
+    beta: list[float | None] | None
+    delta: list[float | None] | None
+    contributions: list[float | None]
+    sensitivity: NotRequired[Rate]
+    specificity: NotRequired[Rate]
 
 
-def _add_holm_to_margins(tests: list[dict[str, Any]], reference: str | None) -> None:
-    """Without a reference, both directions of every pair are one family. Only one of two
-    modalities can be inferior to the other, so the pairs bound its true hypotheses."""
-    pairs = [list(test["non_inferiority"].values()) for test in tests]
-    forward = [first for first, _ in pairs]
-    backward = [second for _, second in pairs]
-    for family in [forward + backward] if reference is None else [forward, backward]:
-        _add_holm(family, len(tests))
+class ReaderEstimate(TypedDict):
+    estimate: float
+    variance: float | None
+    ci: list[float] | None
+    sensitivity: NotRequired[float]
+    sensitivity_ci: NotRequired[list[float] | None]
+    specificity: NotRequired[float]
+    specificity_ci: NotRequired[list[float] | None]
 
 
-def _add_holm(tests: list[dict[str, Any]], most_true: int) -> None:
-    for test in tests:
-        test["p_holm"] = None
-    made = [test for test in tests if test["p_value"] is not None]
-    made.sort(key=lambda test: test["p_value"])
-    running = 0.0
-    for rank, test in enumerate(made):
-        hypotheses = min(len(made) - rank, most_true)
-        running = max(running, min(1, hypotheses * test["p_value"]))
-        test["p_holm"] = running
+class Reader(ReaderEstimate):
+    auc: NotRequired[float]
+    n0: int
+    n1: int
+    readings: int
+
+
+class Modality(Contrast):
+    auc: NotRequired[float]
+    n_readers: int
+    n0: int
+    n1: int
+    fixed_readers: bool
+    positive: str | None
+    """The scores that its rates take as positive, such as "3 and up"."""
+    readers: dict[str, Reader]
+
+
+class Difference(Contrast):
+    modalities: list[str]
+    readers: dict[str, ReaderEstimate]
+    hillis_p_value: float | None
+    p_holm: float | None
+    non_inferiority: NotRequired[dict[str, OneSided]]
+
+
+class Settings(TypedDict):
+    alpha: float
+    margin: float | None
+    threshold: float | str | None
+    fixed_readers: bool
+    algorithm: str | None
+    algorithm_threshold: float | str | None
+    method: str
+    own_method: bool
+    own_estimate: bool
+    merit: dict[str, Any] | None
+    merit_label: str | None
+    is_empirical: bool
+    reference: str | None
+    by: str | list[str] | None
+
+
+class Omnibus(TypedDict):
+    f: float | None
+    df1: int | None
+    df2: float | None
+    hillis_p_value: float | None
+    p_value: float | None
+    test: str | None
+    sensitivity: NotRequired[Omnibus]
+    specificity: NotRequired[Omnibus]
+
+
+class Block(TypedDict):
+    readers: list[str]
+    modalities: list[str]
+    n_cases: int
+
+
+class Counts(TypedDict):
+    cases: int
+    reads: int
+
+
+class LeftOut(Counts):
+    why: str
+
+
+class Account(TypedDict):
+    found: Counts
+    left_out: list[LeftOut]
+    used: Counts
+
+
+class FoundDesign(TypedDict):
+    kind: str
+    is_crossed: bool
+    has_gaps: bool
+    n_groups: int
+    n_modalities: int
+    n_algorithms: int
+    n_readers: int
+    n_cases: int
+    n0: int
+    n1: int
+    n_patients: int
+    n_reads: int
+    readings: int
+    missing: int
+    blocks: list[Block]
+    account: Account
+    left_out: list[str]
+    handling: list[str]
+
+
+class LooksReversed(TypedDict):
+    scores: list[str]
+    auc: float
+    settings: dict[str, Any]
+
+
+class Analysis(dict[str, Any]):
+    """What `analyze` returns: nested dictionaries that print as tables.
+
+    Attributes
+    ----------
+    modalities : dict
+        By name, each modality's ``auc``, ``ci``, ``p_value``, coefficients and ``readers``.
+    differences : list of dict
+        For each pair of ``modalities``, the first less the second (``estimate``), and its test.
+    notes : list of str
+        What was left out, and what could not be estimated. The other keys are ``design``,
+        ``looks_reversed``, ``omnibus``, ``settings``, ``source`` and, with subgroups, ``groups``.
+
+    Examples
+    --------
+    >>> analysis = mcsim.analyze("examples/pilot.csv")
+    >>> analysis.modalities["new"]["auc"] == analysis["modalities"]["new"]["auc"]
+    True
+    """
+
+    study: Study
+    request: Request
+    thresholds: Thresholds | None
+
+    @overload  # type: ignore[override]
+    def __getitem__(self, key: Literal["modalities"]) -> dict[str, Modality]: ...
+    @overload
+    def __getitem__(self, key: Literal["differences"]) -> list[Difference]: ...
+    @overload
+    def __getitem__(self, key: Literal["settings"]) -> Settings: ...
+    @overload
+    def __getitem__(self, key: Literal["design"]) -> FoundDesign: ...
+    @overload
+    def __getitem__(self, key: Literal["omnibus"]) -> Omnibus | None: ...
+    @overload
+    def __getitem__(self, key: Literal["looks_reversed"]) -> LooksReversed | None: ...
+    @overload
+    def __getitem__(self, key: Literal["groups"]) -> dict[str, Analysis]: ...
+    @overload
+    def __getitem__(self, key: Literal["notes"]) -> list[str]: ...
+    @overload
+    def __getitem__(self, key: Literal["source"]) -> str: ...
+    def __getitem__(self, key: str) -> Any:
+        return super().__getitem__(key)
+
+    @property
+    def cut(self) -> float | None:
+        """The lowest of the readers' scores that is called positive."""
+        return self.thresholds.cut if self.thresholds else None
+
+    @property
+    def modalities(self) -> dict[str, Modality]:
+        return self["modalities"]
+
+    @property
+    def differences(self) -> list[Difference]:
+        return self["differences"]
+
+    @property
+    def notes(self) -> list[str]:
+        return self["notes"]
+
+    def __str__(self) -> str:
+        return as_text(summary(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(summary(self))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every estimate and its interval: a row for each modality, difference and reader."""
+        return as_frame(self)
+
+    def to_json(self) -> str:
+        """The analysis as strict JSON, in which an infinite df is the text "Infinity"."""
+        plain = json.loads(json.dumps(self), parse_constant=str)
+        return json.dumps(plain, indent=2)

@@ -7,9 +7,9 @@ import pandas as pd
 import scipy
 
 from mcsim.common.wording import joined
-from mcsim.data.reversal import NOTHING, covering, selections
-from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword
+from mcsim.studies.study import Study
+from mcsim.studies.tables.reversal import NOTHING, covering, selections
 from mcsim.studies.thresholds import Thresholds
 
 _FALSE_ALARMS = 0.01  # at most, in studies whose readers all guess

@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.analysis.coefficients import coefficients, contributions
-from mcsim.analysis.covariances import Covariances, without_rounding
-from mcsim.analysis.estimands.auc import Auc
-from mcsim.analysis.estimands.rates import Rate, Sensitivity, Specificity
-from mcsim.analysis.estimates import Estimates
-from mcsim.analysis.inference import Inference
-from mcsim.analysis.methods import METHODS, default_method, unsuited
-from mcsim.analysis.methods.choice import method_function
-from mcsim.analysis.methods.function import UserMethod
-from mcsim.analysis.omnibus import Omnibus, omnibus
-from mcsim.analysis.tests import Sample, suited_test
 from mcsim.common import limits
-from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword
-from mcsim.studies.request import Request
+from mcsim.stats.covariances.of_units import Covariances, without_rounding
+from mcsim.stats.covariances.one_shot import coefficients, contributions
+from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.rates import Rate, Sensitivity, Specificity
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.inference.omnibus import Omnibus, omnibus
+from mcsim.stats.inference.plain import Inference
+from mcsim.stats.inference.suited import Sample, suited_test
+from mcsim.stats.methods import METHODS, default_method, unsuited
+from mcsim.stats.methods.by_name import method_function
+from mcsim.stats.methods.own_method import UserMethod
+from mcsim.stats.theory.expansion import ALPHA, BETA, DELTA
+from mcsim.studies.analysis_request import Request
+from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds
-from mcsim.theory.expansion import ALPHA, BETA, DELTA
 
 _NO_ESTIMATE = dict.fromkeys(
     ("estimate", "variance", "se", "df", "p_value", "ci", "hillis_ci", "test")

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.common.fields import real
-from mcsim.data.cells import cell_text
-from mcsim.data.reversal import selections
-from mcsim.data.study import Study
-from mcsim.data.values import MOST_LEVELS
 from mcsim.errors import InputError, keyword, suggestion
+from mcsim.studies.study import Study
+from mcsim.studies.tables.cells import cell_text
+from mcsim.studies.tables.reversal import selections
+from mcsim.studies.tables.values import MOST_LEVELS
 
 _LEAST_OVERLAP = 0.5  # of the range that two sets of scores span together, if on one scale
 _LEAST_SPAN = 0.05  # of the others' range, for one reader on their scale

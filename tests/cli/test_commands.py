@@ -66,7 +66,7 @@ def test_bad_arguments(arguments, message):
 
 
 def test_progress_shows_the_time_left(monkeypatch):
-    monkeypatch.setattr("mcsim.execution.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("mcsim.runs.execution.progress._QUIET_SECONDS", 0)
     outcome = cli("run", write("c.yaml", YAML), "--no-figure")
     assert " left" in outcome.stderr
     assert " left" not in outcome.stdout

@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, YAML, cli, write
 
 from mcsim.cli import commands
-from mcsim.cli.options import as_flag
+from mcsim.cli.flags import as_flag
 
 PILOT = ROOT / "examples/pilot.csv"
 SINGLE = [

@@ -11,10 +11,10 @@ from scipy.stats._distr_params import distcont, distdiscrete
 from support import NORMAL, config, errors_off, mean_errors_off, predict, run, write
 
 import mcsim
-from mcsim.kernels.random.tables import look_up
+from mcsim.kernels.random.table_draws import look_up
 from mcsim.model.distributions import specs
+from mcsim.model.distributions.draw_tables import DrawTable
 from mcsim.model.distributions.stable import stable_cdf
-from mcsim.model.distributions.tables import Table
 from mcsim.model.pipeline import pipelines
 from mcsim.model.stages import Noise
 from mcsim.model.stream import Stream
@@ -110,8 +110,8 @@ def test_a_table_that_fails_its_check_is_not_used():
     def rough(x):
         return stats.norm.cdf(x) + 1e-5 * np.sin(1e7 * x) * stats.norm.pdf(x)
 
-    assert Table.of_cdf(stats.norm.cdf, np.array([-1.0, 1]), (-np.inf, np.inf))
-    assert Table.of_cdf(rough, np.array([-1.0, 1]), (-np.inf, np.inf)) is None
+    assert DrawTable.of_cdf(stats.norm.cdf, np.array([-1.0, 1]), (-np.inf, np.inf))
+    assert DrawTable.of_cdf(rough, np.array([-1.0, 1]), (-np.inf, np.inf)) is None
     assert spec(stats.beta(0.05, 0.05)).table is None  # float64 cannot resolve it near 1
 
 
@@ -122,7 +122,7 @@ def test_each_atom_gets_exactly_its_words(weights, seed):
     words = np.random.default_rng(seed).choice(
         np.concatenate([edges, edges - 1, np.uint32([0])]), 64
     )
-    found = look_up(Table.of_atoms(np.arange(len(shares)), shares).exact, words)
+    found = look_up(DrawTable.of_atoms(np.arange(len(shares)), shares).exact, words)
     assert (found == np.searchsorted(np.cumsum(shares)[:-1], (words + 0.5) / 2**32, "right")).all()
 
 

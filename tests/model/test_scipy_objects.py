@@ -10,8 +10,8 @@ from scipy import stats
 from support import NORMAL, YAML, cli, config, run, write
 
 import mcsim
-from mcsim.execution import driver
 from mcsim.model.stream import Stream
+from mcsim.runs.execution import driver
 
 
 class Ramp:

@@ -13,8 +13,8 @@ from support import ROOT, TWO_MODALITIES, config, errors_off, made_up_study, run
 
 import mcsim
 from mcsim.planning import checking
-from mcsim.planning.protocol import protocol_paragraph
-from mcsim.theory.normal import NormalForm, at_other_means, auc_moments
+from mcsim.planning.prose.protocol import protocol_paragraph
+from mcsim.stats.theory.normal_moments import NormalForm, at_other_means, auc_moments
 
 PILOT = pd.read_csv(ROOT / "examples/pilot.csv")
 OWN = {"cases": {"variance": 0.1}, "readers": {"variance": 0.005, "case_interaction": 0.4}}

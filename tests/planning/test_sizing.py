@@ -8,9 +8,9 @@ from scipy import stats
 from support import NORMAL, ROOT, TWO_MODALITIES, cli, config, mean_errors_off, predict, run
 
 import mcsim
-from mcsim.analysis.estimands import Auc
-from mcsim.analysis.power import Modality, Outlook, Variance
-from mcsim.analysis.tests import Sample
+from mcsim.stats.estimands import Auc
+from mcsim.stats.inference.power import Modality, Outlook, Variance
+from mcsim.stats.inference.suited import Sample
 
 PILOT = ROOT / "examples/pilot.csv"
 

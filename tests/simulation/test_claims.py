@@ -13,7 +13,7 @@ from support import (
 )
 
 import mcsim
-from mcsim.analysis.estimands.partial_auc import PartialAuc
+from mcsim.stats.estimands.partial_auc import PartialAuc
 
 RATINGS = st.lists(st.integers(0, 4), min_size=1, max_size=12)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import NORMAL, TWO_MODALITIES, errors_off, predict, run
 
 import mcsim
-from mcsim.theory import expansion
+from mcsim.stats.theory import expansion
 
 CLUSTERED = {"kind": "clustered", "separation": 1.5, "variance": [1, 2], "correlation": 0.7}
 OWN = {"cases": {"kind": "clustered", "variance": 0.5, "correlation": 0.3, "per_patient": 3}}

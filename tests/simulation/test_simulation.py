@@ -5,9 +5,9 @@ from scipy import stats
 from support import NORMAL, ROOT, TWO_MODALITIES, config, errors_off, predict, run
 
 import mcsim
-from mcsim.execution import driver
-from mcsim.execution.plan import Plan
-from mcsim.results.selection import ten
+from mcsim.runs.execution import driver
+from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.results.selection import ten
 
 SCIPY = {
     "cases": {

@@ -6,9 +6,9 @@ from scipy import integrate, special, stats
 from support import NORMAL, TWO_MODALITIES, config, errors_off, predict, run
 
 import mcsim
-from mcsim.analysis.estimands import ESTIMANDS
 from mcsim.simulation.measurements.analysed import normal_readers
 from mcsim.simulation.measurements.analysed.population import population_value
+from mcsim.stats.estimands import ESTIMANDS
 
 PARTIAL = {"kind": "partial_auc", "max_fpf": 0.1}
 D_PRIME = {"kind": "d_prime"}

@@ -20,9 +20,9 @@ from support import (
 )
 
 import mcsim
-from mcsim.execution.plan import Plan
-from mcsim.studies import result
-from mcsim.theory.expansion import weights
+from mcsim.runs.execution.schedule import Plan
+from mcsim.stats.theory.expansion import weights
+from mcsim.studies import analysis as result
 
 PILOT = ROOT / "examples/pilot.csv"
 

@@ -12,8 +12,8 @@ from support import made_up_study
 import mcsim
 from mcsim import figures
 from mcsim.common.wording import rounded_apart
-from mcsim.studies.methods_text import methods_paragraph
-from mcsim.studies.sentences import answer
+from mcsim.studies.prose.answer import answer
+from mcsim.studies.prose.methods_text import methods_paragraph
 
 ORDERS = pytest.mark.parametrize(("good", "poor"), [("alpha", "zeta"), ("zeta", "alpha")])
 FIVE = {"a": 2.5, "b": 2.5, "c": 2.5, "d": 2.5, "e": 1}

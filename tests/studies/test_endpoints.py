@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from support import ROOT, TWO_MODALITIES, cli, config
 
 import mcsim
-from mcsim.analysis.estimands.auc import Auc
-from mcsim.analysis.estimands.rates import Sensitivity
-from mcsim.analysis.estimates import Estimates
-from mcsim.analysis.methods import METHODS
-from mcsim.data.batch import Batch
-from mcsim.data.design import Cell, Design
+from mcsim.stats.batch import Batch
+from mcsim.stats.design import Cell, Design
+from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.rates import Sensitivity
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.methods import METHODS
 
 PILOT = pd.read_csv(ROOT / "examples/pilot.csv")
 THREE = pd.concat(

@@ -6,8 +6,8 @@ import pytest
 from support import cli, made_up_study
 
 import mcsim
-from mcsim.studies.methods_text import methods_paragraph
-from mcsim.studies.sentences import answer
+from mcsim.studies.prose.answer import answer
+from mcsim.studies.prose.methods_text import methods_paragraph
 
 RATED = made_up_study({"aided": 2, "plain": 1.5}).assign(
     score=lambda t: (t.score + 2).round().clip(1, 5),

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import mcsim
-from mcsim.theory.expansion import weights
+from mcsim.stats.theory.expansion import weights
 
 TWO_MODALITIES = ["franken", "imrmc_example", "vandyke", "zanca_dataset14"]
 CROSSED = ["nico_dataset09", "penedo_dataset08", "ruschin_dataset10", *TWO_MODALITIES]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mcsim.kernels.jit import helper
-from mcsim.kernels.ranking.pairs import gap_bits, signs_decide
+from mcsim.kernels.ranking.pair_counts import gap_bits, signs_decide
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 from mcsim.kernels.simd import count_bits, full, lane_bits, load, store, view, where
 

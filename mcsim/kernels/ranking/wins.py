@@ -9,13 +9,13 @@ from functools import lru_cache
 import numpy as np
 
 from mcsim.kernels.ranking import network
+from mcsim.kernels.ranking.bisection import count_searched
 from mcsim.kernels.ranking.buckets import count_bucketed
 from mcsim.kernels.ranking.keys import fit_keys
 from mcsim.kernels.ranking.merge import count_merged
-from mcsim.kernels.ranking.pairs import count_pairs
+from mcsim.kernels.ranking.pair_counts import count_pairs
 from mcsim.kernels.ranking.ranks import count_sorted
 from mcsim.kernels.ranking.ratings import count_ratings, rate
-from mcsim.kernels.ranking.search import count_searched
 from mcsim.kernels.ranking.transpose import as_rows
 from mcsim.kernels.simd import LANES
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 lazy from scipy import stats
 
+from mcsim.common.plugins.scipy_types import derives_from, is_frozen
 from mcsim.model.distributions import specs
-from mcsim.plugins.scipy_types import derives_from, is_frozen
 
 
 def distribution_as_data(item: Any) -> dict[str, Any]:

@@ -23,10 +23,10 @@ lazy from scipy import stats
 
 from mcsim.common.fields import File, KeyProblem, Positive, Real, Spec, real, refuse_unknown, within
 from mcsim.errors import InputError, suggestion
+from mcsim.model.distributions.draw_tables import DrawTable
 from mcsim.model.distributions.inversion import WORD, Cdf
 from mcsim.model.distributions.score_file import read_scores
 from mcsim.model.distributions.stable import stable_cdf, stable_shift, stable_table
-from mcsim.model.distributions.tables import Table
 
 _TABLE_NANOSECONDS, _SAMPLER_NANOSECONDS = 0.6, 20.0
 _MOST_ATOMS = 1 << 20
@@ -43,7 +43,7 @@ class Distribution(Spec):
         raise NotImplementedError
 
     @property
-    def table(self) -> Table | None:
+    def table(self) -> DrawTable | None:
         """Of X. None if no table passes its check."""
         raise NotImplementedError
 
@@ -86,7 +86,7 @@ def _quietly() -> Iterator[None]:
         yield
 
 
-def _atoms(item: Any, middle: float) -> Table | None:
+def _atoms(item: Any, middle: float) -> DrawTable | None:
     """Widen a window about the median until it holds all but a word's probability."""
     lowest, highest = item.support()
     reach = 16
@@ -94,22 +94,22 @@ def _atoms(item: Any, middle: float) -> Table | None:
         values = np.arange(max(lowest, middle - reach), min(highest, middle + reach) + 1)
         probabilities = item.pmf(values)
         if abs(probabilities.sum() - 1) < WORD:
-            return Table.of_atoms(values[probabilities > 0], probabilities[probabilities > 0])
+            return DrawTable.of_atoms(values[probabilities > 0], probabilities[probabilities > 0])
         reach *= 8
     return None
 
 
-def table_of(item: Any, quantile: Callable[[Any], Any], is_discrete: bool) -> Table | None:
+def table_of(item: Any, quantile: Callable[[Any], Any], is_discrete: bool) -> DrawTable | None:
     """Of one of SciPy's distribution objects, which name their quantile function in two ways."""
     with _quietly(), suppress(*_SCIPYS_FAILURES):
         if is_discrete:
             return _atoms(item, quantile(0.5))
-        return Table.of_cdf(item.cdf, quantile(np.array([0.1, 0.5, 0.9])), item.support())
+        return DrawTable.of_cdf(item.cdf, quantile(np.array([0.1, 0.5, 0.9])), item.support())
     return None
 
 
 @lru_cache(maxsize=256)
-def _scipy_table(name: str, shapes: tuple[float, ...]) -> Table | None:
+def _scipy_table(name: str, shapes: tuple[float, ...]) -> DrawTable | None:
     family = _on_a_line(name)
     with _quietly(), suppress(*_SCIPYS_FAILURES):
         if name == _STABLE:
@@ -203,7 +203,7 @@ class ScipyDistribution(Distribution):
         return _placed(self, np.array(_on_a_line(self.name).support(*self.shapes)))
 
     @property
-    def table(self) -> Table | None:
+    def table(self) -> DrawTable | None:
         return None if self.is_wrapped else _scipy_table(self.name, self.shapes)
 
     @property
@@ -255,8 +255,8 @@ class Empirical(_Shifted):
         return [content.hexdigest(), self.loc, self.scale]
 
     @cached_property
-    def table(self) -> Table:
-        return Table.of_atoms(self._values, self._counts / self._counts.sum())
+    def table(self) -> DrawTable:
+        return DrawTable.of_atoms(self._values, self._counts / self._counts.sum())
 
 
 class Tabulated(_Shifted):
@@ -282,8 +282,8 @@ class Tabulated(_Shifted):
         return self
 
     @cached_property
-    def table(self) -> Table:
-        return Table.from_text(self.text)
+    def table(self) -> DrawTable:
+        return DrawTable.from_text(self.text)
 
 
 class Part(Spec):
@@ -345,7 +345,7 @@ class Mixture(_Shifted):
         return [[(weight, part.identity()) for weight, part in self._weighted], self.loc_and_scale]
 
     @cached_property
-    def table(self) -> Table | None:
+    def table(self) -> DrawTable | None:
         weights, parts = zip(*self._weighted, strict=True)
         if not all(part.table for part in parts):
             return None
@@ -354,7 +354,7 @@ class Mixture(_Shifted):
             values = [_placed(part, a.cubics[:, 0]) for part, a in zip(parts, atoms, strict=True)]
             shares = [w * np.diff(a.starts, append=1) for w, a in zip(weights, atoms, strict=True)]
             distinct, which = np.unique(np.concatenate(values), return_inverse=True)
-            return Table.of_atoms(distinct, np.bincount(which, np.concatenate(shares)))
+            return DrawTable.of_atoms(distinct, np.bincount(which, np.concatenate(shares)))
         if not all(isinstance(p, ScipyDistribution) and p.is_continuous for p in parts):
             return None
         landmarks = np.concatenate(
@@ -367,7 +367,7 @@ class Mixture(_Shifted):
             return np.sum([w * own(x) for w, own in zip(weights, cdfs, strict=True)], axis=0)
 
         with _quietly():
-            return Table.of_cdf(cdf, landmarks, (min(ends), max(ends)))
+            return DrawTable.of_cdf(cdf, landmarks, (min(ends), max(ends)))
 
     @property
     def nanoseconds(self) -> float:

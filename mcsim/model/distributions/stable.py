@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mcsim.model.distributions.draw_tables import DrawTable
 from mcsim.model.distributions.inversion import Cdf
-from mcsim.model.distributions.tables import Table
 
 _LEAST_DISTANCE_FROM_ONE = 0.02  # as α nears 1, the integral needs ever more nodes
 _REACH, _STEP = 32, 0.25  # on the logit scale of θ, where the trapezoid rule is good to 1e-12
@@ -51,11 +51,11 @@ def stable_cdf(alpha: float, beta: float) -> Cdf:
     return cdf
 
 
-def stable_table(alpha: float, beta: float) -> Table | None:
+def stable_table(alpha: float, beta: float) -> DrawTable | None:
     if abs(alpha - 1) < _LEAST_DISTANCE_FROM_ONE:
         return None
     landmarks = _centre(alpha, beta) + np.array([-1.0, 0, 1])
-    return Table.of_cdf(stable_cdf(alpha, beta), landmarks, (-np.inf, np.inf))
+    return DrawTable.of_cdf(stable_cdf(alpha, beta), landmarks, (-np.inf, np.inf))
 
 
 def stable_shift(alpha: float, beta: float, scale: float) -> float:

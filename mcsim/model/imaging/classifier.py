@@ -11,12 +11,12 @@ import numpy as np
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
 from mcsim.common.fields import KeyProblem, shown, whole
+from mcsim.common.plugins.calling import blaming, checked
+from mcsim.common.plugins.user_code import UserCode, names_user_code
 from mcsim.model.imaging.observers import Attached, Observer, Templates, check_images
 from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.imaging.training import for_training, training_batches
 from mcsim.model.stream import Stream
-from mcsim.plugins.calling import blaming, checked
-from mcsim.plugins.user_code import UserCode, names_user_code
 
 _SCORING = "decision_function", "predict_proba"
 _NANOSECONDS_A_CALL, _NANOSECONDS_A_FIT = 1e5, 3e6

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.data.design import Design
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint
-from mcsim.planning.request import Assumptions, SizeRequest
-from mcsim.planning.twin import Twin, composed
-from mcsim.planning.weights import EXCHANGED
+from mcsim.planning.size_request import Assumptions, SizeRequest
+from mcsim.planning.term_weights import EXCHANGED
+from mcsim.planning.twins.twin import Twin, composed
+from mcsim.stats.design import Design
+from mcsim.stats.theory.normal_moments import Moments, reader_variance
 from mcsim.studies.thresholds import numeric_threshold
-from mcsim.theory.normal import Moments, reader_variance
 
 
 class Variability(NamedTuple):

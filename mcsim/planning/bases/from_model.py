@@ -8,27 +8,27 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mcsim.config.axes import setting_keys
-from mcsim.config.load import Overrides, load_config
-from mcsim.config.schema import Config
-from mcsim.data.design import Cell, Design
 from mcsim.errors import InputError, keyword
-from mcsim.execution.driver import Driver
-from mcsim.execution.plan import Plan
-from mcsim.execution.workers import open_pool
 from mcsim.planning.basis import Basis, Endpoint, estimand_of, sized_method, the_only
-from mcsim.planning.fitting import fitted
 from mcsim.planning.pilot import without_negatives
-from mcsim.planning.request import SizeRequest
-from mcsim.planning.target import Target, as_rate
-from mcsim.planning.twin import Twin
-from mcsim.planning.weights import TEN_OF_TERM
-from mcsim.results.kinds import RESULTS, require
-from mcsim.results.selection import ten
-from mcsim.simulation.predicted import COEFFICIENTS
+from mcsim.planning.size_request import SizeRequest
+from mcsim.planning.term_weights import TEN_OF_TERM
+from mcsim.planning.twins.fitting import fitted
+from mcsim.planning.twins.target import Target, as_rate
+from mcsim.planning.twins.twin import Twin
+from mcsim.runs.config.axes import setting_keys
+from mcsim.runs.config.config_loading import Overrides, load_config
+from mcsim.runs.config.schema import Config
+from mcsim.runs.execution.driver import Driver
+from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.workers import open_pool
+from mcsim.runs.results.kinds import RESULTS, require
+from mcsim.runs.results.selection import ten
+from mcsim.simulation.predicting.predicted import COEFFICIENTS
+from mcsim.stats.design import Cell, Design
+from mcsim.stats.theory import expansion
+from mcsim.stats.theory.normal_moments import Moments
 from mcsim.studies.thresholds import numeric_threshold
-from mcsim.theory import expansion
-from mcsim.theory.normal import Moments
 
 _USUAL_STUDY = Cell(8, 50, 50)  # at which a twin is fitted
 _MOST_THRESHOLDS = 40

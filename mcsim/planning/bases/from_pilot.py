@@ -5,24 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.analysis.coefficients import common_readers
-from mcsim.analysis.methods.choice import method_label
-from mcsim.analysis.methods.function import UserMethod
 from mcsim.common.wording import counted
-from mcsim.data.study import Study
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint, averaged, estimand_of, sized_method, the_only
-from mcsim.planning.fitting import fitted
 from mcsim.planning.pilot import case_counts, rows_of, usual_readings, without_negatives
 from mcsim.planning.pilot_error import plausible_coefficients
-from mcsim.planning.request import SizeRequest
-from mcsim.planning.target import Target, as_rate, pilot_target, with_scale
-from mcsim.planning.twin import Twin
-from mcsim.studies.design import account_sentences
+from mcsim.planning.size_request import SizeRequest
+from mcsim.planning.twins.fitting import fitted
+from mcsim.planning.twins.target import Target, as_rate, pilot_target, with_scale
+from mcsim.planning.twins.twin import Twin
+from mcsim.stats.covariances.one_shot import common_readers
+from mcsim.stats.methods.by_name import method_label
+from mcsim.stats.methods.own_method import UserMethod
+from mcsim.stats.theory.expansion import pair_factors
+from mcsim.studies.analysis import Analysis
 from mcsim.studies.direction import refuse_reversed
-from mcsim.studies.result import Analysis
+from mcsim.studies.found_design import account_sentences
+from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds, thresholds_of
-from mcsim.theory.expansion import pair_factors
 
 
 def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:

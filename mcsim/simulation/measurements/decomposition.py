@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcsim.data.design import Cell
 from mcsim.model.model import Model
-from mcsim.simulation.measurements.base import OptionalMeasurement
+from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable
+from mcsim.stats.design import Cell
 
 _CROSSED = Draws(0, 0, 0), Draws(0, 1, 1), Draws(1, 0, 2), Draws(1, 1, 3)
 _REREAD = Draws(0, 0, 4)

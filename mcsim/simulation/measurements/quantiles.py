@@ -15,14 +15,14 @@ from pydantic import BeforeValidator
 
 from mcsim.common import limits
 from mcsim.common.fields import Probability, as_list, distinct
-from mcsim.data.design import Cell
 from mcsim.model.model import Model
 from mcsim.simulation.job import Job
-from mcsim.simulation.measurements.base import OptionalMeasurement
+from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.performance import Forecast, Performance
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable
+from mcsim.stats.design import Cell
 
 _USUAL = [0.025, 0.25, 0.5, 0.75, 0.975]
 _FORECAST_STUDIES = 64

@@ -4,12 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from mcsim.analysis.estimands.base import Estimand
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.supply import Supply
-from mcsim.theory.binormal import Binormal
-from mcsim.theory.normal import READER
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.theory.binormal import Binormal
+from mcsim.stats.theory.normal_moments import READER
 
 # The trapezoid rule over a standard normal. Unlike Gauss's, it copes with the kinks of ratings.
 _NODES = np.linspace(-7, 7, 113)

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from mcsim.analysis.inference import Inference
 from mcsim.simulation.measurements.analysed.truth import Truth
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable
+from mcsim.stats.inference.plain import Inference
 
 MEASURES = {
     "estimated_variance": "the mean estimate of the variance",

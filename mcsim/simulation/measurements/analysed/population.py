@@ -6,10 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.analysis.estimands.base import Estimand
-from mcsim.data.design import Cell, Design
 from mcsim.model.model import Model
-from mcsim.simulation.closed_form import closed_form
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import POPULATION
 from mcsim.simulation.measurements.analysed import normal_readers
@@ -19,7 +16,10 @@ from mcsim.simulation.measurements.analysed.further_cases import (
     whole_and_halves,
 )
 from mcsim.simulation.performance import Forecast
+from mcsim.simulation.predicting.closed_form import closed_form
 from mcsim.simulation.supply import Supply
+from mcsim.stats.design import Cell, Design
+from mcsim.stats.estimands.estimand import Estimand
 
 _LEAST_STUDIES, _ROUNDS = 1024, 4
 _LARGE_STUDIES, _LARGE_BLOCK, _LARGE_READERS = 96, 48, 2

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.analysis.estimands.base import Estimand
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.measurements.analysed import normal_readers
@@ -16,7 +15,8 @@ from mcsim.simulation.measurements.analysed.further_cases import (
 from mcsim.simulation.measurements.analysed.population import population_value
 from mcsim.simulation.performance import Forecast
 from mcsim.simulation.supply import Supply
-from mcsim.theory.normal import READER
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.theory.normal_moments import READER
 
 _CASE_SAMPLES = 16
 

@@ -6,10 +6,10 @@ modality, and Cov3 of two readers in two. For a difference, Var and Cov2 are mea
 
 import numpy as np
 
-from mcsim.analysis.covariances import Covariances
 from mcsim.model.model import Model
-from mcsim.simulation.prediction import Prediction
-from mcsim.theory.expansion import by_readers
+from mcsim.simulation.predicting.prediction import Prediction
+from mcsim.stats.covariances.of_units import Covariances
+from mcsim.stats.theory.expansion import by_readers
 
 
 def _shares(model: Model) -> np.ndarray:

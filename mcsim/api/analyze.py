@@ -1,0 +1,120 @@
+"""`mcsim.analyze`"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+import pandas as pd
+
+from mcsim.api.outputs import Outputs
+from mcsim.common.files import PathLike
+from mcsim.common.problems import picked
+from mcsim.studies.analysing import analyse_tables
+from mcsim.studies.analysis import Analysis
+from mcsim.studies.analysis_request import Request
+from mcsim.studies.tables.table_options import TableOptions
+
+type TableSource = PathLike | pd.DataFrame
+type StudySource = TableSource | Sequence[TableSource] | Mapping[str, TableSource]
+
+
+def analyze(
+    data: StudySource,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | Sequence[str] | None = None,
+    encoding: str = "utf-8-sig",
+    each: Literal["reader", "modality"] | None = None,
+    scores: Sequence[str] | None = None,
+    truth: TableSource | None = None,
+    positive: str | Sequence[str] | None = None,
+    levels: Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
+    reverse: str | Sequence[str] | None = None,
+    alpha: float = 0.05,
+    margin: float | None = None,
+    threshold: float | str | None = None,
+    fixed_readers: bool = False,
+    algorithm: str | None = None,
+    algorithm_threshold: float | str | None = None,
+    method: str | Callable[..., Any] | None = None,
+    merit: str | Mapping[str, Any] | Callable[..., Any] | None = None,
+    reference: str | None = None,
+    by: str | Sequence[str] | None = None,
+    report: PathLike | None = None,
+    csv: PathLike | None = None,
+    force: bool = False,
+) -> Analysis:
+    """Estimate and test the AUCs, sensitivities or specificities of a real study, complete or not.
+
+    Parameters
+    ----------
+    data : path or pandas.DataFrame, or a list or dict of them
+        CSV, TSV, xlsx, .imrmc or .lrc files, or tables. A dict gives each its name for `each`.
+    columns : dict, optional
+        Column names by role: reader, modality, case, truth, score, reading or patient. An empty
+        name says that no column has that role; for the case, rows are then numbered.
+    sheet : str or sequence of str, optional
+        The sheets of a workbook to read. By default those that are shown and hold reads.
+    encoding : str
+        That of a text file.
+    each : "reader" or "modality", optional
+        What the several files, the sheets or the columns of `scores` stand for.
+    scores : sequence of str, optional
+        For a wide table: the columns that hold scores, by default of one reader each.
+    truth : path or pandas.DataFrame, optional
+        A table of the truth by case. Its other columns, such as the patient, are used too.
+    positive : str or sequence of str, optional
+        The truths that mean signal present. All others mean absent.
+    levels : sequence of str, optional
+        Ratings in words, lowest first. An ordered Categorical needs none.
+    missing : str or sequence of str, optional
+        Words that mean a missing score or truth, as a blank and NA do. An empty one vouches that
+        blanks are missing, where they could be an answer.
+    reverse : str or sequence of str, optional
+        The scores in which lower means signal present: "all", "modality=NAME", "reader=NAME" or
+        "modality=NAME,reader=NAME". With "none", scores are as written even if they look reversed.
+    alpha : float
+        The two-sided significance level of tests and intervals.
+    margin : float, optional
+        Also test non-inferiority at this margin: of each modality to the `reference`, or without
+        one, of each to each other.
+    threshold : float or str, optional
+        Also estimate sensitivity and specificity, with scores that reach this score or level as
+        positive. Yes-or-no reads need none.
+    fixed_readers : bool
+        Conclude about these readers alone, and not about others like them.
+    algorithm : str, optional
+        The ID of one reader to set apart, and to compare with the others.
+    algorithm_threshold : float or str, optional
+        The algorithm's own `threshold`, where its scale is not the readers'.
+    method : str or callable, optional
+        How variances are estimated: "unbiased", "jackknife", "delong", "bootstrap" or your own
+        function. By default the first of these that suits the figure of merit.
+    merit : str, dict or callable, optional
+        A figure of merit in place of the AUC, as in a config.
+    reference : str, optional
+        A modality. The differences are then each other one less this one.
+    by : str or sequence of str, optional
+        A column that describes the case or the reader. For each of its values there is a further
+        analysis under ``groups``. With several columns, the keys there are ``COLUMN=VALUE``.
+    report, csv : str or path, optional
+        Where to write the whole analysis as one HTML page, and its estimates as a table.
+    force : bool
+        Let these replace files that mcsim did not write.
+
+    Returns
+    -------
+    Analysis
+
+    Examples
+    --------
+    >>> analysis = mcsim.analyze("examples/pilot.csv")
+    >>> round(analysis["modalities"]["new"]["auc"], 3), round(analysis.differences[0]["p_value"], 2)
+    (0.931, 0.49)
+    """
+    arguments = locals()
+    options, request = picked(TableOptions, arguments), picked(Request, arguments)
+    outputs = Outputs.claimed(report, csv, force, "analysis")
+    analysis = analyse_tables(data, options, request)
+    outputs.write(analysis)
+    return analysis

@@ -1,0 +1,202 @@
+"""`mcsim.size`"""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+import xarray as xr
+
+from mcsim.api.analyze import StudySource, TableSource
+from mcsim.api.outputs import Outputs
+from mcsim.common.files import PathLike
+from mcsim.common.problems import picked
+from mcsim.errors import InputError, keyword
+from mcsim.planning.bases.from_assumptions import assumed_basis
+from mcsim.planning.bases.from_pilot import pilot_basis
+from mcsim.planning.basis import Basis
+from mcsim.planning.choices import planned_study
+from mcsim.planning.size_request import SizeRequest
+from mcsim.planning.sizing import Sizing
+from mcsim.planning.tabulating import sized
+from mcsim.runs.results.kinds import kind_of
+from mcsim.studies.analysing import analyse_tables
+from mcsim.studies.analysis import Analysis
+from mcsim.studies.analysis_request import Request
+from mcsim.studies.tables.table_options import TableOptions
+lazy from mcsim.planning.bases.from_model import config_basis, result_basis
+lazy from mcsim.runs.config.config_loading import ConfigSource
+lazy from mcsim.runs.results.storage import load
+
+_MODEL_SUFFIXES = ".yaml", ".yml", ".json", ".irm", ".nc"
+_WITHOUT_SOURCE = "auc", "variability", "assume"
+
+
+def size(
+    source: StudySource | Analysis | ConfigSource | None = None,
+    *,
+    effect: float | None = None,
+    power: float | None = None,
+    width: float | None = None,
+    alpha: float | None = None,
+    margin: float | None = None,
+    endpoint: Literal["auc", "sensitivity", "specificity", "both"] | None = None,
+    threshold: float | str | None = None,
+    fixed_readers: bool | None = None,
+    algorithm: str | None = None,
+    algorithm_threshold: float | str | None = None,
+    reference: str | None = None,
+    modalities: Sequence[str] | None = None,
+    design: str | None = None,
+    groups: int | None = None,
+    readings: int | None = None,
+    per_patient: int | None = None,
+    correlation: float | None = None,
+    prevalence: float | None = None,
+    readers: int | Sequence[int] | None = None,
+    cases: int | Sequence[int] | None = None,
+    auc: float | None = None,
+    variability: Literal["low", "moderate", "high"] | None = None,
+    assume: Mapping[str, float] | None = None,
+    simulate: bool = False,
+    cost: Mapping[str, float] | None = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | Sequence[str] | None = None,
+    encoding: str | None = None,
+    each: Literal["reader", "modality"] | None = None,
+    scores: Sequence[str] | None = None,
+    truth: TableSource | None = None,
+    positive: str | Sequence[str] | None = None,
+    levels: Sequence[str] | None = None,
+    missing: str | Sequence[str] | None = None,
+    reverse: str | Sequence[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    report: PathLike | None = None,
+    csv: PathLike | None = None,
+    force: bool = False,
+) -> Sizing:
+    """Plan a study: its power, and the cases that it needs.
+
+    Parameters
+    ----------
+    source : path, DataFrame, Analysis, dict, Config or xarray.Dataset, optional
+        A pilot study or its analysis, a config, or a result. Without one, give `auc`.
+    effect : float, optional
+        The true difference, or one modality's distance above 0.5. By default a model's own
+        difference, or 0 with a margin. A pilot's own is mostly noise, and is never used.
+    power : float, optional
+        The power to reach; by default 0.8.
+    width : float, optional
+        Reach this full width of the interval instead. For one modality it is 0.1 by default.
+    alpha : float, optional
+        The two-sided significance level. By default the source's, or else 0.05.
+    margin : float, optional
+        Show non-inferiority at this margin. By default that of an analysis.
+    endpoint : "auc", "sensitivity", "specificity" or "both", optional
+        What is tested. By default both rates if there is a threshold, and otherwise the AUC.
+    threshold : float or str, optional
+        The lowest score that is called positive. By default that of an analysis.
+    fixed_readers : bool, optional
+        Conclude about the study's readers alone. By default as in an analysis.
+    algorithm : str, optional
+        A pilot's reader, or a model's modality, to compare with the readers.
+    algorithm_threshold : float or str, optional
+        A pilot's algorithm's own `threshold`. By default that of an analysis.
+    reference : str, optional
+        The modality that the other is compared with. By default that of an analysis, or a model's
+        second. Without one, a pilot's margin is planned for the harder direction.
+    modalities : sequence of str, optional
+        One modality to size for, or two to compare. By default all of the source's.
+    design : str, optional
+        "crossed", "crossover", "unpaired-cases", "unpaired-readers" or "unpaired". By default a
+        config's own; and for a pilot, the first of these that it can tell of.
+    groups : int, optional
+        Plan a split plot, in which each of these groups of readers has its own cases.
+    readings : int, optional
+        How often each reader reads each case. By default as in the source.
+    per_patient : int, optional
+        Plan for so many cases a patient, where the source has one.
+    correlation : float, optional
+        The share of a case's effect that those cases have in common; by default 0.5.
+    prevalence : float, optional
+        The share of signal-present cases. By default the source's.
+    readers, cases : int or sequence of int, optional
+        The numbers of readers, and of cases in all, to tabulate.
+    auc : float, optional
+        With no source: the AUC that is expected of the standard modality.
+    variability : "low", "moderate" or "high", optional
+        With no source: how much readers and cases vary; by default moderate.
+    assume : dict, optional
+        With no source: any of reader_sd, effect_sd, r1, r2, r3, sensitivity and specificity.
+    simulate : bool
+        Check each size by simulating the study and its analysis. Where the formula's power is
+        over 3 points off, the simulation sets the size. One whose test errs too often is withdrawn.
+    cost : dict, optional
+        The prices of a ``reader``, a ``case`` and a ``read``, and any extra for a ``present`` case.
+        The cheapest design that reaches the target is then found.
+    columns, sheet, encoding, each, scores, truth, positive, levels, missing, reverse : optional
+        For a pilot's table, as in `analyze`.
+    overrides : dict, optional
+        For a config, as in `load_config`.
+    report, csv : str or path, optional
+        Where to write the plan as one HTML page, and its numbers as a table.
+    force : bool
+        Let these replace files that mcsim did not write.
+
+    Returns
+    -------
+    Sizing
+
+    Examples
+    --------
+    >>> int(mcsim.size("examples/pilot.csv", effect=0.05, readers=10).cases_needed[0])
+    138
+    """
+    arguments = locals()
+    request = picked(SizeRequest, arguments)
+    outputs = Outputs.claimed(report, csv, force, "sizing")
+    sizing = sized(planned_study(_basis(source, request, arguments), request), request)
+    outputs.write(sizing)
+    return sizing
+
+
+def _is_table(source: Any) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).suffix.lower() not in _MODEL_SUFFIXES
+    if isinstance(source, dict):
+        return bool(source) and all(
+            isinstance(v, pd.DataFrame | os.PathLike | str) for v in source.values()
+        )
+    return isinstance(source, pd.DataFrame | list | tuple)
+
+
+def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basis:
+    is_table, is_analysis = _is_table(source), isinstance(source, Analysis)
+    applies = {
+        **dict.fromkeys(TableOptions.model_fields, is_table),
+        "algorithm_threshold": is_table or is_analysis,
+        "overrides": not (source is None or is_table or is_analysis),
+        **dict.fromkeys(_WITHOUT_SOURCE, source is None),
+    }
+    for name, is_allowed in applies.items():
+        if not is_allowed and arguments[name] is not None:
+            where = "without a source" if source is None else "to this source"
+            raise InputError(f"{keyword(name)} does not apply {where}")
+    if source is None:
+        return assumed_basis(request)
+    if is_table:
+        asked = Request(
+            algorithm=request.algorithm,
+            threshold=request.threshold,
+            algorithm_threshold=request.algorithm_threshold,
+        )
+        return pilot_basis(analyse_tables(source, picked(TableOptions, arguments), asked), request)
+    if is_analysis:
+        return pilot_basis(source, request)
+    if not arguments["overrides"]:
+        if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".nc":
+            source = load(source)
+        if kind_of(source) or isinstance(source, xr.Dataset | xr.DataArray):
+            return result_basis(source, request)
+    return config_basis(source, request, arguments["overrides"])

@@ -1,0 +1,100 @@
+"""The commands for planning a study."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import mcsim
+from mcsim.cli.flags import PATH, force_option, pairs, set_option
+from mcsim.cli.study_commands import given, output_options, table_options, test_options
+
+
+def _sizes(context: Any, option: Any, text: str | None) -> list[int] | None:
+    try:
+        spans = [[int(end) for end in part.split("-")] for part in text.split(",")] if text else []
+    except ValueError:
+        spans = [[]]
+    if not all(len(ends) in (1, 2) and 0 <= ends[-1] - ends[0] < 1000 for ends in spans):
+        raise click.BadParameter("must be a list such as 5,10,20 or a range such as 5-10")
+    return [size for ends in spans for size in range(ends[0], ends[-1] + 1)] or None
+
+
+def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[str, str]:
+    return pairs(option.opts[-1], tuple(part for text in texts for part in text.split(",")))
+
+
+@click.command()
+@click.argument("source", type=PATH, nargs=-1)
+@click.option("--effect", type=float, help="The true difference.  [default: a model's own]")
+@click.option("--power", type=float, help="The power to reach.  [default: 0.8]")
+@click.option("--width", type=float, help="Reach this full interval width instead.")
+@click.option(
+    "--endpoint",
+    type=click.Choice(["auc", "sensitivity", "specificity", "both"]),
+    help="What is tested.",
+)
+@test_options
+@click.option("--modality", "modalities", multiple=True, help="One to size for, or two to compare.")
+@click.option(
+    "--design",
+    type=click.Choice(["crossed", "crossover", "unpaired-cases", "unpaired-readers", "unpaired"]),
+    help="That of the planned study.",
+)
+@click.option("--groups", type=int, help="Plan a split plot with so many groups.")
+@click.option("--readings", type=int, help="Readings of each case.  [default: the source's]")
+@click.option("--per-patient", type=int, help="Plan for so many cases a patient.")
+@click.option("--correlation", type=float, help="Of a patient's case effects.  [default: 0.5]")
+@click.option("--prevalence", type=float, help="Share of present cases.  [default: the source's]")
+@click.option("--readers", callback=_sizes, help="Numbers of readers, as in 5-10,15.")
+@click.option("--cases", callback=_sizes, help="Total cases for the table, as in 100,200.")
+@click.option("--auc", type=float, help="With no SOURCE: the AUC expected of the standard.")
+@click.option(
+    "--variability",
+    type=click.Choice(["low", "moderate", "high"]),
+    help="With no SOURCE.  [default: moderate]",
+)
+@click.option(
+    "--assume",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_named_numbers,
+    help="With no SOURCE: set an assumption.",
+)
+@click.option("--simulate", is_flag=True, help="Check each size by simulation.")
+@click.option(
+    "--cost",
+    multiple=True,
+    metavar="reader=R,case=C,read=X",
+    callback=_named_numbers,
+    help="Find the cheapest design.",
+)
+@table_options
+@set_option
+@output_options
+def size(source: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
+    """Tabulate power, and find the cases that a study needs.
+
+    SOURCE is a pilot study, a config or a result. Without one, give --auc.
+    """
+    sizing = mcsim.size(source[0] if len(source) == 1 else source or None, **given(options))
+    if output:
+        mcsim.plot(sizing, output, force=options["force"])
+    click.echo(sizing.to_json() if as_json else sizing)
+
+
+@click.command()
+@click.argument("pilot", type=PATH, nargs=-1, required=True)
+@click.option("-o", "--output", type=PATH, help="The YAML file.  [default: print it]")
+@click.option("--modality", "modalities", multiple=True, help="Fit only these.")
+@table_options
+@force_option
+def calibrate(pilot: tuple[Path, ...], output: Path | None, **options: Any) -> None:
+    """Fit a model to a pilot study, and write it as a config."""
+    config = mcsim.calibrate(pilot, output, **given(options))
+    click.echo(config if output else config.to_yaml().rstrip())
+    if output:
+        click.echo(f"Wrote {output}.", err=True)
+
+
+COMMANDS = size, calibrate

@@ -1,0 +1,145 @@
+"""The commands for real studies."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import mcsim
+from mcsim.cli.flags import (
+    PATH,
+    comma_list,
+    flag_wording,
+    force_option,
+    pairs,
+    set_option,
+    yaml_value,
+)
+lazy from mcsim.common.text_report import as_text
+lazy from mcsim.reports.export import write_csv
+lazy from mcsim.studies.prose.study_summary import summary
+
+
+def _options(*options: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda command: functools.reduce(
+        lambda done, option: option(done), options[::-1], command
+    )
+
+
+table_options = _options(
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="ROLE=NAME",
+        callback=lambda context, option, values: pairs("--column", values),
+        help="The column that holds the reader, modality, case, truth, score, reading or patient. "
+        "With no NAME, none does, and cases are numbered by their rows.",
+    ),
+    click.option("--sheet", multiple=True, help="A sheet of a workbook to read."),
+    click.option("--encoding", help="That of a text file.  [default: UTF-8]"),
+    click.option(
+        "--each",
+        type=click.Choice(["reader", "modality"]),
+        help="What the several files, the sheets or the columns of --scores stand for.",
+    ),
+    click.option(
+        "--scores",
+        metavar="A,B,C",
+        callback=comma_list,
+        help="The columns of a wide table that hold scores.",
+    ),
+    click.option("--truth", type=PATH, help="A table of the truth by case."),
+    click.option(
+        "--positive", multiple=True, metavar="LABEL", help="A truth that means signal present."
+    ),
+    click.option(
+        "--levels", metavar="A,B,C", callback=comma_list, help="Ratings in words, lowest first."
+    ),
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="WORD",
+        help="A word that means a missing score or truth. With '', blanks are vouched for.",
+    ),
+    click.option(
+        "--reverse",
+        multiple=True,
+        metavar="WHICH",
+        help="Scores in which lower means signal present: all, modality=NAME, reader=NAME, "
+        "modality=NAME,reader=NAME, or none.",
+    ),
+    click.option("--algorithm", metavar="READER", help="Compare this reader with the others."),
+)
+test_options = _options(
+    click.option("--alpha", type=float, help="The two-sided level.  [default: 0.05]"),
+    click.option("--margin", type=float, help="Test non-inferiority at this margin."),
+    click.option(
+        "--threshold",
+        metavar="SCORE",
+        help="For sensitivity and specificity: the lowest positive score.",
+    ),
+    click.option(
+        "--fixed-readers", is_flag=True, default=None, help="Conclude about these readers alone."
+    ),
+    click.option(
+        "--algorithm-threshold",
+        metavar="SCORE",
+        help="The algorithm's own, where its scale is not the readers'.",
+    ),
+    click.option(
+        "--reference", metavar="MODALITY", help="Differences are each other one less this."
+    ),
+)
+output_options = _options(
+    click.option("--report", type=PATH, help="Write everything as one HTML page."),
+    click.option("--csv", type=PATH, help="Write the numbers as a table."),
+    click.option("-o", "--output", type=PATH, help="Save figures in this folder."),
+    force_option,
+    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, (), {})}
+
+
+@click.command()
+@click.argument("data", type=PATH, nargs=-1, required=True)
+@table_options
+@test_options
+@click.option(
+    "--method",
+    metavar="NAME",
+    help="How variances are estimated: unbiased, jackknife, delong, bootstrap or FILE.py:FUNCTION.",
+)
+@click.option(
+    "--merit", metavar="SPEC", callback=yaml_value, help="In place of the AUC, as in a config."
+)
+@click.option("--by", multiple=True, metavar="COLUMN", help="Also analyse each of its values.")
+@output_options
+def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
+    """Estimate and test the AUCs, sensitivities or specificities of a real study.
+
+    DATA are CSV, TSV, xlsx, .imrmc or .lrc files.
+    """
+    analysis = mcsim.analyze(data, **given(options))
+    if output:
+        mcsim.plot(analysis, output, force=options["force"])
+    click.echo(analysis.to_json() if as_json else as_text(summary(analysis, flag_wording())))
+
+
+@click.command()
+@click.argument("config", type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, help="The CSV file.")
+@force_option
+@set_option
+def sample(config: Path, output: Path, force: bool, overrides: dict[str, Any]) -> None:
+    """Write one simulated study as a CSV that analyze reads."""
+    write_csv(mcsim.sample(config, overrides=overrides), output, "sample", force)
+    click.echo(f"Wrote {output}.")
+
+
+COMMANDS = analyze, sample

@@ -1,0 +1,74 @@
+"""Reports made of sentences and tables, as text or as HTML."""
+
+import html
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+_WIDTH = 100
+
+
+class TextTable(NamedTuple):
+    title: str
+    cells: pd.DataFrame
+    """Already formatted, and shown without its index."""
+
+
+Report = Sequence[str | TextTable]
+
+
+def formatted(value: Any, number_format: str) -> str:
+    """A number, an interval as a list of two, or a dash for None."""
+    if isinstance(value, list):
+        return " to ".join(format(end, number_format) for end in value)
+    if isinstance(value, str):
+        return value
+    return "-" if value is None else format(value, number_format)
+
+
+def with_error(value: float, se: float) -> str:
+    return f"{value:.6g}" if se == 0 else f"{value:.4g} ± {se:.2g}"
+
+
+def labelled(title: str, labels: Iterable[str], columns: Mapping[str, Sequence[str]]) -> TextTable:
+    """A table whose first column names its rows, flush left."""
+    labels = list(labels)
+    width = max(map(len, labels), default=0) + 1
+    cells = pd.DataFrame(dict(columns))
+    cells.insert(0, "", [label.ljust(width) for label in labels], allow_duplicates=True)
+    return TextTable(title, cells)
+
+
+def as_text(report: Report) -> str:
+    def text(part: str | TextTable) -> str:
+        if isinstance(part, str):
+            lines = part.splitlines()
+            return "\n".join(
+                textwrap.fill(
+                    line,
+                    _WIDTH,
+                    subsequent_indent="  ",
+                    break_long_words=False,
+                    break_on_hyphens=False,
+                )
+                for line in lines
+            )
+        return f"{part.title}\n{part.cells.to_string(index=False)}".lstrip("\n")
+
+    return "\n\n".join(text(part) for part in report if part)
+
+
+def as_html(report: Report) -> str:
+    def paragraph(text: str) -> str:
+        return "<p>{}</p>".format(html.escape(text).replace("\n", "<br>"))
+
+    def markup(part: str | TextTable) -> str:
+        if isinstance(part, str):
+            return paragraph(part)
+        return paragraph(part.title) + part.cells.to_html(index=False, border=0, escape=True)
+
+    # The two classes stop notebooks from reading a user's dollar signs as mathematics.
+    body = "\n".join(markup(part) for part in report if part)
+    return f'<div class="tex2jax_ignore mathjax_ignore">\n{body}\n</div>'

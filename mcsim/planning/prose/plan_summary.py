@@ -1,0 +1,240 @@
+"""A sizing as sentences and tables."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mcsim.common.text_report import Report, TextTable, labelled
+from mcsim.common.wording import counted, joined
+from mcsim.studies.prose.answer import is_or_are
+
+ASSUMED = {
+    "auc": "the AUC of the standard",
+    "sensitivity": "the sensitivity of the standard",
+    "specificity": "the specificity of the standard",
+    "reader_sd": "the standard deviation of readers' true AUCs",
+    "effect_sd": "that of their true differences between modalities",
+    "r1": "the correlation of a reader's scores between modalities",
+    "r2": "that of two readers in one modality",
+    "r3": "that of two readers in two modalities",
+    "correlation": "the share of a case's effect that a patient's cases have in common",
+}
+
+
+def aim(sizing: xr.Dataset) -> str:
+    """What the power is for."""
+    effect, margin, endpoint = (sizing.attrs[name] for name in ("effect", "margin", "endpoint"))
+    endpoint = endpoint if " and " not in endpoint else f"both {endpoint}"
+    names = json.loads(sizing.attrs["modalities"])
+    if margin:
+        claim = f"that {names[0]} {is_or_are(names[0])} non-inferior to {names[1]}"
+        if sizing.attrs["either_way"]:
+            claim = "non-inferiority, whichever modality is the reference,"
+        truth = f"at a true difference of {effect:.4g}"
+        return f"to show {claim} in {endpoint} within {margin:g}, {truth}"
+    if len(names) == 1:
+        return f"to tell {0.5 + effect:.4g} from 0.5 in {endpoint}"
+    return f"to detect {abs(effect):.4g} in {endpoint}"
+
+
+def true_values(sizing: xr.Dataset) -> str:
+    names = json.loads(sizing.attrs["modalities"])
+    if sizing.attrs["either_way"]:
+        names = "the modality under test", "the reference"
+    parts = []
+    for endpoint, values in json.loads(sizing.attrs["true_values"]).items():
+        each = [f"{value:.3f} with {name}" for value, name in zip(values, names, strict=True)]
+        if len(values) == 1:
+            each = [f"{values[0]:.3f}"]
+        elif values[0] == values[1]:
+            each = [f"{values[0]:.3f} with both"]
+        parts.append(f"{endpoint} is taken as {joined(each)}")
+    return f"The true {'; the true '.join(parts)}."
+
+
+def sides(attrs: Any) -> str:
+    return (
+        f"one-sided at {attrs['level'] / 2:g}"
+        if attrs["margin"]
+        else f"two-sided at {attrs['level']:g}"
+    )
+
+
+def the_study(sizing: xr.Dataset) -> str:
+    attrs = sizing.attrs
+    parts = [
+        f"{attrs['prevalence']:.0%} signal present",
+        f"{counted(attrs['readings'], 'reading')} of each case",
+    ]
+    if attrs["per_patient"] > 1:
+        parts.append(f"{attrs['per_patient']:.2g} cases a patient")
+    parts.append(f"{'fixed' if attrs['fixed_readers'] else 'random'} readers")
+    if attrs["algorithm"]:
+        parts.append(f"{attrs['algorithm']} as an algorithm")
+    return f"The planned study ({attrs['design']}) has {joined(parts)}. {true_values(sizing)}"
+
+
+def grid_table(sizing: xr.Dataset) -> TextTable:
+    attrs = sizing.attrs
+    title = f"Full width of the {100 * (1 - attrs['level']):g}% interval of the {attrs['endpoint']}"
+    if attrs["measure"] == "power":
+        title = f"Power {aim(sizing)}, {sides(attrs)}"
+    by_cases = zip(sizing["n_cases"].values, sizing[attrs["measure"]].values.T, strict=True)
+    columns = {str(cases): [f"{value:.3f}" for value in values] for cases, values in by_cases}
+    return labelled(f"{title}, by total cases", _readers(sizing), columns)
+
+
+def _readers(sizing: xr.Dataset) -> list[str]:
+    return [counted(readers, "reader").rjust(11) for readers in sizing["n_readers"].values]
+
+
+def by_readers(sizing: xr.Dataset) -> pd.DataFrame:
+    columns = {name: v.values for name, v in sizing.variables.items() if v.dims == ("n_readers",)}
+    return pd.DataFrame(columns).set_index("n_readers")
+
+
+def pilot_range(row: pd.Series) -> str:
+    low, high = (row.get(f"cases_needed_{end}", np.nan) for end in ("low", "high"))
+    if np.isnan(low) or _is_withdrawn(row):
+        return ""
+    return f"{low:,.0f} to out of reach" if np.isnan(high) else f"{low:,.0f} to {high:,.0f}"
+
+
+def _is_withdrawn(row: pd.Series) -> bool:
+    """Whether simulation found a size, and then too many errors at it."""
+    errors = row.get("simulated_type_one_error", row.get("simulated_coverage", np.nan))
+    return bool(np.isnan(row["cases_needed"]) and np.isfinite(errors))
+
+
+def _need(row: pd.Series, measure: str) -> str:
+    if np.isfinite(row["cases_needed"]):
+        split = f"{row['n0_needed']:,.0f} absent + {row['n1_needed']:,.0f} present"
+        return f"{row['cases_needed']:,.0f} ({split})"
+    if _is_withdrawn(row) and measure == "power":
+        return f"withdrawn: its simulated type I error is {row['simulated_type_one_error']:.3f}"
+    if _is_withdrawn(row):
+        return f"withdrawn: its simulated coverage is {row['simulated_coverage']:.3f}"
+    if np.isfinite(row.get("formula_cases", np.nan)):
+        return f"no simulated size was enough; the best {measure} was {row['best']:.3f}"
+    return f"no number of cases is enough; the best {measure} is {row['best']:.3f}"
+
+
+def needs_table(sizing: xr.Dataset) -> TextTable:
+    measure = sizing.attrs["measure"]
+    rows = [row for _, row in by_readers(sizing).iterrows()]
+    columns = {"cases": [_need(row, measure) for row in rows]}
+    if "cases_needed_low" in sizing:
+        columns["80% range"] = [*map(pilot_range, rows)]
+    if "cheapest_readers" in sizing:
+        costs = (row["cost_needed"] for row in rows)
+        columns["cost"] = ["" if np.isnan(cost) else f"{cost:,.0f}" for cost in costs]
+        columns["design"] = [_standing(row, sizing["cheapest_readers"].item()) for row in rows]
+    title = f"Cases needed for a {measure} of {sizing.attrs['target']:g}"
+    return labelled(title, _readers(sizing), columns)
+
+
+def _standing(row: pd.Series, cheapest_readers: int) -> str:
+    if np.isnan(row["cases_needed"]):
+        return ""
+    return "recommended" if row.name == cheapest_readers else "alternative"
+
+
+def simulation_table(sizing: xr.Dataset) -> TextTable | None:
+    if "formula_cases" not in sizing:
+        return None
+    rows, measure = by_readers(sizing), sizing.attrs["measure"]
+    other, nominal = "coverage", 1 - sizing.attrs["level"]
+    if measure == "power":
+        other, nominal = (
+            "type_one_error",
+            sizing.attrs["level"] / (2 if sizing.attrs["margin"] else 1),
+        )
+
+    def shown(name: str, style: str) -> list[str]:
+        pairs = zip(rows[name], rows.get(f"{name}_se", [None] * len(rows)), strict=True)
+        return [
+            "-" if np.isnan(v) else format(v, style) + (f" ± {se:.3f}" if se is not None else "")
+            for v, se in pairs
+        ]
+
+    columns = {
+        "cases": shown("cases_needed", ",.0f"),
+        "formula's cases": shown("formula_cases", ",.0f"),
+        f"formula's {measure}": shown(f"formula_{measure}", ".3f"),
+        f"simulated {measure}": shown(f"simulated_{measure}", ".3f"),
+        f"{other.replace('_one_', ' I ')} ({nominal:g})": shown(f"simulated_{other}", ".3f"),
+    }
+    return labelled("Checked by simulating the study and its analysis", _readers(sizing), columns)
+
+
+def assumptions_table(sizing: xr.Dataset) -> TextTable | None:
+    if not (assumed := json.loads(sizing.attrs["assumed"])):
+        return None
+    labels = (f"{name}: {ASSUMED[name]}" for name in assumed)
+    return labelled("Assumed", labels, {"value": [f"{value:.3g}" for value in assumed.values()]})
+
+
+def cheapest(sizing: xr.Dataset) -> str | None:
+    if "cheapest_cost" not in sizing:
+        return None
+    names = [name for name in map(str, sizing) if name.startswith("cheapest_")]
+    best = {name.removeprefix("cheapest_"): sizing[name].item() for name in names}
+    readers = counted(best["readers"], "reader")
+    if best["groups"] > 1:
+        readers += f" in {best['groups']} groups"
+    sentence = (
+        f"The cheapest design has {readers} and {best['cases']:,.0f} cases, "
+        f"{best['prevalence']:.0%} of them signal present, and costs {best['cost']:,.0f}."
+    )
+    measure = sizing.attrs["measure"]
+    if f"simulated_{measure}" in best:
+        sentence += f" Its simulated {measure} is {best[f'simulated_{measure}']:.3f}."
+    return sentence
+
+
+def notes(sizing: xr.Dataset) -> list[str]:
+    rows = [row for _, row in by_readers(sizing).iterrows()]
+    found = []
+    if sizing.attrs["either_way"]:
+        found.append("No reference was named, so the plan is for the harder of the two directions.")
+    if any(map(pilot_range, rows)):
+        found.append("The range holds the true need 80% of the time, given the pilot's own error.")
+    if any(abs(row["cases_needed"] - row.get("formula_cases", np.nan)) > 0 for row in rows):
+        found.append(
+            "Where the formula's power was over 3 points off, the simulation set the cases."
+        )
+    if "formula_cases" in sizing and not sizing.attrs["simulate"]:
+        found.append("Sizes at which a reader expects less than one mistake are always simulated.")
+    if any(map(_is_withdrawn, rows)):
+        found.append("A size is withdrawn where its analysis errs too often; try more readers.")
+    if any(np.isnan(row["cases_needed"]) and not _is_withdrawn(row) for row in rows):
+        found.append("Where no number of cases is enough, add readers.")
+    if sizing.attrs["zeroed"]:
+        found.append(
+            f"The estimates of {sizing.attrs['zeroed']} were negative, and are taken as 0."
+        )
+    return found
+
+
+def account(sizing: xr.Dataset) -> list[str]:
+    """Of the pilot, as its analysis gives it."""
+    sentences = json.loads(sizing.attrs["account"])
+    return [f"In the pilot, {sentences[0]}", *sentences[1:]] if sentences else []
+
+
+def heading(sizing: xr.Dataset) -> str:
+    return sizing.attrs["name"] + (
+        f" for {sizing.attrs['contrast']}" if sizing.attrs["contrast"] else ""
+    )
+
+
+def summary(sizing: xr.Dataset) -> Report:
+    parts = assumptions_table, grid_table, needs_table, simulation_table, cheapest
+    return [
+        "\n".join([heading(sizing), *account(sizing), the_study(sizing)]),
+        *filter(None, (part(sizing) for part in parts)),
+        "\n".join(notes(sizing)),
+    ]

@@ -1,0 +1,1 @@
+"""Normal models that stand in for a pilot."""

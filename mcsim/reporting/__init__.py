@@ -1,1 +1,0 @@
-"""An experiment's result as text and as CSV."""

@@ -1,0 +1,1 @@
+"""Any kind of result as text, a table in a file, or a page."""

@@ -1,0 +1,76 @@
+"""Results as tables in files."""
+
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+
+from mcsim.common.files import PathLike, real_path, writing
+from mcsim.errors import InputError
+from mcsim.planning.sizing import sizing_frame
+from mcsim.reports.markup import as_latex, as_markdown
+from mcsim.runs.results.kinds import ANALYSIS, RESULTS, SIZING, require
+from mcsim.runs.results.selection import tidy
+from mcsim.studies.analysis import Analysis
+
+_MARKUPS = {".tex": as_latex, ".md": as_markdown}
+
+
+def _as_text(value: object) -> object:
+    """Spreadsheets would run text that starts like a formula."""
+    risky = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r"))
+    return f"'{value}" if risky else value
+
+
+def write_csv(frame: pd.DataFrame, path: PathLike, kind: str, force: bool = False) -> None:
+    text = frame.select_dtypes(exclude="number")
+    with writing(path, kind, force) as draft:
+        frame.assign(**dict(text.map(_as_text).items())).to_csv(draft, index=False)
+
+
+def _frame_and_kind(result: xr.Dataset | Analysis) -> tuple[pd.DataFrame, str]:
+    """The table, and the kind of output that its file is."""
+    kind = require(result, *RESULTS, ANALYSIS, SIZING)
+    if isinstance(result, Analysis):
+        frame = result.to_frame()
+    elif kind is SIZING:
+        frame = sizing_frame(result)
+    else:
+        frame = tidy(result, ("estimator", "quantile", "covariance"))
+    return frame, f"{kind.name}_export"
+
+
+def export_csv(result: xr.Dataset | Analysis, path: PathLike, force: bool) -> None:
+    """Whatever the file's ending."""
+    frame, kind = _frame_and_kind(result)
+    write_csv(frame, path, kind, force)
+
+
+def export(result: xr.Dataset | Analysis, path: PathLike, *, force: bool = False) -> None:
+    """Write a tidy table: of a result with one row a cell, or an analysis with one an estimate.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or Analysis
+        From `run`, `predict`, `load`, `analyze` or `size`. Variables with one value a cell are
+        written, and a column for each method, quantile or covariance of those that have one.
+    path : str or path
+        Where to write: a name that ends in .csv, in .tex for LaTeX with booktabs, or in .md for
+        Markdown. An unedited export there of the same kind of result is replaced.
+    force : bool
+        Replace any other file too.
+
+    Examples
+    --------
+    >>> mcsim.export(mcsim.predict("configs/roe_metz.yaml"), "predicted.csv")
+    """
+    frame, kind = _frame_and_kind(result)
+    real_path(path)  # which refuses what is no path
+    ending = Path(path).suffix.lower()
+    if ending == ".csv":
+        write_csv(frame, path, kind, force)
+    elif ending in _MARKUPS:
+        with writing(path, kind, force) as draft:
+            draft.write_text(_MARKUPS[ending](frame), "utf-8", errors="replace")
+    else:
+        raise InputError(f"{path}: the name of a table must end in .csv, .tex or .md")

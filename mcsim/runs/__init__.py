@@ -1,0 +1,1 @@
+"""Simulated experiments: from a config to a stored result."""

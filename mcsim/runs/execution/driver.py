@@ -1,0 +1,105 @@
+"""Brings work to its goals: cuts it into tasks, and merges what comes back in a fixed order."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from mcsim.runs.execution.progress import progress_bar
+from mcsim.runs.execution.tasks import Outcome, WorkerLost, run_task
+from mcsim.runs.execution.workers import Pool
+from mcsim.simulation.work import Span, Work
+
+_TASK_SECONDS = 0.2
+_SECONDS_WORTH_A_POOL = 2.5  # starting workers takes about half of this
+_DRIVER_SECONDS_A_TASK = 0.005  # generous; more workers get longer tasks, so that it keeps up
+_MOST_SPANS = 200  # in one task
+_TRIES = 3
+
+Bundle = list[tuple[Work, Span]]
+
+
+def _noting(bundles: Iterator[Bundle], sent: deque[Bundle]) -> Iterator[list[Span]]:
+    for bundle in bundles:
+        sent.append(bundle)
+        yield [span for _, span in bundle]
+
+
+class Driver:
+    def __init__(
+        self,
+        works: list[Work],
+        pool: Pool,
+        progress: bool,
+        on_progress: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._works, self._pool, self._on_progress = works, pool, on_progress
+        self._pace = 1e-7  # seconds for a unit of cost; cautious until it has been measured
+        self._paces_here = deque([1e-9], maxlen=2)
+        self._left = self._cost_left()
+        self._pooled = pool.remote
+        self._losses = 0
+        self._bar = progress_bar(self._left, progress)
+
+    def run(self) -> None:
+        with self._bar:
+            while self._left:
+                try:
+                    self._run_round()
+                except WorkerLost:
+                    self._losses += 1
+                    if self._losses == _TRIES:
+                        raise
+                self._left = self._cost_left()
+                self._bar.total = self._bar.n + self._left
+
+    def _task_seconds(self) -> float:
+        workers = self._pool.size if self._pooled else 1
+        return max(_TASK_SECONDS, _DRIVER_SECONDS_A_TASK * (workers - 1))
+
+    def _cost_left(self) -> float:
+        return sum(work.cost_left for work in self._works)
+
+    def _run_round(self) -> None:
+        sent: deque[Bundle] = deque()  # this round's own, as a failed round's thread may linger
+        spans = [(work, work.next_span()) for work in self._works if not work.done]
+        tasks = _noting(self._bundles(spans), sent)
+        # Work starts here: short runs need no pool, and workers find the kernels compiled.
+        while not self._pooled:
+            if (task := next(tasks, None)) is None:
+                return
+            self._receive(sent.popleft(), run_task(task))
+            self._paces_here.append(self._pace)  # the lower of two, as one may include compiling
+            long = self._left * min(self._paces_here) > _SECONDS_WORTH_A_POOL
+            self._pooled = long and self._pool.size > 1
+        with closing(self._pool.run(tasks)) as outcomes:
+            for outcome in outcomes:
+                self._receive(sent.popleft(), outcome)
+
+    def _bundles(self, spans: Bundle) -> Iterator[Bundle]:
+        """Tasks of about equal length: pieces of long spans, and bundles of short ones."""
+        bundle: Bundle = []
+        seconds = 0.0
+        for work, (job, start, stop) in spans:
+            while start < stop and not work.done:
+                pace, length = self._pace, self._task_seconds()
+                chunks = int((length - seconds) / (pace * job.cost * job.chunk_studies))
+                piece = Span(job, start, min(stop, start + max(1, chunks) * job.chunk_studies))
+                bundle.append((work, piece))
+                start, seconds = piece.stop, seconds + pace * piece.cost
+                if start < stop or seconds > length / 2 or len(bundle) == _MOST_SPANS:
+                    yield bundle
+                    bundle, seconds = [], 0.0
+        if bundle:
+            yield bundle
+
+    def _receive(self, bundle: Bundle, outcome: Outcome) -> None:
+        tallies, seconds = outcome
+        for (work, _), chunks in zip(bundle, tallies, strict=True):
+            for chunk in chunks:
+                work.accept(chunk)
+        cost = sum(span.cost for _, span in bundle)
+        self._pace = seconds / cost
+        self._left = max(self._left - cost, 0)
+        self._losses = 0
+        self._bar.update(min(cost, self._bar.total - self._bar.n))
+        self._on_progress()

@@ -1,0 +1,123 @@
+"""What a result's coefficients say about study sizes that it did not simulate."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from mcsim.common import limits
+from mcsim.errors import InputError
+from mcsim.runs.results.kinds import RESULTS, require
+from mcsim.runs.results.selection import ten
+from mcsim.simulation.predicting import predicted
+from mcsim.stats.theory.expansion import weights
+
+_UNLIMITED = {
+    "cases": (1, np.inf, np.inf, 1),
+    "n0": (1, np.inf, 1, 1),
+    "n1": (1, 1, np.inf, 1),
+    "n_readers": (np.inf, 1, 1, 1),
+    "k": (1, 1, 1, np.inf),
+}
+_MERIT_TERMS_LEFT = {"n_readers": [1, 0, 0], "k": [1, 1, 0]}
+
+
+def floors(result: xr.Dataset) -> xr.DataArray:
+    """The variance of each cell that would remain if one of its sizes had no limit.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run` or `predict`.
+
+    Returns
+    -------
+    xarray.DataArray
+        Over the cells and ``more``, which is cases, n0, n1, n_readers or k.
+
+    Examples
+    --------
+    >>> round(float(mcsim.floors(result).sel(more="cases", n_readers=1).max()), 5)  # α4
+    0.00321
+    """
+    require(result, *RESULTS, needs=predicted.VARIANCES)
+    left = {size: weights(*sizes) for size, sizes in _UNLIMITED.items()}
+    if result.attrs["figure_of_merit"] != "auc":
+        left = {size: np.array(terms) for size, terms in _MERIT_TERMS_LEFT.items()}
+    kept = xr.DataArray(list(left.values()), {"more": list(left)}, ("more", "term"))
+    return (result["contribution"] * kept).sum("term")
+
+
+def prevalence_form(result: xr.Dataset, total: ArrayLike, prevalence: ArrayLike) -> xr.Dataset:
+    """The case variance by total cases and prevalence (Eq. 103, corrected).
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run` or `predict`, of the AUC.
+    total : int or array_like
+        The number of cases.
+    prevalence : float or array_like
+        The share of them that are signal present.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``case_variance``, its ``first_term`` and ``second_term``, and ``dropping_error``, the
+        share that is lost without the second.
+
+    Examples
+    --------
+    >>> round(mcsim.prevalence_form(result, 100, 0.5).case_variance.item(), 6)
+    0.000336
+    """
+    grid = xr.Dataset(
+        coords={"total": np.atleast_1d(total), "prevalence": np.atleast_1d(prevalence)}
+    )
+    n, phi = grid["total"], grid["prevalence"]
+    if not ((n > 0).all() and ((phi > 0) & (phi < 1)).all()):
+        raise InputError("total must be above 0, and prevalence strictly between 0 and 1")
+    coefficients = ten(result).drop_vars("prevalence", errors="ignore")
+    alpha1, alpha2, alpha3 = (coefficients.isel(coefficient=i, drop=True) for i in range(3))
+    first = (alpha1 / (1 - phi) + alpha2 / phi) / n
+    second = alpha3 / (phi * (1 - phi)) / n**2
+    return grid.assign(
+        first_term=first,
+        second_term=second,
+        case_variance=first + second,
+        dropping_error=second / (first + second),
+    )
+
+
+def best_split(result: xr.Dataset, total: int, n_readers: float = np.inf, k: int = 1) -> xr.Dataset:
+    """The numbers of absent and present cases that give the least variance.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `run` or `predict`, of the AUC.
+    total : int
+        The number of cases to divide.
+    n_readers : float
+        The number of readers. With the default, only the case variance counts.
+    k : int
+        The number of readings.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``best_n0``, ``best_n1`` and their ``variance``.
+
+    Examples
+    --------
+    >>> int(mcsim.best_split(result, total=100).best_n1)
+    50
+    """
+    if not (2 <= total <= limits.CASES and total == int(total) and n_readers >= 1 and k >= 1):
+        raise InputError(f"needs a whole total from 2 to {limits.CASES:,}, a reader and a reading")
+    n1 = np.arange(1, int(total))
+    by_split = xr.DataArray(
+        weights(n_readers, total - n1, n1, k), {"n1": n1}, ("n1", "coefficient")
+    )
+    variance = xr.dot(ten(result).drop_vars("n1", errors="ignore"), by_split, dim="coefficient")
+    best = variance.idxmin("n1").astype(int)
+    return xr.Dataset({"best_n0": total - best, "best_n1": best, "variance": variance.min("n1")})

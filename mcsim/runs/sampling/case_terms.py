@@ -1,0 +1,87 @@
+"""The terms s₀, s₁ and ε of Eqs. 53–55, case by case, for any model."""
+
+from typing import Annotated
+
+import numpy as np
+import xarray as xr
+
+from mcsim.common.fields import Spec, whole
+from mcsim.common.problems import validated
+from mcsim.errors import InputError, keyword
+from mcsim.model.pipeline import as_written
+from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
+from mcsim.simulation.measurement import DIAGNOSIS
+from mcsim.simulation.sampler import Draws, Sampler
+from mcsim.stats.design import Cell
+
+
+class _Request(Spec):
+    cases: Annotated[int, whole(2, 2000)]
+    readers: Annotated[int, whole(1, 100_000)]
+
+
+def case_terms(
+    config: ConfigSource, cases: int = 300, readers: int = 3000, *, overrides: Overrides = None
+) -> xr.Dataset:
+    """Split the mean success of each pair of cases into μ + s₀ + s₁ + ε (Eqs. 53–55).
+
+    The variances of the three terms are α1, α2 and α3 (Eqs. 61–63). Means over readers and over
+    the other truth's cases are those of the sample that is drawn.
+
+    Parameters
+    ----------
+    config : path, dict, Config or xarray.Dataset
+        Anything that `load_config` takes, with one model.
+    cases : int
+        How many cases of each truth to draw.
+    readers : int
+        How many readers read them. Their error adds about α7/readers to the variance of ε.
+    overrides : dict, optional
+        Values by dotted key that replace the config's.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``success`` and its parts ``mu``, ``s0``, ``s1`` and ``epsilon``, over ``absent_case``,
+        ``present_case`` and any modalities. Cases that are numbers are there as ``g0`` and ``g1``.
+
+    Examples
+    --------
+    >>> terms = mcsim.case_terms("configs/roe_metz.yaml", cases=50, readers=100)
+    >>> terms.epsilon.shape
+    (50, 50)
+    """
+    request = validated(_Request, cases=cases, readers=readers)
+    config = load_config(config, overrides).seeded()
+    if len(set(config.models)) > 1:
+        raise InputError(f"{config.name}: sweeps the model; choose one with {keyword('overrides')}")
+    cell, key = Cell(request.readers, request.cases, request.cases), (config.seed or 0, DIAGNOSIS)
+    parts = [
+        _of_modality(Sampler(p, cell, key, Draws()), Sampler(p, cell, key, Draws()))
+        for p in as_written(config.model)
+    ]
+    terms = parts[0]
+    if config.model.modalities:
+        terms = xr.concat(
+            parts, xr.DataArray(list(config.model.names), dims="modality"), data_vars="all"
+        )
+    return terms.assign_attrs(name=config.name, seed=str(config.seed))
+
+
+def _of_modality(sampler: Sampler, twin: Sampler) -> xr.Dataset:
+    """The twin has the same streams, and so shows which cases the sampler draws."""
+    doubled = np.zeros((sampler.cell.n0, sampler.cell.n1), np.int32)
+    for _, *both in sampler.block(1):
+        absent, present = map(sampler.rated, both)
+        doubled += absent < present.T
+        doubled += absent <= present.T
+    success = xr.DataArray(
+        doubled / (2 * sampler.cell.n_readers), dims=("absent_case", "present_case")
+    )
+    mu = success.mean()
+    s0, s1 = success.mean("present_case") - mu, success.mean("absent_case") - mu
+    terms = xr.Dataset({"success": success, "mu": mu, "s0": s0, "s1": s1})
+    for truth, dim in enumerate(success.dims):
+        if (drawn := twin.draw_cases(truth, 1)).ndim == 2:
+            terms[f"g{truth}"] = dim, drawn[:, 0]
+    return terms.assign(epsilon=success - mu - s0 - s1)

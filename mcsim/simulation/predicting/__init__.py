@@ -1,0 +1,1 @@
+"""The variances that a simulation should find."""

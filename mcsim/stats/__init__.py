@@ -1,0 +1,1 @@
+"""The statistical core, which real, simulated and planned studies share."""

@@ -1,0 +1,1 @@
+"""How readers' estimates covary over cases."""

@@ -1,0 +1,51 @@
+"""Pairs of rows: how they are related, and what the cases that they share are worth."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mcsim.stats.batch import ABSENT, PRESENT, Batch
+
+OTHER_READER, SAME_READER, SAME_READING = range(3)
+
+Terms = tuple[tuple[int, ...], ...]
+"""For each term of a covariance, the truths whose cases two comparisons have in common."""
+AUC_TERMS: Terms = ((ABSENT,), (PRESENT,), (ABSENT, PRESENT))
+
+
+class Pairs(NamedTuple):
+    """Every pair of a row of one modality with a row of another, or of the same one."""
+
+    number: np.ndarray  # [pair], among all pairs of rows
+    first: np.ndarray  # [pair]: a unit
+    second: np.ndarray
+    relation: np.ndarray
+    weight: np.ndarray  # in a sum over ordered pairs of units
+    overlap: np.ndarray  # [term, pair]: m/(n·n′), which multiplies the term in a covariance
+    information: np.ndarray  # [term, pair]: degrees of freedom of the term's estimate
+
+
+def pairs_between(batch: Batch, terms: Terms, a: int, b: int) -> Pairs:
+    """For modalities a ≤ b."""
+    layout = batch.layout
+    rows_a, rows_b = layout.rows_of(a), layout.rows_of(b)
+    in_a, in_b = np.nonzero(rows_a[:, None] <= rows_b)
+    first, second = rows_a[in_a], rows_b[in_b]
+    by_truth = batch.overlap[:, first, second]
+    freedom = (batch.shared_patients[:, first, second] - 1).clip(0)
+    overlap = np.array([by_truth[list(truths)].prod(axis=0) for truths in terms])
+    information = np.array([freedom[list(truths)].prod(axis=0) for truths in terms])
+    for truth in set().union(*terms):
+        # If both rows have the same single patient of a truth, no term can be told from another.
+        information[:, by_truth[truth] == 1] = 0
+    same_reader = layout.reader[first] == layout.reader[second]
+    mirrored = (a == b) & (first != second)
+    return Pairs(
+        number=first * (2 * len(layout.reader) - first - 1) // 2 + second,
+        first=layout.unit[first],
+        second=layout.unit[second],
+        relation=np.where(first == second, SAME_READING, same_reader * SAME_READER),
+        weight=layout.share[first] * layout.share[second] * (1 + mirrored),
+        overlap=overlap,
+        information=information,
+    )

@@ -1,0 +1,74 @@
+"""The area under the empirical ROC curve."""
+
+from collections.abc import Callable
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from mcsim.kernels.moments.pair_terms import auc_terms, shared_products
+from mcsim.kernels.ranking.overlaps import overlap_sums
+from mcsim.kernels.ranking.placements import placements
+from mcsim.kernels.ranking.resampled import weighted_aucs
+from mcsim.kernels.ranking.wins import doubled_wins
+from mcsim.stats.batch import ABSENT, PRESENT, Batch, Layout
+from mcsim.stats.covariances.crossed import CrossedCovariances, suits_sums
+from mcsim.stats.covariances.influence import Influence
+from mcsim.stats.covariances.of_units import Covariances, PairCovariances
+from mcsim.stats.covariances.patients import patient_covariances
+from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.theory.binormal import Binormal
+
+
+class Auc(BuiltInEstimand):
+    title: ClassVar[str] = "AUC"
+    is_empirical: ClassVar[bool] = True
+    nanoseconds: ClassVar[float] = 0.0  # a pipeline's cost includes ranking
+    has_covariances: ClassVar[bool] = True
+    case_worth: ClassVar[int] = 2  # a hard case loses half of its comparisons
+
+    kind: Literal["auc"] = "auc"
+
+    @property
+    def chance(self) -> float:
+        return 0.5
+
+    def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return doubled_wins(absent, present) / (2 * len(absent) * len(present))
+
+    def of_binormal(self, scores: Binormal) -> np.ndarray:
+        return scores.area()
+
+    def rescaled(self, convert: Callable[[float], float]) -> Self:
+        return self
+
+    def influence(self, batch: Batch) -> Influence:
+        sums = placements(batch.absent, batch.present, products=False)
+        successes = {ABSENT: sums.absent, PRESENT: sums.present}
+        return Influence(batch, successes, 2 * batch.layout.workload.prod(axis=0))
+
+    def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
+        return weighted_aucs(scores, scores.argsort(), n0, counts)
+
+    def covariances(self, batch: Batch) -> Covariances:
+        if suits_sums(batch):
+            return CrossedCovariances.of(batch, self.terms)
+        if batch.patients:
+            return patient_covariances(self.influence(batch), self.terms)
+        layout, sums = batch.layout, placements(batch.absent, batch.present)
+        partial, rows = _partly_overlapping(layout)
+        overlaps = overlap_sums(batch.absent, batch.present, rows)
+        products = map(
+            shared_products, (sums.absent, sums.present), layout.read, layout.shared, strict=True
+        )
+        estimates = auc_terms(*products, sums.concordance, layout.shared, partial, overlaps)
+        aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
+        return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates)
+
+
+def _partly_overlapping(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that share cases of both truths, but not all: their numbers, and their rows."""
+    first, second = np.triu_indices(len(layout.reader))
+    shared = layout.shared[:, first, second]
+    differ = shared < np.maximum(layout.workload[:, first], layout.workload[:, second])
+    partial = np.flatnonzero(differ.any(axis=0) & shared.all(axis=0))
+    return partial, np.column_stack([first[partial], second[partial]])

@@ -1,0 +1,51 @@
+"""The area under the empirical ROC curve, up to a false-positive fraction."""
+
+from collections.abc import Callable
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from mcsim.common.fields import Probability
+from mcsim.kernels.ranking.resampled import weighted_partial_areas
+from mcsim.kernels.ranking.roc import partial_areas
+from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.theory.binormal import Binormal
+
+
+class PartialAuc(BuiltInEstimand):
+    title: ClassVar[str] = "partial AUC"
+    is_empirical: ClassVar[bool] = True
+    nanoseconds: ClassVar[float] = 0.1
+    case_worth: ClassVar[int] = 2
+
+    kind: Literal["partial_auc"] = "partial_auc"
+    max_fpf: Probability
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return 0.0, self.max_fpf
+
+    @property
+    def telling_shares(self) -> tuple[float, float]:
+        return self.max_fpf, 1.0
+
+    @property
+    def chance(self) -> float:
+        return self.max_fpf**2 / 2
+
+    def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return partial_areas(absent, present, self.max_fpf)
+
+    def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
+        read = 1.0 * ~np.isnan(scores)
+        absent, present = read[:, :n0] @ counts[:n0], read[:, n0:] @ counts[n0:]
+        orders, limits = (-scores).argsort(), self.max_fpf * absent
+        areas = weighted_partial_areas(scores, orders, n0, counts, limits)
+        with np.errstate(invalid="ignore"):
+            return areas / (absent * present)
+
+    def of_binormal(self, scores: Binormal) -> np.ndarray:
+        return scores.area(self.max_fpf)
+
+    def rescaled(self, convert: Callable[[float], float]) -> Self:
+        return self

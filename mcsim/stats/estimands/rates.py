@@ -1,0 +1,88 @@
+"""Sensitivity and specificity. A score that reaches the threshold is called positive."""
+
+from collections.abc import Callable
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from mcsim.common.fields import Real
+from mcsim.kernels.moments.pair_terms import shared_products
+from mcsim.kernels.ranking.ratings import count_reaching
+from mcsim.kernels.simd import LANES
+from mcsim.stats.batch import ABSENT, PRESENT, Batch
+from mcsim.stats.covariances.influence import Influence
+from mcsim.stats.covariances.of_units import Covariances, PairCovariances
+from mcsim.stats.covariances.pairs import Terms
+from mcsim.stats.covariances.patients import patient_covariances
+from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.theory.binormal import Binormal
+
+
+class Rate(BuiltInEstimand):
+    """The share of one truth's cases that are called rightly."""
+
+    nanoseconds: ClassVar[float] = 0.0
+    has_covariances: ClassVar[bool] = True
+    truth: ClassVar[int]
+
+    kind: str
+    threshold: Real
+
+    @property
+    def chance(self) -> float:
+        return 0.5
+
+    def _right(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        threshold = np.float64(self.threshold)  # a Python float would be rounded to float32
+        return present >= threshold if self.truth else absent < threshold
+
+    def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        scores = present if self.truth else absent
+        if scores.shape[1] % LANES or not scores.flags.c_contiguous or scores.dtype.kind != "f":
+            return self._right(absent, present).mean(axis=0)
+        with np.errstate(over="ignore"):
+            threshold = scores.dtype.type(self.threshold)
+        if float(threshold) < self.threshold:  # the least score of this type that reaches it
+            threshold = np.nextafter(threshold, np.inf, dtype=scores.dtype)
+        reaching = count_reaching(scores, threshold)
+        return (reaching if self.truth else len(scores) - reaching) / len(scores)
+
+    def of_binormal(self, scores: Binormal) -> np.ndarray:
+        reaching = scores.share_reaching(self.truth, self.threshold)
+        return reaching if self.truth else 1 - reaching
+
+    def rescaled(self, convert: Callable[[float], float]) -> Self:
+        return self.model_copy(update={"threshold": convert(self.threshold)})
+
+    def influence(self, batch: Batch) -> Influence:
+        right = self._right(batch.absent, batch.present).astype(np.int32)
+        return Influence(batch, {self.truth: right}, batch.layout.workload[self.truth])
+
+    def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
+        cases = slice(n0, None) if self.truth else slice(n0)
+        right, read = self._right(scores[:, cases], scores[:, cases]), ~np.isnan(scores[:, cases])
+        with np.errstate(invalid="ignore"):
+            return (right @ counts[cases]) / (read @ counts[cases])
+
+    def covariances(self, batch: Batch) -> Covariances:
+        if batch.patients:
+            return patient_covariances(self.influence(batch), self.terms)
+        layout, truth = batch.layout, self.truth
+        right = self._right(batch.absent, batch.present).astype(np.int32)
+        products, totals = shared_products(right, layout.read[truth], layout.shared[truth])
+        shared = layout.shared[truth][np.triu_indices(len(layout.reader))][:, None]
+        estimates = (products - totals / shared.clip(1)) / (shared - 1).clip(1)
+        rates = right.sum(axis=1) / layout.workload[truth, :, None]
+        return PairCovariances(batch, self.terms, layout.by_unit(rates), estimates[None])
+
+
+class Sensitivity(Rate):
+    truth: ClassVar[int] = PRESENT
+    terms: ClassVar[Terms] = ((PRESENT,),)
+    kind: Literal["sensitivity"] = "sensitivity"
+
+
+class Specificity(Rate):
+    truth: ClassVar[int] = ABSENT
+    terms: ClassVar[Terms] = ((ABSENT,),)
+    kind: Literal["specificity"] = "specificity"

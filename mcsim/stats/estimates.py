@@ -1,0 +1,71 @@
+"""An estimand on a batch of studies: what every method starts from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from mcsim.stats.batch import Batch
+from mcsim.stats.covariances.crossed import CrossedCovariances, placement_terms, suits_sums
+from mcsim.stats.covariances.influence import Influence
+from mcsim.stats.covariances.of_units import Covariances
+from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.estimand import Estimand
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Methods and contrasts share what has been computed once."""
+
+    batch: Batch
+    estimand: Estimand
+    level: float = 0.05
+    """The significance level, for a method that makes its own interval."""
+    resamples: int = 2000
+    seed: tuple[int, ...] = (0,)
+    """For a method that draws random numbers: a seed, then the key of its stream."""
+    _computed: dict[Any, Any] = field(default_factory=dict)
+
+    def once[T](self, compute: Callable[[Estimates], T]) -> T:
+        if compute not in self._computed:
+            self._computed[compute] = compute(self)
+        return self._computed[compute]
+
+    @cached_property
+    def covariances(self) -> Covariances:
+        """The unbiased ones."""
+        return self.estimand.covariances(self.batch)
+
+    @cached_property
+    def influence(self) -> Influence:
+        return self.estimand.influence(self.batch)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """[unit, study]"""
+        if self.estimand.has_covariances:
+            return self.covariances.values
+        return self.batch.layout.by_unit(self.estimand.of_rows(self.batch))
+
+    def of(self, contrast: np.ndarray) -> np.ndarray:
+        """[study]: the estimate of a modality or a difference, with readers weighed equally."""
+        units = self.batch.layout.units_of
+        return np.sum(
+            [w * self.values[units(m)].mean(axis=0) for m, w in enumerate(contrast) if w], 0
+        )
+
+    def with_placement_factors(self, factors: tuple[float, float]) -> Covariances | None:
+        """A crossed study's covariances of AUCs by `placement_terms`, from the sums at hand."""
+        if not (isinstance(self.estimand, Auc) and suits_sums(self.batch)):
+            return None
+        assert isinstance(self.covariances, CrossedCovariances)
+        return replace(self.covariances, terms_of=partial(placement_terms, factors=factors))
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.seed[0], spawn_key=self.seed[1:]))
+
+    def study(self, index: int) -> np.ndarray:
+        """[row, case]: one study's scores, with the absent cases first."""
+        return np.hstack([self.batch.absent[..., index], self.batch.present[..., index]])

@@ -1,0 +1,1 @@
+"""From an estimate and its variance to an interval, a test and its power."""

@@ -1,0 +1,47 @@
+"""The test that all modalities are equal (Hillis, 2007)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from mcsim.stats.batch import Layout
+from mcsim.stats.inference.plain import Inference
+
+
+class Omnibus(NamedTuple):
+    f: Any
+    df1: int
+    df2: Any
+    hillis_p_value: Any
+    p_value: Any
+    test: str
+
+
+def omnibus(differences: list[Inference], layout: Layout) -> Omnibus:
+    """From the test of every pair of modalities. Where Hillis's test would not hold its level for
+    some pair, it would not for all of them, and Bonferroni's takes its place."""
+    f, df1, df2, p_value = _f_test(differences, layout)
+    tests = {difference.test for difference in differences}
+    if tests <= {"hillis", "stated"}:
+        return Omnibus(f, df1, df2, p_value, p_value, tests.pop())
+    least = np.fmin.reduce([difference.p_value(0) for difference in differences])
+    return Omnibus(f, df1, df2, p_value, np.minimum(len(differences) * least, 1), "bonferroni")
+
+
+def _f_test(differences: list[Inference], layout: Layout) -> tuple[Any, int, Any, Any]:
+    """Each mean square is a mean over the pairs."""
+    modalities = layout.n_modalities
+    squares, spread, cases = np.mean([(d.estimate**2, d.spread, d.cases) for d in differences], 0)
+    weighted_df = np.mean(
+        [np.where(d.spread > 0, d.spread / d.spread_df, 0) for d in differences], 0
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pair_df = np.where(spread > 0, spread / weighted_df, np.inf)
+    # Modalities with readers of their own have more freedom, but none beyond their panels'.
+    spread_df = np.minimum((modalities - 1) * pair_df, max(len(layout.readings) - modalities, 1))
+    pooled = Inference(np.sqrt(squares), spread, cases, spread_df)
+    f, df1 = squares / pooled.se**2, modalities - 1
+    by_f = scipy.special.fdtrc(df1, np.where(np.isinf(pooled.df), 1, pooled.df), f)
+    by_chi_square = scipy.special.chdtrc(df1, df1 * f)
+    return f, df1, pooled.df, np.where(np.isinf(pooled.df), by_chi_square, by_f)

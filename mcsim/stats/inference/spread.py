@@ -1,0 +1,82 @@
+"""The part of a variance that is read from how the readers' estimates differ.
+
+It is a sum of squares, so it is never negative, and its expectation holds the readers' own
+variance exactly as the estimate's variance does. In a complete design it is the mean square over
+the number of readers.
+"""
+
+import numpy as np
+
+from mcsim.stats.batch import Layout
+
+NO_SPREAD = 1e-28  # the square of rounding errors
+
+
+def unit_weights(layout: Layout, contrast: np.ndarray) -> np.ndarray:
+    """[unit]: the weights that make a contrast's estimate."""
+    modality = layout.modality[layout.first_row]
+    return contrast[modality] / np.bincount(modality)[modality]
+
+
+def _centred(count: int) -> np.ndarray:
+    """Deviations whose squares add up to a sample variance."""
+    return (np.eye(count) - 1 / count) / np.sqrt(count - 1)
+
+
+def strata(layout: Layout, weights: dict[int, float]) -> list[np.ndarray] | None:
+    """Matrices [deviation, unit], for the weights of one or two modalities with random readers.
+
+    Readers who read both modalities make one stratum, and those who read only one make another.
+    None if a modality has a single reader.
+    """
+    panels = [layout.units_of(modality) for modality in weights]
+    if any(len(panel) < 2 for panel in panels):
+        return None
+    shares = [w / len(panel) for w, panel in zip(weights.values(), panels, strict=True)]
+    readers = [layout.unit_reader[panel] for panel in panels]
+    both = np.intersect1d(*readers) if len(panels) == 2 else np.array([], int)
+
+    def stratum(units: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+        matrix = np.zeros((len(deviations), len(layout.readings)))
+        matrix[:, units] = deviations
+        return matrix
+
+    paired, unpaired = [], []
+    for panel, share, names in zip(panels, shares, readers, strict=True):
+        is_paired = np.isin(names, both)
+        alone = int(np.sum(~is_paired))
+        if len(both) == 1:
+            # One reader has no spread, so set that reader against the others' mean.
+            paired.append(stratum(panel, share * np.where(is_paired, 1, -1 / alone)[None]))
+            if alone > 1:
+                scale = share * np.sqrt(len(panel) * (alone - 1) / alone)
+                unpaired.append(stratum(panel[~is_paired], scale * _centred(alone)))
+            continue
+        if len(both):
+            scale = share * np.sqrt(len(both))
+            paired.append(stratum(panel[is_paired], scale * _centred(len(both))))
+        if alone:
+            unpaired.append(stratum(panel, share * np.sqrt(alone) * _centred(len(panel))))
+    return [np.sum(paired, axis=0), *unpaired] if paired else unpaired
+
+
+def _degrees_of_freedom(stratum: np.ndarray, noise: np.ndarray) -> float:
+    """Satterthwaite's, if the units' variances were in proportion to `noise`.
+
+    With equal workloads it is one less than the number of readers. A few light workloads carry
+    most of the sum of squares, and so lower it.
+    """
+    covariance = (stratum * noise) @ stratum.T
+    return float(np.trace(covariance) ** 2 / (covariance**2).sum())
+
+
+def pooled_spread(
+    layout: Layout, truths: list[int], sampled: list[np.ndarray], squares: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sum of the strata's sums of squares, and its degrees of freedom."""
+    noise = layout.by_unit((1 / layout.workload[truths]).sum(axis=0))
+    spread = error = np.zeros(1)
+    for stratum, square in zip(sampled, squares, strict=True):
+        square = np.where(square < NO_SPREAD, 0, square)
+        spread, error = spread + square, error + square**2 / _degrees_of_freedom(stratum, noise)
+    return spread, np.divide(spread**2, error, np.full(len(spread), np.inf), where=spread > 0)

@@ -1,0 +1,87 @@
+"""The variance over resamples of both readers and cases.
+
+Patients are resampled within strata: those with only absent cases, only present ones, or both.
+Given the cases, the variance over all resamples of the readers is a sum of squares, so readers
+need no random draws.
+"""
+
+from collections.abc import Container
+
+import numpy as np
+
+from mcsim.kernels.ranking.resampled import resample_counts
+from mcsim.stats.covariances.of_units import MatrixCovariances
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.inference.hillis import Parts, inference
+from mcsim.stats.inference.plain import Inference
+from mcsim.stats.inference.spread import pooled_spread, strata, unit_weights
+from mcsim.stats.methods.method import Method
+
+_COUNTS_AT_ONCE = 1 << 21
+
+
+def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
+    batch, estimand = estimates.batch, estimates.estimand
+    means, covariances = estimates.once(_resampled_moments)
+    if (batch.shared_patients[estimand.truths].max(axis=(1, 2)) < 2).any():
+        covariances = np.full_like(covariances, np.nan)  # every resample of one patient is alike
+    bias = None if estimand.has_covariances else means.T - estimates.values
+    matrix = covariances.transpose(1, 2, 0)
+    found = MatrixCovariances(batch, estimand.terms, estimates.values, matrix, bias)
+
+    def parts_of(weights: np.ndarray) -> Parts:
+        on_units = unit_weights(batch.layout, weights)
+        cases = covariances @ on_units @ on_units
+        used = np.flatnonzero(weights).tolist()
+        sampled = strata(batch.layout, {m: weights[m] for m in used if m not in fixed})
+        squares = []
+        for stratum in sampled or ():
+            of_means = ((means @ stratum.T) ** 2).sum(axis=1)
+            of_cases = (stratum @ covariances * stratum).sum(axis=(1, 2))
+            shrinkage = 1 - 1 / max(len(stratum), 2)  # from resampling n of n
+            squares.append((of_means + of_cases) * shrinkage)
+        spread, spread_df = pooled_spread(batch.layout, estimand.truths, sampled or [], squares)
+        unknown = np.nan if sampled is None else 0
+        return spread + np.zeros_like(cases), cases + unknown, spread_df
+
+    return inference(estimates, found, contrast, fixed, parts_of)
+
+
+def _resampled_moments(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
+    """The units' means [study, unit] and covariances [study, unit, unit] over resamples of cases.
+
+    A resample in which some reading has no estimate is left out.
+    """
+    batch, rng, units = estimates.batch, estimates.rng(), len(estimates.values)
+    kind = np.dot([1, 2], batch.patient_shares.any(axis=1))
+    order = np.argsort(kind, kind="stable")
+    first, sizes = np.searchsorted(kind[order], kind[order]), np.bincount(kind)[kind[order]]
+    place_of_case = np.argsort(order)[np.concatenate(batch.patient_of)]
+    step = max(1, _COUNTS_AT_ONCE // len(place_of_case))
+    pieces = np.diff([*range(0, estimates.resamples, step), estimates.resamples])
+    means, covariances = np.empty((batch.studies, units)), np.empty((batch.studies, units, units))
+    for study in range(batch.studies):
+        scores, found = estimates.study(study), []
+        for resamples in pieces:
+            counts = resample_counts(rng.random((len(kind), resamples)), first, sizes)[
+                place_of_case
+            ]
+            found.append(estimates.estimand.resampled(scores, batch.absent.shape[1], counts))
+        values = batch.layout.by_unit(np.hstack(found))
+        changes = values[:, np.isfinite(values).all(axis=0)] - estimates.values[:, [study]]
+        count = changes.shape[1] if changes.shape[1] > 1 else np.nan
+        shift = changes.sum(axis=1) / count
+        means[study] = estimates.values[:, study] + shift
+        covariances[study] = (changes @ changes.T - count * np.outer(shift, shift)) / (count - 1)
+    return means, covariances
+
+
+bootstrap = Method(
+    _infer,
+    description=(
+        "2,000 bootstrap resamples of the cases, with the resampling of any random readers worked "
+        "out exactly"
+    ),
+    sources={},
+    resamples="at random",
+)

@@ -1,0 +1,50 @@
+"""What a method declares of itself. Analysis, reports, simulation and sizing read only this."""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.inference.plain import Inference
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way from a batch of studies and a contrast to an estimate, its variance and its test."""
+
+    infer: Callable[[Estimates, np.ndarray, Container[int]], Inference]
+    description: str
+    """Completes "Variances came from" in a paper or a protocol. It may cite its `sources`."""
+    sources: dict[str, str]
+    """Full references, by the citations that its texts use."""
+    credit_for_patients: str | None = None
+    """The citation for how it keeps a patient's cases together, if that is published."""
+    needs_successes: bool = False
+    """Whether it suits only an estimand that is a mean of successes."""
+    resamples: Literal["patients", "at random"] | None = None
+    """What it computes an estimand again for: the study without each patient, or random draws."""
+    pair_terms: int | None = None
+    """How often its variance counts the expansion's terms for pairs of cases. None if the expansion
+    does not predict its variance, which is then not Hillis's and cannot be sized."""
+
+    def __call__(
+        self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()
+    ) -> Inference:
+        """For a modality or a difference. The readers of `fixed` modalities are not a sample."""
+        return self.infer(estimates, contrast, fixed)
+
+    @property
+    def follows_expansion(self) -> bool:
+        return self.pair_terms is not None
+
+    def suits(self, estimand: Estimand) -> bool:
+        return estimand.has_covariances or not self.needs_successes
+
+    def repeats(self, estimand: Estimand, patients: int, draws: int) -> int:
+        """How often it computes the estimand again. A mean of successes has shortcuts."""
+        if estimand.has_covariances or self.resamples is None:
+            return 0
+        return patients if self.resamples == "patients" else draws

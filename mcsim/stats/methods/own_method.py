@@ -1,0 +1,135 @@
+"""A user's method: a function of (absent, present, contrast) that returns a dict of arrays."""
+
+import inspect
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from mcsim.common.plugins.calling import USER_FAULTS, blaming
+from mcsim.common.plugins.user_code import UserCode
+from mcsim.errors import InputError, suggestion
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.inference.plain import Inference
+
+_OFFERED = "alpha", "fixed", "rng"
+
+
+@dataclass(frozen=True)
+class _Stated(Inference):
+    """The user's variance, whatever its sign, and the user's interval if there is one."""
+
+    test: ClassVar[str] = "stated"
+
+    ends: tuple[np.ndarray, np.ndarray] | None
+    level: float
+
+    def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        return self.ends or super().interval(level)
+
+    def p_value(self, null: Any) -> np.ndarray:
+        """None is given where it would contradict the user's own interval."""
+        p_value = super().p_value(null)
+        low, high = self.interval(self.level)
+        agrees = (p_value < self.level) == ((low > null) | (high < null))
+        return np.where(agrees, p_value, np.nan)
+
+
+class UserMethod:
+    def __init__(self, code: UserCode) -> None:
+        try:
+            signature = inspect.signature(code.target())
+            signature.bind_partial(*range(3))
+        except TypeError, ValueError:
+            raise ValueError(f"{code.label} must take (absent, present, contrast)") from None
+        code.check_parameters(positional=3, offered=_OFFERED)
+        self.code, self._who = code, f"the method {code.label}"
+        self._wanted = {*signature.parameters} & {*_OFFERED} - code.parameters.keys()
+
+    def __call__(
+        self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()
+    ) -> Inference:
+        """If the function raises, the studies are halved until those that it fails on stand alone.
+        Their values are NaN."""
+        found: dict[str, np.ndarray] = {}
+        self.code.target()  # a worker that cannot load it has not failed on a study
+        parts, rng = [slice(0, estimates.batch.studies)], estimates.rng()
+        while parts:
+            part = parts.pop()
+            try:
+                returned = self._call(estimates, contrast, fixed, part, rng)
+            except Exception:
+                middle = (part.start + part.stop) // 2
+                parts += [slice(middle, part.stop), slice(part.start, middle)] * (
+                    middle > part.start
+                )
+                continue
+            except USER_FAULTS:
+                with blaming(self._who):
+                    raise
+            for key, values in self._checked(returned, part.stop - part.start).items():
+                found.setdefault(key, np.full(estimates.batch.studies, np.nan))[part] = values
+        variance = found.get("variance", np.full(estimates.batch.studies, np.nan))
+        estimate = found["estimate"] if "estimate" in found else estimates.of(contrast)
+        ends = (found["low"], found["high"]) if "low" in found else None
+        df = found.get("df", np.inf)
+        return _Stated(estimate, variance.clip(0), variance.clip(max=0), df, ends, estimates.level)
+
+    def try_on(self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> None:
+        """A function that raises on every one of these studies has a fault of its own."""
+        studies = estimates.batch.studies
+        for study in range(studies):
+            try:
+                self._call(estimates, contrast, fixed, slice(study, study + 1), estimates.rng())
+                break
+            except USER_FAULTS:
+                if study == studies - 1:
+                    with blaming(self._who):
+                        raise
+        first, second = (self(estimates, contrast, fixed).variance for _ in range(2))
+        if not np.array_equal(first, second, equal_nan=True):
+            raise InputError(
+                f"{self._who} gave other numbers for the same studies; take an argument `rng` and "
+                "draw only from it, and keep no state between calls"
+            )
+
+    def _call(
+        self,
+        estimates: Estimates,
+        contrast: np.ndarray,
+        fixed: Container[int],
+        part: slice,
+        rng: Any,
+    ) -> Any:
+        absent, present = (scores[part].copy() for scores in estimates.once(_as_arrays))
+        is_fixed = np.array([modality in fixed for modality in range(len(contrast))])
+        offered = {"alpha": estimates.level, "fixed": is_fixed, "rng": rng}
+        keywords = {name: offered[name] for name in self._wanted} | self.code.parameters
+        with np.errstate(all="ignore"):  # what is not finite is counted as a failure
+            return self.code.target()(absent, present, contrast.astype(int), **keywords)
+
+    def _checked(self, returned: Any, studies: int) -> dict[str, np.ndarray]:
+        if not isinstance(returned, Mapping) or "variance" not in returned:
+            raise InputError(f"{self._who} must return a dict with the key 'variance'")
+        known = "variance", "estimate", "df", "ci"
+        if unknown := [key for key in returned if key not in known]:
+            raise InputError(
+                f"{self._who} returned '{unknown[0]}'; {suggestion(unknown[0], known)}"
+            )
+        values = {key: value for key, value in returned.items() if value is not None}
+        try:
+            if "ci" in values:
+                values["low"], values["high"] = values.pop("ci")
+            return {
+                key: np.broadcast_to(np.asarray(v, float), studies) for key, v in values.items()
+            }
+        except TypeError, ValueError:
+            raise InputError(
+                f"{self._who} must return one number a study for each key, and for 'ci' a pair "
+                "(low, high) of such arrays"
+            ) from None
+
+
+def _as_arrays(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
+    return estimates.batch.as_arrays()

@@ -1,0 +1,191 @@
+"""The normal model in closed form: its AUC, the AUC of its ratings, and its rates."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from mcsim.stats.theory.expansion import (
+    PATTERNS,
+    SAME_CASE,
+    SIBLING,
+    TEN,
+    coefficients,
+    sibling_coefficients,
+)
+
+EFFECTS = CASE, READER, READER_CASE, NOISE, PATIENT = range(5)
+"""The effects that add up to a score."""
+
+# Tanh-sinh quadrature on (0, 1), which copes with the boundary layer at correlation 1.
+_STEP = 1 / 32
+_GRID = np.arange(-104, 105) * _STEP
+_NODES = 1 / (1 + np.exp(-np.pi * np.sinh(_GRID)))
+_WEIGHTS = _STEP * np.pi / 4 * np.cosh(_GRID) / np.cosh(np.pi / 2 * np.sinh(_GRID)) ** 2
+_SURE = 40.0  # Φ is 1 beyond this, to the last bit
+_ANGLES = np.linspace(1e-4, np.pi / 2, 200)  # arcsines of correlations
+_ALL_TERMS = 25
+
+
+class NormalForm(NamedTuple):
+    """A model whose effects are all normal. Variances are [effect, truth]."""
+
+    separation: np.ndarray  # [modality]
+    shared: np.ndarray
+    own: np.ndarray  # [modality, effect, truth]
+
+    @property
+    def total(self) -> np.ndarray:
+        return self.shared + self.own
+
+
+class Moments(NamedTuple):
+    means: np.ndarray
+    """[modality]"""
+    terms: np.ndarray
+    """[pair of modalities, 25]: the ten coefficients in their covariance, then siblings'."""
+
+
+def _terms(moments: np.ndarray) -> np.ndarray:
+    return np.append(coefficients(moments)[TEN], sibling_coefficients(moments))
+
+
+def _common_effects() -> np.ndarray:
+    """[relation, pattern, effect, truth]: whether two comparisons have that effect in common."""
+    same_case = PATTERNS == SAME_CASE
+    common = np.zeros((3, len(PATTERNS), len(EFFECTS), 2), bool)
+    common[:, :, PATIENT] = PATTERNS >= SIBLING
+    common[:, :, CASE] = common[1:, :, READER_CASE] = common[2, :, NOISE] = same_case
+    common[1:, :, READER] = True
+    return common
+
+
+_COMMON = _common_effects()
+
+
+def _phi(h: np.ndarray) -> np.ndarray:
+    return np.reshape([math.erfc(-x / math.sqrt(2)) / 2 for x in h.flat], h.shape)
+
+
+def _standardised(distance: np.ndarray, variance: np.ndarray, at_zero: float) -> np.ndarray:
+    """`at_zero` is the value where there is neither distance nor variance."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.nan_to_num(distance / np.sqrt(variance), nan=at_zero).clip(-_SURE, _SURE)
+
+
+def _angles(form: NormalForm, a: int, b: int, truths: list[int]) -> np.ndarray:
+    """[relation, pattern]: the arcsine of the correlation of two sums over these truths."""
+    first, second = form.total[[a, b]][..., truths]
+    if not (first.any() and second.any()):
+        return np.zeros(_COMMON.shape[:2])
+    lasting = first if a == b else form.shared[:, truths] * np.not_equal(EFFECTS, NOISE)[:, None]
+    common = _COMMON[..., truths] * lasting
+    # The parts not in common are summed directly: 1 − ρ would lose their digits.
+    (same_a, rest_a), (same_b, rest_b) = (
+        np.array([common, total - common]).sum(axis=(-2, -1)) / total.sum()
+        for total in (first, second)
+    )
+    return np.arctan2(np.sqrt(same_a * same_b), np.sqrt(same_a * rest_b + rest_a))
+
+
+def _excess(h: np.ndarray, k: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """[relation, pattern, h, k]: Φ₂(h, k; ρ) − Φ(h)Φ(k), integrated without cancellation."""
+    distinct, which = np.unique(angles, return_inverse=True)
+    theta = distinct[:, None, None, None] * _NODES
+    h, k = h[:, None, None], k[:, None]
+    exponent = (h - k) ** 2 / (2 * np.cos(theta) ** 2) + h * k / (1 + np.sin(theta))
+    excess = distinct[:, None, None] * (np.exp(-exponent) @ _WEIGHTS) / (2 * np.pi)
+    return excess[which.reshape(angles.shape)]
+
+
+def opposed_cdf(h: np.ndarray, k: float, angle: float) -> np.ndarray:
+    """Φ₂(h, k; ρ) for each h, with the negative correlation ρ = −sin(angle)."""
+    level = np.array([k])
+    return _phi(h) * _phi(level) - _excess(h, -level, np.array([angle]))[0, :, 0]
+
+
+def reader_variance(auc: float, correlations: np.ndarray) -> np.ndarray:
+    """α4, if readers' effects are each of these shares of the whole variance."""
+    h = np.array([NormalDist().inv_cdf(auc)])
+    return _excess(h, h, np.arcsin(correlations))[:, 0, 0]
+
+
+def _pair_moments(terms: np.ndarray) -> np.ndarray:
+    """[relation, pattern]: the covariances of two comparisons that give these 25 terms."""
+    shape = _COMMON.shape[:2]
+    units = np.eye(math.prod(shape)).reshape(-1, *shape)
+    # With no case in common, two readers do not covary, and a second reading is like the first.
+    units[:, 2, 0] = units[:, 1, 0]
+    units = np.delete(units, [0, 2 * shape[1]], axis=0)
+    return np.tensordot(np.linalg.solve(np.array([*map(_terms, units)]).T, terms), units, 1)
+
+
+def at_other_means(moments: Moments, means: np.ndarray) -> Moments:
+    """The terms that the same readers and cases would give at another accuracy.
+
+    Each covariance of two comparisons is taken as that of two normal variables passing a level.
+    Their correlation is kept, and the levels are moved. An unknown term stays unknown.
+    """
+    before, after = (_probits(own) for own in (moments.means, means))
+    moved = []
+    for a, b, terms in zip(*np.triu_indices(len(means)), moments.terms, strict=True):
+        known = np.pad(np.nan_to_num(terms), (0, _ALL_TERMS - len(terms)))
+        covariances = _pair_moments(known)
+        old, new = (_excess(h[[a]], h[[b]], _ANGLES)[:, 0, 0] for h in (before, after))
+        growth = np.interp(covariances, old, new / old)
+        moved.append(_terms(covariances * growth)[: len(terms)] + 0 * terms)
+    return Moments(means, np.array(moved))
+
+
+def _probits(shares: np.ndarray) -> np.ndarray:
+    return np.array([NormalDist().inv_cdf(share) for share in shares.clip(1e-9, 1 - 1e-9)])
+
+
+def _one_comparison(
+    form: NormalForm, h: np.ndarray, truths: list[int], pairs: np.ndarray
+) -> Moments:
+    """For the event that one normal sum reaches a level, which it lies h[modality] SDs above."""
+    excess = (_excess(h[[a]], h[[b]], _angles(form, a, b, truths))[..., 0, 0] for a, b in pairs)
+    return Moments(_phi(h), np.array([*map(_terms, excess)]))
+
+
+def auc_moments(form: NormalForm, pairs: np.ndarray) -> Moments:
+    h = _standardised(form.separation, form.total.sum(axis=(1, 2)), at_zero=0)
+    return _one_comparison(form, h, [0, 1], pairs)
+
+
+def _reaching(form: NormalForm, truth: int, thresholds: np.ndarray) -> np.ndarray:
+    """[modality, threshold]: how many SDs the mean score lies above it."""
+    variance = form.total[..., truth].sum(axis=1, keepdims=True)
+    return _standardised(truth * form.separation[:, None] - thresholds, variance, at_zero=_SURE)
+
+
+def rate_moments(form: NormalForm, truth: int, threshold: float, pairs: np.ndarray) -> Moments:
+    """Of the sensitivity, or for truth 0 the specificity. The other truth's terms are 0."""
+    h = _reaching(form, truth, np.array([threshold]))[:, 0]
+    return _one_comparison(form, h if truth else -h, [truth], pairs)
+
+
+def rating_moments(form: NormalForm, thresholds: np.ndarray, pairs: np.ndarray) -> Moments:
+    """Of the AUC of ratings.
+
+    With indicators x and y of the thresholds that an absent and a present score reach, each led
+    by a 1, the trapezoid rule makes s = ½ + x′Sy. The two scores are independent, so every moment
+    follows from bivariate probabilities within each truth.
+    """
+    size = len(thresholds) + 1
+    trapezoid = (np.eye(size, k=1) - np.eye(size, k=-1)) / 2
+    h = [_reaching(form, truth, thresholds) for truth in (0, 1)]
+    x, y = (np.pad(_phi(values), [(0, 0), (1, 0)], constant_values=1) for values in h)
+    terms = []
+    for a, b in pairs:
+        absent, present = (
+            np.pad(_excess(h[t][a], h[t][b], _angles(form, a, b, [t])), [(0, 0)] * 2 + [(1, 0)] * 2)
+            for t in (0, 1)
+        )
+        # E[s·s′] − μμ′ has a part from each truth's covariances, and one from their product.
+        by_absent = trapezoid @ (present + np.outer(y[a], y[b])) @ trapezoid.T
+        by_present = trapezoid.T @ np.outer(x[a], x[b]) @ trapezoid
+        terms.append(_terms((absent * by_absent + present * by_present).sum(axis=(2, 3))))
+    return Moments(0.5 + ((x @ trapezoid) * y).sum(axis=1), np.array(terms))

@@ -1,0 +1,92 @@
+"""What a user asks of an analysis."""
+
+import inspect
+import math
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from mcsim.common.fields import Positive, Probability, Spec, Text
+from mcsim.errors import InputError, keyword, suggestion
+from mcsim.model.registry import MeritField
+from mcsim.stats.estimands.rates import Rate
+from mcsim.stats.methods.by_name import MethodField, method_label
+from mcsim.stats.methods.own_method import UserMethod
+from mcsim.studies.study import Study
+from mcsim.studies.tables.table_options import words
+from mcsim.studies.thresholds import Thresholds, thresholds_of
+
+
+def _kind_alone(merit: Any) -> Any:
+    return {"kind": merit} if isinstance(merit, str) else merit
+
+
+def _each_column_once(columns: Any) -> list[str]:
+    return list({name.casefold(): name for name in words(columns)}.values())
+
+
+class Request(Spec):
+    """`mcsim.analyze` explains each."""
+
+    alpha: Probability = 0.05
+    margin: Positive | None = None
+    threshold: Any = None
+    fixed_readers: bool = False
+    algorithm: Text | None = None
+    algorithm_threshold: Any = None
+    method: MethodField | None = None
+    merit: Annotated[MeritField, BeforeValidator(_kind_alone)] = None
+    reference: Text | None = None
+    by: Annotated[tuple[str, ...], BeforeValidator(_each_column_once)] = ()
+
+    def thresholds(self, study: Study) -> Thresholds | None:
+        """Those of the rates, or of a merit that is a rate."""
+        threshold = self.threshold
+        if isinstance(self.merit, Rate):
+            if threshold is not None:
+                raise InputError(
+                    f"{keyword('merit')} has a threshold of its own; give it or "
+                    f"{keyword('threshold')}, which gives both rates"
+                )
+            threshold = _as_written(study, self.merit.threshold)
+        return thresholds_of(study, threshold, self.algorithm_threshold)
+
+    def refuse_idle(self, study: Study) -> None:
+        """Refuse what would do nothing for this study."""
+        for name in ("margin", "reference"):
+            if getattr(self, name) is not None and len(study.modalities) == 1:
+                raise InputError(
+                    f"{study.name}: has one modality, and {keyword(name)} is for comparing two; "
+                    f"if one reader is to be compared with the others, give {keyword('algorithm')}"
+                )
+        if self.reference not in (None, *study.modalities):
+            hint = suggestion(self.reference, study.modalities)
+            raise InputError(
+                f"{keyword('reference')}: there is no modality '{self.reference}'; {hint}"
+            )
+        if isinstance(self.method, UserMethod):
+            self._refuse_untold(study, self.method)
+
+    def _refuse_untold(self, study: Study, method: UserMethod) -> None:
+        """A user's method is handed the scores, and not what is to be estimated from them."""
+        who = f"the method {method_label(method)}"
+        if self.fixed_readers and "fixed" not in inspect.signature(method.code.target()).parameters:
+            raise InputError(
+                f"{keyword('fixed_readers')}: {who} has no argument `fixed`, so it cannot be told"
+            )
+        if not isinstance(self.merit, Rate) and self.thresholds(study) is not None:
+            example = "{kind: sensitivity, threshold: 1}"
+            raise InputError(
+                f"{study.name}: {who} gives one variance, which cannot serve both sensitivity and "
+                f"specificity; leave out any {keyword('threshold')}, and name the one that it is "
+                f"for as the {keyword('merit')}, as in {example}"
+            )
+
+
+def _as_written(study: Study, threshold: float) -> float | str | None:
+    """A merit's threshold is a number even where the scores are words, which count from 1."""
+    if study.is_calls and 0 < threshold <= 1:
+        return None
+    if study.levels and 0 < threshold <= len(study.levels):
+        return study.levels[math.ceil(threshold) - 1]
+    return threshold

@@ -1,0 +1,132 @@
+"""The design of a real study, as it was found."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mcsim.common.wording import counted, listed
+from mcsim.studies.study import Study
+from mcsim.studies.tables.account import Account
+
+_MOST_BLOCKS = 8
+_FEW_MISSING = 0.1
+
+
+def _blocks(study: Study, read: np.ndarray) -> list[dict[str, Any]]:
+    """Readers who read the same cases in the same modalities. `read` is [unit, case]."""
+    layout, by_cases = study.batch.layout, dict[tuple[bytes, int], list[int]]()
+    for unit, row in enumerate(layout.first_row):
+        by_cases.setdefault((read[unit].tobytes(), layout.reader[row]), []).append(unit)
+    blocks: dict[Any, dict[str, Any]] = {}
+    for (cases, reader), units in by_cases.items():
+        modalities = [study.modalities[m] for m in layout.modality[layout.first_row[units]]]
+        block = {"readers": [], "modalities": modalities, "n_cases": int(read[units[0]].sum())}
+        blocks.setdefault((cases, *modalities), block)["readers"].append(study.readers[reader])
+    return list(blocks.values())
+
+
+def _kind(study: Study, read: np.ndarray, missing_share: float) -> dict[str, Any]:
+    """In words, with its number of groups, and whether its gaps follow no rule."""
+    layout = study.batch.layout
+    modality = layout.modality[layout.first_row]
+    human = ~np.isin(modality, list(study.algorithms))
+    read, modality, reader = read[human], modality[human], layout.unit_reader[human]
+    by_reader, by_modality = (
+        np.array([read[ids == one].any(axis=0) for one in np.unique(ids)])
+        for ids in (reader, modality)
+    )
+    panels = {own.tobytes(): own for own in by_reader}
+    kinds = []
+    groups = 1
+    if len(by_modality) > 1 and len(np.unique(reader)) == len(reader):
+        kinds.append("other readers in each modality")
+    if len(by_modality) > 1 and by_modality.sum(axis=0).max() == 1:
+        kinds.append("other cases in each modality")
+    elif len(panels) > 1 and np.sum([*panels.values()], axis=0).max() == 1:
+        groups = len(panels)
+        kinds.append(f"a split plot of {groups} groups")
+    elif len(by_reader) < len(reader) and read.sum() == by_reader.sum():
+        kinds.append("a crossover, in which a reader sees each case in one modality")
+    is_crossed = not kinds and bool(read.all()) and len(reader) == len(by_reader) * len(by_modality)
+    has_gaps = not (kinds or is_crossed)
+    if is_crossed:
+        kinds.append("fully crossed")
+    elif has_gaps:
+        kinds.append("crossed, with gaps" if missing_share < _FEW_MISSING else "incomplete")
+    kind = ", with ".join(kinds)
+    return {"kind": kind, "is_crossed": is_crossed, "has_gaps": has_gaps, "n_groups": groups}
+
+
+def _account(study: Study, cases: int, reads: int) -> dict[str, Any]:
+    account = study.account or Account(cases, reads)
+    return {
+        "found": {"cases": account.cases_found, "reads": account.reads_found},
+        "left_out": [part._asdict() for part in account.left_out],
+        "used": {"cases": cases, "reads": reads},
+    }
+
+
+def design_as_found(study: Study) -> dict[str, Any]:
+    batch, layout = study.batch, study.batch.layout
+    rows = np.hstack(layout.read)
+    read = np.logical_or.reduceat(rows, layout.first_row)
+    readers = len(np.unique(layout.reader))
+    algorithms = len(study.algorithms)
+    humans = len(np.unique(layout.reader[~np.isin(layout.modality, list(study.algorithms))]))
+    crossed = ((len(study.modalities) - algorithms) * humans + algorithms) * read.shape[1]
+    missing = crossed - int(read.sum())
+    return {
+        **_kind(study, read, missing / crossed),
+        "n_modalities": len(study.modalities),
+        "n_readers": readers,
+        "n_algorithms": algorithms,
+        "n_cases": read.shape[1],
+        "n0": batch.absent.shape[1],
+        "n1": batch.present.shape[1],
+        "n_patients": batch.n_patients,
+        "n_reads": int(rows.sum()),
+        "readings": int(layout.readings.max()),
+        "missing": missing,
+        "blocks": _blocks(study, read),
+        "account": _account(study, read.shape[1], int(rows.sum())),
+        "left_out": [*study.notes, *study.passed_over],
+        "handling": list(study.notes),
+    }
+
+
+def _counts(design: Mapping[str, Any]) -> str:
+    truths = f"{design['n0']:,} absent, {design['n1']:,} present"
+    cases = f"{counted(design['n_cases'], 'case')} ({truths})"
+    if design["n_patients"] < design["n_cases"]:
+        cases += f" of {counted(design['n_patients'], 'patient')}"
+    modalities = counted(design["n_modalities"], "modality")
+    if design["readings"] > 1:
+        modalities += f", up to {design['readings']} times"
+    readers = counted(design["n_readers"], "reader")
+    return f"{readers} read {cases} in {modalities}: {counted(design['n_reads'], 'read')}."
+
+
+def account_sentences(design: Mapping[str, Any]) -> list[str]:
+    """What was used, and what was left out."""
+    return [_counts(design), *design["left_out"]]
+
+
+def design_sentences(design: Mapping[str, Any]) -> list[str]:
+    verb = "has" if design["kind"].startswith("other") else "is"
+    lines = [f"{_counts(design)} The design {verb} {design['kind']}."]
+    if design["n_algorithms"]:
+        lines[0] += " An algorithm counts as a reader with a modality of its own."
+    if design["missing"]:
+        lines[0] += f" A fully crossed one would have {counted(design['missing'], 'more read')}."
+    blocks = design["blocks"]
+    if len(blocks) > _MOST_BLOCKS:
+        counts = [block["n_cases"] for block in blocks]
+        lines.append(f"In a modality, a reader read from {min(counts):,} to {max(counts):,} cases.")
+    elif len(blocks) > 1:
+        lines += [
+            f"Reader{'s' * (len(block['readers']) > 1)} {listed(block['readers'])}: "
+            f"{counted(block['n_cases'], 'case')} in {listed(block['modalities'])}."
+            for block in blocks
+        ]
+    return [lines[0], *design["left_out"], *lines[1:]]

@@ -1,0 +1,55 @@
+"""How tests are described in a paper or a protocol, and the works that are cited."""
+
+from mcsim.stats.methods import METHODS
+
+_SOURCES = {
+    "Farrington and Manning (1990)": (
+        "Farrington CP, Manning G. Test statistics and sample size formulae for comparative "
+        "binomial trials with null hypothesis of non-zero risk difference or non-unity relative "
+        "risk. Statistics in Medicine 1990;9:1447–1454."
+    ),
+    "Hillis (2007)": (
+        "Hillis SL. A comparison of denominator degrees of freedom methods for multiple observer "
+        "ROC analysis. Statistics in Medicine 2007;26:596–619."
+    ),
+    "Holm (1979)": (
+        "Holm S. A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
+        "Statistics 1979;6:65–70."
+    ),
+    "Korn and Graubard (1998)": (
+        "Korn EL, Graubard BI. Confidence intervals for proportions with small expected number of "
+        "positive counts estimated from survey data. Survey Methodology 1998;24:193–201."
+    ),
+    "Obuchowski and Rockette (1995)": (
+        "Obuchowski NA, Rockette HE. Hypothesis testing of diagnostic accuracy for multiple "
+        "readers and multiple tests: an ANOVA approach with dependent observations. Communications "
+        "in Statistics, Simulation and Computation 1995;24:285–308."
+    ),
+    "Shaffer (1986)": (
+        "Shaffer JP. Modified sequentially rejective multiple test procedures. Journal of the "
+        "American Statistical Association 1986;81:826–831."
+    ),
+}
+TESTS = {
+    "hillis": (
+        "the t test of Obuchowski and Rockette (1995), with the degrees of freedom of Hillis (2007)"
+    ),
+    "score": (
+        "mcsim's own extension of the score test of Farrington and Manning (1990) to effective "
+        "numbers of cases"
+    ),
+    "korn_graubard": (
+        "Clopper–Pearson limits on an effective number of cases, as in Korn and Graubard (1998), "
+        "with mcsim's own allowance for few readers and for near-perfect results"
+    ),
+    "t": "a t test with mcsim's own allowance for few readers and few cases",
+}
+"""By the name of each `Inference`."""
+
+
+def references(text: str) -> list[str]:
+    """Those that a text cites."""
+    sources = dict(_SOURCES)
+    for method in METHODS.values():
+        sources |= method.sources
+    return sorted(source for citation, source in sources.items() if citation in text)

@@ -1,0 +1,116 @@
+"""A real reader study as arrays."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mcsim.stats.batch import Batch, Layout
+from mcsim.studies.tables.account import Account
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    modalities: list[str]
+    readers: list[str]
+    modality: np.ndarray  # [row]
+    reader: np.ndarray  # [row]
+    scores: np.ndarray  # [row, case], and NaN where unread
+    truth: np.ndarray  # [case]
+    patient: np.ndarray  # [case]
+    algorithms: frozenset[int]
+    """Modalities whose one reader is the thing under test, not a sample."""
+    notes: list[str]
+    """Sentences on what was left out or recoded, which a paper must give."""
+    levels: tuple[str, ...] = ()
+    """The words that the scores 1, 2, ... stand for."""
+    is_calls: bool = False
+    """Whether the scores 1 and 0 stand for words that mean yes and no."""
+    checksums: dict[str, str] = field(default_factory=dict)
+    unworded: frozenset[str] = frozenset()
+    """The algorithms whose scores do not stand for the `levels`."""
+    reversed_rows: np.ndarray | None = None
+    """[row]: whether the user had it reversed. None if the user has not said."""
+    negated: frozenset[str] = frozenset()
+    """The modalities whose scores are the negatives of those written."""
+    partly_turned: frozenset[str] = frozenset()
+    """The modalities on a scale whose ends were guessed, to mirror some of its scores."""
+    passed_over: list[str] = field(default_factory=list)
+    """Sentences on the rows, columns and sheets that were not used."""
+    account: Account | None = None
+    """None for a part of a study."""
+    is_percent: bool = False
+    """Whether scores were written as percentages, so that 60% is 60."""
+
+    @cached_property
+    def batch(self) -> Batch:
+        seen = ~np.isnan(self.scores).all(axis=0)
+        classes = [seen & (self.truth == truth) for truth in (0, 1)]
+        absent, present = (self.scores[:, members].copy(order="C") for members in classes)
+        layout = Layout(self.modality, self.reader, (~np.isnan(absent), ~np.isnan(present)))
+        in_order = np.concatenate([self.patient[members] for members in classes])
+        numbers, distinct = pd.factorize(in_order)
+        patients = numbers[: absent.shape[1]], numbers[absent.shape[1] :]
+        is_clustered = len(distinct) < len(numbers)
+        return Batch(
+            layout, absent[..., None], present[..., None], patients if is_clustered else None
+        )
+
+    @property
+    def truths(self) -> list[int]:
+        """Those of which some case was read."""
+        return [truth for truth, read in enumerate(self.batch.layout.read) if read.size]
+
+    @cached_property
+    def scales(self) -> list[list[int]]:
+        """The modalities that share a scale: the readers' together, then each algorithm alone."""
+        readers = [index for index in range(len(self.modalities)) if index not in self.algorithms]
+        alone = [[index] for index in sorted(self.algorithms)]
+        return [readers, *alone] if readers else alone
+
+    def scores_on_scale(self, modality: int) -> np.ndarray:
+        """Every score on this modality's scale."""
+        alike = next(scale for scale in self.scales if modality in scale)
+        scores = self.scores[np.isin(self.modality, alike)]
+        return scores[~np.isnan(scores)]
+
+    def has_levels(self, modality: int) -> bool:
+        return bool(self.levels) and self.modalities[modality] not in self.unworded
+
+    def is_yes_or_no(self, modality: int) -> bool:
+        """Whether this modality's scale has only those two answers."""
+        if self.has_levels(modality):
+            return len(self.levels) == 2
+        scores = self.scores_on_scale(modality)
+        return bool(((scores == 0) | (scores == 1)).all())
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether every read is a yes or a no."""
+        return all(self.is_yes_or_no(scale[0]) for scale in self.scales)
+
+    def part(self, name: str, chosen: np.ndarray) -> Self | None:
+        """Some of the reads [row, case]. A reading that then lacks a truth is left out."""
+        read = chosen & ~np.isnan(self.scores)
+        has = np.array([read[:, self.truth == truth].any(axis=1) for truth in (0, 1)])
+        rows = has[has.any(axis=1)].all(axis=0) & has.any(axis=0)
+        if not rows.any():
+            return None
+        used, modality = np.unique(self.modality[rows], return_inverse=True)
+        dropped = int(has.any(axis=0).sum() - rows.sum())
+        return replace(
+            self,
+            name=f"{self.name}, {name}",
+            modalities=[self.modalities[index] for index in used],
+            modality=modality,
+            reader=self.reader[rows],
+            scores=np.where(read, self.scores, np.nan)[rows],
+            algorithms=frozenset(i for i, index in enumerate(used) if index in self.algorithms),
+            reversed_rows=None if self.reversed_rows is None else self.reversed_rows[rows],
+            passed_over=[],
+            account=None,
+            notes=[f"Readings left out for having only one truth here: {dropped}."] * bool(dropped),
+        )

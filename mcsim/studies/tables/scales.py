@@ -1,0 +1,127 @@
+"""A study's scores as numbers. An algorithm may write them otherwise than the readers do."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mcsim.errors import InputError, keyword
+from mcsim.studies.tables import values
+from mcsim.studies.tables.cells import cell_text, first_row
+from mcsim.studies.tables.reads import Reads
+from mcsim.studies.tables.table_options import TableOptions
+
+_READS_A_RATING = 10  # which show that the gap below a code is no accident
+_CODES = 9, 99, 999, 9999
+_MOST_IMBALANCE = 0.2  # between the truths' shares of missing scores
+_ALL_BUT_CHANCE = 3  # standard errors
+
+
+class Scores(NamedTuple):
+    values: np.ndarray
+    """[read], and NaN where missing."""
+    levels: tuple[str, ...] = ()
+    is_calls: bool = False
+    unworded: frozenset[str] = frozenset()
+    """The algorithms that do not use the readers' words."""
+    is_percent: bool = False
+
+
+def parsed_scores(reads: Reads, options: TableOptions) -> Scores:
+    """All on one scale."""
+    everyone = np.ones(len(reads.cells), bool)
+    return _parsed(reads, everyone, _levels(reads.cells["score"], options), options)
+
+
+def parsed_apart(
+    reads: Reads, options: TableOptions, algorithms: Mapping[str, np.ndarray]
+) -> Scores:
+    """The readers' on one scale, and each algorithm's on its own. Each has a mask of its reads."""
+    is_reader = ~np.logical_or.reduce(list(algorithms.values()))
+    readers = _parsed(reads, is_reader, _levels(reads.cells["score"], options), options)
+    numbers = np.empty(len(reads.cells))
+    numbers[is_reader] = readers.values
+    unworded = set()
+    for name, is_own in algorithms.items():
+        try:
+            own = _parsed(reads, is_own, readers.levels, options)
+        except InputError:
+            own = _parsed(reads, is_own, (), options)
+        numbers[is_own] = own.values
+        if own.levels != readers.levels:
+            unworded.add(name)
+    return readers._replace(values=numbers, unworded=frozenset(unworded))
+
+
+def _parsed(
+    reads: Reads, rows: np.ndarray, levels: tuple[str, ...], options: TableOptions
+) -> Scores:
+    column = reads.cells["score"][rows]
+    missing = values.missing_words(options.missing)
+    if levels:
+        return Scores(values.ratings(reads.table, column, levels, missing), levels)
+    calls = values.calls(column, reads.truth_words, missing)
+    if calls is not None:
+        return Scores(calls, is_calls=True)
+    numbers = values.scores(reads.table, column, missing)
+    _refuse_codes(reads, rows, numbers)
+    return Scores(numbers, is_percent=values.are_percentages(column))
+
+
+def _refuse_codes(reads: Reads, rows: np.ndarray, scores: np.ndarray) -> None:
+    """Such as 99 among ratings of 1 to 5, which would count as the highest."""
+    is_code = np.isin(np.abs(scores), _CODES)
+    others = np.unique(scores[~is_code & ~np.isnan(scores)]) if is_code.any() else np.empty(0)
+    are_ratings = len(scores) >= _READS_A_RATING * len(others) and not (others % 1).any()
+    if len(others) < 2 or not (are_ratings or len(others) > values.MOST_LEVELS):
+        return
+    beyond = np.maximum(scores - others[-1], others[0] - scores)
+    is_far = beyond >= np.ptp(others) * (1 if len(others) <= values.MOST_LEVELS else 5)
+    if (row := first_row(is_code & is_far)) is not None:
+        code = f"{scores[row]:g}"
+        raise reads.fault(
+            np.flatnonzero(rows)[row],
+            f"the score {code} lies far from the others, {others[0]:g} to {others[-1]:g}. If it "
+            f"marks a missing read, give {keyword('missing', code)}; if it is a rating, list "
+            f"them all as {keyword('levels')}",
+        )
+
+
+def refuse_blanks_as_answers(reads: Reads, scores: np.ndarray) -> None:
+    """They may be, if only one answer was ever written, or if absent cases have most of them."""
+    is_missing = np.isnan(scores)
+    if (row := first_row(is_missing)) is None or is_missing.all():
+        return
+    advice = f"write that in; if the read is missing, give {keyword('missing', '')}"
+    if len(np.unique(scores[~is_missing])) == 1:
+        written = cell_text(reads.cells["score"].iloc[np.argmin(is_missing)])
+        raise reads.fault(
+            row,
+            f"the score is missing, and every one that is not says '{written}'. If a blank is the "
+            f"other answer, {advice}",
+        )
+    case = reads.ids["case"].codes
+    by_case = pd.Series(is_missing).groupby(case).mean()
+    shares = by_case.groupby(reads.truth[by_case.index])
+    if shares.ngroups < 2:
+        return
+    absent, present = shares.mean()
+    if absent - present > max(_MOST_IMBALANCE, _ALL_BUT_CHANCE * np.hypot(*shares.sem())):
+        raise reads.fault(
+            row,
+            f"the score is missing, as {absent:.0%} are for signal-absent cases and {present:.0%} "
+            f"for present ones. If a blank means that nothing was found, {advice}",
+        )
+
+
+def _levels(column: pd.Series, options: TableOptions) -> tuple[str, ...]:
+    """The user's; or those of an ordered Categorical, unless they are rising numbers."""
+    if options.levels:
+        return options.levels
+    if not getattr(column.dtype, "ordered", False):
+        return ()
+    names = column.dtype.categories
+    if names.dtype.kind in "biuf" and names.is_monotonic_increasing:
+        return ()
+    return tuple(map(cell_text, names))
