@@ -14,7 +14,7 @@ from mcsim.figures.forest_plot import forest
 from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import named_places
 from mcsim.runs.results.kinds import ANALYSIS, require
-from mcsim.stats.theory.expansion import THIRTEEN_NAMES
+from mcsim.stats.theory.terms import THIRTEEN
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.endpoints import contrasts, endpoints
 
@@ -124,7 +124,7 @@ def study_variance(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -
     entries = contrasts(analysis)
     terms = np.nan_to_num(np.array([entry["contributions"] for entry in entries.values()], float))
     x = np.arange(len(entries))
-    stack_terms(ax, x, dict(zip(THIRTEEN_NAMES, np.transpose(terms), strict=False)))
+    stack_terms(ax, x, dict(zip(THIRTEEN.names, np.transpose(terms), strict=False)))
     variances = np.array([entry["contributions"] for entry in entries.values()], float).sum(axis=1)
     ax.plot(x, variances, "D", color="black", markerfacecolor="white", label="estimate")
     ax.axhline(0, color="black", linewidth=0.6)

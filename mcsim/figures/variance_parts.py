@@ -16,7 +16,7 @@ from mcsim.runs.results.kinds import TERMS, require
 from mcsim.runs.results.selection import SIZES
 from mcsim.simulation.measurements import Decomposition
 from mcsim.simulation.predicting.predicted import VARIANCES
-from mcsim.stats.theory.expansion import PART_OF_TERM
+from mcsim.stats.theory.terms import TEN
 
 _SYMBOLS = ("c", "r", "rc", "ε")
 
@@ -24,7 +24,7 @@ _SYMBOLS = ("c", "r", "rc", "ε")
 def _predicted(one: xr.Dataset, x: np.ndarray, along: str, part: int) -> tuple[Any, Any]:
     if not slices.is_numeric(one[along]) or along not in SIZES:
         return x, one["predicted_component"]
-    own = one.assign(contribution=one["contribution"] * (PART_OF_TERM[:10] == part))
+    own = one.assign(contribution=one["contribution"] * (TEN.parts == part))
     return curve(own, along, "predicted_component")
 
 

@@ -16,6 +16,7 @@ from mcsim.stats.estimands.rates import Sensitivity, Specificity
 from mcsim.stats.methods import METHODS
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.normal_moments import Moments
+from mcsim.stats.theory.terms import TEN, averaged
 
 _LEAST_FROM_BOUND = 0.001
 
@@ -57,8 +58,8 @@ class Endpoint:
 
     def reversed(self) -> Endpoint:
         """With its two modalities in the other order."""
-        means, terms = self.moments
-        moments = Moments(means[::-1], terms[::-1])
+        before = self.moments
+        moments = Moments(before.means[::-1], before.coefficients[::-1], before.terms)
         return replace(self, moments=moments, twin=lambda: self.twin().reversed(), at_effect=None)
 
     @property
@@ -70,12 +71,7 @@ class Endpoint:
         return float(self.contrast @ self.moments.means)
 
     def alpha(self, readings: float) -> np.ndarray:
-        return averaged(pair_factors(self.contrast) @ self.moments.terms, readings)
-
-
-def averaged(ten: np.ndarray, readings: float) -> np.ndarray:
-    """α1..α7 for the mean of several readings."""
-    return np.append(ten[:4], ten[4:7] + ten[7:10] / readings)
+        return averaged(pair_factors(self.contrast) @ self.moments.only(TEN).coefficients, readings)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.pilot import DESIGNS, can_tell, moved_alike, without_negatives
 from mcsim.planning.planned import Planned
 from mcsim.planning.size_request import SizeRequest
-from mcsim.planning.term_weights import EXCHANGED
 from mcsim.stats.design import Design
-from mcsim.stats.theory.normal_moments import Moments, at_other_means
+from mcsim.stats.theory.normal_moments import at_other_means
+from mcsim.stats.theory.terms import TEN
 
 _DEFAULT_WIDTH, _DEFAULT_LEVEL, _DEFAULT_POWER, _DEFAULT_CORRELATION = 0.1, 0.05, 0.8, 0.5
 _USUAL_READERS = 20
@@ -112,7 +112,7 @@ def _refuse_without_variance(basis: Basis) -> None:
     """One that made no error says nothing of how it would vary at the planned accuracy."""
     for endpoint in basis.endpoints:
         first, second = np.triu_indices(len(basis.modalities))
-        own_terms = np.nan_to_num(endpoint.moments.terms[first == second])
+        own_terms = np.nan_to_num(endpoint.moments.coefficients[first == second])
         for name, terms in zip(basis.modalities, own_terms, strict=True):
             if not terms.any():
                 whose = f" in the {endpoint.label} of {name}" if basis.is_difference else ""
@@ -187,11 +187,12 @@ def _with_patients(basis: Basis, request: SizeRequest) -> Basis:
 
     def clustered(endpoint: Endpoint) -> Endpoint:
         twin = endpoint.twin().clustered(size or 1, correlation)
-        terms = twin.moments().terms[
-            :, EXCHANGED if endpoint.name == "specificity" else slice(None)
-        ]
-        terms[:, :10] = endpoint.moments.terms
-        return replace(endpoint, moments=Moments(endpoint.moments.means, terms), twin=lambda: twin)
+        moments = twin.moments()
+        if endpoint.name == "specificity":
+            moments = moments.with_truths_exchanged()
+        moments.coefficients[:, moments.terms.places(TEN)] = endpoint.moments.coefficients
+        moments = replace(moments, means=endpoint.moments.means)
+        return replace(endpoint, moments=moments, twin=lambda: twin)
 
     endpoints, assumed = (
         [*map(clustered, basis.endpoints)],

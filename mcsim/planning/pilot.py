@@ -1,6 +1,7 @@
 """What a pilot study says of the terms, and of its own design."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from mcsim.stats.covariances.one_shot import coefficients, pooled_terms
 from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING
 from mcsim.stats.design import Design
 from mcsim.stats.estimands.estimand import Estimand
-from mcsim.stats.theory.expansion import BETA, DELTA
 from mcsim.stats.theory.normal_moments import Moments, at_other_means
+from mcsim.stats.theory.terms import CASE_TERMS, DELTA, SEVEN, TEN, THIRTEEN
 from mcsim.studies.study import Study
 
 _DIFFERENCE = np.array([1, -2, 1])  # its variance, from those of the pairs of two modalities
@@ -29,9 +30,9 @@ DESIGNS: dict[str, dict[str, bool]] = {
 
 def _ten(thirteen: np.ndarray) -> np.ndarray:
     """Without repeated readings, all of α5..α7 counts as lasting."""
-    if np.isnan(thirteen[DELTA]).any():
-        return np.append(thirteen[:7], np.zeros(3))
-    return np.concatenate([thirteen[:4], thirteen[BETA], thirteen[DELTA]])
+    if np.isnan(THIRTEEN.pick(DELTA, thirteen)).any():
+        return np.append(THIRTEEN.pick(SEVEN, thirteen), np.zeros(len(DELTA)))
+    return THIRTEEN.pick(TEN, thirteen)
 
 
 def _with_algorithm(found: Covariances, a: int, b: int) -> np.ndarray:
@@ -39,7 +40,9 @@ def _with_algorithm(found: Covariances, a: int, b: int) -> np.ndarray:
     everyone = np.ones(len(found.values), bool)
     relations = [SAME_READING] if a == b else [OTHER_READER, SAME_READER]
     terms = [pooled_terms(found, min(a, b), max(a, b), r, everyone)[:, 0] for r in relations]
-    return np.append(terms[-1] if np.isnan(terms[0]).all() else terms[0], np.zeros(7))
+    return np.append(
+        terms[-1] if np.isnan(terms[0]).all() else terms[0], np.zeros(len(TEN) - len(CASE_TERMS))
+    )
 
 
 def pilot_moments(
@@ -65,15 +68,15 @@ def pilot_moments(
             terms.append(_with_algorithm(found, a, b))
         else:
             terms.append((own[a] + own[b] - _ten(coefficients(found, unit[a] - unit[b])[:, 0])) / 2)
-    return Moments(np.array([found.mean(m)[0] for m in chosen]), np.array(terms))
+    return Moments(np.array([found.mean(m)[0] for m in chosen]), np.array(terms), TEN)
 
 
 def without_negatives(moments: Moments) -> Moments:
     """Each modality's terms and each difference's are variances, and so are raised to 0."""
     a, b = np.triu_indices(len(moments.means))
-    own = moments.terms[a == b]
-    difference = (own[a] + own[b] - 2 * moments.terms).clip(0)
-    return Moments(moments.means, (own.clip(0)[a] + own.clip(0)[b] - difference) / 2)
+    own = moments.coefficients[a == b]
+    difference = (own[a] + own[b] - 2 * moments.coefficients).clip(0)
+    return replace(moments, coefficients=(own.clip(0)[a] + own.clip(0)[b] - difference) / 2)
 
 
 def moved_alike(moments: Moments, means: np.ndarray) -> Moments:
@@ -82,19 +85,20 @@ def moved_alike(moments: Moments, means: np.ndarray) -> Moments:
     A pilot says much of the difference, and little of which modality its variance comes from.
     """
     middle = np.full(2, moments.means.mean())
-    first, _, second = at_other_means(moments, middle).terms
+    first, _, second = at_other_means(moments, middle).coefficients
     own = (first + second) / 2
-    difference = _DIFFERENCE @ moments.terms
-    alike = Moments(middle, np.array([own, own - difference / 2, own]))
-    overstated = _DIFFERENCE @ at_other_means(alike, moments.means).terms - difference
-    first, between, second = at_other_means(alike, means).terms
-    return Moments(means, np.array([first, between + overstated / 2, second]))
+    difference = _DIFFERENCE @ moments.coefficients
+    alike = Moments(middle, np.array([own, own - difference / 2, own]), moments.terms)
+    overstated = _DIFFERENCE @ at_other_means(alike, moments.means).coefficients - difference
+    first, between, second = at_other_means(alike, means).coefficients
+    return Moments(means, np.array([first, between + overstated / 2, second]), moments.terms)
 
 
 def can_tell(moments: Moments, design: Design, names: tuple[str, ...]) -> bool:
     """Whether every term that counts in a design is known."""
-    weights = unit_weights(design, names, 4 * design.groups, 1, 1)[:, :7]
-    return not np.isnan(moments.terms[:, :7][weights > 0]).any()
+    weights = unit_weights(design, names, 4 * design.groups, 1, 1)
+    counts = (weights > 0) & ~TEN.noise
+    return not np.isnan(moments.only(TEN).coefficients[counts]).any()
 
 
 def simplest_design(

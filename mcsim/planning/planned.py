@@ -88,12 +88,14 @@ class Planned:
     def _variance(
         self, endpoint: Endpoint, contrast: np.ndarray, n_readers: Any, total: Any
     ) -> Variance:
-        terms = np.nan_to_num(endpoint.planned.terms)
+        terms = np.nan_to_num(endpoint.planned.coefficients)
         by_readers = np.array([*map(self._weights, np.ravel(n_readers).tolist())])
         coefficients = pair_factors(contrast) @ (by_readers.swapaxes(0, 1) * terms)
         coefficients = coefficients.reshape(4, *np.shape(n_readers), -1)
         n0, n1 = self._units(total)
-        return Variance(*(coefficients * by_cases(n0, n1, terms.shape[-1])).sum(axis=-1)).possible()
+        return Variance(
+            *(coefficients * by_cases(n0, n1, endpoint.planned.terms)).sum(axis=-1)
+        ).possible()
 
     def _at_quantile(
         self, variance: Variance, usual: np.ndarray, others: np.ndarray, n_readers: Any, total: Any

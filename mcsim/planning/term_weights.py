@@ -8,17 +8,8 @@ import numpy as np
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.inference.expected import variance_weights
 from mcsim.stats.theory import expansion
+from mcsim.stats.theory.terms import Terms, terms_for
 
-TEN_OF_TERM = np.array([*range(10), 0, 1, 2, 2, 2, 4, 5, 6, 6, 6, 7, 8, 9, 9, 9])
-"""The one of the ten terms that each term shrinks like."""
-
-EXCHANGED = np.array(
-    [1, 0, 2, 3, 5, 4, 6, 8, 7, 9, *(np.add.outer([10, 15, 20], [1, 0, 3, 2, 4]).flat)]
-)
-"""The terms, if the truths change places."""
-
-_BY_ABSENT = np.isin(TEN_OF_TERM, [0, 2, 4, 6, 7, 9])
-_BY_PRESENT = np.isin(TEN_OF_TERM, [1, 2, 5, 6, 8, 9])
 _CASES_A_PART = 1000
 
 
@@ -40,7 +31,7 @@ def unit_weights(
     else:
         spans = design.spans(Cell(n_readers, cases, cases, k), names)
         weights = expansion.design_weights(spans, k, per_patient)[a, b]
-    return weights / by_cases(cases, cases, weights.shape[-1])
+    return weights / by_cases(cases, cases, terms_for(per_patient))
 
 
 @lru_cache(maxsize=1024)
@@ -58,13 +49,15 @@ def part_weights(
     Its method counts the terms for pairs of cases `pair_terms` times.
     """
     whole = unit_weights(design, names, n_readers, k, per_patient)
-    parts = variance_weights(whole, fixed_pairs(names, design.algorithm, fixed_readers))
-    is_for_pairs = (_BY_ABSENT & _BY_PRESENT)[: whole.shape[-1]]
+    terms = terms_for(per_patient)
+    parts = variance_weights(whole, terms, fixed_pairs(names, design.algorithm, fixed_readers))
+    is_for_pairs = terms.divided_by.all(axis=0)
     excess = np.where(is_for_pairs, parts.cases * (pair_terms - 1), 0)
     return np.array([parts.readers, parts.interaction, parts.cases + excess, -excess])
 
 
-def by_cases(n0: Any, n1: Any, terms: int) -> np.ndarray:
+def by_cases(n0: Any, n1: Any, terms: Terms) -> np.ndarray:
     """[..., term]: 1, 1/N0, 1/N1 or their product."""
     n0, n1 = (np.asarray(n, float)[..., None] for n in (n0, n1))
-    return np.where(_BY_ABSENT[:terms], 1 / n0, 1) * np.where(_BY_PRESENT[:terms], 1 / n1, 1)
+    by_absent, by_present = terms.divided_by
+    return np.where(by_absent, 1 / n0, 1) * np.where(by_present, 1 / n1, 1)

@@ -17,7 +17,7 @@ from mcsim.simulation import diagnostics
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.predicting import predicted
 from mcsim.simulation.variables import Variable, names_of
-from mcsim.stats.theory.expansion import THIRTEEN_NAMES
+from mcsim.stats.theory.terms import THIRTEEN
 
 _NUMBER_FORMATS = {
     "replicates": "{:,}",
@@ -173,4 +173,4 @@ def _coefficients(result: xr.Dataset) -> list[TextTable]:
         )
     studies = int(result["pilot_studies"].max())
     origin = f"from up to {studies:,} pilot studies" if studies else "in closed form"
-    return [labelled(f"Coefficients, {origin}:", ["μ", *THIRTEEN_NAMES], columns)]
+    return [labelled(f"Coefficients, {origin}:", ["μ", *THIRTEEN.names], columns)]

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from mcsim.stats.theory.bounds import CONSTRAINTS, MOMENTS
-from mcsim.stats.theory.expansion import VARIANCE_PARTS
+from mcsim.stats.theory.terms import PART_NAMES
 
 Arrays = dict[str, np.ndarray]
 """Values by name: [cell, contrast, ...] or [contrast, ...], and later with models in front."""
 
 FIXED_LABELS: dict[str, list[Any]] = {
-    "component": list(VARIANCE_PARTS),
+    "component": list(PART_NAMES),
     "constraint": list(CONSTRAINTS),
     "equation": [75, *MOMENTS],
     "merit_equation": [20, 21, 22, 141],

@@ -19,7 +19,7 @@ from mcsim.stats.inference.suited import Sample, suited_test
 from mcsim.stats.methods import METHODS, default_method, unsuited
 from mcsim.stats.methods.by_name import method_function
 from mcsim.stats.methods.own_method import UserMethod
-from mcsim.stats.theory.expansion import ALPHA, BETA, DELTA
+from mcsim.stats.theory.terms import REPORTED, SEVEN, THIRTEEN
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds
@@ -167,14 +167,15 @@ class Entries:
     def _entry(self, a: int, b: int | None = None) -> dict[str, Any]:
         entry, contrast = self._test(self.main, a, b), self._contrast(a, b)
         entry["negative_variance"] = (entry["variance"] or 0) < 0
-        values, parts = np.full((13, 1), np.nan), np.full((7, 1), np.nan)
+        values, parts = np.full((len(THIRTEEN), 1), np.nan), np.full((len(SEVEN), 1), np.nan)
         if self.main and isinstance(self.main.estimand, Auc):
             unbiased = METHODS["unbiased"](self.main, contrast, self._fixed)
             values = coefficients(self.main.covariances, contrast)
             parts = contributions(self.main.covariances, contrast, unbiased.variance)
-        for name, terms in {"alpha": ALPHA, "beta": BETA, "delta": DELTA}.items():
-            known = name == "alpha" or np.isfinite(values[terms]).any()
-            entry[name] = list(map(_number, values[terms])) if known else None
+        for name, terms in REPORTED.items():
+            own = values[THIRTEEN.places(terms)]
+            known = terms is SEVEN or np.isfinite(own).any()
+            entry[name] = list(map(_number, own)) if known else None
         entry["contributions"] = list(map(_number, parts))
         for name, rate in self.rates.items():
             entry[name] = self._test(rate, a, b)

@@ -45,8 +45,10 @@ def test_a_normal_models_terms_are_moved_to_those_of_the_moved_model():
         auc_moments(NormalForm(np.array(separations), shared, own), pairs)
         for separations in ([2.5, 2.2], [0.4, 1])
     )
-    assert at_other_means(before, after.means).terms == pytest.approx(after.terms, abs=2e-5)
-    assert before.terms != pytest.approx(after.terms, abs=1e-2)
+    assert at_other_means(before, after.means).coefficients == pytest.approx(
+        after.coefficients, abs=2e-5
+    )
+    assert before.coefficients != pytest.approx(after.coefficients, abs=1e-2)
 
 
 def test_one_modality_is_sized_for_the_variance_at_its_planned_value():

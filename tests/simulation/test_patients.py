@@ -10,6 +10,7 @@ from support import NORMAL, TWO_MODALITIES, errors_off, predict, run
 
 import mcsim
 from mcsim.stats.theory import expansion
+from mcsim.stats.theory.terms import PATTERNS, WITH_SIBLINGS
 
 CLUSTERED = {"kind": "clustered", "separation": 1.5, "variance": [1, 2], "correlation": 0.7}
 OWN = {"cases": {"kind": "clustered", "variance": 0.5, "correlation": 0.3, "per_patient": 3}}
@@ -67,8 +68,8 @@ def test_the_weights_count_the_pairs_of_siblings(spans, per_patient):
         siblings = [i != j and i // per_patient == j // per_patient for i, j in pairs]
         chances[truth] = 1, np.mean(siblings), np.mean([i == j for i, j in pairs])
     weights = expansion.design_weights(np.array([[first], [second]]), 1, per_patient)[0, 1]
-    expected = [chances[0, a] * chances[1, b] for a, b in expansion.PATTERNS[1:]]
-    assert weights[expansion.PART_OF_TERM == expansion.CASE_PART] == pytest.approx(expected)
+    expected = [chances[0, a] * chances[1, b] for a, b in PATTERNS[1:]]
+    assert weights[WITH_SIBLINGS.case] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("design", [{}, {"groups": 2}])

@@ -16,6 +16,7 @@ from mcsim.stats.covariances.one_shot import coefficients
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.theory import expansion
+from mcsim.stats.theory.terms import THIRTEEN_FROM_TEN
 
 EXACT_TEN = [16, 16, 9, 1, 0, 0, 1, 14, 14, 16]  # over 1024, for t = γ·g + noise
 
@@ -63,7 +64,7 @@ def test_the_estimator_is_exactly_unbiased_with_ties():
     # Two readers who read once give α; one who reads twice gives δ.
     once = one_shot(*every_study(2, 2, 2, 1), 1).mean(axis=1)
     twice = one_shot(*every_study(1, 2, 2, 2), 2).mean(axis=1)
-    exact = expansion.THIRTEEN_FROM_TEN @ EXACT_TEN / 1024
+    exact = THIRTEEN_FROM_TEN @ EXACT_TEN / 1024
     assert once[:7] == pytest.approx(exact[:7], abs=1e-14)
     assert twice[10:] == pytest.approx(exact[10:], abs=1e-14)
     assert np.isnan(once[7:]).all()

@@ -10,10 +10,10 @@ import numpy as np
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.size_request import Assumptions, SizeRequest
-from mcsim.planning.term_weights import EXCHANGED
 from mcsim.planning.twins.twin import Twin, composed
 from mcsim.stats.design import Design
-from mcsim.stats.theory.normal_moments import Moments, reader_variance
+from mcsim.stats.theory.normal_moments import reader_variance
+from mcsim.stats.theory.terms import TEN
 from mcsim.studies.thresholds import numeric_threshold
 
 
@@ -127,10 +127,10 @@ def assumed_basis(request: SizeRequest) -> Basis:
                 f"outside 0 to 1"
             )
         twin = Twin(names, base.form, is_rate=name != "auc").moved(means)
-        terms = twin.moments().terms[:, :10]
+        moments = replace(twin.moments().only(TEN), means=means)
         if name == "specificity":
-            terms = terms[:, EXCHANGED[:10]]
-        endpoints.append(Endpoint(name, Moments(means, terms), partial(replace, twin)))
+            moments = moments.with_truths_exchanged()
+        endpoints.append(Endpoint(name, moments, partial(replace, twin)))
     origin = (
         f"With no pilot, the variances were those of a normal model of {level} variability, by the "
         "expansion of Clarkson et al. (2006)."

@@ -12,7 +12,6 @@ from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint, estimand_of, sized_method, the_only
 from mcsim.planning.pilot import without_negatives
 from mcsim.planning.size_request import SizeRequest
-from mcsim.planning.term_weights import TEN_OF_TERM
 from mcsim.planning.twins.fitting import fitted
 from mcsim.planning.twins.target import Target, as_rate
 from mcsim.planning.twins.twin import Twin
@@ -28,6 +27,7 @@ from mcsim.simulation.predicting.predicted import COEFFICIENTS
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.theory import expansion
 from mcsim.stats.theory.normal_moments import Moments
+from mcsim.stats.theory.terms import TEN
 from mcsim.studies.thresholds import numeric_threshold
 
 _USUAL_STUDY = Cell(8, 50, 50)  # at which a twin is fitted
@@ -83,8 +83,9 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
         exact = Twin(names, form, model.thresholds or (), per_patient=model.per_patient)
     endpoints = []
     for endpoint in request.endpoints(name, threshold is not None, [0, 1]):
-        means, terms = _predicted(config, endpoint, threshold)
-        moments = Moments(means[chosen], terms[_pairs_of(chosen, len(means))])
+        of_all = _predicted(config, endpoint, threshold)
+        pairs = _pairs_of(chosen, len(of_all.means))
+        moments = Moments(of_all.means[chosen], of_all.coefficients[pairs], of_all.terms)
         target = Target(
             names, moments, Design(algorithm=design.algorithm), _USUAL_STUDY._replace(k=readings)
         )
@@ -111,13 +112,13 @@ def _by_patient(target: Target, per_patient: int) -> Target:
     """With the terms of one patient, as a clustered pilot gives them."""
     if per_patient == 1:
         return target
-    means, terms = target.moments
+    moments = target.moments
     weights = expansion.weights(1, per_patient, per_patient, 1, per_patient)
-    by_patient = Moments(means, (terms * weights) @ np.eye(10)[TEN_OF_TERM])
-    sizes = per_patient, per_patient
-    return replace(
-        target, moments=by_patient, cases_a_patient=sizes, by_case=Moments(means, terms[:, :10])
+    by_patient = Moments(
+        moments.means, (moments.coefficients * weights) @ moments.terms.onto_ten, TEN
     )
+    sizes = per_patient, per_patient
+    return replace(target, moments=by_patient, cases_a_patient=sizes, by_case=moments.only(TEN))
 
 
 def _design(config: Config, request: SizeRequest, names: tuple[str, ...]) -> Design:
@@ -185,10 +186,10 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
         result = result.sel(modality=labels)
     if swept := [dim for dim in result["mu"].dims if dim != "modality" and result.sizes[dim] > 1]:
         raise InputError(f"{name}: sweeps {swept[0]}; choose one value with {keyword('overrides')}")
-    terms = ten(result).values.reshape(-1, 10)
+    terms = ten(result).values.reshape(-1, len(TEN))
     if chosen[1:]:
         terms = np.array([terms[0], (terms[0] + terms[1] - terms[2]) / 2, terms[1]])
-    moments = without_negatives(Moments(result["mu"].values.ravel()[: len(chosen)], terms))
+    moments = without_negatives(Moments(result["mu"].values.ravel()[: len(chosen)], terms, TEN))
     endpoint = _endpoint(
         "auc", Target(chosen, moments, Design(), _USUAL_STUDY._replace(k=defaults["readings"]))
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcsim.common.wording import counted
 from mcsim.errors import InputError, keyword
-from mcsim.planning.basis import Basis, Endpoint, averaged, estimand_of, sized_method, the_only
+from mcsim.planning.basis import Basis, Endpoint, estimand_of, sized_method, the_only
 from mcsim.planning.pilot import case_counts, rows_of, usual_readings, without_negatives
 from mcsim.planning.pilot_error import plausible_coefficients
 from mcsim.planning.size_request import SizeRequest
@@ -18,6 +18,7 @@ from mcsim.stats.covariances.one_shot import common_readers
 from mcsim.stats.methods.by_name import method_label
 from mcsim.stats.methods.own_method import UserMethod
 from mcsim.stats.theory.expansion import pair_factors
+from mcsim.stats.theory.terms import averaged
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.found_design import account_sentences
@@ -120,12 +121,14 @@ def _endpoint(
         )
 
     signs = np.array([1.0, -1])[: len(chosen)]
-    zeroed = np.flatnonzero(averaged(pair_factors(signs) @ target.moments.terms, readings) < -1e-14)
+    zeroed = np.flatnonzero(
+        averaged(pair_factors(signs) @ target.moments.coefficients, readings) < -1e-14
+    )
     if not target.design.crossed:  # then one panel's error stands for that of the whole
         signs = np.eye(len(chosen))[int(target.names[0] == target.design.algorithm)]
     contrast = np.zeros(layout.n_modalities)
     contrast[chosen] = signs
-    ten = pair_factors(signs) @ np.nan_to_num(target.moments.terms)
+    ten = pair_factors(signs) @ np.nan_to_num(target.moments.coefficients)
     as_read = averaged(
         ten, 1 / layout.share[rows_of(layout, np.flatnonzero(contrast).tolist())].mean()
     )

@@ -19,6 +19,7 @@ from mcsim.planning.twins.twin import Twin
 from mcsim.simulation.predicting.closed_form import closed_form
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.theory.normal_moments import Moments
+from mcsim.stats.theory.terms import TEN
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.endpoints import contrasts
 from mcsim.studies.found_design import account_sentences
@@ -101,7 +102,7 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
             f"with {keyword('modalities')}"
         )
     target = with_scale(pilot_target(study, Auc(), chosen), study, chosen)
-    between = target.moments.terms[np.not_equal(*np.triu_indices(len(chosen)))]
+    between = target.moments.coefficients[np.not_equal(*np.triu_indices(len(chosen)))]
     if len(np.unique(np.isnan(between), axis=0)) > 1:
         raise InputError(
             f"{study.name}: only some of its modalities share their readers and cases; choose two "
@@ -127,8 +128,8 @@ def _comparison(
     analysis: Analysis, target: Target, model: Moments, per_patient: int
 ) -> dict[str, dict[str, float]]:
     entries, rows = contrasts(analysis), {}
-    estimated = target.contributions(target.moments.terms, 1, target.cases_a_patient).sum(axis=1)
-    variances = target.contributions(model.terms, per_patient).sum(axis=1)
+    estimated = target.contributions(target.moments, 1, target.cases_a_patient).sum(axis=1)
+    variances = target.contributions(model, per_patient).sum(axis=1)
     for contrast, by_terms, variance in zip(target.contrasts, estimated, variances, strict=True):
         label = " - ".join(
             name for name, weight in zip(target.names, contrast, strict=True) if weight
@@ -146,7 +147,7 @@ def _comparison(
 def _notes(analysis: Analysis, target: Target, twin: Twin) -> list[str]:
     freedom = max(target.cell.n_readers - 1, 1)
     low, high = freedom / chdtri(freedom, [0.1, 0.9])
-    parts = target.contributions(target.moments.terms, 1, target.cases_a_patient)
+    parts = target.contributions(target.moments, 1, target.cases_a_patient)
     notes = [
         f"How much readers differ, other than roughly: from {target.cell.n_readers} "
         f"readers, their mean "
@@ -169,12 +170,12 @@ def _notes(analysis: Analysis, target: Target, twin: Twin) -> list[str]:
             "Each reader's own use of the ratings. All readers and modalities get the same "
             "thresholds."
         )
-    if (parts[:, :7] < -0.01 * np.abs(parts).sum(axis=1, keepdims=True)).any():
+    if (parts[:, ~TEN.noise] < -0.01 * np.abs(parts).sum(axis=1, keepdims=True)).any():
         notes.append(
             "Parts of the variance whose estimates are negative. No model has such parts, "
             "so they are near 0 here."
         )
-    if np.isnan(target.moments.terms).any():
+    if np.isnan(target.moments.coefficients).any():
         notes.append(
             f"What the modalities would have in common in any design but its own "
             f"({target.design.description})."

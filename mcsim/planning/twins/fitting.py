@@ -12,6 +12,7 @@ from mcsim.planning.pilot import (
 )
 from mcsim.planning.twins.target import Target
 from mcsim.planning.twins.twin import Twin, composed
+from mcsim.stats.theory.terms import DELTA
 
 _MEAN_TOLERANCE = 0.002
 _WEIGHTS = {"modality": (3, 1.5), "difference": (12, 4)}  # on the whole variance, and on a term
@@ -21,9 +22,7 @@ _LEAST = 1e-4
 
 def fitted(target: Target, as_estimated: bool = False) -> Twin:
     """Negative terms count as 0. If `as_estimated`, the whole variances still keep their values."""
-    wanted = target.contributions(
-        without_negatives(target.moments).terms, 1, target.cases_a_patient
-    )
+    wanted = target.contributions(without_negatives(target.moments), 1, target.cases_a_patient)
     totals = target.tested_variances() if as_estimated else wanted.sum(axis=1)
     unit = np.maximum(totals, 1e-3 * totals.max() + 1e-12)
     wanted = wanted * (totals / np.maximum(wanted.sum(axis=1), 1e-15))[:, None]
@@ -38,7 +37,7 @@ def fitted(target: Target, as_estimated: bool = False) -> Twin:
         x[free] = changed
         twin = _twin(target, x)
         found = twin.moments()
-        gaps = target.contributions(found.terms, twin.per_patient) - wanted
+        gaps = target.contributions(found, twin.per_patient) - wanted
         parts = [
             (found.means - means) / _MEAN_TOLERANCE,
             gaps.sum(axis=1) * on_total,
@@ -46,7 +45,7 @@ def fitted(target: Target, as_estimated: bool = False) -> Twin:
         ]
         if target.by_case:
             parts.append(
-                target.contributions(found.terms[:, :10] - target.by_case.terms) / unit[:, None]
+                (target.contributions(found) - target.contributions(target.by_case)) / unit[:, None]
             )
         return np.concatenate([*map(np.ravel, parts), _PULL * (x - start), [x[12] / start[12] - 1]])
 
@@ -63,7 +62,7 @@ def _start(target: Target) -> tuple[np.ndarray, np.ndarray]:
     patient and the separations; and which of them are fitted."""
     has_own, has_noise = (
         len(target.names) > 1,
-        bool(np.nan_to_num(target.moments.terms)[:, 7:10].any()),
+        bool(np.nan_to_num(target.moments.only(DELTA).coefficients).any()),
     )
     shares = np.repeat([0.4, 0.1 * has_own, 0.15 * has_own, 0.35, 0.2 * has_noise], 2)
     is_clustered = max(target.cases_a_patient) > 1

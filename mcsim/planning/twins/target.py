@@ -15,8 +15,6 @@ from mcsim.planning.pilot import (
     usual_readings,
 )
 from mcsim.planning.term_weights import (
-    EXCHANGED,
-    TEN_OF_TERM,
     by_cases,
     fixed_pairs,
     unit_weights,
@@ -27,6 +25,7 @@ from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.inference.expected import variance_weights
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.normal_moments import Moments
+from mcsim.stats.theory.terms import TEN, terms_for
 from mcsim.studies.study import Study
 
 
@@ -49,23 +48,26 @@ class Target:
         return np.array([*unit, *itertools.starmap(np.subtract, itertools.combinations(unit, 2))])
 
     def contributions(
-        self, terms: np.ndarray, per_patient: int = 1, sizes: tuple[float, float] = (1, 1)
+        self, moments: Moments, per_patient: int = 1, sizes: tuple[float, float] = (1, 1)
     ) -> np.ndarray:
         """[contrast, 10]: what they add to the variances, if so many cases make one unit."""
         n_readers, n0, n1, k = self.cell
+        terms = terms_for(per_patient)
         weights = unit_weights(self.design, self.names, n_readers, k, per_patient)
-        weights = weights * by_cases(n0 / sizes[0], n1 / sizes[1], count := weights.shape[-1])
-        by_pair = (weights * np.nan_to_num(terms[:, :count])) @ np.eye(10)[TEN_OF_TERM[:count]]
+        weights = weights * by_cases(n0 / sizes[0], n1 / sizes[1], terms)
+        by_pair = (weights * np.nan_to_num(moments.only(terms).coefficients)) @ terms.onto_ten
         return pair_factors(self.contrasts) @ by_pair
 
     def tested_variances(self) -> np.ndarray:
         """[contrast]: as Hillis's test takes them, with a negative part for the cases cut off."""
         n_readers, n0, n1, k = self.cell
         weights = unit_weights(self.design, self.names, n_readers, k, 1)
-        weights = weights * by_cases(n0 / self.cases_a_patient[0], n1 / self.cases_a_patient[1], 10)
-        own = variance_weights(weights, fixed_pairs(self.names, self.design.algorithm, False))
+        weights = weights * by_cases(
+            n0 / self.cases_a_patient[0], n1 / self.cases_a_patient[1], TEN
+        )
+        own = variance_weights(weights, TEN, fixed_pairs(self.names, self.design.algorithm, False))
         parts = own.readers + own.interaction, own.cases
-        by_pair = (np.array(parts) * np.nan_to_num(self.moments.terms)).sum(axis=-1)
+        by_pair = (np.array(parts) * np.nan_to_num(self.moments.coefficients)).sum(axis=-1)
         return (by_pair @ pair_factors(self.contrasts).T).clip(0).sum(axis=0)
 
 
@@ -73,17 +75,13 @@ def as_rate(target: Target, truth: int) -> Target:
     """A specificity is fitted as the sensitivity of a model with the truths exchanged."""
     if truth:
         return replace(target, is_rate=True)
-
-    def exchanged(moments: Moments) -> Moments:
-        return Moments(moments.means, moments.terms[:, EXCHANGED[:10]])
-
     return replace(
         target,
         is_rate=True,
-        moments=exchanged(target.moments),
+        moments=target.moments.with_truths_exchanged(),
         cell=target.cell._replace(n0=target.cell.n1, n1=target.cell.n0),
         cases_a_patient=target.cases_a_patient[::-1],
-        by_case=target.by_case and exchanged(target.by_case),
+        by_case=target.by_case and target.by_case.with_truths_exchanged(),
     )
 
 

@@ -26,7 +26,7 @@ from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable
 from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell
-from mcsim.stats.theory.expansion import MERIT_TERMS, TEN_NAMES
+from mcsim.stats.theory.terms import TEN, THREE
 
 _TABLE = re.compile(r'(?<="table": ")[A-Za-z0-9+/=]{50,}')  # of a distribution; too long to show
 _NOTHING_TO_RESUME = b"prediction"
@@ -161,7 +161,7 @@ def _labelled(config: Config, arrays: Arrays) -> xr.Dataset:
     """Unfold each array's setups over the swept parameters, and its cells over the sizes."""
     grid = outline(config)
     labels: dict[str, Any] = FIXED_LABELS | {
-        "term": list(TEN_NAMES if config.is_auc else MERIT_TERMS)
+        "term": list(TEN.names if config.is_auc else THREE.names)
     }
     for measurement in config.measurements:
         labels |= measurement.labels()

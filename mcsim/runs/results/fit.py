@@ -9,7 +9,8 @@ from mcsim.runs.results.kinds import EXPERIMENT, require
 from mcsim.runs.results.selection import SIZES, size_axes, thirteen
 from mcsim.simulation import performance
 from mcsim.stats.theory.bounds import MOMENTS
-from mcsim.stats.theory.expansion import THIRTEEN_FROM_TEN, weights
+from mcsim.stats.theory.expansion import weights
+from mcsim.stats.theory.terms import TEN, THIRTEEN, THIRTEEN_FROM_TEN
 
 
 def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
@@ -39,7 +40,9 @@ def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
     estimate, se = _fitted(result, THIRTEEN_FROM_TEN)
     fit = xr.Dataset({"predicted": predicted, "predicted_se": thirteen(result, "_se")})
     fit = fit.assign(estimate=estimate, se=se, identified=estimate.notnull())
-    unknown = fit["coefficient"].values[~fit["identified"].values.reshape(-1, 13).all(axis=0)]
+    unknown = fit["coefficient"].values[
+        ~fit["identified"].values.reshape(-1, len(THIRTEEN)).all(axis=0)
+    ]
     fit.attrs["note"] = "The grid identifies every coefficient."
     if len(unknown):
         fit.attrs["note"] = (
@@ -66,7 +69,7 @@ def _fitted(result: xr.Dataset, sums: np.ndarray) -> tuple[xr.DataArray, xr.Data
         _fit,
         cells["variance"],
         cells["variance_se"],
-        kwargs={"terms": weights(*grid).reshape(-1, 10), "sums": sums},
+        kwargs={"terms": weights(*grid).reshape(-1, len(TEN)), "sums": sums},
         input_core_dims=[axes] * 2,
         output_core_dims=[["coefficient"]] * 2,
         vectorize=True,

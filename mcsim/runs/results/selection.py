@@ -11,7 +11,7 @@ from mcsim.runs.results.kinds import RESULTS, require
 from mcsim.simulation.predicting.predicted import COEFFICIENTS
 from mcsim.simulation.variables import judged_name
 from mcsim.stats.design import Cell
-from mcsim.stats.theory.expansion import TEN, THIRTEEN_NAMES
+from mcsim.stats.theory.terms import REPORTED, TEN, THIRTEEN
 
 SIZES = Cell._fields
 _SIZE_AXES = "cell", *SIZES[:3], "n_cases", "prevalence", "k"
@@ -75,10 +75,10 @@ def thirteen(result: xr.Dataset, suffix: str = "") -> xr.DataArray:
     require(result, *RESULTS, needs=COEFFICIENTS)
     parts = [
         result[name + suffix].drop_vars(f"{name}_term").rename({f"{name}_term": "coefficient"})
-        for name in ("alpha", "beta", "delta")
+        for name in REPORTED
     ]
-    return xr.concat(parts, "coefficient").assign_coords(coefficient=list(THIRTEEN_NAMES))
+    return xr.concat(parts, "coefficient").assign_coords(coefficient=list(THIRTEEN.names))
 
 
 def ten(result: xr.Dataset) -> xr.DataArray:
-    return thirteen(result).isel(coefficient=TEN)
+    return thirteen(result).sel(coefficient=list(TEN.names))

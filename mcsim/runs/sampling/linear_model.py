@@ -15,8 +15,8 @@ from mcsim.runs.config.config_loading import ConfigSource, load_config
 from mcsim.simulation.measurement import SWEEP
 from mcsim.simulation.predicting.closed_form import closed_form
 from mcsim.simulation.sampler import Draws, Sampler
-from mcsim.stats.theory.expansion import VARIANCE_PARTS
 from mcsim.stats.theory.normal_moments import CASE, NOISE, READER
+from mcsim.stats.theory.terms import PART_NAMES
 
 _PAIRS_AT_ONCE = 1 << 20
 _MOST_STUDIES, _MOST_PAIRS = 10**7, 10**7
@@ -89,6 +89,4 @@ def linear_terms(config: ConfigSource) -> xr.DataArray:
     case, reader, both, auc = conditional.reshape(4, -1)[:, : config.studies] - exact.means[0]
     terms = [case, reader, both - case - reader, auc - both]
     attrs = {"mu": exact.means[0], "seed": str(config.seed)}
-    return xr.DataArray(
-        terms, {"component": list(VARIANCE_PARTS)}, ("component", "study"), attrs=attrs
-    )
+    return xr.DataArray(terms, {"component": list(PART_NAMES)}, ("component", "study"), attrs=attrs)

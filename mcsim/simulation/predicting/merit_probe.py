@@ -19,7 +19,7 @@ from mcsim.simulation.performance import Performance
 from mcsim.simulation.predicting.probes import probe_shape
 from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.simulation.supply import Supply
-from mcsim.stats.theory.expansion import MERIT_TERMS
+from mcsim.stats.theory.terms import THREE
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class MeritProbe(Performance):
         return [type(self).__name__, *parts]
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return probe_shape(model, len(MERIT_TERMS))
+        return probe_shape(model, len(THREE))
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         planned = supply.cell._replace(n_readers=self.planned_readers)

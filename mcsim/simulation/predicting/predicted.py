@@ -5,16 +5,7 @@ import numpy as np
 from mcsim.simulation.predicting.prediction import Prediction
 from mcsim.simulation.variables import Arrays, Variable
 from mcsim.stats.theory import bounds
-from mcsim.stats.theory.expansion import (
-    ALPHA,
-    BETA,
-    CASE_PART,
-    DELTA,
-    INTERACTION_PART,
-    NOISE_PART,
-    THIRTEEN_FROM_TEN,
-    VARIANCE_PARTS,
-)
+from mcsim.stats.theory.terms import REPORTED, TEN, THIRTEEN, THIRTEEN_FROM_TEN, Part
 
 VARIANCES = (
     Variable("ten_term", "the predicted variance", has_se=True),
@@ -55,10 +46,10 @@ MERIT_VARIABLES = (*VARIANCES, MERIT_MEAN)
 
 def auc_arrays(prediction: Prediction, crossed: bool) -> Arrays:
     """The paper's predictions, which are those for independent cases."""
-    arrays = _variances(prediction, prediction.weights[..., :10]) | _merit_moments(
-        prediction, crossed
-    )
-    arrays["contribution"] = prediction.contributions()[..., :10]
+    arrays = _variances(
+        prediction, prediction.terms.pick(TEN, prediction.weights)
+    ) | _merit_moments(prediction, crossed)
+    arrays["contribution"] = prediction.terms.pick(TEN, prediction.contributions())
     arrays |= _coefficients(prediction) | _variance_parts(prediction)
     return arrays | _constraints(prediction, crossed)
 
@@ -67,7 +58,7 @@ def merit_arrays(prediction: Prediction, crossed: bool) -> Arrays:
     arrays = _variances(prediction, prediction.weights) | _merit_moments(prediction, crossed)
     failed = int(prediction.probe.tally.failed) if prediction.probe else 0
     arrays["failed_pilot_studies"] = np.full_like(arrays["pilot_studies"], failed)
-    merit_term = np.array([0, 1, 1, 2])[prediction.parts]
+    merit_term = np.array([0, 1, 1, 2])[prediction.terms.parts]
     arrays["contribution"] = prediction.contributions() @ np.eye(3)[merit_term]
     return arrays | with_error(
         prediction, "mu", prediction.loadings(0 * prediction.weights, mean=1)
@@ -79,7 +70,7 @@ def with_error(prediction: Prediction, name: str, loadings: np.ndarray) -> Array
 
 
 def _variances(prediction: Prediction, weights: np.ndarray) -> Arrays:
-    loadings, is_noise = prediction.loadings(weights), prediction.parts == NOISE_PART
+    loadings, is_noise = prediction.loadings(weights), prediction.terms.noise
     readings = np.array([cell.k for cell in prediction.cells])[:, None, None]
     one_reading = weights * np.where(is_noise[: weights.shape[-1]], readings, 1)
     studies = prediction.probe.tally.count if prediction.probe else 0
@@ -95,9 +86,9 @@ def _merit_moments(prediction: Prediction, crossed: bool) -> Arrays:
     """Each is μ² plus some of the variance of one reader's estimate at one reading."""
     n_readers, _, _, k = np.transpose(prediction.cells)
     by_part = np.transpose([np.ones(len(k)), n_readers, n_readers, n_readers * k])
-    one_reader = prediction.weights * by_part[:, None, prediction.parts]
-    last_parts = -1, CASE_PART, NOISE_PART, INTERACTION_PART
-    masks = (prediction.parts <= last for last in last_parts)
+    one_reader = prediction.weights * by_part[:, None, prediction.terms.parts]
+    last_parts = -1, Part.CASE, Part.NOISE, Part.INTERACTION
+    masks = (prediction.terms.parts <= last for last in last_parts)
     excess = np.stack([prediction.loadings(one_reader * mask) for mask in masks], axis=-2)
     mean = prediction.mean_loadings[:, None]
     mu, applies = prediction.value(mean), 1 if crossed else np.nan
@@ -116,8 +107,8 @@ def _coefficients(prediction: Prediction) -> Arrays:
     mean = prediction.mean_loadings
     arrays = with_error(prediction, "mu", mean)
     thirteen = _row_loadings(prediction, THIRTEEN_FROM_TEN)
-    for name, rows in {"alpha": ALPHA, "beta": BETA, "delta": DELTA}.items():
-        arrays |= with_error(prediction, name, thirteen[:, rows])
+    for name, terms in REPORTED.items():
+        arrays |= with_error(prediction, name, thirteen[:, THIRTEEN.places(terms)])
     mu = arrays["mu"][:, None]
     excess = _row_loadings(prediction, np.array([*bounds.MOMENTS.values()]))
     slopes = np.concatenate([mean[:, None], excess + (2 * mu * mean)[:, None]], axis=1)
@@ -126,7 +117,7 @@ def _coefficients(prediction: Prediction) -> Arrays:
 
 
 def _variance_parts(prediction: Prediction) -> Arrays:
-    masks = (prediction.parts == part for part in range(len(VARIANCE_PARTS)))
+    masks = (prediction.terms.parts == part for part in Part)
     loadings = np.stack([prediction.loadings(prediction.weights * mask) for mask in masks], axis=-2)
     return with_error(prediction, "predicted_component", loadings)
 

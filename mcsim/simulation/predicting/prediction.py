@@ -19,6 +19,7 @@ from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.theory import expansion
 from mcsim.stats.theory.normal_moments import Moments
+from mcsim.stats.theory.terms import THREE, Terms, terms_for
 
 _PROBE_READERS, _PROBE_READINGS = 4, 2
 _USUAL_BUDGET, _MOST_BUDGET = 0.15, 10  # times the cost of the sweep
@@ -35,28 +36,23 @@ class Prediction:
     model: Model
     cells: list[Cell]
     weights: np.ndarray  # [cell, pair of modalities, term]
+    terms: Terms
     probe: Work | None = None
-    exact: tuple[np.ndarray, np.ndarray] | None = None
-    """In place of a probe: the means, and the terms [pair, term]."""
+    exact: Moments | None = None
+    """A closed form, which takes the place of a probe."""
 
     @cached_property
     def _quantities(self) -> tuple[np.ndarray, np.ndarray]:
         if self.probe:
             return self.probe.tally.mean[0], self.probe.tally.mean_covariance[0]
         assert self.exact is not None
-        values = np.concatenate([self.exact[0], self.exact[1].ravel()])
+        values = np.concatenate([self.exact.means, self.exact.coefficients.ravel()])
         return values, np.zeros((len(values), len(values)))
 
     @property
     def moments(self) -> Moments:
-        means, terms = np.split(self._quantities[0], [len(self.model.names)])
-        return Moments(means, terms.reshape(self.weights.shape[1:]))
-
-    @property
-    def parts(self) -> np.ndarray:
-        """[term]: the variance part that it belongs to."""
-        terms = self.weights.shape[-1]
-        return expansion.PART_OF_MERIT_TERM if terms == 3 else expansion.PART_OF_TERM[:terms]
+        means, coefficients = np.split(self._quantities[0], [len(self.model.names)])
+        return Moments(means, coefficients.reshape(self.weights.shape[1:]), self.terms)
 
     @cached_property
     def _pair_factors(self) -> np.ndarray:
@@ -83,7 +79,9 @@ class Prediction:
 
     def contributions(self) -> np.ndarray:
         """[cell, contrast, term]: what each term adds to each variance."""
-        return np.einsum("cpt,gp->cgt", self.weights * self.moments.terms, self._pair_factors)
+        return np.einsum(
+            "cpt,gp->cgt", self.weights * self.moments.coefficients, self._pair_factors
+        )
 
     def value(self, loadings: np.ndarray) -> np.ndarray:
         terms = loadings * self._quantities[0]
@@ -130,9 +128,10 @@ class Predictor:
 
     def _by_coefficients(self, model: Model) -> Prediction:
         design, estimand = self.swept.design, self.swept.estimand
-        prediction = Prediction(model, self.cells, cell_weights(model, design, self.cells))
+        weights = cell_weights(model, design, self.cells)
+        prediction = Prediction(model, self.cells, weights, terms_for(model.per_patient))
         if (exact := closed_form(model, estimand)) is not None:
-            prediction.exact = exact.means, exact.terms[:, : len(prediction.parts)]
+            prediction.exact = exact.only(prediction.terms)
             return prediction
         probe, copies = (CoefficientProbe, 1) if model.per_patient == 1 else (SiblingProbe, 2)
         sizes = (copies * _probe_cases(n) for n in np.max(self.cells, axis=0)[1:3])
@@ -152,7 +151,7 @@ class Predictor:
         predictions = []
         for (readers, n0, n1), cells in by_sizes.items():
             weights = [[(1, 1 / n, 1 / (n * k))] * len(model.pairs) for n, _, _, k in cells]
-            predictions.append(Prediction(model, cells, np.array(weights)))
+            predictions.append(Prediction(model, cells, np.array(weights), THREE))
             self._add_probe(predictions[-1], MeritProbe(design, estimand, readers), n0, n1)
         return predictions
 

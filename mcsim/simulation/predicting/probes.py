@@ -19,7 +19,7 @@ from mcsim.stats.covariances.of_units import Covariances
 from mcsim.stats.covariances.one_shot import pair_coefficients, pooled_terms
 from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER
 from mcsim.stats.design import Cell, Design
-from mcsim.stats.theory.expansion import PART_OF_TERM, TEN
+from mcsim.stats.theory.terms import TEN, THIRTEEN, WITH_SIBLINGS
 
 
 def probe_shape(model: Model, terms: int) -> tuple[int, int]:
@@ -43,7 +43,8 @@ class CoefficientProbe(WholeStudies):
     def _means_and_terms(self, model: Model, batch: Batch) -> tuple[Any, list[np.ndarray]]:
         found, readers = self.estimand.covariances(batch), batch.layout.unit_reader
         means = [*map(found.mean, range(len(model.names)))]
-        return means, [pair_coefficients(found, a, b, readers)[TEN] for a, b in model.pairs]
+        ten = THIRTEEN.places(TEN)
+        return means, [pair_coefficients(found, a, b, readers)[ten] for a, b in model.pairs]
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class SiblingProbe(CoefficientProbe):
     """
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return probe_shape(model, len(PART_OF_TERM))
+        return probe_shape(model, len(WITH_SIBLINGS))
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return 2 * super().cost(drawing, model, cell)

@@ -10,15 +10,16 @@ from mcsim.stats.design import Design
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.inference.power import Modality, Outlook, Variance
 from mcsim.stats.inference.suited import Sample
-from mcsim.stats.theory.expansion import PART_OF_TERM, READER_PART, by_readers
+from mcsim.stats.theory.expansion import by_readers
+from mcsim.stats.theory.terms import Terms
 
 
-def variance_weights(weights: np.ndarray, fixed: np.ndarray) -> Variance:
+def variance_weights(weights: np.ndarray, terms: Terms, fixed: np.ndarray) -> Variance:
     """Split weights[..., pair of modalities, term] into those of each part. `fixed` marks the pairs
     in which either modality's readers are fixed."""
-    of_readers = weights * (PART_OF_TERM[: weights.shape[-1]] == READER_PART)
+    of_readers = weights * terms.reader
     untested = of_readers * fixed[:, None]
-    cases = np.where(fixed[:, None], weights - untested, by_readers(weights)[1])
+    cases = np.where(fixed[:, None], weights - untested, by_readers(weights, terms)[1])
     return Variance(of_readers - untested, weights - of_readers - cases, cases, untested)
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcsim.stats.theory.expansion import TEN_NAMES, THIRTEEN_FROM_TEN
+from mcsim.stats.theory.terms import BETA, DELTA, TEN, THIRTEEN_FROM_TEN
 
 
 class Constraint(NamedTuple):
@@ -28,8 +28,8 @@ CONSTRAINTS = {
     "Eq. 70: α4+α5": _alphas(4, 5),
     "Eq. 71: α4+α6": _alphas(4, 6),
     "Eq. 72: α4+α5+α6+α7": _alphas(4, 5, 6, 7),
-    **{TEN_NAMES[index]: Constraint(np.eye(10)[index], np.inf) for index in range(4, 10)},
-    SHARP: Constraint(np.ones(10), np.nan),  # the limit depends on the model
+    **{TEN.names[i]: Constraint(np.eye(len(TEN))[i], np.inf) for i in TEN.places(BETA + DELTA)},
+    SHARP: Constraint(np.ones(len(TEN)), np.nan),  # the limit depends on the model
 }
 
 MOMENTS = {

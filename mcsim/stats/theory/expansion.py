@@ -8,33 +8,7 @@ from typing import Any
 
 import numpy as np
 
-TEN_NAMES = ("α1", "α2", "α3", "α4", "β1", "β2", "β3", "δ1", "δ2", "δ3")
-VARIANCE_PARTS = {
-    "case": slice(0, 3),
-    "reader": slice(3, 4),
-    "reader×case": slice(4, 7),
-    "noise": slice(7, 10),
-}
-
-MERIT_TERMS = ("case", "reader and reader×case", "noise")
-"""Those of Eq. 116, which holds for any estimand."""
-
-CASE_PART, READER_PART, INTERACTION_PART, NOISE_PART = range(4)
-PART_OF_TERM = np.repeat([0, 1, 2, 3, 0, 2, 3], [3, 1, 3, 3, 5, 5, 5])
-"""The variance part of each of the ten terms, and then of the fifteen for siblings."""
-PART_OF_MERIT_TERM = np.array([CASE_PART, READER_PART, NOISE_PART])
-
-STRANGER, SIBLING, SAME_CASE = range(3)
-PATTERNS = np.array([(0, 0), (2, 0), (0, 2), (2, 2), (1, 0), (0, 1), (1, 2), (2, 1), (1, 1)])
-"""[pattern, truth]: how the cases of two comparisons are related. The paper has the first four."""
-
-THIRTEEN_NAMES = (*TEN_NAMES[:4], "α5", "α6", "α7", *TEN_NAMES[4:])
-ALPHA, BETA, DELTA = slice(0, 7), slice(7, 10), slice(10, 13)
-TEN = [0, 1, 2, 3, 7, 8, 9, 10, 11, 12]
-"""Places among the thirteen values α1..α7, β1..β3, δ1..δ3."""
-
-THIRTEEN_FROM_TEN = np.eye(13)[:, TEN]
-THIRTEEN_FROM_TEN[4:7] = THIRTEEN_FROM_TEN[BETA] + THIRTEEN_FROM_TEN[DELTA]
+from mcsim.stats.theory.terms import PATTERNS, SAME_CASE, SIBLING, STRANGER, Terms
 
 
 def _by_cases(moments: np.ndarray, apart: np.ndarray) -> np.ndarray:
@@ -134,13 +108,12 @@ def pair_factors(contrasts: np.ndarray) -> np.ndarray:
     return contrasts[..., a] * contrasts[..., b] * np.where(a == b, 1, 2)
 
 
-def by_readers(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def by_readers(weights: np.ndarray, terms: Terms) -> tuple[np.ndarray, np.ndarray]:
     """From the weights in a covariance of means over readers, those in the mean covariance over
     cases of one reader's two estimates, and of two readers'. NaN if there is no such pair."""
-    parts = PART_OF_TERM[: weights.shape[-1]]
-    own_share = weights[..., parts == READER_PART]
-    own, others = weights * (parts >= INTERACTION_PART), np.zeros_like(weights)
-    own[..., parts == CASE_PART] = weights[..., parts == INTERACTION_PART]
-    others[..., parts == CASE_PART] = (weights - own)[..., parts == CASE_PART]
+    own_share = weights[..., terms.reader]
+    own = weights * (terms.interaction | terms.noise)
+    own[..., terms.case] = weights[..., terms.interaction]
+    others = (weights - own) * terms.case
     with np.errstate(divide="ignore", invalid="ignore"):
         return own / own_share, others / (1 - own_share)

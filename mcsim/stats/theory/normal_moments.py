@@ -1,18 +1,21 @@
 """The normal model in closed form: its AUC, the AUC of its ratings, and its rates."""
 
 import math
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.stats.theory.expansion import (
+from mcsim.stats.theory.expansion import coefficients, sibling_coefficients
+from mcsim.stats.theory.terms import (
     PATTERNS,
     SAME_CASE,
     SIBLING,
     TEN,
-    coefficients,
-    sibling_coefficients,
+    THIRTEEN,
+    WITH_SIBLINGS,
+    Terms,
 )
 
 EFFECTS = CASE, READER, READER_CASE, NOISE, PATIENT = range(5)
@@ -25,7 +28,6 @@ _NODES = 1 / (1 + np.exp(-np.pi * np.sinh(_GRID)))
 _WEIGHTS = _STEP * np.pi / 4 * np.cosh(_GRID) / np.cosh(np.pi / 2 * np.sinh(_GRID)) ** 2
 _SURE = 40.0  # Φ is 1 beyond this, to the last bit
 _ANGLES = np.linspace(1e-4, np.pi / 2, 200)  # arcsines of correlations
-_ALL_TERMS = 25
 
 
 class NormalForm(NamedTuple):
@@ -40,15 +42,25 @@ class NormalForm(NamedTuple):
         return self.shared + self.own
 
 
-class Moments(NamedTuple):
+@dataclass(frozen=True)
+class Moments:
+    """The means of some modalities, and the coefficients in their covariances."""
+
     means: np.ndarray
     """[modality]"""
-    terms: np.ndarray
-    """[pair of modalities, 25]: the ten coefficients in their covariance, then siblings'."""
+    coefficients: np.ndarray
+    """[pair of modalities, term]"""
+    terms: Terms
+
+    def only(self, terms: Terms) -> Moments:
+        return Moments(self.means, self.terms.pick(terms, self.coefficients), terms)
+
+    def with_truths_exchanged(self) -> Moments:
+        return replace(self, coefficients=self.coefficients[:, self.terms.exchanged])
 
 
 def _terms(moments: np.ndarray) -> np.ndarray:
-    return np.append(coefficients(moments)[TEN], sibling_coefficients(moments))
+    return np.append(THIRTEEN.pick(TEN, coefficients(moments)), sibling_coefficients(moments))
 
 
 def _common_effects() -> np.ndarray:
@@ -129,13 +141,13 @@ def at_other_means(moments: Moments, means: np.ndarray) -> Moments:
     """
     before, after = (_probits(own) for own in (moments.means, means))
     moved = []
-    for a, b, terms in zip(*np.triu_indices(len(means)), moments.terms, strict=True):
-        known = np.pad(np.nan_to_num(terms), (0, _ALL_TERMS - len(terms)))
+    for a, b, terms in zip(*np.triu_indices(len(means)), moments.coefficients, strict=True):
+        known = np.pad(np.nan_to_num(terms), (0, len(WITH_SIBLINGS) - len(terms)))
         covariances = _pair_moments(known)
         old, new = (_excess(h[[a]], h[[b]], _ANGLES)[:, 0, 0] for h in (before, after))
         growth = np.interp(covariances, old, new / old)
         moved.append(_terms(covariances * growth)[: len(terms)] + 0 * terms)
-    return Moments(means, np.array(moved))
+    return Moments(means, np.array(moved), moments.terms)
 
 
 def _probits(shares: np.ndarray) -> np.ndarray:
@@ -147,7 +159,7 @@ def _one_comparison(
 ) -> Moments:
     """For the event that one normal sum reaches a level, which it lies h[modality] SDs above."""
     excess = (_excess(h[[a]], h[[b]], _angles(form, a, b, truths))[..., 0, 0] for a, b in pairs)
-    return Moments(_phi(h), np.array([*map(_terms, excess)]))
+    return Moments(_phi(h), np.array([*map(_terms, excess)]), WITH_SIBLINGS)
 
 
 def auc_moments(form: NormalForm, pairs: np.ndarray) -> Moments:
@@ -188,4 +200,4 @@ def rating_moments(form: NormalForm, thresholds: np.ndarray, pairs: np.ndarray) 
         by_absent = trapezoid @ (present + np.outer(y[a], y[b])) @ trapezoid.T
         by_present = trapezoid.T @ np.outer(x[a], x[b]) @ trapezoid
         terms.append(_terms((absent * by_absent + present * by_present).sum(axis=(2, 3))))
-    return Moments(0.5 + ((x @ trapezoid) * y).sum(axis=1), np.array(terms))
+    return Moments(0.5 + ((x @ trapezoid) * y).sum(axis=1), np.array(terms), WITH_SIBLINGS)

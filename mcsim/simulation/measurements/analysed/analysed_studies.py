@@ -240,7 +240,9 @@ class Analysed(OptionalMeasurement, WholeStudies):
             loadings[:, model.contrast_matrix[:, truth.varying(model, fixed)].any(axis=1)] = np.nan
             arrays |= self._variances(prediction, loadings)
             return arrays | {"formula_power": unknown[..., 0]}
-        weights = variance_weights(prediction.weights, np.isin(model.pairs, fixed).max(axis=1))
+        weights = variance_weights(
+            prediction.weights, prediction.terms, np.isin(model.pairs, fixed).max(axis=1)
+        )
         tested = weights.whole - weights.untested
         arrays |= self._variances(prediction, prediction.loadings(tested))
         arrays |= with_error(

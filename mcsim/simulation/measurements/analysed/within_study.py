@@ -32,7 +32,10 @@ def measured(model: Model, found: Covariances) -> np.ndarray:
 
 def loadings(prediction: Prediction) -> np.ndarray:
     """[cell, contrast, covariance, quantity]. NaN if there is no such pair."""
-    shares, weights = _shares(prediction.model), np.stack(by_readers(prediction.weights), axis=2)
+    shares, weights = (
+        _shares(prediction.model),
+        np.stack(by_readers(prediction.weights, prediction.terms), axis=2),
+    )
     summed = np.einsum("gvpr,cprt->cvgpt", shares, np.nan_to_num(weights))
     lacking = np.einsum("gvpr,cpr->cgv", shares, np.isnan(weights[..., 0])) > 0
     exists = ~lacking & shares.any(axis=(2, 3))
