@@ -62,7 +62,7 @@ def studies(setting):
     passes = 6
     if METHODS[setting.method].resamples == "at random":
         passes = 200
-    elif not ESTIMANDS[setting.estimand].has_covariances:
+    elif not ESTIMANDS[setting.estimand].is_mean_of_successes:
         passes = cases / setting.per_patient
     return int(np.clip(WORK / (2 * setting.readers * cases * passes), 300, 4000))
 

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.batch import Batch
 from mcsim.stats.estimands import ESTIMANDS
 from mcsim.stats.estimates import Estimates
+from mcsim.stats.layout import Layout
 from mcsim.stats.methods import METHODS
 
 CONTRASTS = {"A": [1, 0], "B": [0, 1], "A - B": [1, -1]}

@@ -10,10 +10,11 @@ import pandas as pd
 from scipy import optimize, stats
 from workshop import ERRORS_ALLOWED
 
-from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.batch import Batch
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.rates import Sensitivity
 from mcsim.stats.estimates import Estimates
+from mcsim.stats.layout import Layout
 from mcsim.stats.methods.unbiased import unbiased
 
 SHIFT, CASE, READER, OWN_CASE, OWN_READER, INTERACTION, OWN = 1.5, 0.3, 0.03, 0.1, 0.01, 0.2, 0.4

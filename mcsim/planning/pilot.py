@@ -7,12 +7,13 @@ import numpy as np
 
 from mcsim.errors import InputError
 from mcsim.planning.term_weights import unit_weights
-from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.batch import Batch
 from mcsim.stats.covariances.of_units import Covariances
 from mcsim.stats.covariances.one_shot import coefficients, pooled_terms
 from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING
 from mcsim.stats.design import Design
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.layout import Layout
 from mcsim.stats.theory.normal_moments import Moments, at_other_means
 from mcsim.stats.theory.terms import CASE_TERMS, DELTA, SEVEN, TEN, THIRTEEN
 from mcsim.studies.study import Study

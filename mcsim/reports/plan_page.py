@@ -9,7 +9,7 @@ from mcsim.figures.plan_figures import power, trade_off
 from mcsim.planning.prose import plan_summary
 from mcsim.planning.prose.protocol import promise, protocol_paragraph
 from mcsim.reports.page import Page, by_short_name, picture, short_name
-from mcsim.studies.prose.credits import references
+from mcsim.stats.credits import references
 
 _ALTERNATIVES = "Numbers of readers other than the protocol's are alternatives."
 

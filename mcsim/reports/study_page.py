@@ -6,12 +6,12 @@ from typing import Any
 from mcsim.errors import worded
 from mcsim.figures.study_figures import of_analysis
 from mcsim.reports.page import Page, by_short_name, picture, short_name
+from mcsim.stats.credits import references
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.endpoints import endpoints
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.prose import study_summary
 from mcsim.studies.prose.answer import answer, confidence
-from mcsim.studies.prose.credits import references
 from mcsim.studies.prose.methods_text import methods_paragraph
 
 _TERMS = (

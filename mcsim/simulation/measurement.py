@@ -10,7 +10,6 @@ import numpy as np
 from mcsim.model.model import Model
 from mcsim.simulation.supply import Supply
 from mcsim.stats.design import Cell, Design
-from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
 
 SWEEP, PROBE, FORECAST, DIAGNOSIS, METHOD, POPULATION = range(6)
@@ -33,10 +32,6 @@ class Measurement:
     def shape(self, model: Model) -> tuple[int, int]:
         """The number of groups, and of quantities in each."""
         raise NotImplementedError
-
-    @property
-    def is_auc(self) -> bool:
-        return isinstance(self.estimand, Auc)
 
     @cached_property
     def identity(self) -> Any:

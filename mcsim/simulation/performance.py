@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import FORECAST, Measurement
 from mcsim.simulation.sampler import Sampler
@@ -87,9 +86,9 @@ class Performance(Measurement):
         self, sampler: Sampler, absent: np.ndarray, present: np.ndarray, window: slice
     ) -> tuple[np.ndarray, int]:
         """One reading's estimand, as a numerator and a denominator."""
-        if self.is_auc:  # it needs only the order, and counts ratings without making them
-            wins = doubled_wins(absent, present, sampler.thresholds)
-            return wins[window], 2 * len(absent) * len(present)
+        if (counted := self.estimand.counted(absent, present, sampler.thresholds)) is not None:
+            counts, denominator = counted
+            return counts[window], denominator
         if (estimand := self.estimand.rescaled(sampler.as_rated)) is not None:
             return estimand.values(sampler.rated(absent), sampler.rated(present))[window], 1
         return self.estimand.values(*(sampler.scores(s[:, window]) for s in (absent, present))), 1

@@ -10,8 +10,9 @@ from mcsim.model.model import Model
 from mcsim.model.pipeline import pipelines
 from mcsim.model.stages import Noise
 from mcsim.simulation.sampler import Draws, Sampler
-from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.batch import Batch
 from mcsim.stats.design import Cell, Design
+from mcsim.stats.layout import Layout
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, model_validator
 
 from mcsim.common import limits
 from mcsim.common.fields import Positive, Spec, Text, as_list, whole, within
-from mcsim.stats.batch import Layout
+from mcsim.stats.layout import Layout
 
 _OTHER_CASES = {
     (False, False): "cases",

@@ -11,7 +11,6 @@ from mcsim.stats.batch import Batch
 from mcsim.stats.covariances.crossed import CrossedCovariances, placement_terms, suits_sums
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances
-from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
 
 
@@ -45,7 +44,7 @@ class Estimates:
     @cached_property
     def values(self) -> np.ndarray:
         """[unit, study]"""
-        if self.estimand.has_covariances:
+        if self.estimand.is_mean_of_successes:
             return self.covariances.values
         return self.batch.layout.by_unit(self.estimand.of_rows(self.batch))
 
@@ -58,7 +57,7 @@ class Estimates:
 
     def with_placement_factors(self, factors: tuple[float, float]) -> Covariances | None:
         """A crossed study's covariances of AUCs by `placement_terms`, from the sums at hand."""
-        if not (isinstance(self.estimand, Auc) and suits_sums(self.batch)):
+        if not (self.estimand.has_crossed_sums and suits_sums(self.batch)):
             return None
         assert isinstance(self.covariances, CrossedCovariances)
         return replace(self.covariances, terms_of=partial(placement_terms, factors=factors))

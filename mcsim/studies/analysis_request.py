@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from mcsim.common.fields import Positive, Probability, Spec, Text
+from mcsim.common.fields import Text
 from mcsim.errors import InputError, keyword, suggestion
-from mcsim.model.registry import MeritField
+from mcsim.stats.estimands.by_kind import MeritField
 from mcsim.stats.estimands.rates import Rate
-from mcsim.stats.methods.by_name import MethodField, method_label
+from mcsim.stats.hypothesis_test import HypothesisTest
+from mcsim.stats.methods.by_name import method_label
 from mcsim.stats.methods.own_method import UserMethod
 from mcsim.studies.study import Study
 from mcsim.studies.tables.table_options import words
@@ -25,16 +26,12 @@ def _each_column_once(columns: Any) -> list[str]:
     return list({name.casefold(): name for name in words(columns)}.values())
 
 
-class Request(Spec):
+class Request(HypothesisTest):
     """`mcsim.analyze` explains each."""
 
-    alpha: Probability = 0.05
-    margin: Positive | None = None
     threshold: Any = None
-    fixed_readers: bool = False
     algorithm: Text | None = None
     algorithm_threshold: Any = None
-    method: MethodField | None = None
     merit: Annotated[MeritField, BeforeValidator(_kind_alone)] = None
     reference: Text | None = None
     by: Annotated[tuple[str, ...], BeforeValidator(_each_column_once)] = ()

@@ -93,7 +93,7 @@ class Entries:
         scores = self.study.scores.size * repeats
         if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
             raise InputError(f"{self.study.name}: for this figure of merit, {fault}")
-        if self.main and not estimand.has_covariances:
+        if self.main and not estimand.is_mean_of_successes:
             self._refuse_failures(self.main)
 
     def _refuse_failures(self, estimates: Estimates) -> None:

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.batch import Batch
+from mcsim.stats.layout import Layout
 from mcsim.studies.tables.account import Account
 
 

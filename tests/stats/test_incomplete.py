@@ -12,12 +12,13 @@ from scipy import stats
 from support import ROOT, TWO_MODALITIES, as_table, config, mean_errors_off, run
 
 import mcsim
-from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.batch import Batch
 from mcsim.stats.covariances.one_shot import coefficients
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.rates import Sensitivity
 from mcsim.stats.estimates import Estimates
+from mcsim.stats.layout import Layout
 from mcsim.stats.methods.unbiased import unbiased
 
 SD = {"case": 0.6, "reader": 0.2, "own case": 0.3, "own reader": 0.1, "noise": 0.7}

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from scipy import stats
 from support import errors_off
 
-from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.batch import Batch
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.d_prime import DPrime
 from mcsim.stats.estimands.partial_auc import PartialAuc
 from mcsim.stats.estimands.rates import Sensitivity
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.critical_values import critical_value
+from mcsim.stats.layout import Layout
 from mcsim.stats.methods import METHODS
 
 ESTIMANDS = [Auc(), Sensitivity(threshold=1), PartialAuc(max_fpf=0.4), DPrime()]

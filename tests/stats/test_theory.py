@@ -11,10 +11,11 @@ from support import NORMAL, TWO_MODALITIES, errors_off, predict, run
 
 import mcsim
 from mcsim.runs.results.selection import ten
-from mcsim.stats.batch import Batch, Layout
+from mcsim.stats.batch import Batch
 from mcsim.stats.covariances.one_shot import coefficients
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.layout import Layout
 from mcsim.stats.theory import expansion
 from mcsim.stats.theory.terms import THIRTEEN_FROM_TEN
 

@@ -16,8 +16,8 @@ from mcsim.planning.prose.plan_summary import (
     sides,
     true_values,
 )
+from mcsim.stats.credits import TESTS
 from mcsim.stats.methods import METHODS
-from mcsim.studies.prose.credits import TESTS
 
 
 def recommended(sizing: xr.Dataset) -> pd.Series | None:

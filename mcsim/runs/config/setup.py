@@ -10,11 +10,11 @@ from mcsim.common.plugins.user_code import UserCode
 from mcsim.errors import suggestion
 from mcsim.model.model import Model
 from mcsim.model.pipeline import values_per_case
-from mcsim.model.registry import MeritField
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.by_kind import MeritField
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.own_estimand import UserFunction
 

@@ -122,7 +122,7 @@ class Predictor:
 
     def plan(self, model: Model) -> list[Prediction]:
         """Predictions that together cover the cells."""
-        if self.swept.estimand.has_covariances:
+        if self.swept.estimand.is_mean_of_successes:
             return [self._by_coefficients(model)]
         return self._by_three_terms(model)
 

@@ -13,7 +13,7 @@ from mcsim.kernels.ranking.crossed_sums import crossed_sums
 from mcsim.kernels.simd import LANES
 from mcsim.stats.batch import Batch
 from mcsim.stats.covariances.of_units import Covariances, without_rounding
-from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING, Terms
+from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING, CaseTerms
 
 _MOST_PAIRS = 1 << 24  # of cases, so that counts fit an int32
 _MOST_WORDS = 1 << 21  # of bits in each lane: 128 MB in all
@@ -59,7 +59,7 @@ class CrossedCovariances(Covariances):
     terms_of: Callable[[np.ndarray, int, int], np.ndarray] = _unbiased_terms
 
     @classmethod
-    def of(cls, batch: Batch, terms: Terms) -> Self:
+    def of(cls, batch: Batch, terms: CaseTerms) -> Self:
         layout, padding = batch.layout, [(0, 0), (0, 0), (0, -batch.studies % LANES)]
         scores = batch.absent, batch.present
         padded = [np.pad(part, padding) if batch.studies % LANES else part for part in scores]

@@ -6,8 +6,15 @@ from typing import Self
 import numpy as np
 
 from mcsim.kernels.moments.pair_terms import weighted_sums
-from mcsim.stats.batch import Batch, Layout
-from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READING, Pairs, Terms, pairs_between
+from mcsim.stats.batch import Batch
+from mcsim.stats.covariances.pairs import (
+    OTHER_READER,
+    SAME_READING,
+    CaseTerms,
+    Pairs,
+    pairs_between,
+)
+from mcsim.stats.layout import Layout
 
 _ROUNDING = 1e-15
 
@@ -22,7 +29,7 @@ class Covariances:
     """What methods work from, for modalities a ≤ b. What the layout cannot tell is NaN."""
 
     batch: Batch
-    terms: Terms
+    terms: CaseTerms
     values: np.ndarray  # [unit, study]
 
     @property
@@ -125,7 +132,7 @@ class MatrixCovariances(Covariances):
     bias: np.ndarray | None = None  # [unit, study]
 
     @classmethod
-    def of(cls, batch: Batch, terms: Terms, values: np.ndarray, effects: np.ndarray) -> Self:
+    def of(cls, batch: Batch, terms: CaseTerms, values: np.ndarray, effects: np.ndarray) -> Self:
         """From each row's values [row, study], and effects [study, row, patient] whose products,
         summed over patients, are the covariances."""
         products = (effects @ effects.swapaxes(1, 2)).transpose(1, 2, 0)

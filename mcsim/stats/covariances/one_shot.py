@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.stats.batch import Layout
 from mcsim.stats.covariances.of_units import Covariances, without_rounding
 from mcsim.stats.covariances.pairs import AUC_TERMS, OTHER_READER, SAME_READER, SAME_READING
+from mcsim.stats.layout import Layout
 
 
 def modality_pairs(contrast: np.ndarray) -> list[tuple[int, int, float]]:

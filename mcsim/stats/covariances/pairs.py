@@ -8,9 +8,9 @@ from mcsim.stats.batch import ABSENT, PRESENT, Batch
 
 OTHER_READER, SAME_READER, SAME_READING = range(3)
 
-Terms = tuple[tuple[int, ...], ...]
+CaseTerms = tuple[tuple[int, ...], ...]
 """For each term of a covariance, the truths whose cases two comparisons have in common."""
-AUC_TERMS: Terms = ((ABSENT,), (PRESENT,), (ABSENT, PRESENT))
+AUC_TERMS: CaseTerms = ((ABSENT,), (PRESENT,), (ABSENT, PRESENT))
 
 
 class Pairs(NamedTuple):
@@ -25,7 +25,7 @@ class Pairs(NamedTuple):
     information: np.ndarray  # [term, pair]: degrees of freedom of the term's estimate
 
 
-def pairs_between(batch: Batch, terms: Terms, a: int, b: int) -> Pairs:
+def pairs_between(batch: Batch, terms: CaseTerms, a: int, b: int) -> Pairs:
     """For modalities a ≤ b."""
     layout = batch.layout
     rows_a, rows_b = layout.rows_of(a), layout.rows_of(b)

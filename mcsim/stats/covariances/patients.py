@@ -12,7 +12,7 @@ from mcsim.kernels.ranking.placements import fits_lanes
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import PairCovariances
-from mcsim.stats.covariances.pairs import Terms
+from mcsim.stats.covariances.pairs import CaseTerms
 
 _MOST_PATIENT_PAIRS = 1 << 16  # beyond this, the pair term is too small to be worth its cost
 _SUMS_AT_ONCE = 1 << 17
@@ -76,7 +76,7 @@ def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
     return np.concatenate(products, axis=2)
 
 
-def patient_covariances(influence: Influence, terms: Terms) -> PairCovariances:
+def patient_covariances(influence: Influence, terms: CaseTerms) -> PairCovariances:
     batch = influence.batch
     shares, overlap, known = batch.patient_shares, batch.overlap, batch.shared_patients > 1
     skew = shares**2 @ shares.swapaxes(1, 2)

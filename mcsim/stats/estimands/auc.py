@@ -1,7 +1,7 @@
 """The area under the empirical ROC curve."""
 
 from collections.abc import Callable
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -10,20 +10,38 @@ from mcsim.kernels.ranking.overlaps import overlap_sums
 from mcsim.kernels.ranking.placements import placements
 from mcsim.kernels.ranking.resampled import weighted_aucs
 from mcsim.kernels.ranking.wins import doubled_wins
-from mcsim.stats.batch import ABSENT, PRESENT, Batch, Layout
+from mcsim.stats.batch import ABSENT, PRESENT, Batch
 from mcsim.stats.covariances.crossed import CrossedCovariances, suits_sums
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances, PairCovariances
 from mcsim.stats.covariances.patients import patient_covariances
 from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.layout import Layout
 from mcsim.stats.theory.binormal import Binormal
+from mcsim.stats.theory.normal_moments import (
+    MOST_THRESHOLDS,
+    Moments,
+    NormalForm,
+    auc_moments,
+    rating_moments,
+)
 
 
 class Auc(BuiltInEstimand):
     title: ClassVar[str] = "AUC"
+    sources: ClassVar[dict[str, str]] = {
+        "Bamber (1975)": (
+            "Bamber D. The area above the ordinal dominance graph and the area below the receiver "
+            "operating characteristic graph. Journal of Mathematical Psychology 1975;12:387–415."
+        )
+    }
+    result_key: ClassVar[str] = "auc"
     is_empirical: ClassVar[bool] = True
+    ranks_only: ClassVar[bool] = True
+    has_expansion: ClassVar[bool] = True
+    has_crossed_sums: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.0  # a pipeline's cost includes ranking
-    has_covariances: ClassVar[bool] = True
+    is_mean_of_successes: ClassVar[bool] = True
     case_worth: ClassVar[int] = 2  # a hard case loses half of its comparisons
 
     kind: Literal["auc"] = "auc"
@@ -34,6 +52,20 @@ class Auc(BuiltInEstimand):
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         return doubled_wins(absent, present) / (2 * len(absent) * len(present))
+
+    def counted(
+        self, absent: np.ndarray, present: np.ndarray, thresholds: Any
+    ) -> tuple[np.ndarray, int]:
+        return doubled_wins(absent, present, thresholds), 2 * len(absent) * len(present)
+
+    def normal_moments(
+        self, form: NormalForm, thresholds: tuple[float, ...] | None, pairs: np.ndarray
+    ) -> Moments | None:
+        if thresholds is None:
+            return auc_moments(form, pairs)
+        if len(thresholds) > MOST_THRESHOLDS:
+            return None
+        return rating_moments(form, np.array(thresholds), pairs)
 
     def of_binormal(self, scores: Binormal) -> np.ndarray:
         return scores.area()

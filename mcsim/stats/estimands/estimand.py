@@ -11,8 +11,9 @@ from mcsim.common.fields import Spec
 from mcsim.stats.batch import Batch
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances
-from mcsim.stats.covariances.pairs import AUC_TERMS, Terms
+from mcsim.stats.covariances.pairs import AUC_TERMS, CaseTerms
 from mcsim.stats.theory.binormal import Binormal
+from mcsim.stats.theory.normal_moments import Moments, NormalForm
 
 _SCORES_AT_ONCE = 1 << 18
 
@@ -36,18 +37,34 @@ def _by_size(held: np.ndarray, n0: int) -> Iterator[tuple[np.ndarray, np.ndarray
 
 
 class Estimand:
+    """What is computed from each reading. It declares here all that other code may know of it."""
+
     title: ClassVar[str | None] = None
     """Its name in a sentence, if that is not its kind."""
+    sources: ClassVar[dict[str, str]] = {}
+    """The works that define it: full references, by their citations."""
+    result_key: ClassVar[str | None] = None
+    """A further key under which an analysis holds its estimates, beside `estimate`."""
     is_empirical: ClassVar[bool] = False
     """Whether it is counted from the scores, with no model of them, as a paper should say."""
-    nanoseconds: ClassVar[float] = 5.0
-    """Roughly, for each score."""
-    has_covariances: ClassVar[bool] = False
-    """Whether it is a mean of successes, with `influence`, `covariances` and coefficients."""
-    terms: ClassVar[Terms] = AUC_TERMS
+    ranks_only: ClassVar[bool] = False
+    """Whether the order of a reading's scores is all that matters to it."""
+    has_threshold: ClassVar[bool] = False
+    """Whether it depends only on which scores reach its `threshold`."""
+    is_mean_of_successes: ClassVar[bool] = False
+    """Whether it has `influence` and `covariances`. Otherwise its covariances are resampled."""
+    has_expansion: ClassVar[bool] = False
+    """Whether the paper's coefficients, moments and bounds are reported for it."""
+    has_crossed_sums: ClassVar[bool] = False
+    """Whether its covariances in a crossed study are `CrossedCovariances`, which are cheap."""
+    terms: ClassVar[CaseTerms] = AUC_TERMS
     least_cases: ClassVar[int] = 1
     case_worth: ClassVar[int] = 1
     """How many trials a case counts as, in a study that is too good to show its variance."""
+    nanoseconds: ClassVar[float] = 5.0
+    """Its rough cost for each score."""
+    curve_name: ClassVar[str] = "empirical ROC curve"
+    """What its `curve` is called."""
 
     @property
     def label(self) -> str:
@@ -80,6 +97,37 @@ class Estimand:
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         """[study], from one reading's scores [case, study]. NaN where it fails."""
         raise NotImplementedError
+
+    @property
+    def fpf_range(self) -> tuple[float, float]:
+        """The false-positive fractions between which it measures its curve."""
+        return 0.0, 1.0
+
+    def curve(self, absent: np.ndarray, present: np.ndarray, fpf: np.ndarray) -> np.ndarray:
+        """The true-positive fraction at each `fpf`, from one reading's scores [case]."""
+        cuts = np.unique(np.concatenate([absent, present]))[::-1]
+        false_calls = 1 - np.searchsorted(np.sort(absent), cuts) / len(absent)
+        true_calls = 1 - np.searchsorted(np.sort(present), cuts) / len(present)
+        return np.interp(fpf, np.append(0, false_calls), np.append(0, true_calls))
+
+    def at_threshold(self, threshold: float) -> Estimand:
+        """If it `has_threshold`, the same estimand at another."""
+        raise NotImplementedError
+
+    def counted(
+        self, absent: np.ndarray, present: np.ndarray, thresholds: Any
+    ) -> tuple[np.ndarray, int] | None:
+        """Its `values` as whole counts and their denominator, if it has such a shortcut.
+
+        The scores are on any scale, and have yet to be rated at the `thresholds`, if there are any.
+        """
+        return None
+
+    def normal_moments(
+        self, form: NormalForm, thresholds: tuple[float, ...] | None, pairs: np.ndarray
+    ) -> Moments | None:
+        """Its means and coefficients in a normal model, if they have a closed form."""
+        return None
 
     def of_binormal(self, scores: Binormal) -> np.ndarray:
         """[reader]: its value on infinitely many cases. NaN if it has no formula."""

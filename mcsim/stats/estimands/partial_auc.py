@@ -14,7 +14,13 @@ from mcsim.stats.theory.binormal import Binormal
 
 class PartialAuc(BuiltInEstimand):
     title: ClassVar[str] = "partial AUC"
+    sources: ClassVar[dict[str, str]] = {
+        "Dodd and Pepe (2003)": (
+            "Dodd LE, Pepe MS. Partial AUC estimation and regression. Biometrics 2003;59:614–623."
+        )
+    }
     is_empirical: ClassVar[bool] = True
+    ranks_only: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.1
     case_worth: ClassVar[int] = 2
 
@@ -32,6 +38,10 @@ class PartialAuc(BuiltInEstimand):
     @property
     def chance(self) -> float:
         return self.max_fpf**2 / 2
+
+    @property
+    def fpf_range(self) -> tuple[float, float]:
+        return 0.0, self.max_fpf
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         return partial_areas(absent, present, self.max_fpf)

@@ -12,17 +12,19 @@ from mcsim.kernels.simd import LANES
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances, PairCovariances
-from mcsim.stats.covariances.pairs import Terms
+from mcsim.stats.covariances.pairs import CaseTerms
 from mcsim.stats.covariances.patients import patient_covariances
 from mcsim.stats.estimands.estimand import BuiltInEstimand
-from mcsim.stats.theory.binormal import Binormal
+from mcsim.stats.theory.binormal import Binormal, unrated_level
+from mcsim.stats.theory.normal_moments import Moments, NormalForm, rate_moments
 
 
 class Rate(BuiltInEstimand):
     """The share of one truth's cases that are called rightly."""
 
     nanoseconds: ClassVar[float] = 0.0
-    has_covariances: ClassVar[bool] = True
+    is_mean_of_successes: ClassVar[bool] = True
+    has_threshold: ClassVar[bool] = True
     truth: ClassVar[int]
 
     kind: str
@@ -52,7 +54,15 @@ class Rate(BuiltInEstimand):
         return reaching if self.truth else 1 - reaching
 
     def rescaled(self, convert: Callable[[float], float]) -> Self:
-        return self.model_copy(update={"threshold": convert(self.threshold)})
+        return self.at_threshold(convert(self.threshold))
+
+    def at_threshold(self, threshold: float) -> Self:
+        return self.model_copy(update={"threshold": threshold})
+
+    def normal_moments(
+        self, form: NormalForm, thresholds: tuple[float, ...] | None, pairs: np.ndarray
+    ) -> Moments:
+        return rate_moments(form, self.truth, unrated_level(self.threshold, thresholds), pairs)
 
     def influence(self, batch: Batch) -> Influence:
         right = self._right(batch.absent, batch.present).astype(np.int32)
@@ -78,11 +88,11 @@ class Rate(BuiltInEstimand):
 
 class Sensitivity(Rate):
     truth: ClassVar[int] = PRESENT
-    terms: ClassVar[Terms] = ((PRESENT,),)
+    terms: ClassVar[CaseTerms] = ((PRESENT,),)
     kind: Literal["sensitivity"] = "sensitivity"
 
 
 class Specificity(Rate):
     truth: ClassVar[int] = ABSENT
-    terms: ClassVar[Terms] = ((ABSENT,),)
+    terms: ClassVar[CaseTerms] = ((ABSENT,),)
     kind: Literal["specificity"] = "specificity"

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from mcsim.stats.batch import Layout
 from mcsim.stats.inference.plain import Inference
+from mcsim.stats.layout import Layout
 
 
 class Omnibus(NamedTuple):

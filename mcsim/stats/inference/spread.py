@@ -7,7 +7,7 @@ the number of readers.
 
 import numpy as np
 
-from mcsim.stats.batch import Layout
+from mcsim.stats.layout import Layout
 
 NO_SPREAD = 1e-28  # the square of rounding errors
 

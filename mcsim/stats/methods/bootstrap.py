@@ -25,7 +25,7 @@ def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) ->
     means, covariances = estimates.once(_resampled_moments)
     if (batch.shared_patients[estimand.truths].max(axis=(1, 2)) < 2).any():
         covariances = np.full_like(covariances, np.nan)  # every resample of one patient is alike
-    bias = None if estimand.has_covariances else means.T - estimates.values
+    bias = None if estimand.is_mean_of_successes else means.T - estimates.values
     matrix = covariances.transpose(1, 2, 0)
     found = MatrixCovariances(batch, estimand.terms, estimates.values, matrix, bias)
 

@@ -30,13 +30,15 @@ def _covariances(estimates: Estimates) -> Covariances:
     factors = scale * n0 / max(n0 - 1, 1), scale * n1 / max(n1 - 1, 1)
     if (found := estimates.with_placement_factors(factors)) is not None:
         return found
-    values, changes = (_by_influence if estimand.has_covariances else _by_leaving_out)(estimates)
+    values, changes = (_by_influence if estimand.is_mean_of_successes else _by_leaving_out)(
+        estimates
+    )
     bias = None
-    if batch.patients or not estimand.has_covariances:  # otherwise their mean is 0
+    if batch.patients or not estimand.is_mean_of_successes:  # otherwise their mean is 0
         changes = changes[..., matters]
         mean_change = changes.mean(axis=2)
         changes -= mean_change[..., None]
-        if not estimand.has_covariances:  # a mean of successes has no bias
+        if not estimand.is_mean_of_successes:  # a mean of successes has no bias
             bias = batch.layout.by_unit((matters.sum() - 1) * mean_change.T)
     found = MatrixCovariances.of(batch, estimand.terms, values, changes)
     return replace(found, matrix=scale * found.matrix, bias=bias)

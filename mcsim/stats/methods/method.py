@@ -41,10 +41,10 @@ class Method:
         return self.pair_terms is not None
 
     def suits(self, estimand: Estimand) -> bool:
-        return estimand.has_covariances or not self.needs_successes
+        return estimand.is_mean_of_successes or not self.needs_successes
 
     def repeats(self, estimand: Estimand, patients: int, draws: int) -> int:
         """How often it computes the estimand again. A mean of successes has shortcuts."""
-        if estimand.has_covariances or self.resamples is None:
+        if estimand.is_mean_of_successes or self.resamples is None:
             return 0
         return patients if self.resamples == "patients" else draws

@@ -21,6 +21,9 @@ from mcsim.stats.theory.terms import (
 EFFECTS = CASE, READER, READER_CASE, NOISE, PATIENT = range(5)
 """The effects that add up to a score."""
 
+MOST_THRESHOLDS = 40
+"""The integrals of ratings are over the square of their number. Beyond it, probes are quicker."""
+
 # Tanh-sinh quadrature on (0, 1), which copes with the boundary layer at correlation 1.
 _STEP = 1 / 32
 _GRID = np.arange(-104, 105) * _STEP

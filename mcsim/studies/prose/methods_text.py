@@ -5,11 +5,11 @@ from typing import Any
 
 from mcsim import __version__
 from mcsim.common.wording import joined, listed
+from mcsim.stats.credits import TESTS
 from mcsim.stats.methods import METHODS
 from mcsim.studies.endpoints import endpoints, omnibus_of
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.prose.answer import confidence, positive_scores, subgroup_columns
-from mcsim.studies.prose.credits import TESTS
 
 _PLAIN_T = "a t test on that variance, with Satterthwaite's degrees of freedom"
 _FOR_MARGINS = {"korn_graubard": "score", "t": "t"}

@@ -94,7 +94,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
 
     @property
     def ranks_only(self) -> bool:
-        return self.is_auc and not self.user_code
+        return self.estimand.ranks_only and not self.user_code
 
     def _fixed(self, model: Model) -> list[int]:
         everyone, algorithm = self.options.fixed_readers, self.design.algorithm
@@ -120,7 +120,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
         scores = self.held_values(model, cell)
         kinds = {method.resamples for method in self._built_in}
         resamples = self.options.resamples if "at random" in kinds else 0
-        if self.estimand.has_covariances:
+        if self.estimand.is_mean_of_successes:
             further = (0.5 * scores + 5 * (cell.n0 + cell.n1)) * resamples
         else:
             resamples += cell.n0 + cell.n1 if "patients" in kinds else 0
@@ -195,7 +195,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
         methods = [*map(method_function, self._methods)]
         for estimates, studies in self._estimates(supply):
             values = np.zeros((*self.shape(model), estimates.batch.studies))
-            if self.estimand.has_covariances:
+            if self.estimand.is_mean_of_successes:
                 values[:, _COVARIANCES] = within_study.measured(model, estimates.covariances)
             for group, contrast, of_supply in zip(
                 values, model.contrast_matrix, truths, strict=True
@@ -232,7 +232,7 @@ class Analysed(OptionalMeasurement, WholeStudies):
                 shape, [np.isfinite(self._null(c)[0]) for c in model.contrast_matrix]
             ),
         }
-        if not self.estimand.has_covariances:
+        if not self.estimand.is_mean_of_successes:
             unknown = np.full((*shape, 4), np.nan)
             arrays |= {"predicted_or_covariance": unknown, "predicted_or_covariance_se": unknown}
             # Eq. 116 does not part the readers' own term from their interaction with the cases.

@@ -8,15 +8,13 @@ from pydantic import (
 )
 
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, Positive, Probability, Spec, as_list, whole
+from mcsim.common.fields import KeyProblem, as_list, whole
+from mcsim.stats.hypothesis_test import Hypotheses
 from mcsim.stats.methods.by_name import MethodField, method_label
 
 
-class AnalysisOptions(Spec):
-    alpha: Probability = 0.05
+class AnalysisOptions(Hypotheses):
     methods: Annotated[tuple[MethodField, ...], BeforeValidator(as_list)] | None = None
-    margin: Positive | None = None
-    fixed_readers: bool = False
     resamples: Annotated[int, whole(10, limits.RESAMPLES)] = 200
 
     @model_validator(mode="after")

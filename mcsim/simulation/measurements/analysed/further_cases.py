@@ -26,7 +26,9 @@ def pooled_estimates(
     """[pool, modality, study]: Â from each pool of samples, each sample as large as a study."""
     samples = range(1, 1 + max(pool.stop for pool in pools))  # sample 0 is the study's own
     samplers = [supply.samplers(Draws(cases=sample, noise=sample)) for sample in samples]
-    if of.estimand.has_covariances:  # a mean of successes, for which a mean is as good and quicker
+    if (
+        of.estimand.is_mean_of_successes
+    ):  # a mean of successes, for which a mean is as good and quicker
         means = np.array([np.hstack([*of.means(supply, own)])[modalities] for own in samplers])
         return np.array([means[pool].mean(axis=0) for pool in pools])
     spans = of.design.spans(supply.cell, supply.model.names).tolist()

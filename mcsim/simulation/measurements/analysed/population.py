@@ -53,7 +53,7 @@ def population_value(model: Model, estimand: Estimand, cell: Cell, seed: int) ->
         return Mean(exact, np.zeros((len(exact), len(exact))))
     job = Job(model, cell._replace(k=1), Forecast(Design(), estimand), seed)
     usual = _of_usual_studies(job)
-    if estimand.has_covariances:  # a mean of successes has no bias
+    if estimand.is_mean_of_successes:  # a mean of successes has no bias
         return usual
     apart, together = _of_large_studies(job)
     bias = Mean.of(apart - together)  # both have the same readers and cases, so little varies

@@ -1,5 +1,6 @@
 """How tests are described in a paper or a protocol, and the works that are cited."""
 
+from mcsim.stats.estimands import ESTIMANDS
 from mcsim.stats.methods import METHODS
 
 _SOURCES = {
@@ -52,4 +53,6 @@ def references(text: str) -> list[str]:
     sources = dict(_SOURCES)
     for method in METHODS.values():
         sources |= method.sources
+    for estimand in ESTIMANDS.values():
+        sources |= estimand.sources
     return sorted(source for citation, source in sources.items() if citation in text)

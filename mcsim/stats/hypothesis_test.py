@@ -1,0 +1,167 @@
+"""The test that a study makes. Real analysis, simulation and sizing share it, and its words."""
+
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mcsim.common.fields import Positive, Probability, Spec
+from mcsim.common.wording import joined, listed
+from mcsim.stats.credits import TESTS
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.inference.plain import Inference
+from mcsim.stats.methods import METHODS, Method, default_method
+from mcsim.stats.methods.by_name import MethodField, method_function, method_label
+from mcsim.stats.methods.own_method import UserMethod
+
+_PLAIN_T = "a t test on that variance, with Satterthwaite's degrees of freedom"
+_FOR_MARGINS = {"korn_graubard": "score", "t": "t"}
+"""The further test of a margin, by that of the endpoint's single modalities."""
+
+
+class Tense(NamedTuple):
+    """The verbs that tell a paper from a protocol."""
+
+    was: str
+    were: str
+    came: str
+
+
+PAPER = Tense(was="was", were="were", came="came")
+PROTOCOL = Tense(was="will be", were="will be", came="will come")
+
+
+class Null(NamedTuple):
+    """The value that a contrast is tested against."""
+
+    value: float
+    is_one_sided: bool
+
+
+class Hypotheses(Spec):
+    """What is tested, and about whom. A simulation may try several methods on the same ones."""
+
+    alpha: Probability = 0.05
+    """The level of a two-sided test. A margin is tested one-sided, at half of it."""
+    margin: Positive | None = None
+    fixed_readers: bool = False
+
+    @property
+    def one_sided_level(self) -> float:
+        return self.alpha / 2
+
+    @property
+    def confidence(self) -> str:
+        """That of the intervals, such as "95%"."""
+        return f"{100 * (1 - self.alpha):g}%"
+
+    def null(self, estimand: Estimand, is_difference: bool) -> Null:
+        """One modality is tested against chance, and a difference against 0 or its margin."""
+        if not is_difference:
+            return Null(estimand.chance, is_one_sided=False)
+        if self.margin is None:
+            return Null(0.0, is_one_sided=False)
+        return Null(-self.margin, is_one_sided=True)
+
+    def fixed_modalities(self, names: Sequence[str], algorithms: Container[str]) -> list[int]:
+        """The places of the modalities whose readers are not a sample."""
+        return [
+            index for index, name in enumerate(names) if self.fixed_readers or name in algorithms
+        ]
+
+    def tested_by(self, method: str | UserMethod | None) -> HypothesisTest:
+        """The test of these hypotheses by a method that has been validated."""
+        return HypothesisTest.model_construct(
+            alpha=self.alpha, margin=self.margin, fixed_readers=self.fixed_readers, method=method
+        )
+
+
+class HypothesisTest(Hypotheses):
+    """Hypotheses, and the method that tests them."""
+
+    method: MethodField | None = None
+    """A built-in's name or a user's function. None stands for the estimand's default."""
+
+    def settled(self, estimand: Estimand) -> HypothesisTest:
+        """The same test, with its method named."""
+        return self.tested_by(self.method or default_method(estimand))
+
+    @property
+    def method_label(self) -> str:
+        return method_label(self._named_method)
+
+    @property
+    def built_in(self) -> Method | None:
+        """What its method declares of itself. A user's function declares nothing."""
+        method = self._named_method
+        return METHODS[method] if isinstance(method, str) else None
+
+    @property
+    def _named_method(self) -> str | UserMethod:
+        assert self.method is not None, "the test has not been settled"
+        return self.method
+
+    def infer(self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
+        """Make it on a batch of studies, given the `fixed_modalities`."""
+        method = self.method or default_method(estimates.estimand)
+        return method_function(method)(estimates, contrast, fixed)
+
+    def variance_sentences(
+        self, tense: Tense, has_patients: bool, algorithms: Sequence[str] = ()
+    ) -> Iterator[str]:
+        """What is taken as random, and where the variances come from."""
+        method = self.built_in
+        if method is None:
+            yield (
+                f"Variances {tense.came} from the function {self.method_label}, as did any degrees "
+                f"of freedom or intervals that it stated. Tests {tense.were} t tests on those."
+            )
+            if has_patients:
+                yield f"The function {tense.was} not told which cases belong to one patient."
+            return
+        units = "Patients" if has_patients else "Cases"
+        readers = "fixed" if self.fixed_readers else "random"
+        yield f"{units} {tense.were} taken as random, and readers as {readers}."
+        if algorithms and not self.fixed_readers:
+            yield f"The one reader of {listed(algorithms)} {tense.was} taken as fixed."
+        yield f"Variances {tense.came} from {method.description}."
+        if has_patients:
+            credit = f", as in {method.credit_for_patients}" if method.credit_for_patients else ""
+            yield f"The cases of one patient {tense.were} kept together{credit}."
+
+    def level_sentences(
+        self, tense: Tense, has_differences: bool, reference: str | None = None
+    ) -> Iterator[str]:
+        """The sides and levels of its tests and intervals."""
+        if not has_differences:
+            yield f"Intervals {tense.were} two-sided, with {self.confidence} confidence."
+            return
+        yield (
+            f"Tests of no difference {tense.were} two-sided at the level {self.alpha:g}, with "
+            f"{self.confidence} intervals."
+        )
+        if self.margin is not None:
+            against = "in both directions" if reference is None else f"against {reference}"
+            yield (
+                f"Non-inferiority within {self.margin:g} {tense.was} tested {against}, one-sided "
+                f"at {self.one_sided_level:g}."
+            )
+
+    def named_test(self, name: str, is_crossed: bool) -> str:
+        """Words for the test that an `Inference` of this name makes, to follow "tested by"."""
+        if name != "hillis":
+            return TESTS[name]
+        method = self.built_in
+        if method is None or not method.follows_expansion:
+            return _PLAIN_T
+        if is_crossed:
+            return TESTS[name]
+        return f"{TESTS[name]}, which mcsim extends to this design by Satterthwaite's rule"
+
+    def further_test(self, of_single_modalities: Sequence[str]) -> str:
+        """Words for what a margin must pass besides Hillis's test.
+
+        That follows from the names of the tests that single modalities get.
+        """
+        return joined([TESTS[_FOR_MARGINS[name]] for name in of_single_modalities], "or")

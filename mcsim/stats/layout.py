@@ -1,0 +1,92 @@
+"""Who read which cases in which modality."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Who read what.
+
+    A row is one reading of the cases by one reader in one modality. A unit is one reader in one
+    modality, with all of that reader's readings. Rows are sorted by modality, then by reader.
+    """
+
+    modality: np.ndarray  # [row]
+    reader: np.ndarray  # [row]
+    read: tuple[np.ndarray, np.ndarray]  # for each truth, a mask [row, case]
+
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """[row]: the unit that it belongs to."""
+        changes = (np.diff(self.modality) != 0) | (np.diff(self.reader) != 0)
+        return np.append(0, np.cumsum(changes))
+
+    @cached_property
+    def readings(self) -> np.ndarray:
+        """[unit]: how many rows it has."""
+        return np.bincount(self.unit)
+
+    @cached_property
+    def first_row(self) -> np.ndarray:
+        """[unit]"""
+        return np.cumsum(self.readings) - self.readings
+
+    @cached_property
+    def unit_reader(self) -> np.ndarray:
+        return self.reader[self.first_row]
+
+    @cached_property
+    def share(self) -> np.ndarray:
+        """[row]: its weight within its unit."""
+        return 1 / self.readings[self.unit]
+
+    @cached_property
+    def shared(self) -> np.ndarray:
+        """[truth, row, row]: the number of cases that both rows read."""
+        masks = (read.astype(np.float32) for read in self.read)
+        return np.array([mask @ mask.T for mask in masks], np.float64)
+
+    @cached_property
+    def workload(self) -> np.ndarray:
+        """[truth, row]: the number of cases read."""
+        return np.array([read.sum(axis=1) for read in self.read], np.float64)
+
+    @property
+    def n_modalities(self) -> int:
+        return int(self.modality[-1]) + 1
+
+    @cached_property
+    def crossed_readings(self) -> int:
+        """If every reader reads every case in every modality equally often, how often; else 0."""
+        complete = all(read.all() for read in self.read) and np.ptp(self.readings) == 0
+        panels = np.bincount(self.unit_reader)
+        return int(self.readings[0]) if complete and (panels == self.n_modalities).all() else 0
+
+    def rows_of(self, modality: int) -> np.ndarray:
+        return np.flatnonzero(self.modality == modality)
+
+    def effective_reads(self, modality: int, truth: int) -> float:
+        """How many reads of equal weight would make as steady a mean, were all independent."""
+        rows = self.rows_of(modality)
+        weights = self.share[rows] / len(self.units_of(modality))
+        return 1 / np.sum(weights**2 / self.workload[truth, rows])
+
+    def units_of(self, modality: int) -> np.ndarray:
+        return np.flatnonzero(self.modality[self.first_row] == modality)
+
+    def units_of_both(self, a: int, b: int) -> tuple[np.ndarray, np.ndarray]:
+        """In each of two modalities, the units of the readers who read in both."""
+        first, second = self.units_of(a), self.units_of(b)
+        _, in_a, in_b = np.intersect1d(
+            self.unit_reader[first], self.unit_reader[second], return_indices=True
+        )
+        return first[in_a], second[in_b]
+
+    def by_unit(self, values: np.ndarray) -> np.ndarray:
+        """values[row, ...] averaged over each unit's readings."""
+        if len(self.readings) == len(values):
+            return values
+        return (np.add.reduceat(values, self.first_row).T / self.readings).T
