@@ -16,7 +16,10 @@ from support import NORMAL, ROOT, config, write
 
 import mcsim
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux signals and limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="uses Linux signals and limits"),
+]
 
 # While the file `slow` exists, each call waits, and leaves its process number behind.
 SLOW_NOISE = """
@@ -244,8 +247,6 @@ def refuse(*_, **__):
     raise OSError(errno.EROFS, "Read-only file system")
 tempfile.TemporaryFile = refuse  # how numba tries each folder
 import sys; sys.argv.append("f8")
-
-pytestmark = pytest.mark.slow
 """
     assert python(read_only + SMALL_KERNEL, NUMBA_CACHE_DIR=str(tmp_path)) == "4.0\n"
     assert not list(tmp_path.rglob("*.nbi"))
