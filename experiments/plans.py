@@ -1,7 +1,5 @@
 """Whether `mcsim size` keeps its word: formula and simulation over every kind of plan."""
 
-import time
-
 import pandas as pd
 from workshop import ROOT
 
@@ -48,15 +46,12 @@ def promises(shop):
     rows = []
     for name, source, plans in sources():
         for what, plan in list(plans.items())[: 1 if shop.quick else None]:
-            options, start = {"effect": 0.05, "readers": 10} | plan, time.perf_counter()
+            options = {"effect": 0.05, "readers": 10} | plan
             found = mcsim.size(source, simulate=True, **options).squeeze("n_readers")
-            seconds = time.perf_counter() - start
             columns = "formula_cases", "cases_needed", "simulated_power", "simulated_type_one_error"
             nominal = 0.025 if "margin" in plan else 0.05
-            rows.append(
-                [name, what, *(found[c].item() for c in columns), nominal, round(seconds, 1)]
-            )
-    table = pd.DataFrame(rows, columns=["source", "plan", *columns, "nominal", "seconds"])
+            rows.append([name, what, *(found[c].item() for c in columns), nominal])
+    table = pd.DataFrame(rows, columns=["source", "plan", *columns, "nominal"])
     shop.table("plans", table)
     table = table.dropna()
     errors = table.simulated_type_one_error / table.nominal
@@ -64,8 +59,7 @@ def promises(shop):
         f"{len(table)} plans: simulated power {table.simulated_power.min():.1%} to "
         f"{table.simulated_power.max():.1%}; the formula's size stood in "
         f"{(table.formula_cases == table.cases_needed).sum()}; type I error {errors.min():.2f} to "
-        f"{errors.max():.2f} of its level; median {table.seconds.median():.1f} s, longest "
-        f"{table.seconds.max():.0f} s"
+        f"{errors.max():.2f} of its level"
     )
     holds = (abs(table.simulated_power - 0.8) < 0.035).all()
     shop.scripted_claim("A plan for 80% power has it", "plans", "plans", measured, holds)
