@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,55 @@ from mcsim.stats.estimands.estimand import Estimand
 _MOST_PAIRS = 1 << 24  # in one call, since a function may well compare all pairs of cases
 
 
+def _declared(code: UserCode, name: str, default: Any) -> Any:
+    """An attribute of the function, or of its own class.
+
+    A subclass of a built-in computes something else, so it inherits no name and no chance value.
+    """
+    target = code.target()
+    is_own = name in getattr(target, "__dict__", {}) or name in vars(type(target))
+    return getattr(target, name) if is_own else default
+
+
+def _bounds_of(code: UserCode) -> tuple[float, float]:
+    try:
+        low, high = map(float, getattr(code.target(), "bounds", (-math.inf, math.inf)))
+    except TypeError, ValueError:
+        raise ValueError(f"{code.label}.bounds must be two numbers") from None
+    if not low < high:
+        raise ValueError(f"{code.label}.bounds must be two numbers, with the lower one first")
+    return low, high
+
+
+def _chance_of(code: UserCode, low: float, high: float) -> float:
+    chance = _declared(code, "chance", None)
+    if chance is None:
+        return math.nan
+    if not (isinstance(chance, Real) and low <= float(chance) <= high):
+        raise ValueError(f"{code.label}.chance must be a number within its bounds")
+    return float(chance)
+
+
+def _title_of(code: UserCode) -> str:
+    title = _declared(code, "title", code.name)
+    if not (isinstance(title, str) and title.strip()):
+        raise ValueError(f"{code.label}.title must be text")
+    return title
+
+
 class UserFunction(Estimand):
-    """A function of (absent, present), with cases on the last axis, as for `mcsim.wilcoxon`."""
+    """A function of (absent, present), with cases on the last axis, as for `mcsim.wilcoxon`.
+
+    Its attributes `bounds`, `chance` and `title` declare those traits.
+    """
 
     def __init__(self, code: UserCode) -> None:
         code.check_parameters(positional=2)
-        self.code, self.kind = code, code.name
-        try:
-            low, high = map(float, getattr(code.target(), "bounds", (-math.inf, math.inf)))
-        except TypeError, ValueError:
-            raise ValueError(f"{code.label}.bounds must be two numbers") from None
-        self._bounds = low, high
+        self.code = code
+        self.kind = code.name
+        self._bounds = _bounds_of(code)
+        self._chance = _chance_of(code, *self._bounds)
+        self._title = _title_of(code)
 
     @property
     def failure(self) -> str:
@@ -33,7 +72,7 @@ class UserFunction(Estimand):
 
     @cached_property
     def _whereabouts(self) -> str:
-        """A worker is sent a copy with each task, and its caches must know it again."""
+        """A digest by which a worker's caches know it again, since each task brings a new copy."""
         return digest([self.identity(), self.describe(), self.code.load_id])
 
     def __hash__(self) -> int:
@@ -44,7 +83,11 @@ class UserFunction(Estimand):
 
     @property
     def label(self) -> str:
-        return self.kind
+        return self._title
+
+    @property
+    def chance(self) -> float:
+        return self._chance
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -29,7 +29,7 @@ class _Stated(Inference):
         return self.ends or super().interval(level)
 
     def p_value(self, null: Any) -> np.ndarray:
-        """None is given where it would contradict the user's own interval."""
+        """The p-value is NaN where it would contradict the user's own interval."""
         p_value = super().p_value(null)
         low, high = self.interval(self.level)
         agrees = (p_value < self.level) == ((low > null) | (high < null))
@@ -44,8 +44,9 @@ class UserMethod:
         except TypeError, ValueError:
             raise ValueError(f"{code.label} must take (absent, present, contrast)") from None
         code.check_parameters(positional=3, offered=_OFFERED)
-        self.code, self._who = code, f"the method {code.label}"
-        self._wanted = {*signature.parameters} & {*_OFFERED} - code.parameters.keys()
+        self.code = code
+        self._who = f"the method {code.label}"
+        self._wanted = (set(signature.parameters) & set(_OFFERED)) - set(code.parameters)
 
     def __call__(
         self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()
@@ -54,16 +55,16 @@ class UserMethod:
         Their values are NaN."""
         found: dict[str, np.ndarray] = {}
         self.code.target()  # a worker that cannot load it has not failed on a study
-        parts, rng = [slice(0, estimates.batch.studies)], estimates.rng()
+        parts = [slice(0, estimates.batch.studies)]
+        rng = estimates.rng()
         while parts:
             part = parts.pop()
             try:
                 returned = self._call(estimates, contrast, fixed, part, rng)
             except Exception:
                 middle = (part.start + part.stop) // 2
-                parts += [slice(middle, part.stop), slice(part.start, middle)] * (
-                    middle > part.start
-                )
+                if middle > part.start:
+                    parts += [slice(middle, part.stop), slice(part.start, middle)]
                 continue
             except USER_FAULTS:
                 with blaming(self._who):
