@@ -1,6 +1,8 @@
 from . import figures as figures
 from .api.analyze import analyze as analyze
 from .api.calibrate import calibrate as calibrate
+from .api.check import check_merit as check_merit
+from .api.check import check_method as check_method
 from .api.size import size as size
 from .errors import InputError as InputError
 from .errors import RunError as RunError
@@ -31,6 +33,7 @@ from .runs.sampling.linear_model import linear_terms as linear_terms
 from .runs.sampling.raw_scores import draw as draw
 from .runs.sampling.raw_scores import draw_batches as draw_batches
 from .runs.sampling.sample_table import sample as sample
+from .simulation.battery.checks import Checks as Checks
 from .stats.wilcoxon import wilcoxon as wilcoxon
 from .studies.analysis import Analysis as Analysis
 

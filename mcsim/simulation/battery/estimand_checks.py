@@ -1,0 +1,208 @@
+"""Whether an estimand behaves as analysis assumes, and is what it declares itself to be."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mcsim.simulation.battery.checks import Checks, Fault, NotApplicable, run_checks
+from mcsim.stats.batch import ABSENT, PRESENT, Batch
+from mcsim.stats.design import Cell, Design
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.theory.binormal import Binormal
+
+_STUDIES = 32
+_FEW_CASES = 30, 23
+_MANY_CASES = 1000, 1000
+_TOLERANCE = 4  # SDs of one large study, which is as far as a usual bias may take its mean
+
+
+class Scores(NamedTuple):
+    absent: np.ndarray  # [case, study]
+    present: np.ndarray
+
+    def changed(self, change: Callable[[np.ndarray], np.ndarray]) -> Scores:
+        return Scores(change(self.absent), change(self.present))
+
+
+def _centre(estimand: Estimand) -> float:
+    """A score that has cases of both truths on either side of it."""
+    return getattr(estimand, "threshold", 0.0)
+
+
+def _scores(estimand: Estimand, cases: tuple[int, int], separation: float = 1.0) -> Scores:
+    """Normal scores with an SD of 1, which are the same at every call."""
+    rng = np.random.default_rng(0)
+    absent = rng.normal(_centre(estimand) - separation / 2, size=(cases[ABSENT], _STUDIES))
+    present = rng.normal(_centre(estimand) + separation / 2, size=(cases[PRESENT], _STUDIES))
+    return Scores(absent, present)
+
+
+def _with_ties(estimand: Estimand) -> Scores:
+    return _scores(estimand, _FEW_CASES).changed(lambda scores: np.round(2 * scores) / 2)
+
+
+def _expect_same(found: np.ndarray, expected: np.ndarray) -> None:
+    differ = ~np.isclose(found, expected, rtol=1e-6, atol=1e-9, equal_nan=True)
+    if differ.any():
+        raise Fault(f"It was {found[differ][0]:.6g} in place of {expected[differ][0]:.6g}.")
+
+
+def _expect_near(values: np.ndarray, declared: float) -> None:
+    if not abs(np.nanmean(values) - declared) <= _TOLERANCE * np.nanstd(values) + 1e-9:
+        raise Fault(f"Large studies gave {np.nanmean(values):.3g}, and not {declared:.3g}.")
+
+
+def _has_values(estimand: Estimand) -> None:
+    for scores in (_scores(estimand, _FEW_CASES), _with_ties(estimand)):
+        if failures := np.isnan(estimand.values(*scores)).sum():
+            raise Fault(f"In {failures} of {_STUDIES} studies, {estimand.failure}.")
+
+
+def _keeps_bounds(estimand: Estimand) -> None:
+    low, high = estimand.bounds
+    for separation in (-20, 0, 20):
+        values = estimand.values(*_scores(estimand, _FEW_CASES, separation))
+        outside = values[(values < low - 1e-12) | (values > high + 1e-12)]
+        if outside.size:
+            raise Fault(f"It was {outside[0]:.6g}, outside {low:g} to {high:g}.")
+
+
+def _ignores_other_studies(estimand: Estimand) -> None:
+    scores = _with_ties(estimand)
+    alone = estimand.values(*scores.changed(lambda own: own[:, -1:].copy()))
+    _expect_same(alone, estimand.values(*scores)[-1:])
+
+
+def _ignores_order(estimand: Estimand) -> None:
+    scores = _with_ties(estimand)
+    shuffled = scores.changed(np.random.default_rng(1).permutation)
+    _expect_same(estimand.values(*shuffled), estimand.values(*scores))
+
+
+def _repeats(estimand: Estimand) -> None:
+    scores = _with_ties(estimand)
+    _expect_same(estimand.values(*scores), estimand.values(*scores))
+
+
+def _rises_with_skill(estimand: Estimand) -> None:
+    def mean_at(separation: float) -> float:
+        return np.nanmean(estimand.values(*_scores(estimand, _FEW_CASES, separation)))
+
+    guessing = mean_at(0)
+    skilled = mean_at(2)
+    if skilled == guessing:  # it may have a threshold of its own, far from these scores
+        skilled = mean_at(2000)
+    if skilled <= guessing:
+        raise Fault(
+            f"It was {guessing:.3g} for guesses and {skilled:.3g} for skilled readers, so tests of "
+            "non-inferiority would face the wrong way."
+        )
+
+
+def _knows_chance(estimand: Estimand) -> None:
+    if math.isnan(estimand.chance):
+        raise NotApplicable
+    _expect_near(estimand.values(*_scores(estimand, _MANY_CASES, separation=0)), estimand.chance)
+
+
+def _knows_binormal_value(estimand: Estimand) -> None:
+    means = _centre(estimand) + np.array([[-0.5], [0.5]])
+    declared = estimand.of_binormal(Binormal(means, np.ones(2), None)).item()
+    if math.isnan(declared):
+        raise NotApplicable
+    _expect_near(estimand.values(*_scores(estimand, _MANY_CASES)), declared)
+
+
+def _needs_only_ranks(estimand: Estimand) -> None:
+    if not estimand.ranks_only:
+        raise NotApplicable
+    scores = _with_ties(estimand)
+    _expect_same(estimand.values(*scores.changed(np.exp)), estimand.values(*scores))
+
+
+def _needs_only_calls(estimand: Estimand) -> None:
+    if not estimand.has_threshold:
+        raise NotApplicable
+    scores = _with_ties(estimand)
+    calls = scores.changed(lambda own: (own >= _centre(estimand)).astype(float))
+    _expect_same(estimand.at_threshold(1).values(*calls), estimand.values(*scores))
+
+
+def _needs_only_its_truths(estimand: Estimand) -> None:
+    if len(estimand.truths) == 2:
+        raise NotApplicable
+    scores = _with_ties(estimand)
+    moved = [own if truth in estimand.truths else own + 9 for truth, own in enumerate(scores)]
+    _expect_same(estimand.values(*moved), estimand.values(*scores))
+
+
+def _rescales(estimand: Estimand) -> None:
+    rescaled = estimand.rescaled(lambda score: 4 * score - 3)
+    if rescaled is None:
+        raise NotApplicable
+    scores = _with_ties(estimand)
+    converted = scores.changed(lambda own: 4 * own - 3)
+    _expect_same(rescaled.values(*converted), estimand.values(*scores))
+
+
+def _counts(estimand: Estimand) -> None:
+    scores = _with_ties(estimand)
+    counted = estimand.counted(*scores, None)
+    if counted is None:
+        raise NotApplicable
+    counts, denominator = counted
+    _expect_same(counts / denominator, estimand.values(*scores))
+
+
+def _resamples(estimand: Estimand) -> None:
+    study = _with_ties(estimand).changed(lambda own: own[:, :1])
+    rng = np.random.default_rng(1)
+    counts = [rng.integers(3, size=len(own)) for own in study]
+    copies = [own.repeat(count, axis=0) for own, count in zip(study, counts, strict=True)]
+    as_row = np.concatenate(study).T
+    found = estimand.resampled(as_row, len(study.absent), np.concatenate(counts)[:, None] * 1.0)
+    _expect_same(found[0], estimand.values(*copies))
+
+
+def _has_covariances(estimand: Estimand) -> None:
+    if not estimand.is_mean_of_successes:
+        raise NotApplicable
+    scores = _with_ties(estimand)
+    layout = Design().layout(Cell(1, *_FEW_CASES), [""])
+    batch = Batch(layout, scores.absent[None], scores.present[None])
+    _expect_same(estimand.covariances(batch).values[0], estimand.values(*scores))
+    _expect_same(estimand.influence(batch).values[0], estimand.values(*scores))
+
+
+def _has_a_curve(estimand: Estimand) -> None:
+    scores = _with_ties(estimand)
+    tpf = estimand.curve(scores.absent[:, 0], scores.present[:, 0], np.linspace(0, 1, 101))
+    steps = np.diff(tpf, prepend=0, append=1)
+    if not (steps >= -1e-12).all():
+        raise Fault("Somewhere it falls, or leaves the range from 0 to 1.")
+
+
+_CHECKS = {
+    "Usual studies have a value": _has_values,
+    "Values lie within its bounds": _keeps_bounds,
+    "The same scores give the same value": _repeats,
+    "A study's value depends on no other study": _ignores_other_studies,
+    "The order of the cases does not matter": _ignores_order,
+    "Higher values are better": _rises_with_skill,
+    "Guessing gives its chance value": _knows_chance,
+    "Large studies give its binormal value": _knows_binormal_value,
+    "Only the ranks of the scores matter": _needs_only_ranks,
+    "Only the calls at its threshold matter": _needs_only_calls,
+    "Only the cases of its own truth matter": _needs_only_its_truths,
+    "Its rescaled form gives the same value": _rescales,
+    "Its counts give the same value": _counts,
+    "A resample gives the value of the cases that it holds": _resamples,
+    "Its covariances come with the same value": _has_covariances,
+    "Its curve rises from 0 to 1": _has_a_curve,
+}
+
+
+def check_estimand(estimand: Estimand) -> Checks:
+    return run_checks(estimand.label, _CHECKS, estimand)
