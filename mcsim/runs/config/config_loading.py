@@ -22,7 +22,7 @@ from mcsim.errors import InputError
 from mcsim.model.distributions.scipy_objects import distribution_as_data
 from mcsim.model.imaging.arrays import ArraySource
 from mcsim.runs.config.axes import modality_names, setting_keys
-from mcsim.runs.config.document import Document, read_limited
+from mcsim.runs.config.document import Document, read_limited, starts_with
 from mcsim.runs.config.irm import parse_irm
 from mcsim.runs.config.overrides import OVERRIDES, apply_overrides
 from mcsim.runs.config.schema import Config
@@ -34,14 +34,15 @@ ConfigSource = PathLike | Mapping[str, Any] | Config | xr.Dataset
 Overrides = Mapping[str, Any] | None
 
 _MOST_FAULTS = 10
-_ARRAYS = "absent", "present", "training_absent", "training_present", "channels", "template"
+_IMAGE_KEYS = "absent", "present", "training_absent", "training_present", "channels", "template"
 _FIRST_WITH_THESE_FINGERPRINTS = 2  # a format version
 
 
 class ConfigError(InputError):
-    """Its `causes` are for a caller that made the config itself, and so has no place to name."""
+    """A config is not valid. The message names the place of each fault."""
 
     causes: list[str]
+    """The faults without their places, for a caller that made the config itself."""
 
 
 def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
@@ -74,7 +75,8 @@ def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
         if path.suffix.lower() == ".nc":
             return _from_result(load(path), str(path), overrides, path.parent)
         parse = parse_irm if path.suffix.lower() == ".irm" else parse_yaml
-        document, folder = parse(read_limited(path), str(path)), path.parent
+        document = parse(read_limited(path), str(path))
+        folder = path.parent
         if isinstance(document.data, dict) and document.data.get("name") is None:
             document.data["name"] = path.stem
     elif kind_of(source) or isinstance(source, xr.Dataset | xr.DataArray):
@@ -87,9 +89,8 @@ def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
     return _validate(document, folder, overrides or {})
 
 
-def _from_result(
-    result: Any, name: str, overrides: Mapping[str, Any] | None, folder: Path = Path()
-) -> Config:
+def _from_result(result: Any, name: str, overrides: Overrides, folder: Path = Path()) -> Config:
+    """The config that a result holds. Files that have moved are looked for in `folder`."""
     try:
         document = Document(name, json.loads(result.attrs["config"]))
     except (KeyError, ValueError) as error:
@@ -98,7 +99,9 @@ def _from_result(
     comparable = result.attrs.get("format_version", 0) >= _FIRST_WITH_THESE_FINGERPRINTS
     if comparable and stored.fingerprint() != result.attrs.get("fingerprint"):
         raise InputError(f"{name}: a plug-in or image file has changed since this result was made")
-    return _validate(Document(name, stored.as_data()), Path(), overrides) if overrides else stored
+    if not overrides:
+        return stored
+    return _validate(Document(name, stored.as_data()), Path(), overrides)
 
 
 def _validate(
@@ -112,10 +115,9 @@ def _validate(
         for dotted, value in overrides.items()
     }
     data = apply_overrides(data, changes, document)
+    context = {"folder": folder, "moved_to": moved_to, "load_id": uuid4().hex}
     try:
-        return Config.model_validate(
-            data, context={"folder": folder, "moved_to": moved_to, "load_id": uuid4().hex}
-        )
+        return Config.model_validate(data, context=context)
     except ValidationError as error:
         found = problems(error)[:_MOST_FAULTS]
         faults = [_fault(document, _as_written(keys, data), text, changes) for keys, text in found]
@@ -125,31 +127,44 @@ def _validate(
 
 
 def _fault(document: Document, keys: Keys, text: str, overrides: Mapping[str, Any]) -> str:
-    """A limit on the sweep as a whole is passed by the config and its overrides together."""
+    # A limit on the sweep as a whole is passed by the config and its overrides together.
     if keys == ("sweep",) and overrides:
         return f"{document.name} with {OVERRIDES} {', '.join(overrides)}: {text}"
     return document.fault(keys, text)
 
 
 def _as_written(keys: Keys, data: Any) -> Keys:
-    """A swept parameter's first value is checked inside the model, but was written in the sweep."""
-    if isinstance(data, dict) and isinstance(data.get("sweep"), dict):
-        for axis in data["sweep"]:
-            swept = setting_keys(axis, modality_names(data))
-            if swept and list(keys[: len(swept)]) == swept:
-                inner = keys[len(swept) :] if isinstance(data["sweep"][axis], list) else ()
-                return "sweep", axis, *((0, *inner) if inner and len(swept) == 1 else ())
+    """The keys at which a faulty value was written.
+
+    A swept parameter's first value is checked inside the model, but was written in the sweep.
+    """
+    sweep = data.get("sweep") if isinstance(data, dict) else None
+    if not isinstance(sweep, dict):
+        return keys
+    for axis, values in sweep.items():
+        swept = setting_keys(axis, modality_names(data))
+        if not swept or not starts_with(keys, swept):
+            continue
+        within_value = keys[len(swept) :]
+        is_whole_section = len(swept) == 1
+        if is_whole_section and within_value and isinstance(values, list):
+            return "sweep", axis, 0, *within_value
+        return "sweep", axis
     return keys
 
 
-def _names_images(keys: Keys) -> bool:
-    """Whether an array there is kept as an array. On a sweep's axis, it is one of a list."""
-    name = keys[1] if keys[:1] == ("sweep",) and len(keys) == 3 else keys[-1] if keys else ""
-    return str(name).rpartition(".")[2] in _ARRAYS
+def _holds_images(keys: Keys) -> bool:
+    """Whether an array at these keys is a stack of images, which is kept as an array."""
+    match keys:
+        case ("sweep", name, _) | (*_, name):  # on an axis, it is one of a list
+            return str(name).rpartition(".")[2] in _IMAGE_KEYS
+    return False
 
 
 def _length(values: range | np.ndarray) -> int:
-    return len(values) if isinstance(values, range) or values.ndim else 1
+    if isinstance(values, np.ndarray) and values.ndim == 0:
+        return 1
+    return len(values)
 
 
 def _plain(value: Any, keys: Keys, document: Document) -> Any:
@@ -157,33 +172,39 @@ def _plain(value: Any, keys: Keys, document: Document) -> Any:
 
     A SciPy distribution becomes the keys that describe it, and an infinity becomes text.
     """
+
+    def refusal(cause: object) -> InputError:
+        return InputError(document.fault(keys, str(cause)))
+
     if len(keys) > limits.CONFIG_DEPTH:
         raise InputError(document.fault(keys[:1], f"is nested past {limits.CONFIG_DEPTH} levels"))
-    if isinstance(value, np.ndarray) and value.ndim > 1 and _names_images(keys):
+    if isinstance(value, np.ndarray) and value.ndim > 1 and _holds_images(keys):
         try:
             return ArraySource(value)
         except InputError as error:
-            raise InputError(document.fault(keys, str(error))) from None
+            raise refusal(error) from None
     if isinstance(value, range | np.ndarray) and _length(value) > limits.CONFIG_VALUES:
-        raise InputError(
-            document.fault(keys, f"is past the limit of {limits.CONFIG_VALUES:,} values")
-        )
+        raise refusal(f"is past the limit of {limits.CONFIG_VALUES:,} values")
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if is_distribution(value):
         try:
             value = distribution_as_data(value)
         except ValueError as error:
-            raise InputError(document.fault(keys, str(error))) from None
+            raise refusal(error) from None
     if isinstance(value, Mapping):
         data = {str(key): _plain(item, (*keys, str(key)), document) for key, item in value.items()}
-        return data | data["kind"] if is_distribution(value.get("kind")) else data
+        if is_distribution(value.get("kind")):  # its own keys join those beside it
+            data |= data["kind"]
+        return data
     if isinstance(value, list | tuple | range):
         return [_plain(item, (*keys, index), document) for index, item in enumerate(value)]
     if isinstance(value, float) and math.isinf(value):
         return Infinity(value)
     if isinstance(value, float) and math.isnan(value):
-        raise InputError(document.fault(keys, f"must be a finite number, not {value}"))
+        raise refusal(f"must be a finite number, not {value}")
     if isinstance(value, bytes | set):
-        raise InputError(document.fault(keys, "must be a number, text, a list or a mapping"))
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+        raise refusal("must be a number, text, a list or a mapping")
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value

@@ -35,7 +35,7 @@ class Setup(_Measured):
 
     @property
     def measurements(self) -> list[OptionalMeasurement]:
-        """Those that are switched on."""
+        """The optional measurements that are switched on."""
         options = {kind: getattr(self, kind.key) for kind in MEASUREMENTS}
         return [kind(self.design, self.estimand, value) for kind, value in options.items() if value]
 
@@ -46,50 +46,61 @@ class Setup(_Measured):
         return [*self.model.user_code, *merits, *methods]
 
     def as_data(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in Setup.model_fields}
-        return {name: v.as_data() if hasattr(v, "as_data") else v for name, v in fields.items()}
+        data = {}
+        for name in Setup.model_fields:
+            value = getattr(self, name)
+            data[name] = value.as_data() if hasattr(value, "as_data") else value
+        return data
 
     @model_validator(mode="after")
     def _check_design(self) -> Self:
-        model, design = self.model, self.design
-        if (design.crossover or not all(design.paired)) and not model.modalities:
+        design = self.design
+        if (design.crossover or not all(design.paired)) and not self.model.modalities:
             raise KeyProblem(
                 "an unpaired design or a crossover needs two or more modalities", "design"
             )
-        if design.algorithm is not None:
-            self._check_algorithm()
-        for truth in (0, 1):
-            if design.paired[1 + truth]:
-                model.check_stacks_pair(truth)
+        if fault := self._algorithm_fault():
+            raise KeyProblem(fault, "design", "algorithm")
+        for truth, is_paired in enumerate([design.paired_absent, design.paired_present]):
+            if is_paired:
+                self.model.check_stacks_pair(truth)
         return self
 
-    def _check_algorithm(self) -> None:
-        name, names = self.design.algorithm, self.model.modalities or {}
-        fault = None
-        if name not in names:
-            fault = f"the model has no modality '{name}'; {suggestion(name, names)}"
-        elif self.model.readers:
-            fault = "cannot share the model's readers; give them to the other modalities"
-        elif not self.design.paired_readers:
-            fault = "is no reader to pair; leave paired_readers out"
-        if fault:
-            raise KeyProblem(fault, "design", "algorithm")
+    def _algorithm_fault(self) -> str | None:
+        name = self.design.algorithm
+        if name is None:
+            return None
+        modalities = self.model.modalities or {}
+        if name not in modalities:
+            return f"the model has no modality '{name}'; {suggestion(name, modalities)}"
+        if self.model.readers:
+            return "cannot share the model's readers; give them to the other modalities"
+        if not self.design.paired_readers:
+            return "is no reader to pair; leave paired_readers out"
+        return None
 
     def check_sizes(self, smallest: Cell, largest: Cell) -> None:
+        """Refuse a sweep whose cells are too small for this setup, or past a limit."""
         for measurement in self.measurements:
             measurement.check(self.model, smallest, largest)
-        readers, *cases = self.design.least_sizes(len(self.model.own_layers))
+        self._refuse_too_small(smallest)
+        self._refuse_too_large(largest)
+
+    def _refuse_too_small(self, cell: Cell) -> None:
+        readers, absent, present = self.design.least_sizes(len(self.model.own_layers))
         per_group = self.design.least_group(self.estimand.least_cases)
-        least = [readers, *(n * per_group for n in cases)]
+        least = {"n_readers": readers, "n0": absent * per_group, "n1": present * per_group}
         why = "the design" if self.estimand.least_cases == 1 else "the figure of merit"
-        for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):
-            if size < fewest:
+        for axis, fewest in least.items():
+            if getattr(cell, axis) < fewest:
                 raise KeyProblem(f"must be at least {fewest} for {why}", "sweep", axis)
-        rows, count = self.model.readings(largest), largest.n0 + largest.n1
-        compared = 0 if self.design.crossed else largest.n_readers
+
+    def _refuse_too_large(self, cell: Cell) -> None:
+        cases = cell.n0 + cell.n1
+        uncrossed_readers = 0 if self.design.crossed else cell.n_readers
         if fault := limits.excess(
-            (rows * count, "scores in a study", limits.SCORES),
-            (values_per_case(self.model) * count, "pixels in a study", limits.HELD_VALUES),
-            (compared, "readers of a design that is not crossed", limits.PAIRED_ROWS),
+            (self.model.readings(cell) * cases, "scores in a study", limits.SCORES),
+            (values_per_case(self.model) * cases, "pixels in a study", limits.HELD_VALUES),
+            (uncrossed_readers, "readers of a design that is not crossed", limits.PAIRED_ROWS),
         ):
             raise KeyProblem(fault, "sweep")

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Probability, Spec, as_list, refuse_unknown, whole
-from mcsim.runs.config.axes import setting_keys, split_label
+from mcsim.runs.config.axes import label_of, setting_keys
 from mcsim.stats.design import Cell, present_cases
 
 _Listed = BeforeValidator(as_list)
@@ -18,11 +18,12 @@ _Readers = Annotated[int, whole(1, limits.READERS)]
 _Cases = Annotated[int, whole(1, limits.CASES)]
 _Total = Annotated[int, whole(2, 2 * limits.CASES)]
 _Readings = Annotated[int, whole(1, limits.READINGS)]
-_EXAMPLES = "cases.separation", "cases.variance", "readers.variance", "noise.variance"
+_SUGGESTED_AXES = "cases.separation", "cases.variance", "readers.variance", "noise.variance"
+_USUAL_PREVALENCE = 0.5
 
 
 class Sizes(Spec):
-    """Those of one listed cell. The sweep's other axes give the rest."""
+    """The sizes that one entry of `cells` gives. The sweep's other axes give the rest."""
 
     n_readers: _Readers | None = None
     n0: _Cases | None = None
@@ -36,19 +37,36 @@ def _cell(sizes: dict[str, Any]) -> Cell:
     by_total = [key for key in ("n_cases", "prevalence") if key in sizes]
     if by_total and sizes.keys() & {"n0", "n1"}:
         raise KeyProblem("give either n0 and n1, or n_cases and prevalence", by_total[0])
-    for key in ("n_readers", "n_cases") if by_total else ("n_readers", "n0", "n1"):
+    needed = ("n_readers", "n_cases") if by_total else ("n_readers", "n0", "n1")
+    for key in needed:
         if key not in sizes:
             raise KeyProblem("this key is needed", key)
     if not by_total:
         return Cell(**sizes)
-    total, prevalence = sizes["n_cases"], sizes.get("prevalence", 0.5)
+    n0, n1 = _split(sizes["n_cases"], sizes.get("prevalence", _USUAL_PREVALENCE))
+    return Cell(sizes["n_readers"], n0, n1, sizes.get("k", 1))
+
+
+def _split(total: int, prevalence: float) -> tuple[int, int]:
+    """The numbers of absent and present cases."""
     n1 = int(present_cases(total, prevalence))
-    if not 0 < n1 < total:
+    n0 = total - n1
+    if min(n0, n1) < 1:
         lacking = "absent" if n1 else "present"
         raise KeyProblem(f"{prevalence:g} of {total} cases leaves none {lacking}", "prevalence")
-    if fault := limits.excess((max(n1, total - n1), "cases of one truth", limits.CASES)):
+    if fault := limits.excess((max(n0, n1), "cases of one truth", limits.CASES)):
         raise KeyProblem(fault, "n_cases")
-    return Cell(sizes["n_readers"], total - n1, n1, sizes.get("k", 1))
+    return n0, n1
+
+
+def _refuse_repeats(axis: str, values: list[Any]) -> None:
+    seen = set()
+    for index, value in enumerate(values):
+        name = label_of(value) or value
+        hashable = name if isinstance(name, int | float) else json.dumps(name, default=repr)
+        if hashable in seen:
+            raise KeyProblem(f"{name} is listed twice", axis, index)
+        seen.add(hashable)
 
 
 class Sweep(Spec):
@@ -69,30 +87,25 @@ class Sweep(Spec):
         if not isinstance(data, dict):
             return data
         sizes = [key for key in data if not setting_keys(str(key))]
-        refuse_unknown(sizes, [*Sizes.model_fields, "cells", *_EXAMPLES])
+        refuse_unknown(sizes, [*Sizes.model_fields, "cells", *_SUGGESTED_AXES])
         for key in data.keys() - sizes:
             if f"model.{key}" in data:
                 raise KeyProblem(f"repeats model.{key}", key)
         if "cells" in data:
             return data
-        return {"k": 1} | ({"prevalence": 0.5} if "n_cases" in data else {}) | data
+        defaults: dict[str, Any] = {"k": 1}
+        if "n_cases" in data:
+            defaults["prevalence"] = _USUAL_PREVALENCE
+        return defaults | data
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:
         for axis, values in self.axes.items():
-            seen = set()
-            for index, value in enumerate(values):
-                label = split_label(value)[0] or value
-                if not isinstance(label, int | float):
-                    label = json.dumps(label, default=repr)
-                if label in seen:
-                    raise KeyProblem(
-                        f"{split_label(value)[0] or value} is listed twice", axis, index
-                    )
-                seen.add(label)
+            _refuse_repeats(axis, values)
         models = math.prod(map(len, self.parameters.values()))
-        amounts = (models, "models", limits.MODELS), (self.size, "cells", limits.CELLS)
-        if fault := limits.excess(*amounts):
+        if fault := limits.excess(
+            (models, "models", limits.MODELS), (self.size, "cells", limits.CELLS)
+        ):
             raise ValueError(fault)
         for index, listed in enumerate(self.sizes.get("cells", ())):
             if twice := [key for key in listed if key in self.sizes]:
@@ -131,6 +144,18 @@ class Sweep(Spec):
             try:
                 cells.append(_cell(sizes | (listed or {})))
             except KeyProblem as error:
-                within = () if listed is None else ("cells", self.sizes["cells"].index(listed))
-                raise KeyProblem(str(error), *within, *error.keys) from None
+                if listed is None:
+                    raise
+                index = self.sizes["cells"].index(listed)
+                raise KeyProblem(str(error), "cells", index, *error.keys) from None
         return cells
+
+    @cached_property
+    def smallest(self) -> Cell:
+        """The least value of each size, which need not be those of one cell."""
+        return Cell(*map(min, zip(*self.cells, strict=True)))
+
+    @cached_property
+    def largest(self) -> Cell:
+        """The greatest value of each size."""
+        return Cell(*map(max, zip(*self.cells, strict=True)))

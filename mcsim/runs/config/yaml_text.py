@@ -14,6 +14,8 @@ from mcsim.errors import InputError
 from mcsim.runs.config.document import Document
 
 _TEXT = "tag:yaml.org,2002:str"
+_LETTERS_A_VALUE = 100  # a long text counts as several values towards the limit
+_WHOLE_SIZES = "n_readers", "n0", "n1", "k"
 
 
 def _parser() -> YAML:
@@ -23,8 +25,10 @@ def _parser() -> YAML:
 def _check_nesting(content: bytes, name: str) -> None:
     depth = 0
     for event in _parser().parse(content):
-        depth += isinstance(event, events.CollectionStartEvent)
-        depth -= isinstance(event, events.CollectionEndEvent)
+        if isinstance(event, events.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, events.CollectionEndEvent):
+            depth -= 1
         if depth > limits.CONFIG_DEPTH:
             place = f"{name}, line {event.start_mark.line + 1}"
             raise InputError(f"{place}: nesting is past the limit of {limits.CONFIG_DEPTH} levels")
@@ -34,7 +38,8 @@ class _Survey:
     """Walks the nodes with aliases expanded: notes lines, and refuses repeats and excess."""
 
     def __init__(self, document: Document) -> None:
-        self.document, self.values = document, 0
+        self.document = document
+        self.values = 0
 
     def refuse(self, node: Any, keys: Keys, message: str) -> InputError:
         self.note(node, keys)
@@ -45,7 +50,9 @@ class _Survey:
         self.document.places[tuple(map(str, keys))] = place
 
     def visit(self, node: Any, keys: Keys) -> None:
-        self.values += 1 + (len(node.value) // 100 if isinstance(node, nodes.ScalarNode) else 0)
+        self.values += 1
+        if isinstance(node, nodes.ScalarNode):
+            self.values += len(node.value) // _LETTERS_A_VALUE
         if self.values > limits.CONFIG_VALUES or len(keys) > limits.CONFIG_DEPTH:
             most = f"{limits.CONFIG_VALUES:,} values or {limits.CONFIG_DEPTH} levels"
             raise self.refuse(node, keys[:1], f"aliases expanded, this is past the limit of {most}")
@@ -57,7 +64,7 @@ class _Survey:
                 self.note(item, (*keys, index))
                 self.visit(item, (*keys, index))
         elif node.tag.endswith(":timestamp") or (keys == ("name",) and node.value):
-            node.tag = _TEXT
+            node.tag = _TEXT  # no setting is a date, and a name such as 1.10 stays as written
 
     def visit_mapping(self, node: Any, keys: Keys) -> None:
         first_lines: dict[str, int] = {}
@@ -68,24 +75,38 @@ class _Survey:
             if key.value in first_lines:
                 raise self.refuse(key, inner, f"repeats the key on line {first_lines[key.value]}")
             first_lines[key.value] = key.start_mark.line + 1
-            if key.value != "<<":
+            if key.value != "<<":  # which merges another mapping in
                 key.tag = _TEXT
             self.note(key, inner)
             self.visit(value, inner)
 
     def check_commas(self, node: Any, keys: Keys) -> None:
-        """[1,000], [500, 1,500] and [0,5, 1] have a comma inside a number; [50,100] has not."""
-        pairs = list(itertools.pairwise(node.value))
-        tight = [(a, b) for a, b in pairs if b.start_mark.index - a.end_mark.index == 1]
-        for a, b in tight:
-            if isinstance(a.value, str) and isinstance(b.value, str) and b.value.isdigit():
-                padded = len(b.value) > 1 and b.value.startswith("0")
-                fraction = not set(keys[-1:]) & {"n_readers", "n0", "n1", "k"}
-                odd_one = len(tight) < len(pairs) and a.value.lstrip("-").isdigit()
-                if padded or (odd_one and (len(b.value) == 3 or fraction)):
-                    problem = f"'{a.value},{b.value}' could be one number or two"
-                    fix = "write numbers as 0.5 and 1000, and put a space after a list's commas"
-                    raise self.refuse(b, keys, f"{problem}; {fix}")
+        """Refuse [1,000], [500, 1,500] and [0,5, 1], which have a comma inside a number.
+
+        [50,100] passes, since none of its commas has a space after it.
+        """
+        neighbours = list(itertools.pairwise(node.value))
+        unspaced = [(a, b) for a, b in neighbours if b.start_mark.index - a.end_mark.index == 1]
+        others_are_spaced = len(unspaced) < len(neighbours)
+        may_be_fraction = not keys or keys[-1] not in _WHOLE_SIZES
+        for before, after in unspaced:
+            if _may_be_one_number(before.value, after.value, others_are_spaced, may_be_fraction):
+                problem = f"'{before.value},{after.value}' could be one number or two"
+                fix = "write numbers as 0.5 and 1000, and put a space after a list's commas"
+                raise self.refuse(after, keys, f"{problem}; {fix}")
+
+
+def _may_be_one_number(
+    before: Any, after: Any, others_are_spaced: bool, may_be_fraction: bool
+) -> bool:
+    """Whether a comma between these could be a decimal mark, or one between thousands."""
+    if not (isinstance(before, str) and isinstance(after, str) and after.isdigit()):
+        return False
+    if len(after) > 1 and after.startswith("0"):
+        return True
+    if not others_are_spaced or not before.lstrip("-").isdigit():
+        return False
+    return len(after) == 3 or may_be_fraction
 
 
 def parse_yaml(content: bytes, name: str) -> Document:
@@ -94,7 +115,8 @@ def parse_yaml(content: bytes, name: str) -> Document:
         with warnings.catch_warnings(action="ignore"):
             _check_nesting(content, name)
             parser = _parser()
-            if (root := parser.compose(content)) is not None:
+            root = parser.compose(content)
+            if root is not None:
                 survey = _Survey(document)
                 survey.note(root, ())
                 survey.visit(root, ())
@@ -116,7 +138,9 @@ def parse_yaml(content: bytes, name: str) -> Document:
 
 
 def _syntax_fault(error: Any, name: str) -> str:
-    mark, context = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
+    """ruamel's message, with advice on the usual slips. It has no codes to tell them by."""
+    mark = getattr(error, "problem_mark", None)
+    context = getattr(error, "context_mark", None)
     problem = str(getattr(error, "problem", error))
     if "'\\t'" in problem:
         problem = "YAML takes spaces here, not a tab"
