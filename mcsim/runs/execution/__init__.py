@@ -1,1 +1,1 @@
-"""Running a plan: the driver, its workers, checkpoints and the output path."""
+"""Running a schedule: the driver, its workers, checkpoints and the output path."""

@@ -1,7 +1,6 @@
-"""A finished plan as a labelled dataset."""
+"""A finished schedule as a labelled dataset."""
 
 import json
-import re
 from importlib.metadata import version
 from typing import Any
 
@@ -9,13 +8,12 @@ import numpy as np
 import xarray as xr
 
 from mcsim import __version__
-from mcsim.common.plugins.identity import digest
 from mcsim.model.stream import STREAM_VERSION
-from mcsim.runs.config.axes import split_label
+from mcsim.runs.config.axes import coordinates, dimension_name
 from mcsim.runs.config.schema import Config
 from mcsim.runs.config.setup import Setup
 from mcsim.runs.config.sweep import Sweep
-from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.execution.snapshot import Snapshot
 from mcsim.runs.results.agreement import verdict
 from mcsim.runs.results.storage import FORMAT_VERSION, keep_resume
@@ -28,116 +26,121 @@ from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell
 from mcsim.stats.theory.terms import TEN, THREE
 
-_TABLE = re.compile(r'(?<="table": ")[A-Za-z0-9+/=]{50,}')  # of a distribution; too long to show
 _NOTHING_TO_RESUME = b"prediction"
 _VERSIONS = json.dumps(
     {"mcsim": __version__} | {name: version(name) for name in ("numpy", "numba", "scipy")}
 )
 
 
-def build_dataset(plan: Plan) -> xr.Dataset:
-    config = plan.config
-    by_setup = [
-        _predicted(config, *each) for each in zip(config.setups, plan.predictions, strict=True)
-    ]
-    arrays = {name: np.array([found[name] for found in by_setup]) for name in by_setup[0]}
-    if all(model.per_patient == 1 for model in config.models):
-        del arrays["clustered_variance"], arrays["clustered_variance_se"]
-    arrays |= diagnostics.chain_diagnostics(config.models, plan.seed)
-    if tallies := [_stacked(works, len(config.sweep.cells)) for works in plan.by_measurement]:
-        arrays |= performance.simulated(tallies[0], arrays)
-        if config.is_auc:  # which every study has
-            del arrays["failed_studies"]
-        for measurement, tally in zip(config.measurements, tallies, strict=False):
-            arrays |= measurement.simulated(tally, arrays)
-    result = _labelled(config, arrays)
-    if plan.sweep:
+def build_dataset(schedule: Schedule) -> xr.Dataset:
+    arrays = _predicted(schedule)
+    if schedule.sweep:
+        arrays = _with_simulated(schedule, arrays)
+    result = _labelled(schedule.config, arrays)
+    if schedule.sweep:
         result.attrs["verdict"] = str(verdict(result))
-        keep_resume(result, Snapshot.of(plan).to_bytes())
+        keep_resume(result, Snapshot.of(schedule).to_bytes())
     else:
         keep_resume(result, _NOTHING_TO_RESUME)
     return result
 
 
-def _predicted(config: Config, setup: Setup, predictions: list[Prediction]) -> Arrays:
-    """Where there are several predictions, their cells are put back in the sweep's order."""
+def _predicted(schedule: Schedule) -> Arrays:
+    """The arrays that need no simulated sweep, with the setups in front."""
+    config = schedule.config
+    by_setup = [
+        _predicted_for(setup, predictions, config)
+        for setup, predictions in zip(config.setups, schedule.predictions, strict=True)
+    ]
+    arrays = {name: np.array([found[name] for found in by_setup]) for name in by_setup[0]}
+    if _has_independent_cases(config):
+        del arrays["clustered_variance"], arrays["clustered_variance_se"]
+    return arrays | diagnostics.chain_diagnostics(config.models, schedule.seed)
+
+
+def _predicted_for(setup: Setup, predictions: list[Prediction], config: Config) -> Arrays:
+    arrays_of = predicted.auc_arrays if config.has_expansion else predicted.merit_arrays
     parts = []
     for prediction in predictions:
-        make = predicted.auc_arrays if config.is_auc else predicted.merit_arrays
-        parts.append(make(prediction, setup.design.crossed))
+        arrays = arrays_of(prediction, setup.design.crossed)
         for measurement in setup.measurements:
-            parts[-1] |= measurement.predicted(prediction)
+            arrays |= measurement.predicted(prediction)
+        parts.append(arrays)
     if len(parts) == 1:
         return parts[0]
-    position = {cell: i for i, cell in enumerate(c for part in predictions for c in part.cells)}
+    # Each prediction covers some of the cells, which go back into the sweep's order.
+    covered = [cell for prediction in predictions for cell in prediction.cells]
+    position = {cell: index for index, cell in enumerate(covered)}
     order = [position[cell] for cell in config.sweep.cells]
     return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
 
 
+def _with_simulated(schedule: Schedule, predicted_arrays: Arrays) -> Arrays:
+    config = schedule.config
+    tallies = [_stacked(works, len(config.sweep.cells)) for works in schedule.by_measurement]
+    arrays = predicted_arrays | performance.simulated(tallies[0], predicted_arrays)
+    if config.has_expansion:  # which needs an estimand that has a value in every study
+        del arrays["failed_studies"]
+    for measurement, tally in zip(config.measurements, tallies, strict=False):
+        arrays |= measurement.simulated(tally, arrays)
+    return arrays
+
+
 def _stacked(works: list[Work], cells: int) -> Tally:
+    """The works' tallies as one, [setup, cell, ...]."""
     tallies = [work.tally for work in works]
     return Tally.stacked([tallies[first : first + cells] for first in range(0, len(works), cells)])
 
 
+def _has_independent_cases(config: Config) -> bool:
+    return all(model.per_patient == 1 for model in config.models)
+
+
 def _declared(config: Config) -> list[Variable]:
+    """The variables that its result may have, in their order."""
     return [
         *performance.VARIABLES,
         *(variable for measurement in config.measurements for variable in measurement.variables),
-        *(predicted.AUC_VARIABLES if config.is_auc else predicted.MERIT_VARIABLES),
+        *(predicted.AUC_VARIABLES if config.has_expansion else predicted.MERIT_VARIABLES),
         predicted.CLUSTERED,
         predicted.MERIT_MOMENTS,
         *diagnostics.VARIABLES,
     ]
 
 
-def _label(value: Any) -> str:
-    value = split_label(value)[0] or value
-    if isinstance(value, str):
-        return value
-    text = json.dumps(value, default=_object_name)
-    return _TABLE.sub(lambda found: digest(found[0])[:8], text)
-
-
-def _object_name(value: Any) -> str:
-    return getattr(value, "__name__", None) or repr(value)
-
-
-def _parameter_labels(config: Config) -> dict[str, list[Any]]:
-    labels = {}
-    for axis, values in config.sweep.parameters.items():
-        numeric = all(type(value) in (int, float) and abs(value) < 2**63 for value in values)
-        labels[axis.removeprefix("model.")] = values if numeric else list(map(_label, values))
-    return labels
-
-
 def _size_dims(sweep: Sweep) -> list[str]:
-    return ["cell" if axis == "cells" else axis for axis in sweep.sizes]
+    return [dimension_name(axis) for axis in sweep.sizes]
 
 
 def _size_coords(sweep: Sweep) -> dict[str, Any]:
-    """The axes of sizes, and each other size along those that decide it."""
-    dims, shape = _size_dims(sweep), [*map(len, sweep.sizes.values())]
-    coords: dict[str, Any] = {
-        dim: list(range(len(values)) if dim == "cell" else values)
-        for dim, values in zip(dims, sweep.sizes.values(), strict=True)
-    }
+    """The axes of sizes, and each other size along the axes that decide it."""
+    coords: dict[str, Any] = {}
+    for axis, values in sweep.sizes.items():
+        coords[dimension_name(axis)] = list(range(len(values)) if axis == "cells" else values)
+    dims = _size_dims(sweep)
+    shape = [len(values) for values in sweep.sizes.values()]
     for size, values in zip(Cell._fields, np.transpose(sweep.cells), strict=True):
+        if size in dims:
+            continue
         deciding = ("cell", "n_cases", "prevalence") if size in ("n0", "n1") else ("cell",)
-        if size not in dims:
-            first = tuple(slice(None) if dim in deciding else 0 for dim in dims)
-            coords[size] = [dim for dim in dims if dim in deciding], values.reshape(shape)[first]
+        on_grid = xr.Variable(dims, values.reshape(shape))
+        coords[size] = on_grid.isel({dim: 0 for dim in dims if dim not in deciding})
     return coords
 
 
 def _merit_attrs(config: Config) -> dict[str, Any]:
-    kinds = dict.fromkeys(setup.merit.kind if setup.merit else "auc" for setup in config.setups)
-    span = max(np.ptp(setup.estimand.bounds) for setup in config.setups)
-    return {"figure_of_merit": " or ".join(kinds), "merit_span": float(span)}
+    estimands: list[Any] = [setup.estimand for setup in config.setups]
+    kinds = dict.fromkeys(estimand.kind for estimand in estimands)
+    widest = max(np.ptp(estimand.bounds) for estimand in estimands)
+    return {"figure_of_merit": " or ".join(kinds), "merit_span": float(widest)}
 
 
 def outline(config: Config) -> xr.Dataset:
     """What the config alone says of its result: the labels of the grid, and the attributes."""
-    coords: dict[str, Any] = _parameter_labels(config)
+    coords: dict[str, Any] = {
+        dimension_name(axis): coordinates(values)
+        for axis, values in config.sweep.parameters.items()
+    }
     if config.model.modalities:
         coords["modality"] = list(config.model.contrasts)
         coords["is_difference"] = "modality", config.model.is_difference
@@ -148,7 +151,7 @@ def outline(config: Config) -> xr.Dataset:
         "seed": str(config.seed),
         **_merit_attrs(config),
         "fully_crossed": int(all(setup.design.crossed for setup in config.setups)),
-        "independent_cases": int(all(model.per_patient == 1 for model in config.models)),
+        "independent_cases": int(_has_independent_cases(config)),
         "fingerprint": config.fingerprint(),
         "versions": _VERSIONS,
         "stream_version": STREAM_VERSION,
@@ -157,23 +160,35 @@ def outline(config: Config) -> xr.Dataset:
     return xr.Dataset(coords=coords, attrs=attrs)
 
 
+def _own_labels(config: Config) -> dict[str, Any]:
+    """The labels of the dimensions that variables have beyond the grid."""
+    terms = TEN if config.has_expansion else THREE
+    labels: dict[str, Any] = FIXED_LABELS | {"term": list(terms.names)}
+    for measurement in config.measurements:
+        labels |= measurement.labels()
+    return labels
+
+
 def _labelled(config: Config, arrays: Arrays) -> xr.Dataset:
     """Unfold each array's setups over the swept parameters, and its cells over the sizes."""
     grid = outline(config)
-    labels: dict[str, Any] = FIXED_LABELS | {
-        "term": list(TEN.names if config.is_auc else THREE.names)
-    }
-    for measurement in config.measurements:
-        labels |= measurement.labels()
-    lengths = {name: len(values) for name, values in labels.items()} | dict(grid.sizes)
-    by_cell, modalities = _size_dims(config.sweep), ["modality"] * bool(config.model.modalities)
-    by_setup = [*_parameter_labels(config), *modalities]
-    variables, used = {}, dict[str, Any]()
+    labels = _own_labels(config)
+    lengths = {dim: len(values) for dim, values in labels.items()} | dict(grid.sizes)
+    leading_dims = [dimension_name(axis) for axis in config.sweep.parameters]
+    if config.model.modalities:
+        leading_dims.append("modality")
+    coords = dict(grid.coords)
+    variables = {}
     for variable in _declared(config):
-        own = [dim for dim in variable.dims if dim in labels]
-        dims = [*by_setup, *(by_cell if variable.by_cell else ()), *own]
-        for name in filter(arrays.__contains__, variable.names):
-            values = arrays[name].swapaxes(1, 2) if variable.by_cell else arrays[name]
+        size_dims = _size_dims(config.sweep) if variable.by_cell else []
+        own_dims = [dim for dim in variable.dims if dim in labels]
+        dims = [*leading_dims, *size_dims, *own_dims]
+        for name in variable.names:
+            if name not in arrays:
+                continue
+            values = arrays[name]
+            if variable.by_cell:  # [setup, cell, contrast, ...] to [setup, contrast, cell, ...]
+                values = values.swapaxes(1, 2)
             variables[name] = dims, values.reshape([lengths[dim] for dim in dims])
-            used |= {dim: labels[dim] for dim in own}
-    return xr.Dataset(variables, {**grid.coords, **used}, grid.attrs)
+            coords |= {dim: labels[dim] for dim in own_dims}
+    return xr.Dataset(variables, coords, grid.attrs)

@@ -16,7 +16,9 @@ from mcsim.simulation.work import Span
 
 _QUEUED = 500  # so that workers who join late find work
 _RECOUNT_SECONDS = 5
-_FILE_SECONDS, _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 60, 10, 3600
+_FILE_SECONDS = 60
+_CONNECT_SECONDS = 10
+_FIRST_WORKER_SECONDS = 3600
 
 
 class ClusterPool:
@@ -25,24 +27,26 @@ class ClusterPool:
     remote = True
 
     def __init__(self, client: Any) -> None:
-        self._client, self._size, self._counted = client, 1, -float("inf")
+        self._client = client
+        self._size = 1
+        self._counted_at = -float("inf")
 
     @property
     def size(self) -> int:
-        if time.monotonic() > self._counted + _RECOUNT_SECONDS:
+        if time.monotonic() > self._counted_at + _RECOUNT_SECONDS:
             self._size = max(1, sum(self._client.nthreads().values()))
-            self._counted = time.monotonic()
+            self._counted_at = time.monotonic()
         return self._size
 
     def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome]:
-        client, waiting = self._client, deque[Any]()
+        client = self._client
+        waiting: deque[Any] = deque()
         futures = (client.submit(run_packed, *packed(task), pure=False) for task in tasks)
         try:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
             while True:
-                waiting.extend(
-                    itertools.islice(futures, max(_QUEUED + 2 * self.size - len(waiting), 0))
-                )
+                room = max(_QUEUED + 2 * self.size - len(waiting), 0)
+                waiting.extend(itertools.islice(futures, room))
                 if not waiting:
                     return
                 yield waiting.popleft().result()
@@ -82,7 +86,9 @@ def open_cluster(scheduler: PathLike) -> Iterator[ClusterPool]:
     except ValueError as error:
         raise InputError(f"'{address}' is no scheduler address: {error}") from error
     except (OSError, RuntimeError, TypeError) as error:
-        hint = "; are Dask's TLS keys set?" * address.startswith("tls:")
-        raise RunError(f"no Dask scheduler answers at {address}{hint}") from error
+        message = f"no Dask scheduler answers at {address}"
+        if address.startswith("tls:"):
+            message += "; are Dask's TLS keys set?"
+        raise RunError(message) from error
     with client:
         yield ClusterPool(client)

@@ -13,12 +13,14 @@ _TASK_SECONDS = 0.2
 _SECONDS_WORTH_A_POOL = 2.5  # starting workers takes about half of this
 _DRIVER_SECONDS_A_TASK = 0.005  # generous; more workers get longer tasks, so that it keeps up
 _MOST_SPANS = 200  # in one task
-_TRIES = 3
+_TRIES = 3  # in a row, when workers are lost
 
 Bundle = list[tuple[Work, Span]]
+"""The spans of one task, each with the work that its tallies go to."""
 
 
-def _noting(bundles: Iterator[Bundle], sent: deque[Bundle]) -> Iterator[list[Span]]:
+def _as_tasks(bundles: Iterator[Bundle], sent: deque[Bundle]) -> Iterator[list[Span]]:
+    """Each bundle's spans. The bundle waits in `sent` for their outcome."""
     for bundle in bundles:
         sent.append(bundle)
         yield [span for _, span in bundle]
@@ -32,11 +34,14 @@ class Driver:
         progress: bool,
         on_progress: Callable[[], None] = lambda: None,
     ) -> None:
-        self._works, self._pool, self._on_progress = works, pool, on_progress
-        self._pace = 1e-7  # seconds for a unit of cost; cautious until it has been measured
-        self._paces_here = deque([1e-9], maxlen=2)
+        self._works = works
+        self._pool = pool
+        self._on_progress = on_progress
+        # A pace is the seconds that a nominal nanosecond of cost really takes.
+        self._pace = 1e-7  # cautious until it has been measured
+        self._local_paces = deque([1e-9], maxlen=2)
         self._left = self._cost_left()
-        self._pooled = pool.remote
+        self._uses_pool = pool.remote
         self._losses = 0
         self._bar = progress_bar(self._left, progress)
 
@@ -44,7 +49,7 @@ class Driver:
         with self._bar:
             while self._left:
                 try:
-                    self._run_round()
+                    self._run_pass()
                 except WorkerLost:
                     self._losses += 1
                     if self._losses == _TRIES:
@@ -53,42 +58,48 @@ class Driver:
                 self._bar.total = self._bar.n + self._left
 
     def _task_seconds(self) -> float:
-        workers = self._pool.size if self._pooled else 1
+        workers = self._pool.size if self._uses_pool else 1
         return max(_TASK_SECONDS, _DRIVER_SECONDS_A_TASK * (workers - 1))
 
     def _cost_left(self) -> float:
         return sum(work.cost_left for work in self._works)
 
-    def _run_round(self) -> None:
-        sent: deque[Bundle] = deque()  # this round's own, as a failed round's thread may linger
+    def _run_pass(self) -> None:
+        """Run the next span of each work. One that has a precision to reach may then want more."""
+        sent: deque[Bundle] = deque()  # this pass's own, as a failed pass's thread may linger
         spans = [(work, work.next_span()) for work in self._works if not work.done]
-        tasks = _noting(self._bundles(spans), sent)
+        tasks = _as_tasks(self._bundles(spans), sent)
         # Work starts here: short runs need no pool, and workers find the kernels compiled.
-        while not self._pooled:
-            if (task := next(tasks, None)) is None:
+        while not self._uses_pool:
+            task = next(tasks, None)
+            if task is None:
                 return
             self._receive(sent.popleft(), run_task(task))
-            self._paces_here.append(self._pace)  # the lower of two, as one may include compiling
-            long = self._left * min(self._paces_here) > _SECONDS_WORTH_A_POOL
-            self._pooled = long and self._pool.size > 1
+            self._local_paces.append(self._pace)
+            pace = min(self._local_paces)  # the lower of two, as one may include compiling
+            self._uses_pool = self._left * pace > _SECONDS_WORTH_A_POOL and self._pool.size > 1
         with closing(self._pool.run(tasks)) as outcomes:
             for outcome in outcomes:
                 self._receive(sent.popleft(), outcome)
 
-    def _bundles(self, spans: Bundle) -> Iterator[Bundle]:
+    def _bundles(self, spans: list[tuple[Work, Span]]) -> Iterator[Bundle]:
         """Tasks of about equal length: pieces of long spans, and bundles of short ones."""
         bundle: Bundle = []
         seconds = 0.0
         for work, (job, start, stop) in spans:
             while start < stop and not work.done:
-                pace, length = self._pace, self._task_seconds()
-                chunks = int((length - seconds) / (pace * job.cost * job.chunk_studies))
-                piece = Span(job, start, min(stop, start + max(1, chunks) * job.chunk_studies))
+                pace = self._pace  # read once, since another thread may measure it anew
+                task_seconds = self._task_seconds()
+                chunk_seconds = pace * job.cost * job.chunk_studies
+                chunks = max(1, int((task_seconds - seconds) / chunk_seconds))
+                piece = Span(job, start, min(stop, start + chunks * job.chunk_studies))
                 bundle.append((work, piece))
-                start, seconds = piece.stop, seconds + pace * piece.cost
-                if start < stop or seconds > length / 2 or len(bundle) == _MOST_SPANS:
+                seconds += pace * piece.cost
+                start = piece.stop
+                if start < stop or seconds > task_seconds / 2 or len(bundle) == _MOST_SPANS:
                     yield bundle
-                    bundle, seconds = [], 0.0
+                    bundle = []
+                    seconds = 0.0
         if bundle:
             yield bundle
 

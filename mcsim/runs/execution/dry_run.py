@@ -8,15 +8,18 @@ import psutil
 from mcsim.common.files import PathLike
 from mcsim.common.wording import duration
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
-from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.execution.tasks import run_task
 from mcsim.runs.execution.workers import open_pool
 from mcsim.simulation.job import Job
 from mcsim.simulation.work import Span, Work
-from mcsim.stats.design import Cell
 
 _SAMPLED_JOBS = 5
 _LONGEST_TRIAL = 3e8  # nominal nanoseconds
+_SHORTEST_TIMING = 0.01  # seconds
+_FEWEST_TRIAL_STUDIES = 16
+_MOST_TRIAL_STUDIES = 2000
+_BYTES_A_VALUE = 8
 
 
 @dataclass(frozen=True)
@@ -46,33 +49,56 @@ class Cost:
     bytes_per_worker: int
 
     def __str__(self) -> str:
+        cores = "core" if self.workers == 1 else "cores"
         return (
             f"{self.cells:,} cells, about {self.studies:,} studies with the pilots\n"
             f"estimated time: {duration(self.core_seconds / self.workers)} on {self.workers} "
-            f"core{'s' * (self.workers > 1)} ({duration(self.core_seconds)} of processor time)\n"
+            f"{cores} ({duration(self.core_seconds)} of processor time)\n"
             f"estimated memory: {self.bytes_per_worker / 1e6:,.0f} MB a worker"
         )
 
 
 def _pace(job: Job) -> float:
-    """Seconds for a unit of the job's nominal cost. A very long study is timed with fewer reads."""
-    n_readers, n0, n1, k = job.cell
-    if job.cost * min(job.block_studies, job.chunk_studies) > _LONGEST_TRIAL:
-        job = replace(job, cell=Cell(min(n_readers, 12), n0, n1, min(k, 2)))
+    """The seconds that a nominal nanosecond of the job really takes."""
+    studies = min(job.block_studies, job.chunk_studies)
+    if job.cost * studies > _LONGEST_TRIAL:  # a very long study is timed with fewer reads
+        cell = job.cell._replace(n_readers=min(job.cell.n_readers, 12), k=min(job.cell.k, 2))
+        job = replace(job, cell=cell)
     job.run_chunk(0, 1)  # loads the kernels
     span = Span(job, 0, min(job.block_studies, job.chunk_studies))
-    if (seconds := run_task([span])[1]) < 0.01:
-        span = Span(job, 0, min(job.chunk_studies, 100 * job.block_studies))
-        seconds = run_task([span])[1]
+    seconds = run_task([span]).seconds
+    if seconds < _SHORTEST_TIMING:
+        span = Span(job, 0, min(100 * job.block_studies, job.chunk_studies))
+        seconds = run_task([span]).seconds
     return seconds / span.cost
 
 
+def _growth(work: Work) -> float:
+    """How many times its first demand a work will want, judging by its first studies."""
+    job = work.job
+    if work.exact or job.cost * _FEWEST_TRIAL_STUDIES > _LONGEST_TRIAL:
+        return 1
+    studies = min(max(job.chunk_studies, _FEWEST_TRIAL_STUDIES), _MOST_TRIAL_STUDIES)
+    seen = job.empty_tally().merged(job.run_chunk(0, studies))
+    while seen.count < work.wanted:  # as if more of the same had come
+        seen = seen.merged(seen)
+    return max(work.goal.wanted(seen), job.chunk_studies, work.wanted) / work.wanted
+
+
 def _sample(works: list[Work]) -> list[Work]:
-    """Works spread evenly over the total cost."""
+    """A few works, at even steps through the total cost. A costly one may come several times."""
     ordered = sorted(works, key=lambda work: work.cost_left)
     running = np.cumsum([work.cost_left for work in ordered])
     quantiles = running[-1] * (np.arange(_SAMPLED_JOBS) + 0.5) / _SAMPLED_JOBS
     return [ordered[index] for index in np.searchsorted(running, quantiles)]
+
+
+def _mean_pace_and_growth(works: list[Work]) -> tuple[float, float]:
+    sample = _sample(works)
+    distinct = {work.key: work for work in sample}
+    trials = {key: (_pace(work.job), _growth(work)) for key, work in distinct.items()}
+    pace, growth = np.mean([trials[work.key] for work in sample], axis=0)
+    return pace, growth
 
 
 def estimate_cost(
@@ -104,28 +130,21 @@ def estimate_cost(
     >>> mcsim.estimate_cost("configs/roe_metz.yaml").studies
     32000000
     """
-    plan = Plan(load_config(config, overrides).seeded())
+    schedule = Schedule(load_config(config, overrides).seeded())
     with open_pool(jobs, scheduler) as pool:
         workers = pool.size
-    seconds, studies = 0.0, 0.0
-    for works in filter(None, (plan.sweep, plan.probes)):
-        sample = _sample(works)
-        distinct = {work.key: work for work in sample}
-        trials = {key: (_pace(work.job), _growth(work)) for key, work in distinct.items()}
-        pace, growth = np.mean([trials[work.key] for work in sample], axis=0)
-        seconds += growth * pace * sum(work.cost_left for work in works)
-        studies += growth * sum(work.wanted for work in works)
-    blocks = max(8 * work.job.values_in_memory for work in plan.works)
-    memory = psutil.Process().memory_info().rss + blocks
-    return Cost(len(plan.by_measurement[0]), round(studies), seconds, workers, memory)
-
-
-def _growth(work: Work) -> float:
-    """How many times its first demand a work will want, judging by its first studies."""
-    job = work.job
-    if work.exact or job.cost * 16 > _LONGEST_TRIAL:
-        return 1
-    first, seen = job.run_chunk(0, min(max(job.chunk_studies, 16), 2000)), job.empty_tally()
-    while seen.count < work.wanted:  # as if more of the same had come
-        seen = seen.merged(seen if seen.count else first)
-    return max(work.goal.wanted(seen), job.chunk_studies, work.wanted) / work.wanted
+    seconds = 0.0
+    studies = 0.0
+    for works in (schedule.sweep, schedule.probes):
+        if works:
+            pace, growth = _mean_pace_and_growth(works)
+            seconds += growth * pace * sum(work.cost_left for work in works)
+            studies += growth * sum(work.wanted for work in works)
+    block_bytes = _BYTES_A_VALUE * max(work.job.values_in_memory for work in schedule.works)
+    return Cost(
+        cells=schedule.config.sweep.size,
+        studies=round(studies),
+        core_seconds=seconds,
+        workers=workers,
+        bytes_per_worker=psutil.Process().memory_info().rss + block_bytes,
+    )

@@ -7,7 +7,7 @@ from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_confi
 from mcsim.runs.execution.assembly import build_dataset, outline
 from mcsim.runs.execution.driver import Driver
 from mcsim.runs.execution.output import open_output
-from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.execution.workers import open_pool
 from mcsim.runs.results.storage import rehearse
 
@@ -55,16 +55,16 @@ def run(
     config = load_config(config, overrides)
     with open_pool(jobs, scheduler) as pool:
         if output is None:
-            plan = Plan(config.seeded())
-            Driver(plan.works, pool, progress).run()
-            return build_dataset(plan)
-        with open_output(output, force) as place:
-            plan = Plan(config.seeded(place.earlier_seed(config)))
-            with place.keeping(plan):
-                rehearse(outline(plan.config), output)
-                Driver(plan.works, pool, progress, place.checkpoint_if_due).run()
-                result = build_dataset(plan)
-                place.finish(result)
+            schedule = Schedule(config.seeded())
+            Driver(schedule.works, pool, progress).run()
+            return build_dataset(schedule)
+        with open_output(output, force) as destination:
+            schedule = Schedule(config.seeded(destination.earlier_seed(config)))
+            with destination.keeping(schedule):
+                rehearse(outline(schedule.config), output)
+                Driver(schedule.works, pool, progress, destination.checkpoint_if_due).run()
+                result = build_dataset(schedule)
+                destination.finish(result)
             return result
 
 
@@ -101,7 +101,7 @@ def predict(
     >>> round(mcsim.predict("configs/roe_metz.yaml").mu.item(), 4)
     0.8485
     """
-    plan = Plan(load_config(config, overrides).seeded(), simulate=False)
+    schedule = Schedule(load_config(config, overrides).seeded(), simulate=False)
     with open_pool(jobs, scheduler) as pool:
-        Driver(plan.works, pool, progress).run()
-    return build_dataset(plan)
+        Driver(schedule.works, pool, progress).run()
+    return build_dataset(schedule)

@@ -14,7 +14,8 @@ from filelock import FileLock, Timeout
 
 from mcsim.errors import InputError, RunError
 
-_BEAT_SECONDS, _STALE_SECONDS = 5, 60
+_BEAT_SECONDS = 5
+_STALE_SECONDS = 60
 
 
 @contextmanager
@@ -31,7 +32,7 @@ def locked(path: Path, shown: str) -> Iterator[None]:
 
 
 def _has_flock(path: Path) -> bool:
-    """Many cluster file systems are mounted without it."""
+    """Whether the file system can lock files. Many on clusters are mounted without that."""
     if os.name == "nt":
         return True
     import fcntl
@@ -67,7 +68,11 @@ def _is_abandoned(path: Path) -> bool:
 
 @contextmanager
 def _marker_lock(path: Path) -> Iterator[None]:
-    """A file that only one run can create, and that its run touches every few seconds."""
+    """A file that only one run can create, and that its run touches every few seconds.
+
+    filelock's lease expires only while a rival watches it. A run that was resubmitted to another
+    node would therefore be refused, however long ago the first one died.
+    """
     if _is_abandoned(path):
         path.unlink(missing_ok=True)
     with path.open("x", encoding="utf-8") as marker:

@@ -7,7 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 _QUIET_SECONDS = 1  # before anything appears
-_LOG_SECONDS = 30
+_LOG_SECONDS = 30  # between the lines of a log
 _TIMES = "{elapsed} gone, {remaining} left"
 
 

@@ -12,37 +12,60 @@ from mcsim.simulation.predicting.prediction import Predictor
 from mcsim.simulation.work import Work
 
 
-class Plan:
+class Schedule:
+    """The works of a seeded config. Without `simulate`, only those that its predictions need."""
+
     def __init__(self, config: Config, simulate: bool = True) -> None:
         assert config.seed is not None
-        self.config, self.seed, cells = config, config.seed, config.sweep.cells
+        self.config = config
+        self.seed = config.seed
+        cells = config.sweep.cells
         setups = [(setup.model, setup.estimand, setup.measurements) for setup in config.setups]
         self.inputs = try_user_code(setups, cells[0])
+        """The digests of the files that users' code depends on, by path."""
+
         performances = [Performance(setup.design, setup.estimand) for setup in config.setups]
         self.predictions = [
             Predictor(performance, cells, self.seed, config.studies).plan(model)
             for performance, model in zip(performances, config.models, strict=True)
         ]
+        """For each setup, the predictions that together cover its cells."""
         self.probes = [part.probe for parts in self.predictions for part in parts if part.probe]
 
-        goal: Goal = Replicates(config.studies)
-        if config.precision:
-            goal = Precision(config.precision, config.studies)
+        # An optional measurement gives the estimates too, so they need no works of their own.
         measurements: list[Sequence[Measurement]] = [performances]
         if config.measurements:
-            measurements = list(zip(*(own for *_, own in setups), strict=True))
-        self.by_measurement = [
-            [
-                Work(Job(model, cell, measurement, self.seed), goal)
-                for model, measurement in zip(config.models, by_setup, strict=True)
-                for cell in cells
-            ]
-            for by_setup in (measurements if simulate else ())
-        ]
+            measurements = list(zip(*(setup.measurements for setup in config.setups), strict=True))
+        if not simulate:
+            measurements = []
+        self.by_measurement = [self._works_of(by_setup) for by_setup in measurements]
         """For each measurement, a work for each setup and cell. The first one gives Â."""
         self.sweep = [work for works in self.by_measurement for work in works]
         self.works = self.sweep + self.probes
 
+    def _works_of(self, by_setup: Sequence[Measurement]) -> list[Work]:
+        config = self.config
+        goal: Goal = Replicates(config.studies)
+        if config.precision:
+            goal = Precision(config.precision, config.studies)
+        return [
+            Work(Job(model, cell, measurement, self.seed), goal)
+            for model, measurement in zip(config.models, by_setup, strict=True)
+            for cell in config.sweep.cells
+        ]
+
+    @property
+    def sweep_keys(self) -> list[str]:
+        """The keys of the sweep's works, sorted."""
+        return sorted(work.key for work in self.sweep)
+
+    @property
+    def studies_done(self) -> int:
+        return sum(work.tally.count for work in self.works)
+
     @property
     def has_user_code(self) -> bool:
         return any(setup.user_code for setup in self.config.setups)
+
+
+Plan = Schedule

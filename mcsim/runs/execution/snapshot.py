@@ -1,4 +1,4 @@
-"""A plan's progress as bytes, for checkpoints and for extending a result."""
+"""A schedule's progress as bytes, for checkpoints and for extending a result."""
 
 import io
 import json
@@ -9,29 +9,50 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.schedule import Schedule
+
+_SIGNS_OF_DAMAGE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The names of these fields are stored in released results, and so must not change."""
+
     seed: int
     studies: int
     keys: list[str]
-    """Of the sweep's works."""
+    """The keys of the sweep's works."""
     models: list[str]
+    """The digests of the models."""
     inputs: dict[str, str]
     """The digests of the files that users' code depended on."""
     forced: bool
     states: dict[str, np.ndarray]
+    """The tallies of each work that has begun, by its key."""
 
     @classmethod
-    def of(cls, plan: Plan, forced: bool = False) -> Self:
-        states = {work.key: work.state() for work in plan.works if work.tally.count}
-        keys = sorted(work.key for work in plan.sweep)
-        models = sorted(model.digest for model in plan.config.models)
-        return cls(plan.seed, plan.config.studies, keys, models, plan.inputs, forced, states)
+    def of(cls, schedule: Schedule, forced: bool = False) -> Self:
+        return cls(
+            seed=schedule.seed,
+            studies=schedule.config.studies,
+            keys=schedule.sweep_keys,
+            models=sorted(model.digest for model in schedule.config.models),
+            inputs=schedule.inputs,
+            forced=forced,
+            states={work.key: work.state() for work in schedule.works if work.tally.count},
+        )
 
     def to_bytes(self) -> bytes:
+        """An .npz file of the states, end to end, and an index that holds all else as JSON."""
         sizes = {key: len(state) for key, state in self.states.items()}
         index = json.dumps(vars(self) | {"states": sizes}).encode()
         buffer = io.BytesIO()
@@ -48,31 +69,25 @@ class Snapshot:
             sizes = index["states"]
             states = np.split(arrays["values"], np.cumsum(list(sizes.values()), dtype=int))
             return cls(**index | {"states": dict(zip(sizes, states, strict=False))})
-        except (
-            BadZipFile,
-            zlib.error,
-            EOFError,
-            LookupError,
-            OSError,
-            RuntimeError,
-            TypeError,
-            ValueError,
-        ):
+        except _SIGNS_OF_DAMAGE:
             return None
 
-    def is_within(self, plan: Plan) -> bool:
-        """Whether the plan asks for all that this one did, at least as precisely."""
-        return self.studies <= plan.config.studies and set(self.keys) <= {w.key for w in plan.sweep}
+    def is_within(self, schedule: Schedule) -> bool:
+        """Whether the schedule asks for all that this one's did, at least as precisely."""
+        has_all_works = set(self.keys) <= set(schedule.sweep_keys)
+        return has_all_works and self.studies <= schedule.config.studies
 
-    def restore(self, plan: Plan) -> None:
-        # Work that stops at a precision might have stopped sooner under a laxer plan.
-        within = self.is_within(plan)
-        usable = [w for w in plan.works if w.key in self.states and (within or w.exact)]
+    def restore(self, schedule: Schedule) -> None:
+        """Give the schedule's works whatever of this progress they can use."""
+        usable = [work for work in schedule.works if work.key in self.states]
+        if not self.is_within(schedule):
+            # Work that stops at a precision might have stopped sooner under a laxer schedule.
+            usable = [work for work in usable if work.exact]
+        if not usable:
+            return
         for work in usable:
             work.resume(self.states[work.key])
-        if usable:
-            plan.inputs = {
-                path: digest
-                for path, digest in self.inputs.items()
-                if digest not in plan.inputs.values()
-            } | plan.inputs
+        # The restored work may have read files that this run has not yet been seen to read.
+        known = set(schedule.inputs.values())
+        unseen = {path: digest for path, digest in self.inputs.items() if digest not in known}
+        schedule.inputs = unseen | schedule.inputs

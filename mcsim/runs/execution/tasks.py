@@ -2,6 +2,7 @@
 
 import time
 from functools import cache
+from typing import NamedTuple
 
 import cloudpickle
 import numpy as np
@@ -13,10 +14,13 @@ from mcsim.model.stream import STREAM_VERSION
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.work import Span
 
-Outcome = tuple[list[list[Tally]], float]
-"""The chunk tallies of each span, and the seconds that they took."""
-
 _VERSION = f"mcsim {__version__} (streams {STREAM_VERSION})"
+
+
+class Outcome(NamedTuple):
+    tallies: list[list[Tally]]
+    """For each span, the tally of each of its chunks."""
+    seconds: float
 
 
 class WorkerLost(RunError):
@@ -25,7 +29,7 @@ class WorkerLost(RunError):
 
 @cache
 def _keep_freed_memory() -> None:
-    """Once it has freed a large array, glibc keeps blocks' memory and stops faulting it in anew."""
+    """Free one large array. glibc then keeps the blocks' memory, and does not map it anew."""
     np.empty(30 << 20, np.uint8)
 
 
@@ -33,7 +37,8 @@ def run_task(spans: list[Span]) -> Outcome:
     _keep_freed_memory()
     with one_blas_thread():
         start = time.perf_counter()
-        return [span.run() for span in spans], time.perf_counter() - start
+        tallies = [span.run() for span in spans]
+        return Outcome(tallies, time.perf_counter() - start)
 
 
 def packed(spans: list[Span]) -> tuple[str, bytes]:

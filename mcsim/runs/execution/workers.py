@@ -27,6 +27,7 @@ _ALLOCATIONS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NCPUS", "NSLOTS")
 
 class Pool(Protocol):
     remote: bool
+    """Whether every task goes to it. Otherwise a short run does without it."""
 
     @property
     def size(self) -> int: ...
@@ -61,7 +62,7 @@ class LocalPool:
         if self._jobs:
             return self._jobs
         given = [os.environ.get(name, "") for name in _ALLOCATIONS]
-        allocated = [int(count) for count in given if count.isdecimal() and int(count)]
+        allocated = [int(count) for count in given if count.isdecimal() and int(count) > 0]
         return min([joblib.cpu_count(), *allocated])
 
     def run(self, tasks: Iterable[list[Span]]) -> Generator[Outcome]:

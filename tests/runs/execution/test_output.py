@@ -16,7 +16,7 @@ import mcsim
 from mcsim.model.distributions import specs
 from mcsim.runs.execution import driver
 from mcsim.runs.execution.output import open_output
-from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.schedule import Schedule
 from mcsim.simulation.job import Job
 
 RATINGS = NORMAL | {"thresholds": [0, 1]}
@@ -329,7 +329,7 @@ def test_a_plugin_stored_with_another_machines_path_is_found_beside_the_result()
 def test_a_slow_distribution_is_cut_into_short_chunks(monkeypatch):
     monkeypatch.setattr(specs, "_scipy_table", lambda name, shapes: None)
     slow = {"kind": "scipy", "name": "gausshyper", "a": 13, "b": 3, "c": 2, "z": 5}
-    works = Plan(mcsim.load_config(config(NORMAL | {"noise": slow}, 5, 50, 50))).works
+    works = Schedule(mcsim.load_config(config(NORMAL | {"noise": slow}, 5, 50, 50))).works
     assert [work.job.chunk_studies for work in works] == [1, 1]
 
 
