@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 import xarray as xr
@@ -17,6 +18,7 @@ _SAFETY = 2  # the normal approximation gets only half of that rate
 _STUDIES_FOR_NORMALITY = 300  # effective ones: n·m2²/m4
 _LOOSEST_USEFUL = 0.5  # of the prediction
 _ROUNDING = 1e-18
+_NEEDED = {"variance", "variance_se", "ten_term", "ten_term_se", "replicates", "pilot_studies"}
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,13 @@ class Verdict:
         cells = self.disagrees.size
         weak = int(self.too_small.values.sum())
         unjudged = int(self.unjudged.values.sum())
+        agreeing = cells - weak - unjudged
         of_all = f"of {cells} {'cell' if cells == 1 else 'cells'}"
         sentences = []
         if not self:
             disagreeing = self.disagrees.values.sum()
             sentences.append(f"Simulation and theory DISAGREE in {disagreeing} {of_all}.")
-        elif agreeing := cells - weak - unjudged:
+        elif agreeing:
             sentences.append(f"Simulation and theory agree in {agreeing} {of_all}.")
             if weak:
                 others = "Another" if unjudged else "The other"
@@ -89,46 +92,116 @@ def verdict(result: xr.Dataset) -> Verdict:
     >>> print(mcsim.verdict(result))
     Simulation and theory agree in 32 of 32 cells.
     """
-    names = "variance", "variance_se", "ten_term", "ten_term_se", "replicates", "pilot_studies"
-    if not (
-        isinstance(result, xr.Dataset) and set(names) <= set(result) and result["variance"].size
-    ):
-        require(result, EXPERIMENT, needs=(*VARIABLES, *VARIANCES))
-    template = result["variance"]
-    held_to = [name.replace("ten_term", judged_name(result)) for name in names]
-    variance, se, predicted, predicted_se, n, probes = (_like(result, name) for name in held_to)
-    span = 1 + _like(result, "is_difference") if "is_difference" in result.coords else 1
-    span = span * result.attrs.get("merit_span", 1)  # infinite if the merit has no bounds
-    rounding = _ROUNDING * np.where(np.isfinite(span), span**2, 0)
-    tail = FALSE_ALARM_RATE / _SAFETY / (2 * template.size)
-    z, surprise = -NormalDist().inv_cdf(tail), -math.log(tail)
-    error, gap = np.hypot(se, predicted_se), np.abs(variance - predicted)
+    has_enough = isinstance(result, xr.Dataset) and _NEEDED.issubset(result)
+    if not (has_enough and result["variance"].size):
+        require(result, EXPERIMENT, needs=(*VARIABLES, *VARIANCES))  # which says what is lacking
+    cells = _Cells.of(result)
     with np.errstate(divide="ignore", invalid="ignore"):
-        # Standard errors are estimated too; the z² terms allow for that and for skewness.
-        probe_error = np.nan_to_num(predicted_se * (z + z**2 / np.sqrt(probes)))
-        skew = z**2 * (1.5 * error**2 / np.maximum(variance, predicted) + variance / n)
-        normal = np.hypot(z * se, probe_error) + skew
-        regular = variance**2 / (error**2 + variance**2 / n) >= _STUDIES_FOR_NORMALITY
-        regular &= (probes == 0) | (predicted > 0)
-        # Otherwise Maurer and Pontil's bound on the standard deviation of a bounded variable.
-        unseen = np.where(probes > 0, span**2 * surprise / probes, 0)  # events too rare for a probe
-        lowest, highest = (predicted - probe_error).clip(0), predicted + probe_error + unseen
-        slack = span * np.sqrt(2 * surprise / (n - 1))
+        is_normal = cells.is_nearly_normal()
+        normal = cells.normal_tolerance()
+        bounded_below, bounded_above = cells.bounded_tolerances()
+    below = np.where(is_normal, normal, bounded_below)
+    above = np.where(is_normal, normal, bounded_above)
+    rounding = _ROUNDING * np.where(np.isfinite(cells.extent), cells.extent**2, 0)
+    tolerance = np.where(cells.variance > cells.predicted, above, below) + rounding
+
+    unjudged = _has_failures(result, cells)
+    passes = np.abs(cells.variance - cells.predicted) <= tolerance  # which NaN never does
+    is_loose = above > _LOOSEST_USEFUL * cells.predicted + rounding
+    template = result["variance"]
+    return Verdict(
+        tolerance=template.copy(data=tolerance),
+        disagrees=template.copy(data=~passes & ~unjudged),
+        too_small=template.copy(data=passes & ~unjudged & is_loose),
+        unjudged=template.copy(data=unjudged),
+    )
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """What the verdict rests on, with a value for each cell."""
+
+    variance: np.ndarray
+    variance_se: np.ndarray
+    replicates: np.ndarray
+    predicted: np.ndarray
+    predicted_se: np.ndarray
+    probes: np.ndarray
+    """The number of studies behind the prediction. It is 0 for a closed form."""
+    extent: np.ndarray
+    """The length of the range that the estimate lies in. Infinite if the merit has no bounds."""
+
+    @classmethod
+    def of(cls, result: xr.Dataset) -> Self:
+        extent = np.full(result["variance"].shape, result.attrs.get("merit_span", 1), float)
+        if "is_difference" in result.coords:
+            extent = np.where(_by_cell(result, "is_difference"), 2 * extent, extent)
+        prediction = judged_name(result)
+        return cls(
+            variance=_by_cell(result, "variance"),
+            variance_se=_by_cell(result, "variance_se"),
+            replicates=_by_cell(result, "replicates"),
+            predicted=_by_cell(result, prediction),
+            predicted_se=_by_cell(result, f"{prediction}_se"),
+            probes=_by_cell(result, "pilot_studies"),
+            extent=extent,
+        )
+
+    @property
+    def tail(self) -> float:
+        """The chance of a false alarm that each side of each cell is allowed."""
+        return FALSE_ALARM_RATE / _SAFETY / (2 * self.variance.size)
+
+    @property
+    def z(self) -> float:
+        return -NormalDist().inv_cdf(self.tail)
+
+    @property
+    def gap_se(self) -> np.ndarray:
+        """The standard error of the simulated variance less the predicted one."""
+        return np.hypot(self.variance_se, self.predicted_se)
+
+    def is_nearly_normal(self) -> np.ndarray:
+        """Whether so many studies lie behind the variance that its error is nearly normal."""
+        squared = self.variance**2
+        effective_studies = squared / (self.gap_se**2 + squared / self.replicates)
+        probes_saw_variance = (self.probes == 0) | (self.predicted > 0)
+        return (effective_studies >= _STUDIES_FOR_NORMALITY) & probes_saw_variance
+
+    def prediction_tolerance(self) -> np.ndarray:
+        """How far a prediction from probes may be off. The z² allows for an estimated error."""
+        return np.nan_to_num(self.predicted_se * (self.z + self.z**2 / np.sqrt(self.probes)))
+
+    def normal_tolerance(self) -> np.ndarray:
+        """z standard errors, and a term in z² for skewness and for errors that are estimated."""
+        larger = np.maximum(self.variance, self.predicted)
+        skew = self.z**2 * (1.5 * self.gap_se**2 / larger + self.variance / self.replicates)
+        return np.hypot(self.z * self.variance_se, self.prediction_tolerance()) + skew
+
+    def bounded_tolerances(self) -> tuple[np.ndarray, np.ndarray]:
+        """How far below and above its prediction a variance may lie, whatever its distribution."""
+        surprise = -math.log(self.tail)
+        too_rare_for_probes = np.where(self.probes > 0, self.extent**2 * surprise / self.probes, 0)
+        lowest = (self.predicted - self.prediction_tolerance()).clip(0)
+        highest = self.predicted + self.prediction_tolerance() + too_rare_for_probes
+        # Maurer and Pontil's bound on the standard deviation of a bounded variable.
+        slack = self.extent * np.sqrt(2 * surprise / (self.replicates - 1))
         floor = (np.sqrt(lowest) - slack).clip(0) ** 2
-        ceiling = np.minimum((np.sqrt(highest.clip(0)) + slack) ** 2, highest / tail)  # or Markov's
-    bounded = np.where(variance > predicted, ceiling - predicted, predicted - floor)
-    tolerance = np.where(regular, normal, bounded) + rounding
-    unjudged = np.zeros(template.shape, bool)
+        ceiling = (np.sqrt(highest.clip(0)) + slack) ** 2
+        ceiling = np.minimum(ceiling, highest / self.tail)  # or Markov's, where it is tighter
+        return self.predicted - floor, ceiling - self.predicted
+
+
+def _has_failures(result: xr.Dataset, cells: _Cells) -> np.ndarray:
+    """Whether the figure of merit failed on a cell's studies, or left it with no prediction."""
+    failed = np.zeros(cells.variance.shape, bool)
     if "failed_studies" in result:
-        unjudged = _like(result, "failed_studies") > 0
+        failed |= _by_cell(result, "failed_studies") > 0
     if "failed_pilot_studies" in result:
-        unjudged |= np.isnan(predicted_se) & (_like(result, "failed_pilot_studies") > 0)
-    disagrees = ~(gap <= tolerance) & ~unjudged
-    widest = np.where(regular, normal, ceiling - predicted)
-    too_small = ~disagrees & ~unjudged & (widest > _LOOSEST_USEFUL * predicted + rounding)
-    fields = tolerance, disagrees, too_small, unjudged
-    return Verdict(*(template.copy(data=values) for values in fields))
+        failed |= np.isnan(cells.predicted_se) & (_by_cell(result, "failed_pilot_studies") > 0)
+    return failed
 
 
-def _like(result: xr.Dataset, name: str) -> np.ndarray:
+def _by_cell(result: xr.Dataset, name: str) -> np.ndarray:
+    """A variable's values, in the shape of the variance."""
     return result.variables[name].set_dims(dict(result.variables["variance"].sizes)).values

@@ -1,5 +1,7 @@
 """Whether a result keeps the constraints and bounds of Eqs. 64–74, and the sharper ones."""
 
+from typing import NamedTuple
+
 import numpy as np
 import xarray as xr
 
@@ -11,32 +13,53 @@ _ERRORS_ALLOWED = 5
 _ROUNDING = 1e-12
 
 
-def bounded_quantities(result: xr.Dataset) -> dict[str, tuple[xr.DataArray, ...]]:
-    """For each constraint by name: the value, its standard error, and its upper limit."""
+class Bounded(NamedTuple):
+    """A quantity that theory puts between 0 and an upper limit."""
+
+    value: xr.DataArray
+    se: xr.DataArray
+    limit: xr.DataArray
+
+
+def bounded_quantities(result: xr.Dataset) -> dict[str, Bounded]:
+    """The quantity of each constraint and bound, by its name."""
     simulated = performance.VARIABLES if kind_of(result) is EXPERIMENT else ()
     require(result, *RESULTS, needs=(*predicted.AUC_VARIABLES, *simulated))
-    parts = result[["constraint_value", "constraint_se", "constraint_limit"]]
-    found = {
-        str(name): tuple(parts.sel(constraint=name, drop=True).values())
-        for name in result["constraint"].values
-    }
-    case = result[["predicted_component", "predicted_component_se"]].sel(
-        component="case", drop=True
-    )
-    case_terms, case_se = case.values()
-    total, se = result["ten_term"], result["ten_term_se"]
-    if not result.attrs["independent_cases"]:  # which the bounds assume
-        return found
-    found["Eq. 68: case terms"] = case_terms, case_se, result["case_bound"]
-    found["Eq. 73: reader terms"] = total - case_terms, se + case_se, result["reader_bound"]
-    if "variance" in result:
-        total, se = (
-            result["variance"],
-            result["variance_se"] + result["variance"] / result["replicates"],
+    constraints = result[["constraint_value", "constraint_se", "constraint_limit"]]
+    found = {}
+    for name in result["constraint"].values:
+        one = constraints.sel(constraint=name, drop=True)
+        found[str(name)] = Bounded(
+            one["constraint_value"], one["constraint_se"], one["constraint_limit"]
         )
-    found["Eq. 74: variance"] = total, se, result["paper_bound"]
-    found["sharp bound: variance"] = total, se + result["mu_se"], result["sharp_bound"]
+    if result.attrs["independent_cases"]:  # which the bounds assume
+        found |= _bounds_on_parts(result) | _bounds_on_variance(result)
     return found
+
+
+def _bounds_on_parts(result: xr.Dataset) -> dict[str, Bounded]:
+    case_terms = result["predicted_component"].sel(component="case", drop=True)
+    case_se = result["predicted_component_se"].sel(component="case", drop=True)
+    reader_terms = result["ten_term"] - case_terms
+    reader_se = result["ten_term_se"] + case_se
+    return {
+        "Eq. 68: case terms": Bounded(case_terms, case_se, result["case_bound"]),
+        "Eq. 73: reader terms": Bounded(reader_terms, reader_se, result["reader_bound"]),
+    }
+
+
+def _bounds_on_variance(result: xr.Dataset) -> dict[str, Bounded]:
+    """They are held against the simulated variance, or else against the predicted one."""
+    if "variance" in result:
+        variance = result["variance"]
+        se = result["variance_se"] + variance / result["replicates"]
+    else:
+        variance = result["ten_term"]
+        se = result["ten_term_se"]
+    return {
+        "Eq. 74: variance": Bounded(variance, se, result["paper_bound"]),
+        "sharp bound: variance": Bounded(variance, se + result["mu_se"], result["sharp_bound"]),
+    }
 
 
 def broken_constraints(result: xr.Dataset) -> list[str]:
@@ -59,7 +82,7 @@ def broken_constraints(result: xr.Dataset) -> list[str]:
     """
     broken = []
     for name, (value, se, limit) in bounded_quantities(result).items():
-        margin = _ERRORS_ALLOWED * se + _ROUNDING
-        if np.any((value < -margin) | (value > limit + margin)):
+        allowance = _ERRORS_ALLOWED * se + _ROUNDING
+        if np.any((value < -allowance) | (value > limit + allowance)):
             broken.append(name)
     return broken

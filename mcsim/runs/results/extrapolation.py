@@ -1,5 +1,8 @@
 """What a result's coefficients say about study sizes that it did not simulate."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
@@ -7,18 +10,36 @@ from numpy.typing import ArrayLike
 from mcsim.common import limits
 from mcsim.errors import InputError
 from mcsim.runs.results.kinds import RESULTS, require
-from mcsim.runs.results.selection import ten
+from mcsim.runs.results.selection import SIZES, ten, terms_of
 from mcsim.simulation.predicting import predicted
 from mcsim.stats.theory.expansion import weights
+from mcsim.stats.theory.terms import CASE_TERMS, TEN, Part, Terms
 
 _UNLIMITED = {
-    "cases": (1, np.inf, np.inf, 1),
-    "n0": (1, np.inf, 1, 1),
-    "n1": (1, 1, np.inf, 1),
-    "n_readers": (np.inf, 1, 1, 1),
-    "k": (1, 1, 1, np.inf),
+    "cases": ("n0", "n1"),
+    "n0": ("n0",),
+    "n1": ("n1",),
+    "n_readers": ("n_readers",),
+    "k": ("k",),
 }
-_MERIT_TERMS_LEFT = {"n_readers": [1, 0, 0], "k": [1, 1, 0]}
+"""For each label of `more`, the sizes that grow without limit."""
+
+
+def _known_sizes(terms: Terms) -> tuple[str, ...]:
+    """The sizes whose effect on these terms is known. Eq. 116 leaves that of the cases open."""
+    return SIZES if terms == TEN else ("n_readers", "k")
+
+
+def scaling(terms: Terms, sizes: Mapping[str, Any]) -> np.ndarray:
+    """[..., term]: what each term is proportional to in a crossed study, as far as is known."""
+    if terms == TEN:
+        return weights(**sizes)
+    by_part = {
+        Part.CASE: 1.0,
+        Part.READER: 1 / sizes["n_readers"],
+        Part.NOISE: 1 / (sizes["n_readers"] * sizes["k"]),
+    }
+    return np.stack(np.broadcast_arrays(*(by_part[part] for part in terms.parts)), axis=-1)
 
 
 def floors(result: xr.Dataset) -> xr.DataArray:
@@ -40,10 +61,13 @@ def floors(result: xr.Dataset) -> xr.DataArray:
     0.00321
     """
     require(result, *RESULTS, needs=predicted.VARIANCES)
-    left = {size: weights(*sizes) for size, sizes in _UNLIMITED.items()}
-    if result.attrs["figure_of_merit"] != "auc":
-        left = {size: np.array(terms) for size, terms in _MERIT_TERMS_LEFT.items()}
-    kept = xr.DataArray(list(left.values()), {"more": list(left)}, ("more", "term"))
+    terms = terms_of(result)
+    remaining = {}  # 1 for each term that stays, and 0 for each that vanishes
+    for more, growing in _UNLIMITED.items():
+        if set(growing) <= set(_known_sizes(terms)):
+            sizes = {size: np.inf if size in growing else 1 for size in SIZES}
+            remaining[more] = scaling(terms, sizes)
+    kept = xr.DataArray(list(remaining.values()), {"more": list(remaining)}, ("more", "term"))
     return (result["contribution"] * kept).sum("term")
 
 
@@ -73,11 +97,14 @@ def prevalence_form(result: xr.Dataset, total: ArrayLike, prevalence: ArrayLike)
     grid = xr.Dataset(
         coords={"total": np.atleast_1d(total), "prevalence": np.atleast_1d(prevalence)}
     )
-    n, phi = grid["total"], grid["prevalence"]
+    n = grid["total"]
+    phi = grid["prevalence"]
     if not ((n > 0).all() and ((phi > 0) & (phi < 1)).all()):
         raise InputError("total must be above 0, and prevalence strictly between 0 and 1")
     coefficients = ten(result).drop_vars("prevalence", errors="ignore")
-    alpha1, alpha2, alpha3 = (coefficients.isel(coefficient=i, drop=True) for i in range(3))
+    alpha1, alpha2, alpha3 = (
+        coefficients.sel(coefficient=name, drop=True) for name in CASE_TERMS.names
+    )
     first = (alpha1 / (1 - phi) + alpha2 / phi) / n
     second = alpha3 / (phi * (1 - phi)) / n**2
     return grid.assign(
@@ -112,7 +139,8 @@ def best_split(result: xr.Dataset, total: int, n_readers: float = np.inf, k: int
     >>> int(mcsim.best_split(result, total=100).best_n1)
     50
     """
-    if not (2 <= total <= limits.CASES and total == int(total) and n_readers >= 1 and k >= 1):
+    is_usable_total = 2 <= total <= limits.CASES and total == int(total)
+    if not (is_usable_total and n_readers >= 1 and k >= 1):
         raise InputError(f"needs a whole total from 2 to {limits.CASES:,}, a reader and a reading")
     n1 = np.arange(1, int(total))
     by_split = xr.DataArray(

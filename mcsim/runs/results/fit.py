@@ -10,7 +10,10 @@ from mcsim.runs.results.selection import SIZES, size_axes, thirteen
 from mcsim.simulation import performance
 from mcsim.stats.theory.bounds import MOMENTS
 from mcsim.stats.theory.expansion import weights
-from mcsim.stats.theory.terms import TEN, THIRTEEN, THIRTEEN_FROM_TEN
+from mcsim.stats.theory.terms import TEN, THIRTEEN_FROM_TEN
+
+_RANK_TOLERANCE = 1e-11
+_MOST_UNEXPLAINED = 1e-7  # of a sum that counts as identified
 
 
 def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
@@ -40,55 +43,69 @@ def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
     estimate, se = _fitted(result, THIRTEEN_FROM_TEN)
     fit = xr.Dataset({"predicted": predicted, "predicted_se": thirteen(result, "_se")})
     fit = fit.assign(estimate=estimate, se=se, identified=estimate.notnull())
-    unknown = fit["coefficient"].values[
-        ~fit["identified"].values.reshape(-1, len(THIRTEEN)).all(axis=0)
-    ]
-    fit.attrs["note"] = "The grid identifies every coefficient."
-    if len(unknown):
-        fit.attrs["note"] = (
-            f"The grid cannot identify {', '.join(unknown)}; "
-            "all need two or more values each of n_readers, n0, n1 and k."
-        )
-    return fit
+    return fit.assign_attrs(note=_note(fit["identified"]))
+
+
+def _note(identified: xr.DataArray) -> str:
+    in_every_model = identified.all([dim for dim in identified.dims if dim != "coefficient"])
+    unknown = identified["coefficient"].values[~in_every_model.values]
+    if not len(unknown):
+        return "The grid identifies every coefficient."
+    return (
+        f"The grid cannot identify {', '.join(unknown)}; "
+        "all need two or more values each of n_readers, n0, n1 and k."
+    )
 
 
 def fit_moments(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
     """For one model: the moments of Eqs. 75–81 less μ², from the sweep alone, and their errors."""
-    estimate, se = _fitted(result, np.array([*MOMENTS.values()]))
-    weight = np.maximum(result["auc_mean_se"].values, 1e-100) ** -2
-    mean, mean_se = np.average(result["auc_mean"].values, weights=weight), weight.sum() ** -0.5
-    return np.append(mean - mean**2, estimate), np.append(abs(1 - 2 * mean) * mean_se, se)
+    # Eq. 75 is μ itself, for which the cells' means are weighted by their precision.
+    precision = np.maximum(result["auc_mean_se"].values, 1e-100) ** -2
+    mu = np.average(result["auc_mean"].values, weights=precision)
+    mu_se = precision.sum() ** -0.5
+    others, others_se = _fitted(result, np.array(list(MOMENTS.values())))
+    return np.append(mu - mu**2, others), np.append(abs(1 - 2 * mu) * mu_se, others_se)
 
 
 def _fitted(result: xr.Dataset, sums: np.ndarray) -> tuple[xr.DataArray, xr.DataArray]:
-    """Some sums [coefficient, 10] of the ten coefficients, and their errors."""
-    cells, axes = result[["variance", "variance_se"]], size_axes(result)
+    """Each model's estimates of some sums [sum, 10] of the ten coefficients, and their errors."""
+    axes = size_axes(result)
     shape = {axis: result.sizes[axis] for axis in axes}
-    grid = (result.variables[size].set_dims(shape).values for size in SIZES)
+    sizes = {size: result.variables[size].set_dims(shape).values for size in SIZES}
     estimate, se = xr.apply_ufunc(
-        _fit,
-        cells["variance"],
-        cells["variance_se"],
-        kwargs={"terms": weights(*grid).reshape(-1, len(TEN)), "sums": sums},
-        input_core_dims=[axes] * 2,
-        output_core_dims=[["coefficient"]] * 2,
+        _fit_one_model,
+        result["variance"],
+        result["variance_se"],
+        kwargs={"cell_weights": weights(**sizes).reshape(-1, len(TEN)), "sums": sums},
+        input_core_dims=[axes, axes],
+        output_core_dims=[["coefficient"], ["coefficient"]],
         vectorize=True,
     )
     return estimate, se
 
 
-def _fit(
-    variance: np.ndarray, se: np.ndarray, terms: np.ndarray, sums: np.ndarray
+def _fit_one_model(
+    variance: np.ndarray, se: np.ndarray, cell_weights: np.ndarray, sums: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    variance, se = variance.ravel(), se.ravel()
+    """The sums and their errors. Both are NaN for a sum that the cells cannot identify."""
+    variance = variance.ravel()
+    se = se.ravel()
     used = se > 0
     if not used.any():
         return np.full(len(sums), np.nan), np.full(len(sums), np.nan)
-    design = terms[used] / se[used, None]
-    scale = np.linalg.norm(design, axis=0)
-    design, rows = design / scale, sums / scale
-    solution = nnls(design, variance[used] / se[used], maxiter=1000)[0]
-    spread = rows @ np.linalg.pinv(design, rcond=1e-11)
-    unexplained = np.linalg.norm(spread @ design - rows, axis=1) / np.linalg.norm(rows, axis=1)
-    identified = np.where(unexplained < 1e-7, 1, np.nan)
-    return rows @ solution * identified, np.linalg.norm(spread, axis=1) * identified
+
+    # Each cell is divided by its error, and each coefficient is scaled to a column of length 1.
+    observed = variance[used] / se[used]
+    matrix = cell_weights[used] / se[used, None]
+    scale = np.linalg.norm(matrix, axis=0)
+    matrix = matrix / scale
+    sums = sums / scale
+    coefficients, _ = nnls(matrix, observed, maxiter=1000)
+
+    # A sum is identified if some combination of the cells, [sum, cell], gives it exactly.
+    combination = sums @ np.linalg.pinv(matrix, rcond=_RANK_TOLERANCE)
+    unexplained = np.linalg.norm(combination @ matrix - sums, axis=1) / np.linalg.norm(sums, axis=1)
+    identified = unexplained < _MOST_UNEXPLAINED
+    estimate = np.where(identified, sums @ coefficients, np.nan)
+    error = np.where(identified, np.linalg.norm(combination, axis=1), np.nan)
+    return estimate, error

@@ -11,10 +11,10 @@ from mcsim.runs.results.kinds import RESULTS, require
 from mcsim.simulation.predicting.predicted import COEFFICIENTS
 from mcsim.simulation.variables import judged_name
 from mcsim.stats.design import Cell
-from mcsim.stats.theory.terms import REPORTED, TEN, THIRTEEN
+from mcsim.stats.theory.terms import REPORTED, TEN, THIRTEEN, THREE, Terms
 
 SIZES = Cell._fields
-_SIZE_AXES = "cell", *SIZES[:3], "n_cases", "prevalence", "k"
+_SIZE_AXES = "cell", "n_readers", "n0", "n1", "n_cases", "prevalence", "k"
 
 
 def size_axes(result: xr.Dataset) -> list[str]:
@@ -27,7 +27,13 @@ def judged(result: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray]:
     return result[judged_name(result)], result[f"{judged_name(result)}_se"]
 
 
+def terms_of(result: xr.Dataset) -> Terms:
+    """The terms that its `contribution` lies along."""
+    return TEN if tuple(result["term"].values) == TEN.names else THREE
+
+
 def grid_axes(result: xr.Dataset) -> list[str]:
+    """The dimensions of the grid: the swept parameters, the modality and the sizes."""
     if not result["ten_term"].dims:
         raise InputError("this needs a dimension; select with lists, as in result.sel(n0=[50])")
     return [str(dim) for dim in result["ten_term"].dims]
@@ -39,23 +45,25 @@ def cell_names(result: xr.Dataset) -> list[str]:
     return [*axes, *(size for size in SIZES if size not in axes and result[size].dims)]
 
 
-def tidy(result: xr.Dataset, spread: Iterable[str] = ()) -> pd.DataFrame:
+def tidy(result: xr.Dataset, widened: Iterable[str] = ()) -> pd.DataFrame:
     """Every variable that has one value a cell, with the cell's coordinates in front.
 
-    One that also lies along a dimension in `spread` gets a column `name[label]` for each label.
+    One that also lies along a dimension in `widened` gets a column `name[label]` for each label.
     """
-    dims, columns = grid_axes(result), {}
-    shape = {dim: result.sizes[dim] for dim in dims}
+    grid = {dim: result.sizes[dim] for dim in grid_axes(result)}
+
+    def column(variable: xr.Variable) -> np.ndarray:
+        return variable.set_dims(grid).values.ravel()
+
+    columns = {}
     for name in (*cell_names(result), *result.data_vars):
         variable = result.variables[name]
-        own = [str(dim) for dim in variable.dims if dim not in dims]
-        if not own:
-            columns[name] = variable.set_dims(shape).values.ravel()
-        elif len(own) == 1 and own[0] in spread:
-            for index, label in enumerate(result[own[0]].values):
-                columns[f"{name}[{label}]"] = (
-                    variable[{own[0]: index}].set_dims(shape).values.ravel()
-                )
+        match [str(dim) for dim in variable.dims if dim not in grid]:
+            case []:
+                columns[name] = column(variable)
+            case [dim] if dim in widened:
+                for index, label in enumerate(result[dim].values):
+                    columns[f"{name}[{label}]"] = column(variable[{dim: index}])
     return pd.DataFrame(columns)
 
 
@@ -67,7 +75,12 @@ def each(result: xr.Dataset, dims: Iterable[Hashable]) -> Iterator[xr.Dataset]:
 
 
 def label(part: xr.Dataset, dims: Iterable[Hashable]) -> str:
-    return ", ".join(f"{dim}={part[dim].item()}".removeprefix("modality=") for dim in dims)
+    """Where a part lies along these dimensions, such as "A, n0=50"."""
+    words = []
+    for dim in dims:
+        value = part[dim].item()
+        words.append(str(value) if dim == "modality" else f"{dim}={value}")
+    return ", ".join(words)
 
 
 def thirteen(result: xr.Dataset, suffix: str = "") -> xr.DataArray:
@@ -81,4 +94,5 @@ def thirteen(result: xr.Dataset, suffix: str = "") -> xr.DataArray:
 
 
 def ten(result: xr.Dataset) -> xr.DataArray:
+    """α1..α4, β1..β3 and δ1..δ3 along `coefficient`."""
     return thirteen(result).sel(coefficient=list(TEN.names))
