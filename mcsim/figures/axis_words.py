@@ -2,16 +2,29 @@
 
 import json
 import re
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-SIZES = {
-    "n_readers": ("readers", "$N_R$"),
-    "n0": ("absent cases", "$N_0$"),
-    "n1": ("present cases", "$N_1$"),
-    "n_cases": ("cases", "$N$"),
-    "k": ("readings", "$K$"),
+from mcsim.runs.config.axes import split_modality
+
+BALANCED = "n0 = n1"
+"""The axis of cells with equal numbers of cases. No config can sweep a key of this name."""
+
+
+class SizeName(NamedTuple):
+    words: str
+    symbol: str
+
+
+SIZE_NAMES = {
+    "n_readers": SizeName("readers", "$N_R$"),
+    "n0": SizeName("absent cases", "$N_0$"),
+    "n1": SizeName("present cases", "$N_1$"),
+    "n_cases": SizeName("cases", "$N$"),
+    "k": SizeName("readings", "$K$"),
+    BALANCED: SizeName("cases of each truth", "$N_0=N_1$"),
 }
-_KEYS = {
+_SETTING_NAMES = {
     "cases.separation": "separation",
     "cases.auc": "mean AUC",
     "cases.correlation": "correlation within a patient",
@@ -31,33 +44,41 @@ _KEYS = {
     "analysis.alpha": "significance level",
     "analysis.margin": "non-inferiority margin",
 }
-_IN_MODALITY = re.compile(r"modalities\.(.*?)\.((?:cases|readers|noise)(?:\..*)?)", re.DOTALL)
 
 
 def axis_words(axis: str) -> str:
-    if found := _IN_MODALITY.fullmatch(axis):
-        return f"{axis_words(found[2])} of {found[1]} alone"
+    """A setting's name, such as "reader variance of A alone" for modalities.A.readers.variance."""
+    modality, setting = split_modality(axis)
+    if setting:
+        return f"{axis_words(setting)} of {modality} alone"
     if axis in ("cases.kind", "readers.kind", "noise.kind"):
         return axis_words(axis.removesuffix(".kind"))
-    plain = re.sub(r"^(design|merit|analysis)\.", "", axis)
-    return _KEYS.get(axis) or re.sub("[._]", " ", re.sub(r"^(case|reader)s\.", r"\1 ", plain))
+    if axis in _SETTING_NAMES:
+        return _SETTING_NAMES[axis]
+    without_section = re.sub(r"^(design|merit|analysis)\.", "", axis)
+    singular = re.sub(r"^(case|reader)s\.", r"\1 ", without_section)
+    return re.sub("[._]", " ", singular)
 
 
 def value_words(value: Any) -> str:
-    """A whole component is stored as JSON, and shown as its name with its parameters."""
+    """A value on an axis. A whole component is stored as JSON, and is shown in words."""
     if isinstance(value, float):
         return f"{value:.6g}".replace("-", "−")
-    try:
-        described = json.loads(value) if str(value).startswith("{") else None
-    except ValueError:
-        described = None
-    return _mapping_words(described) if described else str(value)
+    if str(value).startswith("{"):
+        with suppress(ValueError):  # a label may start with a brace too
+            if component := json.loads(value):
+                return _component_words(component)
+    return str(value)
 
 
-def _mapping_words(value: Any) -> str:
+def _component_words(value: Any) -> str:
+    """Its name, and then its parameters."""
     if not isinstance(value, dict):
         return str(value)
-    name = str(value.get("name") or value.get("kind") or "").rpartition(":")[2]
-    keys = (key for key in value if key not in ("kind", "name"))
-    others = (f"{axis_words(key)} {_mapping_words(value[key])}" for key in keys)
-    return ", ".join(filter(None, [name.replace("_", " "), *others]))
+    kind = str(value.get("name") or value.get("kind") or "")
+    name = kind.rpartition(":")[2]  # a plug-in's, without its file
+    words = [name.replace("_", " ")] if name else []
+    for key, parameter in value.items():
+        if key not in ("kind", "name"):
+            words.append(f"{axis_words(key)} {_component_words(parameter)}")
+    return ", ".join(words)

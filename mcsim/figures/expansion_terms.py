@@ -1,5 +1,6 @@
 """The terms, coefficients, moments and bounds of the expansion."""
 
+import math
 from typing import Any, Unpack
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
 from mcsim.figures.finishing import Look, canvas, key, legend_beside, minor, styled
+from mcsim.figures.merit_names import variance_label
 from mcsim.figures.style import GREY, PALE, points
 from mcsim.figures.ticks import log_axis
 from mcsim.runs.results.constraints import bounded_quantities
@@ -15,24 +17,39 @@ from mcsim.runs.results.extrapolation import best_split, prevalence_form
 from mcsim.runs.results.fit import fit_coefficients, fit_moments
 from mcsim.runs.results.selection import SIZES, judged, thirteen
 from mcsim.simulation.predicting.predicted import AUC_VARIABLES, COEFFICIENTS, MOMENTS, VARIANCES
+from mcsim.stats.theory.terms import THIRTEEN, THREE, Part, Term
 
-# A shade for each variance component, from dark to light, and a hatch for each term within it.
-_SHADES = 3 * ["#0072B2"] + ["#333333"] + 3 * ["#E69F00"] + 3 * ["#CDE8F7"]
-_HATCHES = ["", "////", "....", "", *2 * ["", "////", "...."]]
-_TERM_LOOKS = list(zip(_SHADES, _HATCHES, strict=True))
+# A shade for each variance part, from dark to light, and a hatch for each term within it.
+_SHADES = {
+    Part.CASE: "#0072B2",
+    Part.READER: "#333333",
+    Part.INTERACTION: "#E69F00",
+    Part.NOISE: "#CDE8F7",
+}
+_HATCHES = {(1,): "////", (0, 1): "...."}
+"""By the truths whose numbers of cases divide the term. The other terms are plain."""
+_TERMS_BY_NAME = {term.name: term for term in (THIRTEEN + THREE).members}
+_BAR_WIDTH = 0.7
+_OUTLINE = {"edgecolor": "black", "linewidth": 0.3}
 _MOST_BARS = 20
 
 
+def _fill(term: Term) -> dict[str, str]:
+    if term in THREE.members and term.part == Part.READER:  # which holds the interaction too
+        return {"color": _SHADES[Part.INTERACTION], "hatch": ""}
+    return {"color": _SHADES[term.part], "hatch": _HATCHES.get(term.truths, "")}
+
+
 def stack_terms(ax: Any, x: np.ndarray, heights: dict[str, np.ndarray]) -> None:
-    """Positive terms rise from zero, and negative estimates hang below it."""
-    looks = _TERM_LOOKS[1::3] if len(heights) == 3 else _TERM_LOOKS
-    above = below = np.zeros(len(x))
-    for (name, height), (shade, hatch) in zip(heights.items(), looks, strict=False):
-        manner = {"color": shade, "hatch": hatch, "edgecolor": "black", "linewidth": 0.3}
-        ax.bar(
-            x, height, 0.7, np.where(height < 0, below, above), label=style.text(name, 12), **manner
-        )
-        above, below = above + height.clip(0), below + height.clip(max=0)
+    """Bars of the terms, by name. Positive ones rise from zero, and negative estimates hang."""
+    above = np.zeros(len(x))
+    below = np.zeros(len(x))
+    for name, height in heights.items():
+        base = np.where(height < 0, below, above)
+        manner = _fill(_TERMS_BY_NAME[name]) | _OUTLINE
+        ax.bar(x, height, _BAR_WIDTH, base, label=style.text(name, 12), **manner)
+        above += height.clip(min=0)
+        below += height.clip(max=0)
     ax.use_sticky_edges = False
     ax.set_xlim(-0.6, len(x) - 0.4)
 
@@ -63,20 +80,27 @@ def terms(
     slices.require_result(result, VARIANCES)
     along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
-    part = part.isel({along: slice(None, None, -(-part.sizes[along] // _MOST_BARS))})
+    step = math.ceil(part.sizes[along] / _MOST_BARS)
+    part = part.isel({along: slice(None, None, step)})
     figure, (ax,) = canvas(axes, height=2.9)
     x = slices.positions(ax, part[along], evenly=True)
     stack_terms(ax, x, dict(zip(part["term"].values, part["contribution"].values.T, strict=True)))
-    if (rest := (judged(part)[0] - part["ten_term"]).values).any():
-        manner: dict[str, Any] = {"color": "white", "edgecolor": "black", "linewidth": 0.3}
-        ax.bar(x, rest, 0.7, part["ten_term"], label="patients", **manner)
+    predicted, _ = judged(part)
+    for_patients = (predicted - part["ten_term"]).values
+    if for_patients.any():
+        base = part["ten_term"]
+        ax.bar(x, for_patients, _BAR_WIDTH, base, label="patients", color="white", **_OUTLINE)
     if "variance" in part:
-        manner = {"markerfacecolor": "white", "label": "simulated", "zorder": 3}
-        points(ax, x, part["variance"], part["variance_se"], 3, **manner)
+        simulated = part["variance"], part["variance_se"]
+        points(ax, x, *simulated, index=3, markerfacecolor="white", label="simulated", zorder=3)
     ax.set_ylim(bottom=0)
-    ax.set(ylabel=slices.variance_label(result), title=slices.title(result, note))
+    ax.set(ylabel=variance_label(part), title=slices.title(result, note))
     legend_beside(ax)
     return figure
+
+
+def _can_be_fitted(part: xr.Dataset) -> bool:
+    return "variance" in part and bool(part.attrs["fully_crossed"])
 
 
 @styled
@@ -101,10 +125,11 @@ def coefficients(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> 
     slices.require_result(result, COEFFICIENTS)
     part, note = slices.one_model(result)
     figure, (top, bottom) = canvas(axes, 2, height=3.4, sharex=True, height_ratios=(3, 1))
-    predicted, x = thirteen(part), np.arange(13)
+    predicted = thirteen(part)
+    x = np.arange(len(THIRTEEN))
     manner = {"color": "#CDE8F7", "edgecolor": GREY, "linewidth": 0.5, "label": "predicted"}
-    top.bar(x, predicted, 0.7, yerr=2 * thirteen(part, "_se").values, **manner)
-    if "variance" in part and part.attrs["fully_crossed"]:
+    top.bar(x, predicted, _BAR_WIDTH, yerr=2 * thirteen(part, "_se").values, **manner)
+    if _can_be_fitted(part):
         fit = fit_coefficients(part)
         points(top, x, fit["estimate"], fit["se"], label="fitted to the sweep")
         z = (fit["estimate"] - predicted) / np.hypot(fit["se"], fit["predicted_se"])
@@ -117,8 +142,8 @@ def coefficients(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> 
     bottom.set_xticks(x, predicted["coefficient"].values)
     bottom.set_ylabel("z")
     bottom.margins(y=0.15)
-    top.set_xlim(-0.7, 12.7)
-    bottom.set_xlim(-0.7, 12.7)
+    for ax in (top, bottom):
+        ax.set_xlim(x[0] - _BAR_WIDTH, x[-1] + _BAR_WIDTH)
     top.set_xticks(x)
     top.tick_params(labelbottom=False)
     top.set(ylabel="coefficient", title=slices.title(result, note))
@@ -147,18 +172,13 @@ def moments(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figur
     slices.require_result(result, (*MOMENTS, *COEFFICIENTS))
     part, note = slices.one_model(result)
     figure, (ax,) = canvas(axes, height=2.7)
-    x, mu = np.arange(part.sizes["equation"]), part["mu"].item()
-    excess = part["moment"].values - mu**2
-    manner: dict[str, Any] = {
-        "marker": "_",
-        "markersize": 14,
-        "markeredgewidth": 1.2,
-        "label": "predicted",
-    }
-    points(ax, x, excess, part["moment_se"], **manner)
-    if "variance" in part and part.attrs["fully_crossed"]:
+    x = np.arange(part.sizes["equation"])
+    excess = part["moment"].values - part["mu"].item() ** 2
+    dashes: dict[str, Any] = {"marker": "_", "markersize": 14, "markeredgewidth": 1.2}
+    points(ax, x, excess, part["moment_se"], label="predicted", **dashes)
+    if _can_be_fitted(part):
         fitted, se = fit_moments(part)
-        points(ax, x, fitted, se, 1, label="from the simulated sweep")
+        points(ax, x, fitted, se, index=1, label="from the simulated sweep")
         excess = np.append(excess, fitted[fitted > 0])
     log_axis(ax.yaxis, excess)
     ax.set_xticks(x, part["equation"].values)
@@ -193,13 +213,15 @@ def bounds(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure
         for name, (value, _, limit) in bounded_quantities(part).items()
         if not np.isinf(limit).any()
     }
+    of_model = style.marks(0)
+    of_cell = style.marks(1) | {"marker": "|", "markersize": 6}
     for row, share in enumerate(used.values()):
         values = np.unique(share.round(3))
-        manner = style.marks(1) | {"marker": "|", "markersize": 6} if share.ndim else style.marks(0)
+        manner = of_cell if share.ndim else of_model
         ax.plot(values, np.full(len(values), row), linestyle="none", zorder=3, **manner)
     ax.axvline(1, color=GREY, linewidth=0.8)
-    key(ax, "of the model", linestyle="none", **style.marks(0))
-    key(ax, "of a cell", linestyle="none", **style.marks(1) | {"marker": "|", "markersize": 6})
+    key(ax, "of the model", linestyle="none", **of_model)
+    key(ax, "of a cell", linestyle="none", **of_cell)
     key(ax, "limit")
     ax.set_yticks(range(len(used)), list(used))
     ax.grid(axis="y", color=PALE)
@@ -240,19 +262,26 @@ def prevalence(
     figure, (left, right) = canvas(axes, 1, 2)
     curves = prevalence_form(part, totals, np.linspace(0.04, 0.96, 93))
     for index, total in enumerate(totals):
-        one, best, manner = curves.sel(total=total), best_split(part, total), style.line(index)
-        left.plot(one["prevalence"], one["case_variance"], label=f"$N$ = {total}", **manner)
+        curve = curves.sel(total=total)
+        best = best_split(part, total)
+        manner = style.line(index)
+        left.plot(curve["prevalence"], curve["case_variance"], label=f"$N$ = {total}", **manner)
         left.plot(best["best_n1"] / total, best["variance"], "k*", markersize=7, zorder=4)
-        right.plot(one["prevalence"], 100 * one["dropping_error"], **manner)
+        right.plot(curve["prevalence"], 100 * curve["dropping_error"], **manner)
         if "measured_component" in part and {*SIZES, "component"} <= set(part.dims):
-            n1 = part["n1"][np.isin(total - part["n1"], part["n0"])].rename(n1="split")
-            cells = part.sel(n0=total - n1, n1=n1).sel(component="case").isel(n_readers=0, k=0)
-            measured = cells["measured_component"], cells["measured_component_se"]
-            points(left, n1.values / total, *measured, index, markerfacecolor="white")
-            if n1.size:
-                key(left, "simulated", marker="o", markerfacecolor="white", linestyle="none")
+            _measured_splits(left, part, total, index)
     key(left, "best split", color="black", marker="*", markersize=7, linestyle="none")
     log_axis(left.yaxis, curves["case_variance"])
     left.set(xlabel="prevalence, φ", ylabel="Var c", title=slices.title(result, note))
     right.set(xlabel="prevalence, φ", ylabel="lost without the second term, %", ylim=(0, None))
     return figure
+
+
+def _measured_splits(ax: Any, part: xr.Dataset, total: int, index: int) -> None:
+    """The measured Var c of the cells that have this many cases in all."""
+    n1 = part["n1"][np.isin(total - part["n1"], part["n0"])].rename(n1="split")
+    cells = part.sel(n0=total - n1, n1=n1).sel(component="case").isel(n_readers=0, k=0)
+    measured = cells["measured_component"], cells["measured_component_se"]
+    points(ax, n1.values / total, *measured, index, markerfacecolor="white")
+    if n1.size:
+        key(ax, "simulated", marker="o", markerfacecolor="white", linestyle="none")

@@ -18,7 +18,7 @@ from matplotlib.ticker import FixedLocator
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.figures.fonts import add_fonts
 from mcsim.figures.style import COLOURS, COLUMN, GREY, PAGE, SETTINGS, page, text
-from mcsim.figures.ticks import upright_length
+from mcsim.figures.ticks import depth_of_names
 
 KEY = "mcsim-key"
 """The gid of an artist that is explained in the legend, but is no series."""
@@ -151,7 +151,7 @@ def _finish(figure: Figure, drawing: _Drawing, look: dict[str, Any]) -> None:
         needed[_row(ax)] = max(needed.get(_row(ax), 0), above + _LEGEND_ROW * heading.count("\n"))
     _level_titles(figure)
     if drawing.owns_figure:  # so that words never squeeze the panels
-        below = max(upright_length(ax) for ax in drawing.panels)
+        below = max(depth_of_names(ax) for ax in drawing.panels)
         figure.set_figheight(
             figure.get_figheight() + (sum(needed.values()) + below - _LEGEND_ROW) / 72
         )

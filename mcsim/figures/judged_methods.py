@@ -62,17 +62,18 @@ def calibration(
     >>> analysed = mcsim.run("configs/two_modalities.yaml", overrides={"replicates": 500})
     >>> figure = figures.calibration(analysed)
     """
-    for name in measures or [""]:
+    for name in measures or [""]:  # no measure at all gets the same advice
         if name not in _LABELS:
             raise InputError(
                 f"{keyword('measures')}: '{name}' is none; {suggestion(name, _LABELS)}"
             )
-    slices.require_result(result, [v for v in Analysed.variables if v.name in measures])
+    needed = [variable for variable in Analysed.variables if variable.name in measures]
+    slices.require_result(result, needed)
     if "modality" in result.dims:
         result = result.isel(modality=[-1])
     along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
-    columns = 3 if len(measures) % 3 == 0 else 2 - len(measures) % 2
+    columns = next(count for count in (3, 2, 1) if len(measures) % count == 0)
     rows = len(measures) // columns
     figure, panels = canvas(axes, rows, columns, height=0.6 + 1.7 * rows, sharex=True)
     for index, (ax, name) in enumerate(zip(panels, measures, strict=True)):
@@ -84,22 +85,28 @@ def calibration(
 
 
 def _shown(part: xr.Dataset, name: str) -> tuple[xr.DataArray, xr.DataArray]:
-    """A measure and its error, in the unit of its label."""
-    value, se = part[name], part[f"{name}_se"]
-    if name == "estimator_mse":
-        value, se = value**0.5, se / (2 * value**0.5)
+    """A measure and its error, on the scale that its label names."""
+    value = part[name]
+    se = part[f"{name}_se"]
     if name == "interval_width":
         return value, se
-    unit: Any = 1
-    if name.startswith("estimator"):  # a result of format 1 has only ten_term
-        unit = part.get("true_variance", part["ten_term"]).where(lambda true: true > 0)
-    if name == "estimator_bias" and "true_variance_se" in part:
-        se = _error_of_relative_bias(part, value / unit)
-    return 100 * value / unit, 100 * se / unit
+    if name not in ("estimator_bias", "estimator_mse"):
+        return 100 * value, 100 * se
+    true_variance = part.get("true_variance", part["ten_term"])  # format 1 has only ten_term
+    true_variance = true_variance.where(true_variance > 0)
+    if name == "estimator_mse":
+        value = value**0.5
+        se = se / (2 * value)
+    elif "true_variance_se" in part:
+        se = _error_of_relative_bias(part, value / true_variance)
+    return 100 * value / true_variance, 100 * se / true_variance
 
 
 def _error_of_relative_bias(part: xr.Dataset, relative: xr.DataArray) -> xr.DataArray:
-    """Times `true_variance`, which is in the bias too, and may come from the same studies."""
+    """The standard error of bias / true_variance by the delta method, times `true_variance`.
+
+    The two are correlated, since the bias is the estimated variance less the true one.
+    """
     of_bias = part["estimator_bias_se"] ** 2
     of_true = part["true_variance_se"] ** 2
     twice_covariance = part["estimated_variance_se"] ** 2 - of_bias - of_true
@@ -109,35 +116,47 @@ def _error_of_relative_bias(part: xr.Dataset, relative: xr.DataArray) -> xr.Data
 def _panel(ax: Any, part: xr.Dataset, along: str, name: str, names_methods: bool) -> None:
     x = slices.positions(ax, part[along])
     methods = list(each(part, {"estimator"} & set(part.dims)))
-    for index, one in enumerate(methods):
-        label = "simulated"
-        if "estimator" in one.coords:
-            label = style.text(one["estimator"].item(), 24)
-        drawn = points(
-            ax, x, *_shown(one, name), index, label=label if names_methods else None, markersize=3
-        )
-        inches = (
-            (index - (len(methods) - 1) / 2) / 40 * min(1, 8 / len(x))
-        )  # side by side, so that none is hidden
+    step = min(1, 8 / len(x)) / 40  # inches between the methods, so that none hides another
+    for index, method in enumerate(methods):
+        label = _method_name(method) if names_methods else None
+        drawn = points(ax, x, *_shown(method, name), index, label=label, markersize=3)
+        inches = (index - (len(methods) - 1) / 2) * step
+        shift = ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
         for artist in drawn.get_children():
-            artist.set_transform(
-                ax.transData + ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
-            )
-    alpha = json.loads(part.attrs["config"])["analysis"]["alpha"]
-    alpha = 100 * np.broadcast_to(part.coords.get("analysis.alpha", alpha), x.shape)
-    nominal = {"estimator_bias": 0 * alpha, "coverage": 100 - alpha, "rejection_rate": alpha}
-    nominal |= {"too_low_share": alpha / 2, "too_high_share": alpha / 2}
-    if name in nominal and np.ptp(nominal[name]):
-        ax.plot(x, nominal[name], color=GREY, linewidth=0.6, zorder=0)
-    elif name in nominal:
-        ax.axhline(nominal[name][0], color=GREY, linewidth=0.6, zorder=0)
-    if name in nominal and name != "estimator_bias":
-        key(ax, "nominal", linewidth=0.6)
+            artist.set_transform(ax.transData + shift)
+    _draw_nominal(ax, x, part, name)
     if name == "rejection_rate" and "formula_power" in part and part["formula_power"].count():
-        ax.plot(
-            x, 100 * part["formula_power"], "_", markersize=10, color=GREY, label="formula", gid=KEY
-        )
-    if name in ("negative_share", "failure_share"):
+        power = 100 * part["formula_power"]
+        ax.plot(x, power, "_", markersize=10, color=GREY, label="formula", gid=KEY)
+    if name in ("negative_share", "failure_share"):  # which are often 0 throughout
         top = max(ax.get_ylim()[1], 1)
         ax.set_ylim(-top / 20, top)
     ax.set_ylabel(_LABELS[name])
+
+
+def _method_name(method: xr.Dataset) -> str:
+    if "estimator" not in method.coords:
+        return "simulated"
+    return style.text(method["estimator"].item(), 24)
+
+
+def _draw_nominal(ax: Any, x: np.ndarray, part: xr.Dataset, name: str) -> None:
+    """A line at what a perfect method would give, for the measures that have such a value."""
+    configured = json.loads(part.attrs["config"])["analysis"]["alpha"]
+    level = 100 * np.broadcast_to(part.coords.get("analysis.alpha", configured), x.shape)
+    by_measure = {
+        "estimator_bias": np.zeros(x.shape),
+        "coverage": 100 - level,
+        "rejection_rate": level,
+        "too_low_share": level / 2,
+        "too_high_share": level / 2,
+    }
+    if name not in by_measure:
+        return
+    nominal = by_measure[name]
+    if np.ptp(nominal) > 0:
+        ax.plot(x, nominal, color=GREY, linewidth=0.6, zorder=0)
+    else:
+        ax.axhline(nominal[0], color=GREY, linewidth=0.6, zorder=0)
+    if name != "estimator_bias":
+        key(ax, "nominal", linewidth=0.6)

@@ -9,9 +9,12 @@ from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
 from mcsim.figures.finishing import Look, canvas, styled
+from mcsim.figures.merit_names import merit_name
 from mcsim.figures.style import GREY, PALE, points
 from mcsim.runs.results.selection import judged
 from mcsim.simulation.measurements import Quantiles
+
+_NORMAL = style.line(1) | {"label": "normal approximation"}
 
 
 @styled
@@ -34,26 +37,39 @@ def distribution(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> 
     >>> figure = figures.distribution(mcsim.run(result, overrides={"quantiles": True}))
     """
     slices.require_result(result, Quantiles.variables, dims=("quantile", "bin", "edge"))
-    part, note = slices.keeping(result) if result["ten_term"].dims else (result, "")
+    cell, note = slices.keeping(result) if result["ten_term"].dims else (result, "")
     figure, (left, right) = canvas(axes, 1, 2, height=2.8)
-    edges, counts = part["auc_bin_edge"].values, part["auc_histogram"].values
-    mean, sd, name = part["mu"].item(), np.sqrt(judged(part)[0].item()), slices.merit_name(result)
-    name = f"difference in {name}" if part.coords.get("is_difference", False) else name
-    manner = {"fill": True, "facecolor": PALE, "edgecolor": GREY, "linewidth": 0.5}
-    if counts.any():  # none if the figure of merit failed on every study
-        left.stairs(counts / counts.sum() / np.diff(edges), edges, label="simulated", **manner)
-    normal = style.line(1) | {"label": "normal approximation"}
-    if sd > 0:
-        x = mean + sd * np.linspace(-4, 4, 201)
-        left.plot(x, [*map(NormalDist(mean, sd).pdf, x)], **normal)
-    left.set(xlabel=name, ylabel="density", title=slices.title(result, note))
+    variance, _ = judged(cell)
+    mean = cell["mu"].item()
+    sd = np.sqrt(variance.item())
+    name = merit_name(cell)
+    if cell.coords.get("is_difference", False):
+        name = f"difference in {name}"
 
-    z = np.array([*map(NormalDist().inv_cdf, part["quantile"].values)])
-    points(right, z, part["auc_quantile"], part["auc_quantile_se"], label="simulated")
-    ends = np.array([z.min() - 0.3, z.max() + 0.3])
-    right.plot(ends, mean + sd * ends, **normal)
-    shape = f"skewness {part['auc_skewness']:.2f}, excess kurtosis {part['auc_kurtosis']:.2f}"
+    _histogram(left, cell, mean, sd)
+    left.set(xlabel=name, ylabel="density", title=slices.title(result, note))
+    _quantiles(right, cell, mean, sd)
+    shape = f"skewness {cell['auc_skewness']:.2f}, excess kurtosis {cell['auc_kurtosis']:.2f}"
     right.set(
         xlabel="normal quantile", ylabel=f"quantile of the {name}", title=shape.replace("-", "−")
     )
     return figure
+
+
+def _histogram(ax: Any, cell: xr.Dataset, mean: float, sd: float) -> None:
+    edges = cell["auc_bin_edge"].values
+    counts = cell["auc_histogram"].values
+    if counts.any():  # none if the figure of merit failed on every study
+        manner = {"fill": True, "facecolor": PALE, "edgecolor": GREY, "linewidth": 0.5}
+        ax.stairs(counts / counts.sum() / np.diff(edges), edges, label="simulated", **manner)
+    if sd > 0:
+        normal = NormalDist(mean, sd)
+        x = mean + sd * np.linspace(-4, 4, 201)
+        ax.plot(x, [normal.pdf(value) for value in x], **_NORMAL)
+
+
+def _quantiles(ax: Any, cell: xr.Dataset, mean: float, sd: float) -> None:
+    z = np.array([NormalDist().inv_cdf(share) for share in cell["quantile"].values])
+    points(ax, z, cell["auc_quantile"], cell["auc_quantile_se"], label="simulated")
+    ends = np.array([z.min() - 0.3, z.max() + 0.3])
+    ax.plot(ends, mean + sd * ends, **_NORMAL)

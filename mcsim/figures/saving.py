@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from mcsim.common.files import PathLike, claim, writing
 from mcsim.common.seals import blank_seal
 from mcsim.errors import InputError
-from mcsim.figures.fonts import add_fonts
+from mcsim.figures.fonts import add_fonts, quiet_about_glyphs
 from mcsim.figures.style import SETTINGS
 
 _MOST_NAMED = 10  # letters
@@ -29,21 +29,22 @@ _METADATA: dict[str, dict[str, Any]] = {
 
 @contextmanager
 def _rendering() -> Iterator[None]:
-    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # `save` says so once, and plainly
+    with mpl.rc_context(SETTINGS), quiet_about_glyphs():
         yield
 
 
 def figure_paths(stem: PathLike, formats: Iterable[str] | None) -> list[Path]:
+    """The files that `save` would write."""
     name = os.fspath(stem)
     base, dot, suffix = name.rpartition(".")
-    has_format = bool(dot) and suffix.lower() in _METADATA
-    if has_format and formats is None:
+    if not dot or suffix.lower() not in _METADATA:
+        base = name
+    elif formats is None:
         return [Path(name)]
     formats = [formats] if isinstance(formats, str) else list(formats or _METADATA)
     if unknown := [str(kind) for kind in formats if kind not in _METADATA]:
         raise InputError(f"figures are saved as {', '.join(_METADATA)}, not as {unknown[0]}")
-    return [Path(f"{base if has_format else name}.{kind}") for kind in formats]
+    return [Path(f"{base}.{kind}") for kind in formats]
 
 
 def _warn_of_boxes(letters: str, paths: list[Path]) -> None:
@@ -98,7 +99,7 @@ def save(
 
 
 def as_svg(figure: Figure) -> bytes:
-    """For a page."""
+    """The figure as SVG, to put in an HTML page."""
     buffer = io.BytesIO()
     with _rendering():
         figure.savefig(buffer, format="svg", metadata={"Date": None})

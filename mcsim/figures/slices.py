@@ -7,23 +7,19 @@ import numpy as np
 import xarray as xr
 
 from mcsim.errors import InputError, suggestion
-from mcsim.figures import axis_words
+from mcsim.figures.axis_words import BALANCED, SIZE_NAMES, axis_words, value_words
 from mcsim.figures.style import text
 from mcsim.figures.ticks import log_axis, named_places
 from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, kind_of, require
 from mcsim.runs.results.selection import SIZES, grid_axes, size_axes
 from mcsim.simulation import performance
 from mcsim.simulation.variables import Variable
-from mcsim.stats.estimands import ESTIMANDS
 
-BALANCED = "n0 = n1"
-"""The axis of cells with equal numbers of cases. No config can sweep a key of this name."""
-
-_NAMES = axis_words.SIZES | {BALANCED: ("cases of each truth", "$N_0=N_1$")}
+_WIDE_RATIO = 30
 
 
 def require_result(result: xr.Dataset, needs: Iterable[Variable], dims: Iterable[str] = ()) -> None:
-    """A result or a prediction that has these variables, and these dimensions."""
+    """Refuse all but a result or a prediction that has these variables and dimensions."""
     simulated = performance.VARIABLES if kind_of(result) is EXPERIMENT else ()
     require(result, *RESULTS, needs=[*needs, *simulated], dims=dims)
 
@@ -35,6 +31,7 @@ def swept_axes(result: xr.Dataset) -> list[str]:
 
 
 def main_axis(result: xr.Dataset) -> str:
+    """The axis that a figure is drawn along, unless another is asked for."""
     return (swept_axes(result) or grid_axes(result))[0]
 
 
@@ -53,32 +50,45 @@ def keeping(result: xr.Dataset, *kept: str | None) -> tuple[xr.Dataset, str]:
         if is_numeric(result[axis]):
             result = result.sortby(axis)
     others = [axis for axis in axes if axis not in kept]
-    middles = {axis: result.sizes[axis] // 2 for axis in others}
-    part = result.isel(middles | {axis: 0 for axis in ("k", "modality") if axis in others})
+    part = result.isel({axis: _usual_index(result, axis) for axis in others})
     named = [axis for axis in others if axis != "cell"]
-    sizes = [size for size in SIZES if size not in named and not part[size].dims]
-    sizes = [size for size in sizes if BALANCED not in named or size not in ("n0", "n1")]
-    return part, standing(part, [*named, *sizes])
+    covered = [*named, "n0", "n1"] if BALANCED in named else named
+    fixed_sizes = [size for size in SIZES if size not in covered and not part[size].dims]
+    return part, _note(part, [*named, *fixed_sizes])
+
+
+def _usual_index(result: xr.Dataset, axis: str) -> int:
+    """Where an axis stands in a figure that does not show it."""
+    return 0 if axis in ("k", "modality") else result.sizes[axis] // 2
 
 
 def one_model(result: xr.Dataset) -> tuple[xr.Dataset, str]:
+    """All cells of one model and modality, and a note of which those are."""
     return keeping(result, *size_axes(result))
 
 
-def standing(part: xr.Dataset, axes: Iterable[str]) -> str:
-    """The sizes on one line, below any parameters."""
-    lines: dict[bool, list[str]] = {False: [], True: []}
+def _note(part: xr.Dataset, axes: Iterable[str]) -> str:
+    """Where these axes stand: a line for each parameter, and a last one for the sizes."""
+    parameters = []
+    sizes = []
     for axis in axes:
-        lines[axis in _NAMES or axis == "modality"].append(setting(axis, part[axis].item()))
-    return "\n".join([*lines[False], ", ".join(lines[True])]).strip()
+        words = setting(axis, part[axis].item())
+        if axis in SIZE_NAMES or axis == "modality":
+            sizes.append(words)
+        else:
+            parameters.append(words)
+    return "\n".join([*parameters, ", ".join(sizes)]).strip()
 
 
 def setting(axis: str, value: Any) -> str:
-    if axis in _NAMES:
-        return f"{_NAMES[axis][1]} = {value}"
-    shown = axis_words.value_words(value)
-    is_named = axis in ("modality", "model") or (isinstance(value, str) and shown != value)
-    return text(shown if is_named else f"{axis_words.axis_words(axis)} {shown}", 34, lines=2)
+    """An axis at one of its values, such as "noise variance 0.5"."""
+    if axis in SIZE_NAMES:
+        return f"{SIZE_NAMES[axis].symbol} = {value}"
+    words = value_words(value)
+    is_component = isinstance(value, str) and words != value
+    if not is_component and axis not in ("modality", "model"):  # whose values speak for themselves
+        words = f"{axis_words(axis)} {words}"
+    return text(words, 34, lines=2)
 
 
 def title(result: xr.Dataset, note: str) -> str:
@@ -89,12 +99,9 @@ def is_numeric(values: xr.DataArray) -> bool:
     return values.dtype.kind in "iuf" and values.name != "cell"
 
 
-def _cell_positions(ax: Any, cells: xr.DataArray) -> np.ndarray:
-    sizes = [size for size in SIZES if len(np.unique(cells[size])) > 1] or ["n_readers"]
-    columns = (np.broadcast_to(cells[size], cells.shape) for size in sizes)
-    names = [", ".join(map(str, values)) for values in zip(*columns, strict=True)]
-    ax.set_xlabel(", ".join(_NAMES[size][1] for size in sizes))
-    return named_places(ax, names)
+def suits_log_scale(values: Any) -> bool:
+    """Whether a parameter's values are positive, and differ by a large factor."""
+    return bool(values.min() > 0 and values.max() >= _WIDE_RATIO * values.min())
 
 
 def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray:
@@ -102,28 +109,35 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
     axis = str(values.name)
     if axis == "cell":
         return _cell_positions(ax, values)
-    ax.set_xlabel(
-        ", ".join(_NAMES[axis]) if axis in _NAMES else text(axis_words.axis_words(axis), 44)
-    )
-    if is_numeric(values) and not evenly:
-        if values.dtype.kind != "f" and ax.get_xscale() == "linear":
-            ax.locator_params("x", integer=True, min_n_ticks=1)
-        if axis in _NAMES or values.max() >= 30 * values.min():
-            log_axis(ax.xaxis, values, ticks=True)
-        return values.values
-    shown = values.values.tolist()
-    if values.dtype.kind == "f" and len(rounded := {float(f"{v:.3g}"): v for v in shown}) == len(
-        shown
-    ):
-        shown = list(rounded)
-    return named_places(ax, [*map(axis_words.value_words, shown)])
+    if axis in SIZE_NAMES:
+        ax.set_xlabel(f"{SIZE_NAMES[axis].words}, {SIZE_NAMES[axis].symbol}")
+    else:
+        ax.set_xlabel(text(axis_words(axis), 44))
+    if evenly or not is_numeric(values):
+        return named_places(ax, [value_words(value) for value in _shortened(values.values)])
+    if values.dtype.kind != "f" and ax.get_xscale() == "linear":
+        ax.locator_params("x", integer=True, min_n_ticks=1)
+    if axis in SIZE_NAMES or suits_log_scale(values):
+        log_axis(ax.xaxis, values, ticks=True)
+    return values.values
 
 
-def merit_name(result: xr.Dataset) -> str:
-    kinds = result.attrs["figure_of_merit"].split(" or ")
-    titles = [getattr(ESTIMANDS.get(kind), "title", None) or kind for kind in kinds]
-    return text(" or ".join(titles), 24)
+def _shortened(values: np.ndarray) -> list[Any]:
+    """Floats at three significant digits, if that still tells them apart."""
+    if values.dtype.kind == "f":
+        rounded = [float(f"{value:.3g}") for value in values]
+        if len(set(rounded)) == len(rounded):
+            return rounded
+    return values.tolist()
 
 
-def variance_label(result: xr.Dataset) -> str:
-    return f"variance of {merit_name(result)}"
+def _cell_positions(ax: Any, cells: xr.DataArray) -> np.ndarray:
+    """Listed cells are named by the sizes in which they differ."""
+    if not all(size in cells.coords for size in SIZES):  # some differ between the series too
+        ax.set_xlabel("cell")
+        return named_places(ax, cells.values.tolist())
+    sizes = [size for size in SIZES if len(np.unique(cells[size])) > 1] or ["n_readers"]
+    columns = (np.broadcast_to(cells[size], cells.shape) for size in sizes)
+    names = [", ".join(map(str, values)) for values in zip(*columns, strict=True)]
+    ax.set_xlabel(", ".join(SIZE_NAMES[size].symbol for size in sizes))
+    return named_places(ax, names)

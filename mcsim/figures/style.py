@@ -8,13 +8,16 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
-COLUMN, PAGE = 3.5, 7.2  # inches: 89 and 183 mm
+COLUMN = 3.5  # inches, or 89 mm
+PAGE = 7.2  # inches, or 183 mm
+POINTS_AN_INCH = 72
 
 # Okabe and Ito's colours. Markers, dashes and hatches repeat what they say.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00")
 MARKERS = ("o", "s", "^", "D", "v", "P")
 DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2)))
-GREY, PALE = "0.4", "0.9"
+GREY = "0.4"
+PALE = "0.9"
 
 SETTINGS: Any = {
     "font.size": 8,
@@ -70,23 +73,37 @@ def text(value: object, width: int = 56, lines: int = 3) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in str(value))
     if len(printable) > width * lines:  # names often differ only at their ends
         keep = width * lines * 2 // 5
-        head, tail = printable[:keep], printable[-keep:]
-        printable = f"{head}…{tail}" if lines == 1 else f"{head[:-1]}… {tail[1:]}"
+        if lines == 1:
+            printable = f"{printable[:keep]}…{printable[-keep:]}"
+        else:  # with a space, at which the line can break
+            printable = f"{printable[: keep - 1]}… {printable[1 - keep :]}"
     wrapped = textwrap.fill(printable, width).replace("$", r"\$")
     return f" {wrapped}" if wrapped.startswith("_") else wrapped
 
 
 def source_title(source: str) -> str:
-    return text(re.sub(r"^.*[/\\](?=.+\.\w+)", "", source), 44)  # a file without its folders
+    """A study's source, without any folders, for the first line of a title."""
+    return text(re.sub(r"^.*[/\\](?=.+\.\w+)", "", source), 44)
+
+
+def without_name(title: str) -> str:
+    """A title without its first line, which in every figure names what is drawn."""
+    _, _, rest = title.partition("\n")
+    return rest
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
 
 
 def marks(index: int) -> dict[str, Any]:
-    index %= len(COLOURS)
-    return {"color": COLOURS[index], "marker": MARKERS[index]}
+    """The look of a series of points."""
+    return {"color": colour(index), "marker": MARKERS[index % len(MARKERS)]}
 
 
 def line(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+    """The look of a series that is a line."""
+    return {"color": colour(index), "linestyle": DASHES[index % len(DASHES)]}
 
 
 def points(ax: Any, x: Any, y: Any, se: Any, index: int = 0, **options: Any) -> Any:

@@ -6,18 +6,31 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FuncFormatter, Locator, LogLocator, NullFormatter, NullLocator
 
-from mcsim.figures.style import SETTINGS, text
+from mcsim.figures.style import POINTS_AN_INCH, SETTINGS, text
 
 _SIZE = SETTINGS["xtick.labelsize"]
-_LETTER, _LINE = 0.64 * _SIZE, 1.35 * _SIZE  # points
-_MOST_NAMED_VALUES, _SHORTEST_LINE = 10, 8
+_LETTER = 0.64 * _SIZE  # points
+_LINE = 1.35 * _SIZE  # points
+_MOST_NUMBERS = 10  # along a log scale
+_SHORTEST_LINE = 8  # letters; names that have less room stand upright
+_STEPS_IN_A_DECADE = (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)
+_LEAST_LOG_RATIO = 4
 
 
 class _Spaced(Locator):
     """Of some places, those whose labels have room. It is asked anew at each drawing."""
 
-    def __init__(self, places: np.ndarray | None, names: dict[float, str] | None = None) -> None:
-        self.places, self.names, self.upright = places, names, False
+    axis: Any
+
+    def __init__(
+        self,
+        places: np.ndarray | None,
+        names: dict[float, str] | None = None,
+        upright: bool = False,
+    ) -> None:
+        self.places = places
+        self.names = names
+        self.upright = upright
 
     def label(self, place: float, position: Any = None) -> str:
         if self.names is not None:
@@ -27,31 +40,38 @@ class _Spaced(Locator):
         return f"{place:.3g}".replace("e-0", "e−").replace("e+0", "e")
 
     def _room(self, place: float) -> float:
+        """The points that a label takes along the axis."""
         lines = self.label(place).splitlines() or [""]
-        if self.upright or self.axis.axis_name == "y":  # type: ignore[union-attr]
+        if self.upright or self.axis.axis_name == "y":
             return _LINE * len(lines)
         return _LETTER * (max(map(len, lines)) + 1)
 
     def _fits(self, places: np.ndarray) -> bool:
-        axis: Any = self.axis
-        ends = axis.get_transform().transform(axis.get_view_interval())
-        length = axis.axes.bbox.size[int(axis.axis_name == "y")] * 72 / axis.figure.dpi
-        points = axis.get_transform().transform(places) * length / abs(np.ptp(ends))
-        room = np.array([*map(self._room, places)])
-        return bool((np.diff(points) >= (room[:-1] + room[1:]) / 2).all())
+        if not self.names and len(places) > _MOST_NUMBERS:
+            return False
+        panel = self.axis.axes.bbox
+        pixels = panel.height if self.axis.axis_name == "y" else panel.width
+        length = pixels * POINTS_AN_INCH / self.axis.figure.dpi
+        scale = self.axis.get_transform()
+        ends = scale.transform(self.axis.get_view_interval())
+        gaps = np.diff(scale.transform(places) * length / abs(np.ptp(ends)))
+        room = np.array([self._room(place) for place in places])
+        return bool((gaps >= (room[:-1] + room[1:]) / 2).all())
 
-    def __call__(self) -> Any:
-        low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
+    def _choices(self) -> list[np.ndarray]:
+        """Sets of ticks, from the most wanted to the sparsest."""
+        low, high = sorted(self.axis.get_view_interval())
         choices = [] if self.places is None else [self.places]
         if self.names is None:
-            rounds = (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)
-            choices += [
-                np.array(LogLocator(subs=own, numticks=99).tick_values(low, high)) for own in rounds
-            ]
+            for steps in _STEPS_IN_A_DECADE:
+                choices.append(np.array(LogLocator(subs=steps, numticks=99).tick_values(low, high)))
         choices = [places[(low <= places) & (places <= high)] for places in choices]
-        choices += [choices[-1][::step] for step in range(2, len(choices[-1]) + 1)]
-        most = np.inf if self.names else _MOST_NAMED_VALUES
-        return next((c for c in choices if len(c) <= most and self._fits(c)), choices[-1])
+        last = choices[-1]
+        return choices + [last[::step] for step in range(2, len(last) + 1)]
+
+    def __call__(self) -> Any:
+        choices = self._choices()
+        return next((places for places in choices if self._fits(places)), choices[-1])
 
 
 def _use(axis: Any, locator: _Spaced) -> None:
@@ -62,46 +82,62 @@ def _use(axis: Any, locator: _Spaced) -> None:
         axis.set_minor_locator(NullLocator())
 
 
+def names_along(axis: Any) -> list[str]:
+    """All that `named_places` has put along an axis, whether or not they have room."""
+    locator = axis.get_major_locator()
+    if isinstance(locator, _Spaced) and locator.names:
+        return list(locator.names.values())
+    return []
+
+
 def log_axis(axis: Any, values: Any, ticks: bool = False) -> None:
     """A log scale with plain numbers, if these values and any that are drawn already suit one.
 
     With `ticks`, the values themselves are named where there is room.
     """
     values = np.asarray(values, float).ravel()
-    drawn = np.array(axis.get_data_interval())
-    every = np.append(values, drawn)[np.isfinite(np.append(values, drawn))]
-    if not every.size or np.nanmin(values, initial=np.inf) <= 0:
+    shown = np.append(values, axis.get_data_interval())
+    shown = shown[np.isfinite(shown) & (shown > 0)]
+    if not shown.size or (values <= 0).any():
         return
-    every, earlier = every[every > 0], getattr(axis.get_major_locator(), "places", None)
-    places = np.union1d(values, [] if earlier is None else earlier) if ticks else None
-    if every.max() / every.min() > 4 or (places is not None and len(places) <= _MOST_NAMED_VALUES):
-        getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
+    places = None
+    if ticks:
+        earlier = getattr(axis.get_major_locator(), "places", None)
+        places = np.union1d(values, [] if earlier is None else earlier)
+    has_few_places = places is not None and len(places) <= _MOST_NUMBERS
+    if has_few_places or shown.max() / shown.min() > _LEAST_LOG_RATIO:
+        axis.axes.set(**{f"{axis.axis_name}scale": "log"})
         _use(axis, _Spaced(places))
 
 
 def named_places(ax: Any, values: Sequence[object]) -> np.ndarray:
     """Where each name lies along x. Names that are there already keep their places."""
-    earlier = getattr(ax.xaxis.get_major_locator(), "names", None) or {}
-    letters = int(0.75 * ax.bbox.width * 72 / ax.figure.dpi / _LETTER / len(values)) - 1
-    longest = max(len(str(value)) for value in values)
-    upright = longest > letters and letters < _SHORTEST_LINE
-    names = [text(value, 20, 1) if upright else text(value, max(letters, 1), 3) for value in values]
-    # Names that were cut alike are still different values.
-    same = list(earlier.values()) == names or len(set(names)) < len(names)
-    every = names if same else list(dict.fromkeys([*earlier.values(), *names]))
-    locator = _Spaced(np.arange(len(every), dtype=float), dict(enumerate(every)))
-    locator.upright = upright
-    _use(ax.xaxis, locator)
-    ax.tick_params("x", labelrotation=90 * locator.upright)
-    ax.set_xlim(-0.6, len(every) - 0.4)
-    return np.arange(len(names)) if same else np.array([*map(every.index, names)])
+    width = 0.75 * ax.bbox.width * POINTS_AN_INCH / ax.figure.dpi  # the layout may yet narrow it
+    letters = int(width / _LETTER / len(values)) - 1
+    upright = letters < _SHORTEST_LINE and letters < max(len(str(value)) for value in values)
+    if upright:
+        names = [text(value, 20, lines=1) for value in values]
+    else:
+        names = [text(value, max(letters, 1), lines=3) for value in values]
+
+    if len(set(names)) < len(names):  # names that were cut alike are still different values
+        all_names = names
+        places = np.arange(len(names))
+    else:
+        all_names = list(dict.fromkeys([*names_along(ax.xaxis), *names]))
+        places = np.array([all_names.index(name) for name in names])
+    all_places = np.arange(len(all_names), dtype=float)
+    _use(ax.xaxis, _Spaced(all_places, dict(enumerate(all_names)), upright))
+    ax.tick_params("x", labelrotation=90 if upright else 0)
+    ax.set_xlim(-0.6, len(all_names) - 0.4)
+    return places
 
 
-def upright_length(ax: Any) -> float:
+def depth_of_names(ax: Any) -> float:
     """The points that names along x take below the panel, beyond one line."""
-    locator = ax.xaxis.get_major_locator()
-    if not (names := getattr(locator, "names", None)):
+    names = names_along(ax.xaxis)
+    if not names:
         return 0
-    if locator.upright:
-        return _LETTER * max(map(len, names.values())) - _LINE
-    return _LINE * max(name.count("\n") for name in names.values())
+    if ax.xaxis.get_major_locator().upright:
+        return _LETTER * max(map(len, names)) - _LINE
+    return _LINE * max(name.count("\n") for name in names)

@@ -7,8 +7,10 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
+from mcsim.figures.axis_words import BALANCED
 from mcsim.figures.curves import curve
 from mcsim.figures.finishing import Look, canvas, key, minor, styled
+from mcsim.figures.merit_names import merit_name, variance_label
 from mcsim.figures.style import GREY, PALE, points
 from mcsim.figures.ticks import log_axis
 from mcsim.runs.results.agreement import verdict
@@ -24,6 +26,7 @@ _MOST_DRAWN_AS_VECTORS = 2000
 
 
 def _series(part: xr.Dataset, by: str | None) -> list[tuple[str | None, xr.Dataset]]:
+    """The series to draw, with their names. Of too many, a few at even steps are taken."""
     if by is None:
         return [(None, part)]
     chosen = np.unique(np.linspace(0, part.sizes[by] - 1, _MOST_SERIES).round().astype(int))
@@ -73,51 +76,82 @@ def variance(
     >>> figure = figures.variance(result, along="n0", by="k")
     """
     slices.require_result(result, VARIANCES)
-    swept = slices.swept_axes(result)
     along = along or slices.main_axis(result)
-    by = by or next(
-        (axis for axis in ["modality", *swept] if axis in swept and axis != along), None
-    )
+    by = by or _axis_of_series(result, along)
     part, note = slices.keeping(result, along, by)
     figure, (top, bottom) = canvas(axes, 2, height=3.3, sharex=True, height_ratios=(3, 1))
     x = slices.positions(top, part[along])
     slices.positions(bottom, part[along])
     top.tick_params(labelbottom=False)
     minor(bottom)
-    shown, has_patients = [part["ten_term"].values.ravel()], "clustered_variance" in part
-    key(top, "predicted with patients" if has_patients else "predicted")
+
+    has_patients = "clustered_variance" in part
     if has_patients:
+        key(top, "predicted with patients")
         key(top, "for independent cases", linestyle="--")
-    for index, (name, one) in enumerate(_series(part, by)):
-        colour, (predicted, predicted_se) = style.line(index)["color"], judged(one)
-        _prediction(top, x, one, along, judged_name(one), color=colour)
+    else:
+        key(top, "predicted")
+    drawn: list[Any] = [part["ten_term"]]  # all that the scale must suit
+    for index, (name, series) in enumerate(_series(part, by)):
+        colour = style.colour(index)
+        predicted, _ = judged(series)
+        _prediction(top, x, series, along, judged_name(series), color=colour)
+        drawn.append(predicted)
         if has_patients:
-            _prediction(top, x, one, along, "ten_term", color=colour, linestyle="--", alpha=0.6)
-            shown.append(predicted.values)
-        limits = floor_values(one)
-        more = (
-            "cases" if along in (slices.BALANCED, "n_cases") else along if along in SIZES else None
-        )
-        has_floor = more in limits["more"].values and "clustered_variance" not in one
-        if has_floor and (floor := limits.sel(more=more).values[-1]) > 0:
+            _prediction(top, x, series, along, "ten_term", color=colour, linestyle="--", alpha=0.6)
+        elif floor := _floor(series, along):
             top.axhline(floor, color=colour, linestyle=":", linewidth=0.8)
             key(top, "floor", linestyle=":")
-            shown.append(np.array([floor]))
-        if "variance" not in one:
+            drawn.append(floor)
+        if "variance" in series:
+            _simulated(top, x, series, index, name)
+            _excess(bottom, x, series, index)
+            drawn.append(series["variance"])
+        else:
             top.plot(x, predicted, linestyle="none", label=name, **style.marks(index))
-            continue
-        points(top, x, one["variance"], one["variance_se"], index, label=name or "simulated")
-        percent = 100 / predicted.where(predicted > 0)
-        error = np.hypot(one["variance_se"], predicted_se) * percent
-        if name:
-            key(top, "simulated", marker="o", linestyle="none")
-        points(bottom, x, (one["variance"] - predicted) * percent, error, index, markersize=2.5)
-        shown.append(one["variance"].values)
-    log_axis(top.yaxis, np.concatenate(shown))
-    top.set(xlabel="", ylabel=slices.variance_label(result), title=slices.title(result, note))
+    log_axis(top.yaxis, np.concatenate([np.ravel(values) for values in drawn]))
+    top.set(xlabel="", ylabel=variance_label(part), title=slices.title(result, note))
     bottom.axhline(0, color=GREY, linewidth=0.6, zorder=0)
     bottom.set_ylabel("excess, %")
     return figure
+
+
+def _axis_of_series(result: xr.Dataset, along: str) -> str | None:
+    """The modality if there are several, or else the longest other axis."""
+    others = [axis for axis in slices.swept_axes(result) if axis != along]
+    if "modality" in others:
+        return "modality"
+    return others[0] if others else None
+
+
+def _floor(series: xr.Dataset, along: str) -> float | None:
+    """The variance that more of `along` cannot lower, if that is known and above 0."""
+    if along in (BALANCED, "n_cases"):
+        more = "cases"
+    elif along in SIZES:
+        more = along
+    else:
+        return None
+    known = floor_values(series)
+    if more not in known["more"].values:
+        return None
+    floor = known.sel(more=more).values[-1]
+    return floor if floor > 0 else None
+
+
+def _simulated(ax: Any, x: np.ndarray, series: xr.Dataset, index: int, name: str | None) -> None:
+    points(ax, x, series["variance"], series["variance_se"], index, label=name or "simulated")
+    if name:
+        key(ax, "simulated", marker="o", linestyle="none")
+
+
+def _excess(ax: Any, x: np.ndarray, series: xr.Dataset, index: int) -> None:
+    """How far the simulated variance lies above the predicted one, in percent."""
+    predicted, predicted_se = judged(series)
+    to_percent = 100 / predicted.where(predicted > 0)
+    excess = (series["variance"] - predicted) * to_percent
+    se = np.hypot(series["variance_se"], predicted_se) * to_percent
+    points(ax, x, excess, se, index, markersize=2.5)
 
 
 @styled
@@ -143,17 +177,18 @@ def floors(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure
     slices.require_result(result, VARIANCES, dims=("n_readers", "k") if by_total else SIZES)
     figure, panels = canvas(axes, 2, 3, height=3.1, sharex="col", height_ratios=(3, 1))
     cases = "n_cases" if by_total else "n0"
-    if not by_total and (even := slices.balanced(result)).sizes[slices.BALANCED] > 1:
-        cases, result = slices.BALANCED, even
+    if not by_total:
+        balanced = slices.balanced(result)
+        if balanced.sizes[BALANCED] > 1:
+            cases = BALANCED
+            result = balanced
     views = [(cases, "n_readers"), ("n_readers", cases), ("k", "n_readers")]
     for column, (along, by) in enumerate(views):
-        variance(result, panels[column::3], along=along, by=by)
-        panels[column].set_title(
-            panels[column].get_title().partition("\n")[2] if column else panels[0].get_title()
-        )
-        if column:
-            panels[column].set_ylabel("")
-            panels[column + 3].set_ylabel("")
+        top, bottom = panels[column :: len(views)]
+        variance(result, [top, bottom], along=along, by=by)
+        if column > 0:  # the first column says these for all
+            top.set(title=style.without_name(top.get_title()), ylabel="")
+            bottom.set(ylabel="")
     return figure
 
 
@@ -178,10 +213,14 @@ def agreement(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     """
     require(result, EXPERIMENT, needs=(*performance.VARIABLES, *VARIANCES))
     figure, (top, bottom) = canvas(axes, 2, height=3.5, sharex=True, height_ratios=(3, 1.2))
-    outcome, names = verdict(result), (judged_name(result), "variance", "variance_se", "z")
-    predicted, measured, se, z = (result[name].values.ravel() for name in names)
-    both, fails = np.concatenate([predicted, measured]), outcome.disagrees.values.ravel()
+    outcome = verdict(result)
+    predicted = result[judged_name(result)].values.ravel()
+    simulated = result["variance"].values.ravel()
+    se = result["variance_se"].values.ravel()
+    z = result["z"].values.ravel()
+    fails = outcome.disagrees.values.ravel()
     unjudged = outcome.unjudged.values.ravel()
+    both = np.concatenate([predicted, simulated])
     ends = [0.9 * np.fmin.reduce(both), 1.1 * np.fmax.reduce(both)]  # which pass over NaN
     top.plot(ends, ends, color=GREY, linewidth=0.6)
     bottom.axhspan(-2, 2, color=PALE, linewidth=0)
@@ -192,7 +231,7 @@ def agreement(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     series = {"within tolerance": ~fails & ~unjudged, "disagrees": fails, "not judged": unjudged}
     for index, (name, cells) in enumerate(series.items()):
         if cells.any():
-            points(top, predicted[cells], measured[cells], se[cells], index, label=name, **manner)
+            points(top, predicted[cells], simulated[cells], se[cells], index, label=name, **manner)
             bottom.plot(
                 predicted[cells], z[cells], linestyle="none", **style.marks(index), **manner
             )
@@ -200,7 +239,7 @@ def agreement(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
         log_axis(axis, both)
     top.tick_params(labelbottom=False)
     top.set_title(slices.title(result, style.text(outcome, 50, lines=5)))
-    top.set_ylabel(f"simulated {slices.variance_label(result)}")
+    top.set_ylabel(f"simulated {variance_label(result)}")
     bottom.set(xlabel="predicted variance", ylabel="z")
     return figure
 
@@ -214,7 +253,7 @@ def mean(
     by: str | None = None,
     **look: Unpack[Look],
 ) -> Figure:
-    """The mean AUC along an axis, with a series for each modality.
+    """The mean figure of merit along an axis, with a series for each modality.
 
     Parameters
     ----------
@@ -244,22 +283,14 @@ def mean(
     part, note = slices.keeping(result, along, by)
     figure, (ax,) = canvas(axes)
     x = slices.positions(ax, part[along])
-    for index, (name, one) in enumerate(_series(part, by)):
-        value = "auc_mean" if "auc_mean" in one else "mu"
-        y, se = (np.broadcast_to(one[key], x.shape) for key in (value, f"{value}_se"))
-        points(
-            ax,
-            x,
-            y,
-            se,
-            index,
-            label=name or ("simulated" if "auc_mean" in one else "predicted"),
-            linestyle=style.line(index)["linestyle"],
-        )
-    ax.set(
-        ylabel=f"mean {slices.merit_name(result)}",
-        title=slices.title(result, note),
-    )
+    is_simulated = "auc_mean" in part
+    variable = "auc_mean" if is_simulated else "mu"
+    unnamed = "simulated" if is_simulated else "predicted"
+    for index, (name, series) in enumerate(_series(part, by)):
+        y = np.broadcast_to(series[variable], x.shape)
+        se = np.broadcast_to(series[f"{variable}_se"], x.shape)
+        points(ax, x, y, se, index, label=name or unnamed, **style.line(index))
+    ax.set(ylabel=f"mean {merit_name(part)}", title=slices.title(result, note))
     return figure
 
 
@@ -269,9 +300,10 @@ def measured(result: xr.Dataset, variable: Variable, **look: Unpack[Look]) -> Fi
     along = slices.main_axis(result)
     part, note = slices.keeping(result, along)
     figure, (ax,) = canvas(None)
-    x, own = slices.positions(ax, part[along]), [d for d in variable.dims if d in part.dims]
-    for index, one in enumerate(each(part, own)):
-        se = one[f"{variable.name}_se"] if variable.has_se else np.zeros(len(x))
-        points(ax, x, one[variable.name], se, index, label=style.text(label(one, own)))
+    x = slices.positions(ax, part[along])
+    own_dims = [dim for dim in variable.dims if dim in part.dims]
+    for index, series in enumerate(each(part, own_dims)):
+        se = series[f"{variable.name}_se"] if variable.has_se else np.zeros(len(x))
+        points(ax, x, series[variable.name], se, index, label=style.text(label(series, own_dims)))
     ax.set(ylabel=variable.name.replace("_", " "), title=slices.title(result, note))
     return figure
