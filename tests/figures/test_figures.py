@@ -1,14 +1,17 @@
 import itertools
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from support import NORMAL, TWO_MODALITIES, predict, run
+from support import NORMAL, TWO_MODALITIES, made_up_study, predict, run, write
 
 import mcsim
 from mcsim import figures
+from mcsim.stats.estimands import ESTIMANDS
+from mcsim.stats.estimands.estimand import BuiltInEstimand
 
 USUAL = {"agreement", "terms", "coefficients", "bounds"}
 RESULTS = {
@@ -96,6 +99,68 @@ def test_between_the_cells_the_line_is_the_formula(axis, values):
     between = predict(axes={axis: [3]}).ten_term.item()
     assert np.interp(3, x, y) == pytest.approx(between, rel=1e-3)
     assert np.interp(3, x[[0, -1]], y[[0, -1]]) != pytest.approx(between, rel=0.1)
+
+
+def test_listed_cells_are_drawn_beside_an_axis_of_prevalence():
+    sweep = {"cells": [{"n_cases": 20}, {"n_cases": 40}], "n_readers": 2, "prevalence": [0.3, 0.5]}
+    _, bottom = figures.variance(mcsim.predict({"model": NORMAL, "sweep": sweep})).axes
+    assert bottom.get_xlabel() == "cell"
+
+
+class TopShare(BuiltInEstimand):
+    kind: str = "top_share"
+
+    def values(self, absent, present):
+        return (present > absent.max(axis=0)).mean(axis=0)
+
+
+def mean_gap(absent, present):
+    return present.mean(axis=-1) - absent.mean(axis=-1)
+
+
+@pytest.mark.parametrize(
+    ("merit", "name"),
+    [(None, "AUC"), ({"kind": "top_share"}, "top share"), (mean_gap, "mean_gap")],
+)
+def test_the_axes_name_the_figure_of_merit(merit, name, monkeypatch):
+    monkeypatch.setitem(ESTIMANDS, "top_share", TopShare)
+    result = run(merit=merit, quantiles=True, replicates=50)
+    assert figures.mean(result).axes[0].get_ylabel() == f"mean {name}"
+    assert figures.terms(result).axes[0].get_ylabel() == f"variance of {name}"
+    assert figures.distribution(result).axes[0].get_xlabel() == name
+
+
+def test_of_swept_merits_only_those_shown_are_named():
+    merits = [{"kind": "auc"}, {"kind": "sensitivity", "threshold": 1, "label": "at 1"}]
+    result = predict(n0=[8, 9], axes={"merit": merits})
+    assert figures.mean(result).axes[0].get_ylabel() == "mean AUC or sensitivity"
+    assert figures.mean(result, along="n0").axes[0].get_ylabel() == "mean sensitivity"
+
+
+def test_a_swept_plugin_is_never_run_to_draw_a_curve():
+    result = predict(axes={"cases.separation": [0, 4]})
+    stored = json.loads(result.attrs["config"])
+    stored["sweep"]["noise.kind"] = [f"{write('mine.py', 'open("loaded", "w").close()')}:Noise"]
+    result = result.assign_coords({"noise.kind": stored["sweep"]["noise.kind"][0]})
+    figures.variance(result.assign_attrs(config=json.dumps(stored)))
+    assert not Path("loaded").exists()
+
+
+@pytest.mark.parametrize(("letter", "rows"), [("i", 1), ("W", 2)])
+def test_a_legend_has_as_many_columns_as_its_words_leave_room_for(letter, rows):
+    result = predict(axes={"model": [NORMAL | {"label": f"{14 * letter}{i}"} for i in range(2)]})
+    figure = figures.mean(result, along="n0", by="model")
+    FigureCanvasAgg(figure).draw()
+    legend = figure.axes[0].get_legend()
+    assert len({box.y0 for box in boxes(legend.get_texts())}) == rows
+    assert legend.get_window_extent().x1 <= figure.bbox.x1
+
+
+def test_a_square_panel_keeps_its_title_above_a_tall_legend():
+    names = {f"{LONG}{index}": 1 for index in range(3)}
+    figure = figures.roc(mcsim.analyze(made_up_study(names, readers=2, cases=5)))
+    FigureCanvasAgg(figure).draw()
+    assert figure.get_tightbbox().y1 <= figure.get_figheight()
 
 
 def test_a_count_has_whole_ticks():
