@@ -7,7 +7,8 @@ import numpy as np
 
 def step(absent, present):
     """s[absent case, present case, ...], and 0 where either score is missing."""
-    a, p = np.asarray(absent)[:, None], np.asarray(present)[None]
+    a = np.asarray(absent)[:, None]
+    p = np.asarray(present)[None]
     return (p > a) + 0.5 * (p == a)
 
 
@@ -28,7 +29,8 @@ def moments(absent, present):
 
     Here a is 2 within one reading.
     """
-    (readers, readings, n0), n1 = absent.shape, present.shape[2]
+    readers, readings, n0 = absent.shape
+    n1 = present.shape[2]
     comparisons = list(itertools.product(range(readers), range(readings), range(n0), range(n1)))
     s = {(r, k, i, j): step([absent[r, k, i]], [present[r, k, j]]) for r, k, i, j in comparisons}
     products = {}
@@ -42,7 +44,8 @@ def moments(absent, present):
 
 def pair_terms(first, second):
     """The absent, present and pair terms of two rows, each (absent, present) with NaN if unread."""
-    u, v = step(*first), step(*second)
+    u = step(*first)
+    v = step(*second)
     read = [[np.flatnonzero(~np.isnan(scores)) for scores in row] for row in (first, second)]
     shared = [np.intersect1d(a, b) for a, b in zip(*read, strict=True)]
     terms = []

@@ -37,7 +37,8 @@ def odd_vectors(studies: float) -> int:
 
 class Vector(types.Type):
     def __init__(self, element: Any, lanes: int) -> None:
-        self.element, self.lanes = element, lanes
+        self.element = element
+        self.lanes = lanes
         super().__init__(f"{element}x{lanes}")
 
 
@@ -167,7 +168,8 @@ def full(typing: Any, value: Any, lanes: Any) -> Any:
 @intrinsic
 def convert(typing: Any, vector: Any, dtype: Any) -> Any:
     """The same values as another type. Real numbers stay real."""
-    source, target = vector.element, dtype.dtype
+    source = vector.element
+    target = dtype.dtype
     result = Vector(target, vector.lanes)
     if isinstance(source, types.Float):
         instruction = "fpext" if target.bitwidth > source.bitwidth else "fptrunc"

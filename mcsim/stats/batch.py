@@ -7,7 +7,8 @@ import numpy as np
 
 from mcsim.stats.layout import Layout
 
-ABSENT, PRESENT = 0, 1
+ABSENT = 0
+PRESENT = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,8 @@ class Batch:
 
     @cached_property
     def patient_of(self) -> tuple[np.ndarray, np.ndarray]:
-        n0, n1 = self.absent.shape[1], self.present.shape[1]
+        n0 = self.absent.shape[1]
+        n1 = self.present.shape[1]
         return self.patients or (np.arange(n0), n0 + np.arange(n1))
 
     @cached_property

@@ -68,7 +68,8 @@ def wilcoxon(absent: ArrayLike, present: ArrayLike) -> Any:
             np.broadcast_to(part, (*shape, part.shape[-1])).reshape(wins.size, -1)
             for part in _comparable(*both)
         ]
-        step, in_lanes = odd_vectors(_VALUES_AT_ONCE / (n0 + n1)), wins.size - wins.size % LANES
+        step = odd_vectors(_VALUES_AT_ONCE / (n0 + n1))
+        in_lanes = wins.size - wins.size % LANES
         starts = sorted({*range(0, in_lanes, step), in_lanes, wins.size})
         for piece in map(slice, starts[:-1], starts[1:], strict=True):
             wins[piece] = doubled_wins(*(part[piece].T.copy() for part in rows))

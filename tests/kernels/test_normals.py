@@ -47,7 +47,8 @@ def test_the_most_extreme_words_give_finite_normals():
 
 def test_tails_and_bins_are_normal():
     edges = np.array([-np.inf, *np.arange(-4.5, 5, 0.5), np.inf])
-    rng, n = Stream(2), 20_000_000
+    rng = Stream(2)
+    n = 20_000_000
     counts = sum(np.histogram(rng.normals((n // 20,)), edges)[0] for _ in range(20))
 
     def distance(sd):

@@ -9,11 +9,13 @@ from mcsim.simulation.tally import Tally
 @given(st.lists(st.integers(1, 40), min_size=3, max_size=6), st.sampled_from([0, 1e4]))
 def test_merged_blocks_equal_one_pass(sizes, offset):
     values = offset + np.random.default_rng(sizes).exponential(size=(2, 3, sum(sizes)))
-    tally, n = Tally.empty(2, 3), sum(sizes)
+    tally = Tally.empty(2, 3)
+    n = sum(sizes)
     for block in np.split(values, np.cumsum(sizes)[:-1], axis=-1):
         tally.add(block.copy())
     centred = values - values.mean(-1, keepdims=True)
-    second, fourth = (centred**2).mean(-1), (centred**4).mean(-1)
+    second = (centred**2).mean(-1)
+    fourth = (centred**4).mean(-1)
     variance = values.var(-1, ddof=1)
     assert tally.count == n
     assert tally.mean == pytest.approx(values.mean(-1))

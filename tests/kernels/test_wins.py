@@ -81,7 +81,8 @@ def test_any_float64_ranks_exactly(pool, seed):
     with np.errstate(over="ignore"):
         pool = np.concatenate([pool, np.nextafter(pool, np.inf), np.negative(pool)])
     values = np.random.default_rng(seed).choice(pool, (len(pool), 16))
-    absent, present = values[: len(pool) // 2], values[len(pool) // 2 :]
+    absent = values[: len(pool) // 2]
+    present = values[len(pool) // 2 :]
     assert (doubled_wins(absent, present) == plain.doubled_wins(absent, present)).all()
 
 

@@ -29,7 +29,8 @@ TRUE_AUC = stats.norm.cdf(SHIFT / np.sqrt(2 * sum(sd**2 for sd in SD.values())))
 
 def simulated(read, studies, seed=1, levels=None):
     """Roe–Metz studies with the reads [modality, reader, truth, case]."""
-    rng, scores = np.random.default_rng(seed), np.zeros((*read.shape, studies))
+    rng = np.random.default_rng(seed)
+    scores = np.zeros((*read.shape, studies))
     for name, sd in SD.items():
         shape = [
             n if axis in SHAPES[name] else 1 for axis, n in zip("mrtn", read.shape, strict=True)
@@ -43,17 +44,22 @@ def simulated(read, studies, seed=1, levels=None):
 
 
 def reads(design, readers=6, n=24):
-    read, half = np.ones((2, readers, 2, n), bool), readers // 2
+    read = np.ones((2, readers, 2, n), bool)
+    half = readers // 2
     if design == "missing reads":
         read = np.random.default_rng(2).random(read.shape) > 0.2
     elif design == "missing modalities":
-        read[1, 0] = read[0, 1] = False
+        read[1, 0] = False
+        read[0, 1] = False
     elif design == "one reader in common":
-        read[0, half + 1 :] = read[1, :half] = False
+        read[0, half + 1 :] = False
+        read[1, :half] = False
     elif design == "groups with one case in common":
-        read[:, :half, :, n // 2 + 1 :] = read[:, half:, :, : n // 2] = False
+        read[:, :half, :, n // 2 + 1 :] = False
+        read[:, half:, :, : n // 2] = False
     elif design == "unequal workloads":
-        read[:, ::3, :, n // 4 :] = read[:, 1::3, :, : n // 2] = False
+        read[:, ::3, :, n // 4 :] = False
+        read[:, 1::3, :, : n // 2] = False
     return read
 
 
@@ -102,10 +108,8 @@ def test_the_coefficients_are_unbiased(design):
     model = layer("case", "reader") | {"noise": {"variance": SD["noise"] ** 2}}
     model["cases"]["separation"] = SHIFT
     model["modalities"] = dict.fromkeys("AB", layer("own case", "own reader"))
-    exact, found = (
-        mcsim.predict(config(model)).alpha.values,
-        Auc().covariances(simulated(reads(design), 6000)),
-    )
+    exact = mcsim.predict(config(model)).alpha.values
+    found = Auc().covariances(simulated(reads(design), 6000))
     for alpha, contrast in ((exact[0], [1, 0]), (exact[2], [1, -1])):
         estimates = coefficients(found, np.array(contrast))[:7]
         assert mean_errors_off(estimates, alpha) < 4 < mean_errors_off(estimates, 1.05 * alpha)
@@ -121,7 +125,8 @@ def numbers(tree, path=""):
 
 @st.composite
 def gappy_tables(draw):
-    seed, rng = draw(st.integers(0, 10**6)), np.random.default_rng(draw(st.integers(0, 99)))
+    seed = draw(st.integers(0, 10**6))
+    rng = np.random.default_rng(draw(st.integers(0, 99)))
     model = TWO_MODALITIES | {"thresholds": draw(st.sampled_from([None, [0, 1, 2]]))}
     design = draw(st.sampled_from([{}, {"groups": 2}, {"workloads": [1, 0.5]}]))
     table = mcsim.sample(
@@ -219,10 +224,8 @@ def test_the_interval_of_a_rate_covers(readers, n, rate):
     st.sampled_from([1, 16]),
 )
 def test_sums_over_readers_give_what_pairs_of_rows_do(modalities, readers, k, n0, n1, studies):
-    layout, rng = (
-        Design().layout(Cell(readers, n0, n1, k), "ABC"[:modalities]),
-        np.random.default_rng(n0),
-    )
+    layout = Design().layout(Cell(readers, n0, n1, k), "ABC"[:modalities])
+    rng = np.random.default_rng(n0)
     batch = Batch(
         layout, *(rng.integers(0, 5, (len(layout.reader), n, studies)) * 1.0 for n in (n0, n1))
     )
@@ -231,7 +234,8 @@ def test_sums_over_readers_give_what_pairs_of_rows_do(modalities, readers, k, n0
     for by_sums in (True, False):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("mcsim.stats.estimands.auc.suits_sums", lambda _, choice=by_sums: choice)
-            estimates, values = Estimates(batch, Auc()), []
+            estimates = Estimates(batch, Auc())
+            values = []
             for contrast in np.array([[1, 0, 0], [1, -1, 0], [0, 1, -1]])[:modalities, :modalities]:
                 tests = [unbiased(estimates, contrast, fixed) for fixed in ((), range(3))]
                 values += [*(t.variance for t in tests), *(t.se for t in tests)]

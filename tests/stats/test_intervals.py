@@ -78,7 +78,8 @@ def farrington_manning_z(right, cases, null):
 
 
 def test_two_independent_rates_get_farrington_and_mannings_statistic():
-    right, cases = np.array([171, 142]), np.array([200, 150])
+    right = np.array([171, 142])
+    cases = np.array([200, 150])
     arms = [calls([range(n - k)], n) for k, n in zip(right, cases, strict=True)]
     table = pd.concat([arms[0].assign(modality="a"), arms[1].assign(modality="b")])
     table["case"] = table["modality"] + table["case"].astype(str)

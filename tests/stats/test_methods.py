@@ -77,7 +77,8 @@ def test_delong_equals_the_covariance_of_placements(studies):
 
 @pytest.mark.parametrize("estimand", ESTIMANDS, ids=lambda estimand: estimand.kind)
 def test_the_bootstrap_equals_resampling_readers_and_cases(estimand):
-    batch, rng = study(3, n0=14, n1=12), np.random.default_rng(4)
+    batch = study(3, n0=14, n1=12)
+    rng = np.random.default_rng(4)
     by_reader = np.array(
         [
             np.subtract(
@@ -100,7 +101,8 @@ def test_the_bootstrap_equals_resampling_readers_and_cases(estimand):
 @given(st.integers(0, 1000), st.sampled_from(["unbiased", "delong"]), st.integers(2, 4))
 def test_copies_of_a_case_add_no_information(seed, method, copies):
     batch = study(seed)
-    layout, repeated = batch.layout, [s.repeat(copies, 1) for s in (batch.absent, batch.present)]
+    layout = batch.layout
+    repeated = [s.repeat(copies, 1) for s in (batch.absent, batch.present)]
     copied = Layout(layout.modality, layout.reader, tuple(r.repeat(copies, 1) for r in layout.read))
     patients = tuple(own.repeat(copies) for own in batch.patient_of)
     for estimand, contrast in itertools.product(ESTIMANDS[:2], (DIFFERENCE, np.array([1.0, 0]))):

@@ -11,7 +11,8 @@ from mcsim.stats.estimands.partial_auc import PartialAuc
 
 def one_by_one(estimand, row, n0, counts):
     held = counts.astype(int) * ~np.isnan(row)
-    absent, present = row[:n0].repeat(held[:n0]), row[n0:].repeat(held[n0:])
+    absent = row[:n0].repeat(held[:n0])
+    present = row[n0:].repeat(held[n0:])
     if min(len(absent), len(present)) < estimand.least_cases:
         return np.nan
     try:

@@ -19,7 +19,8 @@ def test_it_is_the_mean_step_and_negating_flips_it(absent, present):
 @pytest.mark.parametrize("rows", [0, 1, 16, 3001])
 def test_leading_axes_broadcast(rows):
     rng = np.random.default_rng(1)
-    absent, present = rng.normal(size=(3, rows, 9)), rng.normal(size=(rows, 14)).astype("f4")
+    absent = rng.normal(size=(3, rows, 9))
+    present = rng.normal(size=(rows, 14)).astype("f4")
     expected = (present[:, None] > absent[..., None]).mean(axis=(-2, -1))
     assert mcsim.wilcoxon(absent, present) == pytest.approx(expected)
 

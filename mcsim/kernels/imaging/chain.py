@@ -10,7 +10,8 @@ from mcsim.kernels.imaging.lumps import fill_profile
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.simd import LANES, aligned, full, load, multiply_add, store, sum_lanes, where
 
-_BIRTH = _DEATH = 0.2  # the other steps move a lump
+_BIRTH = 0.2
+_DEATH = 0.2  # the other steps move a lump
 _COOLEST = 0.003  # the likelihood's first weight in the burn-in
 _STEP_RANGE = math.log(40)  # moves are from a fortieth of a lump's width up to all of it
 
@@ -85,29 +86,47 @@ def run_chains(
     Returns [image, 3]: the log of the mean known-background likelihood ratio over `steps` states,
     then the mean and variance of its log. A chain starts empty, and is annealed in its burn-in.
     """
-    side, width, row_size = scene.side, scene.lump_width, len(pixels)
+    side = scene.side
+    width = scene.lump_width
+    row_size = len(pixels)
     mean = aligned(side * row_size, np.float32).reshape(side, row_size)
     shapes = aligned((scene.most_lumps + 3) * 2 * row_size, np.float32).reshape(-1, 2, row_size)
     shapes[:] = 0
-    nothing, signal, proposed = shapes[-1], shapes[-2], shapes[-3]
+    nothing = shapes[-1]
+    signal = shapes[-2]
+    proposed = shapes[-3]
     middle = (side - 1) / 2
     _place(pixels, middle, middle, scene.signal_width, scene.signal_height, signal)
     centres = np.empty((scene.most_lumps, 2))
     out = np.empty((len(images), 3))
     for index in range(len(images)):
-        image, count, stale = images[index], 0, True
+        image = images[index]
+        count = 0
+        stale = True
         mean[:] = scene.level
-        log_ratio = largest = first = total = logs = squares = term = 0.0
+        log_ratio = 0.0
+        largest = 0.0
+        first = 0.0
+        total = 0.0
+        logs = 0.0
+        squares = 0.0
+        term = 0.0
         weight = _COOLEST if burn_in else 1.0
         for step in range(-burn_in, steps):
             weight = 1.0 if step >= 0 else min(1.0, weight * _COOLEST ** (-1.25 / burn_in))
-            kind, lump = rng.random(), int(rng.random() * count)
-            born, dies = kind < _BIRTH, _BIRTH <= kind < _BIRTH + _DEATH
+            kind = rng.random()
+            lump = int(rng.random() * count)
+            born = kind < _BIRTH
+            dies = _BIRTH <= kind < _BIRTH + _DEATH
             if born:
-                y, x = rng.random() * side - 0.5, rng.random() * side - 0.5
-                lump, odds = count, (count < scene.most_lumps) * scene.mean_lumps / (count + 1)
+                y = rng.random() * side - 0.5
+                x = rng.random() * side - 0.5
+                lump = count
+                odds = (count < scene.most_lumps) * scene.mean_lumps / (count + 1)
             elif dies or not count:
-                y, x, odds = 0.0, 0.0, count / scene.mean_lumps
+                y = 0.0
+                x = 0.0
+                odds = count / scene.mean_lumps
             else:
                 reach = 2 * width * math.exp(-_STEP_RANGE * rng.random())
                 y = centres[lump, 0] + reach * (rng.random() - 0.5)
@@ -119,23 +138,30 @@ def run_chains(
                 gain = _gain(image, mean, proposed, removed, scene.poisson)
                 if rng.random() < odds * math.exp(max(weight * gain, -700)):
                     _apply(mean, proposed, removed, scene.level)
-                    count, stale = count + born - dies, True
+                    count = count + born - dies
+                    stale = True
                     if dies:  # the last lump takes the freed place
-                        y, x = centres[count, 0], centres[count, 1]
-                    centres[lump, 0], centres[lump, 1] = y, x
+                        y = centres[count, 0]
+                        x = centres[count, 1]
+                    centres[lump, 0] = y
+                    centres[lump, 1] = x
                     _place(pixels, y, x, width, scene.lump_height, shapes[lump])
             if step < 0:
                 continue
             if stale:
-                log_ratio, stale = _gain(image, mean, signal, nothing, scene.poisson), False
+                log_ratio = _gain(image, mean, signal, nothing, scene.poisson)
+                stale = False
                 if step == 0:
-                    first = largest = log_ratio
+                    first = log_ratio
+                    largest = log_ratio
                 if log_ratio > largest:
-                    total, largest = total * math.exp(largest - log_ratio), log_ratio
+                    total = total * math.exp(largest - log_ratio)
+                    largest = log_ratio
                 term = math.exp(log_ratio - largest)
             total += term
             logs += log_ratio - first
             squares += (log_ratio - first) ** 2
         out[index, 0] = largest + math.log(total / steps)
-        out[index, 1], out[index, 2] = first + logs / steps, squares / steps - (logs / steps) ** 2
+        out[index, 1] = first + logs / steps
+        out[index, 2] = squares / steps - (logs / steps) ** 2
     return out

@@ -40,7 +40,8 @@ def profiles(pixels: np.ndarray, centres: np.ndarray, width: float) -> np.ndarra
 def sum_outer_products(counts: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
     """For each image, the flattened sum of down ⊗ across over its `count` consecutive lumps."""
     size = down.shape[1]
-    out, first = np.zeros((len(counts), size, size)), 0
+    out = np.zeros((len(counts), size, size))
+    first = 0
     for image in range(len(counts)):
         for lump in range(first, first + counts[image]):
             for i in range(size):

@@ -43,7 +43,8 @@ def shared_products(values: np.ndarray, read: np.ndarray, shared: np.ndarray) ->
     """
     rows, _, studies = values.shape
     out = np.zeros((2, rows * (rows + 1) // 2, studies))
-    totals, partial = np.empty((rows, studies)), np.empty((2, studies))
+    totals = np.empty((rows, studies))
+    partial = np.empty((2, studies))
     for row in range(rows):
         _total(values[row], read[row], totals[row])
     pair = -1
@@ -53,7 +54,8 @@ def shared_products(values: np.ndarray, read: np.ndarray, shared: np.ndarray) ->
             if not shared[a, b]:
                 continue
             _inner_product(values[a], values[b], out[0, pair])
-            first, second = totals[a], totals[b]
+            first = totals[a]
+            second = totals[b]
             if shared[a, b] < shared[a, a]:
                 first = partial[0]
                 _total(values[a], read[b], first)
@@ -82,14 +84,19 @@ def auc_terms(
     """
     rows, _, studies = concordance.shape
     terms = np.zeros((3, by_absent.shape[1], studies))
-    pair, listed = -1, 0
+    pair = -1
+    listed = 0
     for a in range(rows):
         for b in range(a, rows):
             pair += 1
-            m0, m1 = shared[0, a, b], shared[1, a, b]
-            block0, block1, totals = by_absent[0, pair], by_present[0, pair], by_absent[1, pair]
+            m0 = shared[0, a, b]
+            m1 = shared[1, a, b]
+            block0 = by_absent[0, pair]
+            block1 = by_present[0, pair]
+            totals = by_absent[1, pair]
             if listed < len(partial_pairs) and partial_pairs[listed] == pair:
-                block0, block1 = overlaps[listed, 0], overlaps[listed, 1]
+                block0 = overlaps[listed, 0]
+                block1 = overlaps[listed, 1]
                 totals = overlaps[listed, 2]
                 listed += 1
             # Products in which the two rows take different cases of the other truth.
@@ -98,7 +105,9 @@ def auc_terms(
             scale0 = 0.25 / apart0 if apart0 > 0 else 0.0  # a quarter, as the sums are of 2s
             scale1 = 0.25 / apart1 if apart1 > 0 else 0.0
             scale2 = 0.25 / ((m0 - 1) * (m1 - 1)) if min(m0, m1) > 1 else 0.0
-            per0, per1, has_block = 1 / max(m0, 1), 1 / max(m1, 1), 1.0 * (m0 * m1 > 0)
+            per0 = 1 / max(m0, 1)
+            per1 = 1 / max(m1, 1)
+            has_block = 1.0 * (m0 * m1 > 0)
             for study in range(studies):
                 both = concordance[a, b, study]
                 same_present = has_block * (both - block1[study] * per0)
@@ -119,7 +128,8 @@ def weighted_sums(terms: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> 
     sums = np.zeros((len(terms), terms.shape[2]))
     for term in range(len(terms)):
         for index in range(len(pairs)):
-            weight, pair = weights[term, index], pairs[index]
+            weight = weights[term, index]
+            pair = pairs[index]
             if weight:
                 for study in range(terms.shape[2]):
                     sums[term, study] += weight * terms[term, pair, study]

@@ -93,10 +93,12 @@ def _limit(of: Difference, study: int, end: float) -> float:
             break
         shrinking = 0.5 if gap * last_gap > 0 else 1.0
         if gap > 0:
-            outer, at_outer = distance, gap
+            outer = distance
+            at_outer = gap
             at_inner *= shrinking
         else:
-            inner, at_inner = distance, gap
+            inner = distance
+            at_inner = gap
             at_outer *= shrinking
         last_gap = gap
     return estimate + end * distance

@@ -17,33 +17,42 @@ def _summarise(values: np.ndarray, out: np.ndarray) -> None:
     studies = values.shape[1]
     for i in range(len(values)):
         row = values[i]
-        pivot, total = row[0], 0.0
+        pivot = row[0]
+        total = 0.0
         for study in range(studies):
             row[study] -= pivot  # equal values then give a variance of exactly zero
         for study in range(studies):
             total += row[study]
-        mean, third, fourth = total / studies, 0.0, 0.0
+        mean = total / studies
+        third = 0.0
+        fourth = 0.0
         for study in range(studies):
             deviation = row[study] - mean
             row[study] = deviation
             third += deviation * deviation * deviation
             fourth += (deviation * deviation) * (deviation * deviation)
-        out[i, COUNT], out[i, MEAN] = studies, pivot + mean
-        out[i, THIRD], out[i, FOURTH] = third, fourth
+        out[i, COUNT] = studies
+        out[i, MEAN] = pivot + mean
+        out[i, THIRD] = third
+        out[i, FOURTH] = fourth
         for j in range(i + 1):
-            other, product = values[j], 0.0
+            other = values[j]
+            product = 0.0
             for study in range(studies):
                 product += row[study] * other[study]
-            out[i, PRODUCTS + j] = out[j, PRODUCTS + i] = product
+            out[i, PRODUCTS + j] = product
+            out[j, PRODUCTS + i] = product
 
 
 @helper
 def _merge(into: np.ndarray, other: np.ndarray) -> None:
-    a, b = into[0, COUNT], other[0, COUNT]
+    a = into[0, COUNT]
+    b = other[0, COUNT]
     n = a + b
     for i in range(len(into)):
         gap = other[i, MEAN] - into[i, MEAN]
-        second_a, second_b = into[i, PRODUCTS + i], other[i, PRODUCTS + i]
+        second_a = into[i, PRODUCTS + i]
+        second_b = other[i, PRODUCTS + i]
         into[i, FOURTH] += (
             other[i, FOURTH]
             + gap**4 * a * b * (a * a - a * b + b * b) / n**3
@@ -84,5 +93,6 @@ def add_to_bins(bins: np.ndarray, values: np.ndarray) -> None:
     bins[group, bin, 3] that its last quantity names."""
     for group in range(len(bins)):
         for study in range(values.shape[2]):
-            kept, value = bins[group, int(values[group, -1, study])], values[group, 0, study]
+            kept = bins[group, int(values[group, -1, study])]
+            value = values[group, 0, study]
             kept[0], kept[1], kept[2] = kept[0] + 1, min(kept[1], value), max(kept[2], value)

@@ -31,7 +31,8 @@ _FILLING = -4 * _PAIR  # where loops start, so that the first pair leaves the li
 
 @helper
 def _empty_line() -> Any:
-    real, whole = full(np.float32(0), LANES), full(np.int32(0), LANES)
+    real = full(np.float32(0), LANES)
+    whole = full(np.int32(0), LANES)
     return ((whole, real), whole), ((whole, real, real), whole), (real, whole), (real, real, real)
 
 
@@ -63,7 +64,9 @@ def _turn(registers: Any, line: Any) -> Any:
 
 @kernel
 def draw_normal(state: np.ndarray, size: int, mean: float, sd: float, dtype: Any) -> np.ndarray:
-    out, registers, line = aligned(size + _PAIR, dtype), load_state(state), _empty_line()
+    out = aligned(size + _PAIR, dtype)
+    registers = load_state(state)
+    line = _empty_line()
     for start in range(_FILLING, size, _PAIR):
         (first, second), registers, line = _turn(registers, line)
         if start == _last_turn(size):
@@ -80,8 +83,12 @@ def add_normal(state: np.ndarray, base: np.ndarray, shift: np.ndarray, sd: Any) 
 
     `sd` is a number, or one for each study.
     """
-    size, studies, study = base.size, base.shape[1], 0
-    out, registers, line = aligned(size + LANES, base.dtype), load_state(state), _empty_line()
+    size = base.size
+    studies = base.shape[1]
+    study = 0
+    out = aligned(size + LANES, base.dtype)
+    registers = load_state(state)
+    line = _empty_line()
     for start in range(_FILLING, size, _PAIR):
         (first, second), registers, line = _turn(registers, line)
         if start == _last_turn(size):

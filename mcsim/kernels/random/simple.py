@@ -13,7 +13,8 @@ from mcsim.kernels.simd import LANES, aligned, convert, halves, multiply_add, st
 @kernel
 def draw_uniform(state: np.ndarray, size: int) -> np.ndarray:
     """From 0 up to 1, with 53 bits each."""
-    out, registers = aligned(size + LANES, np.float64), load_state(state)
+    out = aligned(size + LANES, np.float64)
+    registers = load_state(state)
     for start in range(0, size, LANES):
         word, registers = next_word(registers)
         store(out, start, convert(view(word >> 11, np.int64), np.float64) * 2.0**-53)
@@ -31,7 +32,8 @@ def _exponential(word: Any) -> Any:
 
 @kernel
 def draw_exponential(state: np.ndarray, size: int) -> np.ndarray:
-    out, registers = aligned(size + 2 * LANES, np.float64), load_state(state)
+    out = aligned(size + 2 * LANES, np.float64)
+    registers = load_state(state)
     for start in range(0, size, 2 * LANES):
         word, registers = next_word(registers)
         first, second = halves(view(word, np.uint32))

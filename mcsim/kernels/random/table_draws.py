@@ -48,20 +48,26 @@ class Lookup(NamedTuple):
 
 @helper
 def _from_pieces(lookup: Any, word: int) -> float:
-    probability, part = (word + 0.5) * 2.0**-32, word * (len(lookup.guide) - 1) >> 32
-    low, high = lookup.guide[part], lookup.guide[part + 1]
+    probability = (word + 0.5) * 2.0**-32
+    part = word * (len(lookup.guide) - 1) >> 32
+    low = lookup.guide[part]
+    high = lookup.guide[part + 1]
     while low < high:
         middle = (low + high + 1) >> 1
         is_reached = lookup.starts[middle] <= probability
-        low, high = (middle if is_reached else low), (high if is_reached else middle - 1)
-    x, cubics = probability - lookup.starts[low], lookup.pieces
+        low = middle if is_reached else low
+        high = high if is_reached else middle - 1
+    x = probability - lookup.starts[low]
+    cubics = lookup.pieces
     return cubics[low, 0] + x * (cubics[low, 1] + x * (cubics[low, 2] + x * cubics[low, 3]))
 
 
 @helper
 def _look_up(lookup: Any, words: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` with the value of each word. `scratch` is as long as they are."""
-    cells, count, pending = lookup.cells, len(words), 0
+    cells = lookup.cells
+    count = len(words)
+    pending = 0
     for start in range(0, count, LANES):
         store(scratch, start, load(words, start, LANES) >> PLACE_BITS)
     for start in range(0, count, LANES):
@@ -78,7 +84,8 @@ def _look_up(lookup: Any, words: np.ndarray, scratch: np.ndarray, out: np.ndarra
         scratch[pending] = start << LANES | unknown
         pending += unknown != 0
     for note in scratch[:pending]:
-        start, unknown = note >> LANES, note & ((1 << LANES) - 1)
+        start = note >> LANES
+        unknown = note & ((1 << LANES) - 1)
         while unknown:
             index = start + trailing_zeros(unknown)
             out[index] = _from_pieces(lookup, np.int64(words[index]))
@@ -88,7 +95,8 @@ def _look_up(lookup: Any, words: np.ndarray, scratch: np.ndarray, out: np.ndarra
 @kernel
 def look_up(lookup: Any, words: np.ndarray) -> np.ndarray:
     """The values of a multiple of LANES given words, exactly as they would be drawn."""
-    out, scratch = np.empty(len(words), lookup.cells.dtype), np.empty(LANES, np.uint32)
+    out = np.empty(len(words), lookup.cells.dtype)
+    scratch = np.empty(LANES, np.uint32)
     for start in range(0, len(words), LANES):
         _look_up(lookup, words[start : start + LANES], scratch, out[start:])
     return out
@@ -104,9 +112,12 @@ def add_from_table(
     [study], for a multiple of LANES `studies`.
     """
     out = aligned(size + LANES, lookup.cells.dtype)
-    words, scratch = aligned(_WORDS_AT_ONCE, np.uint32), aligned(_WORDS_AT_ONCE, np.uint32)
-    draws, zero = aligned(_WORDS_AT_ONCE, out.dtype), convert(full(np.float32(0), LANES), out.dtype)
-    registers, study = load_state(state), 0
+    words = aligned(_WORDS_AT_ONCE, np.uint32)
+    scratch = aligned(_WORDS_AT_ONCE, np.uint32)
+    draws = aligned(_WORDS_AT_ONCE, out.dtype)
+    zero = convert(full(np.float32(0), LANES), out.dtype)
+    registers = load_state(state)
+    study = 0
     for first in range(0, size, _WORDS_AT_ONCE):
         count = min(_WORDS_AT_ONCE, (size - first + LANES - 1) // LANES * LANES)
         for start in range(0, count, 2 * LANES):

@@ -15,7 +15,8 @@ from mcsim.kernels.simd import LANES, convert, load, multiply_add, store, view
 
 @helper
 def load_state(state: np.ndarray) -> Any:
-    a, b = load(state, 0, LANES), load(state, LANES, LANES)
+    a = load(state, 0, LANES)
+    b = load(state, LANES, LANES)
     return a, b, load(state, 2 * LANES, LANES), state[3, 0]
 
 

@@ -42,7 +42,8 @@ def _look_up(typing: Any, size: Any, pivots: Any, score: Any) -> Any:
         left = [
             builder.load(builder.gep(first, [counts.element(i)])) for i in range(size.literal_value)
         ]
-        below, next_up = counts(None), left[len(left) // 2]
+        below = counts(None)
+        next_up = left[len(left) // 2]
         while left:
             half = len(left) // 2
             above = builder.fcmp_ordered(">", values[2], left[half])
@@ -70,17 +71,20 @@ def _sort_pivots(scores: np.ndarray, study: int, pivots: np.ndarray) -> None:
 
 @helper
 def _look_up_all(size: int, pivots: np.ndarray, many: np.ndarray, study: int) -> Any:
-    total, ties = full(np.uint32(0), WIDTH), 0
+    total = full(np.uint32(0), WIDTH)
+    ties = 0
     for case in range(len(many)):
         below, tied = _look_up(size, pivots, load(many, case * many.shape[1] + study, WIDTH))
-        total, ties = total + below, ties | lane_bits(tied)
+        total = total + below
+        ties = ties | lane_bits(tied)
     return total, ties
 
 
 @kernel
 def count_searched(few: np.ndarray, many: np.ndarray) -> np.ndarray:
     """The doubled count of pairs in which the score of `few` is lower."""
-    wins, pivots = np.empty(few.shape[1], np.int64), aligned(_MOST_PIVOTS * WIDTH, few.dtype)
+    wins = np.empty(few.shape[1], np.int64)
+    pivots = aligned(_MOST_PIVOTS * WIDTH, few.dtype)
     for study in range(0, few.shape[1], WIDTH):
         total = full(np.uint32(0), WIDTH)
         for start in range(0, len(few), _MOST_PIVOTS):

@@ -33,8 +33,10 @@ def _compare_with_ties(absent: Any, start: int, stop: int, study: int, tile: Any
     bit = zero + 1
     for i in range(start, stop):
         score = load(absent, i * absent.shape[1] + study, WIDTH)
-        w0, w1 = _meet(score, tile[0], bit, w0), _meet(score, tile[1], bit, w1)
-        w2, w3 = _meet(score, tile[2], bit, w2), _meet(score, tile[3], bit, w3)
+        w0 = _meet(score, tile[0], bit, w0)
+        w1 = _meet(score, tile[1], bit, w1)
+        w2 = _meet(score, tile[2], bit, w2)
+        w3 = _meet(score, tile[3], bit, w3)
         bit = bit + bit
     return w0, w1, w2, w3
 
@@ -53,12 +55,17 @@ def _twice(word: Any) -> Any:
 @helper
 def _compare_by_signs(absent: Any, start: int, stop: int, study: int, tile: Any) -> Any:
     """The same in half the time, for finite scores; and whether a tie may have spoilt them."""
-    w0 = w1 = w2 = w3 = full(np.uint32(0), WIDTH)
+    w0 = full(np.uint32(0), WIDTH)
+    w1 = full(np.uint32(0), WIDTH)
+    w2 = full(np.uint32(0), WIDTH)
+    w3 = full(np.uint32(0), WIDTH)
     c0 = c1 = c2 = c3 = w0 - 1
     for i in range(stop - 1, start - 1, -1):
         score = load(absent, i * absent.shape[1] + study, WIDTH)
-        (w0, c0), (w1, c1) = _push_sign(score, tile[0], w0, c0), _push_sign(score, tile[1], w1, c1)
-        (w2, c2), (w3, c3) = _push_sign(score, tile[2], w2, c2), _push_sign(score, tile[3], w3, c3)
+        w0, c0 = _push_sign(score, tile[0], w0, c0)
+        w1, c1 = _push_sign(score, tile[1], w1, c1)
+        w2, c2 = _push_sign(score, tile[2], w2, c2)
+        w3, c3 = _push_sign(score, tile[3], w3, c3)
     tied = lane_bits((c0 == 0) | (c1 == 0) | (c2 == 0) | (c3 == 0)) != 0
     return (_twice(w0), _twice(w1), _twice(w2), _twice(w3)), tied
 
@@ -66,7 +73,8 @@ def _compare_by_signs(absent: Any, start: int, stop: int, study: int, tile: Any)
 @helper
 def compare_row(absent: Any, present: Any, study: int, bits: Any) -> None:
     """Fill bits[present case, word, (above, reached)]."""
-    (n0, studies), n1 = absent.shape, len(present)
+    n0, studies = absent.shape
+    n1 = len(present)
     per_case = (n0 + 31) // 32
     by_signs = signs_decide(absent, study) and signs_decide(present, study)
     for first in range(0, n1, _TILE):
@@ -77,7 +85,8 @@ def compare_row(absent: Any, present: Any, study: int, bits: Any) -> None:
             load(present, min(first + 3, n1 - 1) * studies + study, WIDTH),
         )
         for word in range(per_case):
-            start, stop = 32 * word, min(32 * word + 32, n0)
+            start = 32 * word
+            stop = min(32 * word + 32, n0)
             if by_signs:
                 words, tied = _compare_by_signs(absent, start, stop, study, tile)
                 by_signs = not tied  # ratings will tie again
@@ -96,22 +105,36 @@ def add_placements(bits: Any, n0: int, n1: int, placed: Any, at0: int, at1: int)
     An absent case's sum is that of one bit over many words. Each byte of eight running sums counts
     one of the 32 bits.
     """
-    per_case, zero = (n0 + 31) // 32, full(np.int32(0), WIDTH)
+    per_case = (n0 + 31) // 32
+    zero = full(np.int32(0), WIDTH)
     for word in range(per_case):
         for first in range(0, n1, _CASES_IN_A_BYTE):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = zero
+            s0 = zero
+            s1 = zero
+            s2 = zero
+            s3 = zero
+            s4 = zero
+            s5 = zero
+            s6 = zero
+            s7 = zero
             for j in range(first, min(first + _CASES_IN_A_BYTE, n1)):
-                at, own = 2 * (j * per_case + word) * WIDTH, (at1 + j) * WIDTH
-                above, reached = load(bits, at, WIDTH), load(bits, at + WIDTH, WIDTH)
+                at = 2 * (j * per_case + word) * WIDTH
+                own = (at1 + j) * WIDTH
+                above = load(bits, at, WIDTH)
+                reached = load(bits, at + WIDTH, WIDTH)
                 store(
                     placed, own, load(placed, own, WIDTH) + count_bits(above) + count_bits(reached)
                 )
                 even = (above & 0x55555555) + (reached & 0x55555555)
                 odd = ((above >> 1) & 0x55555555) + ((reached >> 1) & 0x55555555)
-                s0, s1 = s0 + (even & _PAIR), s1 + (odd & _PAIR)
-                s2, s3 = s2 + ((even >> 2) & _PAIR), s3 + ((odd >> 2) & _PAIR)
-                s4, s5 = s4 + ((even >> 4) & _PAIR), s5 + ((odd >> 4) & _PAIR)
-                s6, s7 = s6 + ((even >> 6) & _PAIR), s7 + ((odd >> 6) & _PAIR)
+                s0 = s0 + (even & _PAIR)
+                s1 = s1 + (odd & _PAIR)
+                s2 = s2 + ((even >> 2) & _PAIR)
+                s3 = s3 + ((odd >> 2) & _PAIR)
+                s4 = s4 + ((even >> 4) & _PAIR)
+                s5 = s5 + ((odd >> 4) & _PAIR)
+                s6 = s6 + ((even >> 6) & _PAIR)
+                s7 = s7 + ((odd >> 6) & _PAIR)
             sums = (s0, s1, s2, s3, s4, s5, s6, s7)
             for i in range(32 * word, min(32 * word + 32, n0)):
                 count = (sums[i & 7] >> (i & 24)) & 255
@@ -121,10 +144,13 @@ def add_placements(bits: Any, n0: int, n1: int, placed: Any, at0: int, at1: int)
 @helper
 def row_products(first: Any, second: Any, size: int) -> Any:
     """The sum of 2s·2s′. "Above" implies "reached", so (a + r)(a′ + r′) needs these four counts."""
-    total = other = full(np.int32(0), WIDTH)
+    total = full(np.int32(0), WIDTH)
+    other = full(np.int32(0), WIDTH)
     for at in range(0, size, 2 * WIDTH):
-        above, reached = load(first, at, WIDTH), load(first, at + WIDTH, WIDTH)
-        above2, reached2 = load(second, at, WIDTH), load(second, at + WIDTH, WIDTH)
+        above = load(first, at, WIDTH)
+        reached = load(first, at + WIDTH, WIDTH)
+        above2 = load(second, at, WIDTH)
+        reached2 = load(second, at + WIDTH, WIDTH)
         total += count_bits(above & above2) + count_bits(above & reached2)
         other += count_bits(reached & above2) + count_bits(reached & reached2)
     return total + other

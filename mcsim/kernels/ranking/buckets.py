@@ -63,7 +63,8 @@ def _deal(scores: np.ndarray, spacing: Any, found: Any, starts: Any, dealt: Any)
             starts[found[i]] += 1
     total = fullest = np.uint32(0)
     for bucket in range(len(starts)):
-        total, fullest = total + starts[bucket], max(fullest, starts[bucket])
+        total = total + starts[bucket]
+        fullest = max(fullest, starts[bucket])
         starts[bucket] = total
     if fullest > _FULLEST_BUCKET:
         return False
@@ -71,16 +72,19 @@ def _deal(scores: np.ndarray, spacing: Any, found: Any, starts: Any, dealt: Any)
         tile = _tile(scores, number, spacing, found)
         for i in range(len(tile)):
             at = np.uint32(starts[found[i]] - 1)
-            starts[found[i]], dealt[at] = at, tile[i]
+            starts[found[i]] = at
+            dealt[at] = tile[i]
     return True
 
 
 @helper
 def _look_up(tile: np.ndarray, found: Any, starts: Any, dealt: Any) -> Any:
-    lower, below = np.int64(0), full(np.int32(0), LANES)
+    lower = np.int64(0)
+    below = full(np.int32(0), LANES)
     reached = below
     for i in range(len(tile)):
-        at, stop = np.int64(starts[found[i]]), np.int64(starts[found[i] + np.uint32(1)])
+        at = np.int64(starts[found[i]])
+        stop = np.int64(starts[found[i] + np.uint32(1)])
         lower += at
         while True:
             held = load(dealt, at, LANES)
@@ -94,9 +98,11 @@ def _look_up(tile: np.ndarray, found: Any, starts: Any, dealt: Any) -> Any:
 
 @kernel
 def _count_rows(few: np.ndarray, many: np.ndarray, middles: Any, scales: Any) -> np.ndarray:
-    (studies, size), wins = few.shape, np.full(len(few), -1)
+    studies, size = few.shape
+    wins = np.full(len(few), -1)
     last = min(size // _PER_BUCKET, 1 << 22)
-    starts, found = np.empty(last + 2, np.uint32), aligned(2 * _TILE, np.uint32)
+    starts = np.empty(last + 2, np.uint32)
+    found = aligned(2 * _TILE, np.uint32)
     dealt = np.empty(size + LANES, few.dtype)
     dealt[size:] = np.nan  # no comparison counts it
     for study in range(studies):

@@ -22,11 +22,10 @@ def _add_to_digits(bits: Any, digits: Any, used: int) -> None:
     """Add a row's two words to the binary counters digits[digit, word], of which `used` change."""
     words = digits.shape[1] // WIDTH
     for word in range(words):
-        above, reached = (
-            load(bits, 2 * word * WIDTH, WIDTH),
-            load(bits, (2 * word + 1) * WIDTH, WIDTH),
-        )
-        tied, lowest = above ^ reached, load(digits, word * WIDTH, WIDTH)
+        above = load(bits, 2 * word * WIDTH, WIDTH)
+        reached = load(bits, (2 * word + 1) * WIDTH, WIDTH)
+        tied = above ^ reached
+        lowest = load(digits, word * WIDTH, WIDTH)
         store(digits, word * WIDTH, lowest ^ tied)
         carry = above | (lowest & tied)
         for digit in range(1, used):
@@ -46,13 +45,16 @@ def _common_bits(first: Any, second: Any) -> Any:
 @helper
 def _add_products(first: Any, second: Any, n0: int, by_pair: Any, out: Any, study: int) -> None:
     """Add to out[4, study] the inner products of two rows' placements, and `by_pair`."""
-    by_absent = by_present = total = other = full(0.0, WIDTH)
+    by_absent = full(0.0, WIDTH)
+    by_present = full(0.0, WIDTH)
+    total = full(0.0, WIDTH)
+    other = full(0.0, WIDTH)
     for at in range(0, n0 * WIDTH, WIDTH):
-        x, y = (
-            convert(load(first, at, WIDTH), np.float64),
-            convert(load(second, at, WIDTH), np.float64),
-        )
-        by_absent, total, other = by_absent + x * y, total + x, other + y
+        x = convert(load(first, at, WIDTH), np.float64)
+        y = convert(load(second, at, WIDTH), np.float64)
+        by_absent = by_absent + x * y
+        total = total + x
+        other = other + y
     for at in range(n0 * WIDTH, len(first), WIDTH):
         by_present += convert(load(first, at, WIDTH), np.float64) * convert(
             load(second, at, WIDTH), np.float64
@@ -72,12 +74,11 @@ def crossed_sums(absent: np.ndarray, present: np.ndarray, modalities: int, readi
     reader's rows with itself [a, reader]. Within a modality, the second counts each pair once.
     The four products are of the rows' sums by absent case, by present case, by pair, and in all.
     """
-    (rows, n0, studies), n1 = absent.shape, present.shape[1]
-    readers, own, words = (
-        rows // modalities // readings,
-        modalities * readings,
-        (n0 + 31) // 32 * n1,
-    )
+    rows, n0, studies = absent.shape
+    n1 = present.shape[1]
+    readers = rows // modalities // readings
+    own = modalities * readings
+    words = (n0 + 31) // 32 * n1
     most_digits = int(np.log2(2 * readers * readings)) + 1
     bits = aligned(own * 2 * words * WIDTH, np.int32).reshape(own, -1)
     placed = aligned(own * (n0 + n1) * WIDTH, np.int32).reshape(own, -1)
@@ -85,11 +86,13 @@ def crossed_sums(absent: np.ndarray, present: np.ndarray, modalities: int, readi
         modalities, most_digits, -1
     )
     all_placed = aligned(modalities * (n0 + n1) * WIDTH, np.int32).reshape(modalities, -1)
-    totals, everyone = np.empty((rows, studies)), np.zeros((modalities, modalities, 4, studies))
+    totals = np.empty((rows, studies))
+    everyone = np.zeros((modalities, modalities, 4, studies))
     apart = np.zeros((modalities, modalities, readers, 4, studies))
     itself = np.zeros((modalities, readers, 4, studies))
     for study in range(0, studies, WIDTH):
-        digits[:], all_placed[:] = 0, 0
+        digits[:] = 0
+        all_placed[:] = 0
         for reader in range(readers):
             for index in range(own):
                 a, reading = divmod(index, readings)

@@ -30,7 +30,8 @@ def _key(score: Any, dtype: Any, truth: int, lost: Any) -> Any:
 def _write_class(
     scores: np.ndarray, study: int, truth: int, keys: np.ndarray, groups_at: int, rest_at: int
 ) -> Any:
-    (cases, studies), lost = scores.shape, full(np.int32(0), WIDTH)
+    cases, studies = scores.shape
+    lost = full(np.int32(0), WIDTH)
     grouped = cases - cases % GROUP
     for start in range(0, grouped, GROUP):
         first = place(groups_at + start)
@@ -51,7 +52,8 @@ def write_keys(absent: np.ndarray, present: np.ndarray, study: int, keys: np.nda
     Returns 1 in each lane where rounding changed a score, so that equal keys may hide unequal
     scores. Whole groups come first, since their loops unroll.
     """
-    (groups0, rest0), groups1 = divmod(len(absent), GROUP), len(present) // GROUP
+    groups0, rest0 = divmod(len(absent), GROUP)
+    groups1 = len(present) // GROUP
     rest_at = (groups0 + groups1) * GROUP
     lost = _write_class(absent, study, 0, keys, 0, rest_at)
     return lost | _write_class(present, study, 1, keys, groups0 * GROUP, rest_at + rest0)

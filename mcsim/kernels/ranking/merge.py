@@ -14,17 +14,23 @@ def count_merged(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
 @helper
 def _merge(absent: np.ndarray, present: np.ndarray, ties: bool) -> int:
     """Pairs in order, in two sorted rows. Each absent case meets one vector of present ones."""
-    n0, n1 = len(absent), len(present)
-    count, i, within = 0, 0, full(np.int32(0), LANES)
+    n0 = len(absent)
+    n1 = len(present)
+    count = 0
+    i = 0
+    within = full(np.int32(0), LANES)
     for start in range(0, n1 - LANES + 1, LANES):
-        vector, top, first = load(present, start, LANES), present[start + LANES - 1], i
+        vector = load(present, start, LANES)
+        top = present[start + LANES - 1]
+        first = i
         while i < n0 and (absent[i] <= top if ties else absent[i] < top):
             within = where(vector >= absent[i] if ties else vector > absent[i], within + 1, within)
             i += 1
         count += (i - first) * (n1 - start - LANES)
     for j in range(n1 - n1 % LANES, n1):
         while i < n0 and (absent[i] <= present[j] if ties else absent[i] < present[j]):
-            count, i = count + n1 - j, i + 1
+            count = count + n1 - j
+            i = i + 1
     return count + sum_lanes(convert(within, np.int64))
 
 

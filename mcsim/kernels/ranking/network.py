@@ -22,7 +22,9 @@ Pass = tuple[int, int, int, int]  # kind, first position, end position, stride
 
 GROUP = 16
 _TILE = 256  # positions that stay in the first-level cache together
-_SORT_ONE, _SORT_TWO, _CLEAN = -1, 0, 5  # kinds 1 to 4 start a merge, with that many levels
+_SORT_ONE = -1
+_SORT_TWO = 0
+_CLEAN = 5  # kinds 1 to 4 start a merge, with that many levels
 _INFINITY = np.iinfo(np.int32).max
 
 
@@ -62,8 +64,10 @@ def _exchange(builder: Any, addresses: list[Any], comparators: Comparators) -> N
     for step, (i, j) in enumerate(comparators):
         held |= {k: builder.load(addresses[k], align=4) for k in (i, j) if k not in held}
         ordered = builder.icmp_signed("<", held[i], held[j])
-        low, high = held[i], held[j]
-        held[i], held[j] = builder.select(ordered, low, high), builder.select(ordered, high, low)
+        low = held[i]
+        high = held[j]
+        held[i] = builder.select(ordered, low, high)
+        held[j] = builder.select(ordered, high, low)
         for member in (i, j):
             if last_use[member] == step:
                 builder.store(held[member], addresses[member], align=4)
@@ -185,7 +189,10 @@ def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
     """Sort the positions below `length`."""
     last = place(_padded(length))
     for row in range(len(passes)):
-        kind, first, end, stride = passes[row, 0], passes[row, 1], passes[row, 2], passes[row, 3]
+        kind = passes[row, 0]
+        first = passes[row, 1]
+        end = passes[row, 2]
+        stride = passes[row, 3]
         if stride == 1:
             if kind == _SORT_TWO:
                 for start in range(first, end, 2 * GROUP):
@@ -197,7 +204,8 @@ def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
                 for start in range(first, end, GROUP):
                     _exchange_within(_CLEAN, keys, place(start))
             continue
-        half, step = stride << (min(kind, 4) - 1), place(stride)
+        half = stride << (min(kind, 4) - 1)
+        step = place(stride)
         for start in range(first, end, 2 * half):
             for offset in range(0, stride, GROUP):
                 facing = offset if kind == _CLEAN else stride - GROUP - offset

@@ -30,18 +30,22 @@ def _compare_shared(
     absent: np.ndarray, present: np.ndarray, pairs: np.ndarray, sums: np.ndarray
 ) -> None:
     """Compare every shared pair of cases, with a study in each lane."""
-    (_, n0, studies), n1 = absent.shape, present.shape[1]
+    _, n0, studies = absent.shape
+    n1 = present.shape[1]
     theirs = aligned(n1 * WIDTH, present.dtype)
     placed = aligned(2 * (n0 + n1) * WIDTH, np.int32).reshape(2, -1)
     zero = full(np.int32(0), WIDTH)
     for pair in range(len(pairs)):
-        a, b = pairs[pair, 0], pairs[pair, 1]
+        a = pairs[pair, 0]
+        b = pairs[pair, 1]
         shared0 = np.flatnonzero(~(np.isnan(absent[a, :, 0]) | np.isnan(absent[b, :, 0])))
         shared1 = np.flatnonzero(~(np.isnan(present[a, :, 0]) | np.isnan(present[b, :, 0])))
-        m0, m1 = len(shared0), len(shared1)
+        m0 = len(shared0)
+        m1 = len(shared1)
         for study in range(0, studies, WIDTH):
             for side in range(2):
-                row, out = pairs[pair, side], placed[side]
+                row = pairs[pair, side]
+                out = placed[side]
                 for j in range(m1):
                     at = (row * n1 + shared1[j]) * studies + study
                     store(theirs, j * WIDTH, load(present, at, WIDTH))
@@ -55,13 +59,17 @@ def _compare_shared(
                         total += doubled
                         store(out, (m0 + j) * WIDTH, load(out, (m0 + j) * WIDTH, WIDTH) + doubled)
                     store(out, i * WIDTH, total)
-            by_absent = by_present = total_a = total_b = full(0.0, WIDTH)
+            by_absent = full(0.0, WIDTH)
+            by_present = full(0.0, WIDTH)
+            total_a = full(0.0, WIDTH)
+            total_b = full(0.0, WIDTH)
             for case in range(m0 + m1):
                 first = convert(load(placed[0], case * WIDTH, WIDTH), np.float64)
                 second = convert(load(placed[1], case * WIDTH, WIDTH), np.float64)
                 if case < m0:
                     by_absent += first * second
-                    total_a, total_b = total_a + first, total_b + second
+                    total_a = total_a + first
+                    total_b = total_b + second
                 else:
                     by_present += first * second
             store(sums, 3 * pair * studies + study, by_absent)
@@ -76,9 +84,12 @@ def _place(
     """One row's placements among the cases that the other row read too; 0 for the rest."""
     out[:] = 0
     shared = order[~(np.isnan(scores[order]) | np.isnan(other[order]))]
-    start, absent_below, present_left = 0, 0, np.sum(shared >= n0)
+    start = 0
+    absent_below = 0
+    present_left = np.sum(shared >= n0)
     while start < len(shared):
-        end, tied_present = start, 0
+        end = start
+        tied_present = 0
         while end < len(shared) and scores[shared[end]] == scores[shared[start]]:
             tied_present += shared[end] >= n0
             end += 1
@@ -97,9 +108,11 @@ def _place(
 def _walk_shared(scores: np.ndarray, orders: np.ndarray, n0: int, pairs: np.ndarray) -> np.ndarray:
     """One study, in time linear in the cases: each row is walked in its sorted order."""
     sums = np.zeros((len(pairs), 3))
-    first, second = np.empty(scores.shape[1]), np.empty(scores.shape[1])
+    first = np.empty(scores.shape[1])
+    second = np.empty(scores.shape[1])
     for pair in range(len(pairs)):
-        a, b = pairs[pair, 0], pairs[pair, 1]
+        a = pairs[pair, 0]
+        b = pairs[pair, 1]
         _place(scores[a], orders[a], scores[b], n0, first)
         _place(scores[b], orders[b], scores[a], n0, second)
         for case in range(len(first)):

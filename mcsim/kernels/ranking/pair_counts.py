@@ -32,11 +32,15 @@ def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
     The sign bit of a difference is twice as quick as a comparison. Two running sums, so that
     neither waits for the other.
     """
-    studies, zero = few.shape[1], full(np.uint32(0), WIDTH)
-    even, odd, closest = zero, zero, zero - 1
+    studies = few.shape[1]
+    zero = full(np.uint32(0), WIDTH)
+    even = zero
+    odd = zero
+    closest = zero - 1
     for i in range(len(few)):
         score = load(few, i * studies + study, WIDTH) + 0  # so that a tie gives +0, never −0
-        closest, other_closest = where(score - score == 0, closest, 0), zero - 1  # ∞ − ∞ is NaN
+        closest = where(score - score == 0, closest, 0)
+        other_closest = zero - 1  # ∞ − ∞ is NaN
         for j in range(len(many)):
             gap = gap_bits(score, load(many, j * studies + study, WIDTH))
             even, odd = odd, even + (gap >> 31)
@@ -49,7 +53,8 @@ def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
 def count_with_ties(few: np.ndarray, many: np.ndarray, study: int) -> Any:
     """The doubled count of pairs in which the score of `few` is lower."""
     studies = few.shape[1]
-    below = reached = full(np.uint32(0), WIDTH)
+    below = full(np.uint32(0), WIDTH)
+    reached = full(np.uint32(0), WIDTH)
     for i in range(len(few)):
         score = load(few, i * studies + study, WIDTH)
         for j in range(len(many)):
@@ -61,7 +66,8 @@ def count_with_ties(few: np.ndarray, many: np.ndarray, study: int) -> Any:
 
 @kernel
 def count_pairs(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-    (n0, studies), n1 = absent.shape, len(present)
+    n0, studies = absent.shape
+    n1 = len(present)
     few, many = (absent, present) if n0 <= n1 else (present, absent)
     wins = np.empty(studies, np.int64)
     for study in range(0, studies, WIDTH):

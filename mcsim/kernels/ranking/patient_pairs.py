@@ -39,14 +39,19 @@ def _add_products(centred: Any, active: Any, count: int, size: int, products: An
     rows = len(products)
     for a in range(0, count, 2):
         for b in range(a, count, 2):
-            s0 = s1 = s2 = s3 = full(0.0, WIDTH)
+            s0 = full(0.0, WIDTH)
+            s1 = full(0.0, WIDTH)
+            s2 = full(0.0, WIDTH)
+            s3 = full(0.0, WIDTH)
             for pair in range(size):
                 a0 = load(centred, (a * _TILE + pair) * WIDTH, WIDTH)
                 a1 = load(centred, ((a + 1) * _TILE + pair) * WIDTH, WIDTH)
                 b0 = load(centred, (b * _TILE + pair) * WIDTH, WIDTH)
                 b1 = load(centred, ((b + 1) * _TILE + pair) * WIDTH, WIDTH)
-                s0, s1 = multiply_add(a0, b0, s0), multiply_add(a0, b1, s1)
-                s2, s3 = multiply_add(a1, b0, s2), multiply_add(a1, b1, s3)
+                s0 = multiply_add(a0, b0, s0)
+                s1 = multiply_add(a0, b1, s1)
+                s2 = multiply_add(a1, b0, s2)
+                s3 = multiply_add(a1, b1, s3)
             sums = (s0, s1, s2, s3)
             for corner in range(4):
                 at = (active[a + corner // 2] * rows + active[b + corner % 2]) * WIDTH
@@ -63,12 +68,14 @@ def _gather_lanes(scores: np.ndarray, study: int, out: np.ndarray) -> None:
 def centred_products(absent: ByPatient, present: ByPatient, aucs: np.ndarray) -> np.ndarray:
     """[row, row, study]: over pairs of patients, the sum of products of the two
     rows' sums of 2s, each less what its row's AUC would give so many comparisons."""
-    (rows, n0, studies), n1 = absent.scores.shape, present.scores.shape[1]
+    rows, n0, studies = absent.scores.shape
+    n1 = present.scores.shape[1]
     scores0 = aligned(rows * n0 * WIDTH, absent.scores.dtype)
     scores1 = aligned(rows * n1 * WIDTH, present.scores.dtype)
     centred = aligned((rows + 1) * _TILE * WIDTH, np.float64)
     products = aligned((rows + 1) ** 2 * WIDTH, np.float64).reshape(rows + 1, -1)
-    active, out = np.empty(rows + 1, np.int64), np.zeros((rows, rows, studies))
+    active = np.empty(rows + 1, np.int64)
+    out = np.zeros((rows, rows, studies))
     centred[:] = 0
     for study in range(0, studies, WIDTH):
         _gather_lanes(absent.scores, study, scores0)
@@ -82,7 +89,8 @@ def centred_products(absent: ByPatient, present: ByPatient, aucs: np.ndarray) ->
                 for row in reading:
                     if not absent.counts[row, p]:
                         continue
-                    i, end = row * n0 + absent.starts[p], row * n0 + absent.starts[p + 1]
+                    i = row * n0 + absent.starts[p]
+                    end = row * n0 + absent.starts[p + 1]
                     expected = load(aucs, row * studies + study, WIDTH) * (
                         2 * absent.counts[row, p]
                     )
@@ -93,7 +101,8 @@ def centred_products(absent: ByPatient, present: ByPatient, aucs: np.ndarray) ->
                             wins += _doubled_wins(scores0, i, end, score)
                         excess = convert(wins, np.float64) - expected * present.counts[row, q]
                         store(centred, (count * _TILE + q - first) * WIDTH, excess)
-                    active[count], count = row, count + 1
+                    active[count] = row
+                    count = count + 1
                 active[count] = rows
                 _add_products(centred, active, count, size, products)
         for a, b in np.ndindex(rows, rows):

@@ -21,7 +21,8 @@ def patient_wins(
     within = out.shape[2] == 1
     passed = np.empty(patient.max() + 1, out.dtype)
     for reading in range(len(scores)):
-        row, order = scores[reading], orders[reading]
+        row = scores[reading]
+        order = orders[reading]
         passed[:] = 0
         start = 0
         while start < len(row) and not np.isnan(row[order[start]]):

@@ -70,19 +70,27 @@ def _compare_all(
     absent: np.ndarray, present: np.ndarray, tiles0: Any, tiles1: Any, sums: Any, multiplied: bool
 ) -> None:
     """A tile of cases at a time, among only the rows that read in it."""
-    (rows, n0, studies), n1 = absent.shape, present.shape[1]
-    (edges0, reading0), (edges1, reading1) = tiles0, tiles1
+    rows, n0, studies = absent.shape
+    n1 = present.shape[1]
+    edges0, reading0 = tiles0
+    edges1, reading1 = tiles1
     bits = aligned(rows * 2 * _TILE * WIDTH, np.int32).reshape(rows, -1)
     # One group's sums are kept together, since a stride of `studies` would thrash the cache.
     placed = aligned(rows * (n0 + n1) * WIDTH, np.int32)
-    products, active = aligned(rows * rows * WIDTH, np.int32), np.empty(rows, np.int64)
+    products = aligned(rows * rows * WIDTH, np.int32)
+    active = np.empty(rows, np.int64)
     for study in range(0, studies, WIDTH):
-        placed[:], products[:] = 0, 0
+        placed[:] = 0
+        products[:] = 0
         for tile0, tile1 in np.ndindex(len(reading0), len(reading1)):
-            (i, end0), (j, end1), count = edges0[tile0 : tile0 + 2], edges1[tile1 : tile1 + 2], 0
+            i, end0 = edges0[tile0 : tile0 + 2]
+            j, end1 = edges1[tile1 : tile1 + 2]
+            count = 0
             for row in range(rows):
                 if reading0[tile0, row] and reading1[tile1, row]:
-                    active[count], count, own = row, count + 1, row * (n0 + n1)
+                    active[count] = row
+                    count = count + 1
+                    own = row * (n0 + n1)
                     compare_row(absent[row, i:end0], present[row, j:end1], study, bits[row])
                     add_placements(bits[row], end0 - i, end1 - j, placed, own + i, own + n0 + j)
                     for other in active[: count if multiplied else 0]:
@@ -105,13 +113,17 @@ def _spread_out(vectors: np.ndarray, first: int, out: np.ndarray, study: int) ->
 @helper
 def _rank(scores: np.ndarray, order: np.ndarray, n0: int, by_case: np.ndarray, ranks: Any) -> int:
     """Fill one row's placements and dense ranks (0 if unread). Returns how many it read."""
-    read = present_left = 0
+    read = 0
+    present_left = 0
     while read < len(order) and not np.isnan(scores[order[read]]):
         present_left += order[read] >= n0
         read += 1
-    start = absent_seen = rank = 0
+    start = 0
+    absent_seen = 0
+    rank = 0
     while start < read:
-        end, tied_present = start, 0
+        end = start
+        tied_present = 0
         while end < read and scores[order[end]] == scores[order[start]]:
             tied_present += order[end] >= n0
             end += 1
@@ -121,11 +133,9 @@ def _rank(scores: np.ndarray, order: np.ndarray, n0: int, by_case: np.ndarray, r
             ranks[case] = rank
             from_present = 2 * present_left - tied_present
             by_case[case] = 2 * absent_seen + tied_absent if case >= n0 else from_present
-        start, absent_seen, present_left = (
-            end,
-            absent_seen + tied_absent,
-            present_left - tied_present,
-        )
+        start = end
+        absent_seen = absent_seen + tied_absent
+        present_left = present_left - tied_present
     return read
 
 
@@ -162,9 +172,12 @@ def _sweep_sorted(
         theirs = ranks[other]
         size = theirs[orders[other, max(read[other] - 1, 0)]] + 1
         for row in range(other + 1):
-            order, own = orders[row], ranks[row]
-            tree, tied = np.zeros(size, np.int32), np.zeros(size, np.int32)
-            start = total = 0
+            order = orders[row]
+            own = ranks[row]
+            tree = np.zeros(size, np.int32)
+            tied = np.zeros(size, np.int32)
+            start = 0
+            total = 0
             while start < read[row]:
                 end = start + 1
                 while end < read[row] and own[order[end]] == own[order[start]]:

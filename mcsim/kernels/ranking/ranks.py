@@ -27,19 +27,29 @@ _MOST_PAIRS_UNTIED = 1 << 21  # with more, even float32 draws tie in some lane
 def _scan_untied(keys: np.ndarray, n0: int, n1: int) -> Any:
     """Pairs in order, from the sum of ranks; and whether a tie in any lane spoils that count."""
     zero = full(np.uint32(0), WIDTH)
-    seen_low = seen_high = total_low = total_high = zero  # they may wrap round: the result fits
-    closest, next_closest, previous = zero - 1, zero - 1, zero + (1 << 31)
+    seen_low = zero
+    seen_high = zero
+    total_low = zero
+    total_high = zero  # they may wrap round: the result fits
+    closest = zero - 1
+    next_closest = zero - 1
+    previous = zero + (1 << 31)
     for start in range(0, n0 + n1, GROUP):
         first = place(start)
         for member in range(0, GROUP, 2):  # in twos, so that the running sums wait half as long
             low = view(load(keys, first + member * WIDTH, WIDTH), np.uint32)
             high = view(load(keys, first + (member + 1) * WIDTH, WIDTH), np.uint32)
-            gap, next_gap = low ^ previous ^ 1, high ^ low ^ 1  # 0 where only the truth differs
+            gap = low ^ previous ^ 1
+            next_gap = high ^ low ^ 1  # 0 where only the truth differs
             closest = where(closest > gap, gap, closest)
-            next_closest, previous = where(next_closest > next_gap, next_gap, next_closest), high
-            seen_low, seen_high = seen_low + (low & 1), seen_high + (high & 1)
-            total_low, total_high = total_low + seen_low, total_high + seen_high
-    total, tied = 2 * (total_low + total_high) - seen_high, (closest == 0) | (next_closest == 0)
+            next_closest = where(next_closest > next_gap, next_gap, next_closest)
+            previous = high
+            seen_low = seen_low + (low & 1)
+            seen_high = seen_high + (high & 1)
+            total_low = total_low + seen_low
+            total_high = total_high + seen_high
+    total = 2 * (total_low + total_high) - seen_high
+    tied = (closest == 0) | (next_closest == 0)
     # The padding, which is odd, counts as present cases above all others.
     padding = -(n0 + n1) % GROUP
     among_present = (n1 + padding) * (n1 + padding + 1) // 2
@@ -49,10 +59,14 @@ def _scan_untied(keys: np.ndarray, n0: int, n1: int) -> Any:
 @helper
 def _scan_sorted(keys: np.ndarray, length: int) -> Any:
     """Pairs in which the present case is above, and not below, the absent one."""
-    above = reached = full(np.int64(0), WIDTH)
-    seen = lower = previous = full(np.int32(0), WIDTH)
+    above = full(np.int64(0), WIDTH)
+    reached = full(np.int64(0), WIDTH)
+    seen = full(np.int32(0), WIDTH)
+    lower = full(np.int32(0), WIDTH)
+    previous = full(np.int32(0), WIDTH)
     for start in range(0, length, 4096):  # short enough for int32 sums
-        part_above = part_reached = full(np.int32(0), WIDTH)
+        part_above = full(np.int32(0), WIDTH)
+        part_reached = full(np.int32(0), WIDTH)
         for position in range(start, min(start + 4096, length)):
             key = load(keys, place(position), WIDTH)
             lower = where((key | 1) != previous, seen, lower)
@@ -69,7 +83,8 @@ def _scan_sorted(keys: np.ndarray, length: int) -> Any:
 @kernel
 def count_sorted(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) -> Any:
     """Counts, with -1 where rounded keys tie; and whether there is any such study."""
-    (n0, studies), n1 = absent.shape, len(present)
+    n0, studies = absent.shape
+    n1 = len(present)
     length = n0 + n1
     keys = network.new_keys(length)
     wins = np.empty(studies, np.int64)

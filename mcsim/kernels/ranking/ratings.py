@@ -14,7 +14,8 @@ def rate(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     flat = scores.ravel()
     ratings = np.zeros(flat.size, scores.dtype)
     for start in range(0, flat.size, 1024):
-        values, counts = flat[start : start + 1024], ratings[start : start + 1024]
+        values = flat[start : start + 1024]
+        counts = ratings[start : start + 1024]
         for threshold in thresholds:
             for index in range(len(values)):
                 counts[index] += np.float32(values[index] >= threshold)
@@ -33,16 +34,19 @@ def _count_reaching(scores: np.ndarray, study: int, threshold: float) -> Any:
 @kernel
 def count_ratings(absent: np.ndarray, present: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     """Twice the trapezoidal area under the ROC points of the thresholds."""
-    (n0, studies), n1 = absent.shape, len(present)
+    n0, studies = absent.shape
+    n1 = len(present)
     wins = np.empty(studies, np.int64)
     for study in range(0, studies, LANES):
         area = full(np.int64(0), LANES)
-        alarms, hits = area + n0, area + n1
+        alarms = area + n0
+        hits = area + n1
         for threshold in thresholds:
             fewer_alarms = _count_reaching(absent, study, threshold)
             fewer_hits = _count_reaching(present, study, threshold)
             area += (alarms - fewer_alarms) * (hits + fewer_hits)
-            alarms, hits = fewer_alarms, fewer_hits
+            alarms = fewer_alarms
+            hits = fewer_hits
         store(wins, study, area + alarms * hits)
     return wins
 

@@ -18,8 +18,11 @@ def weighted_aucs(
     size = weights.shape[1]
     aucs = np.empty((len(scores), size))
     for index in range(len(scores)):
-        row, order = scores[index], orders[index]
-        wins, passed, present = np.zeros(size), np.zeros(size), np.zeros(size)
+        row = scores[index]
+        order = orders[index]
+        wins = np.zeros(size)
+        passed = np.zeros(size)
+        present = np.zeros(size)
         start = 0
         while start < len(row) and not np.isnan(row[order[start]]):
             stop = start + 1
@@ -53,12 +56,19 @@ def weighted_partial_areas(
     areas = np.zeros((len(scores), size))
     alarms, hits, new_alarms, new_hits = np.zeros((4, size))
     for index in range(len(scores)):
-        row, order, limit, area = scores[index], orders[index], limits[index], areas[index]
-        alarms[:], hits[:], unfinished, place = 0, 0, size, 0
+        row = scores[index]
+        order = orders[index]
+        limit = limits[index]
+        area = areas[index]
+        alarms[:] = 0
+        hits[:] = 0
+        unfinished = size
+        place = 0
         while unfinished and place < len(row) and not np.isnan(row[order[place]]):
             score = row[order[place]]
             while place < len(row) and row[order[place]] == score:
-                new, weight = new_alarms if order[place] < n0 else new_hits, weights[order[place]]
+                new = new_alarms if order[place] < n0 else new_hits
+                weight = weights[order[place]]
                 for lane in range(size):
                     new[lane] += weight[lane]
                 place += 1
@@ -69,7 +79,8 @@ def weighted_partial_areas(
                 area[lane] += width * (hits[lane] + slope * width / 2)
                 alarms[lane] += new_alarms[lane]
                 hits[lane] += new_hits[lane]
-                new_alarms[lane] = new_hits[lane] = 0
+                new_alarms[lane] = 0
+                new_hits[lane] = 0
                 unfinished += alarms[lane] < limit[lane]
     return areas
 

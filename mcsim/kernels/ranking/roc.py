@@ -16,7 +16,8 @@ _MOST_CASES_IN_LANES = 1 << 15  # doubled areas then fit an int32
 
 def partial_areas(absent: np.ndarray, present: np.ndarray, max_fpf: float) -> np.ndarray:
     """[study], from scores [case, study]."""
-    (n0, studies), n1 = absent.shape, len(present)
+    n0, studies = absent.shape
+    n1 = len(present)
     areas = np.full(studies, np.nan)
     if studies % LANES == 0 and n0 + n1 <= _MOST_CASES_IN_LANES:
         both = np.ascontiguousarray(absent), np.ascontiguousarray(present)
@@ -33,25 +34,33 @@ def _walk_down(keys: np.ndarray, length: int, limit: float) -> Any:
 
     Returns the area, and whether an absent and a present case tied on the way.
     """
-    zero, whole = full(np.int32(0), WIDTH), np.int32(limit)
-    alarms = hits = doubled = tied = zero
-    corner_alarms = corner_hits = zero  # the last corner at or before the limit
-    end_alarms = end_hits = zero  # the first one past it
+    zero = full(np.int32(0), WIDTH)
+    whole = np.int32(limit)
+    alarms = zero
+    hits = zero
+    doubled = zero
+    tied = zero
+    corner_alarms = zero
+    corner_hits = zero  # the last corner at or before the limit
+    end_alarms = zero
+    end_hits = zero  # the first one past it
     key = load(keys, place(length - 1), WIDTH)
     for position in range(length - 1, -1, -1):
-        hits, alarms = hits + (key & 1), alarms + ((key & 1) ^ 1)
+        hits = hits + (key & 1)
+        alarms = alarms + ((key & 1) ^ 1)
         following = load(keys, place(position - 1), WIDTH) if position else key ^ 2
-        is_corner, tied = (key | 1) != (following | 1), where((key ^ following) == 1, 1, tied)
-        is_within, is_past = is_corner & (whole >= alarms), is_corner & (alarms > whole)
+        is_corner = (key | 1) != (following | 1)
+        tied = where((key ^ following) == 1, 1, tied)
+        is_within = is_corner & (whole >= alarms)
+        is_past = is_corner & (alarms > whole)
         doubled = where(
             is_within, doubled + (alarms - corner_alarms) * (hits + corner_hits), doubled
         )
-        corner_alarms, corner_hits = (
-            where(is_within, alarms, corner_alarms),
-            where(is_within, hits, corner_hits),
-        )
+        corner_alarms = where(is_within, alarms, corner_alarms)
+        corner_hits = where(is_within, hits, corner_hits)
         is_end = is_past & (end_alarms == 0)
-        end_alarms, end_hits = where(is_end, alarms, end_alarms), where(is_end, hits, end_hits)
+        end_alarms = where(is_end, alarms, end_alarms)
+        end_hits = where(is_end, hits, end_hits)
         if position % 8 == 0 and not lane_bits(end_alarms == 0):
             break
         key = following
@@ -66,8 +75,10 @@ def _walk_down(keys: np.ndarray, length: int, limit: float) -> Any:
 @kernel
 def _in_lanes(absent: np.ndarray, present: np.ndarray, limit: float, passes: np.ndarray) -> Any:
     """A study in each lane, sorted by the network. NaN where rounded keys tie."""
-    (n0, studies), n1 = absent.shape, len(present)
-    keys, areas = network.new_keys(n0 + n1), np.empty(studies)
+    n0, studies = absent.shape
+    n1 = len(present)
+    keys = network.new_keys(n0 + n1)
+    areas = np.empty(studies)
     for study in range(0, studies, WIDTH):
         lost = write_keys(absent, present, study, keys)
         network.sort(keys, n0 + n1, passes)
@@ -79,12 +90,15 @@ def _in_lanes(absent: np.ndarray, present: np.ndarray, limit: float, passes: np.
 @kernel
 def _by_study(absent: np.ndarray, present: np.ndarray, limit: float) -> np.ndarray:
     """Rows are studies, with negated scores in rising order."""
-    n0, n1 = absent.shape[1], present.shape[1]
+    n0 = absent.shape[1]
+    n1 = present.shape[1]
     areas = np.zeros(len(absent))
     for study in range(len(absent)):
-        alarms = hits = 0
+        alarms = 0
+        hits = 0
         while alarms < limit:
-            score, first_alarm = absent[study, alarms], alarms
+            score = absent[study, alarms]
+            first_alarm = alarms
             while hits < n1 and present[study, hits] < score:
                 hits += 1
             first_hit = hits

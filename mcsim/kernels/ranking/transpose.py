@@ -19,7 +19,8 @@ def as_rows(scores: np.ndarray) -> np.ndarray:
 @kernel
 def _transpose_tiles(scores: np.ndarray) -> np.ndarray:
     """It reads the scores once, in order. NumPy goes through them all again for each study."""
-    (cases, studies), flat = scores.shape, scores.reshape(-1)
+    cases, studies = scores.shape
+    flat = scores.reshape(-1)
     rows = np.empty((studies, cases), scores.dtype)
     offsets = (np.arange(LANES) * (studies // _COLUMNS)).astype(np.uint32)
     for start in range(0, cases, LANES):

@@ -66,7 +66,8 @@ def _search_among_present(absent: np.ndarray, present: np.ndarray) -> np.ndarray
 
 
 def _count_by_network(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-    n0, n1 = len(absent), len(present)
+    n0 = len(absent)
+    n1 = len(present)
     if n0 * n1 > _MOST_PAIRS_ROUNDED and not fit_keys(present[0]):
         return count_by_study(absent, present)
     wins, doubtful = count_sorted(absent, present, network.plan(n0 + n1))
@@ -77,8 +78,10 @@ def _count_by_network(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 def count_by_study(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-    n0, n1 = len(absent), len(present)
-    rows0, rows1 = as_rows(absent), as_rows(present)
+    n0 = len(absent)
+    n1 = len(present)
+    rows0 = as_rows(absent)
+    rows1 = as_rows(present)
     if n0 + n1 >= _FEWEST_CASES_IN_BUCKETS and min(n0, n1) >= LANES and absent.dtype.char in "fd":
         lower = count_bucketed(rows0, rows1) if n0 <= n1 else count_bucketed(rows1, rows0)
         if lower.min(initial=0) >= 0:

@@ -21,7 +21,8 @@ _MOST_WORDS = 1 << 21  # of bits in each lane: 128 MB in all
 
 def suits_sums(batch: Batch) -> bool:
     """Whether comparing every pair of cases beats sorting every pair of rows."""
-    (rows, n0, studies), n1 = batch.absent.shape, batch.present.shape[1]
+    rows, n0, studies = batch.absent.shape
+    n1 = batch.present.shape[1]
     readings = batch.layout.crossed_readings
     if not readings or batch.patients or min(n0, n1) < 2 or n0 * n1 > _MOST_PAIRS:
         return False
@@ -60,7 +61,8 @@ class CrossedCovariances(Covariances):
 
     @classmethod
     def of(cls, batch: Batch, terms: CaseTerms) -> Self:
-        layout, padding = batch.layout, [(0, 0), (0, 0), (0, -batch.studies % LANES)]
+        layout = batch.layout
+        padding = [(0, 0), (0, 0), (0, -batch.studies % LANES)]
         scores = batch.absent, batch.present
         padded = [np.pad(part, padding) if batch.studies % LANES else part for part in scores]
         sums = crossed_sums(*padded, layout.n_modalities, layout.crossed_readings)
@@ -88,28 +90,30 @@ class CrossedCovariances(Covariances):
         return {pair: self._same_reader(*pair).sum(axis=0) for pair in pairs}
 
     def pooled(self, a: int, b: int, relation: int, units: np.ndarray) -> np.ndarray:
-        readers, k = self.itself.shape[1], self.layout.crossed_readings
+        readers = self.itself.shape[1]
+        k = self.layout.crossed_readings
         if relation == OTHER_READER:
             sums = self.everyone[a, b] - self._same_readers[a, b]
             pairs = readers * (readers - 1) * k**2
         elif relation == SAME_READER:
-            sums, pairs = (
-                self.apart[a, b].sum(axis=0),
-                readers * (k * (k - 1) // 2 if a == b else k**2),
-            )
+            sums = self.apart[a, b].sum(axis=0)
+            pairs = readers * (k * (k - 1) // 2 if a == b else k**2)
         else:
             assert relation == SAME_READING
-            sums, pairs = self.itself[a].sum(axis=0), readers * k
+            sums = self.itself[a].sum(axis=0)
+            pairs = readers * k
         return self.terms_of(sums, *self._sizes) / (pairs or np.nan)
 
     def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
         """Weights must treat readers alike, as those of any crossed analysis do."""
-        readers, same = len(weights), np.trace(weights)
+        readers = len(weights)
+        same = np.trace(weights)
         return self.weighted_alike(a, b, same, (weights.sum() - same) * (readers > 1))
 
     def weighted_alike(self, a: int, b: int, same: float, other: float) -> np.ndarray:
         """With these total weights on pairs of the same reader, and on pairs of two."""
-        readers, k = self.itself.shape[1], self.layout.crossed_readings
+        readers = self.itself.shape[1]
+        k = self.layout.crossed_readings
         own = self._same_readers[a, b]
         sums = same / readers * own
         if other:

@@ -35,6 +35,7 @@ class Influence:
             scale = np.ascontiguousarray(
                 factor / self.trials[:, None] + np.zeros(effects.shape[1:])
             )
-            read, patients = batch.layout.read[truth], batch.patient_of[truth]
+            read = batch.layout.read[truth]
+            patients = batch.patient_of[truth]
             add_excess(self.successes[truth], expected, read, patients, scale, effects)
         return effects

@@ -91,8 +91,10 @@ class PairCovariances(Covariances):
         are none, the term is dropped: one case among many adds next to nothing. Only
         where every reading has a single case is the sum unknown.
         """
-        pairs, layout = self.pairs(a, b), self.layout
-        first, second = pairs.first - layout.units_of(a)[0], pairs.second - layout.units_of(b)[0]
+        pairs = self.pairs(a, b)
+        layout = self.layout
+        first = pairs.first - layout.units_of(a)[0]
+        second = pairs.second - layout.units_of(b)[0]
         factors = pairs.overlap * (pairs.weight * weights[first, second])
         sums = weighted_sums(self.estimates, pairs.number, factors)
         silent = (pairs.information == 0) & (factors != 0)

@@ -35,13 +35,16 @@ def pair_coefficients(found: Covariances, a: int, b: int, readers: np.ndarray) -
 
 def _reader_term(found: Covariances, a: int, b: int, readers: np.ndarray) -> np.ndarray:
     """α4: the covariance of readers' AUCs, less the part that cases and noise explain."""
-    units_a, units_b = found.layout.units_of(a), found.layout.units_of(b)
+    units_a = found.layout.units_of(a)
+    units_b = found.layout.units_of(b)
     readers_a, readers_b = (found.layout.unit_reader[units] for units in (units_a, units_b))
     both = np.intersect1d(np.intersect1d(readers_a, readers_b), readers)
     if len(both) < 2:
         return np.full(found.values.shape[1], np.nan)
-    in_a, in_b = np.isin(readers_a, both), np.isin(readers_b, both)
-    first, second = found.values[units_a[in_a]], found.values[units_b[in_b]]
+    in_a = np.isin(readers_a, both)
+    in_b = np.isin(readers_b, both)
+    first = found.values[units_a[in_a]]
+    second = found.values[units_b[in_b]]
     products = (first - first.mean(axis=0)) * (second - second.mean(axis=0))
     centring = np.zeros((len(units_a), len(units_b)))
     centring[np.ix_(in_a, in_b)] = np.eye(len(both)) - 1 / len(both)
@@ -73,7 +76,8 @@ def coefficients(found: Covariances, contrast: np.ndarray) -> np.ndarray:
 
 def contributions(found: Covariances, contrast: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """[7, study]: what α1..α7 each add to the `variance` of this study, as it was designed."""
-    layout, everyone = found.layout, np.ones(len(found.values), bool)
+    layout = found.layout
+    everyone = np.ones(len(found.values), bool)
     by_cases = these_readers = np.zeros((3, len(variance)))
     for a, b, factor in modality_pairs(contrast):
         shape = len(layout.units_of(a)), len(layout.units_of(b))

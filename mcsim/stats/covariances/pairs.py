@@ -28,9 +28,11 @@ class Pairs(NamedTuple):
 def pairs_between(batch: Batch, terms: CaseTerms, a: int, b: int) -> Pairs:
     """For modalities a ≤ b."""
     layout = batch.layout
-    rows_a, rows_b = layout.rows_of(a), layout.rows_of(b)
+    rows_a = layout.rows_of(a)
+    rows_b = layout.rows_of(b)
     in_a, in_b = np.nonzero(rows_a[:, None] <= rows_b)
-    first, second = rows_a[in_a], rows_b[in_b]
+    first = rows_a[in_a]
+    second = rows_b[in_b]
     by_truth = batch.overlap[:, first, second]
     freedom = (batch.shared_patients[:, first, second] - 1).clip(0)
     overlap = np.array([by_truth[list(truths)].prod(axis=0) for truths in terms])

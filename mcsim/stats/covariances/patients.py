@@ -66,7 +66,8 @@ def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
     if fits_lanes(batch.absent, batch.present):
         return _pair_products_in_lanes(batch, values)
     shares = batch.patient_shares[1][:, seen1, None] * batch.patient_shares[0][:, None, seen0]
-    step, products = max(1, _SUMS_AT_ONCE // shares.size), []
+    step = max(1, _SUMS_AT_ONCE // shares.size)
+    products = []
     for start in range(0, batch.studies, step):
         studies = slice(start, start + step)
         wins = _wins(batch, studies, np.append(absent, present), shares.shape[1:])
@@ -78,7 +79,9 @@ def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
 
 def patient_covariances(influence: Influence, terms: CaseTerms) -> PairCovariances:
     batch = influence.batch
-    shares, overlap, known = batch.patient_shares, batch.overlap, batch.shared_patients > 1
+    shares = batch.patient_shares
+    overlap = batch.overlap
+    known = batch.shared_patients > 1
     skew = shares**2 @ shares.swapaxes(1, 2)
     centred = overlap - skew - skew.swapaxes(1, 2) + overlap**2
     effects = {truth: influence.effects({truth: 1}) for truth in influence.successes}
@@ -87,7 +90,8 @@ def patient_covariances(influence: Influence, terms: CaseTerms) -> PairCovarianc
     if len(sums) == 2:
         if (by_pair := _pair_products(batch, influence.values)) is not None:
             by_pair -= overlap[1, ..., None] * sums[0] + overlap[0, ..., None] * sums[1]
-            both, skews = overlap.prod(axis=0), skew.prod(axis=0)
+            both = overlap.prod(axis=0)
+            skews = skew.prod(axis=0)
             scale = both - skews - skews.T + both**2 - (centred * overlap[::-1] ** 2).sum(axis=0)
             pair = _over(by_pair, scale, known[0] & known[1])
         if batch.has_mixed_patients:

@@ -86,7 +86,8 @@ class Auc(BuiltInEstimand):
             return CrossedCovariances.of(batch, self.terms)
         if batch.patients:
             return patient_covariances(self.influence(batch), self.terms)
-        layout, sums = batch.layout, placements(batch.absent, batch.present)
+        layout = batch.layout
+        sums = placements(batch.absent, batch.present)
         partial, rows = _partly_overlapping(layout)
         overlaps = overlap_sums(batch.absent, batch.present, rows)
         products = map(

@@ -20,7 +20,8 @@ _SCORES_AT_ONCE = 1 << 18
 
 def _by_cases_read(scores: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each distinct mask of the cases read, and the rows that have it."""
-    read, rows = ~np.isnan(scores), defaultdict(list)
+    read = ~np.isnan(scores)
+    rows = defaultdict(list)
     for row, mask in enumerate(read):
         rows[mask.tobytes()].append(row)
     return [(read[alike[0]], np.array(alike)) for alike in rows.values()]

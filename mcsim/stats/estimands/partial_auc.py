@@ -48,8 +48,10 @@ class PartialAuc(BuiltInEstimand):
 
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
         read = 1.0 * ~np.isnan(scores)
-        absent, present = read[:, :n0] @ counts[:n0], read[:, n0:] @ counts[n0:]
-        orders, limits = (-scores).argsort(), self.max_fpf * absent
+        absent = read[:, :n0] @ counts[:n0]
+        present = read[:, n0:] @ counts[n0:]
+        orders = (-scores).argsort()
+        limits = self.max_fpf * absent
         areas = weighted_partial_areas(scores, orders, n0, counts, limits)
         with np.errstate(invalid="ignore"):
             return areas / (absent * present)

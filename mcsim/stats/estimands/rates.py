@@ -70,14 +70,16 @@ class Rate(BuiltInEstimand):
 
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
         cases = slice(n0, None) if self.truth else slice(n0)
-        right, read = self._right(scores[:, cases], scores[:, cases]), ~np.isnan(scores[:, cases])
+        right = self._right(scores[:, cases], scores[:, cases])
+        read = ~np.isnan(scores[:, cases])
         with np.errstate(invalid="ignore"):
             return (right @ counts[cases]) / (read @ counts[cases])
 
     def covariances(self, batch: Batch) -> Covariances:
         if batch.patients:
             return patient_covariances(self.influence(batch), self.terms)
-        layout, truth = batch.layout, self.truth
+        layout = batch.layout
+        truth = self.truth
         right = self._right(batch.absent, batch.present).astype(np.int32)
         products, totals = shared_products(right, layout.read[truth], layout.shared[truth])
         shared = layout.shared[truth][np.triu_indices(len(layout.reader))][:, None]

@@ -25,7 +25,8 @@ def inference(
     parts_of: Callable[[np.ndarray], Parts],
 ) -> Inference:
     """The test that suits the estimand and the contrast, on the parts that a method gives."""
-    batch, estimand = estimates.batch, estimates.estimand
+    batch = estimates.batch
+    estimand = estimates.estimand
     used = np.flatnonzero(contrast).tolist()
 
     def plain(weights: np.ndarray) -> Inference:
@@ -33,7 +34,8 @@ def inference(
         estimate = np.sum([weights[m] * found.mean(m) for m in modalities], axis=0)
         spread, cases, spread_df = parts_of(weights)
         if np.isfinite(estimand.bounds).all():  # which give rounding a scale
-            spread, cases = without_rounding(spread), without_rounding(cases)
+            spread = without_rounding(spread)
+            cases = without_rounding(cases)
         return Inference(estimate, spread, cases, spread_df, covariances=found)
 
     def sample(modality: int) -> Sample:
@@ -83,7 +85,8 @@ def _crossed_parts(found: CrossedCovariances, contrast: np.ndarray) -> Parts:
 def _parts(found: Covariances, contrast: np.ndarray, fixed: Container[int]) -> Parts:
     """The estimate is w·x, for the units' values x. The spread x′Qx is right about the readers,
     and the covariances over cases, weighted by ww′ − Q, make up the rest without bias."""
-    layout, used = found.layout, np.flatnonzero(contrast).tolist()
+    layout = found.layout
+    used = np.flatnonzero(contrast).tolist()
     weights = unit_weights(layout, contrast)
     on_covariances = np.outer(weights, weights)
     sampled = strata(layout, {m: contrast[m] for m in used if m not in fixed})

@@ -41,7 +41,8 @@ def _f_test(differences: list[Inference], layout: Layout) -> tuple[Any, int, Any
     # Modalities with readers of their own have more freedom, but none beyond their panels'.
     spread_df = np.minimum((modalities - 1) * pair_df, max(len(layout.readings) - modalities, 1))
     pooled = Inference(np.sqrt(squares), spread, cases, spread_df)
-    f, df1 = squares / pooled.se**2, modalities - 1
+    f = squares / pooled.se**2
+    df1 = modalities - 1
     by_f = scipy.special.fdtrc(df1, np.where(np.isinf(pooled.df), 1, pooled.df), f)
     by_chi_square = scipy.special.chdtrc(df1, df1 * f)
     return f, df1, pooled.df, np.where(np.isinf(pooled.df), by_chi_square, by_f)

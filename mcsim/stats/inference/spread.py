@@ -41,7 +41,8 @@ def strata(layout: Layout, weights: dict[int, float]) -> list[np.ndarray] | None
         matrix[:, units] = deviations
         return matrix
 
-    paired, unpaired = [], []
+    paired = []
+    unpaired = []
     for panel, share, names in zip(panels, shares, readers, strict=True):
         is_paired = np.isin(names, both)
         alone = int(np.sum(~is_paired))
@@ -78,5 +79,6 @@ def pooled_spread(
     spread = error = np.zeros(1)
     for stratum, square in zip(sampled, squares, strict=True):
         square = np.where(square < NO_SPREAD, 0, square)
-        spread, error = spread + square, error + square**2 / _degrees_of_freedom(stratum, noise)
+        spread = spread + square
+        error = error + square**2 / _degrees_of_freedom(stratum, noise)
     return spread, np.divide(spread**2, error, np.full(len(spread), np.inf), where=spread > 0)

@@ -21,7 +21,8 @@ _COUNTS_AT_ONCE = 1 << 21
 
 
 def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
-    batch, estimand = estimates.batch, estimates.estimand
+    batch = estimates.batch
+    estimand = estimates.estimand
     means, covariances = estimates.once(_resampled_moments)
     if (batch.shared_patients[estimand.truths].max(axis=(1, 2)) < 2).any():
         covariances = np.full_like(covariances, np.nan)  # every resample of one patient is alike
@@ -52,16 +53,21 @@ def _resampled_moments(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
 
     A resample in which some reading has no estimate is left out.
     """
-    batch, rng, units = estimates.batch, estimates.rng(), len(estimates.values)
+    batch = estimates.batch
+    rng = estimates.rng()
+    units = len(estimates.values)
     kind = np.dot([1, 2], batch.patient_shares.any(axis=1))
     order = np.argsort(kind, kind="stable")
-    first, sizes = np.searchsorted(kind[order], kind[order]), np.bincount(kind)[kind[order]]
+    first = np.searchsorted(kind[order], kind[order])
+    sizes = np.bincount(kind)[kind[order]]
     place_of_case = np.argsort(order)[np.concatenate(batch.patient_of)]
     step = max(1, _COUNTS_AT_ONCE // len(place_of_case))
     pieces = np.diff([*range(0, estimates.resamples, step), estimates.resamples])
-    means, covariances = np.empty((batch.studies, units)), np.empty((batch.studies, units, units))
+    means = np.empty((batch.studies, units))
+    covariances = np.empty((batch.studies, units, units))
     for study in range(batch.studies):
-        scores, found = estimates.study(study), []
+        scores = estimates.study(study)
+        found = []
         for resamples in pieces:
             counts = resample_counts(rng.random((len(kind), resamples)), first, sizes)[
                 place_of_case

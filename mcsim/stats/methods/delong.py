@@ -21,7 +21,8 @@ def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) ->
 def _covariances(estimates: Estimates) -> Covariances:
     if (found := estimates.with_placement_factors((1, 1))) is not None:
         return found
-    batch, influence = estimates.batch, estimates.influence
+    batch = estimates.batch
+    influence = estimates.influence
     patients = np.diagonal(batch.shared_patients, axis1=1, axis2=2)[..., None]
     factors = {truth: _correction(patients[truth]) for truth in influence.successes}
     if len(factors) == 1 or not batch.has_mixed_patients:

@@ -23,10 +23,12 @@ def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) ->
 
 
 def _covariances(estimates: Estimates) -> Covariances:
-    batch, estimand = estimates.batch, estimates.estimand
+    batch = estimates.batch
+    estimand = estimates.estimand
     matters = batch.patient_shares[estimand.truths].any(axis=(0, 1))
     scale = 1 - 1 / matters.sum()
-    n0, n1 = batch.absent.shape[1], batch.present.shape[1]
+    n0 = batch.absent.shape[1]
+    n1 = batch.present.shape[1]
     factors = scale * n0 / max(n0 - 1, 1), scale * n1 / max(n1 - 1, 1)
     if (found := estimates.with_placement_factors(factors)) is not None:
         return found
@@ -46,7 +48,9 @@ def _covariances(estimates: Estimates) -> Covariances:
 
 def _by_influence(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
     """The values [row, study], and how they change without a patient [study, row, patient]."""
-    batch, influence, truths = estimates.batch, estimates.influence, estimates.estimand.truths
+    batch = estimates.batch
+    influence = estimates.influence
+    truths = estimates.estimand.truths
     left = (1 - batch.patient_shares[truths]).prod(axis=0)
     factors = -1 / np.where(left > 0, left, np.nan)
     changes = influence.effects(dict.fromkeys(truths, factors))
@@ -56,8 +60,10 @@ def _by_influence(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _by_leaving_out(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
-    batch, estimand = estimates.batch, estimates.estimand
-    values, patient = estimand.of_rows(batch), np.concatenate(batch.patient_of)
+    batch = estimates.batch
+    estimand = estimates.estimand
+    values = estimand.of_rows(batch)
+    patient = np.concatenate(batch.patient_of)
     scores = np.vstack([*map(estimates.study, range(batch.studies))])  # all leave out the same
     without = np.empty((len(scores), batch.n_patients))
     steps = -(-len(patient) * batch.n_patients // _COUNTS_AT_ONCE)

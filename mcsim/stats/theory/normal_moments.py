@@ -71,7 +71,9 @@ def _common_effects() -> np.ndarray:
     same_case = PATTERNS == SAME_CASE
     common = np.zeros((3, len(PATTERNS), len(EFFECTS), 2), bool)
     common[:, :, PATIENT] = PATTERNS >= SIBLING
-    common[:, :, CASE] = common[1:, :, READER_CASE] = common[2, :, NOISE] = same_case
+    common[:, :, CASE] = same_case
+    common[1:, :, READER_CASE] = same_case
+    common[2, :, NOISE] = same_case
     common[1:, :, READER] = True
     return common
 
@@ -108,7 +110,8 @@ def _excess(h: np.ndarray, k: np.ndarray, angles: np.ndarray) -> np.ndarray:
     """[relation, pattern, h, k]: Φ₂(h, k; ρ) − Φ(h)Φ(k), integrated without cancellation."""
     distinct, which = np.unique(angles, return_inverse=True)
     theta = distinct[:, None, None, None] * _NODES
-    h, k = h[:, None, None], k[:, None]
+    h = h[:, None, None]
+    k = k[:, None]
     exponent = (h - k) ** 2 / (2 * np.cos(theta) ** 2) + h * k / (1 + np.sin(theta))
     excess = distinct[:, None, None] * (np.exp(-exponent) @ _WEIGHTS) / (2 * np.pi)
     return excess[which.reshape(angles.shape)]
