@@ -19,6 +19,7 @@ _CALLED_ACROSS_FILES = (
     "ranking/keys",
     "ranking/network",
     "ranking/pair_counts",
+    "ranking/ties",
     "imaging/lumps",
 )
 _FOLDER = Path(__file__).parent

@@ -9,6 +9,7 @@ import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking.placements import fits_lanes
+from mcsim.kernels.ranking.ties import fill_placements
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 from mcsim.kernels.simd import aligned, convert, full, load, store, where
 
@@ -84,24 +85,7 @@ def _place(
     """One row's placements among the cases that the other row read too; 0 for the rest."""
     out[:] = 0
     shared = order[~(np.isnan(scores[order]) | np.isnan(other[order]))]
-    start = 0
-    absent_below = 0
-    present_left = np.sum(shared >= n0)
-    while start < len(shared):
-        end = start
-        tied_present = 0
-        while end < len(shared) and scores[shared[end]] == scores[shared[start]]:
-            tied_present += shared[end] >= n0
-            end += 1
-        tied_absent = end - start - tied_present
-        for position in range(start, end):
-            if shared[position] >= n0:
-                out[shared[position]] = 2 * absent_below + tied_absent
-            else:
-                out[shared[position]] = 2 * present_left - tied_present
-        start = end
-        absent_below += tied_absent
-        present_left -= tied_present
+    fill_placements(scores, shared, n0, None, out)
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking.bits import add_placements, compare_row, row_products
+from mcsim.kernels.ranking.ties import cases_read, end_of_ties, fill_placements
 from mcsim.kernels.simd import LANES, aligned, load, store
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 
@@ -50,7 +51,10 @@ def placements(absent: np.ndarray, present: np.ndarray, products: bool = True) -
     concordance = np.zeros((studies, rows, rows), np.int64)
     for study in range(studies):
         scores = np.concatenate([absent[..., study], present[..., study]], axis=1)
-        _sweep_sorted(scores, scores.argsort(), n0, by_case[study], concordance[study], products)
+        orders = scores.argsort()
+        sorted_placements(scores, orders, n0, None, by_case[study])
+        if products:
+            _sorted_concordance(scores, orders, n0, concordance[study])
     parts = by_case[..., :n0], by_case[..., n0:], concordance
     return Placements(*(np.ascontiguousarray(np.moveaxis(part, 0, -1)) for part in parts))
 
@@ -111,32 +115,13 @@ def _spread_out(vectors: np.ndarray, first: int, out: np.ndarray, study: int) ->
 
 
 @helper
-def _rank(scores: np.ndarray, order: np.ndarray, n0: int, by_case: np.ndarray, ranks: Any) -> int:
-    """Fill one row's placements and dense ranks (0 if unread). Returns how many it read."""
-    read = 0
-    present_left = 0
-    while read < len(order) and not np.isnan(scores[order[read]]):
-        present_left += order[read] >= n0
-        read += 1
-    start = 0
-    absent_seen = 0
+def _fill_ranks(scores: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> int:
+    """Number the distinct scores from 1 up, and give each case its own. Returns the highest."""
     rank = 0
-    while start < read:
-        end = start
-        tied_present = 0
-        while end < read and scores[order[end]] == scores[order[start]]:
-            tied_present += order[end] >= n0
-            end += 1
-        tied_absent = end - start - tied_present
-        rank += 1
-        for case in order[start:end]:
-            ranks[case] = rank
-            from_present = 2 * present_left - tied_present
-            by_case[case] = 2 * absent_seen + tied_absent if case >= n0 else from_present
-        start = end
-        absent_seen = absent_seen + tied_absent
-        present_left = present_left - tied_present
-    return read
+    for place in range(len(order)):
+        rank += place == 0 or scores[order[place]] != scores[order[place - 1]]
+        ranks[order[place]] = rank
+    return rank
 
 
 @helper
@@ -153,45 +138,52 @@ def _doubled_below(cases: Any, n0: int, ranks: Any, tree: np.ndarray, tied: np.n
     return total
 
 
+@helper
+def _add_to_tree(cases: Any, n0: int, ranks: Any, tree: np.ndarray, tied: np.ndarray) -> None:
+    """Count those of the cases that are absent and have a rank."""
+    for case in cases:
+        node = ranks[case]
+        if case < n0 and node:
+            tied[node] += 1
+            while node < len(tree):
+                tree[node] += 1
+                node += node & -node
+
+
 @kernel
-def _sweep_sorted(
-    scores: np.ndarray,
-    orders: np.ndarray,
-    n0: int,
-    by_case: np.ndarray,
-    concordance: np.ndarray,
-    with_products: bool,
-) -> None:
-    """N log N a pair of rows: walk up one row's order, with a Fenwick tree on the other's ranks."""
-    rows = len(scores)
-    ranks = np.zeros(scores.shape, np.int32)
-    read = np.empty(rows, np.int64)
-    for row in range(rows):
-        read[row] = _rank(scores[row], orders[row], n0, by_case[row], ranks[row])
-    for other in range(rows if with_products else 0):
-        theirs = ranks[other]
-        size = theirs[orders[other, max(read[other] - 1, 0)]] + 1
+def _sorted_concordance(scores: np.ndarray, orders: np.ndarray, n0: int, out: np.ndarray) -> None:
+    """Fill the upper triangle of out[row, row], in time N log N for each pair of rows.
+
+    It walks up one row's order, and keeps the absent cases passed in a Fenwick tree on the other
+    row's ranks. A case that the other row did not read has rank 0.
+    """
+    for other in range(len(scores)):
+        ranks = np.zeros(scores.shape[1], np.int32)
+        highest = _fill_ranks(scores[other], cases_read(scores[other], orders[other]), ranks)
         for row in range(other + 1):
-            order = orders[row]
-            own = ranks[row]
-            tree = np.zeros(size, np.int32)
-            tied = np.zeros(size, np.int32)
+            own = scores[row]
+            order = cases_read(own, orders[row])
+            tree = np.zeros(highest + 1, np.int32)
+            tied = np.zeros(highest + 1, np.int32)
             start = 0
             total = 0
-            while start < read[row]:
-                end = start + 1
-                while end < read[row] and own[order[end]] == own[order[start]]:
-                    end += 1
-                group = order[start:end]
-                before = _doubled_below(group, n0, theirs, tree, tied)
-                for case in group:
-                    node = theirs[case]
-                    if case < n0 and node:
-                        tied[node] += 1
-                        while node < size:
-                            tree[node] += 1
-                            node += node & -node
-                after = _doubled_below(group, n0, theirs, tree, tied) if len(group) > 1 else before
+            while start < len(order):
+                stop = end_of_ties(own, order, start)
+                run = order[start:stop]
+                before = _doubled_below(run, n0, ranks, tree, tied)
+                _add_to_tree(run, n0, ranks, tree, tied)
+                after = _doubled_below(run, n0, ranks, tree, tied) if len(run) > 1 else before
                 total += before + after
-                start = end
-            concordance[row, other] = total
+                start = stop
+            out[row, other] = total
+
+
+@kernel
+def sorted_placements(scores: Any, orders: Any, n0: int, weights: Any, out: np.ndarray) -> None:
+    """Fill out[reading, case] with each case's weighted sum of 2s against the other truth.
+
+    `scores` and `orders` are [reading, case], and ties.py describes them and `weights`.
+    """
+    for reading in range(len(scores)):
+        order = cases_read(scores[reading], orders[reading])
+        fill_placements(scores[reading], order, n0, weights, out[reading])

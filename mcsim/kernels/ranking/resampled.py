@@ -7,6 +7,7 @@ the last axis and so fill the vector lanes.
 import numpy as np
 
 from mcsim.kernels.jit import kernel
+from mcsim.kernels.ranking.ties import cases_read, end_of_ties
 
 
 @kernel
@@ -14,20 +15,18 @@ def weighted_aucs(
     scores: np.ndarray, orders: np.ndarray, n0: int, weights: np.ndarray
 ) -> np.ndarray:
     """[row, weighting], from scores[row, case] with the absent cases first and NaN if unread, the
-    `orders` that sort them, and weights[case, weighting]. NaN where a class has no weight."""
+    `orders` that sort them, and weights[case, weighting]. NaN where a truth has no weight."""
     size = weights.shape[1]
     aucs = np.empty((len(scores), size))
     for index in range(len(scores)):
         row = scores[index]
-        order = orders[index]
+        order = cases_read(row, orders[index])
         wins = np.zeros(size)
         passed = np.zeros(size)
         present = np.zeros(size)
         start = 0
-        while start < len(row) and not np.isnan(row[order[start]]):
-            stop = start + 1
-            while stop < len(row) and row[order[stop]] == row[order[start]]:
-                stop += 1
+        while start < len(order):
+            stop = end_of_ties(row, order, start)
             for turn in range(3):  # tied absent cases count half before the present, half after
                 for case in order[start:stop]:
                     weight = weights[case]
@@ -57,25 +56,25 @@ def weighted_partial_areas(
     alarms, hits, new_alarms, new_hits = np.zeros((4, size))
     for index in range(len(scores)):
         row = scores[index]
-        order = orders[index]
+        order = cases_read(row, orders[index])
         limit = limits[index]
         area = areas[index]
         alarms[:] = 0
         hits[:] = 0
         unfinished = size
-        place = 0
-        while unfinished and place < len(row) and not np.isnan(row[order[place]]):
-            score = row[order[place]]
-            while place < len(row) and row[order[place]] == score:
+        start = 0
+        while unfinished and start < len(order):
+            stop = end_of_ties(row, order, start)
+            for place in range(start, stop):
                 new = new_alarms if order[place] < n0 else new_hits
                 weight = weights[order[place]]
                 for lane in range(size):
                     new[lane] += weight[lane]
-                place += 1
+            start = stop
             unfinished = 0
             for lane in range(size):
                 width = max(min(new_alarms[lane], limit[lane] - alarms[lane]), 0.0)
-                slope = new_hits[lane] / max(new_alarms[lane], 1.0)
+                slope = new_hits[lane] / (new_alarms[lane] if new_alarms[lane] > 0 else 1.0)
                 area[lane] += width * (hits[lane] + slope * width / 2)
                 alarms[lane] += new_alarms[lane]
                 hits[lane] += new_hits[lane]

@@ -32,7 +32,7 @@ def _wins(batch: Batch, studies: slice, patient: np.ndarray, shape: tuple[int, i
     both = np.concatenate([batch.absent[..., studies], batch.present[..., studies]], axis=1)
     scores = np.ascontiguousarray(both.transpose(2, 0, 1)).reshape(-1, len(patient))
     wins: np.ndarray = np.zeros((len(scores), *shape))
-    patient_wins(scores, scores.argsort(), batch.absent.shape[1], patient, wins)
+    patient_wins(scores, scores.argsort(), batch.absent.shape[1], patient, None, wins)
     wins = wins.reshape(-1, len(both), *shape)
     return np.divide(wins, 2 * batch.layout.workload.prod(axis=0)[:, None, None], out=wins)
 
