@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from mcsim.errors import InputError
 from mcsim.stats.layout import Layout
 
 ABSENT = 0
 PRESENT = 1
+_TRUTH_NAMES = "absent", "present"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +23,71 @@ class Batch:
     patients: tuple[np.ndarray, np.ndarray] | None = None
     """For each truth, the patient of each case, numbered from 0 over both truths. None if every
     case is a patient of its own."""
+    case_weights: tuple[np.ndarray, np.ndarray] | None = None
+    """For each truth, how much each case counts in an estimate. Only their ratios within a truth
+    matter, and a heavier case is still one case. None if all count alike."""
+
+    def __post_init__(self) -> None:
+        if self.case_weights is None:
+            return
+        both = zip(_TRUTH_NAMES, self.case_weights, (self.absent, self.present), strict=True)
+        for truth, weights, scores in both:
+            if np.shape(weights) != (scores.shape[1],):
+                raise InputError(f"the {scores.shape[1]} {truth} cases need one weight each")
+            if not np.all(np.isfinite(weights) & (weights > 0)):
+                raise InputError(f"the weights of the {truth} cases must be finite and above 0")
 
     @property
     def studies(self) -> int:
         return self.absent.shape[2]
 
+    def score_rows(self, studies: slice = slice(None)) -> np.ndarray:
+        """[study and row, case]: the rows of each study in turn, with the absent cases first."""
+        both = np.concatenate([self.absent[..., studies], self.present[..., studies]], axis=1)
+        return np.ascontiguousarray(both.transpose(2, 0, 1)).reshape(-1, both.shape[1])
+
+    @cached_property
+    def unequal_weights(self) -> np.ndarray | None:
+        """[case]: the weights, with the absent cases first. None if they would change nothing."""
+        if self.case_weights is None or all((own == own[:1]).all() for own in self.case_weights):
+            return None
+        return np.concatenate(self.case_weights, dtype=float)
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.unequal_weights is not None
+
+    @property
+    def has_plain_cases(self) -> bool:
+        """Whether every case is a patient of its own, and those of a truth weigh the same."""
+        return self.patients is None and not self.is_weighted
+
+    @cached_property
+    def read_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each truth, [row, case]: the case's weight, or 0 if the row did not read it."""
+        if self.unequal_weights is None:
+            return self.layout.read
+        absent, present = np.split(self.unequal_weights, [self.absent.shape[1]])
+        return self.layout.read[ABSENT] * absent, self.layout.read[PRESENT] * present
+
+    @cached_property
+    def total_weight(self) -> np.ndarray:
+        """[truth, row]: the weight of all the cases that the row read."""
+        if not self.is_weighted:
+            return self.layout.workload
+        return np.array([weights.sum(axis=1) for weights in self.read_weights])
+
+    @cached_property
+    def effective_workload(self) -> np.ndarray:
+        """[truth, row]: how many cases of equal weight would be worth as much as those read."""
+        if not self.is_weighted:
+            return self.layout.workload
+        squares = np.array([(weights**2).sum(axis=1) for weights in self.read_weights])
+        return self.total_weight**2 / np.where(squares > 0, squares, 1)
+
     @cached_property
     def patient_of(self) -> tuple[np.ndarray, np.ndarray]:
+        """As `patients`, with each case a patient of its own if there are none."""
         n0 = self.absent.shape[1]
         n1 = self.present.shape[1]
         return self.patients or (np.arange(n0), n0 + np.arange(n1))
@@ -38,7 +98,7 @@ class Batch:
 
     @property
     def has_mixed_patients(self) -> bool:
-        """Whether any has cases of both truths."""
+        """Whether any patient has cases of both truths."""
         return self.patients is not None and bool(np.isin(*self.patients).any())
 
     def by_patient(self, values: np.ndarray, truth: int) -> np.ndarray:
@@ -54,14 +114,16 @@ class Batch:
 
     @cached_property
     def patient_shares(self) -> np.ndarray:
-        """[truth, row, patient]: the patient's share of the cases that the row read."""
-        counts = [self.by_patient(read, truth) for truth, read in enumerate(self.layout.read)]
-        return counts / self.layout.workload[..., None].clip(1)
+        """[truth, row, patient]: the patient's share of the weight of the cases that a row read."""
+        held = np.array([self.by_patient(own, t) for t, own in enumerate(self.read_weights)])
+        total = held.sum(axis=2, keepdims=True)  # so that a lone patient's share is exactly 1
+        return held / np.where(total > 0, total, 1)
 
     @cached_property
     def overlap(self) -> np.ndarray:
-        """[truth, row, row]: the chance that a case from each row is of the same patient."""
-        if self.patients is None:
+        """[truth, row, row]: the chance that two cases, picked by weight from the two rows, are of
+        the same patient."""
+        if self.has_plain_cases:
             workload = self.layout.workload.clip(1)
             return self.layout.shared / (workload[:, None] * workload[..., None])
         return self.patient_shares @ self.patient_shares.swapaxes(1, 2)
@@ -75,7 +137,7 @@ class Batch:
         return seen @ seen.swapaxes(1, 2)
 
     def counted_patients(self, modality: int, truth: int) -> int:
-        """Those who have a case of this truth that was read in a modality."""
+        """How many patients have a case of this truth that was read in a modality."""
         is_read = self.layout.read[truth][self.layout.rows_of(modality)].any(axis=0)
         return len(np.unique(self.patient_of[truth][is_read]))
 
@@ -85,14 +147,23 @@ class Batch:
         weight = self.layout.share[rows] / self.layout.share[rows].sum()
         return 1 / float(weight @ self.overlap[truth][np.ix_(rows, rows)] @ weight)
 
+    def effective_reads(self, modality: int, truth: int) -> float:
+        """How many reads of equal weight would make as steady a mean, were all independent."""
+        rows = self.layout.rows_of(modality)
+        weight = self.layout.share[rows] / len(self.layout.units_of(modality))
+        return 1 / np.sum(weight**2 / self.effective_workload[truth, rows])
+
     def as_arrays(self) -> tuple[np.ndarray, np.ndarray]:
         """For users: each truth's [study, modality, reader, reading, case], NaN where unread."""
+        if self.is_weighted:
+            raise InputError("the cases have weights, which arrays of scores alone would lose")
         layout = self.layout
         reading = np.arange(len(layout.unit)) - layout.first_row[layout.unit]
         shape = self.studies, layout.n_modalities, layout.reader.max() + 1, reading.max() + 1
-        absent, present = (
-            np.full((*shape, s.shape[1]), np.nan) for s in (self.absent, self.present)
-        )
-        for array, scores in ((absent, self.absent), (present, self.present)):
+
+        def as_array(scores: np.ndarray) -> np.ndarray:
+            array = np.full((*shape, scores.shape[1]), np.nan)
             array[:, layout.modality, layout.reader, reading] = scores.transpose(2, 0, 1)
-        return absent, present
+            return array
+
+        return as_array(self.absent), as_array(self.present)

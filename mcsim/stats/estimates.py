@@ -27,7 +27,11 @@ class Estimates:
     """For a method that draws random numbers: a seed, then the key of its stream."""
     _computed: dict[Any, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.estimand.check_weights(self.batch)
+
     def once[T](self, compute: Callable[[Estimates], T]) -> T:
+        """What `compute` gives for these estimates, which is kept for later calls."""
         if compute not in self._computed:
             self._computed[compute] = compute(self)
         return self._computed[compute]

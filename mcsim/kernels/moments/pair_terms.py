@@ -140,19 +140,23 @@ def weighted_sums(terms: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> 
 def add_excess(
     values: np.ndarray,
     expected: np.ndarray,
-    read: np.ndarray,
+    weights: np.ndarray,
     patient: np.ndarray,
     scale: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add to out[study, row, patient] how far the values[row, case, study] of its cases that were
-    `read` exceed expected[row, study], times scale[row, patient]. One pass also transposes."""
+    """Add to out[study, row, patient] how far the values[row, case, study] of the patient's cases
+    exceed expected[row, study], times weights[row, case] and scale[row, patient].
+
+    The weights may be a mask of the cases read. The one pass also transposes.
+    """
     rows, cases, studies = values.shape
     for first in range(0, studies, _STUDIES_IN_CACHE):
         for row in range(rows):
             for case in range(cases):
-                if read[row, case]:
+                if weights[row, case]:
                     own = patient[case]
+                    factor = weights[row, case] * scale[row, own]
                     for study in range(first, min(first + _STUDIES_IN_CACHE, studies)):
                         excess = values[row, case, study] - expected[row, study]
-                        out[study, row, own] += excess * scale[row, own]
+                        out[study, row, own] += excess * factor

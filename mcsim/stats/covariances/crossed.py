@@ -24,7 +24,7 @@ def suits_sums(batch: Batch) -> bool:
     rows, n0, studies = batch.absent.shape
     n1 = batch.present.shape[1]
     readings = batch.layout.crossed_readings
-    if not readings or batch.patients or min(n0, n1) < 2 or n0 * n1 > _MOST_PAIRS:
+    if not readings or not batch.has_plain_cases or min(n0, n1) < 2 or n0 * n1 > _MOST_PAIRS:
         return False
     if batch.layout.n_modalities * (2 * readings + 12) * math.ceil(n0 / 32) * n1 > _MOST_WORDS:
         return False

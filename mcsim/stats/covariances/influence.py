@@ -12,30 +12,38 @@ from mcsim.stats.batch import Batch
 
 @dataclass(frozen=True)
 class Influence:
-    """Of an estimand that is a mean of successes, as an AUC or a rate is."""
+    """The successes behind an estimand that is a mean of them, as an AUC or a rate is."""
 
     batch: Batch
     successes: dict[int, np.ndarray]
-    """For each truth that matters, [row, case, study]: a case's successes, and 0 if unread."""
+    """For each truth that matters, [row, case, study]: a case's successes, and 0 if unread. They
+    are not yet multiplied by the case's own weight."""
     trials: np.ndarray
-    """[row]: what the sum of one truth's successes is out of."""
+    """[row]: what the weighted sum of one truth's successes is out of."""
 
     @cached_property
     def values(self) -> np.ndarray:
-        """[row, study]"""
-        return next(iter(self.successes.values())).sum(axis=1) / self.trials[:, None]
+        """[row, study]: the estimates, which either truth's successes give alike."""
+        truth, successes = next(iter(self.successes.items()))
+        if self.batch.is_weighted:
+            totals = np.einsum("rc,rcs->rs", self.batch.read_weights[truth], successes)
+        else:
+            totals = successes.sum(axis=1)
+        return totals / self.trials[:, None]
 
     def effects(self, factors: dict[int, Any]) -> np.ndarray:
-        """[study, row, patient]: how far a patient's share of the successes exceeds its share of
-        the value. It is summed over some truths, each times its factors[row, patient]."""
+        """[study, row, patient]: how far a patient's part of the value exceeds its share of it.
+
+        That excess is multiplied by each given truth's factors[row, patient], and summed.
+        """
         batch = self.batch
         effects = np.zeros((batch.studies, len(self.trials), batch.n_patients))
         for truth, factor in factors.items():
-            expected = self.values * (self.trials / batch.layout.workload[truth])[:, None]
-            scale = np.ascontiguousarray(
-                factor / self.trials[:, None] + np.zeros(effects.shape[1:])
-            )
-            read = batch.layout.read[truth]
+            trials_a_case = self.trials / batch.total_weight[truth]
+            expected = self.values * trials_a_case[:, None]
+            scale = np.empty(effects.shape[1:])
+            scale[:] = factor / self.trials[:, None]
+            weights = batch.read_weights[truth]
             patients = batch.patient_of[truth]
-            add_excess(self.successes[truth], expected, read, patients, scale, effects)
+            add_excess(self.successes[truth], expected, weights, patients, scale, effects)
         return effects

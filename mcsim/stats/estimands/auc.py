@@ -7,7 +7,7 @@ import numpy as np
 
 from mcsim.kernels.moments.pair_terms import auc_terms, shared_products
 from mcsim.kernels.ranking.overlaps import overlap_sums
-from mcsim.kernels.ranking.placements import placements
+from mcsim.kernels.ranking.placements import placements, sorted_placements
 from mcsim.kernels.ranking.resampled import weighted_aucs
 from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
@@ -42,6 +42,7 @@ class Auc(BuiltInEstimand):
     has_crossed_sums: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.0  # a pipeline's cost includes ranking
     is_mean_of_successes: ClassVar[bool] = True
+    takes_weights: ClassVar[bool] = True
     case_worth: ClassVar[int] = 2  # a hard case loses half of its comparisons
 
     kind: Literal["auc"] = "auc"
@@ -74,9 +75,12 @@ class Auc(BuiltInEstimand):
         return self
 
     def influence(self, batch: Batch) -> Influence:
-        sums = placements(batch.absent, batch.present, products=False)
-        successes = {ABSENT: sums.absent, PRESENT: sums.present}
-        return Influence(batch, successes, 2 * batch.layout.workload.prod(axis=0))
+        if batch.is_weighted:
+            absent, present = _weighted_placements(batch)
+        else:
+            absent, present, _ = placements(batch.absent, batch.present, products=False)
+        trials = 2 * batch.total_weight.prod(axis=0)
+        return Influence(batch, {ABSENT: absent, PRESENT: present}, trials)
 
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
         return weighted_aucs(scores, scores.argsort(), n0, counts)
@@ -84,7 +88,7 @@ class Auc(BuiltInEstimand):
     def covariances(self, batch: Batch) -> Covariances:
         if suits_sums(batch):
             return CrossedCovariances.of(batch, self.terms)
-        if batch.patients:
+        if not batch.has_plain_cases:
             return patient_covariances(self.influence(batch), self.terms)
         layout = batch.layout
         sums = placements(batch.absent, batch.present)
@@ -96,6 +100,16 @@ class Auc(BuiltInEstimand):
         estimates = auc_terms(*products, sums.concordance, layout.shared, partial, overlaps)
         aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
         return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates)
+
+
+def _weighted_placements(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """For each truth, [row, case, study]: the sum of 2s, weighted by the other truth's cases."""
+    rows, n0, studies = batch.absent.shape
+    scores = batch.score_rows()
+    sums = np.zeros(scores.shape)
+    sorted_placements(scores, scores.argsort(), n0, batch.unequal_weights, sums)
+    by_row = sums.reshape(studies, rows, -1).transpose(1, 2, 0)
+    return by_row[:, :n0].copy(), by_row[:, n0:].copy()
 
 
 def _partly_overlapping(layout: Layout) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mcsim.common.fields import Spec
+from mcsim.errors import InputError
 from mcsim.stats.batch import Batch
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances
@@ -58,6 +59,9 @@ class Estimand:
     """Whether the paper's coefficients, moments and bounds are reported for it."""
     has_crossed_sums: ClassVar[bool] = False
     """Whether its covariances in a crossed study are `CrossedCovariances`, which are cheap."""
+    takes_weights: ClassVar[bool] = False
+    """Whether it honours the weights of a batch's cases, in `weighted` and in any `influence` and
+    `covariances`. Otherwise a weighted batch is refused."""
     terms: ClassVar[CaseTerms] = AUC_TERMS
     least_cases: ClassVar[int] = 1
     case_worth: ClassVar[int] = 1
@@ -148,25 +152,56 @@ class Estimand:
     def influence(self, batch: Batch) -> Influence:
         raise NotImplementedError
 
+    def check_weights(self, batch: Batch) -> None:
+        """Refuse a batch whose weights it would ignore."""
+        if batch.is_weighted and not self.takes_weights:
+            raise InputError(f"the cases have weights, which the {self.label} cannot take")
+
     def of_rows(self, batch: Batch) -> np.ndarray:
-        """[row, study]"""
+        """[row, study]: its value for every reading of a batch."""
+        if batch.is_weighted:
+            scores = batch.score_rows()
+            each_once = np.ones((scores.shape[1], 1))
+            return self.of_resamples(batch, scores, each_once).reshape(batch.studies, -1).T
         rows = zip(batch.absent, batch.present, *batch.layout.read, strict=True)
         return np.array([self.values(a[read0], p[read1]) for a, p, read0, read1 in rows])
 
+    def of_resamples(self, batch: Batch, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """As `resampled`, for some `score_rows` of a batch, and with any weights that it has."""
+        n0 = batch.absent.shape[1]
+        if batch.unequal_weights is None:
+            return self.resampled(scores, n0, counts)
+        self.check_weights(batch)
+        return self.weighted(scores, n0, counts, batch.unequal_weights)
+
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
-        """[row, resample], from scores[row, case] with the absent cases first, and
-        how often each resample holds each case, counts[case, resample]. NaN if it holds too few."""
+        """[row, resample]: its values on resamples of the cases. NaN if one holds too few.
+
+        `scores` is [row, case], with the n0 absent cases first and NaN if unread.
+        counts[case, resample] says how often each resample holds each case.
+        """
+        copies = counts.T.astype(int)
+        if self.takes_weights and not np.array_equal(copies, counts.T):
+            raise NotImplementedError("to take weights, define `weighted` or `resampled`")
         found = np.full((len(scores), counts.shape[1]), np.nan)
         for read, rows in _by_cases_read(scores):
-            for resamples, cases, absent in _by_size(counts.T.astype(int) * read, n0):
-                if min(absent, cases.shape[1] - absent) < self.least_cases:
+            for resamples, cases, absent in _by_size(copies * read, n0):
+                size = cases.shape[1]
+                if min(absent, size - absent) < self.least_cases:
                     continue
                 step = max(1, _SCORES_AT_ONCE // cases.size)
                 for part in np.split(rows, range(step, len(rows), step)):
-                    drawn = scores[part].take(cases, axis=1).reshape(-1, cases.shape[1]).T
+                    drawn = scores[part].take(cases, axis=1).reshape(-1, size).T
                     values = self.values(drawn[:absent], drawn[absent:])
                     found[part[:, None], resamples] = values.reshape(len(part), -1)
         return found
+
+    def weighted(
+        self, scores: np.ndarray, n0: int, counts: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """As `resampled`, with weights[case]. By default a weight is a count that need not be
+        whole, which an estimand's own `resampled` must then allow."""
+        return self.resampled(scores, n0, counts * weights[:, None])
 
     def identity(self) -> Any:
         """Plain data that changes whenever the values would."""

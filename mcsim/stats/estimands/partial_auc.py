@@ -21,6 +21,7 @@ class PartialAuc(BuiltInEstimand):
     }
     is_empirical: ClassVar[bool] = True
     ranks_only: ClassVar[bool] = True
+    takes_weights: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.1
     case_worth: ClassVar[int] = 2
 

@@ -25,6 +25,7 @@ class Rate(BuiltInEstimand):
     nanoseconds: ClassVar[float] = 0.0
     is_mean_of_successes: ClassVar[bool] = True
     has_threshold: ClassVar[bool] = True
+    takes_weights: ClassVar[bool] = True
     truth: ClassVar[int]
 
     kind: str
@@ -66,7 +67,7 @@ class Rate(BuiltInEstimand):
 
     def influence(self, batch: Batch) -> Influence:
         right = self._right(batch.absent, batch.present).astype(np.int32)
-        return Influence(batch, {self.truth: right}, batch.layout.workload[self.truth])
+        return Influence(batch, {self.truth: right}, batch.total_weight[self.truth])
 
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
         cases = slice(n0, None) if self.truth else slice(n0)
@@ -76,7 +77,7 @@ class Rate(BuiltInEstimand):
             return (right @ counts[cases]) / (read @ counts[cases])
 
     def covariances(self, batch: Batch) -> Covariances:
-        if batch.patients:
+        if not batch.has_plain_cases:
             return patient_covariances(self.influence(batch), self.terms)
         layout = batch.layout
         truth = self.truth

@@ -46,7 +46,7 @@ def inference(
             is_fixed=modality in fixed,
             counted={truth: batch.counted_patients(modality, truth) for truth in truths},
             patients={truth: batch.effective_patients(modality, truth) for truth in truths},
-            reads={truth: layout.effective_reads(modality, truth) for truth in truths},
+            reads={truth: batch.effective_reads(modality, truth) for truth in truths},
         )
 
     used.sort(key=lambda modality: -contrast[modality])
@@ -91,7 +91,7 @@ def _parts(found: Covariances, contrast: np.ndarray, fixed: Container[int]) -> P
     on_covariances = np.outer(weights, weights)
     sampled = strata(layout, {m: contrast[m] for m in used if m not in fixed})
     squares = [((stratum @ found.values) ** 2).sum(axis=0) for stratum in sampled or ()]
-    spread, spread_df = pooled_spread(layout, found.truths, sampled or [], squares)
+    spread, spread_df = pooled_spread(found.batch, found.truths, sampled or [], squares)
     cases = np.zeros(found.values.shape[1])
     for stratum in sampled or ():
         on_covariances -= stratum.T @ stratum

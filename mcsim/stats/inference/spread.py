@@ -7,6 +7,7 @@ the number of readers.
 
 import numpy as np
 
+from mcsim.stats.batch import Batch
 from mcsim.stats.layout import Layout
 
 NO_SPREAD = 1e-28  # the square of rounding errors
@@ -72,10 +73,10 @@ def _degrees_of_freedom(stratum: np.ndarray, noise: np.ndarray) -> float:
 
 
 def pooled_spread(
-    layout: Layout, truths: list[int], sampled: list[np.ndarray], squares: list[np.ndarray]
+    batch: Batch, truths: list[int], sampled: list[np.ndarray], squares: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sum of the strata's sums of squares, and its degrees of freedom."""
-    noise = layout.by_unit((1 / layout.workload[truths]).sum(axis=0))
+    noise = batch.layout.by_unit((1 / batch.effective_workload[truths]).sum(axis=0))
     spread = error = np.zeros(1)
     for stratum, square in zip(sampled, squares, strict=True):
         square = np.where(square < NO_SPREAD, 0, square)

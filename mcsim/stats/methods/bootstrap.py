@@ -41,7 +41,7 @@ def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) ->
             of_cases = (stratum @ covariances * stratum).sum(axis=(1, 2))
             shrinkage = 1 - 1 / max(len(stratum), 2)  # from resampling n of n
             squares.append((of_means + of_cases) * shrinkage)
-        spread, spread_df = pooled_spread(batch.layout, estimand.truths, sampled or [], squares)
+        spread, spread_df = pooled_spread(batch, estimand.truths, sampled or [], squares)
         unknown = np.nan if sampled is None else 0
         return spread + np.zeros_like(cases), cases + unknown, spread_df
 
@@ -72,7 +72,7 @@ def _resampled_moments(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
             counts = resample_counts(rng.random((len(kind), resamples)), first, sizes)[
                 place_of_case
             ]
-            found.append(estimates.estimand.resampled(scores, batch.absent.shape[1], counts))
+            found.append(estimates.estimand.of_resamples(batch, scores, counts))
         values = batch.layout.by_unit(np.hstack(found))
         changes = values[:, np.isfinite(values).all(axis=0)] - estimates.values[:, [study]]
         count = changes.shape[1] if changes.shape[1] > 1 else np.nan

@@ -3,6 +3,7 @@
 For the AUC and for rates nothing is computed again, since a patient's influence gives the change.
 """
 
+import math
 from collections.abc import Container
 from dataclasses import replace
 
@@ -25,52 +26,55 @@ def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) ->
 def _covariances(estimates: Estimates) -> Covariances:
     batch = estimates.batch
     estimand = estimates.estimand
-    matters = batch.patient_shares[estimand.truths].any(axis=(0, 1))
-    scale = 1 - 1 / matters.sum()
+    matters = batch.patient_shares[estimand.truths].any(axis=(0, 1))  # [patient]
+    patients = matters.sum()
+    scale = 1 - 1 / patients
     n0 = batch.absent.shape[1]
     n1 = batch.present.shape[1]
     factors = scale * n0 / max(n0 - 1, 1), scale * n1 / max(n1 - 1, 1)
     if (found := estimates.with_placement_factors(factors)) is not None:
         return found
-    values, changes = (_by_influence if estimand.is_mean_of_successes else _by_leaving_out)(
-        estimates
-    )
     bias = None
-    if batch.patients or not estimand.is_mean_of_successes:  # otherwise their mean is 0
-        changes = changes[..., matters]
+    if estimand.is_mean_of_successes:  # which has no bias
+        values = estimates.influence.values
+        changes = _changes_by_influence(estimates)
+        if not batch.has_plain_cases:  # otherwise their mean is 0 already
+            changes = changes[..., matters]
+            changes -= changes.mean(axis=2, keepdims=True)
+    else:
+        values = estimand.of_rows(batch)
+        changes = (_without_each_patient(estimates) - values.T[..., None])[..., matters]
         mean_change = changes.mean(axis=2)
         changes -= mean_change[..., None]
-        if not estimand.is_mean_of_successes:  # a mean of successes has no bias
-            bias = batch.layout.by_unit((matters.sum() - 1) * mean_change.T)
+        bias = batch.layout.by_unit((patients - 1) * mean_change.T)
     found = MatrixCovariances.of(batch, estimand.terms, values, changes)
     return replace(found, matrix=scale * found.matrix, bias=bias)
 
 
-def _by_influence(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
-    """The values [row, study], and how they change without a patient [study, row, patient]."""
+def _changes_by_influence(estimates: Estimates) -> np.ndarray:
+    """[study, row, patient]: how the row's value changes without the patient."""
     batch = estimates.batch
     influence = estimates.influence
     truths = estimates.estimand.truths
-    left = (1 - batch.patient_shares[truths]).prod(axis=0)
-    factors = -1 / np.where(left > 0, left, np.nan)
+    share_left = (1 - batch.patient_shares[truths]).prod(axis=0)
+    factors = -1 / np.where(share_left > 0, share_left, np.nan)
     changes = influence.effects(dict.fromkeys(truths, factors))
     if len(truths) == 2 and batch.has_mixed_patients:
         changes -= factors * own_pairs(batch, influence.values)  # both truths have counted them
-    return influence.values, changes
+    return changes
 
 
-def _by_leaving_out(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
+def _without_each_patient(estimates: Estimates) -> np.ndarray:
+    """[study, row, patient]: the row's value, computed again without the patient."""
     batch = estimates.batch
-    estimand = estimates.estimand
-    values = estimand.of_rows(batch)
     patient = np.concatenate(batch.patient_of)
-    scores = np.vstack([*map(estimates.study, range(batch.studies))])  # all leave out the same
-    without = np.empty((len(scores), batch.n_patients))
-    steps = -(-len(patient) * batch.n_patients // _COUNTS_AT_ONCE)
-    for left_out in np.array_split(np.arange(batch.n_patients), steps):
-        counts = 1.0 * (patient[:, None] != left_out)
-        without[:, left_out] = estimand.resampled(scores, batch.absent.shape[1], counts)
-    return values, without.reshape(batch.studies, len(values), -1) - values.T[..., None]
+    scores = batch.score_rows()  # one call serves all studies, since they leave out the same cases
+    values = np.empty((len(scores), batch.n_patients))
+    pieces = math.ceil(len(patient) * batch.n_patients / _COUNTS_AT_ONCE)
+    for left_out in np.array_split(np.arange(batch.n_patients), pieces):
+        counts = (patient[:, None] != left_out).astype(float)
+        values[:, left_out] = estimates.estimand.of_resamples(batch, scores, counts)
+    return values.reshape(batch.studies, -1, batch.n_patients)
 
 
 jackknife = Method(
