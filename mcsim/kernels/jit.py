@@ -23,12 +23,13 @@ _CALLED_ACROSS_FILES = (
     "imaging/lumps",
 )
 _FOLDER = Path(__file__).parent
-_VERSION = zlib.crc32(b"".join((_FOLDER / f"{n}.py").read_bytes() for n in _CALLED_ACROSS_FILES))
+_SOURCES = ((_FOLDER / f"{name}.py").read_bytes() for name in _CALLED_ACROSS_FILES)
+_VERSION = zlib.crc32(b"".join(_SOURCES))
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and cache it on disk."""
-    function.__qualname__ += f"_{_VERSION:08x}"
+    function.__qualname__ += f"_{_VERSION:08x}"  # the name is the cache's key
     compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     cache_if_possible(compiled)
     return compiled

@@ -2,6 +2,9 @@
 
 LLVM lowers it to whatever the CPU has, from AVX-512 down to scalar code. A scalar operand takes
 the vector's element type. Indices count elements of a C-contiguous array, as if it were flat.
+
+Each intrinsic is called in a kernel without its first argument. It is given the others' types,
+and its `emit` writes the LLVM code for their `values`.
 """
 
 import operator
@@ -23,7 +26,7 @@ _FEATURES = config.CPU_FEATURES
 if _FEATURES is None:
     _FEATURES = binding.get_host_cpu_features().flatten()
 REGISTER_LANES = 16 if "+avx512f" in _FEATURES else 8
-"""For integer kernels, whose results do not depend on the width."""
+"""The lanes of 32 bits in one register, for kernels whose results do not depend on the width."""
 
 
 def odd_vectors(studies: float) -> int:
@@ -131,6 +134,7 @@ def pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any,
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """The vector of so many lanes that starts at an index. Bounds are not checked."""
     if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
         return None
 
@@ -153,8 +157,23 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, types.intp, vector), emit
 
 
+@intrinsic
+def add_to(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Add a vector to the elements that start at an index."""
+    if array.dtype != vector.element or array.layout != "C":
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = pointer(context, builder, array, values[0], values[1], vector.lanes)
+        add = builder.fadd if isinstance(vector.element, types.Float) else builder.add
+        builder.store(add(builder.load(address, align=1), values[2]), address, align=1)
+
+    return types.none(array, types.intp, vector), emit
+
+
 @intrinsic(prefer_literal=True)
 def full(typing: Any, value: Any, lanes: Any) -> Any:
+    """A vector with the same value in every lane."""
     if not isinstance(lanes, types.IntegerLiteral):
         return None
     vector = Vector(types.unliteral(value), lanes.literal_value)
@@ -231,9 +250,8 @@ def load_rows(typing: Any, table: Any, rows: Any, first: Any) -> Any:
         for lane in range(LANES):
             row = builder.load(builder.gep(numbers, [builder.add(values[2], values[2].type(lane))]))
             start = builder.shl(builder.zext(row, values[2].type), values[2].type(2))
-            loaded.append(
-                builder.load(pointer(context, builder, table, values[0], start, 4), align=4)
-            )
+            address = pointer(context, builder, table, values[0], start, 4)
+            loaded.append(builder.load(address, align=4))
 
         def joined(parts: list[Any]) -> Any:
             low, high = (_shuffle(builder, parts[i], parts[i + 1], range(8)) for i in (0, 2))
@@ -244,8 +262,12 @@ def load_rows(typing: Any, table: Any, rows: Any, first: Any) -> Any:
 
         # Each quarter of these four vectors is a 4 × 4 block, transposed in two steps.
         a, b, c, d = (joined(loaded[start::4]) for start in range(4))
-        halves_ = [(mixed(a, b, p), mixed(c, d, p)) for p in ((0, 16, 1, 17), (2, 18, 3, 19))]
-        columns = [mixed(*pair, p) for pair in halves_ for p in ((0, 1, 16, 17), (2, 3, 18, 19))]
+        columns = []
+        for interleaved in ((0, 16, 1, 17), (2, 18, 3, 19)):
+            upper = mixed(a, b, interleaved)
+            lower = mixed(c, d, interleaved)
+            columns.append(mixed(upper, lower, (0, 1, 16, 17)))
+            columns.append(mixed(upper, lower, (2, 3, 18, 19)))
         return context.make_tuple(builder, result, columns)
 
     return result(table, rows, types.intp), emit
@@ -267,7 +289,8 @@ def sum_lanes(typing: Any, vector: Any) -> Any:
         add = builder.fadd if isinstance(vector.element, types.Float) else builder.add
         parts = [builder.extract_element(values[0], ir.IntType(32)(i)) for i in range(vector.lanes)]
         while len(parts) > 1:
-            parts = list(map(add, parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True))
+            half = len(parts) // 2
+            parts = list(map(add, parts[:half], parts[half:], strict=True))
         return parts[0]
 
     return vector.element(vector), emit

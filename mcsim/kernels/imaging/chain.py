@@ -10,8 +10,9 @@ from mcsim.kernels.imaging.lumps import fill_profile
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.simd import LANES, aligned, full, load, multiply_add, store, sum_lanes, where
 
+# The shares of steps that propose to add a lump and to remove one. The others move a lump.
 _BIRTH = 0.2
-_DEATH = 0.2  # the other steps move a lump
+_DEATH = 0.2
 _COOLEST = 0.003  # the likelihood's first weight in the burn-in
 _STEP_RANGE = math.log(40)  # moves are from a fortieth of a lump's width up to all of it
 
@@ -32,12 +33,14 @@ class Scene(NamedTuple):
 
 @helper
 def _place(pixels: Any, y: float, x: float, width: float, height: float, lump: Any) -> None:
+    """Fill a lump's two profiles: down the image, with its height, and across it."""
     fill_profile(pixels, y, width, height, lump[0])
     fill_profile(pixels, x, width, 1.0, lump[1])
 
 
 @helper
 def _change(row: int, start: int, added: np.ndarray, removed: np.ndarray) -> Any:
+    """What one lump added and another removed do to a vector of pixels in a row."""
     across = added.shape[1] + start
     gone = load(removed, across, LANES) * -removed[0, row]
     return multiply_add(load(added, across, LANES), added[0, row], gone)
@@ -72,6 +75,36 @@ def _apply(mean: np.ndarray, added: np.ndarray, removed: np.ndarray, level: floa
             store(mean, row * row_size + start, where(value > level, value, level))
 
 
+@helper
+def _propose(rng: Any, scene: Scene, centres: np.ndarray, count: int) -> Any:
+    """A step from a background of `count` lumps.
+
+    Returns whether a lump is born, whether one dies, which lump it is, its new y and x, and the
+    step's odds before the image is seen. Those are 0 if the step cannot be taken.
+    """
+    side = scene.side
+    kind = rng.random()
+    lump = int(rng.random() * count)
+    born = kind < _BIRTH
+    dies = _BIRTH <= kind < _BIRTH + _DEATH
+    if born:
+        lump = count
+        y = rng.random() * side - 0.5
+        x = rng.random() * side - 0.5
+        odds = scene.mean_lumps / (count + 1) if count < scene.most_lumps else 0.0
+    elif dies or not count:
+        y = 0.0
+        x = 0.0
+        odds = count / scene.mean_lumps
+    else:
+        reach = 2 * scene.lump_width * math.exp(-_STEP_RANGE * rng.random())
+        y = centres[lump, 0] + reach * (rng.random() - 0.5)
+        x = centres[lump, 1] + reach * (rng.random() - 0.5)
+        middle = (side - 1) / 2
+        odds = 1.0 if max(abs(y - middle), abs(x - middle)) < side / 2 else 0.0
+    return born, dies, lump, y, x, odds
+
+
 @kernel
 def run_chains(
     rng: np.random.Generator,
@@ -102,43 +135,28 @@ def run_chains(
     for index in range(len(images)):
         image = images[index]
         count = 0
-        stale = True
+        stale = True  # whether the background has changed since `log_ratio` was found
         mean[:] = scene.level
         log_ratio = 0.0
+        # Ratios are summed in units of the largest so far, so that none overflows.
         largest = 0.0
-        first = 0.0
+        term = 0.0
         total = 0.0
+        # Their logs are summed less the first, which keeps the squares small.
+        first = 0.0
         logs = 0.0
         squares = 0.0
-        term = 0.0
         weight = _COOLEST if burn_in else 1.0
         for step in range(-burn_in, steps):
             weight = 1.0 if step >= 0 else min(1.0, weight * _COOLEST ** (-1.25 / burn_in))
-            kind = rng.random()
-            lump = int(rng.random() * count)
-            born = kind < _BIRTH
-            dies = _BIRTH <= kind < _BIRTH + _DEATH
-            if born:
-                y = rng.random() * side - 0.5
-                x = rng.random() * side - 0.5
-                lump = count
-                odds = (count < scene.most_lumps) * scene.mean_lumps / (count + 1)
-            elif dies or not count:
-                y = 0.0
-                x = 0.0
-                odds = count / scene.mean_lumps
-            else:
-                reach = 2 * width * math.exp(-_STEP_RANGE * rng.random())
-                y = centres[lump, 0] + reach * (rng.random() - 0.5)
-                x = centres[lump, 1] + reach * (rng.random() - 0.5)
-                odds = 1.0 * (max(abs(y - middle), abs(x - middle)) < side / 2)
+            born, dies, lump, y, x, odds = _propose(rng, scene, centres, count)
             if odds:
                 _place(pixels, y, x, width, 0.0 if dies else scene.lump_height, proposed)
                 removed = nothing if born else shapes[lump]
                 gain = _gain(image, mean, proposed, removed, scene.poisson)
                 if rng.random() < odds * math.exp(max(weight * gain, -700)):
                     _apply(mean, proposed, removed, scene.level)
-                    count = count + born - dies
+                    count += born - dies
                     stale = True
                     if dies:  # the last lump takes the freed place
                         y = centres[count, 0]
@@ -155,7 +173,7 @@ def run_chains(
                     first = log_ratio
                     largest = log_ratio
                 if log_ratio > largest:
-                    total = total * math.exp(largest - log_ratio)
+                    total *= math.exp(largest - log_ratio)
                     largest = log_ratio
                 term = math.exp(log_ratio - largest)
             total += term

@@ -15,7 +15,7 @@ from mcsim.kernels.simd import LANES, load, store
 
 def padded_pixels(side: int) -> np.ndarray:
     """The coordinates along a row. Padding lies so far away that every profile is 0 there."""
-    pixels = np.full(-(-side // LANES) * LANES, 1e9, np.float32)
+    pixels = np.full(math.ceil(side / LANES) * LANES, 1e9, np.float32)
     pixels[:side] = np.arange(side)
     return pixels
 

@@ -2,6 +2,7 @@
 
 Pairs are listed as `np.triu_indices` lists them. Every sum is centred over the cases that the two
 rows share, so a constant added to either row changes nothing, whatever else each row read.
+docs/covariances.md has the formulas.
 """
 
 import numpy as np
@@ -91,6 +92,7 @@ def auc_terms(
             pair += 1
             m0 = shared[0, a, b]
             m1 = shared[1, a, b]
+            # The sums within the block of shared cases.
             block0 = by_absent[0, pair]
             block1 = by_present[0, pair]
             totals = by_absent[1, pair]
@@ -99,7 +101,7 @@ def auc_terms(
                 block1 = overlaps[listed, 1]
                 totals = overlaps[listed, 2]
                 listed += 1
-            # Products in which the two rows take different cases of the other truth.
+            # How many products take one shared case, and different cases of the other truth.
             apart0 = (m0 - 1) * (shared[1, a, a] * shared[1, b, b] - m1)
             apart1 = (m1 - 1) * (shared[0, a, a] * shared[0, b, b] - m0)
             scale0 = 0.25 / apart0 if apart0 > 0 else 0.0  # a quarter, as the sums are of 2s
@@ -107,8 +109,9 @@ def auc_terms(
             scale2 = 0.25 / ((m0 - 1) * (m1 - 1)) if min(m0, m1) > 1 else 0.0
             per0 = 1 / max(m0, 1)
             per1 = 1 / max(m1, 1)
-            has_block = 1.0 * (m0 * m1 > 0)
+            has_block = 1.0 if m0 and m1 else 0.0
             for study in range(studies):
+                # The products in which both rows take the same case of the other truth too.
                 both = concordance[a, b, study]
                 same_present = has_block * (both - block1[study] * per0)
                 same_absent = has_block * (both - block0[study] * per1)
@@ -116,9 +119,8 @@ def auc_terms(
                 centred1 = by_present[0, pair, study] - by_present[1, pair, study] * per1
                 terms[0, pair, study] = scale0 * (centred0 - same_present)
                 terms[1, pair, study] = scale1 * (centred1 - same_absent)
-                terms[2, pair, study] = scale2 * (
-                    same_present + same_absent - both + totals[study] * per0 * per1
-                )
+                centred_block = same_present + same_absent - both + totals[study] * per0 * per1
+                terms[2, pair, study] = scale2 * centred_block
     return terms
 
 

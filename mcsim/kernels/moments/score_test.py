@@ -12,7 +12,7 @@ _MOST_STEPS = 100
 
 
 class Difference(NamedTuple):
-    """Each field is an array over studies."""
+    """Two shares, and what their test needs. Each field is an array over studies."""
 
     first: Any
     second: Any
@@ -75,7 +75,7 @@ def reaches(of: Difference) -> np.ndarray:
 
 @helper
 def _limit(of: Difference, study: int, end: float) -> float:
-    """The last value towards `end` that is not rejected, by the Illinois rule."""
+    """The last value towards `end`, which is ±1, that is not rejected, by the Illinois rule."""
     estimate = of.first[study] - of.second[study]
     outer = abs(end - estimate)
     at_outer = outer - _reach(of, study, end)

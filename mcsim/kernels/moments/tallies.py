@@ -9,6 +9,7 @@ import numpy as np
 from mcsim.kernels.jit import helper, kernel, summing_helper
 
 COUNT, MEAN, THIRD, FOURTH, PRODUCTS = range(5)
+_IN_BIN, _LEAST, _GREATEST = range(3)
 
 
 @summing_helper
@@ -95,4 +96,6 @@ def add_to_bins(bins: np.ndarray, values: np.ndarray) -> None:
         for study in range(values.shape[2]):
             kept = bins[group, int(values[group, -1, study])]
             value = values[group, 0, study]
-            kept[0], kept[1], kept[2] = kept[0] + 1, min(kept[1], value), max(kept[2], value)
+            kept[_IN_BIN] += 1
+            kept[_LEAST] = min(kept[_LEAST], value)
+            kept[_GREATEST] = max(kept[_GREATEST], value)

@@ -31,14 +31,19 @@ _FILLING = -4 * _PAIR  # where loops start, so that the first pair leaves the li
 
 @helper
 def _empty_line() -> Any:
+    """The four stages that `_turn` unpacks, before any word has entered them."""
     real = full(np.float32(0), LANES)
     whole = full(np.int32(0), LANES)
-    return ((whole, real), whole), ((whole, real, real), whole), (real, whole), (real, real, real)
+    started = (whole, real), whole
+    continued = (whole, real, real), whole
+    finished = real, whole
+    polar = real, real, real
+    return started, continued, finished, polar
 
 
 @helper
 def _last_turn(size: int) -> int:
-    """The last whose word is taken from the stream: one past those that `size` normals need."""
+    """The turn after which the state is stored: one past those whose words `size` normals need."""
     return _FILLING + (size + _PAIR - 1) // _PAIR * _PAIR
 
 
@@ -49,17 +54,18 @@ def _turn(registers: Any, line: Any) -> Any:
     The radius comes from the first eight generators' bits, and the angle from the others'. The
     angle lies within ±90°, and its last bit is the radius's sign.
     """
-    started, continued, (squared, angle), (radius, sine, cosine) = line
+    (started, first_angle), (continued, second_angle), (squared, angle), polar = line
+    radius, sine, cosine = polar
     normals = radius * sine, radius * cosine
     radius = view(view(sqrt(squared), np.int32) ^ (angle << 31), np.float32)
     sine, cosine = sine_cosine_pi(convert(angle, np.float32) * 2.0**-32)
-    finished = finish_log(continued[0]) * -2, continued[1]
-    continued = continue_log(started[0]), started[1]
+    third_stage = finish_log(continued) * -2, second_angle
+    second_stage = continue_log(started), first_angle
     word, registers = next_word(registers)
     radial, angular = halves(view(word, np.uint32))
     uniform = multiply_add(convert(radial, np.float32), 2.0**-32, 2.0**-33)
-    started = start_log(uniform), view(angular, np.int32)
-    return normals, registers, (started, continued, finished, (radius, sine, cosine))
+    first_stage = start_log(uniform), view(angular, np.int32)
+    return normals, registers, (first_stage, second_stage, third_stage, (radius, sine, cosine))
 
 
 @kernel

@@ -48,6 +48,7 @@ class Lookup(NamedTuple):
 
 @helper
 def _from_pieces(lookup: Any, word: int) -> float:
+    """A word's value, from the piece that bisection finds for it."""
     probability = (word + 0.5) * 2.0**-32
     part = word * (len(lookup.guide) - 1) >> 32
     low = lookup.guide[part]
@@ -79,7 +80,7 @@ def _look_up(lookup: Any, words: np.ndarray, scratch: np.ndarray, out: np.ndarra
         else:
             value = multiply_add(multiply_add(multiply_add(d, place, c), place, b), place, a)
         store(out, start, value)
-        # Noted without a branch, over row numbers that have already been used.
+        # Lanes that got NaN are noted without a branch, over cell numbers that are done with.
         unknown = lane_bits(a == a) ^ ((1 << LANES) - 1)
         scratch[pending] = start << LANES | unknown
         pending += unknown != 0

@@ -33,12 +33,8 @@ def store_state(state: np.ndarray, registers: Any) -> None:
 def next_word(registers: Any) -> Any:
     a, b, c, counter = registers
     word = a + b + counter
-    return word, (
-        b ^ (b >> 11),
-        c + (c << 3),
-        ((c << 24) | (c >> 40)) + word,
-        counter + np.uint64(1),
-    )
+    rotated = (c << 24) | (c >> 40)
+    return word, (b ^ (b >> 11), c + (c << 3), rotated + word, counter + np.uint64(1))
 
 
 def of_studies(values: Any, study: int) -> Any:

@@ -1,4 +1,4 @@
-"""The Wilcoxon count when one class is much the smaller: sort it, and look the other up in it.
+"""The Wilcoxon count when one truth has few cases: sort those, and look the others up among them.
 
 Each lane searches its own study. A comparison picks the half that is left, so nothing is gathered.
 """
@@ -36,12 +36,10 @@ def _look_up(typing: Any, size: Any, pivots: Any, score: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         counts = context.get_value_type(result[0])
-        first = pointer(
-            context, builder, pivots, values[1], context.get_constant(types.intp, 0), WIDTH
-        )
-        left = [
-            builder.load(builder.gep(first, [counts.element(i)])) for i in range(size.literal_value)
-        ]
+        start = context.get_constant(types.intp, 0)
+        first = pointer(context, builder, pivots, values[1], start, WIDTH)
+        places = map(counts.element, range(size.literal_value))
+        left = [builder.load(builder.gep(first, [place])) for place in places]
         below = counts(None)
         next_up = left[len(left) // 2]
         while left:
@@ -58,7 +56,7 @@ def _look_up(typing: Any, size: Any, pivots: Any, score: Any) -> Any:
 
 @helper
 def _sort_pivots(scores: np.ndarray, study: int, pivots: np.ndarray) -> None:
-    """By insertion. Spare places hold infinity."""
+    """Sort each lane's scores into `pivots`, by insertion. Spare places hold infinity."""
     for i in range(len(scores)):
         score = load(scores, i * scores.shape[1] + study, WIDTH)
         for j in range(i):
@@ -75,8 +73,8 @@ def _look_up_all(size: int, pivots: np.ndarray, many: np.ndarray, study: int) ->
     ties = 0
     for case in range(len(many)):
         below, tied = _look_up(size, pivots, load(many, case * many.shape[1] + study, WIDTH))
-        total = total + below
-        ties = ties | lane_bits(tied)
+        total += below
+        ties |= lane_bits(tied)
     return total, ties
 
 

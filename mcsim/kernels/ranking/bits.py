@@ -1,8 +1,8 @@
-"""Every comparison of a row's absent and present cases, packed into bits. A study lies in each
-lane.
+"""Every comparison of a row's absent and present cases, packed into bits.
 
 Write 2s for a comparison. A present case's comparisons with 32 absent cases are the bits of two
 words, "above" and "reached", whose sum is 2s. A sum of products is then a count of common bits.
+A study lies in each lane. Numbered variables take the place of arrays, so as to stay in registers.
 """
 
 from typing import Any
@@ -12,15 +12,17 @@ import numpy as np
 from mcsim.kernels.jit import helper
 from mcsim.kernels.ranking.pair_counts import gap_bits, signs_decide
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import count_bits, full, lane_bits, load, store, view, where
+from mcsim.kernels.simd import add_to, count_bits, full, lane_bits, load, store, view, where
 
 _TILE = 4  # present cases that meet each absent one while it is in a register
 _CASES_IN_A_BYTE = 127  # each adds up to 2
+_EVEN = 0x55555555  # every other bit
 _PAIR = 0x03030303  # the lowest two bits of each byte
 
 
 @helper
 def _meet(score: Any, other: Any, bit: Any, words: Any) -> Any:
+    """Set a bit in the two words, as the present score `other` is above or reaches `score`."""
     above, reached = words
     return where(other > score, above | bit, above), where(other >= score, reached | bit, reached)
 
@@ -29,7 +31,10 @@ def _meet(score: Any, other: Any, bit: Any, words: Any) -> Any:
 def _compare_with_ties(absent: Any, start: int, stop: int, study: int, tile: Any) -> Any:
     """The two words of each present case in a tile, against some absent cases."""
     zero = full(np.int32(0), WIDTH)
-    w0 = w1 = w2 = w3 = (zero, zero)
+    w0 = (zero, zero)
+    w1 = (zero, zero)
+    w2 = (zero, zero)
+    w3 = (zero, zero)
     bit = zero + 1
     for i in range(start, stop):
         score = load(absent, i * absent.shape[1] + study, WIDTH)
@@ -37,12 +42,13 @@ def _compare_with_ties(absent: Any, start: int, stop: int, study: int, tile: Any
         w1 = _meet(score, tile[1], bit, w1)
         w2 = _meet(score, tile[2], bit, w2)
         w3 = _meet(score, tile[3], bit, w3)
-        bit = bit + bit
+        bit += bit
     return w0, w1, w2, w3
 
 
 @helper
 def _push_sign(score: Any, other: Any, word: Any, closest: Any) -> Any:
+    """Shift one comparison into a word, and keep the least gap, which is 0 after a tie."""
     gap = gap_bits(score, other)
     return (word << 1) | (gap >> 31), where(closest > gap, gap, closest)
 
@@ -54,19 +60,26 @@ def _twice(word: Any) -> Any:
 
 @helper
 def _compare_by_signs(absent: Any, start: int, stop: int, study: int, tile: Any) -> Any:
-    """The same in half the time, for finite scores; and whether a tie may have spoilt them."""
-    w0 = full(np.uint32(0), WIDTH)
-    w1 = full(np.uint32(0), WIDTH)
-    w2 = full(np.uint32(0), WIDTH)
-    w3 = full(np.uint32(0), WIDTH)
-    c0 = c1 = c2 = c3 = w0 - 1
+    """The words of `_compare_with_ties`, and whether a tie may have spoilt them.
+
+    It takes half the time, but needs finite scores.
+    """
+    zero = full(np.uint32(0), WIDTH)
+    w0 = zero
+    w1 = zero
+    w2 = zero
+    w3 = zero
+    closest0 = zero - 1
+    closest1 = zero - 1
+    closest2 = zero - 1
+    closest3 = zero - 1
     for i in range(stop - 1, start - 1, -1):
         score = load(absent, i * absent.shape[1] + study, WIDTH)
-        w0, c0 = _push_sign(score, tile[0], w0, c0)
-        w1, c1 = _push_sign(score, tile[1], w1, c1)
-        w2, c2 = _push_sign(score, tile[2], w2, c2)
-        w3, c3 = _push_sign(score, tile[3], w3, c3)
-    tied = lane_bits((c0 == 0) | (c1 == 0) | (c2 == 0) | (c3 == 0)) != 0
+        w0, closest0 = _push_sign(score, tile[0], w0, closest0)
+        w1, closest1 = _push_sign(score, tile[1], w1, closest1)
+        w2, closest2 = _push_sign(score, tile[2], w2, closest2)
+        w3, closest3 = _push_sign(score, tile[3], w3, closest3)
+    tied = lane_bits((closest0 == 0) | (closest1 == 0) | (closest2 == 0) | (closest3 == 0)) != 0
     return (_twice(w0), _twice(w1), _twice(w2), _twice(w3)), tied
 
 
@@ -122,23 +135,22 @@ def add_placements(bits: Any, n0: int, n1: int, placed: Any, at0: int, at1: int)
                 own = (at1 + j) * WIDTH
                 above = load(bits, at, WIDTH)
                 reached = load(bits, at + WIDTH, WIDTH)
-                store(
-                    placed, own, load(placed, own, WIDTH) + count_bits(above) + count_bits(reached)
-                )
-                even = (above & 0x55555555) + (reached & 0x55555555)
-                odd = ((above >> 1) & 0x55555555) + ((reached >> 1) & 0x55555555)
-                s0 = s0 + (even & _PAIR)
-                s1 = s1 + (odd & _PAIR)
-                s2 = s2 + ((even >> 2) & _PAIR)
-                s3 = s3 + ((odd >> 2) & _PAIR)
-                s4 = s4 + ((even >> 4) & _PAIR)
-                s5 = s5 + ((odd >> 4) & _PAIR)
-                s6 = s6 + ((even >> 6) & _PAIR)
-                s7 = s7 + ((odd >> 6) & _PAIR)
+                add_to(placed, own, count_bits(above) + count_bits(reached))
+                even = (above & _EVEN) + (reached & _EVEN)
+                odd = ((above >> 1) & _EVEN) + ((reached >> 1) & _EVEN)
+                s0 += even & _PAIR
+                s1 += odd & _PAIR
+                s2 += (even >> 2) & _PAIR
+                s3 += (odd >> 2) & _PAIR
+                s4 += (even >> 4) & _PAIR
+                s5 += (odd >> 4) & _PAIR
+                s6 += (even >> 6) & _PAIR
+                s7 += (odd >> 6) & _PAIR
             sums = (s0, s1, s2, s3, s4, s5, s6, s7)
             for i in range(32 * word, min(32 * word + 32, n0)):
+                # Bit i is counted in sum i mod 8, in the byte that held the bit.
                 count = (sums[i & 7] >> (i & 24)) & 255
-                store(placed, (at0 + i) * WIDTH, load(placed, (at0 + i) * WIDTH, WIDTH) + count)
+                add_to(placed, (at0 + i) * WIDTH, count)
 
 
 @helper

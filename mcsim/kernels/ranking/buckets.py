@@ -1,9 +1,8 @@
 """The Wilcoxon count of large studies, in linear time.
 
-One class is dealt into buckets by a rising function of the score, a few scores to a bucket. A score
-of the other class beats all in the lower buckets, and meets its own bucket in one vector
-comparison.
-Whatever else that vector holds comes from higher buckets, and so does not count.
+One truth's cases are dealt into buckets by a rising function of the score, a few to a bucket. A
+score of the other truth beats all in the lower buckets, and meets its own bucket in one vector
+comparison. Whatever else that vector holds comes from higher buckets, and so does not count.
 """
 
 from typing import Any
@@ -32,7 +31,7 @@ def count_bucketed(few: np.ndarray, many: np.ndarray) -> np.ndarray:
 
 
 @helper
-def _tiles(scores: np.ndarray) -> int:
+def _count_tiles(scores: np.ndarray) -> int:
     return max(1, len(scores) // _TILE)
 
 
@@ -43,12 +42,13 @@ def _tile(scores: np.ndarray, number: int, spacing: Any, found: np.ndarray) -> n
     1 / (1 + |z|) spreads light and heavy tails alike, and each step keeps the order as it rounds.
     """
     middle, scale, last = spacing
-    stop = len(scores) if number + 1 == _tiles(scores) else (number + 1) * _TILE
+    stop = len(scores) if number + 1 == _count_tiles(scores) else (number + 1) * _TILE
     tile = scores[number * _TILE : stop]
     for start in range(0, len(tile), LANES):
         at = min(start, len(tile) - LANES)
         z = convert((load(tile, at, LANES) - middle) * scale, np.float32)
-        from_end = (last / 2) / (view(view(z, np.int32) & 0x7FFFFFFF, np.float32) + 1)
+        size = view(view(z, np.int32) & 0x7FFFFFFF, np.float32)  # |z|
+        from_end = (last / 2) / (size + 1)
         bucket = where(z > 0, last - from_end, from_end) + _WHOLE
         store(found, at, view(bucket, np.uint32) & 0x7FFFFF)
     return tile
@@ -56,19 +56,20 @@ def _tile(scores: np.ndarray, number: int, spacing: Any, found: np.ndarray) -> n
 
 @helper
 def _deal(scores: np.ndarray, spacing: Any, found: Any, starts: Any, dealt: Any) -> bool:
-    """A counting sort by bucket, unless some bucket is too full."""
+    """Sort the scores by bucket into `dealt`, by counting. False if some bucket is too full."""
     starts[:] = 0
-    for number in range(_tiles(scores)):
+    for number in range(_count_tiles(scores)):
         for i in range(len(_tile(scores, number, spacing, found))):
             starts[found[i]] += 1
-    total = fullest = np.uint32(0)
+    total = np.uint32(0)
+    fullest = np.uint32(0)
     for bucket in range(len(starts)):
-        total = total + starts[bucket]
+        total += starts[bucket]
         fullest = max(fullest, starts[bucket])
         starts[bucket] = total
     if fullest > _FULLEST_BUCKET:
         return False
-    for number in range(_tiles(scores)):
+    for number in range(_count_tiles(scores)):
         tile = _tile(scores, number, spacing, found)
         for i in range(len(tile)):
             at = np.uint32(starts[found[i]] - 1)
@@ -79,6 +80,7 @@ def _deal(scores: np.ndarray, spacing: Any, found: Any, starts: Any, dealt: Any)
 
 @helper
 def _look_up(tile: np.ndarray, found: Any, starts: Any, dealt: Any) -> Any:
+    """The doubled count of pairs in which a dealt score is lower than one of the tile."""
     lower = np.int64(0)
     below = full(np.int32(0), LANES)
     reached = below
@@ -109,7 +111,7 @@ def _count_rows(few: np.ndarray, many: np.ndarray, middles: Any, scales: Any) ->
         spacing = middles[study], scales[study], last
         if 0 < scales[study] < np.inf and _deal(few[study], spacing, found, starts, dealt):
             wins[study] = 0
-            for number in range(_tiles(many[study])):
+            for number in range(_count_tiles(many[study])):
                 tile = _tile(many[study], number, spacing, found)
                 wins[study] += _look_up(tile, found, starts, dealt)
     return wins

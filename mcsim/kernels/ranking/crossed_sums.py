@@ -14,7 +14,7 @@ import numpy as np
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking.bits import add_placements, compare_row, row_products
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import aligned, convert, count_bits, full, load, store
+from mcsim.kernels.simd import add_to, aligned, convert, count_bits, full, load, store
 
 
 @helper
@@ -31,7 +31,7 @@ def _add_to_digits(bits: Any, digits: Any, used: int) -> None:
         for digit in range(1, used):
             old = load(digits, (digit * words + word) * WIDTH, WIDTH)
             store(digits, (digit * words + word) * WIDTH, old ^ carry)
-            carry = carry & old
+            carry &= old
 
 
 @helper
@@ -43,26 +43,49 @@ def _common_bits(first: Any, second: Any) -> Any:
 
 
 @helper
+def _total_products(digits: Any, a: int, b: int) -> Any:
+    """The sum over pairs of cases of the product of two modalities' totals of 2s."""
+    total = full(0.0, WIDTH)
+    for i in range(digits.shape[1]):
+        for j in range(i if a == b else 0, digits.shape[1]):
+            worth = 2.0 ** (i + j)
+            if a == b and i != j:  # it stands for digits j and i too
+                worth *= 2
+            total += _common_bits(digits[a, i], digits[b, j]) * worth
+    return total
+
+
+@helper
 def _add_products(first: Any, second: Any, n0: int, by_pair: Any, out: Any, study: int) -> None:
     """Add to out[4, study] the inner products of two rows' placements, and `by_pair`."""
     by_absent = full(0.0, WIDTH)
     by_present = full(0.0, WIDTH)
-    total = full(0.0, WIDTH)
-    other = full(0.0, WIDTH)
+    first_total = full(0.0, WIDTH)
+    second_total = full(0.0, WIDTH)
     for at in range(0, n0 * WIDTH, WIDTH):
         x = convert(load(first, at, WIDTH), np.float64)
         y = convert(load(second, at, WIDTH), np.float64)
-        by_absent = by_absent + x * y
-        total = total + x
-        other = other + y
+        by_absent += x * y
+        first_total += x
+        second_total += y
     for at in range(n0 * WIDTH, len(first), WIDTH):
-        by_present += convert(load(first, at, WIDTH), np.float64) * convert(
-            load(second, at, WIDTH), np.float64
-        )
-    sums = (by_absent, by_present, by_pair, total * other)
-    for index in range(4):
-        at = index * out.shape[1] + study
-        store(out, at, load(out, at, WIDTH) + sums[index])
+        x = convert(load(first, at, WIDTH), np.float64)
+        y = convert(load(second, at, WIDTH), np.float64)
+        by_present += x * y
+    sums = (by_absent, by_present, by_pair, first_total * second_total)
+    for index in range(len(sums)):
+        add_to(out, index * out.shape[1] + study, sums[index])
+
+
+@helper
+def _add_to_modality(placed: Any, all_placed: Any) -> Any:
+    """Add a row's placements to its modality's. Returns the row's sum of 2s."""
+    total = full(np.int32(0), WIDTH)
+    for at in range(0, len(placed), WIDTH):
+        placement = load(placed, at, WIDTH)
+        add_to(all_placed, at, placement)
+        total += placement
+    return convert(total, np.float64) * 0.5  # each truth's placements add up to it
 
 
 @kernel
@@ -77,14 +100,13 @@ def crossed_sums(absent: np.ndarray, present: np.ndarray, modalities: int, readi
     rows, n0, studies = absent.shape
     n1 = present.shape[1]
     readers = rows // modalities // readings
-    own = modalities * readings
+    own_rows = modalities * readings  # of one reader
     words = (n0 + 31) // 32 * n1
     most_digits = int(np.log2(2 * readers * readings)) + 1
-    bits = aligned(own * 2 * words * WIDTH, np.int32).reshape(own, -1)
-    placed = aligned(own * (n0 + n1) * WIDTH, np.int32).reshape(own, -1)
-    digits = aligned(modalities * most_digits * words * WIDTH, np.int32).reshape(
-        modalities, most_digits, -1
-    )
+    bits = aligned(own_rows * 2 * words * WIDTH, np.int32).reshape(own_rows, -1)
+    placed = aligned(own_rows * (n0 + n1) * WIDTH, np.int32).reshape(own_rows, -1)
+    counters = aligned(modalities * most_digits * words * WIDTH, np.int32)
+    digits = counters.reshape(modalities, most_digits, -1)
     all_placed = aligned(modalities * (n0 + n1) * WIDTH, np.int32).reshape(modalities, -1)
     totals = np.empty((rows, studies))
     everyone = np.zeros((modalities, modalities, 4, studies))
@@ -94,7 +116,7 @@ def crossed_sums(absent: np.ndarray, present: np.ndarray, modalities: int, readi
         digits[:] = 0
         all_placed[:] = 0
         for reader in range(readers):
-            for index in range(own):
+            for index in range(own_rows):
                 a, reading = divmod(index, readings)
                 row = (a * readers + reader) * readings + reading
                 compare_row(absent[row], present[row], study, bits[index])
@@ -102,26 +124,15 @@ def crossed_sums(absent: np.ndarray, present: np.ndarray, modalities: int, readi
                 add_placements(bits[index], n0, n1, placed[index], 0, n0)
                 used = int(np.log2(2 * (reader * readings + reading + 1))) + 1
                 _add_to_digits(bits[index], digits[a], used)
-                total = full(np.int32(0), WIDTH)
-                for at in range(0, (n0 + n1) * WIDTH, WIDTH):
-                    value = load(placed[index], at, WIDTH)
-                    store(all_placed[a], at, load(all_placed[a], at, WIDTH) + value)
-                    total += value
-                store(totals, row * studies + study, convert(total, np.float64) * 0.5)
+                store(totals, row * studies + study, _add_to_modality(placed[index], all_placed[a]))
                 for other in range(index + 1):
-                    out = (
-                        itself[a, reader] if other == index else apart[other // readings, a, reader]
-                    )
-                    by_pair = convert(
-                        row_products(bits[other], bits[index], bits.shape[1]), np.float64
-                    )
+                    b = other // readings
+                    out = itself[a, reader] if other == index else apart[b, a, reader]
+                    in_common = row_products(bits[other], bits[index], bits.shape[1])
+                    by_pair = convert(in_common, np.float64)
                     _add_products(placed[other], placed[index], n0, by_pair, out, study)
         for a in range(modalities):
             for b in range(a, modalities):
-                by_pair = full(0.0, WIDTH)
-                for i in range(most_digits):
-                    for j in range(i if a == b else 0, most_digits):
-                        weight = 2.0 ** (i + j + (a == b and i != j))
-                        by_pair += _common_bits(digits[a, i], digits[b, j]) * weight
+                by_pair = _total_products(digits, a, b)
                 _add_products(all_placed[a], all_placed[b], n0, by_pair, everyone[a, b], study)
     return totals, everyone, apart, itself

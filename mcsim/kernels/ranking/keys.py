@@ -19,7 +19,10 @@ def fit_keys(scores: np.ndarray) -> bool:
 
 @helper
 def _key(score: Any, dtype: Any, truth: int, lost: Any) -> Any:
-    """A float32's bits order as an integer does once the negative ones are mirrored."""
+    """A score's key, and `lost` with its last bit set if the key rounds the score.
+
+    A float32's bits order as an integer does once the negative ones are mirrored.
+    """
     rounded = convert(score, np.float32)
     bits = view(rounded, np.int32) & -2
     lost = where(convert(rounded, dtype) != score, 1, lost) | view(rounded, np.int32)
@@ -27,7 +30,7 @@ def _key(score: Any, dtype: Any, truth: int, lost: Any) -> Any:
 
 
 @helper
-def _write_class(
+def _write_truth(
     scores: np.ndarray, study: int, truth: int, keys: np.ndarray, groups_at: int, rest_at: int
 ) -> Any:
     cases, studies = scores.shape
@@ -55,5 +58,5 @@ def write_keys(absent: np.ndarray, present: np.ndarray, study: int, keys: np.nda
     groups0, rest0 = divmod(len(absent), GROUP)
     groups1 = len(present) // GROUP
     rest_at = (groups0 + groups1) * GROUP
-    lost = _write_class(absent, study, 0, keys, 0, rest_at)
-    return lost | _write_class(present, study, 1, keys, groups0 * GROUP, rest_at + rest0)
+    lost = _write_truth(absent, study, 0, keys, 0, rest_at)
+    return lost | _write_truth(present, study, 1, keys, groups0 * GROUP, rest_at + rest0)

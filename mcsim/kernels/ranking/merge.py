@@ -1,4 +1,6 @@
-"""The Wilcoxon count by sorting each class: for any size, and exact for any type."""
+"""The Wilcoxon count by sorting each truth's cases: for any size, and exact for any type."""
+
+from typing import Any
 
 import numpy as np
 
@@ -7,13 +9,21 @@ from mcsim.kernels.simd import LANES, convert, full, load, sum_lanes, where
 
 
 def count_merged(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """For rows [study, case]."""
+    """Each study's doubled count, from scores [study, case]."""
     return _merge_sorted(np.sort(absent), np.sort(present))
 
 
 @helper
+def _beats(present: Any, absent: Any, ties: bool) -> Any:
+    return present >= absent if ties else present > absent
+
+
+@helper
 def _merge(absent: np.ndarray, present: np.ndarray, ties: bool) -> int:
-    """Pairs in order, in two sorted rows. Each absent case meets one vector of present ones."""
+    """The pairs that the present case wins, with or without the ties, in two sorted rows.
+
+    Each absent case meets one vector of present ones, and loses to all that come after it.
+    """
     n0 = len(absent)
     n1 = len(present)
     count = 0
@@ -23,14 +33,14 @@ def _merge(absent: np.ndarray, present: np.ndarray, ties: bool) -> int:
         vector = load(present, start, LANES)
         top = present[start + LANES - 1]
         first = i
-        while i < n0 and (absent[i] <= top if ties else absent[i] < top):
-            within = where(vector >= absent[i] if ties else vector > absent[i], within + 1, within)
+        while i < n0 and _beats(top, absent[i], ties):
+            within = where(_beats(vector, absent[i], ties), within + 1, within)
             i += 1
         count += (i - first) * (n1 - start - LANES)
     for j in range(n1 - n1 % LANES, n1):
-        while i < n0 and (absent[i] <= present[j] if ties else absent[i] < present[j]):
-            count = count + n1 - j
-            i = i + 1
+        while i < n0 and _beats(present[j], absent[i], ties):
+            count += n1 - j
+            i += 1
     return count + sum_lanes(convert(within, np.int64))
 
 
@@ -38,6 +48,7 @@ def _merge(absent: np.ndarray, present: np.ndarray, ties: bool) -> int:
 def _merge_sorted(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
     wins = np.empty(len(absent), np.int64)
     for study in range(len(absent)):
-        rows = absent[study], present[study]
-        wins[study] = _merge(rows[0], rows[1], False) + _merge(rows[0], rows[1], True)
+        above = _merge(absent[study], present[study], False)
+        reached = _merge(absent[study], present[study], True)
+        wins[study] = above + reached
     return wins

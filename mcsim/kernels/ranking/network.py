@@ -7,7 +7,7 @@ the speed, so the first pass sorts two groups of 16, and the others do up to fou
 import itertools
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -18,13 +18,23 @@ from mcsim.kernels.jit import helper
 from mcsim.kernels.simd import REGISTER_LANES, aligned, full, pointer, store
 
 Comparators = list[tuple[int, int]]
-Pass = tuple[int, int, int, int]  # kind, first position, end position, stride
+
+
+class Pass(NamedTuple):
+    """One kind of comparators, run over a range of positions."""
+
+    kind: int
+    first: int
+    end: int
+    stride: int
+
 
 GROUP = 16
 _TILE = 256  # positions that stay in the first-level cache together
-_SORT_ONE = -1
-_SORT_TWO = 0
-_CLEAN = 5  # kinds 1 to 4 start a merge, with that many levels
+# The kinds of pass. Kinds 1 to 4 start a merge, and do that many of its levels.
+_SORT_ONE = -1  # sorts one group
+_SORT_TWO = 0  # sorts two neighbouring groups together
+_CLEAN = 5  # does four later levels of a merge
 _INFINITY = np.iinfo(np.int32).max
 
 
@@ -121,13 +131,13 @@ def _exchange_across(typing: Any, kind: Any, keys: Any, places: Any) -> Any:
 def _clean_passes(start: int, size: int, length: int) -> Iterator[Pass]:
     """Finish bitonic runs of `size`, a power of 16, that start at `start` and end by `length`."""
     if size <= _TILE:
-        yield _CLEAN, start, length, size // GROUP
+        yield Pass(_CLEAN, start, length, size // GROUP)
         if size > GROUP:
-            yield _CLEAN, start, length, 1
+            yield Pass(_CLEAN, start, length, 1)
         return
     for run in range(start, length, size):
         end = min(run + size, length)
-        yield _CLEAN, run, end, size // GROUP
+        yield Pass(_CLEAN, run, end, size // GROUP)
         for part in range(run, end, size // GROUP):
             yield from _clean_passes(part, size // GROUP, min(part + size // GROUP, end))
 
@@ -139,7 +149,7 @@ def _merge_passes(start: int, size: int, end: int) -> Iterator[Pass]:
     if end > start:
         levels = (size.bit_length() - 2) % 4 + 1
         stride = size >> levels
-        yield levels, start, end, stride
+        yield Pass(levels, start, end, stride)
         piece = max(stride, _TILE)
         for part in range(start, end, piece):
             yield from _clean_passes(part, stride, min(part + piece, end))
@@ -148,7 +158,7 @@ def _merge_passes(start: int, size: int, end: int) -> Iterator[Pass]:
 def _sort_passes(start: int, size: int, length: int) -> Iterator[Pass]:
     end = min(start + size, length)
     if size == _TILE:
-        yield _SORT_TWO, start, end, 1
+        yield Pass(_SORT_TWO, start, end, 1)
         for run in (64, 128, 256):
             yield from _merge_passes(start, run, end)
         return
@@ -189,10 +199,7 @@ def sort(keys: np.ndarray, length: int, passes: np.ndarray) -> None:
     """Sort the positions below `length`."""
     last = place(_padded(length))
     for row in range(len(passes)):
-        kind = passes[row, 0]
-        first = passes[row, 1]
-        end = passes[row, 2]
-        stride = passes[row, 3]
+        kind, first, end, stride = passes[row]
         if stride == 1:
             if kind == _SORT_TWO:
                 for start in range(first, end, 2 * GROUP):

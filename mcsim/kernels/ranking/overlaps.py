@@ -11,15 +11,17 @@ from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking.placements import fits_lanes
 from mcsim.kernels.ranking.ties import fill_placements
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import aligned, convert, full, load, store, where
+from mcsim.kernels.simd import add_to, aligned, convert, full, load, store, where
 
 
 def overlap_sums(absent: np.ndarray, present: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """Scores are [row, case, study], with NaN for no read. `pairs` is [pair, (row, row)]."""
     sums = np.zeros((len(pairs), 3, absent.shape[2]))
-    if len(pairs) and fits_lanes(absent, present):
+    if not len(pairs):
+        return sums
+    if fits_lanes(absent, present):
         _compare_shared(absent, present, pairs, sums)
-    elif len(pairs):
+    else:
         for study in range(absent.shape[2]):
             scores = np.concatenate([absent[..., study], present[..., study]], axis=1)
             sums[..., study] = _walk_shared(scores, scores.argsort(), absent.shape[1], pairs)
@@ -33,7 +35,7 @@ def _compare_shared(
     """Compare every shared pair of cases, with a study in each lane."""
     _, n0, studies = absent.shape
     n1 = present.shape[1]
-    theirs = aligned(n1 * WIDTH, present.dtype)
+    gathered = aligned(n1 * WIDTH, present.dtype)
     placed = aligned(2 * (n0 + n1) * WIDTH, np.int32).reshape(2, -1)
     zero = full(np.int32(0), WIDTH)
     for pair in range(len(pairs)):
@@ -49,16 +51,16 @@ def _compare_shared(
                 out = placed[side]
                 for j in range(m1):
                     at = (row * n1 + shared1[j]) * studies + study
-                    store(theirs, j * WIDTH, load(present, at, WIDTH))
+                    store(gathered, j * WIDTH, load(present, at, WIDTH))
                     store(out, (m0 + j) * WIDTH, zero)
                 for i in range(m0):
                     score = load(absent, (row * n0 + shared0[i]) * studies + study, WIDTH)
                     total = zero
                     for j in range(m1):
-                        other = load(theirs, j * WIDTH, WIDTH)
+                        other = load(gathered, j * WIDTH, WIDTH)
                         doubled = where(other > score, 2, where(other == score, zero + 1, 0))
                         total += doubled
-                        store(out, (m0 + j) * WIDTH, load(out, (m0 + j) * WIDTH, WIDTH) + doubled)
+                        add_to(out, (m0 + j) * WIDTH, doubled)
                     store(out, i * WIDTH, total)
             by_absent = full(0.0, WIDTH)
             by_present = full(0.0, WIDTH)
@@ -69,8 +71,8 @@ def _compare_shared(
                 second = convert(load(placed[1], case * WIDTH, WIDTH), np.float64)
                 if case < m0:
                     by_absent += first * second
-                    total_a = total_a + first
-                    total_b = total_b + second
+                    total_a += first
+                    total_b += second
                 else:
                     by_present += first * second
             store(sums, 3 * pair * studies + study, by_absent)
@@ -90,7 +92,7 @@ def _place(
 
 @kernel
 def _walk_shared(scores: np.ndarray, orders: np.ndarray, n0: int, pairs: np.ndarray) -> np.ndarray:
-    """One study, in time linear in the cases: each row is walked in its sorted order."""
+    """[pair, 3] for one study. Each row is walked in its sorted order, in linear time."""
     sums = np.zeros((len(pairs), 3))
     first = np.empty(scores.shape[1])
     second = np.empty(scores.shape[1])
@@ -100,6 +102,7 @@ def _walk_shared(scores: np.ndarray, orders: np.ndarray, n0: int, pairs: np.ndar
         _place(scores[a], orders[a], scores[b], n0, first)
         _place(scores[b], orders[b], scores[a], n0, second)
         for case in range(len(first)):
-            sums[pair, int(case >= n0)] += first[case] * second[case]
+            truth = int(case >= n0)
+            sums[pair, truth] += first[case] * second[case]
         sums[pair, 2] = first[:n0].sum() * second[:n0].sum()
     return sums

@@ -29,8 +29,8 @@ def signs_decide(scores: np.ndarray, study: int) -> bool:
 def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
     """Pairs in which the score of `few` is lower, and whether any pair may be tied.
 
-    The sign bit of a difference is twice as quick as a comparison. Two running sums, so that
-    neither waits for the other.
+    The sign bit of a difference is twice as quick as a comparison. Two running sums swap
+    places at each step, so that neither waits for the other, and so do two running minima.
     """
     studies = few.shape[1]
     zero = full(np.uint32(0), WIDTH)
@@ -39,8 +39,8 @@ def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
     closest = zero - 1
     for i in range(len(few)):
         score = load(few, i * studies + study, WIDTH) + 0  # so that a tie gives +0, never −0
-        closest = where(score - score == 0, closest, 0)
-        other_closest = zero - 1  # ∞ − ∞ is NaN
+        closest = where(score - score == 0, closest, 0)  # ∞ − ∞ is NaN, and would hide a tie
+        other_closest = zero - 1
         for j in range(len(many)):
             gap = gap_bits(score, load(many, j * studies + study, WIDTH))
             even, odd = odd, even + (gap >> 31)
@@ -66,6 +66,7 @@ def count_with_ties(few: np.ndarray, many: np.ndarray, study: int) -> Any:
 
 @kernel
 def count_pairs(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Each study's doubled count, from scores [case, study]."""
     n0, studies = absent.shape
     n1 = len(present)
     few, many = (absent, present) if n0 <= n1 else (present, absent)

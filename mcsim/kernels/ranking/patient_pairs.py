@@ -10,7 +10,7 @@ import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import aligned, convert, full, load, multiply_add, store, where
+from mcsim.kernels.simd import add_to, aligned, convert, full, load, multiply_add, store, where
 
 _TILE = 12  # present patients that meet one absent patient
 
@@ -25,6 +25,7 @@ class ByPatient(NamedTuple):
 
 @helper
 def _doubled_wins(absent: Any, first: int, stop: int, score: Any) -> Any:
+    """The sum of 2s of one present score against a range of absent cases."""
     total = full(np.int32(0), WIDTH)
     for case in range(first, stop):
         other = load(absent, case * WIDTH, WIDTH)
@@ -35,7 +36,10 @@ def _doubled_wins(absent: Any, first: int, stop: int, score: Any) -> Any:
 
 @helper
 def _add_products(centred: Any, active: Any, count: int, size: int, products: Any) -> None:
-    """Two rows by two, which halves the loads. An odd row out is paired with a spare one."""
+    """Add the products of every two of the `count` active rows, over `size` pairs of patients.
+
+    Two rows meet two at a time, which halves the loads. An odd row out is paired with a spare one.
+    """
     rows = len(products)
     for a in range(0, count, 2):
         for b in range(a, count, 2):
@@ -55,7 +59,7 @@ def _add_products(centred: Any, active: Any, count: int, size: int, products: An
             sums = (s0, s1, s2, s3)
             for corner in range(4):
                 at = (active[a + corner // 2] * rows + active[b + corner % 2]) * WIDTH
-                store(products, at, load(products, at, WIDTH) + sums[corner])
+                add_to(products, at, sums[corner])
 
 
 @helper
@@ -66,8 +70,9 @@ def _gather_lanes(scores: np.ndarray, study: int, out: np.ndarray) -> None:
 
 @kernel
 def centred_products(absent: ByPatient, present: ByPatient, aucs: np.ndarray) -> np.ndarray:
-    """[row, row, study]: over pairs of patients, the sum of products of the two
-    rows' sums of 2s, each less what its row's AUC would give so many comparisons."""
+    """[row, row, study]: the sum, over absent patients p and present patients q, of the product of
+    two rows' excesses. An excess is the sum of 2s between p and q, less what the row's AUC would
+    give so many comparisons."""
     rows, n0, studies = absent.scores.shape
     n1 = present.scores.shape[1]
     scores0 = aligned(rows * n0 * WIDTH, absent.scores.dtype)
@@ -89,21 +94,20 @@ def centred_products(absent: ByPatient, present: ByPatient, aucs: np.ndarray) ->
                 for row in reading:
                     if not absent.counts[row, p]:
                         continue
-                    i = row * n0 + absent.starts[p]
-                    end = row * n0 + absent.starts[p + 1]
-                    expected = load(aucs, row * studies + study, WIDTH) * (
-                        2 * absent.counts[row, p]
-                    )
+                    start = row * n0 + absent.starts[p]
+                    stop = row * n0 + absent.starts[p + 1]
+                    auc = load(aucs, row * studies + study, WIDTH)
+                    expected = auc * (2 * absent.counts[row, p])  # of each present case
                     for q in range(first, first + size):
                         wins = full(np.int32(0), WIDTH)
-                        for j in range(present.starts[q], present.starts[q + 1]):
-                            score = load(scores1, (row * n1 + j) * WIDTH, WIDTH)
-                            wins += _doubled_wins(scores0, i, end, score)
+                        for case in range(present.starts[q], present.starts[q + 1]):
+                            score = load(scores1, (row * n1 + case) * WIDTH, WIDTH)
+                            wins += _doubled_wins(scores0, start, stop, score)
                         excess = convert(wins, np.float64) - expected * present.counts[row, q]
                         store(centred, (count * _TILE + q - first) * WIDTH, excess)
                     active[count] = row
-                    count = count + 1
-                active[count] = rows
+                    count += 1
+                active[count] = rows  # the spare row
                 _add_products(centred, active, count, size, products)
         for a, b in np.ndindex(rows, rows):
             at = (min(a, b) * (rows + 1) + max(a, b)) * WIDTH

@@ -12,7 +12,7 @@ import numpy as np
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking.bits import add_placements, compare_row, row_products
 from mcsim.kernels.ranking.ties import cases_read, end_of_ties, fill_placements
-from mcsim.kernels.simd import LANES, aligned, load, store
+from mcsim.kernels.simd import LANES, add_to, aligned, load, store
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 
 _MOST_PAIRS_IN_LANES = 1 << 25
@@ -44,8 +44,9 @@ def placements(absent: np.ndarray, present: np.ndarray, products: bool = True) -
             np.zeros(present.shape, np.int32),
             np.zeros((rows, rows, studies), np.int32),
         )
-        cut = (tiles(~np.isnan(scores[..., 0]), _TILE) for scores in (absent, present))
-        _compare_all(absent, present, *cut, tuple(sums), products)
+        tiles0 = _tiles(~np.isnan(absent[..., 0]))
+        tiles1 = _tiles(~np.isnan(present[..., 0]))
+        _compare_all(absent, present, tiles0, tiles1, tuple(sums), products)
         return sums
     by_case = np.zeros((studies, rows, n0 + n1), np.int32)
     concordance = np.zeros((studies, rows, rows), np.int64)
@@ -59,12 +60,14 @@ def placements(absent: np.ndarray, present: np.ndarray, products: bool = True) -
     return Placements(*(np.ascontiguousarray(np.moveaxis(part, 0, -1)) for part in parts))
 
 
-def tiles(read: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Cut the columns of a mask [row, column] into tiles of at most `most`, and wherever a row's
-    reads begin or end. Returns the edges, and the mask [tile, row] of rows that read in each."""
+def _tiles(read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cut the cases of a mask [row, case] into tiles, also wherever a row's reads begin or end.
+
+    Returns the edges, and the mask [tile, row] of the rows that read in each.
+    """
     size = read.shape[1]
     cuts = np.unique([read.argmax(axis=1), size - read[:, ::-1].argmax(axis=1)])
-    starts = np.concatenate([np.arange(start, stop, most) for start, stop in pairwise(cuts)])
+    starts = np.concatenate([np.arange(start, stop, _TILE) for start, stop in pairwise(cuts)])
     edges = np.append(starts, cuts[-1])
     return edges, np.logical_or.reduceat(read[:, : cuts[-1]], starts, axis=1).T.copy()
 
@@ -73,7 +76,8 @@ def tiles(read: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
 def _compare_all(
     absent: np.ndarray, present: np.ndarray, tiles0: Any, tiles1: Any, sums: Any, multiplied: bool
 ) -> None:
-    """A tile of cases at a time, among only the rows that read in it."""
+    """Fill the `Placements`, a tile of cases at a time, among only the rows that read in it."""
+    by_absent, by_present, concordance = sums
     rows, n0, studies = absent.shape
     n1 = present.shape[1]
     edges0, reading0 = tiles0
@@ -91,24 +95,25 @@ def _compare_all(
             j, end1 = edges1[tile1 : tile1 + 2]
             count = 0
             for row in range(rows):
-                if reading0[tile0, row] and reading1[tile1, row]:
-                    active[count] = row
-                    count = count + 1
-                    own = row * (n0 + n1)
-                    compare_row(absent[row, i:end0], present[row, j:end1], study, bits[row])
-                    add_placements(bits[row], end0 - i, end1 - j, placed, own + i, own + n0 + j)
-                    for other in active[: count if multiplied else 0]:
+                if not (reading0[tile0, row] and reading1[tile1, row]):
+                    continue
+                active[count] = row
+                count += 1
+                own = row * (n0 + n1)
+                compare_row(absent[row, i:end0], present[row, j:end1], study, bits[row])
+                add_placements(bits[row], end0 - i, end1 - j, placed, own + i, own + n0 + j)
+                if multiplied:
+                    for other in active[:count]:
                         total = row_products(bits[other], bits[row], 2 * (end1 - j) * WIDTH)
-                        at = (other * rows + row) * WIDTH
-                        store(products, at, load(products, at, WIDTH) + total)
+                        add_to(products, (other * rows + row) * WIDTH, total)
         for row in range(rows):
-            _spread_out(placed, row * (n0 + n1), sums[0][row], study)
-            _spread_out(placed, row * (n0 + n1) + n0, sums[1][row], study)
-            _spread_out(products, row * rows, sums[2][row], study)
+            _copy_to_lanes(placed, row * (n0 + n1), by_absent[row], study)
+            _copy_to_lanes(placed, row * (n0 + n1) + n0, by_present[row], study)
+            _copy_to_lanes(products, row * rows, concordance[row], study)
 
 
 @helper
-def _spread_out(vectors: np.ndarray, first: int, out: np.ndarray, study: int) -> None:
+def _copy_to_lanes(vectors: np.ndarray, first: int, out: np.ndarray, study: int) -> None:
     """Copy vectors, from the `first` on, to their lanes of out[item, study]."""
     for item in range(len(out)):
         store(out, item * out.shape[1] + study, load(vectors, (first + item) * WIDTH, WIDTH))

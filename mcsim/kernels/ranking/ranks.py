@@ -25,12 +25,14 @@ _MOST_PAIRS_UNTIED = 1 << 21  # with more, even float32 draws tie in some lane
 
 @helper
 def _scan_untied(keys: np.ndarray, n0: int, n1: int) -> Any:
-    """Pairs in order, from the sum of ranks; and whether a tie in any lane spoils that count."""
+    """The pairs that the present case wins, by the rank sum, and whether a tie spoils any lane."""
     zero = full(np.uint32(0), WIDTH)
+    # The present cases seen so far, at even and at odd places, and the running sums of those
+    # counts. The sums may wrap round, since the result fits.
     seen_low = zero
     seen_high = zero
     total_low = zero
-    total_high = zero  # they may wrap round: the result fits
+    total_high = zero
     closest = zero - 1
     next_closest = zero - 1
     previous = zero + (1 << 31)
@@ -39,15 +41,15 @@ def _scan_untied(keys: np.ndarray, n0: int, n1: int) -> Any:
         for member in range(0, GROUP, 2):  # in twos, so that the running sums wait half as long
             low = view(load(keys, first + member * WIDTH, WIDTH), np.uint32)
             high = view(load(keys, first + (member + 1) * WIDTH, WIDTH), np.uint32)
-            gap = low ^ previous ^ 1
-            next_gap = high ^ low ^ 1  # 0 where only the truth differs
+            gap = low ^ previous ^ 1  # 0 where only the truth differs
+            next_gap = high ^ low ^ 1
             closest = where(closest > gap, gap, closest)
             next_closest = where(next_closest > next_gap, next_gap, next_closest)
             previous = high
-            seen_low = seen_low + (low & 1)
-            seen_high = seen_high + (high & 1)
-            total_low = total_low + seen_low
-            total_high = total_high + seen_high
+            seen_low += low & 1
+            seen_high += high & 1
+            total_low += seen_low
+            total_high += seen_high
     total = 2 * (total_low + total_high) - seen_high
     tied = (closest == 0) | (next_closest == 0)
     # The padding, which is odd, counts as present cases above all others.
@@ -58,11 +60,11 @@ def _scan_untied(keys: np.ndarray, n0: int, n1: int) -> Any:
 
 @helper
 def _scan_sorted(keys: np.ndarray, length: int) -> Any:
-    """Pairs in which the present case is above, and not below, the absent one."""
+    """How many pairs have the present case above the absent one, and how many above or level."""
     above = full(np.int64(0), WIDTH)
     reached = full(np.int64(0), WIDTH)
-    seen = full(np.int32(0), WIDTH)
-    lower = full(np.int32(0), WIDTH)
+    seen = full(np.int32(0), WIDTH)  # absent cases so far
+    lower = full(np.int32(0), WIDTH)  # those of them with a lower score than this one
     previous = full(np.int32(0), WIDTH)
     for start in range(0, length, 4096):  # short enough for int32 sums
         part_above = full(np.int32(0), WIDTH)
@@ -82,7 +84,7 @@ def _scan_sorted(keys: np.ndarray, length: int) -> Any:
 
 @kernel
 def count_sorted(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) -> Any:
-    """Counts, with -1 where rounded keys tie; and whether there is any such study."""
+    """Each study's doubled count, or -1 where rounded keys tie, and whether any study has -1."""
     n0, studies = absent.shape
     n1 = len(present)
     length = n0 + n1

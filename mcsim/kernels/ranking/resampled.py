@@ -6,16 +6,27 @@ the last axis and so fill the vector lanes.
 
 import numpy as np
 
-from mcsim.kernels.jit import kernel
+from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.ranking.ties import cases_read, end_of_ties
+
+
+@helper
+def _pass_half(cases: np.ndarray, n0: int, weights: np.ndarray, passed: np.ndarray) -> None:
+    for case in cases:
+        if case < n0:
+            for lane in range(len(passed)):
+                passed[lane] += 0.5 * weights[case, lane]
 
 
 @kernel
 def weighted_aucs(
     scores: np.ndarray, orders: np.ndarray, n0: int, weights: np.ndarray
 ) -> np.ndarray:
-    """[row, weighting], from scores[row, case] with the absent cases first and NaN if unread, the
-    `orders` that sort them, and weights[case, weighting]. NaN where a truth has no weight."""
+    """[row, weighting]: the AUC, or NaN where a truth has no weight.
+
+    `scores` is [row, case], with the absent cases first and NaN if unread. `orders` sorts each row,
+    and `weights` is [case, weighting].
+    """
     size = weights.shape[1]
     aucs = np.empty((len(scores), size))
     for index in range(len(scores)):
@@ -27,16 +38,15 @@ def weighted_aucs(
         start = 0
         while start < len(order):
             stop = end_of_ties(row, order, start)
-            for turn in range(3):  # tied absent cases count half before the present, half after
-                for case in order[start:stop]:
-                    weight = weights[case]
-                    if case < n0 and turn != 1:
-                        for lane in range(size):
-                            passed[lane] += 0.5 * weight[lane]
-                    elif case >= n0 and turn == 1:
-                        for lane in range(size):
-                            wins[lane] += weight[lane] * passed[lane]
-                            present[lane] += weight[lane]
+            # Tied absent cases count half before the present ones, and half after.
+            tied = order[start:stop]
+            _pass_half(tied, n0, weights, passed)
+            for case in tied:
+                if case >= n0:
+                    for lane in range(size):
+                        wins[lane] += weights[case, lane] * passed[lane]
+                        present[lane] += weights[case, lane]
+            _pass_half(tied, n0, weights, passed)
             start = stop
         for lane in range(size):
             aucs[index, lane] = wins[lane] / (passed[lane] * present[lane])
@@ -49,7 +59,7 @@ def weighted_partial_areas(
 ) -> np.ndarray:
     """The area under hits against false alarms, up to limits[row, weighting] false alarms.
 
-    The arguments are as above, but `orders` start at the highest score.
+    The arguments are those of `weighted_aucs`, but `orders` start at the highest score.
     """
     size = weights.shape[1]
     areas = np.zeros((len(scores), size))

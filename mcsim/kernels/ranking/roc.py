@@ -15,14 +15,15 @@ _MOST_CASES_IN_LANES = 1 << 15  # doubled areas then fit an int32
 
 
 def partial_areas(absent: np.ndarray, present: np.ndarray, max_fpf: float) -> np.ndarray:
-    """[study], from scores [case, study]."""
+    """[study]: the area up to a false-positive fraction, from scores [case, study]."""
     n0, studies = absent.shape
     n1 = len(present)
     areas = np.full(studies, np.nan)
     if studies % LANES == 0 and n0 + n1 <= _MOST_CASES_IN_LANES:
         both = np.ascontiguousarray(absent), np.ascontiguousarray(present)
         areas = _in_lanes(*both, max_fpf * n0, network.plan(n0 + n1))
-    if (again := np.flatnonzero(np.isnan(areas))).size:
+    again = np.flatnonzero(np.isnan(areas))
+    if again.size:
         negated = (np.sort(-scores.T[again]) for scores in (absent, present))
         areas[again] = _by_study(*negated, max_fpf * n0)
     return areas / (n0 * n1)
@@ -35,27 +36,29 @@ def _walk_down(keys: np.ndarray, length: int, limit: float) -> Any:
     Returns the area, and whether an absent and a present case tied on the way.
     """
     zero = full(np.int32(0), WIDTH)
-    whole = np.int32(limit)
+    most_alarms = np.int32(limit)
     alarms = zero
     hits = zero
-    doubled = zero
+    doubled_area = zero
     tied = zero
+    # The curve's last corner at or before the limit, and its first one past it.
     corner_alarms = zero
-    corner_hits = zero  # the last corner at or before the limit
+    corner_hits = zero
     end_alarms = zero
-    end_hits = zero  # the first one past it
+    end_hits = zero
     key = load(keys, place(length - 1), WIDTH)
     for position in range(length - 1, -1, -1):
-        hits = hits + (key & 1)
-        alarms = alarms + ((key & 1) ^ 1)
+        is_present = key & 1
+        hits += is_present
+        alarms += is_present ^ 1
+        # After the lowest key comes any other score, so that the curve ends in a corner.
         following = load(keys, place(position - 1), WIDTH) if position else key ^ 2
         is_corner = (key | 1) != (following | 1)
         tied = where((key ^ following) == 1, 1, tied)
-        is_within = is_corner & (whole >= alarms)
-        is_past = is_corner & (alarms > whole)
-        doubled = where(
-            is_within, doubled + (alarms - corner_alarms) * (hits + corner_hits), doubled
-        )
+        is_within = is_corner & (most_alarms >= alarms)
+        is_past = is_corner & (alarms > most_alarms)
+        trapezoid = (alarms - corner_alarms) * (hits + corner_hits)
+        doubled_area = where(is_within, doubled_area + trapezoid, doubled_area)
         corner_alarms = where(is_within, alarms, corner_alarms)
         corner_hits = where(is_within, hits, corner_hits)
         is_end = is_past & (end_alarms == 0)
@@ -65,11 +68,10 @@ def _walk_down(keys: np.ndarray, length: int, limit: float) -> Any:
             break
         key = following
     width = limit - convert(corner_alarms, np.float64)
-    slope = convert(end_hits - corner_hits, np.float64) / convert(
-        end_alarms - corner_alarms, np.float64
-    )
+    rise = convert(end_hits - corner_hits, np.float64)
+    slope = rise / convert(end_alarms - corner_alarms, np.float64)
     rest = width * (convert(corner_hits, np.float64) + slope * width * 0.5)
-    return convert(doubled, np.float64) * 0.5 + where(end_alarms > 0, rest, 0), tied
+    return convert(doubled_area, np.float64) * 0.5 + where(end_alarms > 0, rest, 0), tied
 
 
 @kernel
@@ -89,7 +91,7 @@ def _in_lanes(absent: np.ndarray, present: np.ndarray, limit: float, passes: np.
 
 @kernel
 def _by_study(absent: np.ndarray, present: np.ndarray, limit: float) -> np.ndarray:
-    """Rows are studies, with negated scores in rising order."""
+    """The area up to `limit` false alarms, from negated scores [study, case] in rising order."""
     n0 = absent.shape[1]
     n1 = present.shape[1]
     areas = np.zeros(len(absent))

@@ -35,9 +35,8 @@ def doubled_wins(
     """
     if thresholds is None:
         return _quickest(absent.shape, len(present), absent.dtype)(absent, present)
-    if len(thresholds) <= _MOST_THRESHOLDS_TO_COUNT and _fits_lanes(
-        absent.shape, len(present), absent.dtype
-    ):
+    in_lanes = _fits_lanes(absent.shape, len(present), absent.dtype)
+    if in_lanes and len(thresholds) <= _MOST_THRESHOLDS_TO_COUNT:
         return count_ratings(absent, present, thresholds)
     return doubled_wins(rate(absent, thresholds), rate(present, thresholds))
 
@@ -56,7 +55,8 @@ def _quickest(shape: tuple[int, ...], n1: int, dtype: np.dtype) -> Callable[...,
     few, many = sorted((n0, n1))
     if 3 <= few <= _MOST_CASES_TO_SEARCH and many >= 100 + few**2:
         return count_searched if n0 < n1 else _search_among_present
-    if n0 * n1 <= (n0 + n1) * max(7, 2 * (n0 + n1).bit_length() - 5):
+    cost_of_sorting = (n0 + n1) * max(7, 2 * (n0 + n1).bit_length() - 5)  # in pairs compared
+    if n0 * n1 <= cost_of_sorting:
         return count_pairs
     return _count_by_network
 
