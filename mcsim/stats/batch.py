@@ -15,7 +15,7 @@ _TRUTH_NAMES = "absent", "present"
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Scores are [row, case, study], and NaN where the layout has no read."""
+    """Scores are C-contiguous arrays [row, case, study], with NaN where the layout has no read."""
 
     layout: Layout
     absent: np.ndarray

@@ -45,11 +45,11 @@ TESTS = {
     ),
     "t": "a t test with mcsim's own allowance for few readers and few cases",
 }
-"""By the name of each `Inference`."""
+"""How each test is described, by the `test` of its `Inference`."""
 
 
 def references(text: str) -> list[str]:
-    """Those that a text cites."""
+    """The full references of the works that a text cites."""
     sources = dict(_SOURCES)
     for method in METHODS.values():
         sources |= method.sources

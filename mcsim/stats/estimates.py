@@ -16,7 +16,7 @@ from mcsim.stats.estimands.estimand import Estimand
 
 @dataclass(frozen=True)
 class Estimates:
-    """Methods and contrasts share what has been computed once."""
+    """An estimand on a batch. It keeps what has been computed, for other methods and contrasts."""
 
     batch: Batch
     estimand: Estimand
@@ -38,7 +38,7 @@ class Estimates:
 
     @cached_property
     def covariances(self) -> Covariances:
-        """The unbiased ones."""
+        """The unbiased covariances, if the estimand is a mean of successes."""
         return self.estimand.covariances(self.batch)
 
     @cached_property
@@ -47,20 +47,23 @@ class Estimates:
 
     @cached_property
     def values(self) -> np.ndarray:
-        """[unit, study]"""
+        """[unit, study]: the estimand, averaged over each unit's readings."""
         if self.estimand.is_mean_of_successes:
             return self.covariances.values
         return self.batch.layout.by_unit(self.estimand.of_rows(self.batch))
 
     def of(self, contrast: np.ndarray) -> np.ndarray:
         """[study]: the estimate of a modality or a difference, with readers weighed equally."""
-        units = self.batch.layout.units_of
-        return np.sum(
-            [w * self.values[units(m)].mean(axis=0) for m, w in enumerate(contrast) if w], 0
-        )
+        units_of = self.batch.layout.units_of
+        parts = [
+            weight * self.values[units_of(modality)].mean(axis=0)
+            for modality, weight in enumerate(contrast)
+            if weight
+        ]
+        return np.sum(parts, axis=0)
 
     def with_placement_factors(self, factors: tuple[float, float]) -> Covariances | None:
-        """A crossed study's covariances of AUCs by `placement_terms`, from the sums at hand."""
+        """The covariances by `placement_terms`, or None if there are no crossed sums to use."""
         if not (self.estimand.has_crossed_sums and suits_sums(self.batch)):
             return None
         assert isinstance(self.covariances, CrossedCovariances)
@@ -68,7 +71,3 @@ class Estimates:
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed[0], spawn_key=self.seed[1:]))
-
-    def study(self, index: int) -> np.ndarray:
-        """[row, case]: one study's scores, with the absent cases first."""
-        return np.hstack([self.batch.absent[..., index], self.batch.present[..., index]])

@@ -1,6 +1,6 @@
 """The Wilcoxon statistic of a user's arrays."""
 
-import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,17 +25,33 @@ def _scores(values: ArrayLike, name: str) -> np.ndarray:
     return scores
 
 
-def _comparable(absent: np.ndarray, present: np.ndarray) -> list[np.ndarray]:
+def _would_be_rounded(scores: np.ndarray) -> bool:
+    """Whether float64 cannot hold all of them exactly."""
+    if scores.dtype.kind in "iu":
+        return bool(np.abs(scores, dtype=float).max() >= 2**53)
+    return scores.itemsize > 8
+
+
+def _comparable(absent: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Both as float32 or float64, or as their ranks where float64 would round them."""
-    both = [absent, present]
-    if any(
-        part.itemsize > 8 or (part.dtype.kind in "iu" and np.abs(part, dtype=float).max() >= 2**53)
-        for part in both
-    ):
-        pooled = np.concatenate([part.astype(object).ravel() for part in both])
-        ranks = np.split(np.unique(pooled, return_inverse=True)[1], [absent.size])
-        both = [rank.reshape(part.shape) for rank, part in zip(ranks, both, strict=True)]
-    return [part.astype(np.result_type(*both, np.float32), copy=False) for part in both]
+    if _would_be_rounded(absent) or _would_be_rounded(present):
+        pooled = np.concatenate([absent.astype(object).ravel(), present.astype(object).ravel()])
+        _, ranks = np.unique(pooled, return_inverse=True)
+        present = ranks[absent.size :].reshape(present.shape)
+        absent = ranks[: absent.size].reshape(absent.shape)
+    dtype = np.result_type(absent, present, np.float32)
+    return absent.astype(dtype, copy=False), present.astype(dtype, copy=False)
+
+
+def _doubled_wins_of_rows(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """[row], from scores [row, case]. Pieces fit the cache, and all but the last fill the lanes."""
+    rows = len(absent)
+    step = odd_vectors(_VALUES_AT_ONCE / (absent.shape[1] + present.shape[1]))
+    in_lanes = rows - rows % LANES
+    wins = np.empty(rows)
+    for start, stop in pairwise(sorted({*range(0, in_lanes, step), in_lanes, rows})):
+        wins[start:stop] = doubled_wins(absent[start:stop].T.copy(), present[start:stop].T.copy())
+    return wins
 
 
 def wilcoxon(absent: ArrayLike, present: ArrayLike) -> Any:
@@ -56,21 +72,19 @@ def wilcoxon(absent: ArrayLike, present: ArrayLike) -> Any:
     >>> float(mcsim.wilcoxon([1, 2], [2, 4]))
     0.875
     """
-    both = [_scores(absent, "absent"), _scores(present, "present")]
-    n0, n1 = (part.shape[-1] for part in both)
+    absent = _scores(absent, "absent")
+    present = _scores(present, "present")
+    n0 = absent.shape[-1]
+    n1 = present.shape[-1]
     try:
-        shape = np.broadcast_shapes(*(part.shape[:-1] for part in both))
+        shape = np.broadcast_shapes(absent.shape[:-1], present.shape[:-1])
     except ValueError as error:
-        raise InputError(f"shapes {both[0].shape} and {both[1].shape} do not match") from error
-    wins = np.empty(math.prod(shape))
-    if wins.size:
-        rows = [
-            np.broadcast_to(part, (*shape, part.shape[-1])).reshape(wins.size, -1)
-            for part in _comparable(*both)
-        ]
-        step = odd_vectors(_VALUES_AT_ONCE / (n0 + n1))
-        in_lanes = wins.size - wins.size % LANES
-        starts = sorted({*range(0, in_lanes, step), in_lanes, wins.size})
-        for piece in map(slice, starts[:-1], starts[1:], strict=True):
-            wins[piece] = doubled_wins(*(part[piece].T.copy() for part in rows))
+        raise InputError(f"shapes {absent.shape} and {present.shape} do not match") from error
+    if 0 in shape:
+        return np.empty(shape)
+    absent, present = _comparable(absent, present)
+    wins = _doubled_wins_of_rows(
+        np.broadcast_to(absent, (*shape, n0)).reshape(-1, n0),
+        np.broadcast_to(present, (*shape, n1)).reshape(-1, n1),
+    )
     return (wins / (2 * n0 * n1)).reshape(shape)[()]

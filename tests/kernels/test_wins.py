@@ -126,7 +126,8 @@ def test_ratings_equal_cutting_first(count, studies):
 def test_placements_equal_the_definition(sizes, levels, studies):
     rows = [scores(seed, *sizes, studies, levels=levels) for seed in range(3)]
     absent, present = (np.stack(part) for part in zip(*rows, strict=True))
-    absent[1, 1::3] = present[2, 2::4] = np.nan
+    absent[1, 1::3] = np.nan
+    present[2, 2::4] = np.nan
     doubled = 2 * np.stack([plain.step(a, p) for a, p in zip(absent, present, strict=True)])
     sums = placements(absent, present)
     assert (sums.absent == doubled.sum(axis=2)).all()

@@ -79,16 +79,12 @@ def test_delong_equals_the_covariance_of_placements(studies):
 def test_the_bootstrap_equals_resampling_readers_and_cases(estimand):
     batch = study(3, n0=14, n1=12)
     rng = np.random.default_rng(4)
-    by_reader = np.array(
-        [
-            np.subtract(
-                *np.split(
-                    by_row(batch, estimand, *map(rng.choice, (14, 12), (14, 12), strict=True)), 2
-                )
-            )
-            for _ in range(3000)
-        ]
-    )
+
+    def differences_in_a_resample():
+        values = by_row(batch, estimand, rng.choice(14, 14), rng.choice(12, 12))
+        return np.subtract(*np.split(values, 2))
+
+    by_reader = np.array([differences_in_a_resample() for _ in range(3000)])
     both = np.take_along_axis(by_reader, rng.integers(3, size=(3000, 3)), 1).mean(axis=1)
     found = variance("bootstrap", batch, estimand, resamples=30_000)
     se = 1.05 * stats.sem((both - both.mean()) ** 2)
@@ -132,7 +128,8 @@ def test_a_study_among_many_has_the_variance_that_it_has_alone(
     those from near it."""
     whole = study(seed, missing, patients, n0=75, n1=80, readers=readers, studies=16)
     for scores in (whole.absent, whole.present):
-        scores[0, cut:] = scores[-1, : cut - 2] = np.nan
+        scores[0, cut:] = np.nan
+        scores[-1, : cut - 2] = np.nan
     read = tuple(~np.isnan(scores[..., 0]) for scores in (whole.absent, whole.present))
     layout = Layout(whole.layout.modality, whole.layout.reader, read)
     many = Batch(layout, whole.absent, whole.present, whole.patients)

@@ -17,6 +17,7 @@ from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READIN
 
 _MOST_PAIRS = 1 << 24  # of cases, so that counts fit an int32
 _MOST_WORDS = 1 << 21  # of bits in each lane: 128 MB in all
+_MOST_DIGITS = 12  # allowed for in a modality's binary total
 
 
 def suits_sums(batch: Batch) -> bool:
@@ -26,14 +27,16 @@ def suits_sums(batch: Batch) -> bool:
     readings = batch.layout.crossed_readings
     if not readings or not batch.has_plain_cases or min(n0, n1) < 2 or n0 * n1 > _MOST_PAIRS:
         return False
-    if batch.layout.n_modalities * (2 * readings + 12) * math.ceil(n0 / 32) * n1 > _MOST_WORDS:
+    bits_a_pair = batch.layout.n_modalities * (2 * readings + _MOST_DIGITS)
+    if bits_a_pair * math.ceil(n0 / 32) * n1 > _MOST_WORDS:
         return False
-    comparing = rows * n0 * n1 * math.ceil(studies / LANES)
-    return comparing < 10 * rows**2 * (n0 + n1) * studies
+    cost_of_comparing = rows * n0 * n1 * math.ceil(studies / LANES)
+    cost_of_sorting = 10 * rows**2 * (n0 + n1) * studies
+    return cost_of_comparing < cost_of_sorting
 
 
 def _unbiased_terms(sums: np.ndarray, n0: int, n1: int) -> np.ndarray:
-    """From inner products [..., 4, study] to the three terms [..., 3, study]."""
+    """The absent, present and pair terms [..., term, study], from the kernel's inner products."""
     by_absent, by_present, by_pair, totals = np.moveaxis(sums, -2, 0) / 4  # they are sums of 2s
     pair = (by_pair - by_absent / n1 - by_present / n0 + totals / (n0 * n1)) / ((n0 - 1) * (n1 - 1))
     absent = ((by_absent - totals / n0) / ((n0 - 1) * n1) - pair) / n1
@@ -42,7 +45,7 @@ def _unbiased_terms(sums: np.ndarray, n0: int, n1: int) -> np.ndarray:
 
 
 def placement_terms(sums: np.ndarray, n0: int, n1: int, factors: tuple[float, float]) -> Any:
-    """The same for a method that multiplies the sample covariance of each truth's placements by a
+    """The terms of a method that multiplies the sample covariance of each truth's placements by a
     factor, and has no pair term."""
     by_absent, by_present, _, totals = np.moveaxis(sums, -2, 0) / 4
     absent = (by_absent - totals / n0) * (factors[0] / ((n0 - 1) * n1**2))
@@ -52,20 +55,23 @@ def placement_terms(sums: np.ndarray, n0: int, n1: int, factors: tuple[float, fl
 
 @dataclass(frozen=True)
 class CrossedCovariances(Covariances):
-    """Every pair of rows weighs the same. Arrays hold the kernel's inner products."""
+    """Covariances from the inner products of `crossed_sums`, with all pairs of rows alike."""
 
-    everyone: np.ndarray
-    apart: np.ndarray
-    itself: np.ndarray
+    everyone: np.ndarray  # [a, b, product, study]: of all rows with all
+    apart: np.ndarray  # [a, b, reader, product, study]: of a reader's different rows
+    itself: np.ndarray  # [a, reader, product, study]: of each of a reader's rows with itself
     terms_of: Callable[[np.ndarray, int, int], np.ndarray] = _unbiased_terms
 
     @classmethod
     def of(cls, batch: Batch, terms: CaseTerms) -> Self:
         layout = batch.layout
-        padding = [(0, 0), (0, 0), (0, -batch.studies % LANES)]
-        scores = batch.absent, batch.present
-        padded = [np.pad(part, padding) if batch.studies % LANES else part for part in scores]
-        sums = crossed_sums(*padded, layout.n_modalities, layout.crossed_readings)
+        absent = batch.absent
+        present = batch.present
+        if batch.studies % LANES:
+            padding = [(0, 0), (0, 0), (0, -batch.studies % LANES)]
+            absent = np.pad(absent, padding)
+            present = np.pad(present, padding)
+        sums = crossed_sums(absent, present, layout.n_modalities, layout.crossed_readings)
         totals, *products = (part[..., : batch.studies] for part in sums)
         aucs = totals / (2 * batch.absent.shape[1] * batch.present.shape[1])
         return cls(batch, terms, layout.by_unit(aucs), *products)
@@ -80,12 +86,12 @@ class CrossedCovariances(Covariances):
         return np.array([[1 / n0], [1 / n1], [1 / (n0 * n1)]])
 
     def _same_reader(self, a: int, b: int) -> np.ndarray:
-        """[reader, 4, study]: summed over all ordered pairs of the reader's rows."""
+        """[reader, product, study]: the sum over all ordered pairs of the reader's rows."""
         return 2 * self.apart[a, a] + self.itself[a] if a == b else self.apart[a, b]
 
     @cached_property
     def _same_readers(self) -> dict[tuple[int, int], np.ndarray]:
-        """For each pair of modalities, the sum of that over readers."""
+        """For each pair of modalities, the sum of `_same_reader` over readers."""
         pairs = combinations_with_replacement(range(self.layout.n_modalities), 2)
         return {pair: self._same_reader(*pair).sum(axis=0) for pair in pairs}
 
@@ -97,7 +103,7 @@ class CrossedCovariances(Covariances):
             pairs = readers * (readers - 1) * k**2
         elif relation == SAME_READER:
             sums = self.apart[a, b].sum(axis=0)
-            pairs = readers * (k * (k - 1) // 2 if a == b else k**2)
+            pairs = readers * (math.comb(k, 2) if a == b else k**2)
         else:
             assert relation == SAME_READING
             sums = self.itself[a].sum(axis=0)
@@ -108,10 +114,11 @@ class CrossedCovariances(Covariances):
         """Weights must treat readers alike, as those of any crossed analysis do."""
         readers = len(weights)
         same = np.trace(weights)
-        return self.weighted_alike(a, b, same, (weights.sum() - same) * (readers > 1))
+        other = weights.sum() - same if readers > 1 else 0
+        return self.weighted_alike(a, b, same, other)
 
     def weighted_alike(self, a: int, b: int, same: float, other: float) -> np.ndarray:
-        """With these total weights on pairs of the same reader, and on pairs of two."""
+        """As `weighted`, from the total weights on pairs of one reader and on pairs of two."""
         readers = self.itself.shape[1]
         k = self.layout.crossed_readings
         own = self._same_readers[a, b]

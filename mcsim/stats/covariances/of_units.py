@@ -20,13 +20,16 @@ _ROUNDING = 1e-15
 
 
 def without_rounding(values: np.ndarray) -> np.ndarray:
-    """Differences of moments this small are zero."""
+    """The values, with 0 for those that are only the rounding error of a difference of moments."""
     return np.where(np.abs(values) < _ROUNDING, 0.0, values)
 
 
 @dataclass(frozen=True)
 class Covariances:
-    """What methods work from, for modalities a ≤ b. What the layout cannot tell is NaN."""
+    """The units' estimates and their covariances, which methods work from.
+
+    Arguments a and b are modalities, with a ≤ b. What the layout cannot tell is NaN.
+    """
 
     batch: Batch
     terms: CaseTerms
@@ -38,11 +41,11 @@ class Covariances:
 
     @property
     def truths(self) -> list[int]:
-        """Those whose cases the estimate depends on."""
+        """The truths whose cases the estimate depends on."""
         return sorted(set().union(*self.terms))
 
     def mean(self, modality: int) -> np.ndarray:
-        """[study], with every reader weighed equally."""
+        """[study]: a modality's estimate, with every reader weighed equally."""
         return self.values[self.layout.units_of(modality)].mean(axis=0)
 
     def unit_bias(self, units: np.ndarray) -> np.ndarray:
@@ -62,13 +65,13 @@ class Covariances:
         raise NotImplementedError
 
     def own_covariances(self, a: int, b: int) -> np.ndarray:
-        """[reader, study]: of a reader's two estimates, for each reader who has both."""
+        """[reader, study]: the covariance of a reader's two estimates, for each who has both."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class PairCovariances(Covariances):
-    """For any layout, from an estimate for every pair of rows."""
+    """Covariances for any layout, from an estimate of each term for every pair of rows."""
 
     estimates: np.ndarray  # [term, pair of rows, study]
     _pairs: dict[tuple[int, int], Pairs] = field(default_factory=dict)
@@ -97,12 +100,13 @@ class PairCovariances(Covariances):
         second = pairs.second - layout.units_of(b)[0]
         factors = pairs.overlap * (pairs.weight * weights[first, second])
         sums = weighted_sums(self.estimates, pairs.number, factors)
-        silent = (pairs.information == 0) & (factors != 0)
+        cannot_tell = (pairs.information == 0) & (factors != 0)  # [term, pair]
         everyone = np.ones(len(self.values), bool)
-        for relation in np.unique(pairs.relation[silent.any(axis=0)]):
-            factor = (factors * (silent & (pairs.relation == relation))).sum(axis=1, keepdims=True)
+        for relation in np.unique(pairs.relation[cannot_tell.any(axis=0)]):
+            borrowing = cannot_tell & (pairs.relation == relation)
+            factor = (factors * borrowing).sum(axis=1, keepdims=True)
             sums += factor * np.nan_to_num(self.pooled(a, b, relation, everyone))
-        if silent.any() and any(self._has_single_cases(m).all() for m in (a, b)):
+        if cannot_tell.any() and any(self._has_single_cases(m).all() for m in (a, b)):
             sums[:] = np.nan
         return sums
 
@@ -117,8 +121,10 @@ class PairCovariances(Covariances):
         by_pair = np.einsum("tp,tps->ps", factors, self.estimates[:, pairs.number[own]])
         unknown = (pairs.relation == SAME_READING) & ~pairs.information.all(axis=0)
         by_pair[unknown[own]] = np.nan
+        if not own.any():
+            return by_pair
         starts = np.flatnonzero(np.diff(pairs.first[own], prepend=-1))
-        return without_rounding(np.add.reduceat(by_pair, starts)) if own.any() else by_pair
+        return without_rounding(np.add.reduceat(by_pair, starts))
 
     def _has_single_cases(self, modality: int) -> np.ndarray:
         """[row]: whether it read only one patient of a truth that matters."""
@@ -145,8 +151,10 @@ class MatrixCovariances(Covariances):
         return super().unit_bias(units) if self.bias is None else self.bias[units]
 
     def weighted(self, a: int, b: int, weights: np.ndarray) -> np.ndarray:
-        first, second = (slice(u[0], u[-1] + 1) for u in map(self.layout.units_of, (a, b)))
-        return np.einsum("uvs,uv->s", self.matrix[first, second], weights)[None]
+        first = self.layout.units_of(a)
+        second = self.layout.units_of(b)
+        block = self.matrix[first[0] : first[-1] + 1, second[0] : second[-1] + 1]  # not a copy
+        return np.einsum("uvs,uv->s", block, weights)[None]
 
     def own_covariances(self, a: int, b: int) -> np.ndarray:
         return self.matrix[self.layout.units_of_both(a, b)]

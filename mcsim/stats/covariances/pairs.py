@@ -7,6 +7,7 @@ import numpy as np
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
 
 OTHER_READER, SAME_READER, SAME_READING = range(3)
+"""How two rows are related. SAME_READER is for two different readings by one reader."""
 
 CaseTerms = tuple[tuple[int, ...], ...]
 """For each term of a covariance, the truths whose cases two comparisons have in common."""
@@ -16,17 +17,17 @@ AUC_TERMS: CaseTerms = ((ABSENT,), (PRESENT,), (ABSENT, PRESENT))
 class Pairs(NamedTuple):
     """Every pair of a row of one modality with a row of another, or of the same one."""
 
-    number: np.ndarray  # [pair], among all pairs of rows
-    first: np.ndarray  # [pair]: a unit
-    second: np.ndarray
-    relation: np.ndarray
-    weight: np.ndarray  # in a sum over ordered pairs of units
+    number: np.ndarray  # [pair]: its place among all pairs of rows, in `np.triu_indices`
+    first: np.ndarray  # [pair]: the unit of its first row
+    second: np.ndarray  # [pair]: the unit of its second row
+    relation: np.ndarray  # [pair]
+    weight: np.ndarray  # [pair]: its weight in a sum over ordered pairs of units
     overlap: np.ndarray  # [term, pair]: m/(n·n′), which multiplies the term in a covariance
     information: np.ndarray  # [term, pair]: degrees of freedom of the term's estimate
 
 
 def pairs_between(batch: Batch, terms: CaseTerms, a: int, b: int) -> Pairs:
-    """For modalities a ≤ b."""
+    """The pairs of rows of modalities a ≤ b. Within one modality, each pair is listed once."""
     layout = batch.layout
     rows_a = layout.rows_of(a)
     rows_b = layout.rows_of(b)
@@ -40,14 +41,15 @@ def pairs_between(batch: Batch, terms: CaseTerms, a: int, b: int) -> Pairs:
     for truth in set().union(*terms):
         # If both rows have the same single patient of a truth, no term can be told from another.
         information[:, by_truth[truth] == 1] = 0
-    same_reader = layout.reader[first] == layout.reader[second]
-    mirrored = (a == b) & (first != second)
+    relation = np.where(layout.reader[first] == layout.reader[second], SAME_READER, OTHER_READER)
+    relation[first == second] = SAME_READING
+    orders = np.where((a == b) & (first != second), 2, 1)  # in which the pair's rows can come
     return Pairs(
         number=first * (2 * len(layout.reader) - first - 1) // 2 + second,
         first=layout.unit[first],
         second=layout.unit[second],
-        relation=np.where(first == second, SAME_READING, same_reader * SAME_READER),
-        weight=layout.share[first] * layout.share[second] * (1 + mirrored),
+        relation=relation,
+        weight=layout.share[first] * layout.share[second] * orders,
         overlap=overlap,
         information=information,
     )

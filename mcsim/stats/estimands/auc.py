@@ -94,10 +94,11 @@ class Auc(BuiltInEstimand):
         sums = placements(batch.absent, batch.present)
         partial, rows = _partly_overlapping(layout)
         overlaps = overlap_sums(batch.absent, batch.present, rows)
-        products = map(
-            shared_products, (sums.absent, sums.present), layout.read, layout.shared, strict=True
+        by_absent = shared_products(sums.absent, layout.read[ABSENT], layout.shared[ABSENT])
+        by_present = shared_products(sums.present, layout.read[PRESENT], layout.shared[PRESENT])
+        estimates = auc_terms(
+            by_absent, by_present, sums.concordance, layout.shared, partial, overlaps
         )
-        estimates = auc_terms(*products, sums.concordance, layout.shared, partial, overlaps)
         aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
         return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates)
 

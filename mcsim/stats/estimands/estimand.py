@@ -29,8 +29,10 @@ def _by_cases_read(scores: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
 
 
 def _by_size(held: np.ndarray, n0: int) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
-    """From counts [resample, case]: the resamples of one size, their cases [resample, place], and
-    how many of those are absent."""
+    """Group the resamples by their numbers of absent and present cases, from held[resample, case].
+
+    Yields each group's resamples, their cases [resample, place], and how many of those are absent.
+    """
     sizes = np.stack([held[:, :n0].sum(axis=1), held.sum(axis=1)], axis=1)
     for absent, total in np.unique(sizes, axis=0):
         alike = np.flatnonzero((sizes == (absent, total)).all(axis=1))
@@ -63,7 +65,9 @@ class Estimand:
     """Whether it honours the weights of a batch's cases, in `weighted` and in any `influence` and
     `covariances`. Otherwise a weighted batch is refused."""
     terms: ClassVar[CaseTerms] = AUC_TERMS
+    """The terms of its covariances over cases, which say what truths it depends on."""
     least_cases: ClassVar[int] = 1
+    """The fewest cases of each truth that give it a value."""
     case_worth: ClassVar[int] = 1
     """How many trials a case counts as, in a study that is too good to show its variance."""
     nanoseconds: ClassVar[float] = 5.0
@@ -77,7 +81,7 @@ class Estimand:
 
     @property
     def truths(self) -> list[int]:
-        """Those whose cases it depends on."""
+        """The truths whose cases it depends on."""
         return sorted(set().union(*self.terms))
 
     @property
@@ -150,6 +154,7 @@ class Estimand:
         raise NotImplementedError
 
     def influence(self, batch: Batch) -> Influence:
+        """Each case's successes, from which DeLong's method and the jackknife work."""
         raise NotImplementedError
 
     def check_weights(self, batch: Batch) -> None:
@@ -209,8 +214,8 @@ class Estimand:
 
 
 class BuiltInEstimand(Spec, Estimand):
-    """Its parameters and its methods in one class."""
+    """An estimand that a config names by its kind, with its parameters as fields."""
 
     def __call__(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-        """As a user's function is called, with the cases last, so that a subclass can be one."""
+        """Its `values` with the cases last, so that a subclass can serve as a user's function."""
         return self.values(absent.T, present.T)

@@ -36,6 +36,7 @@ class Rate(BuiltInEstimand):
         return 0.5
 
     def _right(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """Whether each case of its truth is called rightly. An unread case is not."""
         threshold = np.float64(self.threshold)  # a Python float would be rounded to float32
         return present >= threshold if self.truth else absent < threshold
 

@@ -32,7 +32,7 @@ class Arm(NamedTuple):
     """How many of those patients the figure of merit rests on."""
     case_worth: float
     reads: Any
-    """Of those patients."""
+    """The effective number of reads of those patients."""
     most_trials: Any
     """As Korn and Graubard ask, a share of calls is worth no more than so many independent ones."""
 
@@ -46,17 +46,24 @@ class Arm(NamedTuple):
 
     @property
     def perfect_trials(self) -> np.ndarray:
+        """The trials that a study with no errors is taken to be worth."""
         return self.case_worth * self.telling
 
     def trials(self, unseen: Any, if_perfect: Any) -> np.ndarray:
-        """The effective number, with `unseen` hard cases added so that perfect readers have one."""
+        """The effective number of trials.
+
+        `unseen` hard cases are added, so that perfect readers get the number `if_perfect`.
+        """
         variance = self.variance * (1 - 1 / self.patients)
         added = unseen / self.telling
         trials = (self.binomial + added) / (variance + added / if_perfect)
         return np.minimum(trials, self.most_trials)
 
     def trials_beside(self, other: Arm, unseen: Any) -> np.ndarray:
-        """An arm with few errors cannot show how they cluster, so it learns that from the other."""
+        """The effective number of trials in a difference with another arm.
+
+        An arm with few errors cannot show how they cluster, so it learns that from the other.
+        """
         gain = np.maximum(other.trials(unseen, other.perfect_trials) - self.perfect_trials, 0)
         weight = np.maximum(other.binomial - self.binomial, 0) / (other.binomial + _TINY)
         borrowed = np.where(self.readers >= other.readers, weight * gain, 0)
@@ -80,7 +87,7 @@ class KornGraubard(_Bounded):
     test: ClassVar[str] = "korn_graubard"
 
     def _moderated_variance(self, level: Any) -> np.ndarray:
-        """With the panel made up to four by readers who differ as readers usually do.
+        """The variance, with the panel made up to four by readers who differ as is usual.
 
         The spread of two or three is so unsteady that one read would move the limits far.
         """

@@ -25,9 +25,9 @@ class CautiousT(Inference):
     test: ClassVar[str] = "t"
 
     random_readers: Any
-    """The fewest in a modality whose readers are random; infinite if all are fixed."""
+    """The fewest readers in a modality whose readers are random; infinite if all are fixed."""
     patients: Any
-    """The effective number, of the truth and the modality that have fewest."""
+    """The effective number of patients, in the truth and the modality that have fewest."""
     bias: Any
     """An estimate of the estimate's bias. The interval reaches that much further against it."""
 
@@ -61,12 +61,14 @@ class CautiousT(Inference):
             level = 2 * scipy.special.ndtr(-deviations)
             return np.maximum(*self.clearances(null, level))
 
-        rejecting = 0 * clearance(np.ones(1))
+        # The level is searched for in normal deviations. Each pass tries many cuts of one step.
+        rejecting = 0 * clearance(np.ones(1))  # which is NaN where there is no test
         step = _FARTHEST
         for _ in range(_PASSES):
             step /= len(_CUTS)
             tried = np.add.outer(step * _CUTS, np.nan_to_num(rejecting))
-            rejecting = rejecting + step * (clearance(tried) > 0).cumprod(axis=0).sum(axis=0)
+            cuts_passed = (clearance(tried) > 0).cumprod(axis=0).sum(axis=0)
+            rejecting = rejecting + step * cuts_passed
         return 2 * scipy.special.ndtr(-rejecting)
 
 
@@ -79,7 +81,7 @@ class HillisDifference(Inference):
     """
 
     make_cautious: Any
-    """It may need each arm's own variance, so it is made only when it is needed."""
+    """Makes the cautious test. That may need each arm's own variance, so it is put off."""
 
     @cached_property
     def _cautious(self) -> CautiousT:

@@ -15,14 +15,14 @@ _LEAST_LOG = -600.0  # below which a quantile is too small for a float
 
 @lru_cache(maxsize=16)
 def _log_critical_values(level: float) -> tuple[np.ndarray, np.ndarray]:
-    """At each of _INVERSE_DF, and the step from each to the next."""
+    """The log of the critical value at each of _INVERSE_DF, and the step to the next."""
     with np.errstate(divide="ignore"):
         logs = np.log(-scipy.special.stdtrit(1 / _INVERSE_DF, level / 2))
     return logs, np.diff(logs, append=logs[-1])
 
 
 def critical_value(df: Any, level: Any) -> np.ndarray:
-    """Of a two-sided t test. The table is right to seven digits."""
+    """The critical value of a two-sided t test. The table is right to seven digits."""
     if np.size(df) < _FEW or np.ndim(level) or np.any(df < 1):
         return -scipy.special.stdtrit(df, level / 2)
     logs, slopes = _log_critical_values(level)

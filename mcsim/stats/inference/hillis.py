@@ -1,7 +1,7 @@
 """From readers' estimates and their covariances over cases to Hillis's test."""
 
 from collections.abc import Callable, Container
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,16 @@ from mcsim.stats.covariances.of_units import Covariances, without_rounding
 from mcsim.stats.covariances.one_shot import modality_pairs
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.plain import Inference
-from mcsim.stats.inference.spread import NO_SPREAD, pooled_spread, strata, unit_weights
+from mcsim.stats.inference.spread import NO_SPREAD, pooled_spread, random_strata, unit_weights
 from mcsim.stats.inference.suited import Sample, suited_test
 
-Parts = tuple[np.ndarray, np.ndarray, Any]
-"""The spread, the rest of the variance, and the spread's degrees of freedom."""
+
+class Parts(NamedTuple):
+    """A variance in two parts, as the fields of `Inference` describe them."""
+
+    spread: np.ndarray
+    cases: np.ndarray
+    spread_df: Any
 
 
 def inference(
@@ -27,7 +32,7 @@ def inference(
     """The test that suits the estimand and the contrast, on the parts that a method gives."""
     batch = estimates.batch
     estimand = estimates.estimand
-    used = np.flatnonzero(contrast).tolist()
+    used = sorted(np.flatnonzero(contrast).tolist(), key=lambda modality: -contrast[modality])
 
     def plain(weights: np.ndarray) -> Inference:
         modalities = np.flatnonzero(weights).tolist()
@@ -49,18 +54,21 @@ def inference(
             reads={truth: batch.effective_reads(modality, truth) for truth in truths},
         )
 
-    used.sort(key=lambda modality: -contrast[modality])
-    unit = np.eye(len(contrast))
-    bias = 0.0 if used[1:] else found.unit_bias(batch.layout.units_of(used[0])).mean(axis=0)
+    def each_modality() -> list[Inference]:
+        return [plain(weights) for weights in np.eye(len(contrast))[used]]
+
+    bias: Any = 0.0  # a difference's two biases are taken to cancel
+    if len(used) == 1:
+        bias = found.unit_bias(batch.layout.units_of(used[0])).mean(axis=0)
     samples = [sample(modality) for modality in used]
-    return suited_test(
-        plain(contrast), estimand, samples, lambda: [plain(unit[m]) for m in used], bias
-    )
+    return suited_test(plain(contrast), estimand, samples, each_modality, bias)
 
 
 def hillis(
     estimates: Estimates, found: Covariances, contrast: np.ndarray, fixed: Container[int]
 ) -> Inference:
+    """The test of a contrast, with the variance of Obuchowski, Rockette and Hillis."""
+
     def parts_of(weights: np.ndarray) -> Parts:
         used = np.flatnonzero(weights).tolist()
         random = len(found.layout.units_of(used[0])) > 1 and not any(m in fixed for m in used)
@@ -74,33 +82,34 @@ def hillis(
 def _crossed_parts(found: CrossedCovariances, contrast: np.ndarray) -> Parts:
     """What `_parts` comes to, in time linear in the readers: their mean square over their number,
     and the covariance of two different readers."""
-    by_reader = np.tensordot(
-        contrast, found.values.reshape(len(contrast), -1, found.values.shape[1]), 1
-    )
+    values = found.values.reshape(len(contrast), -1, found.batch.studies)
+    by_reader = np.tensordot(contrast, values, 1)
     spread = by_reader.var(axis=0, ddof=1) / len(by_reader)
     cases = [found.weighted_alike(a, b, 0, factor) for a, b, factor in modality_pairs(contrast)]
-    return np.where(spread < NO_SPREAD, 0, spread), np.sum(cases, axis=(0, 1)), len(by_reader) - 1
+    spread[spread < NO_SPREAD] = 0
+    return Parts(spread, np.sum(cases, axis=(0, 1)), len(by_reader) - 1)
 
 
 def _parts(found: Covariances, contrast: np.ndarray, fixed: Container[int]) -> Parts:
     """The estimate is w·x, for the units' values x. The spread x′Qx is right about the readers,
     and the covariances over cases, weighted by ww′ − Q, make up the rest without bias."""
     layout = found.layout
-    used = np.flatnonzero(contrast).tolist()
+    strata = random_strata(layout, contrast, fixed)
+    has_lone_random_reader = strata is None
+    strata = strata or []
+    squares = [((stratum @ found.values) ** 2).sum(axis=0) for stratum in strata]
+    spread, spread_df = pooled_spread(found.batch, found.truths, strata, squares)
     weights = unit_weights(layout, contrast)
     on_covariances = np.outer(weights, weights)
-    sampled = strata(layout, {m: contrast[m] for m in used if m not in fixed})
-    squares = [((stratum @ found.values) ** 2).sum(axis=0) for stratum in sampled or ()]
-    spread, spread_df = pooled_spread(found.batch, found.truths, sampled or [], squares)
-    cases = np.zeros(found.values.shape[1])
-    for stratum in sampled or ():
+    for stratum in strata:
         on_covariances -= stratum.T @ stratum
     on_covariances = without_rounding(on_covariances)
+    cases = np.zeros(found.values.shape[1])
     for a, b, _ in modality_pairs(contrast):
         block = on_covariances[np.ix_(layout.units_of(a), layout.units_of(b))]
         cases += (1 if a == b else 2) * found.weighted(a, b, block).sum(axis=0)
-    if sampled is None or any(
-        np.isnan(found.own_covariances(m, m)).any() for m in used if m in fixed
-    ):
+    used = np.flatnonzero(contrast).tolist()
+    fixed_variances = (found.own_covariances(m, m) for m in used if m in fixed)
+    if has_lone_random_reader or any(np.isnan(own).any() for own in fixed_variances):
         cases[:] = np.nan
-    return spread + np.zeros_like(cases), cases, spread_df
+    return Parts(spread + np.zeros_like(cases), cases, spread_df)

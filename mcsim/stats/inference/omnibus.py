@@ -19,8 +19,10 @@ class Omnibus(NamedTuple):
 
 
 def omnibus(differences: list[Inference], layout: Layout) -> Omnibus:
-    """From the test of every pair of modalities. Where Hillis's test would not hold its level for
-    some pair, it would not for all of them, and Bonferroni's takes its place."""
+    """The test of all modalities, from that of every pair of them.
+
+    If Hillis's test would not hold its level for some pair, Bonferroni's bound takes its place.
+    """
     f, df1, df2, p_value = _f_test(differences, layout)
     tests = {difference.test for difference in differences}
     if tests <= {"hillis", "stated"}:
@@ -30,14 +32,12 @@ def omnibus(differences: list[Inference], layout: Layout) -> Omnibus:
 
 
 def _f_test(differences: list[Inference], layout: Layout) -> tuple[Any, int, Any, Any]:
-    """Each mean square is a mean over the pairs."""
+    """F, its two degrees of freedom, and its p. Each mean square is a mean over the pairs."""
     modalities = layout.n_modalities
     squares, spread, cases = np.mean([(d.estimate**2, d.spread, d.cases) for d in differences], 0)
-    weighted_df = np.mean(
-        [np.where(d.spread > 0, d.spread / d.spread_df, 0) for d in differences], 0
-    )
+    spreads_over_df = [np.where(d.spread > 0, d.spread / d.spread_df, 0) for d in differences]
     with np.errstate(divide="ignore", invalid="ignore"):
-        pair_df = np.where(spread > 0, spread / weighted_df, np.inf)
+        pair_df = np.where(spread > 0, spread / np.mean(spreads_over_df, axis=0), np.inf)
     # Modalities with readers of their own have more freedom, but none beyond their panels'.
     spread_df = np.minimum((modalities - 1) * pair_df, max(len(layout.readings) - modalities, 1))
     pooled = Inference(np.sqrt(squares), spread, cases, spread_df)

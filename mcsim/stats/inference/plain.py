@@ -1,6 +1,6 @@
 """An estimate and the two parts of its variance, with Hillis's test.
 
-Other tests extend it, and `tests.py` chooses among them. docs/inference.md has the formulas.
+Other tests extend it, and suited.py chooses among them. docs/inference.md has the formulas.
 """
 
 from dataclasses import dataclass, field
@@ -15,8 +15,9 @@ from mcsim.stats.inference.critical_values import critical_value
 
 @dataclass(frozen=True)
 class Inference:
-    """Fields are arrays over studies, and NaN where a study cannot tell.
+    """An estimate, its variance and its test.
 
+    Fields are arrays over studies, and NaN where a study cannot tell.
     Levels are those of two-sided tests, so a one-sided conclusion is drawn at half of one.
     """
 
@@ -46,7 +47,7 @@ class Inference:
 
     @cached_property
     def se(self) -> np.ndarray:
-        """NaN if it is 0, since Hillis's test is then undefined."""
+        """The standard error, or NaN if it would be 0, since Hillis's test is then undefined."""
         return np.sqrt(np.where(self.test_variance > 0, self.test_variance, np.nan))
 
     @cached_property
@@ -69,15 +70,16 @@ class Inference:
         return self.hillis_interval(level)
 
     def clearances(self, null: Any, level: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Positive where the test concludes that the true value lies above `null`; and below it.
+        """By how much the test shows that the true value lies above `null`, and below it.
 
-        They grow smoothly with the evidence, and are at the estimate's scale.
+        Each is positive where that is concluded. They grow smoothly with the evidence, and are at
+        the estimate's scale.
         """
         low, high = self.interval(level)
         return low - null, null - high
 
     def p_above(self, null: float) -> np.ndarray:
-        """One-sided, against a true value of `null` or less."""
+        """The one-sided p, against a true value of `null` or less."""
         half = self.p_value(null) / 2
         return np.where(self.estimate > null, half, 1 - half)
 
@@ -89,5 +91,5 @@ class Inference:
         return self.p_above(-margin)
 
     def margin_clearance(self, margin: float, level: float) -> np.ndarray:
-        """As the first of `clearances`, for non-inferiority."""
+        """By how much non-inferiority is shown, as in `clearances`."""
         return self.clearances(-margin, level)[0]

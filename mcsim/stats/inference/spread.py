@@ -5,6 +5,8 @@ variance exactly as the estimate's variance does. In a complete design it is the
 the number of readers.
 """
 
+from collections.abc import Container
+
 import numpy as np
 
 from mcsim.stats.batch import Batch
@@ -20,20 +22,23 @@ def unit_weights(layout: Layout, contrast: np.ndarray) -> np.ndarray:
 
 
 def _centred(count: int) -> np.ndarray:
-    """Deviations whose squares add up to a sample variance."""
+    """The matrix that turns values into deviations whose squares add up to their variance."""
     return (np.eye(count) - 1 / count) / np.sqrt(count - 1)
 
 
-def strata(layout: Layout, weights: dict[int, float]) -> list[np.ndarray] | None:
-    """Matrices [deviation, unit], for the weights of one or two modalities with random readers.
+def random_strata(
+    layout: Layout, contrast: np.ndarray, fixed: Container[int]
+) -> list[np.ndarray] | None:
+    """Matrices [deviation, unit] that turn the units' values into the deviations of the spread.
 
-    Readers who read both modalities make one stratum, and those who read only one make another.
-    None if a modality has a single reader.
+    Only the contrast's modalities with random readers count. Readers who read both make one
+    stratum, and those who read only one make another. None if one has a single reader.
     """
-    panels = [layout.units_of(modality) for modality in weights]
+    random = [m for m in np.flatnonzero(contrast).tolist() if m not in fixed]
+    panels = [layout.units_of(modality) for modality in random]
     if any(len(panel) < 2 for panel in panels):
         return None
-    shares = [w / len(panel) for w, panel in zip(weights.values(), panels, strict=True)]
+    shares = [contrast[m] / len(panel) for m, panel in zip(random, panels, strict=True)]
     readers = [layout.unit_reader[panel] for panel in panels]
     both = np.intersect1d(*readers) if len(panels) == 2 else np.array([], int)
 
@@ -73,13 +78,15 @@ def _degrees_of_freedom(stratum: np.ndarray, noise: np.ndarray) -> float:
 
 
 def pooled_spread(
-    batch: Batch, truths: list[int], sampled: list[np.ndarray], squares: list[np.ndarray]
+    batch: Batch, truths: list[int], strata: list[np.ndarray], squares: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sum of the strata's sums of squares, and its degrees of freedom."""
     noise = batch.layout.by_unit((1 / batch.effective_workload[truths]).sum(axis=0))
-    spread = error = np.zeros(1)
-    for stratum, square in zip(sampled, squares, strict=True):
+    spread = np.zeros(1)
+    squares_over_df = np.zeros(1)
+    for stratum, square in zip(strata, squares, strict=True):
         square = np.where(square < NO_SPREAD, 0, square)
         spread = spread + square
-        error = error + square**2 / _degrees_of_freedom(stratum, noise)
-    return spread, np.divide(spread**2, error, np.full(len(spread), np.inf), where=spread > 0)
+        squares_over_df = squares_over_df + square**2 / _degrees_of_freedom(stratum, noise)
+    df = np.divide(spread**2, squares_over_df, np.full(len(spread), np.inf), where=spread > 0)
+    return spread, df

@@ -22,7 +22,7 @@ class Sample(NamedTuple):
     readers: Any
     is_fixed: Any
     counted: Mapping[int, Any]
-    """The patients of each truth that matters."""
+    """The number of patients of each truth that matters."""
     patients: Mapping[int, Any]
     """Their effective number, which is less if they weigh unequally."""
     reads: Mapping[int, Any]
@@ -30,12 +30,12 @@ class Sample(NamedTuple):
 
     @property
     def random_readers(self) -> Any:
-        """Infinite if they are fixed, since they then add no doubt."""
+        """The number of readers, or infinity if they are fixed, since they then add no doubt."""
         return np.where(self.is_fixed, np.inf, self.readers)
 
 
 def suits_hillis(samples: Sequence[Sample], estimand: Estimand) -> Any:
-    """Whether his test holds its level for this contrast."""
+    """Whether Hillis's test holds its level for this contrast."""
     if len(samples) == 1:
         return False
     first, second = (sample.random_readers for sample in samples)
@@ -59,7 +59,11 @@ def suited_test(
     modalities: Callable[[], Sequence[Inference]],
     bias: Any = 0.0,
 ) -> Inference:
-    """For one modality or a difference. `modalities` gives a difference's two, where needed."""
+    """The test for one modality or a difference, on the estimate and the variance of `plain`.
+
+    `samples` has one entry for each modality. `modalities` gives a difference's two on their own,
+    and is called only if they are needed.
+    """
     parts = plain.estimate, plain.spread, plain.cases, plain.spread_df
     random_readers = reduce(np.minimum, [sample.random_readers for sample in samples])
     patients = fewest_patients(samples, estimand)
@@ -71,8 +75,9 @@ def suited_test(
         if len(samples) == 1:
             arm = _arm(plain, samples[0], estimand)
             return KornGraubard(*cautious, estimand.bounds, (arm,), covariances=plain.covariances)
-        arms = (_arm(*own, estimand) for own in zip(modalities(), samples, strict=True))
-        return ScoreTest(*cautious, estimand.bounds, tuple(arms), covariances=plain.covariances)
+        both = zip(modalities(), samples, strict=True)
+        arms = tuple(_arm(modality, sample, estimand) for modality, sample in both)
+        return ScoreTest(*cautious, estimand.bounds, arms, covariances=plain.covariances)
 
     if np.all(suits_hillis(samples, estimand)) and np.any(plain.test_variance != 0):
         return HillisDifference(*parts, cautious_test, covariances=plain.covariances)

@@ -3,11 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import (
-    PlainSerializer,
-    PlainValidator,
-    ValidationInfo,
-)
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from mcsim.common.fields import shown
 from mcsim.common.plugins.user_code import UserCode, names_user_code

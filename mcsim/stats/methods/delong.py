@@ -27,17 +27,19 @@ def _covariances(estimates: Estimates) -> Covariances:
     factors = {truth: _correction(patients[truth]) for truth in influence.successes}
     if len(factors) == 1 or not batch.has_mixed_patients:
         effects = influence.effects({truth: np.sqrt(own) for truth, own in factors.items()})
-        return MatrixCovariances.of(batch, estimates.estimand.terms, influence.values, effects)
-    # The products between truths take the correction for all patients, and each truth's own
-    # products make up the rest of theirs.
-    between = _correction(batch.patient_shares.any(axis=0).sum(axis=1, keepdims=True))
-    parts = [influence.effects(dict.fromkeys(factors, np.sqrt(between)))]
-    parts += [influence.effects({truth: np.sqrt(own - between)}) for truth, own in factors.items()]
-    effects = np.concatenate(parts, axis=2)
+    else:
+        # The products between truths take the correction for all patients, and each truth's own
+        # products make up the rest of theirs.
+        between = _correction(batch.patient_shares.any(axis=0).sum(axis=1, keepdims=True))
+        parts = [influence.effects(dict.fromkeys(factors, np.sqrt(between)))]
+        for truth, own in factors.items():
+            parts.append(influence.effects({truth: np.sqrt(own - between)}))
+        effects = np.concatenate(parts, axis=2)
     return MatrixCovariances.of(batch, estimates.estimand.terms, influence.values, effects)
 
 
 def _correction(patients: np.ndarray) -> np.ndarray:
+    """Bessel's n/(n − 1), which is NaN for a single patient."""
     return patients / np.where(patients > 1, patients - 1, np.nan)
 
 

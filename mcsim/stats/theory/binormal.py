@@ -19,18 +19,18 @@ class Binormal:
     sds: np.ndarray  # [truth], above 0
     thresholds: np.ndarray | None
 
-    def _heights(self, truth: int, levels: np.ndarray) -> np.ndarray:
-        """[reader, level]: how many SDs the mean lies above it, before any rating."""
-        return (self.means[truth, :, None] - levels) / self.sds[truth]
+    def _heights(self, truth: int, cuts: np.ndarray) -> np.ndarray:
+        """[reader, cut]: how many SDs the mean lies above it, before any rating."""
+        return (self.means[truth, :, None] - cuts) / self.sds[truth]
 
     @property
     def _distance(self) -> np.ndarray:
-        """Of the two means, in SDs of the difference of two scores."""
+        """The distance between the two means, in SDs of the difference of two scores."""
         return (self.means[1] - self.means[0]) / np.hypot(*self.sds)
 
     def share_reaching(self, truth: int, score: float) -> np.ndarray:
-        level = np.array([unrated_level(score, self.thresholds)])
-        return scipy.special.ndtr(self._heights(truth, level))[:, 0]
+        cut = np.array([unrated_level(score, self.thresholds)])
+        return scipy.special.ndtr(self._heights(truth, cut))[:, 0]
 
     def mean_and_variance(self, truth: int) -> tuple[np.ndarray, np.ndarray]:
         if self.thresholds is None:
@@ -43,7 +43,7 @@ class Binormal:
         return reached.sum(axis=1), variance
 
     def area(self, max_fpf: float = 1.0) -> np.ndarray:
-        """Under the ROC curve, up to a false-positive fraction."""
+        """The area under the ROC curve, up to a false-positive fraction."""
         if self.thresholds is not None:
             return self._area_of_ratings(self.thresholds, max_fpf)
         if max_fpf == 1:
@@ -53,10 +53,10 @@ class Binormal:
         return opposed_cdf(self._distance, scipy.special.ndtri(max_fpf), angle)
 
     def _area_of_ratings(self, thresholds: np.ndarray, max_fpf: float) -> np.ndarray:
-        """Straight segments join the operating points."""
-        levels = np.array([np.inf, *thresholds[::-1], -np.inf])
-        fpf = scipy.special.ndtr(self._heights(0, levels))
-        tpf = scipy.special.ndtr(self._heights(1, levels))
+        """The area under straight segments that join the operating points."""
+        cuts = np.array([np.inf, *thresholds[::-1], -np.inf])
+        fpf = scipy.special.ndtr(self._heights(0, cuts))
+        tpf = scipy.special.ndtr(self._heights(1, cuts))
         widths = np.diff(fpf)
         kept_widths = np.diff(fpf.clip(max=max_fpf))
         kept_shares = kept_widths / np.where(widths > 0, widths, 1)
@@ -64,7 +64,7 @@ class Binormal:
 
 
 def unrated_level(score: float, thresholds: np.ndarray | tuple[float, ...] | None) -> float:
-    """The level at which a score, or its rating if there are thresholds, first reaches `score`."""
+    """The least unrated score that reaches `score` once it has been rated at any thresholds."""
     if thresholds is None:
         return score
     rating = int(np.clip(np.ceil(score), 0, len(thresholds) + 1))

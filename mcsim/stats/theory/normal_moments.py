@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcsim.stats.covariances.pairs import SAME_READER, SAME_READING
 from mcsim.stats.theory.expansion import coefficients, sibling_coefficients
 from mcsim.stats.theory.terms import (
     PATTERNS,
@@ -18,8 +19,9 @@ from mcsim.stats.theory.terms import (
     Terms,
 )
 
-EFFECTS = CASE, READER, READER_CASE, NOISE, PATIENT = range(5)
+EFFECTS = range(5)
 """The effects that add up to a score."""
+CASE, READER, READER_CASE, NOISE, PATIENT = EFFECTS
 
 MOST_THRESHOLDS = 40
 """The integrals of ratings are over the square of their number. Beyond it, probes are quicker."""
@@ -63,18 +65,19 @@ class Moments:
 
 
 def _terms(moments: np.ndarray) -> np.ndarray:
+    """The terms WITH_SIBLINGS, from the covariances [relation, pattern] of two comparisons."""
     return np.append(THIRTEEN.pick(TEN, coefficients(moments)), sibling_coefficients(moments))
 
 
 def _common_effects() -> np.ndarray:
     """[relation, pattern, effect, truth]: whether two comparisons have that effect in common."""
     same_case = PATTERNS == SAME_CASE
-    common = np.zeros((3, len(PATTERNS), len(EFFECTS), 2), bool)
+    common = np.zeros((SAME_READING + 1, len(PATTERNS), len(EFFECTS), 2), bool)
     common[:, :, PATIENT] = PATTERNS >= SIBLING
     common[:, :, CASE] = same_case
-    common[1:, :, READER_CASE] = same_case
-    common[2, :, NOISE] = same_case
-    common[1:, :, READER] = True
+    common[SAME_READER:, :, READER] = True
+    common[SAME_READER:, :, READER_CASE] = same_case
+    common[SAME_READING, :, NOISE] = same_case
     return common
 
 
@@ -86,7 +89,7 @@ def _phi(h: np.ndarray) -> np.ndarray:
 
 
 def _standardised(distance: np.ndarray, variance: np.ndarray, at_zero: float) -> np.ndarray:
-    """`at_zero` is the value where there is neither distance nor variance."""
+    """A distance in SDs, which is `at_zero` where there is neither distance nor variance."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         return np.nan_to_num(distance / np.sqrt(variance), nan=at_zero).clip(-_SURE, _SURE)
 
@@ -96,13 +99,15 @@ def _angles(form: NormalForm, a: int, b: int, truths: list[int]) -> np.ndarray:
     first, second = form.total[[a, b]][..., truths]
     if not (first.any() and second.any()):
         return np.zeros(_COMMON.shape[:2])
-    lasting = first if a == b else form.shared[:, truths] * np.not_equal(EFFECTS, NOISE)[:, None]
-    common = _COMMON[..., truths] * lasting
-    # The parts not in common are summed directly: 1 − ρ would lose their digits.
-    (same_a, rest_a), (same_b, rest_b) = (
-        np.array([common, total - common]).sum(axis=(-2, -1)) / total.sum()
-        for total in (first, second)
-    )
+    between_modalities = form.shared[:, truths] * np.not_equal(EFFECTS, NOISE)[:, None]
+    common = _COMMON[..., truths] * (first if a == b else between_modalities)
+
+    def shares(total: np.ndarray) -> np.ndarray:
+        # The parts not in common are summed directly: 1 − ρ would lose their digits.
+        return np.array([common, total - common]).sum(axis=(-2, -1)) / total.sum()
+
+    same_a, rest_a = shares(first)
+    same_b, rest_b = shares(second)
     return np.arctan2(np.sqrt(same_a * same_b), np.sqrt(same_a * rest_b + rest_a))
 
 
@@ -119,8 +124,8 @@ def _excess(h: np.ndarray, k: np.ndarray, angles: np.ndarray) -> np.ndarray:
 
 def opposed_cdf(h: np.ndarray, k: float, angle: float) -> np.ndarray:
     """Φ₂(h, k; ρ) for each h, with the negative correlation ρ = −sin(angle)."""
-    level = np.array([k])
-    return _phi(h) * _phi(level) - _excess(h, -level, np.array([angle]))[0, :, 0]
+    cut = np.array([k])
+    return _phi(h) * _phi(cut) - _excess(h, -cut, np.array([angle]))[0, :, 0]
 
 
 def reader_variance(auc: float, correlations: np.ndarray) -> np.ndarray:
@@ -130,29 +135,33 @@ def reader_variance(auc: float, correlations: np.ndarray) -> np.ndarray:
 
 
 def _pair_moments(terms: np.ndarray) -> np.ndarray:
-    """[relation, pattern]: the covariances of two comparisons that give these 25 terms."""
+    """[relation, pattern]: the covariances of two comparisons that give the terms WITH_SIBLINGS."""
     shape = _COMMON.shape[:2]
-    units = np.eye(math.prod(shape)).reshape(-1, *shape)
+    basis = np.eye(math.prod(shape)).reshape(-1, *shape)
     # With no case in common, two readers do not covary, and a second reading is like the first.
-    units[:, 2, 0] = units[:, 1, 0]
-    units = np.delete(units, [0, 2 * shape[1]], axis=0)
-    return np.tensordot(np.linalg.solve(np.array([*map(_terms, units)]).T, terms), units, 1)
+    basis[:, SAME_READING, 0] = basis[:, SAME_READER, 0]
+    basis = np.delete(basis, [0, SAME_READING * len(PATTERNS)], axis=0)
+    to_terms = np.array([_terms(moments) for moments in basis]).T
+    return np.tensordot(np.linalg.solve(to_terms, terms), basis, 1)
 
 
 def at_other_means(moments: Moments, means: np.ndarray) -> Moments:
     """The terms that the same readers and cases would give at another accuracy.
 
-    Each covariance of two comparisons is taken as that of two normal variables passing a level.
-    Their correlation is kept, and the levels are moved. An unknown term stays unknown.
+    Each covariance of two comparisons is taken as that of two normal variables passing a cut.
+    Their correlation is kept, and the cuts are moved. An unknown term stays unknown.
     """
-    before, after = (_probits(own) for own in (moments.means, means))
+    before = _probits(moments.means)
+    after = _probits(means)
     moved = []
     for a, b, terms in zip(*np.triu_indices(len(means)), moments.coefficients, strict=True):
         known = np.pad(np.nan_to_num(terms), (0, len(WITH_SIBLINGS) - len(terms)))
         covariances = _pair_moments(known)
-        old, new = (_excess(h[[a]], h[[b]], _ANGLES)[:, 0, 0] for h in (before, after))
+        old = _excess(before[[a]], before[[b]], _ANGLES)[:, 0, 0]
+        new = _excess(after[[a]], after[[b]], _ANGLES)[:, 0, 0]
         growth = np.interp(covariances, old, new / old)
-        moved.append(_terms(covariances * growth)[: len(terms)] + 0 * terms)
+        grown = _terms(covariances * growth)[: len(terms)]
+        moved.append(np.where(np.isfinite(terms), grown, np.nan))
     return Moments(means, np.array(moved), moments.terms)
 
 
@@ -163,7 +172,7 @@ def _probits(shares: np.ndarray) -> np.ndarray:
 def _one_comparison(
     form: NormalForm, h: np.ndarray, truths: list[int], pairs: np.ndarray
 ) -> Moments:
-    """For the event that one normal sum reaches a level, which it lies h[modality] SDs above."""
+    """The moments of the event that a normal sum reaches a cut, h[modality] SDs below its mean."""
     excess = (_excess(h[[a]], h[[b]], _angles(form, a, b, truths))[..., 0, 0] for a, b in pairs)
     return Moments(_phi(h), np.array([*map(_terms, excess)]), WITH_SIBLINGS)
 
@@ -180,13 +189,13 @@ def _reaching(form: NormalForm, truth: int, thresholds: np.ndarray) -> np.ndarra
 
 
 def rate_moments(form: NormalForm, truth: int, threshold: float, pairs: np.ndarray) -> Moments:
-    """Of the sensitivity, or for truth 0 the specificity. The other truth's terms are 0."""
+    """The moments of the rate of one truth. The other truth's terms are 0."""
     h = _reaching(form, truth, np.array([threshold]))[:, 0]
     return _one_comparison(form, h if truth else -h, [truth], pairs)
 
 
 def rating_moments(form: NormalForm, thresholds: np.ndarray, pairs: np.ndarray) -> Moments:
-    """Of the AUC of ratings.
+    """The moments of the AUC of ratings.
 
     With indicators x and y of the thresholds that an absent and a present score reach, each led
     by a 1, the trapezoid rule makes s = ½ + x′Sy. The two scores are independent, so every moment
@@ -195,13 +204,18 @@ def rating_moments(form: NormalForm, thresholds: np.ndarray, pairs: np.ndarray) 
     size = len(thresholds) + 1
     trapezoid = (np.eye(size, k=1) - np.eye(size, k=-1)) / 2
     h = [_reaching(form, truth, thresholds) for truth in (0, 1)]
-    x, y = (np.pad(_phi(values), [(0, 0), (1, 0)], constant_values=1) for values in h)
+    x = np.pad(_phi(h[0]), [(0, 0), (1, 0)], constant_values=1)
+    y = np.pad(_phi(h[1]), [(0, 0), (1, 0)], constant_values=1)
+
+    def covariances(a: int, b: int, truth: int) -> np.ndarray:
+        """[relation, pattern, indicator, indicator], with 0 for the leading 1."""
+        excess = _excess(h[truth][a], h[truth][b], _angles(form, a, b, [truth]))
+        return np.pad(excess, [(0, 0), (0, 0), (1, 0), (1, 0)])
+
     terms = []
     for a, b in pairs:
-        absent, present = (
-            np.pad(_excess(h[t][a], h[t][b], _angles(form, a, b, [t])), [(0, 0)] * 2 + [(1, 0)] * 2)
-            for t in (0, 1)
-        )
+        absent = covariances(a, b, 0)
+        present = covariances(a, b, 1)
         # E[s·s′] − μμ′ has a part from each truth's covariances, and one from their product.
         by_absent = trapezoid @ (present + np.outer(y[a], y[b])) @ trapezoid.T
         by_present = trapezoid.T @ np.outer(x[a], x[b]) @ trapezoid
