@@ -86,6 +86,22 @@ def test_pair_terms_equal_their_definition(seed, studies):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+def test_the_variance_equals_its_formula(design):
+    batch = simulated(reads(design, readers=5, n=8), 1, levels=0)
+    names = zip(batch.layout.modality, batch.layout.reader, strict=True)
+    scores = zip(batch.absent[..., 0], batch.present[..., 0], strict=True)
+    rows = dict(zip(names, scores, strict=True))
+    aucs = {
+        name: plain.step(*(own[plain.cases_read(own)] for own in row)).mean()
+        for name, row in rows.items()
+    }
+    covariances = plain.incomplete_covariances(rows)
+    for contrast in np.array([(1, 0), (1, -1)]):
+        found = unbiased(Estimates(batch, Auc()), contrast).variance
+        assert found == pytest.approx(plain.variance(aucs, covariances, contrast), rel=1e-10)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("contrast", [(1, 0), (1, -1)])
 def test_the_variance_is_unbiased_and_the_interval_covers(design, contrast):
     found = unbiased(Estimates(simulated(reads(design), 6000), Auc()), np.array(contrast))
@@ -136,12 +152,8 @@ def gappy_tables(draw):
     if draw(st.booleans()):
         kept &= (table.reader != 1) | (table.modality != "B")
     table = table[kept]
-    assume(
-        table.groupby(list(table.columns.difference(["case", "truth", "score"])))
-        .truth.nunique()
-        .min()
-        == 2
-    )
+    readings = table.groupby(list(table.columns.difference(["case", "truth", "score"])))
+    assume(readings.truth.nunique().min() == 2)
     return table
 
 
