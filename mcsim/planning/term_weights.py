@@ -1,5 +1,6 @@
 """The weights of a design's terms, for any numbers of cases at once."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -10,27 +11,29 @@ from mcsim.stats.inference.expected import variance_weights
 from mcsim.stats.theory import expansion
 from mcsim.stats.theory.terms import Terms, terms_for
 
-_CASES_A_PART = 1000
+_PATIENTS_A_GROUP = 1000  # so many that the rounding of a workload hardly matters
 
 
 def fixed_pairs(names: tuple[str, ...], algorithm: str | None, everyone: bool) -> np.ndarray:
     """[pair of modalities]: whether the readers of either are fixed."""
     is_fixed = np.array([everyone or name == algorithm for name in names])
-    return is_fixed[np.array(np.triu_indices(len(names)))].max(axis=0)
+    a, b = np.triu_indices(len(names))
+    return is_fixed[a] | is_fixed[b]
 
 
 @lru_cache(maxsize=1024)
 def unit_weights(
     design: Design, names: tuple[str, ...], n_readers: int, k: int, per_patient: int
 ) -> np.ndarray:
-    """[pair of modalities, term], before the division by the numbers of cases."""
-    cases = _CASES_A_PART * design.groups * len(names) * per_patient  # which divide evenly
-    a, b = np.triu_indices(len(names))
+    """[pair of modalities, term]: the weights, before the division by the numbers of cases."""
+    # So many cases divide evenly among the groups and the modalities.
+    cases = _PATIENTS_A_GROUP * design.groups * len(names) * per_patient
     if design.crossed:
-        weights = np.tile(expansion.weights(n_readers, cases, cases, k, per_patient), (len(a), 1))
+        pairs = math.comb(len(names) + 1, 2)
+        weights = np.tile(expansion.weights(n_readers, cases, cases, k, per_patient), (pairs, 1))
     else:
-        spans = design.spans(Cell(n_readers, cases, cases, k), names)
-        weights = expansion.design_weights(spans, k, per_patient)[a, b]
+        layout = design.layout(Cell(n_readers, cases, cases, k), names)
+        weights = expansion.layout_weights(layout, per_patient)
     return weights / by_cases(cases, cases, terms_for(per_patient))
 
 
@@ -57,7 +60,8 @@ def part_weights(
 
 
 def by_cases(n0: Any, n1: Any, terms: Terms) -> np.ndarray:
-    """[..., term]: 1, 1/N0, 1/N1 or their product."""
-    n0, n1 = (np.asarray(n, float)[..., None] for n in (n0, n1))
+    """[..., term]: the factor for the numbers of cases, which is 1, 1/N0, 1/N1 or 1/(N0·N1)."""
+    n0 = np.asarray(n0, float)[..., None]
+    n1 = np.asarray(n1, float)[..., None]
     by_absent, by_present = terms.divided_by
     return np.where(by_absent, 1 / n0, 1) * np.where(by_present, 1 / n1, 1)

@@ -24,7 +24,7 @@ def _scores(model: Model, cell: Cell, studies: int) -> list[list[np.ndarray]]:
     return [
         [sampler.scores(absent), sampler.scores(present)]
         for sampler in samplers
-        for _, absent, present in sampler.block(studies)
+        for absent, present in sampler.block(studies)
     ]
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from mcsim.simulation.sampler import Sampler
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable, judged_name
+from mcsim.stats.case_lists import CaseLists
 from mcsim.stats.design import Cell
 
 VARIABLES = (
@@ -62,36 +62,28 @@ class Performance(Measurement):
 
     def means(self, supply: Supply, samplers: list[Sampler]) -> Iterator[np.ndarray]:
         """[contrast, study] for each block."""
-        spans = self.design.spans(supply.cell, supply.model.names).tolist()
+        by_modality = list(zip(samplers, supply.layout(self.design).case_lists, strict=True))
         for window in supply.windows():
-            modalities = zip(samplers, spans, strict=True)
-            means = np.array([self._mean(*m, supply.block_studies, window) for m in modalities])
+            means = np.array(
+                [
+                    self._mean(sampler, lists, supply.block_studies, window)
+                    for sampler, lists in by_modality
+                ]
+            )
             yield supply.model.contrast_matrix @ means if len(means) > 1 else means
 
-    def _mean(self, sampler: Sampler, spans: list[Any], studies: int, window: slice) -> np.ndarray:
-        # Readers with one workload share a denominator, so their counts add exactly.
-        totals: dict[int, np.ndarray] = {}
-        readings = 0
-        for reader, absent, present in sampler.block(studies):
-            (start0, stop0), (start1, stop1) = spans[reader]
-            if stop0:
-                read = absent[start0:stop0], present[start1:stop1]
-                value, scale = self.reading_value(sampler, *read, window)
-                totals[scale] = totals[scale] + value if scale in totals else value
-                readings += 1
-        first, *others = (total / scale for scale, total in totals.items())
-        return sum(others, first) / readings
-
-    def reading_value(
-        self, sampler: Sampler, absent: np.ndarray, present: np.ndarray, window: slice
-    ) -> tuple[np.ndarray, int]:
-        """One reading's estimand, as a numerator and a denominator."""
-        if (counted := self.estimand.counted(absent, present, sampler.thresholds)) is not None:
-            counts, denominator = counted
-            return counts[window], denominator
-        if (estimand := self.estimand.rescaled(sampler.as_rated)) is not None:
-            return estimand.values(sampler.rated(absent), sampler.rated(present))[window], 1
-        return self.estimand.values(*(sampler.scores(s[:, window]) for s in (absent, present))), 1
+    def _mean(self, sampler: Sampler, lists: CaseLists, studies: int, window: slice) -> np.ndarray:
+        """[study]: one modality's mean over readers, of each reader's mean over readings."""
+        # Readings of one size share a denominator, so their counts add exactly.
+        totals: dict[float, np.ndarray] = {}
+        for absent, present, cases, completeness in sampler.readings(studies, lists):
+            numerators, denominator = sampler.estimate(
+                self.estimand, absent[cases.absent], present[cases.present], window
+            )
+            divisor = denominator * completeness
+            totals[divisor] = totals[divisor] + numerators if divisor in totals else numerators
+        first, *others = (total / divisor for divisor, total in totals.items())
+        return sum(others, first) / (len(lists.of_reader) * sampler.cell.k)
 
 
 class Forecast(Performance):

@@ -12,7 +12,9 @@ from mcsim.kernels.ranking.ratings import rate
 from mcsim.model.additive import AdditiveCases
 from mcsim.model.stages import SHARED, Pipeline, Stage
 from mcsim.model.stream import Stream
+from mcsim.stats.case_lists import CaseList, CaseLists
 from mcsim.stats.design import Cell
+from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.theory.normal_moments import CASE, NOISE, READER, READER_CASE
 
 
@@ -27,41 +29,101 @@ class Draws(NamedTuple):
     half are of the same patients again."""
 
 
+class Reading(NamedTuple):
+    """One reading in each study of a block."""
+
+    absent: np.ndarray
+    """[case, study], as drawn. It has every case, whether it was read or not."""
+    present: np.ndarray
+    cases: CaseList
+    """The cases that were read."""
+    completeness: float
+    """The share of the cell's K readings that its reader makes."""
+
+
+class _Source(NamedTuple):
+    """A stage of a pipeline, with the random stream that it draws from."""
+
+    layer: int
+    part: Any
+    rng: Stream
+
+
 class Sampler:
     """Draws block after block of one modality's studies."""
 
     def __init__(self, pipeline: Pipeline, cell: Cell, key: tuple[int, ...], draws: Draws) -> None:
-        self.cell, self.thresholds, self.pipeline = cell, pipeline.thresholds, pipeline
+        self.pipeline = pipeline
+        self.cell = cell
+        self.thresholds = pipeline.thresholds
         self._is_additive = isinstance(pipeline.cases[0].component, AdditiveCases)
         self._siblings = draws.siblings
 
-        def streams(stages: list[Stage], role: int, *versions: int) -> list[tuple[Any, ...]]:
-            return [(*stage, Stream(*key, role, stage.layer, *versions)) for stage in stages]
+        def sources(stages: list[Stage], role: int, *versions: int) -> list[_Source]:
+            return [
+                _Source(layer, part, Stream(*key, role, layer, *versions)) for layer, part in stages
+            ]
 
-        self._cases = streams(pipeline.cases, CASE, draws.cases)
-        self._readers = streams(pipeline.readers, READER, draws.readers)
-        self._interactions = streams(pipeline.readers, READER_CASE, draws.cases, draws.readers)
-        self._noise = streams(pipeline.noise, NOISE, pipeline.modality, draws.noise)
+        self._cases = sources(pipeline.cases, CASE, draws.cases)
+        self._readers = sources(pipeline.readers, READER, draws.readers)
+        self._interactions = sources(pipeline.readers, READER_CASE, draws.cases, draws.readers)
+        self._noise = sources(pipeline.noise, NOISE, pipeline.modality, draws.noise)
 
-    def block(self, studies: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """Each reading of each reader: (reader, absent, present), before any thresholds."""
-        absent, present = self.draw_cases(0, studies), self.draw_cases(1, studies)
-        for index in range(self.cell.n_readers):
+    def block(self, studies: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Draw each reader's readings in turn: the absent and present scores [case, study].
+
+        They are on the pipeline's scale, and have yet to be rated at any thresholds.
+        """
+        absent = self.draw_cases(0, studies)
+        present = self.draw_cases(1, studies)
+        for _ in range(self.cell.n_readers):
             reader = self._draw_reader(studies)
-            seen0, seen1 = self._read(absent, 0, reader), self._read(present, 1, reader)
+            seen_absent = self._read(absent, 0, reader)
+            seen_present = self._read(present, 1, reader)
             for _ in range(self.cell.k):
-                yield index, self._perturb(seen0, 0, reader), self._perturb(seen1, 1, reader)
+                yield self._perturb(seen_absent, 0, reader), self._perturb(seen_present, 1, reader)
+
+    def readings(self, studies: int, lists: CaseLists) -> Iterator[Reading]:
+        """Draw a block, and yield those of its readings that a layout has.
+
+        The others are drawn too, so that a study's scores are the same in any layout.
+        """
+        k = self.cell.k
+        for row, (absent, present) in enumerate(self.block(studies)):
+            reader, reading = divmod(row, k)
+            made = lists.of_reader.get(reader, ())
+            if reading < len(made):
+                yield Reading(absent, present, lists.distinct[made[reading]], len(made) / k)
+
+    def estimate(
+        self, estimand: Estimand, absent: np.ndarray, present: np.ndarray, window: slice
+    ) -> tuple[np.ndarray, int]:
+        """An estimand of drawn scores, for the studies in a window: numerators and a denominator.
+
+        It takes the quickest way that the estimand offers.
+        """
+        counted = estimand.counted(absent, present, self.thresholds)
+        if counted is not None:
+            counts, denominator = counted
+            return counts[window], denominator
+        rescaled = estimand.rescaled(self.as_rated)
+        if rescaled is not None:
+            return rescaled.values(self.rated(absent), self.rated(present))[window], 1
+        return estimand.values(self.scores(absent[:, window]), self.scores(present[:, window])), 1
 
     def reader_shifts(self, studies: int) -> np.ndarray:
-        """In place of `block`, for the normal model: what its readers add to every score of a
-        truth, [reader, truth, study], in the model's own unit."""
+        """[reader, truth, study]: what the normal model's readers add to every score of a truth.
+
+        It takes the place of `block`, and is on the model's own scale.
+        """
         shifts = np.zeros((self.cell.n_readers, 2, studies))
         for shift in shifts:
             for effects in self._draw_reader(studies).values():
-                shift += effects[:2]
+                shift += effects[:2]  # one for each truth; any more are for the noise
         return shifts * self.pipeline.unit
 
     def _draw_reader(self, studies: int) -> dict[int, Any]:
+        """One reader of each study, by layer."""
         return {layer: part.draw(rng, studies) for layer, part, rng in self._readers}
 
     def skip(self, blocks: int, studies: int) -> None:
@@ -69,7 +131,7 @@ class Sampler:
             deque(self.block(studies), maxlen=0)
 
     def rated(self, drawn: np.ndarray) -> np.ndarray:
-        """What `block` drew, ordered as the study's scores are."""
+        """What `block` drew, on a scale that has the order of the study's scores."""
         return drawn if self.thresholds is None else rate(drawn, self.thresholds)
 
     def as_rated(self, score: float) -> float:
@@ -77,28 +139,36 @@ class Sampler:
         return self.pipeline.as_drawn(score).item() if self.thresholds is None else score
 
     def scores(self, drawn: np.ndarray) -> np.ndarray:
-        """What `block` drew, as ratings or in the model's own unit."""
-        unit, offset = self.pipeline.unit, self.pipeline.offset
-        if self.thresholds is None and (unit, offset) != (1, 0):
-            scaled = np.multiply(drawn, unit, dtype=np.float64)
-            return np.add(scaled, offset, out=scaled) if offset else scaled
-        return self.rated(drawn)
+        """What `block` drew, as ratings or on the model's own scale."""
+        pipeline = self.pipeline
+        if self.thresholds is not None or (pipeline.unit == 1 and pipeline.offset == 0):
+            return self.rated(drawn)
+        scores = np.multiply(drawn, pipeline.unit, dtype=np.float64)
+        if pipeline.offset:
+            scores += pipeline.offset
+        return scores
 
     def draw_cases(self, truth: int, studies: int) -> np.ndarray:
+        """[case, study, ...]: the shared layer's cases, plus any of the modality's own."""
         shape = (self.cell.n1 if truth else self.cell.n0, studies)
-        cases, *own = (self._draw(part, rng, truth, shape) for _, part, rng in self._cases)
-        if own and own[0].shape != cases.shape:
-            shapes = f"{cases.shape[2:]} and {own[0].shape[2:]}"
+        layers = [self._draw(part, rng, truth, shape) for _, part, rng in self._cases]
+        if len(layers) == 1:
+            return layers[0]
+        shared, own = layers
+        if shared.shape != own.shape:
+            shapes = f"{shared.shape[2:]} and {own.shape[2:]}"
             raise InputError(f"shared and own cases are added, but have the shapes {shapes}")
-        return cases + own[0] if own else cases
+        return shared + own
 
     def _draw(self, part: Any, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
         if self._siblings and getattr(part, "per_patient", 1) > 1:
-            pairs = part.draw(rng, truth, (2, shape[0] // 2 * shape[1]))
+            cases, studies = shape
+            pairs = part.draw(rng, truth, (2, cases // 2 * studies))
             return pairs.reshape(*shape, *pairs.shape[2:])
         return part.draw(rng, truth, shape)
 
     def _read(self, cases: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:
+        """The cases as one reader sees them at every reading."""
         for layer, part, rng in self._interactions:
             if not part.takes_vectors:
                 _require_scores(cases)
@@ -106,6 +176,7 @@ class Sampler:
         return cases
 
     def _perturb(self, seen: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:
+        """The scores of one reading: what the reader sees, with fresh noise."""
         if not self._noise:
             _require_scores(seen)
             return seen
@@ -114,19 +185,23 @@ class Sampler:
             for layer, part, _ in self._readers
             if getattr(part, "noise_spread", 0)
         ]
-        scores, factor = seen, math.prod(factors, start=1.0)
+        factor = math.prod(factors, start=1.0)
+        scores = seen
         if self._is_additive:  # each noise then scales its own draws, in the same pass
-            last = reader[max(reader)] if reader else None
+            last_layer = reader[max(reader)] if reader else None
             for _, part, rng in self._noise:
-                scores = part.add(rng, scores, truth, last, factor)
+                scores = part.add(rng, scores, truth, last_layer, factor)
             return scores
-        nearest = reader.get(SHARED, next(iter(reader.values()), None))
+        # A noise is handed the reader of its own layer, or else the shared one, or else any.
+        fallback = reader.get(SHARED, next(iter(reader.values()), None))
         for layer, part, rng in self._noise:
             if not part.takes_vectors:
                 _require_scores(scores)
-            scores = part.perturb(rng, scores, truth, reader.get(layer, nearest))
+            scores = part.perturb(rng, scores, truth, reader.get(layer, fallback))
         _require_scores(scores)
-        return seen + factor * (scores - seen) if factors else scores
+        if factors:
+            return seen + factor * (scores - seen)
+        return scores
 
 
 def _require_scores(values: np.ndarray) -> None:

@@ -27,8 +27,8 @@ class WholeStudies(Measurement):
         return model.readings(cell) * (cell.n0 + cell.n1)
 
     def batches(self, supply: Supply, draws: Draws | None = None) -> Iterator[tuple[Batch, int]]:
-        at_once, samplers = self.batch_studies(supply), supply.samplers(draws)
-        return supply.batches(self.design, at_once, samplers, ranks_only=self.ranks_only)
+        at_once = self.batch_studies(supply)
+        return supply.batches(self.design, at_once, draws, ranks_only=self.ranks_only)
 
     @property
     def ranks_only(self) -> bool:

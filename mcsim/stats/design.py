@@ -1,5 +1,6 @@
 """Study sizes, and who reads which cases in which modality."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
@@ -9,17 +10,20 @@ from pydantic import BeforeValidator, model_validator
 
 from mcsim.common import limits
 from mcsim.common.fields import Positive, Spec, Text, as_list, whole, within
-from mcsim.stats.layout import Layout
+from mcsim.stats.case_lists import CaseList, CaseLists
+from mcsim.stats.layout import Layout, ListedLayout
 
 _OTHER_CASES = {
     (False, False): "cases",
     (False, True): "absent cases",
     (True, False): "present cases",
 }
-"""By whether the absent and the present cases are paired."""
+"""What differs between modalities, by whether the absent and the present cases are paired."""
 
 
 class Cell(NamedTuple):
+    """The sizes of a study: its readers, absent cases, present cases and readings."""
+
     n_readers: int
     n0: int
     n1: int
@@ -30,12 +34,19 @@ class Cell(NamedTuple):
 
 
 def present_cases(total: Any, prevalence: Any) -> Any:
-    """The nearest whole number, with a half rounded up."""
+    """How many of the cases are present: the nearest whole number, with a half rounded up."""
     return np.floor(total * prevalence + 0.5 + 1e-9)
 
 
 def _part(items: range, index: int, parts: int) -> range:
+    """One of so many nearly equal parts."""
     return items[len(items) * index // parts : len(items) * (index + 1) // parts]
+
+
+def _first_share(cases: range, workload: float) -> slice:
+    """The first so large a share of the cases, and at least one."""
+    count = max(1, math.floor(workload * len(cases) + 0.5))
+    return slice(cases.start, cases.start + count)
 
 
 class Design(Spec):
@@ -56,13 +67,20 @@ class Design(Spec):
     @model_validator(mode="before")
     @classmethod
     def _two_groups_cross_over(cls, data: Any) -> Any:
-        is_bare = isinstance(data, dict) and data.get("crossover") and data.get("groups", 1) == 1
-        return data | {"groups": 2} if is_bare else data
+        if isinstance(data, dict) and data.get("crossover") and data.get("groups", 1) == 1:
+            return data | {"groups": 2}
+        return data
 
     @property
     def crossed(self) -> bool:
-        everything = all(self.paired) and self.groups == 1 and min(self.workloads) == 1
-        return everything and self.algorithm is None
+        """Whether every reader reads every case in every modality."""
+        is_undivided = all(self.paired) and self.groups == 1 and min(self.workloads) == 1
+        return is_undivided and self.algorithm is None
+
+    @property
+    def algorithms(self) -> tuple[str, ...]:
+        """The name of its `algorithm`, if it has one."""
+        return () if self.algorithm is None else (self.algorithm,)
 
     @property
     def paired(self) -> tuple[bool, bool, bool]:
@@ -72,9 +90,8 @@ class Design(Spec):
     def description(self) -> str:
         parts = []
         if self.groups > 1:
-            parts.append(
-                f"{'crossover' if self.crossover else 'split plot'} of {self.groups} groups"
-            )
+            kind = "crossover" if self.crossover else "split plot"
+            parts.append(f"{kind} of {self.groups} groups")
         unpaired = [] if self.paired_readers else ["readers"]
         if cases := _OTHER_CASES.get((self.paired_absent, self.paired_present)):
             unpaired.append(cases)
@@ -89,49 +106,47 @@ class Design(Spec):
         return [self.groups * (1 if paired else modalities) for paired in self.paired]
 
     def least_analysed_readers(self, modalities: int, fixed: bool) -> int:
-        """Random readers also need two in each modality."""
+        """The fewest readers for an analysis. Random readers need two in each modality."""
         readers = self.least_sizes(modalities)[0]
         return readers if fixed else max(readers, 2 * readers // self.groups)
 
     def least_group(self, cases: int) -> int:
-        """The fewest cases in a group for the lightest workload to come to so many.
-
-        Every reader is given one.
-        """
-        return math.ceil((cases - 0.5) / min(self.workloads)) if cases > 1 else 1
-
-    def spans(self, cell: Cell, names: Sequence[str]) -> np.ndarray:
-        """[modality, reader, truth, 2]: the start and stop of the cases read; zeros for none."""
-        modalities = len(names)
-        spans = np.zeros((modalities, cell.n_readers, 2, 2), np.int64)
-        if self.crossed:
-            spans[..., 1] = cell.n0, cell.n1
-            return spans
-        for modality, group in np.ndindex(modalities, self.groups):
-            pools = [
-                range(size) if paired else _part(range(size), modality, modalities)
-                for size, paired in zip(cell[:3], self.paired, strict=True)
-            ]
-            if names[modality] == self.algorithm:
-                spans[modality, 0] = [(pool.start, pool.stop) for pool in pools[1:]]
-                continue
-            readers, turn = _part(pools[0], group, self.groups), modality * self.crossover
-            cases = [_part(pool, (group + turn) % self.groups, self.groups) for pool in pools[1:]]
-            for position, reader in enumerate(readers):
-                share = self.workloads[position % len(self.workloads)]
-                counts = [max(1, math.floor(share * len(part) + 0.5)) for part in cases]
-                spans[modality, reader] = [
-                    (part.start, part.start + count)
-                    for part, count in zip(cases, counts, strict=True)
-                ]
-        return spans
+        """The fewest cases that a group needs, for each of its readers to get so many."""
+        if cases <= 1:  # even the lightest workload is given one case
+            return 1
+        return math.ceil((cases - 0.5) / min(self.workloads))
 
     def layout(self, cell: Cell, names: Sequence[str]) -> Layout:
-        spans = self.spans(cell, names)
-        modality, reader = np.repeat(np.nonzero(spans[..., 0, 1]), cell.k, axis=1)
-        start, stop = np.moveaxis(spans[modality, reader], -1, 0)  # each is [row, truth]
-        absent, present = (
-            (start[:, [truth]] <= np.arange(n)) & (np.arange(n) < stop[:, [truth]])
-            for truth, n in enumerate((cell.n0, cell.n1))
+        """Who reads what in a study of this size, whose modalities have these names."""
+        if self.crossed:
+            everything = CaseList(slice(0, cell.n0), slice(0, cell.n1))
+            lists = CaseLists([everything], dict.fromkeys(range(cell.n_readers), (0,) * cell.k))
+            return ListedLayout([lists] * len(names), cell.n0, cell.n1)
+        by_modality = [
+            CaseLists.repeated(self._cases_of_readers(cell, names, modality), cell.k)
+            for modality in range(len(names))
+        ]
+        return ListedLayout(by_modality, cell.n0, cell.n1)
+
+    def _cases_of_readers(
+        self, cell: Cell, names: Sequence[str], modality: int
+    ) -> dict[int, CaseList]:
+        readers, absent, present = (
+            range(size) if paired else _part(range(size), modality, len(names))
+            for size, paired in zip((cell.n_readers, cell.n0, cell.n1), self.paired, strict=True)
         )
-        return Layout(modality, reader, (absent, present))
+        if names[modality] == self.algorithm:
+            return {0: CaseList(_first_share(absent, 1), _first_share(present, 1))}
+        turns = modality if self.crossover else 0
+        of_reader: dict[int, CaseList] = {}
+        for group in range(self.groups):
+            case_group = (group + turns) % self.groups
+            own_absent = _part(absent, case_group, self.groups)
+            own_present = _part(present, case_group, self.groups)
+            by_workload = (
+                CaseList(_first_share(own_absent, workload), _first_share(own_present, workload))
+                for workload in self.workloads
+            )
+            own_readers = _part(readers, group, self.groups)
+            of_reader.update(zip(own_readers, itertools.cycle(by_workload)))
+        return of_reader

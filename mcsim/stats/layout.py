@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from mcsim.stats.case_lists import CaseLists
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -19,6 +21,16 @@ class Layout:
     read: tuple[np.ndarray, np.ndarray]  # for each truth, a mask [row, case]
 
     @cached_property
+    def case_lists(self) -> list[CaseLists]:
+        """[modality]: the same layout, as the lists of cases that the readers get."""
+        absent, present = self.read
+        by_modality = map(self.rows_of, range(self.n_modalities))
+        return [
+            CaseLists.of_masks(self.reader[rows], absent[rows], present[rows])
+            for rows in by_modality
+        ]
+
+    @cached_property
     def unit(self) -> np.ndarray:
         """[row]: the unit that it belongs to."""
         changes = (np.diff(self.modality) != 0) | (np.diff(self.reader) != 0)
@@ -31,7 +43,7 @@ class Layout:
 
     @cached_property
     def first_row(self) -> np.ndarray:
-        """[unit]"""
+        """[unit]: the row of its first reading."""
         return np.cumsum(self.readings) - self.readings
 
     @cached_property
@@ -61,9 +73,12 @@ class Layout:
     @cached_property
     def crossed_readings(self) -> int:
         """If every reader reads every case in every modality equally often, how often; else 0."""
-        complete = all(read.all() for read in self.read) and np.ptp(self.readings) == 0
-        panels = np.bincount(self.unit_reader)
-        return int(self.readings[0]) if complete and (panels == self.n_modalities).all() else 0
+        is_crossed = (
+            all(read.all() for read in self.read)
+            and np.ptp(self.readings) == 0
+            and (np.bincount(self.unit_reader) == self.n_modalities).all()
+        )
+        return int(self.readings[0]) if is_crossed else 0
 
     def rows_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality == modality)
@@ -79,7 +94,8 @@ class Layout:
 
     def units_of_both(self, a: int, b: int) -> tuple[np.ndarray, np.ndarray]:
         """In each of two modalities, the units of the readers who read in both."""
-        first, second = self.units_of(a), self.units_of(b)
+        first = self.units_of(a)
+        second = self.units_of(b)
         _, in_a, in_b = np.intersect1d(
             self.unit_reader[first], self.unit_reader[second], return_indices=True
         )
@@ -90,3 +106,38 @@ class Layout:
         if len(self.readings) == len(values):
             return values
         return (np.add.reduceat(values, self.first_row).T / self.readings).T
+
+
+class ListedLayout(Layout):
+    """A layout that is given as lists of cases. It builds its rows and masks when first asked.
+
+    A simulated study may be far too large for masks, and is then measured from the lists alone.
+    """
+
+    def __init__(self, case_lists: list[CaseLists], n0: int, n1: int) -> None:
+        self.case_lists = case_lists
+        self._sizes = n0, n1
+
+    @cached_property
+    def modality(self) -> np.ndarray:
+        rows = [sum(map(len, lists.of_reader.values())) for lists in self.case_lists]
+        return np.repeat(np.arange(len(rows)), rows)
+
+    @cached_property
+    def reader(self) -> np.ndarray:
+        units = [unit for lists in self.case_lists for unit in lists.of_reader.items()]
+        return np.array([reader for reader, readings in units for _ in readings])
+
+    @cached_property
+    def read(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = [
+            lists.distinct[number]
+            for lists in self.case_lists
+            for readings in lists.of_reader.values()
+            for number in readings
+        ]
+        absent, present = (np.zeros((len(rows), size), bool) for size in self._sizes)
+        for row, cases in enumerate(rows):
+            absent[row, cases.absent] = True
+            present[row, cases.present] = True
+        return absent, present

@@ -1,16 +1,9 @@
 """The expansion with several cases a patient."""
 
-import itertools
-
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import NORMAL, TWO_MODALITIES, errors_off, predict, run
 
 import mcsim
-from mcsim.stats.theory import expansion
-from mcsim.stats.theory.terms import PATTERNS, WITH_SIBLINGS
 
 CLUSTERED = {"kind": "clustered", "separation": 1.5, "variance": [1, 2], "correlation": 0.7}
 OWN = {"cases": {"kind": "clustered", "variance": 0.5, "correlation": 0.3, "per_patient": 3}}
@@ -54,22 +47,6 @@ def test_exact_copies_count_as_one_case():
     found, expected = predict(copies, 3, 20, 12), predict(single, 3, 5, 3)
     assert found.clustered_variance.item() == pytest.approx(expected.ten_term.item(), rel=1e-9)
     assert "clustered_variance" not in expected
-
-
-SPANS = st.lists(st.integers(0, 12), min_size=2, max_size=2, unique=True).map(sorted)
-
-
-@given(st.lists(SPANS, min_size=4, max_size=4), st.integers(2, 5))
-def test_the_weights_count_the_pairs_of_siblings(spans, per_patient):
-    first, second = np.reshape(spans, (2, 2, 2))
-    chances = np.zeros((2, 3))
-    for truth in (0, 1):
-        pairs = list(itertools.product(range(*first[truth]), range(*second[truth])))
-        siblings = [i != j and i // per_patient == j // per_patient for i, j in pairs]
-        chances[truth] = 1, np.mean(siblings), np.mean([i == j for i, j in pairs])
-    weights = expansion.design_weights(np.array([[first], [second]]), 1, per_patient)[0, 1]
-    expected = [chances[0, a] * chances[1, b] for a, b in PATTERNS[1:]]
-    assert weights[WITH_SIBLINGS.case] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("design", [{}, {"groups": 2}])

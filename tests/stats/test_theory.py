@@ -134,10 +134,10 @@ def test_auc_sets_the_separation():
     assert predict(NORMAL | {"modalities": layers}).mu[1] == pytest.approx(0.9, abs=1e-14)
 
 
-@given(st.tuples(*4 * [st.integers(1, 9)]))
-def test_design_weights_reduce_to_the_crossed_ones(sizes):
-    weights = expansion.design_weights(Design().spans(Cell(*sizes), "AB"), sizes[3])
-    assert weights[0, 1] == pytest.approx(expansion.weights(*sizes))
+@given(st.tuples(*4 * [st.integers(1, 9)]), st.integers(1, 4))
+def test_a_crossed_layout_has_the_crossed_weights(sizes, per_patient):
+    for weights in expansion.layout_weights(Design().layout(Cell(*sizes), "AB"), per_patient):
+        assert weights == pytest.approx(expansion.weights(*sizes, per_patient))
 
 
 def test_the_prevalence_form_is_the_case_variance():

@@ -71,7 +71,7 @@ def case_terms(
 def _of_modality(sampler: Sampler, twin: Sampler) -> xr.Dataset:
     """The twin has the same streams, and so shows which cases the sampler draws."""
     doubled = np.zeros((sampler.cell.n0, sampler.cell.n1), np.int32)
-    for _, *both in sampler.block(1):
+    for both in sampler.block(1):
         absent, present = map(sampler.rated, both)
         doubled += absent < present.T
         doubled += absent <= present.T

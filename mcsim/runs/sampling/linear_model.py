@@ -84,7 +84,7 @@ def linear_terms(config: ConfigSource) -> xr.DataArray:
     for totals, (pipeline, unseen) in zip(conditional, views, strict=True):
         sampler = Sampler(pipeline, cell, key, Draws())
         for total in totals:
-            for _, absent, present in sampler.block(block):
+            for absent, present in sampler.block(block):
                 total += _expected_auc(absent, present, unseen) / (cell.n_readers * cell.k)
     case, reader, both, auc = conditional.reshape(4, -1)[:, : config.studies] - exact.means[0]
     terms = [case, reader, both - case - reader, auc - both]

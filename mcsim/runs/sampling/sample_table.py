@@ -5,10 +5,8 @@ import pandas as pd
 
 from mcsim.common import limits
 from mcsim.errors import InputError
-from mcsim.model.pipeline import as_written
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
 from mcsim.simulation.measurement import SWEEP
-from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.simulation.supply import Supply
 
 
@@ -37,9 +35,10 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
     readings = model.readings(cell)
     if readings > limits.PAIRED_ROWS or readings * (cell.n0 + cell.n1) > limits.HELD_VALUES:
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
-    supply = Supply(model, cell, (config.seed or 0, SWEEP, *cell), block_studies=1)
-    samplers = [Sampler(pipeline, cell, supply.key, Draws()) for pipeline in as_written(model)]
-    batch, _ = next(supply.batches(config.design, 1, samplers))
+    supply = Supply(
+        model, cell, (config.seed or 0, SWEEP, *cell), block_studies=1, is_as_written=True
+    )
+    batch, _ = next(supply.batches(config.design, 1, ranks_only=True))
     layout = batch.layout
     scores = np.concatenate([batch.absent, batch.present], axis=1)[..., 0]
     row, case = np.nonzero(~np.isnan(scores))

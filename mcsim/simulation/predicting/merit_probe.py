@@ -1,15 +1,14 @@
 """The probe for any estimand, which yields the three terms of Eq. 116.
 
-In a design that is not crossed, readers have different case lists. Every reader of the probe reads
-every list, which shows how any two lists covary, for one reader and for two. The design then says
+In a layout that is not crossed, readers have different case lists. Every reader of the probe reads
+every list, which shows how any two lists covary, for one reader and for two. The layout then says
 how often each pair occurs.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,110 +18,131 @@ from mcsim.simulation.performance import Performance
 from mcsim.simulation.predicting.probes import probe_shape
 from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.simulation.supply import Supply
+from mcsim.stats.case_lists import CaseLists
 from mcsim.stats.theory.terms import THREE
 
 
-@dataclass(frozen=True)
-class _CaseLists:
-    """Those of one modality."""
+class _ListValues(NamedTuple):
+    """What the probe's readers score on each case list of one modality."""
 
-    spans: np.ndarray  # [list, truth, (start, stop)]
-    of_reader: dict[int, int]
+    lists: CaseLists
+    values: np.ndarray  # [list, reader, reading, study]
 
-    @classmethod
-    def of(cls, spans: np.ndarray) -> _CaseLists:
-        readers = np.flatnonzero(spans[:, 0, 1])
-        distinct, which = np.unique(spans[readers], axis=0, return_inverse=True)
-        return cls(distinct, dict(zip(readers.tolist(), which.ravel().tolist(), strict=True)))
+    def over_lists(self, values: np.ndarray) -> np.ndarray:
+        """The mean of values[list, ...], each list weighed by how many readers get it."""
+        return np.tensordot(self.lists.readers_of_list / len(self.lists.of_reader), values, 1)
 
-    def mean(self, values: np.ndarray) -> np.ndarray:
-        """Of values[list, ...], over the design's readers."""
-        shares = np.bincount([*self.of_reader.values()]) / len(self.of_reader)
-        return np.tensordot(shares, values, 1)
+    def mean(self) -> np.ndarray:
+        """[study]"""
+        return self.over_lists(self.values).mean(axis=(0, 1))
 
-    def pairs(self, other: _CaseLists) -> Counter[tuple[int, int]]:
-        """How many readers have each list here together with each list there."""
-        both = (reader for reader in self.of_reader if reader in other.of_reader)
-        return Counter((self.of_reader[reader], other.of_reader[reader]) for reader in both)
+    def has_failed(self) -> np.ndarray:
+        """[study]: whether some reading has no value."""
+        return np.isnan(self.values).any(axis=(0, 1, 2))
+
+    def centred(self, is_kept: np.ndarray) -> _ListValues:
+        """Less the mean of the kept studies, and scaled so that products stay unbiased."""
+        count = is_kept.sum()
+        if count < 2:
+            return self._replace(values=np.full_like(self.values, np.nan))
+        mean = self.values[..., is_kept].mean(axis=-1, keepdims=True)
+        return self._replace(values=(self.values - mean) * np.sqrt(count / (count - 1)))
 
 
-def _over_readers(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The sample covariance of two arrays [reader, study]."""
+def _covariance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The sample covariance along the first axis."""
     return ((first - first.mean(axis=0)) * second).sum(axis=0) / (len(first) - 1)
 
 
-def _centred(values: np.ndarray, has_failed: np.ndarray) -> np.ndarray:
-    """values[..., study], less the mean of those that have not failed, and scaled for that."""
-    count = np.sum(~has_failed)
-    if count < 2:
-        return np.full_like(values, np.nan)
-    mean = values[..., ~has_failed].mean(-1, keepdims=True)
-    return (values - mean) * np.sqrt(count / (count - 1))
+def _noise_covariance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """[study]: that between readings, from two arrays [reader, reading, study]."""
+    deviations = [own - own.mean(axis=1, keepdims=True) for own in (first, second)]
+    readings = first.shape[1]
+    return (np.multiply(*deviations).sum(axis=1) / (readings - 1)).mean(axis=0)
 
 
 @dataclass(frozen=True)
 class MeritProbe(Performance):
-    """Its terms weigh 1, 1/N_R and 1/(N_R·K) in the variance."""
+    """Estimates the terms of Eq. 116, which weigh 1, 1/N_R and 1/(N_R·K) in the variance."""
 
     purpose = PROBE
 
-    planned_readers: int = 1
-    """N_R. In a crossed design the terms do not depend on it."""
+    n_readers: int = 1
+    """N_R of the studies that are predicted. In a crossed design the terms do not depend on it."""
 
     @cached_property
     def identity(self) -> Any:
-        parts = self.design.identity(), self.estimand.identity(), self.planned_readers
+        parts = self.design.identity(), self.estimand.identity(), self.n_readers
         return [type(self).__name__, *parts]
 
     def shape(self, model: Model) -> tuple[int, int]:
         return probe_shape(model, len(THREE))
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        planned = supply.cell._replace(n_readers=self.planned_readers)
-        lists = [*map(_CaseLists.of, self.design.spans(planned, supply.model.names))]
-        # A block's mean centres its studies. A lone study needs an independent twin for that.
-        copies = 1 if supply.block_studies > 1 else 2
-        samplers = [*zip(*(supply.samplers(Draws(i, i, i)) for i in range(copies)), strict=True)]
+        model = supply.model
+        layout = self.design.layout(supply.cell._replace(n_readers=self.n_readers), model.names)
+        # A block's mean centres its studies, so a lone study needs an independent second one.
+        samplers = [supply.samplers()]
+        if supply.block_studies == 1:
+            samplers.append(supply.samplers(Draws(cases=1, readers=1, noise=1)))
         for window in supply.windows():
-            values = [
-                np.concatenate([self._values(s, own, supply.block_studies) for s in twins], -1)
-                for twins, own in zip(samplers, lists, strict=True)
+            modalities = [
+                self._next_block([own[modality] for own in samplers], lists, supply.block_studies)
+                for modality, lists in enumerate(layout.case_lists)
             ]
-            quantities = [
-                own.mean(v).mean(axis=(0, 1)) for own, v in zip(lists, values, strict=True)
-            ]
-            has_failed = np.any([np.isnan(v).any(axis=(0, 1, 2)) for v in values], axis=0)
-            centred = [_centred(v, has_failed) for v in values]
-            for a, b in supply.model.pairs:
-                quantities += self._terms(lists[a], lists[b], centred[a], centred[b])
-            group = np.array(quantities)
-            group[:, np.isnan(group).any(axis=0)] = np.nan
-            yield group[None, :, window]
+            has_failed = np.any([own.has_failed() for own in modalities], axis=0)
+            centred = [own.centred(~has_failed) for own in modalities]
+            means = [own.mean() for own in modalities]
+            terms = [self._terms(centred[a], centred[b]) for a, b in model.pairs]
+            quantities = np.concatenate([means, *terms])
+            quantities[:, np.isnan(quantities).any(axis=0)] = np.nan
+            yield quantities[None, :, window]
 
-    def _values(self, sampler: Sampler, lists: _CaseLists, studies: int) -> np.ndarray:
-        """[list, reader, reading, study], for the next block."""
-        slices = [(slice(*span0), slice(*span1)) for span0, span1 in lists.spans]
-        values = [
-            [
-                np.divide(*self.reading_value(sampler, absent[read0], present[read1], slice(None)))
-                for read0, read1 in slices
+    def _next_block(self, samplers: list[Sampler], lists: CaseLists, studies: int) -> _ListValues:
+        """A block of each of one modality's samplers, side by side."""
+        blocks = []
+        for sampler in samplers:
+            by_row = [
+                self._of_each_list(sampler, lists, absent, present)
+                for absent, present in sampler.block(studies)
             ]
-            for _, absent, present in sampler.block(studies)
-        ]
-        return np.swapaxes(values, 0, 1).reshape(len(slices), -1, sampler.cell.k, studies)
+            shape = len(lists.distinct), sampler.cell.n_readers, sampler.cell.k, studies
+            blocks.append(np.swapaxes(by_row, 0, 1).reshape(shape))
+        return _ListValues(lists, np.concatenate(blocks, axis=-1))
 
-    def _terms(
-        self, first: _CaseLists, second: _CaseLists, values: np.ndarray, others: np.ndarray
+    def _of_each_list(
+        self, sampler: Sampler, lists: CaseLists, absent: np.ndarray, present: np.ndarray
     ) -> list[np.ndarray]:
-        """For two modalities, from their centred values."""
-        readers, k = values.shape[1:3]
-        by_reader, others_by_reader = values.mean(axis=2), others.mean(axis=2)
-        x, y = first.mean(by_reader), second.mean(others_by_reader)
-        case = x.mean(axis=0) * y.mean(axis=0) - _over_readers(x, y) / readers
-        reader, noise = np.zeros((2, len(case)))
-        for (i, j), count in first.pairs(second).items():
-            weight = count * self.planned_readers / (len(first.of_reader) * len(second.of_reader))
-            reader += weight * _over_readers(by_reader[i], others_by_reader[j])
-            if first is second:
-                noise += weight * values[i].var(axis=1, ddof=1).mean(axis=0)
-        return [case, reader - noise / k, noise]
+        """[list, study]: the estimand of one reading."""
+        values = []
+        for cases in lists.distinct:
+            numerators, denominator = sampler.estimate(
+                self.estimand, absent[cases.absent], present[cases.present], slice(None)
+            )
+            values.append(numerators / denominator)
+        return values
+
+    def _terms(self, first: _ListValues, second: _ListValues) -> list[np.ndarray]:
+        """The three terms of two modalities' covariance, from their centred values."""
+        _, readers, readings, studies = first.values.shape
+        first_by_reader = first.values.mean(axis=2)
+        second_by_reader = second.values.mean(axis=2)
+        x = first.over_lists(first_by_reader)
+        y = second.over_lists(second_by_reader)
+        case = x.mean(axis=0) * y.mean(axis=0) - _covariance(x, y) / readers
+
+        pairs_of_readers = len(first.lists.of_reader) * len(second.lists.of_reader)
+        same_reader = first.lists.same_reader(second.lists) * self.n_readers / pairs_of_readers
+        reader = np.zeros(studies)
+        for i, j in np.argwhere(same_reader):
+            reader += same_reader[i, j] * _covariance(first_by_reader[i], second_by_reader[j])
+        noise = np.zeros(studies)
+        if first is not second:  # each modality has noise of its own
+            return [case, reader, noise]
+
+        same_reading = first.lists.same_reading(first.lists) * self.n_readers / pairs_of_readers
+        for i, j in np.argwhere(same_reader):
+            of_noise = _noise_covariance(first.values[i], first.values[j])
+            reader -= same_reader[i, j] * of_noise / readings  # what the probe's means still hold
+            noise += same_reading[i, j] * readings * of_noise
+        return [case, reader, noise]

@@ -93,17 +93,14 @@ class Prediction:
         return np.sqrt(((loadings @ self._quantities[1]) * loadings).sum(axis=-1).clip(0))
 
 
-def cell_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
-    """[cell, pair of modalities, term]"""
-    (a, b), per_patient = model.pairs.T, model.per_patient
-    if design.crossed:
+def _cell_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
+    """[cell, pair of modalities, term]: the weights of the expansion."""
+    if design.crossed:  # one formula then serves all cells at once
         n_readers, n0, n1, k = np.transpose(cells)
-        return expansion.weights(n_readers, n0, n1, k, per_patient)[:, None].repeat(len(a), axis=1)
-    spans = (design.spans(cell, model.names) for cell in cells)
-    by_cell = [
-        expansion.design_weights(s, c.k, per_patient) for s, c in zip(spans, cells, strict=True)
-    ]
-    return np.array(by_cell)[:, a, b]
+        weights = expansion.weights(n_readers, n0, n1, k, model.per_patient)
+        return weights[:, None].repeat(len(model.pairs), axis=1)
+    layouts = (design.layout(cell, model.names) for cell in cells)
+    return np.array([expansion.layout_weights(layout, model.per_patient) for layout in layouts])
 
 
 def _probe_cases(largest: int) -> int:
@@ -128,7 +125,7 @@ class Predictor:
 
     def _by_coefficients(self, model: Model) -> Prediction:
         design, estimand = self.swept.design, self.swept.estimand
-        weights = cell_weights(model, design, self.cells)
+        weights = _cell_weights(model, design, self.cells)
         prediction = Prediction(model, self.cells, weights, terms_for(model.per_patient))
         if (exact := closed_form(model, estimand)) is not None:
             prediction.exact = exact.only(prediction.terms)

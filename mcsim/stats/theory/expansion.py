@@ -4,17 +4,34 @@ Two cases of one patient are siblings. Comparisons can then be related in five m
 add fifteen terms to the ten. docs/theory.md gives the formula.
 """
 
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
-from mcsim.stats.theory.terms import PATTERNS, SAME_CASE, SIBLING, STRANGER, Terms
+from mcsim.stats.case_lists import (
+    CaseLists,
+    Cases,
+    case_counts,
+    leading_pairs,
+    pairs_of_one_patient,
+)
+from mcsim.stats.layout import Layout
+from mcsim.stats.theory.terms import SAME_CASE, SIBLING, STRANGER, Part, Terms, terms_for
+
+type _Chances = dict[int, Any]
+"""The chance of each relation between two cases of one truth, picked from two readings.
+
+That of STRANGER is 1: a term asks nothing of a truth at which its pattern has strangers.
+"""
 
 
-def _by_cases(moments: np.ndarray, apart: np.ndarray) -> np.ndarray:
-    _, same_absent, same_present, both = moments
-    first, second = same_absent - apart, same_present - apart
-    return np.array([first, second, both - apart - first - second])
+def _case_terms(moments: np.ndarray, unrelated: np.ndarray) -> np.ndarray:
+    """What a shared absent case, a shared present one, and both add to the `unrelated` moment."""
+    _, same_absent, same_present, same_both, *_ = moments
+    of_absent = same_absent - unrelated
+    of_present = same_present - unrelated
+    return np.array([of_absent, of_present, same_both - unrelated - of_absent - of_present])
 
 
 def coefficients(moments: np.ndarray) -> np.ndarray:
@@ -24,50 +41,28 @@ def coefficients(moments: np.ndarray) -> np.ndarray:
     absent one, the present one, both. A constant added to all moments changes nothing. Without
     the moments of a second reading, β and δ are NaN.
     """
-    other_reader, afresh, same_reading = moments[:, :4]
-    case = _by_cases(other_reader, other_reader[0])
-    one_reading, lasting = _by_cases(same_reading, afresh[0]), _by_cases(afresh, afresh[0])
-    reader = afresh[:1] - other_reader[:1]
+    other_reader, afresh, same_reading = moments
+    nothing_shared = other_reader[0]
+    reader_shared = afresh[0]
+    case = _case_terms(other_reader, nothing_shared)
+    lasting = _case_terms(afresh, reader_shared)
+    one_reading = _case_terms(same_reading, reader_shared)
+    reader = [reader_shared - nothing_shared]
     return np.concatenate([case, reader, one_reading - case, lasting - case, one_reading - lasting])
 
 
 def sibling_coefficients(moments: np.ndarray) -> np.ndarray:
     """The fifteen coefficients for siblings, from moments[relation, pattern] of all PATTERNS."""
-    _, absent, present, _, sibling0, sibling1, *pairs = moments.T - moments[:, 0]
-    margins = sibling0 + present, absent + sibling1, sibling0 + sibling1
-    by_relation = np.transpose([sibling0, sibling1, *(np.array(pairs) - margins)])
+    excess = moments.T - moments[:, 0]
+    _, same_absent, same_present, _, sibling_absent, sibling_present, *of_both_truths = excess
+    explained_by_each_truth = [
+        sibling_absent + same_present,
+        same_absent + sibling_present,
+        sibling_absent + sibling_present,
+    ]
+    joint = np.subtract(of_both_truths, explained_by_each_truth)
+    by_relation = np.transpose([sibling_absent, sibling_present, *joint])
     return np.diff(by_relation, axis=0, prepend=0).ravel()
-
-
-def _in_order(case: Any, same_reader: Any, k: Any) -> np.ndarray:
-    """From the weights of each pattern for any two readers, and for one reader twice."""
-    reader, *interaction = same_reader
-    parts = case, interaction, [weight / k for weight in interaction]
-    ten = [*case[:3], reader, *parts[1][:3], *parts[2][:3]]
-    siblings = [weight for part in parts for weight in part[3:]]
-    return np.stack(np.broadcast_arrays(*ten, *siblings), axis=-1)
-
-
-def _by_pattern(first: Any, second: Any, per_patient: int) -> list[Any]:
-    """For two readings of the cases in spans [..., truth, (start, stop)]: the chance of each
-    pattern but the first, if a case of each truth is picked from each."""
-    (start, stop), (other_start, other_stop) = (np.moveaxis(s, -1, 0) for s in (first, second))
-
-    def of_one_patient(these: Any, those: Any) -> Any:
-        """The pairs from the first so many cases, and the first so many, that share a patient."""
-        whole, rest = np.divmod(np.minimum(these, those), per_patient)
-        last = np.minimum(np.maximum(these, those) - whole * per_patient, per_patient)
-        return whole * per_patient**2 + rest * last
-
-    pairs = np.maximum((stop - start) * (other_stop - other_start), 1)
-    same = (np.minimum(stop, other_stop) - np.maximum(start, other_start)).clip(0)
-    chances = {STRANGER: np.ones(2), SAME_CASE: same / pairs}
-    if per_patient > 1:
-        ends = of_one_patient(stop, other_stop) + of_one_patient(start, other_start)
-        related = ends - of_one_patient(start, other_stop) - of_one_patient(stop, other_start)
-        chances[SIBLING] = (related - same) / pairs
-    patterns = PATTERNS[1:] if per_patient > 1 else PATTERNS[1:4]
-    return [chances[absent][..., 0] * chances[present][..., 1] for absent, present in patterns]
 
 
 def weights(n_readers: Any, n0: Any, n1: Any, k: Any = 1, per_patient: int = 1) -> np.ndarray:
@@ -75,42 +70,82 @@ def weights(n_readers: Any, n0: Any, n1: Any, k: Any = 1, per_patient: int = 1) 
 
     There are ten terms, or twenty-five with several cases a patient.
     """
-    absent, present = 1 / np.asarray(n0, float), 1 / np.asarray(n1, float)
-    case = [absent, present, absent * present]
+    absent = _crossed_chances(np.asarray(n0, float), per_patient)
+    present = _crossed_chances(np.asarray(n1, float), per_patient)
+    terms = terms_for(per_patient)
+    found = np.empty((*np.broadcast(n_readers, n0, n1, k).shape, len(terms)))
+    for place, (_, part, (of_absent, of_present)) in enumerate(terms.members):
+        weight = absent[of_absent] * present[of_present]
+        if part != Part.CASE:
+            weight = weight / n_readers
+        if part == Part.NOISE:
+            weight = weight / k
+        found[..., place] = weight
+    return found
+
+
+def _crossed_chances(cases: np.ndarray, per_patient: int) -> _Chances:
+    chances: _Chances = {STRANGER: 1.0, SAME_CASE: 1 / cases}
     if per_patient > 1:
-        stops = np.stack(np.broadcast_arrays(n0, n1), axis=-1)
-        spans = np.stack([0 * stops, stops], axis=-1)
-        case = _by_pattern(spans, spans, per_patient)
-    return _in_order(case, [weight / n_readers for weight in (1.0, *case)], k)
+        chances[SIBLING] = (leading_pairs(cases, cases, per_patient) - cases) / cases**2
+    return chances
 
 
-def design_weights(spans: np.ndarray, k: int, per_patient: int = 1) -> np.ndarray:
-    """[modality, modality, term]: the weights in the covariance of two modalities' AUCs.
+def layout_weights(layout: Layout, per_patient: int = 1) -> np.ndarray:
+    """[pair of modalities, term]: the weights in the covariance of two modalities' means.
 
-    `spans` is [modality, reader, truth, (start, stop)]. In place of 1/N, two readings have the
-    number of cases that they share over the product of the numbers that they read.
+    In place of 1/N, two readings have the number of cases that they share, over the product of
+    the numbers that they read. `per_patient` consecutive cases make a patient.
     """
-    readers = spans[..., 0, 1] > 0
+    pairs = combinations_with_replacement(layout.case_lists, 2)
+    return np.array([_weights_between(first, second, per_patient) for first, second in pairs])
 
-    def between(a: int, b: int) -> np.ndarray:
-        case = _by_pattern(spans[a, :, None], spans[b, None], per_patient)
-        same_reader = [np.sum(readers[a] & readers[b]), *map(np.trace, case)]
-        pairs = readers[a].sum() * readers[b].sum()
-        return _in_order([part.sum() for part in case], same_reader, k) / pairs
 
-    return np.array([[between(a, b) for b in range(len(spans))] for a in range(len(spans))])
+def _weights_between(first: CaseLists, second: CaseLists, per_patient: int) -> np.ndarray:
+    """[term]: the mean chance of its pattern, over the pairs of readings that its part is for."""
+    absent, present = (
+        _list_chances(first.of_truth(truth), second.of_truth(truth), per_patient)
+        for truth in (0, 1)
+    )
+    same_reader = first.same_reader(second)
+    pairs_of_lists = {
+        Part.CASE: np.outer(first.readers_of_list, second.readers_of_list),
+        Part.READER: same_reader,
+        Part.INTERACTION: same_reader,
+        Part.NOISE: first.same_reading(second),
+    }
+    totals = [
+        np.vdot(pairs_of_lists[part], absent[of_absent] * present[of_present])
+        for _, part, (of_absent, of_present) in terms_for(per_patient).members
+    ]
+    return np.array(totals) / (len(first.of_reader) * len(second.of_reader))
+
+
+def _list_chances(first: list[Cases], second: list[Cases], per_patient: int) -> _Chances:
+    """Each chance is an array [first list, second list]."""
+    pairs = np.maximum(case_counts(first)[:, None] * case_counts(second), 1)
+    same_case = pairs_of_one_patient(first, second, per_patient=1)
+    chances = {STRANGER: np.ones(pairs.shape), SAME_CASE: same_case / pairs}
+    if per_patient > 1:
+        chances[SIBLING] = (pairs_of_one_patient(first, second, per_patient) - same_case) / pairs
+    return chances
 
 
 def pair_factors(contrasts: np.ndarray) -> np.ndarray:
-    """[..., pair of modalities]: how often its covariance enters the variance of each of
-    contrasts[..., modality]."""
+    """How often each covariance enters the variance of each of contrasts[..., modality].
+
+    Returns [..., pair of modalities].
+    """
     a, b = np.triu_indices(contrasts.shape[-1])
     return contrasts[..., a] * contrasts[..., b] * np.where(a == b, 1, 2)
 
 
 def by_readers(weights: np.ndarray, terms: Terms) -> tuple[np.ndarray, np.ndarray]:
-    """From the weights in a covariance of means over readers, those in the mean covariance over
-    cases of one reader's two estimates, and of two readers'. NaN if there is no such pair."""
+    """Split the weights in a covariance of means over readers, by whose estimates are paired.
+
+    Returns the weights in the mean covariance over cases of one reader's two estimates, and in
+    that of two readers' estimates. They are NaN if the study has no such pair.
+    """
     own_share = weights[..., terms.reader]
     own = weights * (terms.interaction | terms.noise)
     own[..., terms.case] = weights[..., terms.interaction]

@@ -55,10 +55,10 @@ def of_each_study(of: Measurement, supply: Supply, modalities: list[int]) -> np.
     """[modality, study]: the mean over its own readers, where `mean_over_readers` has a value."""
     model = supply.model
     samplers = supply.samplers()
-    spans = of.design.spans(supply.cell, model.names)
+    case_lists = supply.layout(of.design).case_lists
 
     def next_block(modality: int, window: slice) -> np.ndarray:
-        readers = np.flatnonzero(spans[modality, :, 0, 1])
+        readers = list(case_lists[modality].of_reader)
         shifts = samplers[modality].reader_shifts(supply.block_studies)[readers][..., window]
         return np.mean([_values(model, of.estimand, modality, own) for own in shifts], axis=0)
 

@@ -1,0 +1,155 @@
+"""The lists of cases that readers get, and how far two lists overlap.
+
+Many readings take the same list, so a layout is far smaller in this form than as masks.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+type Cases = slice | np.ndarray
+"""An index of some cases of one truth. Consecutive ones are a slice, which takes no copy."""
+
+type Readings = tuple[int, ...]
+"""For each of a reader's readings, the number of the list that it takes."""
+
+
+class CaseList(NamedTuple):
+    """The cases that one reading takes."""
+
+    absent: Cases
+    present: Cases
+
+
+@dataclass(frozen=True, eq=False)
+class CaseLists:
+    """Who reads which list of cases in one modality.
+
+    Sums over readers count each reader once, so each of K readings counts as 1/K.
+    """
+
+    distinct: list[CaseList]
+    of_reader: dict[int, Readings]
+    """In the order of the readers. One who does not read in this modality is left out."""
+
+    @classmethod
+    def repeated(cls, of_reader: dict[int, CaseList], k: int) -> Self:
+        """Each reader reads one list of consecutive cases, k times."""
+        distinct = sorted(set(of_reader.values()))
+        readings = {cases: (number,) * k for number, cases in enumerate(distinct)}
+        return cls(distinct, {reader: readings[cases] for reader, cases in of_reader.items()})
+
+    @classmethod
+    def of_masks(cls, readers: np.ndarray, absent: np.ndarray, present: np.ndarray) -> Self:
+        """From the reader of each row, and each truth's mask [row, case]."""
+        distinct: list[CaseList] = []
+        numbers: dict[bytes, int] = {}
+        of_reader: dict[int, Readings] = defaultdict(tuple)
+        for row, reader in enumerate(readers.tolist()):
+            key = absent[row].tobytes() + present[row].tobytes()
+            if key not in numbers:
+                numbers[key] = len(distinct)
+                distinct.append(CaseList(_as_index(absent[row]), _as_index(present[row])))
+            of_reader[reader] += (numbers[key],)
+        return cls(distinct, dict(of_reader))
+
+    def of_truth(self, truth: int) -> list[Cases]:
+        """Each list's cases of one truth."""
+        return [cases[truth] for cases in self.distinct]
+
+    @cached_property
+    def readers_of_list(self) -> np.ndarray:
+        """[list]: how many readers read it."""
+        totals = np.zeros(len(self.distinct))
+        for readings, readers in Counter(self.of_reader.values()).items():
+            for number, count in Counter(readings).items():
+                totals[number] += readers * count / len(readings)
+        return totals
+
+    def same_reader(self, other: CaseLists) -> np.ndarray:
+        """[list, other's list]: how many readers read both."""
+        totals = np.zeros((len(self.distinct), len(other.distinct)))
+        for (here, there), readers in self._readers_in_both(other).items():
+            pairs = len(here) * len(there)
+            for first, count in Counter(here).items():
+                for second, other_count in Counter(there).items():
+                    totals[first, second] += readers * count * other_count / pairs
+        return totals
+
+    def same_reading(self, other: CaseLists) -> np.ndarray:
+        """The part of `same_reader` that pairs a first reading with a first, and so on."""
+        totals = np.zeros((len(self.distinct), len(other.distinct)))
+        for (here, there), readers in self._readers_in_both(other).items():
+            pairs = len(here) * len(there)
+            for both_lists, count in Counter(zip(here, there, strict=False)).items():
+                totals[both_lists] += readers * count / pairs
+        return totals
+
+    def _readers_in_both(self, other: CaseLists) -> Counter[tuple[Readings, Readings]]:
+        return Counter(
+            (readings, other.of_reader[reader])
+            for reader, readings in self.of_reader.items()
+            if reader in other.of_reader
+        )
+
+
+def _as_index(mask: np.ndarray) -> Cases:
+    cases = np.flatnonzero(mask)
+    if not len(cases):
+        return slice(0, 0)
+    if cases[-1] - cases[0] + 1 == len(cases):
+        return slice(int(cases[0]), int(cases[-1]) + 1)
+    return cases
+
+
+def case_counts(lists: Sequence[Cases]) -> np.ndarray:
+    """[list]: how many cases it has."""
+    return np.array(
+        [cases.stop - cases.start if isinstance(cases, slice) else len(cases) for cases in lists]
+    )
+
+
+def pairs_of_one_patient(
+    first: Sequence[Cases], second: Sequence[Cases], per_patient: int
+) -> np.ndarray:
+    """[first list, second list]: in how many pairs of a case from each both are of one patient.
+
+    So many consecutive cases make a patient. If that is one, it counts the shared cases.
+    """
+    ranges = [cases for cases in (*first, *second) if isinstance(cases, slice)]
+    if len(ranges) < len(first) + len(second):
+        counts = _cases_by_patient([*first, *second], per_patient)
+        return counts[: len(first)] @ counts[len(first) :].T
+    starts = np.array([cases.start for cases in ranges])
+    stops = np.array([cases.stop for cases in ranges])
+    start = starts[: len(first), None]
+    stop = stops[: len(first), None]
+    other_start = starts[len(first) :]
+    other_stop = stops[len(first) :]
+    if per_patient == 1:
+        return np.maximum(np.minimum(stop, other_stop) - np.maximum(start, other_start), 0)
+    # A range is the cases before its stop, less those before its start.
+    return (
+        leading_pairs(stop, other_stop, per_patient)
+        - leading_pairs(start, other_stop, per_patient)
+        - leading_pairs(stop, other_start, per_patient)
+        + leading_pairs(start, other_start, per_patient)
+    )
+
+
+def leading_pairs(these: np.ndarray, those: np.ndarray, per_patient: int) -> np.ndarray:
+    """`pairs_of_one_patient` for two lists that hold the first so many cases."""
+    whole_patients, rest = np.divmod(np.minimum(these, those), per_patient)
+    rest_of_longer = np.maximum(these, those) - whole_patients * per_patient
+    return whole_patients * per_patient**2 + rest * np.minimum(rest_of_longer, per_patient)
+
+
+def _cases_by_patient(lists: Sequence[Cases], per_patient: int) -> np.ndarray:
+    """[list, patient]: how many of the patient's cases the list has."""
+    patients = [np.r_[cases] // per_patient for cases in lists]
+    length = 1 + max(own.max(initial=0) for own in patients)
+    return np.array([np.bincount(own, minlength=length) for own in patients], float)
