@@ -3,6 +3,7 @@
 Many readings take the same list, so a layout is far smaller in this form than as masks.
 """
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+
+_START, _STOP = range(2)
 
 type Cases = slice | np.ndarray
 """An index of some cases of one truth. Consecutive ones are a slice, which takes no copy."""
@@ -23,6 +26,15 @@ class CaseList(NamedTuple):
 
     absent: Cases
     present: Cases
+
+
+class ListPairs(NamedTuple):
+    """Each is an array [list of one modality, list of another]."""
+
+    same_reader: np.ndarray
+    """How many readers read both lists."""
+    same_reading: np.ndarray
+    """The part of that which pairs a first reading with a first, a second with a second, etc."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,35 +78,26 @@ class CaseLists:
         """[list]: how many readers read it."""
         totals = np.zeros(len(self.distinct))
         for readings, readers in Counter(self.of_reader.values()).items():
-            for number, count in Counter(readings).items():
-                totals[number] += readers * count / len(readings)
+            for number in set(readings):
+                totals[number] += readers * readings.count(number) / len(readings)
         return totals
 
-    def same_reader(self, other: CaseLists) -> np.ndarray:
-        """[list, other's list]: how many readers read both."""
-        totals = np.zeros((len(self.distinct), len(other.distinct)))
-        for (here, there), readers in self._readers_in_both(other).items():
-            pairs = len(here) * len(there)
-            for first, count in Counter(here).items():
-                for second, other_count in Counter(there).items():
-                    totals[first, second] += readers * count * other_count / pairs
-        return totals
-
-    def same_reading(self, other: CaseLists) -> np.ndarray:
-        """The part of `same_reader` that pairs a first reading with a first, and so on."""
-        totals = np.zeros((len(self.distinct), len(other.distinct)))
-        for (here, there), readers in self._readers_in_both(other).items():
-            pairs = len(here) * len(there)
-            for both_lists, count in Counter(zip(here, there, strict=False)).items():
-                totals[both_lists] += readers * count / pairs
-        return totals
-
-    def _readers_in_both(self, other: CaseLists) -> Counter[tuple[Readings, Readings]]:
-        return Counter(
+    def pairs_with(self, other: CaseLists) -> ListPairs:
+        """How often one reader has a list of this modality and a list of another, or of itself."""
+        readers_in_both = Counter(
             (readings, other.of_reader[reader])
             for reader, readings in self.of_reader.items()
             if reader in other.of_reader
         )
+        same_reader, same_reading = np.zeros((2, len(self.distinct), len(other.distinct)))
+        for (here, there), readers in readers_in_both.items():
+            pairs = len(here) * len(there)
+            for i, j in itertools.product(set(here), set(there)):
+                same_reader[i, j] += readers * here.count(i) * there.count(j) / pairs
+            in_step = list(zip(here, there, strict=False))
+            for both in set(in_step):
+                same_reading[both] += readers * in_step.count(both) / pairs
+        return ListPairs(same_reader, same_reading)
 
 
 def _as_index(mask: np.ndarray) -> Cases:
@@ -124,25 +127,19 @@ def pairs_of_one_patient(
     if len(ranges) < len(first) + len(second):
         counts = _cases_by_patient([*first, *second], per_patient)
         return counts[: len(first)] @ counts[len(first) :].T
-    starts = np.array([cases.start for cases in ranges])
-    stops = np.array([cases.stop for cases in ranges])
-    start = starts[: len(first), None]
-    stop = stops[: len(first), None]
-    other_start = starts[len(first) :]
-    other_stop = stops[len(first) :]
-    if per_patient == 1:
-        return np.maximum(np.minimum(stop, other_stop) - np.maximum(start, other_start), 0)
-    # A range is the cases before its stop, less those before its start.
-    return (
-        leading_pairs(stop, other_stop, per_patient)
-        - leading_pairs(start, other_stop, per_patient)
-        - leading_pairs(stop, other_start, per_patient)
-        + leading_pairs(start, other_start, per_patient)
+    ends = np.array([[cases.start for cases in ranges], [cases.stop for cases in ranges]], int)
+    # pairs[i, j] is for the cases that come before end i of one list, and end j of the other.
+    pairs = leading_pairs(
+        ends[:, None, : len(first), None], ends[None, :, None, len(first) :], per_patient
     )
+    # A range is the cases before its stop, less those before its start.
+    return pairs[_STOP, _STOP] - pairs[_START, _STOP] - pairs[_STOP, _START] + pairs[_START, _START]
 
 
 def leading_pairs(these: np.ndarray, those: np.ndarray, per_patient: int) -> np.ndarray:
     """`pairs_of_one_patient` for two lists that hold the first so many cases."""
+    if per_patient == 1:
+        return np.minimum(these, those)
     whole_patients, rest = np.divmod(np.minimum(these, those), per_patient)
     rest_of_longer = np.maximum(these, those) - whole_patients * per_patient
     return whole_patients * per_patient**2 + rest * np.minimum(rest_of_longer, per_patient)

@@ -132,7 +132,10 @@ class MeritProbe(Performance):
         case = x.mean(axis=0) * y.mean(axis=0) - _covariance(x, y) / readers
 
         pairs_of_readers = len(first.lists.of_reader) * len(second.lists.of_reader)
-        same_reader = first.lists.same_reader(second.lists) * self.n_readers / pairs_of_readers
+        same_reader, same_reading = (
+            counts * self.n_readers / pairs_of_readers
+            for counts in first.lists.pairs_with(second.lists)
+        )
         reader = np.zeros(studies)
         for i, j in np.argwhere(same_reader):
             reader += same_reader[i, j] * _covariance(first_by_reader[i], second_by_reader[j])
@@ -140,7 +143,6 @@ class MeritProbe(Performance):
         if first is not second:  # each modality has noise of its own
             return [case, reader, noise]
 
-        same_reading = first.lists.same_reading(first.lists) * self.n_readers / pairs_of_readers
         for i, j in np.argwhere(same_reader):
             of_noise = _noise_covariance(first.values[i], first.values[j])
             reader -= same_reader[i, j] * of_noise / readings  # what the probe's means still hold

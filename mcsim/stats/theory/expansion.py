@@ -19,11 +19,7 @@ from mcsim.stats.case_lists import (
 from mcsim.stats.layout import Layout
 from mcsim.stats.theory.terms import SAME_CASE, SIBLING, STRANGER, Part, Terms, terms_for
 
-type _Chances = dict[int, Any]
-"""The chance of each relation between two cases of one truth, picked from two readings.
-
-That of STRANGER is 1: a term asks nothing of a truth at which its pattern has strangers.
-"""
+_RELATIONS = STRANGER, SIBLING, SAME_CASE
 
 
 def _case_terms(moments: np.ndarray, unrelated: np.ndarray) -> np.ndarray:
@@ -73,19 +69,25 @@ def weights(n_readers: Any, n0: Any, n1: Any, k: Any = 1, per_patient: int = 1) 
     absent = _crossed_chances(np.asarray(n0, float), per_patient)
     present = _crossed_chances(np.asarray(n1, float), per_patient)
     terms = terms_for(per_patient)
+    patterns = {term.pattern for term in terms.members}
+    chances = {(a, b): absent[a] * present[b] for a, b in patterns}
     found = np.empty((*np.broadcast(n_readers, n0, n1, k).shape, len(terms)))
-    for place, (_, part, (of_absent, of_present)) in enumerate(terms.members):
-        weight = absent[of_absent] * present[of_present]
-        if part != Part.CASE:
+    for place, term in enumerate(terms.members):
+        weight = chances[term.pattern]
+        if term.part != Part.CASE:
             weight = weight / n_readers
-        if part == Part.NOISE:
+        if term.part == Part.NOISE:
             weight = weight / k
         found[..., place] = weight
     return found
 
 
-def _crossed_chances(cases: np.ndarray, per_patient: int) -> _Chances:
-    chances: _Chances = {STRANGER: 1.0, SAME_CASE: 1 / cases}
+def _crossed_chances(cases: np.ndarray, per_patient: int) -> dict[int, Any]:
+    """The chance of each relation between two picks from so many cases of one truth.
+
+    That of STRANGER is 1: a term asks nothing of a truth at which its pattern has strangers.
+    """
+    chances = {STRANGER: 1.0, SAME_CASE: 1 / cases}
     if per_patient > 1:
         chances[SIBLING] = (leading_pairs(cases, cases, per_patient) - cases) / cases**2
     return chances
@@ -98,34 +100,39 @@ def layout_weights(layout: Layout, per_patient: int = 1) -> np.ndarray:
     the numbers that they read. `per_patient` consecutive cases make a patient.
     """
     pairs = combinations_with_replacement(layout.case_lists, 2)
-    return np.array([_weights_between(first, second, per_patient) for first, second in pairs])
+    chances = np.array([_mean_chances(first, second, per_patient) for first, second in pairs])
+    terms = terms_for(per_patient)
+    of_absent, of_present = zip(*(term.pattern for term in terms.members), strict=True)
+    return chances[:, terms.parts, of_absent, of_present]
 
 
-def _weights_between(first: CaseLists, second: CaseLists, per_patient: int) -> np.ndarray:
-    """[term]: the mean chance of its pattern, over the pairs of readings that its part is for."""
+def _mean_chances(first: CaseLists, second: CaseLists, per_patient: int) -> np.ndarray:
+    """[part, relation of the absent cases, relation of the present ones], for two modalities.
+
+    It is the chance that a comparison from each has that pattern, and has in common what the part
+    needs: nothing more for the cases, the reading for the noise, and otherwise the reader.
+    """
     absent, present = (
         _list_chances(first.of_truth(truth), second.of_truth(truth), per_patient)
         for truth in (0, 1)
     )
-    same_reader = first.same_reader(second)
-    pairs_of_lists = {
-        Part.CASE: np.outer(first.readers_of_list, second.readers_of_list),
-        Part.READER: same_reader,
-        Part.INTERACTION: same_reader,
-        Part.NOISE: first.same_reading(second),
-    }
-    totals = [
-        np.vdot(pairs_of_lists[part], absent[of_absent] * present[of_present])
-        for _, part, (of_absent, of_present) in terms_for(per_patient).members
-    ]
-    return np.array(totals) / (len(first.of_reader) * len(second.of_reader))
+    same_reader, same_reading = first.pairs_with(second)
+    pairs_of_lists = np.empty((len(Part), *same_reader.shape))
+    pairs_of_lists[Part.CASE] = first.readers_of_list[:, None] * second.readers_of_list
+    pairs_of_lists[Part.READER] = same_reader
+    pairs_of_lists[Part.INTERACTION] = same_reader
+    pairs_of_lists[Part.NOISE] = same_reading
+    totals = np.einsum("pij,aij,bij->pab", pairs_of_lists, absent, present)
+    return totals / (len(first.of_reader) * len(second.of_reader))
 
 
-def _list_chances(first: list[Cases], second: list[Cases], per_patient: int) -> _Chances:
-    """Each chance is an array [first list, second list]."""
+def _list_chances(first: list[Cases], second: list[Cases], per_patient: int) -> np.ndarray:
+    """[relation, first list, second list]: as `_crossed_chances`, for a pick from each list."""
     pairs = np.maximum(case_counts(first)[:, None] * case_counts(second), 1)
     same_case = pairs_of_one_patient(first, second, per_patient=1)
-    chances = {STRANGER: np.ones(pairs.shape), SAME_CASE: same_case / pairs}
+    chances = np.zeros((len(_RELATIONS), *pairs.shape))
+    chances[STRANGER] = 1
+    chances[SAME_CASE] = same_case / pairs
     if per_patient > 1:
         chances[SIBLING] = (pairs_of_one_patient(first, second, per_patient) - same_case) / pairs
     return chances
