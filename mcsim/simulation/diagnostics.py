@@ -17,7 +17,7 @@ VARIABLES = (
 
 
 def chain_diagnostics(models: list[Model], seed: int) -> Arrays:
-    """[model, modality], if any has an ideal observer; NaN for those that have none."""
+    """The VARIABLES [model, contrast]: NaN without an ideal observer, and left out if none has."""
     found: Arrays = {}
     for index, model in enumerate(models):
         if not any(isinstance(part, Ideal) for part in model.all_components):

@@ -15,56 +15,72 @@ from mcsim.stats.design import Cell
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.own_estimand import UserFunction
 
-_TINY = Cell(2, 3, 5)
+_TINY = Cell(n_readers=2, n0=3, n1=5)
 _STUDIES = 32
-
-
-def _scores(model: Model, cell: Cell, studies: int) -> list[list[np.ndarray]]:
-    samplers = Supply(model, cell, (0,), studies).samplers()
-    return [
-        [sampler.scores(absent), sampler.scores(present)]
-        for sampler in samplers
-        for absent, present in sampler.block(studies)
-    ]
 
 
 def try_user_code(
     setups: list[tuple[Model, Estimand, list[OptionalMeasurement]]], cell: Cell
 ) -> dict[str, str]:
-    """Returns the digest of each file that the code was seen to depend on."""
+    """Try each piece of code once. Returns the digest of each file that it was seen to read."""
     inputs: dict[str, str] = {}
     tried: set[str] = set()
 
-    def is_new(codes: list[UserCode]) -> bool:
-        identity = digest([code.identity() for code in codes]) if codes else ""
-        was_tried = not codes or identity in tried
+    def is_untried(codes: list[UserCode]) -> bool:
+        if not codes:
+            return False
+        identity = digest([code.identity() for code in codes])
+        if identity in tried:
+            return False
         tried.add(identity)
-        return not was_tried
+        return True
 
     for model, estimand, measurements in setups:
-        if is_new(model.user_code):
+        codes = list(model.user_code)
+        if is_untried(model.user_code):
             _try_components(model)
-        merits = [estimand.code] if isinstance(estimand, UserFunction) else []
-        if is_new(merits):
-            reading = _scores(model, Cell(1, cell.n0, cell.n1), 2)[0]
-            with merits[0].watched():
-                estimand.values(*reading)
+        if isinstance(estimand, UserFunction):
+            codes.append(estimand.code)
+            if is_untried([estimand.code]):
+                _try_estimand(estimand, model, cell)
         for measurement in measurements:
-            if is_new(measurement.user_code):
-                job = Job(model, cell, measurement, 0)
-                measurement.try_user_code(job.supplies(0, min(job.chunk_studies, _STUDIES))[0])
-        for code in (*model.user_code, *merits, *(c for m in measurements for c in m.user_code)):
+            codes += measurement.user_code
+            if is_untried(measurement.user_code):
+                job = Job(model, cell, measurement, seed=0)
+                (supply,) = job.supplies(0, min(job.chunk_studies, _STUDIES))
+                measurement.try_user_code(supply)
+        for code in codes:
             inputs |= code.inputs
     return inputs
 
 
+def _readings(model: Model, cell: Cell, studies: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The absent and present scores of every reading of a block, always with the same seed."""
+    samplers = Supply(model, cell, key=(0,), block_studies=studies).samplers()
+    return [
+        (sampler.scores(absent), sampler.scores(present))
+        for sampler in samplers
+        for absent, present in sampler.block(studies)
+    ]
+
+
 def _try_components(model: Model) -> None:
+    def all_scores() -> np.ndarray:
+        return np.hstack([np.vstack(reading) for reading in _readings(model, _TINY, studies=8)])
+
     with ExitStack() as watchers:
         for code in model.user_code:
             watchers.enter_context(code.watched())
-        first, second = (np.hstack([*map(np.vstack, _scores(model, _TINY, 8))]) for _ in range(2))
+        first = all_scores()
+        second = all_scores()
     if not np.array_equal(first, second):
         raise InputError(
             f"{' or '.join(code.label for code in model.user_code)} gave other numbers for the "
             "same seed; draw only from the `rng` argument, and keep no state between calls"
         )
+
+
+def _try_estimand(estimand: UserFunction, model: Model, cell: Cell) -> None:
+    absent, present = _readings(model, Cell(1, cell.n0, cell.n1), studies=2)[0]
+    with estimand.code.watched():
+        estimand.values(absent, present)

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from mcsim.common import limits
-from mcsim.simulation.tally import Tally
+from mcsim.simulation.tally import ESTIMATE, Tally
 
 
 class Goal(Protocol):
@@ -38,7 +38,8 @@ class Precision:
         least = max(self.usual // 4, 100)  # with fewer, a fourth moment cannot be trusted
         if tally.count < least:
             return least
-        variance, se = tally.variance[:, 0], tally.variance_se[:, 0]
+        variance = tally.variance[:, ESTIMATE]
+        se = tally.variance_se[:, ESTIMATE]
         varies = variance > 0
         needed = tally.count * (se[varies] / variance[varies] / self.target) ** 2
         # A variance that is still zero gets a long look for rare events, but not an endless one.
@@ -62,9 +63,12 @@ class ProbePrecision:
     def wanted(self, tally: Tally) -> int:
         if tally.count < self.least:
             return self.least
-        predicted = self.weights @ tally.mean[0]
-        error_variance = ((self.weights @ tally.mean_covariance[0]) * self.weights).sum(axis=1)
+        (mean,) = tally.mean  # a probe has one group
+        (covariance,) = tally.mean_covariance
+        predicted = self.weights @ mean
+        error_variance = ((self.weights @ covariance) * self.weights).sum(axis=1)
         uncertain = error_variance > 1e-30
         allowed = (self.target * predicted[uncertain].clip(1e-30)) ** 2
         needed = tally.count * (error_variance[uncertain] / allowed).max(initial=0)
-        return math.ceil(min(needed, max(self.usual, needed / 3**2), self.most))
+        for_three_times_the_error = needed / 3**2
+        return math.ceil(min(needed, max(self.usual, for_three_times_the_error), self.most))

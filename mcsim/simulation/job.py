@@ -2,7 +2,7 @@
 
 Studies are drawn in blocks, and each round of whole blocks has random streams of its own. Both
 sizes follow from the model and the cell alone, so the studies depend on neither the workers, nor
-the replicates asked for, nor what is measured. A chunk is the unit of work that yields one tally.
+the replicates asked for, nor what is measured. A chunk is the piece of work that yields a tally.
 """
 
 from dataclasses import dataclass
@@ -37,8 +37,8 @@ class Job:
     @cached_property
     def key(self) -> str:
         """Equal keys mean equal numbers."""
-        parts = self.model.digest, self.cell, self.measurement.identity, self.seed
-        return digest([STREAM_VERSION, *parts])
+        identity = self.measurement.identity
+        return digest([STREAM_VERSION, self.model.digest, self.cell, identity, self.seed])
 
     @cached_property
     def _drawing_cost(self) -> float:
@@ -52,11 +52,16 @@ class Job:
 
     @cached_property
     def _stream_cost(self) -> float:
-        """What sizes blocks and rounds. Probes are studies of their own, so theirs can be short."""
+        """The cost that sizes blocks and rounds.
+
+        The sweep's studies must not depend on what is measured. A probe's are its own, so its
+        rounds can allow for the time that measuring takes.
+        """
         return self.cost if self.measurement.purpose == PROBE else self._drawing_cost
 
     @cached_property
     def _reading_values(self) -> int:
+        """How many numbers one reading of one study holds."""
         return (self.cell.n0 + self.cell.n1) * values_per_case(self.model)
 
     @cached_property
@@ -72,11 +77,13 @@ class Job:
     @cached_property
     def block_studies(self) -> int:
         n_readers, n0, n1, k = self.cell
-        room, cost = _MOST_VALUES // (4 * self._reading_values), self._stream_cost
-        if room < LANES or cost > _SLOWEST_SCORE_FOR_LANES * n_readers * k * (n0 + n1):
+        scores = n_readers * k * (n0 + n1)
+        room = _MOST_VALUES // (4 * self._reading_values)
+        if room < LANES or self._stream_cost > _SLOWEST_SCORE_FOR_LANES * scores:
             return 1
-        wanted = min(_CACHED_VALUES // self._reading_values, _ROUND_NANOSECONDS / cost / 4)
-        return odd_vectors(min(wanted, room, _MOST_STUDIES))
+        in_cache = _CACHED_VALUES // self._reading_values
+        quarter_round = _ROUND_NANOSECONDS / self._stream_cost / 4
+        return odd_vectors(min(in_cache, quarter_round, room, _MOST_STUDIES))
 
     @cached_property
     def round_studies(self) -> int:
@@ -90,24 +97,29 @@ class Job:
         studies = min(self.round_studies, int(_LONGEST_CHUNK * drawing / self.cost))
         if self._held_values * self.block_studies > _MOST_VALUES:
             studies = min(studies, _MOST_VALUES // self._held_values)
-        step = next(size for size in (self.block_studies, LANES, 1) if size <= max(studies, 1))
-        return max(1, studies // step * step)
+        for step in (self.block_studies, LANES):
+            if studies >= step:
+                return studies // step * step
+        return max(studies, 1)
 
     def empty_tally(self) -> Tally:
         return Tally.empty(*self.measurement.shape(self.model), self.measurement.bins)
 
     def supplies(self, start: int, stop: int) -> list[Supply]:
-        """The supply of the job's studies from `start` up to `stop`."""
-        size, supplies = self.round_studies, []
+        """The job's studies from `start` up to `stop`, as one supply for each round."""
+        size = self.round_studies
+        supplies = []
         for first in range(start // size * size, stop, size):
-            key = (self.seed, self.measurement.purpose, *self.cell, *divmod(first // size, 1 << 32))
-            wanted = max(start - first, 0), min(stop - first, size)
-            supplies.append(Supply(self.model, self.cell, key, self.block_studies, *wanted))
+            round_words = divmod(first // size, 1 << 32)  # two, so all keys have one length
+            key = (self.seed, self.measurement.purpose, *self.cell, *round_words)
+            within_round = max(start - first, 0), min(stop - first, size)
+            supplies.append(Supply(self.model, self.cell, key, self.block_studies, *within_round))
         return supplies
 
     def run_chunk(self, chunk: int, studies: int) -> Tally:
         """The tally of so many studies, from the start of a chunk."""
-        tally, start = self.empty_tally(), chunk * self.chunk_studies
+        tally = self.empty_tally()
+        start = chunk * self.chunk_studies
         for supply in self.supplies(start, start + studies):
             for values in self.measurement.measure(supply):
                 tally.add(values)

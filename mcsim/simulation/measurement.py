@@ -1,4 +1,4 @@
-"""What every measurement offers."""
+"""What every measurement offers: some quantities of each simulated study."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,15 +18,17 @@ SWEEP, PROBE, FORECAST, DIAGNOSIS, METHOD, POPULATION = range(6)
 
 @dataclass(frozen=True)
 class Measurement:
+    """What a job computes from each study. Its class's name is part of its `identity`."""
+
     purpose: ClassVar[int] = SWEEP
     bins: ClassVar[int] = 0
-    """If any, its first quantity is also counted in bins, and its last one says in which."""
+    """How many bins its first quantity is counted in. Its last quantity then names the bin."""
 
     design: Design
     estimand: Estimand
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        """[groups, quantities, studies], for all of the supply's studies, some at a time."""
+        """[group, quantity, study], for all of the supply's studies, some at a time."""
         raise NotImplementedError
 
     def shape(self, model: Model) -> tuple[int, int]:
@@ -45,3 +47,35 @@ class Measurement:
     def held_values(self, model: Model, cell: Cell) -> int:
         """How many numbers it keeps in memory for each study of a block."""
         return 0
+
+
+class Quantities:
+    """The quantities of a group by name, in their order.
+
+    Each is given as its number of entries, or as None if it is a single number.
+    """
+
+    def __init__(self, **lengths: int | None) -> None:
+        self._places: dict[str, int | slice] = {}
+        self.count = 0
+        for name, length in lengths.items():
+            if length is None:
+                self._places[name] = self.count
+                self.count += 1
+            else:
+                self._places[name] = slice(self.count, self.count + length)
+                self.count += length
+
+    def __getitem__(self, name: str) -> Any:
+        """Where it lies along the axis of quantities."""
+        return self._places[name]
+
+    def stack(self, **values: Any) -> np.ndarray:
+        """[group, quantity, study], from an array [group, study] for each entry of each name."""
+        entries = []
+        for name, place in self._places.items():
+            if isinstance(place, slice):
+                entries.extend(values[name])
+            else:
+                entries.append(values[name])
+        return np.stack(entries, axis=1)

@@ -9,8 +9,9 @@ from mcsim.model.model import Model
 from mcsim.simulation.measurement import FORECAST, Measurement
 from mcsim.simulation.sampler import Sampler
 from mcsim.simulation.supply import Supply
-from mcsim.simulation.tally import Tally
+from mcsim.simulation.tally import ESTIMATE, Tally
 from mcsim.simulation.variables import Arrays, Variable, judged_name
+from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.stats.case_lists import CaseLists
 from mcsim.stats.design import Cell
 
@@ -28,19 +29,21 @@ VARIABLES = (
 
 
 def simulated(tally: Tally, predicted: Arrays) -> Arrays:
-    """From the tally of any measurement whose first quantity is Â."""
-    variance, se, name = tally.variance[..., 0], tally.variance_se[..., 0], judged_name(predicted)
-    expected = predicted[name]
-    failed = np.broadcast_to(tally.failed[..., None], variance.shape)
+    """The VARIABLES, from the tally of any measurement whose first quantity is Â."""
+    variance = tally.variance[..., ESTIMATE]
+    variance_se = tally.variance_se[..., ESTIMATE]
+    judged = judged_name(predicted)
+    expected = predicted[judged]
     with np.errstate(divide="ignore", invalid="ignore"):
-        z = (variance - expected) / np.hypot(se, predicted[f"{name}_se"])
+        z = (variance - expected) / np.hypot(variance_se, predicted[f"{judged}_se"])
+    failed = np.broadcast_to(tally.failed[..., None], variance.shape)
     return {
-        "auc_mean": tally.mean[..., 0],
-        "auc_mean_se": tally.mean_se[..., 0],
+        "auc_mean": tally.mean[..., ESTIMATE],
+        "auc_mean_se": tally.mean_se[..., ESTIMATE],
         "variance": variance,
-        "variance_se": se,
+        "variance_se": variance_se,
         "z": np.where(variance == expected, 0, z),
-        "replicates": (tally.counts[..., 0] + failed).astype(np.int64),
+        "replicates": (tally.counts[..., ESTIMATE] + failed).astype(np.int64),
         "failed_studies": failed.astype(np.int64),
     }
 
@@ -53,15 +56,14 @@ class Performance(Measurement):
         return len(model.contrasts), 1
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
-        scores = model.readings(cell) * (cell.n0 + cell.n1)
-        return drawing + self.estimand.nanoseconds * scores
+        return drawing + self.estimand.nanoseconds * scores_in_study(model, cell)
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         for means in self.means(supply, supply.samplers()):
             yield means[:, None]
 
     def means(self, supply: Supply, samplers: list[Sampler]) -> Iterator[np.ndarray]:
-        """[contrast, study] for each block."""
+        """Â [contrast, study] of each block, as one sampler for each modality draws it."""
         by_modality = list(zip(samplers, supply.layout(self.design).case_lists, strict=True))
         for window in supply.windows():
             means = np.array(

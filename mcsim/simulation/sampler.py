@@ -19,7 +19,7 @@ from mcsim.stats.theory.normal_moments import CASE, NOISE, READER, READER_CASE
 
 
 class Draws(NamedTuple):
-    """Samplers that agree in one of these numbers share that role's draws."""
+    """Which sample of each role is drawn. Samplers with the same number share that role's draws."""
 
     cases: int = 0
     readers: int = 0

@@ -8,6 +8,12 @@ import numpy as np
 from mcsim.kernels.moments import tallies
 from mcsim.kernels.moments.tallies import COUNT, FOURTH, MEAN, PRODUCTS
 
+ESTIMATE = 0
+"""The first quantity of a group. In a sweep it is Â, and in a probe the first modality's mean."""
+
+BIN_COUNT, BIN_LEAST, BIN_GREATEST = range(3)
+_EMPTY_BIN = [0, np.inf, -np.inf]
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -18,6 +24,7 @@ class Tally:
     """
 
     sums: np.ndarray
+    """[..., group, quantity, sum], as the kernels in `tallies` keep them."""
     bins: np.ndarray
     """[..., group, bin, (count, least, greatest)]"""
     failed: np.ndarray
@@ -26,10 +33,11 @@ class Tally:
     @classmethod
     def empty(cls, groups: int, quantities: int, bins: int = 0) -> Self:
         sums = np.zeros((groups, quantities, PRODUCTS + quantities))
-        return cls(sums, np.full((groups, bins, 3), [0, np.inf, -np.inf]), np.zeros(()))
+        return cls(sums, np.full((groups, bins, len(_EMPTY_BIN)), _EMPTY_BIN), np.zeros(()))
 
     @classmethod
     def stacked(cls, parts: list[list[Self]]) -> Self:
+        """One tally with two more axes in front."""
         return cls(
             np.array([[part.sums for part in row] for row in parts]),
             np.array([[part.bins for part in row] for row in parts]),
@@ -37,8 +45,8 @@ class Tally:
         )
 
     def add(self, values: np.ndarray) -> None:
-        """values[groups, quantities, studies], which may be overwritten."""
-        is_lacking = np.isnan(values[:, 0])
+        """Take in values[group, quantity, study], which may be overwritten."""
+        is_lacking = np.isnan(values[:, ESTIMATE])
         if is_lacking.any():
             has_failed = is_lacking.any(axis=0)
             self.failed[...] += has_failed.sum()
@@ -51,16 +59,14 @@ class Tally:
         tallies.add(self.sums, values)
 
     def merged(self, other: Self) -> Self:
-        sums, bins = self.sums.copy(), self.bins
+        sums = self.sums.copy()
         if other.sums.flat[COUNT]:
             tallies.merge(sums, other.sums)
-        if bins.size:
-            joins = enumerate((np.add, np.minimum, np.maximum))
-            bins = np.stack([join(bins[..., i], other.bins[..., i]) for i, join in joins], axis=-1)
+        bins = _merged_bins(self.bins, other.bins) if self.bins.size else self.bins
         return type(self)(sums, bins, np.array(self.failed + other.failed))
 
     def with_failures_as_zeros(self) -> Self:
-        """As if every quantity of a failed study had been 0."""
+        """The tally as it would be had every quantity of a failed study been 0."""
         zeros = np.zeros_like(self.sums)
         zeros[..., COUNT] = self.failed[..., None, None]
         sums = self.sums.copy()
@@ -69,10 +75,11 @@ class Tally:
         return type(self)(sums, self.bins, np.zeros_like(self.failed))
 
     def flat(self) -> np.ndarray:
+        """All of its numbers in one array, to be stored."""
         return np.concatenate([self.sums, self.bins, self.failed], axis=None)
 
     def from_flat(self, values: np.ndarray) -> Self:
-        """A tally of this shape."""
+        """A tally of this one's shape, with the numbers that `flat` gave."""
         sums, bins, failed = np.split(values, [self.sums.size, -1])
         return type(self)(
             sums.reshape(self.sums.shape), bins.reshape(self.bins.shape), failed.reshape(())
@@ -89,7 +96,8 @@ class Tally:
         return self.sums[..., COUNT]
 
     @property
-    def _counts_for_spread(self) -> np.ndarray:
+    def _counts_if_several(self) -> np.ndarray:
+        """NaN where there are too few studies for a variance."""
         return np.where(self.counts > 1, self.counts, np.nan)
 
     @property
@@ -99,7 +107,7 @@ class Tally:
     @property
     def variance(self) -> np.ndarray:
         squares = np.diagonal(self.sums[..., PRODUCTS:], axis1=-2, axis2=-1)
-        return squares / (self._counts_for_spread - 1)
+        return squares / (self._counts_if_several - 1)
 
     @property
     def mean_se(self) -> np.ndarray:
@@ -107,12 +115,15 @@ class Tally:
 
     @property
     def mean_covariance(self) -> np.ndarray:
-        n = self._counts_for_spread
+        """[..., group, quantity, quantity]: that of the errors of the means."""
+        n = self._counts_if_several
         return self.sums[..., PRODUCTS:] / (n * (n - 1))[..., None]
 
     def mean_among(self, indicator: int) -> tuple[np.ndarray, np.ndarray]:
-        """Means and their errors over the studies whose `indicator` is 1, of quantities that are 0
-        in the others. The errors of these ratios are by the delta method."""
+        """The means and their errors, over the studies in which the quantity `indicator` is 1.
+
+        The quantities must be 0 in the other studies. The errors are by the delta method.
+        """
         share = self.mean[..., indicator, None]
         share = np.where(share > 0, share, np.nan)
         mean = self.mean / share
@@ -123,8 +134,15 @@ class Tally:
 
     @property
     def variance_se(self) -> np.ndarray:
-        """From the fourth moment, since an AUC is not normal."""
-        n = self._counts_for_spread
+        """It comes from the fourth moment, since an estimate need not be normal."""
+        n = self._counts_if_several
         second = self.variance * (n - 1) / n
         excess = np.maximum(self.sums[..., FOURTH] / n - second**2, 0)
         return np.sqrt((excess + 2 * self.variance**2 / (n - 1)) / n)
+
+
+def _merged_bins(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    merged = np.empty_like(first)
+    for field, join in ((BIN_COUNT, np.add), (BIN_LEAST, np.minimum), (BIN_GREATEST, np.maximum)):
+        merged[..., field] = join(first[..., field], second[..., field])
+    return merged

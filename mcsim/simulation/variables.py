@@ -30,7 +30,10 @@ class Variable:
     name: str
     meaning: str
     dims: tuple[str, ...] = ()
-    """Beyond the swept parameters, the modality and the sizes. One without labels is left out."""
+    """Its dimensions beyond the swept parameters, the modality and the sizes.
+
+    One that has no labels is left out.
+    """
     by_cell: bool = True
     """Whether it depends on the sizes of the study, and not on the model alone."""
     has_se: bool = False

@@ -1,5 +1,6 @@
 """A job on its way to its goal."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -40,9 +41,11 @@ class Work:
     tally: Tally = field(init=False)
     """The same, and any last part of a chunk."""
     wanted: int = field(init=False)
+    """How many studies the goal asks for, judging by the tally."""
 
     def __post_init__(self) -> None:
-        self.whole = self.tally = self.job.empty_tally()
+        self.whole = self.job.empty_tally()
+        self.tally = self.whole
         self.wanted = self.goal.wanted(self.tally)
 
     @property
@@ -63,12 +66,13 @@ class Work:
         return 0 if self.done else (self.wanted - self.whole.count) * self.job.cost
 
     def next_span(self) -> Span:
-        start, size = self.whole.count, self.job.chunk_studies
+        start = self.whole.count
         if self.exact:
             return Span(self.job, start, self.wanted)
         # Early estimates of the need are rough, so do not run far past what has been seen.
         stop = min(self.wanted, 32 * start) if start else self.wanted
-        return Span(self.job, start, -(-stop // size) * size)
+        chunks = math.ceil(stop / self.job.chunk_studies)
+        return Span(self.job, start, chunks * self.job.chunk_studies)
 
     def accept(self, chunk: Tally) -> None:
         """Take the next chunk, unless the goal is already met."""
@@ -77,20 +81,22 @@ class Work:
         merged = self.whole.merged(chunk)  # a copy, so that an interrupt never sees half a merge
         if merged.count % self.job.chunk_studies == 0:
             self.whole = merged
-        self.tally, self.wanted = merged, self.goal.wanted(merged)
+        self.tally = merged
+        self.wanted = self.goal.wanted(merged)
 
     def state(self) -> np.ndarray:
+        """What `resume` needs, as one array."""
         return np.append(self.whole.flat(), self.tally.flat())
 
     def resume(self, state: np.ndarray) -> None:
         """Carry on from a stored state, if it is further on and has not overshot."""
         whole, tally = map(self.whole.from_flat, state.reshape(2, -1))
-        if (
-            whole.count < self.whole.count
-            or self.done
-            or (self.exact and whole.count > self.wanted)
-        ):
+        is_behind = whole.count < self.whole.count
+        has_overshot = self.exact and whole.count > self.wanted
+        if self.done or is_behind or has_overshot:
             return
         self.whole = whole
-        self.tally = tally if self.exact and tally.count == self.wanted else whole
+        # A part of a chunk cannot be extended, so it is of use only if it ends the work.
+        is_finished = self.exact and tally.count == self.wanted
+        self.tally = tally if is_finished else whole
         self.wanted = self.goal.wanted(self.tally)

@@ -14,8 +14,8 @@ from mcsim.simulation.job import Job
 from mcsim.simulation.measurements.analysed import normal_readers
 from mcsim.simulation.measurements.analysed.further_cases import pooled_estimates
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.predicting.closed_form import closed_form
-from mcsim.simulation.predicting.merit_probe import MeritProbe
+from mcsim.simulation.predicting.prediction import closed_form
+from mcsim.simulation.predicting.probes import MeritProbe
 from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
 from mcsim.stats.design import Cell, Design

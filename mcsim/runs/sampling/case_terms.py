@@ -9,6 +9,7 @@ from mcsim.common.fields import Spec, whole
 from mcsim.common.problems import validated
 from mcsim.errors import InputError, keyword
 from mcsim.model.pipeline import as_written
+from mcsim.model.stages import Pipeline
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
 from mcsim.simulation.measurement import DIAGNOSIS
 from mcsim.simulation.sampler import Draws, Sampler
@@ -55,33 +56,39 @@ def case_terms(
     config = load_config(config, overrides).seeded()
     if len(set(config.models)) > 1:
         raise InputError(f"{config.name}: sweeps the model; choose one with {keyword('overrides')}")
-    cell, key = Cell(request.readers, request.cases, request.cases), (config.seed or 0, DIAGNOSIS)
-    parts = [
-        _of_modality(Sampler(p, cell, key, Draws()), Sampler(p, cell, key, Draws()))
-        for p in as_written(config.model)
-    ]
-    terms = parts[0]
+    cell = Cell(n_readers=request.readers, n0=request.cases, n1=request.cases)
+    key = config.seed or 0, DIAGNOSIS
+    by_modality = [_terms_of(pipeline, cell, key) for pipeline in as_written(config.model)]
     if config.model.modalities:
-        terms = xr.concat(
-            parts, xr.DataArray(list(config.model.names), dims="modality"), data_vars="all"
-        )
+        names = xr.DataArray(list(config.model.names), dims="modality")
+        terms = xr.concat(by_modality, names, data_vars="all")
+    else:
+        (terms,) = by_modality
     return terms.assign_attrs(name=config.name, seed=str(config.seed))
 
 
-def _of_modality(sampler: Sampler, twin: Sampler) -> xr.Dataset:
-    """The twin has the same streams, and so shows which cases the sampler draws."""
-    doubled = np.zeros((sampler.cell.n0, sampler.cell.n1), np.int32)
-    for both in sampler.block(1):
-        absent, present = map(sampler.rated, both)
-        doubled += absent < present.T
-        doubled += absent <= present.T
+def _terms_of(pipeline: Pipeline, cell: Cell, key: tuple[int, ...]) -> xr.Dataset:
+    """The terms of one modality."""
     success = xr.DataArray(
-        doubled / (2 * sampler.cell.n_readers), dims=("absent_case", "present_case")
+        _mean_successes(Sampler(pipeline, cell, key, Draws())), dims=("absent_case", "present_case")
     )
     mu = success.mean()
-    s0, s1 = success.mean("present_case") - mu, success.mean("absent_case") - mu
+    s0 = success.mean("present_case") - mu
+    s1 = success.mean("absent_case") - mu
     terms = xr.Dataset({"success": success, "mu": mu, "s0": s0, "s1": s1})
+    replay = Sampler(pipeline, cell, key, Draws())  # the same streams draw the same cases again
     for truth, dim in enumerate(success.dims):
-        if (drawn := twin.draw_cases(truth, 1)).ndim == 2:
-            terms[f"g{truth}"] = dim, drawn[:, 0]
+        cases = replay.draw_cases(truth, studies=1)
+        if cases.ndim == 2:  # each case is a number, and not an image
+            terms[f"g{truth}"] = dim, cases.ravel()
     return terms.assign(epsilon=success - mu - s0 - s1)
+
+
+def _mean_successes(sampler: Sampler) -> np.ndarray:
+    """[absent case, present case]: the mean over the readers of one study."""
+    doubled = np.zeros((sampler.cell.n0, sampler.cell.n1), np.int32)
+    for reading in sampler.block(studies=1):
+        absent, present = map(sampler.rated, reading)
+        doubled += absent < present.T
+        doubled += absent <= present.T
+    return doubled / (2 * sampler.cell.n_readers)

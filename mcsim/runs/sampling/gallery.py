@@ -5,6 +5,7 @@ import xarray as xr
 
 from mcsim.errors import InputError, keyword
 from mcsim.model.imaging.observers import Observer
+from mcsim.model.model import Model
 from mcsim.model.stream import Stream
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
 from mcsim.simulation.measurement import DIAGNOSIS
@@ -13,6 +14,7 @@ _MOST_IMAGES = 10_000
 
 
 def _middle(images: np.ndarray) -> np.ndarray:
+    """[image, row, column]: flat images as they are, and the middle slice of volumes."""
     return images[:, images.shape[1] // 2] if images.ndim == 4 else images
 
 
@@ -44,25 +46,35 @@ def sample_images(
     if not (isinstance(count, int | np.integer) and 1 <= count <= _MOST_IMAGES):
         raise InputError(f"{keyword('count')} must be from 1 to {_MOST_IMAGES:,}, not {count!r}")
     config = load_config(config, overrides).seeded()
-    model, rng = config.model, Stream(config.seed or 0, DIAGNOSIS)
+    model = config.model
+    rng = Stream(config.seed or 0, DIAGNOSIS)
     cases = model.cases or model.own_layers[0].cases
-    if len(shape := getattr(cases, "case_shape", ())) not in (2, 3):
+    shape = getattr(cases, "case_shape", ())
+    if len(shape) not in (2, 3):
         raise InputError(f"{config.name}: its cases are not images")
     dims = ("sample", "row", "column")
     gallery = xr.Dataset(attrs={"name": config.name})
     for truth, name in enumerate(("absent", "present")):
-        gallery[name] = dims, _middle(cases.draw(rng, truth, (count, 1))[:, 0])
-    templates = {}
-    for name, layer in zip(model.contrasts, model.own_layers, strict=False):
-        observer, images = layer.readers or model.readers, layer.cases or model.cases
-        if isinstance(observer, Observer) and images.case_shape == shape:
-            readers = observer.attach(images, alone=False).readers
-            if hasattr(readers, "in_pixels"):
-                drawn = readers.in_pixels(readers.draw(rng, count))
-                templates[name or observer.describe()["kind"]] = _middle(
-                    drawn.reshape(count, *shape)
-                )
+        of_one_study = cases.draw(rng, truth, (count, 1))[:, 0]
+        gallery[name] = dims, _middle(of_one_study)
+    templates = _templates(model, shape, count, rng)
     stacked = np.reshape(list(templates.values()), (-1, count, *shape[-2:]))
-    return gallery.assign(template=(("observer", *dims), stacked)).assign_coords(
-        observer=list(templates)
-    )
+    gallery["template"] = ("observer", *dims), stacked
+    return gallery.assign_coords(observer=list(templates))
+
+
+def _templates(
+    model: Model, shape: tuple[int, ...], count: int, rng: Stream
+) -> dict[str, np.ndarray]:
+    """So many templates of each linear observer that reads images of this shape."""
+    templates = {}
+    for name, layer in zip(model.names, model.own_layers, strict=True):
+        observer = layer.readers or model.readers
+        images = layer.cases or model.cases
+        if not isinstance(observer, Observer) or images.case_shape != shape:
+            continue
+        readers = observer.attach(images, alone=False).readers
+        if hasattr(readers, "in_pixels"):
+            drawn = readers.in_pixels(readers.draw(rng, count))
+            templates[name or observer.describe()["kind"]] = _middle(drawn.reshape(count, *shape))
+    return templates

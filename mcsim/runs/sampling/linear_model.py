@@ -1,5 +1,6 @@
 """The terms r, c, rc and ε of Eq. 82 themselves, study by study, for the normal model."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +13,16 @@ from mcsim.model.normal_components import NormalCases
 from mcsim.model.pipeline import as_written
 from mcsim.model.stages import SHARED, Pipeline, Stage
 from mcsim.runs.config.config_loading import ConfigSource, load_config
+from mcsim.runs.config.schema import Config
 from mcsim.simulation.measurement import SWEEP
-from mcsim.simulation.predicting.closed_form import closed_form
+from mcsim.simulation.predicting.prediction import closed_form
 from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.stats.theory.normal_moments import CASE, NOISE, READER
 from mcsim.stats.theory.terms import PART_NAMES
 
 _PAIRS_AT_ONCE = 1 << 20
-_MOST_STUDIES, _MOST_PAIRS = 10**7, 10**7
+_MOST_STUDIES = 10**7
+_MOST_PAIRS = 10**7
 
 
 def _expected_auc(absent: np.ndarray, present: np.ndarray, variance: float) -> np.ndarray:
@@ -30,6 +33,7 @@ def _expected_auc(absent: np.ndarray, present: np.ndarray, variance: float) -> n
 
 
 def _readers_alone(pipeline: Pipeline) -> Pipeline:
+    """The pipeline with no effects but the separation and the readers' own."""
     cases = NormalCases(separation=pipeline.cases[0].component.separation, variance=(0, 0))
     readers = [
         Stage(layer, part.model_copy(update={"case_interaction": (0, 0)}))
@@ -58,35 +62,50 @@ def linear_terms(config: ConfigSource) -> xr.DataArray:
     (4, 100)
     """
     config = load_config(config).seeded()
-    model, (cell, *other_cells) = config.model, config.sweep.cells
-    form, exact = model.normal_form, closed_form(model, config.estimand)
-    plain = config.is_auc and config.design.crossed and not (model.modalities or model.thresholds)
-    if form is None or exact is None or not plain or model.cases.kind != "normal":
+    model = config.model
+    exact = closed_form(model, config.estimand)
+    if model.normal_form is None or exact is None or not _is_the_papers_setting(config):
         raise InputError("the terms are known only for the AUC of one fully crossed normal model")
-    pairs = cell.n0 * cell.n1
-    if other_cells or config.models[1:] or config.studies > _MOST_STUDIES or pairs > _MOST_PAIRS:
+    cell = config.sweep.cells[0]
+    is_swept = len(config.sweep.cells) > 1 or len(config.models) > 1
+    if is_swept or config.studies > _MOST_STUDIES or cell.n0 * cell.n1 > _MOST_PAIRS:
         raise InputError(
             f"the terms are kept for one cell, of up to {_MOST_PAIRS:,} pairs of cases and "
             f"{_MOST_STUDIES:,} replicates"
         )
 
-    # Streams are keyed by role, so a sampler that lacks some roles repeats the others' draws.
+    (mu,) = exact.means
     (whole,) = as_written(model)
-    variances = form.shared.sum(axis=1)
-    views = [
-        (replace(whole, readers=[], noise=[]), np.delete(variances, CASE).sum()),
-        (_readers_alone(whole), np.delete(variances, READER).sum()),
-        (replace(whole, noise=[]), variances[NOISE]),
-        (whole, 0),
-    ]
-    block, key = max(1, _PAIRS_AT_ONCE // pairs), (config.seed or 0, SWEEP, *cell)
-    conditional = np.zeros((4, -(-config.studies // block), block))
-    for totals, (pipeline, unseen) in zip(conditional, views, strict=True):
-        sampler = Sampler(pipeline, cell, key, Draws())
-        for total in totals:
-            for absent, present in sampler.block(block):
-                total += _expected_auc(absent, present, unseen) / (cell.n_readers * cell.k)
-    case, reader, both, auc = conditional.reshape(4, -1)[:, : config.studies] - exact.means[0]
-    terms = [case, reader, both - case - reader, auc - both]
-    attrs = {"mu": exact.means[0], "seed": str(config.seed)}
+    variances = model.normal_form.shared.sum(axis=1)
+
+    def excess(pipeline: Pipeline, undrawn_variance: float) -> np.ndarray:
+        return _conditional_means(config, pipeline, undrawn_variance) - mu
+
+    # Streams are keyed by role, so a pipeline that lacks some roles repeats the others' draws.
+    case = excess(replace(whole, readers=[], noise=[]), np.delete(variances, CASE).sum())
+    reader = excess(_readers_alone(whole), np.delete(variances, READER).sum())
+    without_noise = excess(replace(whole, noise=[]), variances[NOISE])
+    with_noise = excess(whole, 0)
+    terms = [case, reader, without_noise - case - reader, with_noise - without_noise]
+    attrs = {"mu": mu, "seed": str(config.seed)}
     return xr.DataArray(terms, {"component": list(PART_NAMES)}, ("component", "study"), attrs=attrs)
+
+
+def _is_the_papers_setting(config: Config) -> bool:
+    """Whether one modality's unrated scores of independent cases are read by every reader."""
+    model = config.model
+    if model.modalities or model.thresholds or model.cases.kind != "normal":
+        return False
+    return config.estimand.has_expansion and config.design.crossed
+
+
+def _conditional_means(config: Config, pipeline: Pipeline, undrawn_variance: float) -> np.ndarray:
+    """[study]: the mean of Â, given the effects that the pipeline draws."""
+    cell = config.sweep.cells[0]
+    sampler = Sampler(pipeline, cell, (config.seed or 0, SWEEP, *cell), Draws())
+    block = max(1, _PAIRS_AT_ONCE // (cell.n0 * cell.n1))
+    means = np.zeros((math.ceil(config.studies / block), block))
+    for of_block in means:
+        for absent, present in sampler.block(block):
+            of_block += _expected_auc(absent, present, undrawn_variance) / (cell.n_readers * cell.k)
+    return means.ravel()[: config.studies]

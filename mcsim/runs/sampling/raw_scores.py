@@ -1,4 +1,4 @@
-"""The scores of a run's studies."""
+"""The scores of simulated studies."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -10,13 +10,27 @@ from mcsim.common import limits
 from mcsim.common.fields import Spec, whole
 from mcsim.common.problems import validated
 from mcsim.errors import InputError, keyword
+from mcsim.model.model import Model
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
 from mcsim.runs.config.schema import Config
 from mcsim.simulation.job import Job
-from mcsim.simulation.whole_studies import WholeStudies
+from mcsim.simulation.measurement import Measurement
+from mcsim.simulation.supply import Supply
+from mcsim.simulation.whole_studies import scores_in_study
+from mcsim.stats.design import Cell, Design
 
 _USUAL_BATCH_VALUES = 1 << 22
 _DIMS = "replicate", "modality", "reader", "reading"
+
+type Scores = tuple[np.ndarray, np.ndarray]
+"""The absent and the present scores [study, modality, reader, reading, case]. NaN is unread."""
+
+
+class _EveryScore(Measurement):
+    """Stands for drawing in a job, whose chunks are then small enough to be kept whole."""
+
+    def held_values(self, model: Model, cell: Cell) -> int:
+        return scores_in_study(model, cell)
 
 
 class _Request(Spec):
@@ -87,58 +101,73 @@ def draw_batches(
     """
     request = validated(_Request, replicates=replicates, batch_size=batch_size)
     config = load_config(config, overrides).seeded()
-    if swept := [axis for axis, values in config.sweep.axes.items() if len(values) > 1]:
+    swept = [axis for axis, values in config.sweep.axes.items() if len(values) > 1]
+    if swept:
         raise InputError(
             f"{config.name}: studies are drawn for one cell, and this sweeps {', '.join(swept)}; "
             f"choose one value of each with {keyword('overrides')}"
         )
-    measurement = WholeStudies(config.design, config.estimand)
-    job = Job(config.model, config.sweep.cells[0], measurement, config.seed or 0)
-    total, values = (
-        request.replicates or config.studies,
-        measurement.held_values(job.model, job.cell),
-    )
-    size = min(request.batch_size or max(1, _USUAL_BATCH_VALUES // values), total)
-    if fault := limits.excess((size * values, "scores at once", limits.DRAWN_VALUES)):
+    cell = config.sweep.cells[0]
+    total = request.replicates or config.studies
+    scores = scores_in_study(config.model, cell)
+    size = min(request.batch_size or max(1, _USUAL_BATCH_VALUES // scores), total)
+    if fault := limits.excess((size * scores, "scores at once", limits.DRAWN_VALUES)):
         raise InputError(f"{config.name}: {fault}; mcsim.draw_batches goes through fewer at a time")
-    return _batches(config, job, total, size)
+    return _labelled_batches(config, cell, total, size)
 
 
-def _pieces(job: Job, total: int) -> Iterator[tuple[np.ndarray, ...]]:
-    """Each truth's scores for the job's first studies, in pieces of any size."""
+def supplied_scores(supply: Supply, design: Design) -> Iterator[Scores]:
+    """A supply's studies on the model's own scale, up to a block at a time."""
+    at_once = min(supply.block_studies, supply.stop - supply.start)
+    for batch, studies in supply.batches(design, at_once, ranks_only=False):
+        absent, present = batch.as_arrays()
+        yield absent[:studies], present[:studies]
+
+
+def modality_labels(model: Model) -> list[str]:
+    """A lone modality has no name, and is called A."""
+    return list(model.modalities or ["A"])
+
+
+def _first_studies(config: Config, cell: Cell, total: int) -> Iterator[Scores]:
+    """The first studies of a run, in pieces of any size."""
+    job = Job(config.model, cell, _EveryScore(config.design, config.estimand), config.seed or 0)
     for start in range(0, total, job.chunk_studies):
         for supply in job.supplies(start, min(start + job.chunk_studies, total)):
-            at_once = min(job.block_studies, job.chunk_studies)
-            for batch, studies in supply.batches(job.measurement.design, at_once, ranks_only=False):
-                yield tuple(scores[:studies] for scores in batch.as_arrays())
+            yield from supplied_scores(supply, config.design)
 
 
-def _batches(config: Config, job: Job, total: int, size: int) -> Iterator[xr.Dataset]:
-    pieces = _pieces(job, total)
-    piece = next(pieces)
+def _labelled_batches(config: Config, cell: Cell, total: int, size: int) -> Iterator[xr.Dataset]:
+    pieces = _first_studies(config, cell, total)
+    spare_absent, spare_present = next(pieces)
     for start in range(0, total, size):
-        both = [np.empty((min(size, total - start), *scores.shape[1:])) for scores in piece]
+        studies = min(size, total - start)
+        absent = np.empty((studies, *spare_absent.shape[1:]))
+        present = np.empty((studies, *spare_present.shape[1:]))
         filled = 0
-        while filled < len(both[0]):
-            piece = piece if len(piece[0]) else next(pieces)
-            count = min(len(piece[0]), len(both[0]) - filled)
-            for scores, drawn in zip(both, piece, strict=True):
-                scores[filled : filled + count] = drawn[:count]
-            piece, filled = tuple(drawn[count:] for drawn in piece), filled + count
-        yield _labelled(config, job, start, both)
+        while filled < studies:
+            if not len(spare_absent):
+                spare_absent, spare_present = next(pieces)
+            count = min(len(spare_absent), studies - filled)
+            absent[filled : filled + count], spare_absent = np.split(spare_absent, [count])
+            present[filled : filled + count], spare_present = np.split(spare_present, [count])
+            filled += count
+        yield _labelled(config, cell, start, (absent, present))
 
 
-def _labelled(config: Config, job: Job, start: int, both: list[np.ndarray]) -> xr.Dataset:
-    studies, _, readers, readings, _ = both[0].shape
-    labels = (
-        range(start, start + studies),
-        list(job.model.modalities or ["A"]),
-        range(readers),
-        range(readings),
+def _labelled(config: Config, cell: Cell, start: int, scores: Scores) -> xr.Dataset:
+    studies, _, readers, readings, _ = scores[0].shape
+    drawn = xr.Dataset(
+        coords={
+            "replicate": range(start, start + studies),
+            "modality": modality_labels(config.model),
+            "reader": range(readers),
+            "reading": range(readings),
+        }
     )
-    drawn = xr.Dataset(coords=dict(zip(_DIMS, labels, strict=True)))
+    patients = config.model.patients(cell)
     for truth, name in enumerate(("absent", "present")):
-        drawn[name] = (*_DIMS, f"{name}_case"), both[truth]
-        if patients := job.model.patients(job.cell):
+        drawn[name] = (*_DIMS, f"{name}_case"), scores[truth]
+        if patients:
             drawn.coords[f"{name}_patient"] = f"{name}_case", patients[truth]
     return drawn.assign_attrs(name=config.name, seed=str(config.seed))

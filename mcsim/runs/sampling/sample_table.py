@@ -6,12 +6,16 @@ import pandas as pd
 from mcsim.common import limits
 from mcsim.errors import InputError
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
+from mcsim.runs.sampling.raw_scores import modality_labels, supplied_scores
 from mcsim.simulation.measurement import SWEEP
 from mcsim.simulation.supply import Supply
+from mcsim.simulation.whole_studies import scores_in_study
 
 
 def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame:
     """Simulate one study, at the first value of every axis of the sweep.
+
+    It is not one of a run's studies. `draw` returns those.
 
     Parameters
     ----------
@@ -31,26 +35,27 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
     ['reader', 'modality', 'case', 'truth', 'score']
     """
     config = load_config(config, overrides).seeded()
-    model, cell = config.model, config.sweep.cells[0]
-    readings = model.readings(cell)
-    if readings > limits.PAIRED_ROWS or readings * (cell.n0 + cell.n1) > limits.HELD_VALUES:
+    model = config.model
+    cell = config.sweep.cells[0]
+    has_too_many_rows = model.readings(cell) > limits.PAIRED_ROWS
+    if has_too_many_rows or scores_in_study(model, cell) > limits.HELD_VALUES:
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
-    supply = Supply(
-        model, cell, (config.seed or 0, SWEEP, *cell), block_studies=1, is_as_written=True
-    )
-    batch, _ = next(supply.batches(config.design, 1, ranks_only=True))
-    layout = batch.layout
-    scores = np.concatenate([batch.absent, batch.present], axis=1)[..., 0]
-    row, case = np.nonzero(~np.isnan(scores))
+    # Drawn alone and as written, the study depends on none of the choices made for a run's speed.
+    key = config.seed or 0, SWEEP, *cell
+    supply = Supply(model, cell, key, block_studies=1, is_as_written=True)
+    (both_truths,) = supplied_scores(supply, config.design)
+    (scores,) = np.concatenate(both_truths, axis=-1)
+    is_read = ~np.isnan(scores)
+    modality, reader, reading, case = np.nonzero(is_read)
     table = {
-        "reader": layout.reader[row] + 1,
-        "modality": np.array(list(model.modalities or ["A"]), object)[layout.modality[row]],
+        "reader": reader + 1,
+        "modality": np.array(modality_labels(model), object)[modality],
         "case": case + 1,
         "truth": (case >= cell.n0).astype(int),
-        "score": scores[row, case].astype(int if model.thresholds else float),
+        "score": scores[is_read].astype(int if model.thresholds else float),
     }
     if cell.k > 1:
-        table["reading"] = row % cell.k + 1
-    if batch.patients is not None:
-        table["patient"] = np.concatenate(batch.patients)[case] + 1
+        table["reading"] = reading + 1
+    if patients := model.patients(cell):
+        table["patient"] = np.concatenate(patients)[case] + 1
     return pd.DataFrame(table)

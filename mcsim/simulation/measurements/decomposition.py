@@ -10,18 +10,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcsim.model.model import Model
+from mcsim.simulation.measurement import Quantities
 from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
-from mcsim.simulation.variables import Arrays, Variable
+from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable
 from mcsim.stats.design import Cell
+from mcsim.stats.theory.terms import Part
 
-_CROSSED = Draws(0, 0, 0), Draws(0, 1, 1), Draws(1, 0, 2), Draws(1, 1, 3)
-_REREAD = Draws(0, 0, 4)
-_IS_WHOLE = 9
-"""The last quantity: whether all five studies have a value. If not, the others but Â are 0."""
+_QUANTITIES = Quantities(
+    estimate=None,
+    parts=len(Part),
+    moments=len(FIXED_LABELS["merit_equation"]),
+    is_whole=None,  # whether all five studies have a value; if not, parts and moments are 0
+)
 
 
 @dataclass(frozen=True)
@@ -47,34 +51,51 @@ class Decomposition(OptionalMeasurement):
     )
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return len(model.contrasts), _IS_WHOLE + 1
+        return len(model.contrasts), _QUANTITIES.count
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return 5 * Performance(self.design, self.estimand).cost(drawing, model, cell)
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        samplers = [*map(supply.samplers, _CROSSED), supply.samplers(_REREAD, reread=True)]
-        studies = [Performance(self.design, self.estimand).means(supply, s) for s in samplers]
-        n_readers, _, _, k = supply.cell
-        for base, new_readers, new_cases, new_both, reread in zip(*studies, strict=True):
+        performance = Performance(self.design, self.estimand)
+
+        def means(draws: Draws, reread: bool = False) -> Iterator[np.ndarray]:
+            return performance.means(supply, supply.samplers(draws, reread=reread))
+
+        for base, new_readers, new_cases, new_both, reread in zip(
+            means(Draws(cases=0, readers=0, noise=0)),
+            means(Draws(cases=0, readers=1, noise=1)),
+            means(Draws(cases=1, readers=0, noise=2)),
+            means(Draws(cases=1, readers=1, noise=3)),
+            means(Draws(cases=0, readers=0, noise=4), reread=True),
+            strict=True,
+        ):
             case = (base - new_cases) * (new_readers - new_both) / 2
             reader = (base - new_readers) * (new_cases - new_both) / 2
             noise = (base - reread) ** 2 / 2
             interaction = (base - new_readers - new_cases + new_both) ** 2 / 4 - noise
+
+            n_readers = supply.cell.n_readers
             squared_mean = (base * new_both + new_readers * new_cases) / 2  # Eq. 20
             same_cases = (base * new_readers + new_cases * new_both) / 2  # Eq. 21
             same_reader = same_cases + n_readers * (reader + interaction)  # Eq. 141
-            moments = squared_mean, same_cases, same_reader + n_readers * k * noise, same_reader
+            same_reading = same_reader + n_readers * supply.cell.k * noise  # Eq. 22
+            moments = squared_mean, same_cases, same_reading, same_reader
+
             is_whole = ~np.isnan(interaction)
-            measured = np.where(is_whole, [case, reader, interaction, noise, *moments], 0)
-            yield np.stack([base, *measured, is_whole], axis=1)
+            yield _QUANTITIES.stack(
+                estimate=base,
+                parts=np.where(is_whole, [case, reader, interaction, noise], 0),
+                moments=np.where(is_whole, moments, 0),
+                is_whole=is_whole,
+            )
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         applies = np.where(np.isnan(predicted["merit_moment"]), np.nan, 1)
-        mean, se = tally.mean_among(_IS_WHOLE)
+        mean, se = tally.mean_among(_QUANTITIES["is_whole"])
         return {
-            "measured_component": mean[..., 1:5],
-            "measured_component_se": se[..., 1:5],
-            "measured_merit_moment": mean[..., 5:_IS_WHOLE] * applies,
-            "measured_merit_moment_se": se[..., 5:_IS_WHOLE] * applies,
+            "measured_component": mean[..., _QUANTITIES["parts"]],
+            "measured_component_se": se[..., _QUANTITIES["parts"]],
+            "measured_merit_moment": mean[..., _QUANTITIES["moments"]] * applies,
+            "measured_merit_moment_se": se[..., _QUANTITIES["moments"]] * applies,
         }

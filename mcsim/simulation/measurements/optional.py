@@ -17,7 +17,7 @@ from mcsim.stats.design import Cell
 
 @dataclass(frozen=True)
 class OptionalMeasurement(Measurement):
-    """One that a config asks for. Its groups are the contrasts, and each starts with Â.
+    """A measurement that a config asks for. Its groups are the contrasts, and each starts with Â.
 
     Several of them can be asked for together, since each is handed the same studies.
     """
@@ -30,6 +30,7 @@ class OptionalMeasurement(Measurement):
     most_cells: ClassVar[int] = limits.CELLS
 
     options: Any
+    """The value of its key in the config."""
 
     @cached_property
     def identity(self) -> Any:
@@ -39,7 +40,7 @@ class OptionalMeasurement(Measurement):
         """Raise a KeyProblem if it cannot be made on these studies."""
 
     def labels(self) -> dict[str, list[Any]]:
-        """Those of any dimensions of its own."""
+        """The labels along any dimensions of its own."""
         return {}
 
     @property

@@ -17,46 +17,56 @@ from mcsim.common import limits
 from mcsim.common.fields import Probability, as_list, distinct
 from mcsim.model.model import Model
 from mcsim.simulation.job import Job
+from mcsim.simulation.measurement import Quantities
 from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.performance import Forecast, Performance
 from mcsim.simulation.supply import Supply
-from mcsim.simulation.tally import Tally
+from mcsim.simulation.tally import BIN_COUNT, ESTIMATE, Tally
 from mcsim.simulation.variables import Arrays, Variable
 from mcsim.stats.design import Cell
+
+_Probabilities = Annotated[tuple[Probability, ...], distinct]
 
 _USUAL = [0.025, 0.25, 0.5, 0.75, 0.975]
 _FORECAST_STUDIES = 64
 _REACH = 6  # the bins are even in asinh(z) up to this, which is 200 standard deviations
 _SHOWN_BINS = 64
+_QUANTITIES = Quantities(
+    estimate=None,
+    powers=4,  # z to z⁴, where z is the estimate less its rough centre, over its rough scale
+    bin=None,
+)
 
 
-def _levels(value: Any) -> Any:
-    return _USUAL if value is True else None if value is False or value is None else as_list(value)
+def _switch(value: Any) -> Any:
+    """`true` stands for the usual quantiles, and `false` for none."""
+    if value is True:
+        return _USUAL
+    if value is False or value is None:
+        return None
+    return as_list(value)
 
 
 @lru_cache(maxsize=64)
-def _centre_and_scale(job: Job) -> np.ndarray:
-    """[2, contrast, 1], roughly. They are rounded, so that every machine has the same bins."""
+def _centre_and_scale(job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """Those of Â [contrast, 1], roughly. They are rounded, so every machine has the same bins."""
     supplies = job.supplies(0, _FORECAST_STUDIES)
-    values = np.concatenate([v for s in supplies for v in job.measurement.measure(s)], axis=-1)[
-        :, 0
-    ]
+    blocks = [values for supply in supplies for values in job.measurement.measure(supply)]
+    values = np.concatenate(blocks, axis=-1)[:, ESTIMATE]
     values = values[:, ~np.isnan(values).any(axis=0)]
     if values.shape[1] < 2:  # nearly all fail, so take the scale of a merit such as d′
         values = np.tile([-1.0, 1.0], (len(values), 1))
-    low, centre, high = np.quantile(values, [0.16, 0.5, 0.84], axis=1)
-    scale = np.where(high > low, (high - low) / 2, np.maximum(np.ptp(values, axis=1), 0.01))
+    low, centre, high = np.quantile(values, [0.16, 0.5, 0.84], axis=1, keepdims=True)
+    whole_range = np.ptp(values, axis=1, keepdims=True)
+    scale = np.where(high > low, (high - low) / 2, np.maximum(whole_range, 0.01))
     step = 2.0 ** np.floor(np.log2(scale) - 2)
-    return (np.round(np.array([centre, scale]) / step) * step)[..., None]
+    return np.round(centre / step) * step, np.round(scale / step) * step
 
 
 @dataclass(frozen=True)
 class Quantiles(OptionalMeasurement):
     key = "quantiles"
-    field = (
-        Annotated[Annotated[tuple[Probability, ...], distinct] | None, BeforeValidator(_levels)],
-        None,
-    )
+    field = Annotated[_Probabilities | None, BeforeValidator(_switch)], None
     title = "The distribution of the estimate"
     bins = 1024
     most_cells = limits.BINNED_CELLS
@@ -74,7 +84,7 @@ class Quantiles(OptionalMeasurement):
 
     @cached_property
     def identity(self) -> Any:
-        """The levels are no part of it, so a finished run gives any others at once."""
+        """It leaves out the probabilities, so a finished run gives other quantiles at once."""
         return [type(self).__name__, self._performance.identity]
 
     @property
@@ -86,76 +96,109 @@ class Quantiles(OptionalMeasurement):
         return {"quantile": list(self.options), "bin": bins, "edge": [*bins, _SHOWN_BINS]}
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return len(model.contrasts), 6
+        return len(model.contrasts), _QUANTITIES.count
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return self._performance.cost(drawing, model, cell) + 15 * len(model.contrasts)
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         forecast = Forecast(self.design, self.estimand)
-        centre, scale = _centre_and_scale(Job(supply.model, supply.cell, forecast, supply.key[0]))
+        centre, scale = _centre_and_scale(Job(supply.model, supply.cell, forecast, supply.seed))
         for means in self._performance.means(supply, supply.samplers()):
             z = (means - centre) / scale
             place = ((np.arcsinh(z) / _REACH + 1) * (self.bins / 2)).clip(0, self.bins - 1)
             square = z * z
-            yield np.stack([means, z, square, square * z, square * square, place], axis=1)
+            powers = z, square, square * z, square * square
+            yield _QUANTITIES.stack(estimate=means, powers=powers, bin=place)
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
-        found = [_from_bins(bins, self.options) for bins in tally.bins.reshape(-1, self.bins, 3)]
-        shape = *tally.bins.shape[:-2], -1
-        arrays = {name: np.reshape([one[name] for one in found], shape) for name in found[0]}
-        return arrays | _shape_moments(tally.mean[..., 1:5], tally.mean_covariance[..., 1:5, 1:5])
+        *front, _, _ = tally.bins.shape
+        found = [_from_bins(tally.bins[group], self.options) for group in np.ndindex(*front)]
+        arrays = {name: np.reshape([own[name] for own in found], (*front, -1)) for name in found[0]}
+        powers = _QUANTITIES["powers"]
+        covariance = tally.mean_covariance[..., powers, powers]
+        return arrays | _skewness_and_kurtosis(tally.mean[..., powers], covariance)
 
 
-def _from_bins(bins: np.ndarray, levels: tuple[float, ...]) -> Arrays:
-    if not bins[:, 0].any():  # every study failed
+def _from_bins(bins: np.ndarray, probabilities: tuple[float, ...]) -> Arrays:
+    """One contrast's quantiles and histogram."""
+    is_filled = bins[:, BIN_COUNT] > 0
+    if not is_filled.any():  # every study failed
         return {
-            "auc_quantile": np.full(len(levels), np.nan),
-            "auc_quantile_se": np.full(len(levels), np.nan),
+            "auc_quantile": np.full(len(probabilities), np.nan),
+            "auc_quantile_se": np.full(len(probabilities), np.nan),
             "auc_histogram": np.zeros(_SHOWN_BINS, np.int64),
             "auc_bin_edge": np.full(_SHOWN_BINS + 1, np.nan),
         }
-    counts, least, greatest = bins[bins[:, 0] > 0].T
-    values = np.maximum.accumulate(np.ravel([least, greatest], "F"))
-    below, total = np.ravel([counts.cumsum() - counts, counts.cumsum()], "F"), counts.sum()
-    ranks = total * np.array(levels)
+    counts, least, greatest = bins[is_filled].T
+    total = counts.sum()
+
+    # The distribution function runs straight from each bin's least value to its greatest.
+    values = np.maximum.accumulate(np.column_stack([least, greatest]).ravel())
+    below = np.column_stack([counts.cumsum() - counts, counts.cumsum()]).ravel()
+
+    ranks = total * np.array(probabilities)
     reach = 2 * np.sqrt(ranks * (1 - ranks / total))  # two standard errors of a count
     low, quantiles, high = np.interp([ranks - reach, ranks, ranks + reach], below, values)
     edges = _edges(least, greatest)
+    below_edges = np.interp(edges, values, below, left=0, right=total).round()
     return {
         "auc_quantile": quantiles,
         "auc_quantile_se": (high - low) / 4,
-        "auc_histogram": np.diff(np.interp(edges, values, below, 0, total).round()).astype(
-            np.int64
-        ),
+        "auc_histogram": np.diff(below_edges).astype(np.int64),
         "auc_bin_edge": edges,
     }
 
 
 def _edges(least: np.ndarray, greatest: np.ndarray) -> np.ndarray:
-    """Where the values lie on a coarse grid, each bin takes as many of its points as the next.
-    Otherwise edges move a little, to lie between the narrow bins and so keep the counts exact."""
+    """Those of the histogram that is shown, from the extremes of the narrow bins that have values.
+
+    They start evenly spaced. Each then moves a little to lie between two narrow bins, which keeps
+    the counts exact.
+    """
     whole = greatest[-1] - least[0]
-    gaps = np.diff(least)[np.diff(least) > 1e-9 * whole]
-    step = whole / (_SHOWN_BINS * 1000) or 1e-3
-    if gaps.size and (greatest - least).max() <= 1e-9 * whole:
-        step = gaps.min()
+    rounding = 1e-9 * whole
+    step = _grid_step(least, greatest, rounding)
     width = step * math.ceil((whole / step + 1) / _SHOWN_BINS - 1e-6)
     edges = least[0] - step / 2 + width * np.arange(_SHOWN_BINS + 1)
-    apart = least[1:] - greatest[:-1] > 1e-9 * whole
-    between = np.concatenate([edges[:1], (greatest[:-1] + least[1:])[apart] / 2, edges[-1:]])
-    nearest = between[np.abs(between - edges[:, None]).argmin(axis=1)]
+
+    # Move to the middle of a gap between narrow bins, if one is near.
+    has_gap = least[1:] - greatest[:-1] > rounding
+    middles = (greatest[:-1] + least[1:])[has_gap] / 2
+    candidates = np.concatenate([edges[:1], middles, edges[-1:]])
+    nearest = candidates[np.abs(candidates - edges[:, None]).argmin(axis=1)]
     edges = np.where(np.abs(nearest - edges) < width / 4, nearest, edges)
-    top = greatest[(np.searchsorted(least, edges) - 1).clip(0)] + 1e-10 * whole
-    return np.where((least[0] < edges) & (edges < top) & (top < edges + width / 2), top, edges)
+
+    # An edge that still lies inside a narrow bin moves just past it, if that is not too far.
+    narrow_bin = (np.searchsorted(least, edges) - 1).clip(0)
+    past_it = greatest[narrow_bin] + 1e-10 * whole
+    is_inside = (least[0] < edges) & (edges < past_it)
+    return np.where(is_inside & (past_it < edges + width / 2), past_it, edges)
 
 
-def _shape_moments(raw: np.ndarray, covariance: np.ndarray) -> Arrays:
-    """Skewness and kurtosis from the first four moments. Their errors are by the delta method,
-    with each slope taken from a tiny imaginary step."""
+def _grid_step(least: np.ndarray, greatest: np.ndarray, rounding: float) -> float:
+    """The step of the grid that the values lie on, or a very fine one if there is none.
+
+    Shown bins are whole steps wide, so that each takes as many points of the grid as the next.
+    """
+    gaps = np.diff(least)
+    gaps = gaps[gaps > rounding]
+    has_one_value_a_bin = (greatest - least).max() <= rounding
+    if gaps.size and has_one_value_a_bin:
+        return gaps.min()
+    whole = greatest[-1] - least[0]
+    return whole / (_SHOWN_BINS * 1000) if whole else 1e-3
+
+
+def _skewness_and_kurtosis(moments: np.ndarray, covariance: np.ndarray) -> Arrays:
+    """From the first four moments, and the covariance of their errors.
+
+    The errors are by the delta method, with each slope taken from a tiny imaginary step.
+    """
     step = 1e-20
-    m1, m2, m3, m4 = np.moveaxis(raw[..., None, :] + 1j * step * np.eye(4), -1, 0)
-    variance = np.where(covariance[..., :1, 0] > 0, m2 - m1**2, np.nan)
+    m1, m2, m3, m4 = np.moveaxis(moments[..., None, :] + 1j * step * np.eye(4), -1, 0)
+    varies = covariance[..., 0, 0, None] > 0
+    variance = np.where(varies, m2 - m1**2, np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         found = {
             "auc_skewness": (m3 - 3 * m1 * m2 + 2 * m1**3) / variance**1.5,
@@ -164,6 +207,7 @@ def _shape_moments(raw: np.ndarray, covariance: np.ndarray) -> Arrays:
     arrays: Arrays = {}
     for name, stepped in found.items():
         slopes = stepped.imag / step
-        error = np.einsum("...i,...ij,...j->...", slopes, covariance, slopes)
-        arrays |= {name: stepped[..., 0].real, f"{name}_se": np.sqrt(error.clip(0))}
+        error_variance = np.einsum("...i,...ij,...j->...", slopes, covariance, slopes)
+        arrays[name] = stepped[..., 0].real  # each step has the same real part
+        arrays[f"{name}_se"] = np.sqrt(error_variance.clip(0))
     return arrays

@@ -5,7 +5,7 @@ import numpy as np
 from mcsim.simulation.predicting.prediction import Prediction
 from mcsim.simulation.variables import Arrays, Variable
 from mcsim.stats.theory import bounds
-from mcsim.stats.theory.terms import REPORTED, TEN, THIRTEEN, THIRTEEN_FROM_TEN, Part
+from mcsim.stats.theory.terms import REPORTED, TEN, THIRTEEN, THIRTEEN_FROM_TEN, THREE, Part
 
 VARIANCES = (
     Variable("ten_term", "the predicted variance", has_se=True),
@@ -43,55 +43,93 @@ BOUNDS = (
 AUC_VARIABLES = (*VARIANCES, *COEFFICIENTS, *MOMENTS, *BOUNDS)
 MERIT_VARIABLES = (*VARIANCES, MERIT_MEAN)
 
+_AMONG_THREE = {
+    Part.CASE: Part.CASE,
+    Part.READER: Part.READER,
+    Part.INTERACTION: Part.READER,
+    Part.NOISE: Part.NOISE,
+}
+"""The part of Eq. 116 that holds each part of the expansion."""
+
+_PARTS_OF_MERIT_MOMENTS: dict[int, list[Part]] = {
+    20: [],
+    21: [Part.CASE],
+    22: [Part.CASE, Part.READER, Part.INTERACTION, Part.NOISE],
+    141: [Part.CASE, Part.READER, Part.INTERACTION],
+}
+"""By equation, the parts of the variance that its two estimates have in common."""
+
 
 def auc_arrays(prediction: Prediction, crossed: bool) -> Arrays:
-    """The paper's predictions, which are those for independent cases."""
-    arrays = _variances(
-        prediction, prediction.terms.pick(TEN, prediction.weights)
-    ) | _merit_moments(prediction, crossed)
-    arrays["contribution"] = prediction.terms.pick(TEN, prediction.contributions())
-    arrays |= _coefficients(prediction) | _variance_parts(prediction)
-    return arrays | _constraints(prediction, crossed)
+    """For an estimand that `has_expansion`: the paper's predictions, for independent cases."""
+    terms = prediction.terms
+    return {
+        **_variances(prediction, terms.pick(TEN, prediction.weights)),
+        **_merit_moments(prediction, crossed),
+        "contribution": terms.pick(TEN, prediction.contributions()),
+        **_coefficients(prediction),
+        **_moments(prediction),
+        **_variance_parts(prediction),
+        **_constraints(prediction),
+        **_variance_bounds(prediction, crossed),
+    }
 
 
 def merit_arrays(prediction: Prediction, crossed: bool) -> Arrays:
-    arrays = _variances(prediction, prediction.weights) | _merit_moments(prediction, crossed)
+    """For any other estimand, whose variance is reported as the three terms of Eq. 116."""
+    variances = _variances(prediction, prediction.weights)
     failed = int(prediction.probe.tally.failed) if prediction.probe else 0
-    arrays["failed_pilot_studies"] = np.full_like(arrays["pilot_studies"], failed)
-    merit_term = np.array([0, 1, 1, 2])[prediction.terms.parts]
-    arrays["contribution"] = prediction.contributions() @ np.eye(3)[merit_term]
-    return arrays | with_error(
-        prediction, "mu", prediction.loadings(0 * prediction.weights, mean=1)
-    )
+    parts = [_AMONG_THREE[term.part] for term in prediction.terms.members]
+    onto_three = np.equal.outer(parts, THREE.parts).astype(float)
+    mean_of_each_cell = prediction.loadings(np.zeros_like(prediction.weights), mean=1)
+    return {
+        **variances,
+        **_merit_moments(prediction, crossed),
+        "failed_pilot_studies": np.full_like(variances["pilot_studies"], failed),
+        "contribution": prediction.contributions() @ onto_three,
+        **with_error(prediction, "mu", mean_of_each_cell),
+    }
 
 
 def with_error(prediction: Prediction, name: str, loadings: np.ndarray) -> Arrays:
+    """A variable and its standard error."""
     return {name: prediction.value(loadings), f"{name}_se": prediction.error(loadings)}
 
 
 def _variances(prediction: Prediction, weights: np.ndarray) -> Arrays:
-    loadings, is_noise = prediction.loadings(weights), prediction.terms.noise
+    """`weights` are those of `ten_term`. They may stop short of the terms for siblings."""
+    loadings = prediction.loadings(weights)
+    is_noise = prediction.terms.noise[: weights.shape[-1]]
     readings = np.array([cell.k for cell in prediction.cells])[:, None, None]
-    one_reading = weights * np.where(is_noise[: weights.shape[-1]], readings, 1)
+    at_one_reading = weights * np.where(is_noise, readings, 1)
     studies = prediction.probe.tally.count if prediction.probe else 0
     return {
         **with_error(prediction, "ten_term", loadings),
-        **with_error(prediction, "seven_term", prediction.loadings(one_reading)),
-        **with_error(prediction, "clustered_variance", prediction.loadings(prediction.weights)),
+        **with_error(prediction, "seven_term", prediction.loadings(at_one_reading)),
+        **with_error(prediction, "clustered_variance", prediction.variance_loadings),
         "pilot_studies": np.full(loadings.shape[:-1], studies),
     }
 
 
 def _merit_moments(prediction: Prediction, crossed: bool) -> Arrays:
     """Each is μ² plus some of the variance of one reader's estimate at one reading."""
+    parts = prediction.terms.parts
     n_readers, _, _, k = np.transpose(prediction.cells)
-    by_part = np.transpose([np.ones(len(k)), n_readers, n_readers, n_readers * k])
-    one_reader = prediction.weights * by_part[:, None, prediction.terms.parts]
-    last_parts = -1, Part.CASE, Part.NOISE, Part.INTERACTION
-    masks = (prediction.terms.parts <= last for last in last_parts)
-    excess = np.stack([prediction.loadings(one_reader * mask) for mask in masks], axis=-2)
+    divisors = {
+        Part.CASE: np.ones(len(prediction.cells)),
+        Part.READER: n_readers,
+        Part.INTERACTION: n_readers,
+        Part.NOISE: n_readers * k,
+    }
+    one_reader = prediction.weights * np.transpose([divisors[part] for part in parts])[:, None]
+    by_equation = [
+        prediction.loadings(one_reader * np.isin(parts, common))
+        for common in _PARTS_OF_MERIT_MOMENTS.values()
+    ]
+    excess = np.stack(by_equation, axis=-2)
     mean = prediction.mean_loadings[:, None]
-    mu, applies = prediction.value(mean), 1 if crossed else np.nan
+    mu = prediction.value(mean)
+    applies = 1 if crossed else np.nan
     return {
         "merit_moment": (prediction.value(excess) + mu**2) * applies,
         "merit_moment_se": prediction.error(excess + 2 * mu[..., None] * mean) * applies,
@@ -104,38 +142,54 @@ def _row_loadings(prediction: Prediction, weights: np.ndarray) -> np.ndarray:
 
 
 def _coefficients(prediction: Prediction) -> Arrays:
-    mean = prediction.mean_loadings
-    arrays = with_error(prediction, "mu", mean)
+    arrays = with_error(prediction, "mu", prediction.mean_loadings)
     thirteen = _row_loadings(prediction, THIRTEEN_FROM_TEN)
     for name, terms in REPORTED.items():
         arrays |= with_error(prediction, name, thirteen[:, THIRTEEN.places(terms)])
-    mu = arrays["mu"][:, None]
+    return arrays
+
+
+def _moments(prediction: Prediction) -> Arrays:
+    """Eq. 75 is μ, and each of Eqs. 76–81 is μ² plus some coefficients."""
+    mean = prediction.mean_loadings
+    mu = prediction.value(mean)[:, None]
     excess = _row_loadings(prediction, np.array([*bounds.MOMENTS.values()]))
-    slopes = np.concatenate([mean[:, None], excess + (2 * mu * mean)[:, None]], axis=1)
     values = np.concatenate([mu, prediction.value(excess) + mu**2], axis=1)
-    return arrays | {"moment": values, "moment_se": prediction.error(slopes)}
+    slopes = np.concatenate([mean[:, None], excess + (2 * mu * mean)[:, None]], axis=1)
+    return {"moment": values, "moment_se": prediction.error(slopes)}
 
 
 def _variance_parts(prediction: Prediction) -> Arrays:
-    masks = (prediction.terms.parts == part for part in Part)
-    loadings = np.stack([prediction.loadings(prediction.weights * mask) for mask in masks], axis=-2)
-    return with_error(prediction, "predicted_component", loadings)
+    parts = prediction.terms.parts
+    by_part = [prediction.loadings(prediction.weights * (parts == part)) for part in Part]
+    return with_error(prediction, "predicted_component", np.stack(by_part, axis=-2))
 
 
-def _constraints(prediction: Prediction, crossed: bool) -> Arrays:
-    """NaN where a bound does not apply: to a difference, or to a design that is not crossed."""
-    weights, upper = map(np.array, zip(*bounds.CONSTRAINTS.values(), strict=True))
-    applies = np.where(prediction.model.is_difference, np.nan, 1)
-    mean, loadings = prediction.mean_loadings, _row_loadings(prediction, weights)
-    mu, values = prediction.value(mean), prediction.value(loadings)
-    loadings[:, -1] -= (1 - 2 * mu)[:, None] * mean  # the sharp limit has an error of its own
-    limit = np.where(np.isnan(upper), (mu * (1 - mu))[:, None], upper)
-    arrays = {
-        "constraint_value": values * applies[:, None],
-        "constraint_se": prediction.error(loadings) * applies[:, None],
-        "constraint_limit": limit * applies[:, None],
+def _constraints(prediction: Prediction) -> Arrays:
+    """They are NaN for a difference, to which they do not apply."""
+    constraints = bounds.CONSTRAINTS.values()
+    loadings = _row_loadings(prediction, np.array([own.weights for own in constraints]))
+    values = prediction.value(loadings)
+    limits = np.tile([own.upper for own in constraints], (len(values), 1))
+
+    # The sharp limit is itself predicted, so its error counts too.
+    sharp = list(bounds.CONSTRAINTS).index(bounds.SHARP)
+    mu = prediction.value(prediction.mean_loadings)
+    limits[:, sharp] = mu * (1 - mu)
+    loadings[:, sharp] -= (1 - 2 * mu)[:, None] * prediction.mean_loadings
+
+    applies = np.where(prediction.model.is_difference, np.nan, 1)[:, None]
+    return {
+        "constraint_value": values * applies,
+        "constraint_se": prediction.error(loadings) * applies,
+        "constraint_limit": limits * applies,
     }
+
+
+def _variance_bounds(prediction: Prediction, crossed: bool) -> Arrays:
+    """They hold for one modality of a crossed design, and are otherwise NaN."""
+    applies = np.where(crossed & ~prediction.model.is_difference, 1, np.nan)
+    mu = prediction.value(prediction.mean_loadings)
     n_readers, n0, n1, _ = np.transpose(prediction.cells)[..., None]
-    for name, bound in bounds.variance_bounds(mu, n_readers, n0, n1).items():
-        arrays[name] = bound * applies * (1 if crossed else np.nan)
-    return arrays
+    found = bounds.variance_bounds(mu, n_readers, n0, n1)
+    return {name: bound * applies for name, bound in found.items()}

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,17 +12,30 @@ from mcsim.simulation.goals import ProbePrecision
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.predicting.closed_form import closed_form
-from mcsim.simulation.predicting.merit_probe import MeritProbe
-from mcsim.simulation.predicting.probes import CoefficientProbe, SiblingProbe
+from mcsim.simulation.predicting.probes import CoefficientProbe, MeritProbe, SiblingProbe
 from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell, Design
+from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.theory import expansion
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import THREE, Terms, terms_for
 
-_PROBE_READERS, _PROBE_READINGS = 4, 2
-_USUAL_BUDGET, _MOST_BUDGET = 0.15, 10  # times the cost of the sweep
+_PROBE_READERS = 4
+_PROBE_READINGS = 2
+_FEWEST_PROBE_CASES = 8
+_MOST_PROBE_CASES = 4096
+
+# What the probes may cost, as multiples of the sweep's cost.
+_USUAL_BUDGET = 0.15
+_MOST_BUDGET = 10
+
+
+@lru_cache(maxsize=256)
+def closed_form(model: Model, estimand: Estimand) -> Moments | None:
+    """The exact moments, if the model is normal and the estimand has a formula for them."""
+    if model.normal_form is None:
+        return None
+    return estimand.normal_moments(model.normal_form, model.thresholds, model.pairs)
 
 
 @dataclass
@@ -42,17 +55,25 @@ class Prediction:
     """A closed form, which takes the place of a probe."""
 
     @cached_property
-    def _quantities(self) -> tuple[np.ndarray, np.ndarray]:
+    def _quantities(self) -> np.ndarray:
         if self.probe:
-            return self.probe.tally.mean[0], self.probe.tally.mean_covariance[0]
+            (of_only_group,) = self.probe.tally.mean
+            return of_only_group
         assert self.exact is not None
-        values = np.concatenate([self.exact.means, self.exact.coefficients.ravel()])
-        return values, np.zeros((len(values), len(values)))
+        return np.concatenate([self.exact.means, self.exact.coefficients.ravel()])
+
+    @cached_property
+    def _error_covariance(self) -> np.ndarray:
+        """[quantity, quantity]"""
+        if self.probe:
+            (of_only_group,) = self.probe.tally.mean_covariance
+            return of_only_group
+        return np.zeros((len(self._quantities), len(self._quantities)))
 
     @property
     def moments(self) -> Moments:
-        means, coefficients = np.split(self._quantities[0], [len(self.model.names)])
-        return Moments(means, coefficients.reshape(self.weights.shape[1:]), self.terms)
+        means, coefficients = np.split(self._quantities, [len(self.model.names)])
+        return Moments(means, coefficients.reshape(-1, len(self.terms)), self.terms)
 
     @cached_property
     def _pair_factors(self) -> np.ndarray:
@@ -65,32 +86,39 @@ class Prediction:
 
     def pair_loadings(self, weights: np.ndarray, mean: float = 0) -> np.ndarray:
         """The same for weights[..., contrast, pair, term]. Terms left off the end weigh nothing."""
-        terms = np.zeros((*weights.shape[:-1], self.weights.shape[-1]))
-        terms[..., : weights.shape[-1]] = weights
-        terms = terms.reshape(*terms.shape[:-2], -1)
-        means = self.model.contrast_matrix * mean
-        means = np.broadcast_to(means, (*terms.shape[:-1], means.shape[-1]))
-        return np.concatenate([means, terms], axis=-1)
+        *front, pairs, given_terms = weights.shape
+        on_terms = np.zeros((*front, pairs, len(self.terms)))
+        on_terms[..., :given_terms] = weights
+        on_means = np.broadcast_to(
+            self.model.contrast_matrix * mean, (*front, len(self.model.names))
+        )
+        return np.concatenate([on_means, on_terms.reshape(*front, -1)], axis=-1)
+
+    @property
+    def variance_loadings(self) -> np.ndarray:
+        """[cell, contrast, quantity]: the loadings that give each variance."""
+        return self.loadings(self.weights)
 
     @cached_property
     def mean_loadings(self) -> np.ndarray:
         """[contrast, quantity]: the loadings that give each contrast's mean."""
-        return self.loadings(np.zeros(self.weights.shape[1:]), mean=1)
+        return self.loadings(np.zeros((len(self.model.pairs), len(self.terms))), mean=1)
 
     def contributions(self) -> np.ndarray:
         """[cell, contrast, term]: what each term adds to each variance."""
-        return np.einsum(
-            "cpt,gp->cgt", self.weights * self.moments.coefficients, self._pair_factors
-        )
+        by_pair = self.weights * self.moments.coefficients
+        return np.einsum("cpt,gp->cgt", by_pair, self._pair_factors)
 
     def value(self, loadings: np.ndarray) -> np.ndarray:
-        terms = loadings * self._quantities[0]
-        total = terms.sum(axis=-1)
-        rounding = 1e-15 * np.abs(terms).sum(axis=-1)
+        """What loadings[..., quantity] predict. A sum that is mere rounding error becomes 0."""
+        summands = loadings * self._quantities
+        total = summands.sum(axis=-1)
+        rounding = 1e-15 * np.abs(summands).sum(axis=-1)
         return np.where(np.abs(total) <= rounding, 0, total)
 
     def error(self, loadings: np.ndarray) -> np.ndarray:
-        return np.sqrt(((loadings @ self._quantities[1]) * loadings).sum(axis=-1).clip(0))
+        """The standard error of their `value`."""
+        return np.sqrt(((loadings @ self._error_covariance) * loadings).sum(axis=-1).clip(0))
 
 
 def _cell_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
@@ -104,13 +132,17 @@ def _cell_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray
 
 
 def _probe_cases(largest: int) -> int:
-    """More cases steady a reader's AUC, but cost their square. The root balances the two."""
-    return min(4096, max(8, 1 << round(math.log2(2 * math.sqrt(largest)))))
+    """The cases of one truth in a probe, for a sweep with up to so many: a power of 2 near 2√N.
+
+    More cases steady a reader's estimate, but cost their square. The root balances the two.
+    """
+    cases = 2 ** round(math.log2(2 * math.sqrt(largest)))
+    return min(max(cases, _FEWEST_PROBE_CASES), _MOST_PROBE_CASES)
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """Plans predictions for a sweep that measures `swept` on so many `studies` of each cell."""
+    """Sets up predictions for a sweep that measures `swept` on so many `studies` of each cell."""
 
     swept: Performance
     cells: list[Cell]
@@ -124,15 +156,20 @@ class Predictor:
         return self._by_three_terms(model)
 
     def _by_coefficients(self, model: Model) -> Prediction:
-        design, estimand = self.swept.design, self.swept.estimand
-        weights = _cell_weights(model, design, self.cells)
+        """The coefficients do not depend on the sizes or the design, so one probe serves all."""
+        estimand = self.swept.estimand
+        weights = _cell_weights(model, self.swept.design, self.cells)
         prediction = Prediction(model, self.cells, weights, terms_for(model.per_patient))
-        if (exact := closed_form(model, estimand)) is not None:
+        exact = closed_form(model, estimand)
+        if exact is not None:
             prediction.exact = exact.only(prediction.terms)
             return prediction
-        probe, copies = (CoefficientProbe, 1) if model.per_patient == 1 else (SiblingProbe, 2)
-        sizes = (copies * _probe_cases(n) for n in np.max(self.cells, axis=0)[1:3])
-        self._add_probe(prediction, probe(Design(), estimand), *sizes)
+        n0 = _probe_cases(max(cell.n0 for cell in self.cells))
+        n1 = _probe_cases(max(cell.n1 for cell in self.cells))
+        if model.per_patient == 1:
+            self._add_probe(prediction, CoefficientProbe(Design(), estimand), n0, n1)
+        else:
+            self._add_probe(prediction, SiblingProbe(Design(), estimand), 2 * n0, 2 * n1)
         return prediction
 
     def _by_three_terms(self, model: Model) -> list[Prediction]:
@@ -140,27 +177,30 @@ class Predictor:
 
         Unless the design is crossed, so has each number of readers.
         """
-        design, estimand = self.swept.design, self.swept.estimand
+        design = self.swept.design
         by_sizes: dict[tuple[int, int, int], list[Cell]] = {}
         for cell in self.cells:
             readers = 1 if design.crossed else cell.n_readers
             by_sizes.setdefault((readers, cell.n0, cell.n1), []).append(cell)
         predictions = []
         for (readers, n0, n1), cells in by_sizes.items():
-            weights = [[(1, 1 / n, 1 / (n * k))] * len(model.pairs) for n, _, _, k in cells]
-            predictions.append(Prediction(model, cells, np.array(weights), THREE))
-            self._add_probe(predictions[-1], MeritProbe(design, estimand, readers), n0, n1)
+            n_readers, _, _, k = np.transpose(cells)
+            by_cell = np.column_stack([np.ones(len(cells)), 1 / n_readers, 1 / (n_readers * k)])
+            weights = by_cell[:, None].repeat(len(model.pairs), axis=1)
+            prediction = Prediction(model, cells, weights, THREE)
+            self._add_probe(prediction, MeritProbe(design, self.swept.estimand, readers), n0, n1)
+            predictions.append(prediction)
         return predictions
 
     def _add_probe(self, prediction: Prediction, probe: Measurement, n0: int, n1: int) -> None:
         model = prediction.model
         job = Job(model, Cell(_PROBE_READERS, int(n0), int(n1), _PROBE_READINGS), probe, self.seed)
-        sweep_cost = sum(Job(model, cell, self.swept, 0).cost for cell in prediction.cells)
-        loadings = prediction.loadings(prediction.weights)
+        sweep_cost = sum(Job(model, cell, self.swept, seed=0).cost for cell in prediction.cells)
+        loadings = prediction.variance_loadings
         goal = ProbePrecision(
             loadings.reshape(-1, loadings.shape[-1]),
-            target=math.sqrt(2 / self.studies),
+            target=math.sqrt(2 / self.studies),  # the sweep's precision, if Â is normal
             usual=int(_USUAL_BUDGET * self.studies * sweep_cost / job.cost),
             most=int(_MOST_BUDGET * self.studies * sweep_cost / job.cost),
         )
-        prediction.probe = Work(job, goal, digest(self.swept.design.identity()))
+        prediction.probe = Work(job, goal, tag=digest(self.swept.design.identity()))

@@ -12,40 +12,41 @@ from pydantic import BeforeValidator
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem
 from mcsim.common.plugins.user_code import UserCode
+from mcsim.kernels.simd import LANES
 from mcsim.model.model import Model
-from mcsim.simulation.measurement import METHOD
-from mcsim.simulation.measurements.analysed import outcomes, truth, within_study
+from mcsim.simulation.measurement import METHOD, Quantities
+from mcsim.simulation.measurements.analysed import outcomes, within_study
 from mcsim.simulation.measurements.analysed.analysis_options import AnalysisOptions
+from mcsim.simulation.measurements.analysed.expectations import expected
+from mcsim.simulation.measurements.analysed.true_values import case_samples, true_values
 from mcsim.simulation.measurements.optional import OptionalMeasurement
-from mcsim.simulation.predicting.predicted import with_error
 from mcsim.simulation.predicting.prediction import Prediction
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable
-from mcsim.simulation.whole_studies import WholeStudies
+from mcsim.simulation.whole_studies import cost_with_covariances, scores_in_study, studies_in_batch
 from mcsim.stats.design import Cell
 from mcsim.stats.estimates import Estimates
-from mcsim.stats.inference.expected import Sizes, outlook, variance_weights
-from mcsim.stats.inference.power import Variance
-from mcsim.stats.methods import METHODS, Method, default_method, unsuited
-from mcsim.stats.methods.by_name import method_function, method_label
+from mcsim.stats.hypothesis_test import HypothesisTest, Null
+from mcsim.stats.methods import Method, unsuited
 from mcsim.stats.methods.own_method import UserMethod
-
-# Among the quantities, after Â:
-_COVARIANCES = slice(1, 5)
-_TRUE_VALUE, _TRUE_VALUE_ERROR = 5, 6
-_OUTCOMES = slice(7, None)
 
 _MOST_USERS_VALUES = 1 << 19  # in one call, since a function may well compare all pairs of cases
 
 
 def _switch(value: Any) -> Any:
-    """`true` stands for the default options."""
-    return {} if value is True else None if value is False else value
+    """`true` stands for the default options, and `false` for no analysis."""
+    if value is True:
+        return {}
+    if value is False:
+        return None
+    return value
 
 
 @dataclass(frozen=True)
-class Analysed(OptionalMeasurement, WholeStudies):
+class Analysed(OptionalMeasurement):
+    """Tests each contrast of each study by every method, and notes how the method fared."""
+
     key = "analysis"
     field = Annotated[AnalysisOptions | None, BeforeValidator(_switch)], None
     title = "How the analysis fared"
@@ -71,110 +72,132 @@ class Analysed(OptionalMeasurement, WholeStudies):
         Variable("predicted_or_covariance", "their predictions", ("covariance",), has_se=True),
     )
 
+    options: AnalysisOptions
+
     @cached_property
     def identity(self) -> Any:
-        return [
-            type(self).__name__,
-            self.design.identity(),
-            self.estimand.identity(),
-            self.options.identity(),
-        ]
+        parts = self.design, self.estimand, self.options
+        return [type(self).__name__, *(part.identity() for part in parts)]
 
-    @property
-    def _methods(self) -> tuple[str | UserMethod, ...]:
-        return self.options.methods or (default_method(self.estimand),)
+    @cached_property
+    def _tests(self) -> list[HypothesisTest]:
+        return self.options.tests(self.estimand)
 
     @property
     def _built_in(self) -> list[Method]:
-        return [METHODS[method] for method in self._methods if isinstance(method, str)]
+        return [test.built_in for test in self._tests if test.built_in]
+
+    @property
+    def _users_methods(self) -> list[UserMethod]:
+        return [test.method for test in self._tests if isinstance(test.method, UserMethod)]
 
     @property
     def user_code(self) -> list[UserCode]:
-        return [method.code for method in self._methods if isinstance(method, UserMethod)]
+        return [method.code for method in self._users_methods]
 
-    @property
-    def ranks_only(self) -> bool:
-        return self.estimand.ranks_only and not self.user_code
+    @cached_property
+    def _quantities(self) -> Quantities:
+        return Quantities(
+            estimate=None,
+            covariances=len(within_study.COVARIANCES),
+            true_value=None,
+            shared_error=None,  # of the true value
+            outcomes=len(self._tests) * len(outcomes.Outcome._fields),
+        )
 
     def _fixed(self, model: Model) -> list[int]:
-        everyone, algorithm = self.options.fixed_readers, self.design.algorithm
-        return [m for m, name in enumerate(model.names) if everyone or name == algorithm]
+        return self.options.fixed_modalities(model.names, self.design.algorithms)
 
-    def _null(self, contrast: np.ndarray) -> tuple[float, bool]:
-        """The value that is tested, and whether the test is one-sided."""
-        if contrast.sum():
-            return self.estimand.chance, False
-        return -(self.options.margin or 0), self.options.margin is not None
+    def _nulls(self, model: Model) -> list[Null]:
+        """One for each contrast."""
+        return [self.options.null(self.estimand, own) for own in model.is_difference]
 
     def labels(self) -> dict[str, list[Any]]:
-        names = [*map(method_label, self._methods)]
-        labels = {"estimator": names, "versus": names, "measure": list(outcomes.MEASURES)}
-        return labels if self.options.methods else {}
+        if not self.options.methods:
+            return {}
+        names = [test.method_label for test in self._tests]
+        return {"estimator": names, "versus": names, "measure": list(outcomes.MEASURES)}
 
     def shape(self, model: Model) -> tuple[int, int]:
-        return len(model.contrasts), _OUTCOMES.start + len(outcomes.Outcome._fields) * len(
-            self._methods
-        )
+        return len(model.contrasts), self._quantities.count
+
+    def held_values(self, model: Model, cell: Cell) -> int:
+        return scores_in_study(model, cell)
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
-        scores = self.held_values(model, cell)
+        scores = scores_in_study(model, cell)
+        slow_passes = len(self.user_code) * len(model.contrasts)
+        if model.per_patient > 1:
+            slow_passes += 1
+        samples = case_samples(model, self.estimand, self._fixed(model))
+        of_true_values = (drawing + 2 * self.estimand.nanoseconds * scores) * samples
+        further = self._resampling_cost(scores, cell) + 30 * scores * slow_passes + of_true_values
+        return cost_with_covariances(self, drawing, model, cell) + further
+
+    def _resampling_cost(self, scores: int, cell: Cell) -> float:
+        cases = cell.n0 + cell.n1
         kinds = {method.resamples for method in self._built_in}
         resamples = self.options.resamples if "at random" in kinds else 0
-        if self.estimand.is_mean_of_successes:
-            further = (0.5 * scores + 5 * (cell.n0 + cell.n1)) * resamples
-        else:
-            resamples += cell.n0 + cell.n1 if "patients" in kinds else 0
-            further = (1 + self.estimand.nanoseconds) * scores * resamples
-        further += (
-            30 * scores * (len(self.user_code) * len(model.contrasts) + (model.per_patient > 1))
-        )
-        samples = truth.case_samples(model, self.estimand, self._fixed(model))
-        further += (drawing + 2 * self.estimand.nanoseconds * scores) * samples
-        return super().cost(drawing, model, cell) + further
+        if self.estimand.is_mean_of_successes:  # which has shortcuts
+            return (0.5 * scores + 5 * cases) * resamples
+        if "patients" in kinds:
+            resamples += cases
+        return (1 + self.estimand.nanoseconds) * scores * resamples
 
     def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
-        for index, method in enumerate(self._methods):
+        for index, method in enumerate(self.options.methods or ()):
             if fault := unsuited(method, self.estimand):
                 raise KeyProblem(fault, self.key, "methods", index)
         if self.options.margin and not model.modalities:
             raise KeyProblem("needs two modalities to compare", self.key, "margin")
-        modalities = len(model.own_layers)
-        readers = self.design.least_analysed_readers(modalities, self.options.fixed_readers)
-        cases = self.design.least_sizes(modalities)[1:]
+        self._check_smallest(model, smallest)
+        self._check_largest(model, largest)
+
+    def _check_smallest(self, model: Model, cell: Cell) -> None:
+        modalities = len(model.names)
+        _, absent_groups, present_groups = self.design.least_sizes(modalities)
         least_read = model.per_patient + self.estimand.least_cases  # which makes two patients
         per_group = self.design.least_group(least_read)
-        least = [readers, *(n * per_group for n in cases)]
-        for axis, size, fewest in zip(Cell._fields, smallest, least, strict=False):
-            if size < fewest:
+        least = {
+            "n_readers": self.design.least_analysed_readers(modalities, self.options.fixed_readers),
+            "n0": absent_groups * per_group,
+            "n1": present_groups * per_group,
+        }
+        for axis, fewest in least.items():
+            if getattr(cell, axis) < fewest:
                 raise KeyProblem(f"must be at least {fewest} for analysis", "sweep", axis)
-        scores = self.held_values(model, largest)
-        resampled = scores * self._most_resamples(model, largest)
+
+    def _check_largest(self, model: Model, cell: Cell) -> None:
+        scores = scores_in_study(model, cell)
+        patients = math.ceil((cell.n0 + cell.n1) / model.per_patient)
+        repeats = [
+            method.repeats(self.estimand, patients, self.options.resamples)
+            for method in self._built_in
+        ]
+        resampled = scores * max(repeats, default=0)
         if fault := limits.excess(
             (scores, "scores in an analysed study", limits.HELD_VALUES),
-            (model.readings(largest), "readings to compare in pairs", limits.PAIRED_ROWS),
+            (model.readings(cell), "readings to compare in pairs", limits.PAIRED_ROWS),
             (resampled, "scores to go through in resampling a study", limits.RESAMPLED_SCORES),
         ):
             raise KeyProblem(fault, "sweep")
 
-    def _most_resamples(self, model: Model, cell: Cell) -> int:
-        """How often a method computes the estimand again."""
-        patients = math.ceil((cell.n0 + cell.n1) / model.per_patient)
-        draws = self.options.resamples
-        return max(
-            (own.repeats(self.estimand, patients, draws) for own in self._built_in), default=0
-        )
-
-    def batch_studies(self, supply: Supply) -> int:
-        studies = super().batch_studies(supply)
+    def _studies_in_batch(self, model: Model, cell: Cell) -> int:
+        studies = studies_in_batch(self, model, cell)
         if not self.user_code:
             return studies
-        fitting = _MOST_USERS_VALUES // self.held_values(supply.model, supply.cell)
-        return min(studies, max(1, fitting // 16 * 16 or fitting))
+        fitting = max(1, _MOST_USERS_VALUES // scores_in_study(model, cell))
+        if fitting >= LANES:
+            fitting -= fitting % LANES
+        return min(studies, fitting)
 
     def _estimates(self, supply: Supply) -> Iterator[tuple[Estimates, slice]]:
         """Each batch, and which of the supply's studies it holds."""
-        first, (seed, *key) = 0, supply.key
-        for batch, studies in self.batches(supply):
+        at_once = self._studies_in_batch(supply.model, supply.cell)
+        ranks_only = self.estimand.ranks_only and not self.user_code
+        seed, *key = supply.key
+        first = 0
+        for batch, studies in supply.batches(self.design, at_once, ranks_only=ranks_only):
             stream = seed, METHOD, *key, supply.start + first
             estimates = Estimates(
                 batch, self.estimand, self.options.alpha, self.options.resamples, stream
@@ -184,102 +207,57 @@ class Analysed(OptionalMeasurement, WholeStudies):
 
     def try_user_code(self, supply: Supply) -> None:
         estimates, _ = next(self._estimates(supply))
-        for method in (method for method in self._methods if isinstance(method, UserMethod)):
+        for method in self._users_methods:
             with method.code.watched():
                 for contrast in supply.model.contrast_matrix:
                     method.try_on(estimates, contrast, self._fixed(supply.model))
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        model, fixed = supply.model, self._fixed(supply.model)
-        truths = truth.true_values(self, supply, fixed)
-        methods = [*map(method_function, self._methods)]
+        model = supply.model
+        at = self._quantities
+        fixed = self._fixed(model)
+        nulls = self._nulls(model)
+        of_supply = true_values(self, supply, fixed)
         for estimates, studies in self._estimates(supply):
-            values = np.zeros((*self.shape(model), estimates.batch.studies))
+            length = estimates.batch.studies
+            values = np.zeros((*self.shape(model), length))
             if self.estimand.is_mean_of_successes:
-                values[:, _COVARIANCES] = within_study.measured(model, estimates.covariances)
-            for group, contrast, of_supply in zip(
-                values, model.contrast_matrix, truths, strict=True
-            ):
-                group[0] = estimates.of(contrast)
-                true = of_supply.padded(studies, estimates.batch.studies)
-                group[_TRUE_VALUE] = true.weights @ true.versions
-                group[_TRUE_VALUE_ERROR] = true.shared_error
-                by_method = group[_OUTCOMES].reshape(len(methods), -1, estimates.batch.studies)
-                for method, noted in zip(methods, by_method, strict=True):
-                    found = method(estimates, contrast, fixed)
-                    noted[:] = outcomes.outcome(
-                        found, group[0], self.options.alpha, true, *self._null(contrast)
-                    )
-            values[:, 0, np.isnan(values[:, _TRUE_VALUE]).any(axis=0)] = np.nan  # none to judge by
+                values[:, at["covariances"]] = within_study.measured(model, estimates.covariances)
+            for index, contrast in enumerate(model.contrast_matrix):
+                group = values[index]
+                true = of_supply[index].padded(studies, length)
+                group[at["estimate"]] = estimates.of(contrast)
+                group[at["true_value"]] = true.weights @ true.versions
+                group[at["shared_error"]] = true.shared_error
+                by_test = group[at["outcomes"]].reshape(len(self._tests), -1, length)
+                for test, noted in zip(self._tests, by_test, strict=True):
+                    found = test.infer(estimates, contrast, fixed)
+                    usual = group[at["estimate"]]
+                    noted[:] = outcomes.outcome(found, usual, true, nulls[index], test.alpha)
+            # A study with no true value to be judged by counts as failed.
+            lacks_true_value = np.isnan(values[:, at["true_value"]]).any(axis=0)
+            values[:, at["estimate"], lacks_true_value] = np.nan
             yield values[..., : studies.stop - studies.start]
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
+        at = self._quantities
         exists = np.where(np.isnan(predicted["predicted_or_covariance"]), np.nan, 1)
-        shared_error = np.nan_to_num(tally.mean[..., _TRUE_VALUE_ERROR])
+        shared_error = np.nan_to_num(tally.mean[..., at["shared_error"]])
         every_study = tally.with_failures_as_zeros()  # each method fails where the estimand does
-        return outcomes.summarised(every_study, _OUTCOMES, predicted, shared_error) | {
-            "true_value": tally.mean[..., _TRUE_VALUE],
-            "true_value_se": np.hypot(tally.mean_se[..., _TRUE_VALUE], shared_error),
-            "or_covariance": tally.mean[..., _COVARIANCES] * exists,
-            "or_covariance_se": tally.mean_se[..., _COVARIANCES] * exists,
+        return outcomes.summarised(every_study, at["outcomes"], predicted, shared_error) | {
+            "true_value": tally.mean[..., at["true_value"]],
+            "true_value_se": np.hypot(tally.mean_se[..., at["true_value"]], shared_error),
+            "or_covariance": tally.mean[..., at["covariances"]] * exists,
+            "or_covariance_se": tally.mean_se[..., at["covariances"]] * exists,
         }
 
     def predicted(self, prediction: Prediction) -> Arrays:
-        model, fixed = prediction.model, self._fixed(prediction.model)
-        shape = len(prediction.cells), len(model.contrasts)
-        arrays: Arrays = {
-            "has_test": np.full(
-                shape, [np.isfinite(self._null(c)[0]) for c in model.contrast_matrix]
-            ),
+        arrays = expected(prediction, self.design, self.estimand, self.options)
+        has_test = [np.isfinite(null.value) for null in self._nulls(prediction.model)]
+        # A built-in method has mcsim's estimate. Only a simulation shows whether a user's has.
+        applies = [1 if test.built_in else np.nan for test in self._tests]
+        return arrays | {
+            "has_test": np.tile(has_test, (len(prediction.cells), 1)),
+            "true_variance": arrays["usual_variance"][..., None] * applies,
+            "true_variance_se": arrays["usual_variance_se"][..., None] * applies,
         }
-        if not self.estimand.is_mean_of_successes:
-            unknown = np.full((*shape, 4), np.nan)
-            arrays |= {"predicted_or_covariance": unknown, "predicted_or_covariance_se": unknown}
-            # Eq. 116 does not part the readers' own term from their interaction with the cases.
-            loadings = prediction.loadings(prediction.weights)
-            loadings[:, model.contrast_matrix[:, truth.varying(model, fixed)].any(axis=1)] = np.nan
-            arrays |= self._variances(prediction, loadings)
-            return arrays | {"formula_power": unknown[..., 0]}
-        weights = variance_weights(
-            prediction.weights, prediction.terms, np.isin(model.pairs, fixed).max(axis=1)
-        )
-        tested = weights.whole - weights.untested
-        arrays |= self._variances(prediction, prediction.loadings(tested))
-        arrays |= with_error(
-            prediction, "predicted_or_covariance", within_study.loadings(prediction)
-        )
-        parts = [prediction.value(prediction.loadings(own)).T for own in weights]
-        return arrays | {"formula_power": np.transpose([*self._powers(prediction, *parts)])}
-
-    def _variances(self, prediction: Prediction, loadings: np.ndarray) -> Arrays:
-        """That of mcsim's estimate, which is the true one for a built-in method.
-
-        Only a simulation shows whether a user's method has an estimate of its own.
-        """
-        usual = with_error(prediction, "usual_variance", loadings)
-        applies = [np.nan if isinstance(method, UserMethod) else 1 for method in self._methods]
-        return usual | {
-            "true_variance": usual["usual_variance"][..., None] * applies,
-            "true_variance_se": usual["usual_variance_se"][..., None] * applies,
-        }
-
-    def _powers(self, prediction: Prediction, *parts: np.ndarray) -> Iterator[np.ndarray]:
-        """For each contrast, from the parts [contrast, cell] of its variance."""
-        model, means = prediction.model, prediction.value(prediction.mean_loadings)
-        readers, n0, n1, k = np.transpose(prediction.cells)
-        sizes = Sizes(
-            readers, n0 / model.per_patient, n1 / model.per_patient, k * model.per_patient
-        )
-        study = self.estimand, self.design, model.names, self.options.fixed_readers, sizes
-
-        def variance_of(contrast: np.ndarray) -> Variance:
-            index = model.contrast_matrix.tolist().index(contrast.tolist())
-            return Variance(*(part[index] for part in parts)).possible()
-
-        for contrast in model.contrast_matrix:
-            ahead = outlook(*study, contrast, means, variance_of)
-            null, one_sided = self._null(contrast)
-            if one_sided:
-                yield ahead.margin_power(-null, self.options.alpha)
-            else:
-                yield ahead.power(null, self.options.alpha)

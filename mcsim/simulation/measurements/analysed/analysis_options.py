@@ -1,19 +1,21 @@
 """What a config may say under `analysis`."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    BeforeValidator,
-    model_validator,
-)
+from pydantic import BeforeValidator, model_validator
 
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, as_list, whole
-from mcsim.stats.hypothesis_test import Hypotheses
+from mcsim.common.plugins.user_code import UserCode
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
 from mcsim.stats.methods.by_name import MethodField, method_label
 
 
 class AnalysisOptions(Hypotheses):
+    """Hypotheses, and the methods that are compared on them."""
+
     methods: Annotated[tuple[MethodField, ...], BeforeValidator(as_list)] | None = None
     resamples: Annotated[int, whole(10, limits.RESAMPLES)] = 200
 
@@ -27,12 +29,19 @@ class AnalysisOptions(Hypotheses):
                 raise KeyProblem(f"two methods are called {label}", "methods", index)
         return self
 
-    def _with_methods(self, view: str) -> dict[str, Any]:
-        methods = [m if isinstance(m, str) else getattr(m.code, view)() for m in self.methods or ()]
-        return self.describe() | {"methods": methods or None}
+    def tests(self, estimand: Estimand) -> list[HypothesisTest]:
+        """One for each of its methods, or else one by the estimand's default method."""
+        return [self.tested_by(method).settled(estimand) for method in self.methods or [None]]
 
     def as_data(self) -> Any:
-        return self._with_methods("as_data")
+        return self._described(UserCode.as_data)
 
     def identity(self) -> Any:
-        return self._with_methods("identity")
+        return self._described(UserCode.identity)
+
+    def _described(self, describe_code: Callable[[UserCode], Any]) -> dict[str, Any]:
+        methods = [
+            method if isinstance(method, str) else describe_code(method.code)
+            for method in self.methods or ()
+        ]
+        return self.describe() | {"methods": methods or None}

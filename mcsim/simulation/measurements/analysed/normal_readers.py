@@ -17,51 +17,57 @@ _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 _WIDEST_READERS = 4  # in SDs of one reader's scores; beyond it, the nodes lie too far apart
 
 
-def _sds(model: Model, modality: int) -> tuple[np.ndarray, np.ndarray]:
-    """[truth]: between readers, and within one reader's scores."""
+def _reader_sds(model: Model, modality: int) -> np.ndarray:
+    """[truth]: the standard deviation of what a reader adds to every score."""
     assert model.normal_form is not None
-    variances = model.normal_form.total[modality]
-    within = np.delete(variances, READER, axis=0).sum(axis=0)
-    return np.sqrt(variances[READER]), np.sqrt(within)
+    return np.sqrt(model.normal_form.total[modality, READER])
+
+
+def _score_sds(model: Model, modality: int) -> np.ndarray:
+    """[truth]: the standard deviation of one reader's scores."""
+    assert model.normal_form is not None
+    return np.sqrt(np.delete(model.normal_form.total[modality], READER, axis=0).sum(axis=0))
 
 
 def _values(model: Model, estimand: Estimand, modality: int, shifts: np.ndarray) -> np.ndarray:
-    """[reader], for the readers' effects shifts[truth, reader]."""
+    """[reader]: the estimand's value, for the readers' effects shifts[truth, reader]."""
     assert model.normal_form is not None
     means = shifts + np.array([[0], [model.normal_form.separation[modality]]])
     thresholds = None if model.thresholds is None else np.array(model.thresholds)
-    return estimand.of_binormal(Binormal(means, _sds(model, modality)[1], thresholds))
+    return estimand.of_binormal(Binormal(means, _score_sds(model, modality), thresholds))
 
 
 @lru_cache(maxsize=256)
 def mean_over_readers(model: Model, estimand: Estimand) -> np.ndarray | None:
-    """[modality]. None if the model or the estimand has no formula."""
+    """[modality]: the mean over all readers. None if the model or the estimand has no formula."""
     if model.normal_form is None:
         return None
     means = []
     for modality in range(len(model.names)):
-        between, within = _sds(model, modality)
-        if between.max() >= _WIDEST_READERS * within.min():
+        reader_sds = _reader_sds(model, modality)
+        if reader_sds.max() >= _WIDEST_READERS * _score_sds(model, modality).min():
             return None
         by_absent_shift = []
         for node in _NODES:
-            shifts = between[:, None] * [np.full_like(_NODES, node), _NODES]
+            shifts = reader_sds[:, None] * [np.full_like(_NODES, node), _NODES]
             by_absent_shift.append(_values(model, estimand, modality, shifts) @ _WEIGHTS)
         means.append(_WEIGHTS @ by_absent_shift)
     return np.array(means) if np.isfinite(means).all() else None
 
 
-def of_each_study(of: Measurement, supply: Supply, modalities: list[int]) -> np.ndarray:
+def of_each_study(measurement: Measurement, supply: Supply, modalities: list[int]) -> np.ndarray:
     """[modality, study]: the mean over its own readers, where `mean_over_readers` has a value."""
-    model = supply.model
     samplers = supply.samplers()
-    case_lists = supply.layout(of.design).case_lists
-
-    def next_block(modality: int, window: slice) -> np.ndarray:
-        readers = list(case_lists[modality].of_reader)
-        shifts = samplers[modality].reader_shifts(supply.block_studies)[readers][..., window]
-        return np.mean([_values(model, of.estimand, modality, own) for own in shifts], axis=0)
-
-    return np.array(
-        [np.hstack([next_block(m, window) for window in supply.windows()]) for m in modalities]
-    )
+    case_lists = supply.layout(measurement.design).case_lists
+    by_modality = []
+    for modality in modalities:
+        blocks = []
+        for window in supply.windows():
+            shifts = samplers[modality].reader_shifts(supply.block_studies)[..., window]
+            by_reader = [
+                _values(supply.model, measurement.estimand, modality, shifts[reader])
+                for reader in case_lists[modality].of_reader
+            ]
+            blocks.append(np.mean(by_reader, axis=0))
+        by_modality.append(np.hstack(blocks))
+    return np.array(by_modality)

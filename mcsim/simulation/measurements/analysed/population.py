@@ -16,44 +16,57 @@ from mcsim.simulation.measurements.analysed.further_cases import (
     whole_and_halves,
 )
 from mcsim.simulation.performance import Forecast
-from mcsim.simulation.predicting.closed_form import closed_form
+from mcsim.simulation.predicting.prediction import closed_form
 from mcsim.simulation.supply import Supply
+from mcsim.simulation.tally import ESTIMATE
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
 
-_LEAST_STUDIES, _ROUNDS = 1024, 4
-_LARGE_STUDIES, _LARGE_BLOCK, _LARGE_READERS = 96, 48, 2
-_WANTED_PATIENTS = 1024  # of each truth, in a large study
-_LEAST_SAMPLES, _MOST_SAMPLES = 4, 64
+# Studies of the cell's own size.
+_LEAST_STUDIES = 1024
+_ROUNDS = 4
+
+# Large studies, each of which pools several samples of the cell's cases.
+_LARGE_STUDIES = 96
+_LARGE_BLOCK = 48
+_LARGE_READERS = 2
+_WANTED_PATIENTS = 1024  # of each truth
+_LEAST_SAMPLES = 4
+_MOST_SAMPLES = 64
 
 
 class Mean(NamedTuple):
+    """Each modality's mean over simulated studies."""
+
     values: np.ndarray  # [modality]
     covariance: np.ndarray
-    """[modality, modality], of their Monte Carlo errors."""
+    """[modality, modality]: that of their Monte Carlo errors."""
 
     @classmethod
     def of(cls, by_study: np.ndarray) -> Mean:
-        """NaN if the estimand failed on any study."""
+        """From values [modality, study]. It is NaN if the estimand failed on any study."""
         return cls(by_study.mean(axis=1), np.atleast_2d(np.cov(by_study)) / by_study.shape[1])
 
     @classmethod
     def of_known(cls, by_study: np.ndarray) -> Mean:
-        """Without the studies on which it failed, unless too few are left."""
+        """The same without the studies on which it failed, unless too few are left."""
         known = by_study[:, ~np.isnan(by_study).any(axis=0)]
         return cls.of(known if known.shape[1] > 1 else by_study)
 
 
 @lru_cache(maxsize=64)
 def population_value(model: Model, estimand: Estimand, cell: Cell, seed: int) -> Mean:
-    """Without a formula it is simulated, with the cell's share of present cases."""
+    """By a formula if there is one, and otherwise by simulation.
+
+    Studies of the cell's size give a precise mean, and a few large ones give its bias.
+    """
     moments = closed_form(model, estimand)
     exact = moments.means if moments else normal_readers.mean_over_readers(model, estimand)
     if exact is not None:
         return Mean(exact, np.zeros((len(exact), len(exact))))
     job = Job(model, cell._replace(k=1), Forecast(Design(), estimand), seed)
     usual = _of_usual_studies(job)
-    if estimand.is_mean_of_successes:  # a mean of successes has no bias
+    if estimand.is_mean_of_successes:  # which has no bias
         return usual
     apart, together = _of_large_studies(job)
     bias = Mean.of(apart - together)  # both have the same readers and cases, so little varies
@@ -66,8 +79,9 @@ def population_value(model: Model, estimand: Estimand, cell: Cell, seed: int) ->
 def _of_usual_studies(job: Job) -> Mean:
     """Studies of the cell's size are cheap, so they are the ones to average over many readers."""
     supplies = job.supplies(0, max(_LEAST_STUDIES, _ROUNDS * job.round_studies))
-    blocks = [values[:, 0] for supply in supplies for values in job.measurement.measure(supply)]
-    return Mean.of(np.hstack(blocks)[: len(job.model.names)])
+    blocks = [values for supply in supplies for values in job.measurement.measure(supply)]
+    by_contrast = np.concatenate(blocks, axis=-1)[:, ESTIMATE]
+    return Mean.of(by_contrast[: len(job.model.names)])  # the differences come after these
 
 
 def _of_large_studies(job: Job) -> tuple[np.ndarray, np.ndarray]:
@@ -75,11 +89,11 @@ def _of_large_studies(job: Job) -> tuple[np.ndarray, np.ndarray]:
     model = job.model
     cell = job.cell._replace(n_readers=_LARGE_READERS)
     patients = min(cell.n0, cell.n1) / model.per_patient
-    samples = 2 * math.ceil(_WANTED_PATIENTS / patients / 2)
+    samples = 2 * math.ceil(_WANTED_PATIENTS / patients / 2)  # even, so that it has halves
     samples = min(max(samples, _LEAST_SAMPLES), _MOST_SAMPLES)
     large = cell._replace(n0=samples * cell.n0, n1=samples * cell.n1)
     block = min(Job(model, large, job.measurement, job.seed).block_studies, _LARGE_BLOCK)
-    supply = Supply(model, cell, (job.seed, POPULATION, *cell), block, 0, _LARGE_STUDIES)
+    supply = Supply(model, cell, (job.seed, POPULATION, *cell), block, stop=_LARGE_STUDIES)
 
     pools = whole_and_halves(samples) + [slice(i, i + 1) for i in range(samples)]
     forecast = Forecast(Design(), job.measurement.estimand)

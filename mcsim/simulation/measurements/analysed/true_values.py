@@ -21,7 +21,7 @@ from mcsim.stats.theory.normal_moments import READER
 _CASE_SAMPLES = 16
 
 
-class Truth(NamedTuple):
+class TrueValue(NamedTuple):
     """One contrast's true value in each study.
 
     One that is simulated for each study has a bias and a noise, which would count against every
@@ -33,17 +33,18 @@ class Truth(NamedTuple):
     shared_error: float
     """The standard error that all studies have in common."""
 
-    def padded(self, studies: slice, length: int) -> Truth:
-        """For some studies, in a batch that has been filled up to this length."""
+    def padded(self, studies: slice, length: int) -> TrueValue:
+        """That of some studies, in a batch that has been filled up to this length."""
         wanted = self.versions[:, studies]
         return self._replace(versions=np.pad(wanted, [(0, 0), (0, length - wanted.shape[1])]))
 
 
 def varying(model: Model, fixed: list[int]) -> list[int]:
     """Those of the fixed modalities whose readers differ from one study to the next."""
-    if (form := model.normal_form) is not None:
-        return [m for m in fixed if form.total[m, READER].any()]
-    return [m for m in fixed if model.readers or model.own_layers[m].readers]
+    form = model.normal_form
+    if form is not None:
+        return [modality for modality in fixed if form.total[modality, READER].any()]
+    return [modality for modality in fixed if model.readers or model.own_layers[modality].readers]
 
 
 def case_samples(model: Model, estimand: Estimand, fixed: list[int]) -> int:
@@ -53,25 +54,30 @@ def case_samples(model: Model, estimand: Estimand, fixed: list[int]) -> int:
     return _CASE_SAMPLES
 
 
-def true_values(of: Measurement, supply: Supply, fixed: list[int]) -> list[Truth]:
-    """For each contrast. With fixed readers it is the value for each study's own."""
+def true_values(measurement: Measurement, supply: Supply, fixed: list[int]) -> list[TrueValue]:
+    """One for each contrast.
+
+    A modality has the population's value, or, if its readers are fixed, that of the study's own.
+    """
     model = supply.model
-    own = varying(model, fixed)
-    samples = case_samples(model, of.estimand, fixed)
+    modalities = len(model.names)
+    by_study = varying(model, fixed)
+    samples = case_samples(model, measurement.estimand, fixed)
     weights = TO_INFINITY if samples else np.ones(1)
-    values = np.empty((len(weights), len(model.names), supply.stop - supply.start))
-    covariance = np.zeros((len(model.names), len(model.names)))
-    if len(own) < len(model.names):
-        population = population_value(model, of.estimand, supply.cell, supply.key[0])
-        is_shared = ~np.isin(range(len(model.names)), own)
+    values = np.empty((len(weights), modalities, supply.stop - supply.start))
+    covariance = np.zeros((modalities, modalities))
+    if len(by_study) < modalities:
+        population = population_value(model, measurement.estimand, supply.cell, supply.seed)
+        is_shared = ~np.isin(range(modalities), by_study)
         values[:] = population.values[:, None]
         covariance = population.covariance * np.outer(is_shared, is_shared)
     if samples:
-        forecast = Forecast(of.design, of.estimand)
-        values[:, own] = pooled_estimates(forecast, supply, own, whole_and_halves(samples))
-    elif own:
-        values[:, own] = normal_readers.of_each_study(of, supply, own)
+        forecast = Forecast(measurement.design, measurement.estimand)
+        pools = whole_and_halves(samples)
+        values[:, by_study] = pooled_estimates(forecast, supply, by_study, pools)
+    elif by_study:
+        values[:, by_study] = normal_readers.of_each_study(measurement, supply, by_study)
     return [
-        Truth(contrast @ values, weights, max(contrast @ covariance @ contrast, 0) ** 0.5)
+        TrueValue(contrast @ values, weights, max(contrast @ covariance @ contrast, 0) ** 0.5)
         for contrast in model.contrast_matrix
     ]
