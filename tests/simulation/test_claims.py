@@ -58,7 +58,8 @@ def test_sensitivity_has_its_known_mean():
 
 @given(RATINGS, RATINGS, st.floats(0.01, 0.99))
 def test_partial_auc_is_the_area_under_the_curve(absent, present, limit):
-    absent, present = np.array(absent, float), np.array(present, float)
+    absent = np.array(absent, float)
+    present = np.array(present, float)
     fpf, tpf = ([np.mean(x >= cut) for cut in range(5, -1, -1)] for x in (absent, present))
     area = np.interp(limit * (np.arange(20_000) + 0.5) / 20_000, fpf, tpf).mean() * limit
     found = PartialAuc(max_fpf=limit).values(absent[:, None], present[:, None])

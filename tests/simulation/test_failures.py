@@ -34,7 +34,8 @@ def nothing(absent, present):
 def test_failed_studies_are_counted_and_the_others_give_the_moments(measured):
     settings = config(CALLS, 3, 4, 4, merit=D_PRIME, replicates=2000, **measured)
     drawn = mcsim.draw(settings)
-    absent, present = drawn.absent.values, drawn.present.values
+    absent = drawn.absent.values
+    present = drawn.present.values
     pooled = (absent.var(axis=-1, ddof=1) + present.var(axis=-1, ddof=1)) / 2
     has_value = (pooled > 0).all(axis=(1, 2, 3))
     values = (gap(absent, present)[has_value] / np.sqrt(pooled[has_value])).mean(axis=(1, 2, 3))

@@ -27,7 +27,8 @@ def own_auc(absent, present):
 )
 def test_a_users_auc_is_predicted_as_the_closed_form_has_it(model, design):
     sizes = model, [5, 7], 13, 10, [1, 3]
-    found, exact = predict(*sizes, design=design, merit=own_auc), predict(*sizes, design=design)
+    found = predict(*sizes, design=design, merit=own_auc)
+    exact = predict(*sizes, design=design)
     assert errors_off(found.ten_term, exact.ten_term, found.ten_term_se) < 4
     assert errors_off(found.ten_term, predict(*sizes).ten_term, found.ten_term_se) > 8
 

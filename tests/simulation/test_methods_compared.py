@@ -44,8 +44,10 @@ def test_every_measure_equals_its_plain_value():
     result = mcsim.run(settings, jobs=1).sel(modality="A - B").squeeze()
     assert list(result.estimator) == ["readers_only(shift=0.001)", "own_interval", "fussy"]
     drawn = mcsim.draw(settings)
-    aucs, true = by_reader(drawn.absent.values, drawn.present.values, [1, -1]), result.mu.item()
-    error, plain = aucs.mean(axis=1) - true, aucs.var(axis=1, ddof=1) / 4
+    aucs = by_reader(drawn.absent.values, drawn.present.values, [1, -1])
+    true = result.mu.item()
+    error = aucs.mean(axis=1) - true
+    plain = aucs.var(axis=1, ddof=1) / 4
     variance = plain - 0.001
     half = stats.t.isf(0.025, 3) * np.sqrt(np.where(variance > 0, variance, np.nan))
     expected = {
@@ -71,10 +73,8 @@ def test_every_measure_equals_its_plain_value():
     assert found.point_bias.item() == pytest.approx(median.mean())
     assert found.coverage.item() == pytest.approx(covered.mean())
     assert found.estimated_variance == pytest.approx(0.05)
-    paired, gaps = (
-        found.sel(measure="coverage").isel(versus=0),
-        1.0 * covered - expected["coverage"],
-    )
+    paired = found.sel(measure="coverage").isel(versus=0)
+    gaps = 1.0 * covered - expected["coverage"]
     assert paired.paired_difference == pytest.approx(gaps.mean())
     assert paired.paired_difference_se == pytest.approx(stats.sem(gaps))
 
@@ -181,11 +181,9 @@ def test_the_jackknife_covers_d_prime():
 def test_within_study_covariances_match_their_predictions(design, cases):
     model = TWO_MODALITIES | {"cases": NORMAL["cases"] | cases}
     result = run(model, 4, 36, 24, 2, design=design, analysis=True, replicates=6000).squeeze()
-    found, se, expected = (
-        result.or_covariance,
-        result.or_covariance_se,
-        result.predicted_or_covariance,
-    )
+    found = result.or_covariance
+    se = result.or_covariance_se
+    expected = result.predicted_or_covariance
     assert found.notnull().sum("covariance").values.tolist() == [2, 2, 4]
     z = (found - expected) / se
     assert abs(z).max() < 4 < abs((found - 1.1 * expected) / se).max()

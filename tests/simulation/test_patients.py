@@ -32,8 +32,10 @@ def test_the_verdict_judges_the_clustered_variance(model, options):
 @pytest.mark.parametrize("merit", [None, {"kind": "sensitivity", "threshold": 1}])
 def test_probes_recover_the_closed_form(merit):
     sizes = {"n_readers": [1, 9], "n0": [3, 8], "n1": [2, 6], "k": [1, 3], "merit": merit}
-    exact, found = predict(TWO, **sizes), predict(TWO | AS_SCIPY, **sizes, replicates=3e5)
-    value, se = found.clustered_variance, found.clustered_variance_se
+    exact = predict(TWO, **sizes)
+    found = predict(TWO | AS_SCIPY, **sizes, replicates=3e5)
+    value = found.clustered_variance
+    se = found.clustered_variance_se
     assert errors_off(value, exact.clustered_variance, se) < 4.5
     assert errors_off(value, 1.05 * exact.clustered_variance, se) > 4.5
 
@@ -44,7 +46,8 @@ def test_exact_copies_count_as_one_case():
         "readers": {"variance": 0.1},
     }
     single = copies | {"cases": {"separation": 1.5, "variance": [1, 2]}}
-    found, expected = predict(copies, 3, 20, 12), predict(single, 3, 5, 3)
+    found = predict(copies, 3, 20, 12)
+    expected = predict(single, 3, 5, 3)
     assert found.clustered_variance.item() == pytest.approx(expected.ten_term.item(), rel=1e-9)
     assert "clustered_variance" not in expected
 

@@ -5,7 +5,7 @@ from support import NORMAL, TWO_MODALITIES, config, errors_off, run
 
 import mcsim
 
-LEVELS = [0.001, 0.025, 0.5, 0.9]
+PROBABILITIES = [0.001, 0.025, 0.5, 0.9]
 
 
 def estimates(settings):
@@ -16,9 +16,10 @@ def estimates(settings):
 
 @pytest.mark.parametrize("sizes", [(1, 3, 2), (4, 31, 27)])
 def test_the_distribution_is_that_of_the_drawn_studies(sizes):
-    settings = config(TWO_MODALITIES, *sizes, quantiles=LEVELS, replicates=9999)
-    result, values = mcsim.run(settings, jobs=1).squeeze(), estimates(settings)
-    exact = np.quantile(values, LEVELS, axis=1, method="inverted_cdf").T
+    settings = config(TWO_MODALITIES, *sizes, quantiles=PROBABILITIES, replicates=9999)
+    result = mcsim.run(settings, jobs=1).squeeze()
+    values = estimates(settings)
+    exact = np.quantile(values, PROBABILITIES, axis=1, method="inverted_cdf").T
     assert (abs(result.auc_quantile - exact) <= 0.3 * result.auc_quantile_se + 1e-12).all()
     assert result.auc_skewness.values == pytest.approx(stats.skew(values, axis=1))
     assert result.auc_kurtosis.values == pytest.approx(stats.kurtosis(values, axis=1))
@@ -27,19 +28,15 @@ def test_the_distribution_is_that_of_the_drawn_studies(sizes):
         assert (counts == np.histogram(own, edges)[0]).all()
 
 
-def test_the_standard_errors_are_the_spread_over_seeds():
+def test_the_standard_errors_are_the_sds_over_seeds():
     names = "auc_quantile", "auc_skewness", "auc_kurtosis"
     runs = [
         run(NORMAL, 3, 31, 27, quantiles=0.1, seed=seed, replicates=5000) for seed in range(100)
     ]
     for name in names:
-        spread = np.std([result[name].item() for result in runs], ddof=1)
+        sd = np.std([result[name].item() for result in runs], ddof=1)
         stated = np.sqrt(np.mean([result[f"{name}_se"].item() ** 2 for result in runs]))
-        assert (
-            errors_off(stated, spread, spread / 14)
-            < 4
-            < errors_off(2 * stated, spread, spread / 14)
-        )
+        assert errors_off(stated, sd, sd / 14) < 4 < errors_off(2 * stated, sd, sd / 14)
 
 
 def test_workers_and_extension_change_nothing_and_levels_are_free():
@@ -54,8 +51,9 @@ def test_a_constant_estimate_and_an_unbounded_one():
     assert perfect.auc_histogram.max() == 20_000 and "distribution" in mcsim.plot(perfect)
     model = {"cases": {"separation": 3, "variance": 1}}
     result = run(
-        model, 1, 4, 4, merit={"kind": "d_prime"}, quantiles=LEVELS, replicates=1e5
+        model, 1, 4, 4, merit={"kind": "d_prime"}, quantiles=PROBABILITIES, replicates=1e5
     ).squeeze()
-    exact = stats.nct.ppf(LEVELS, 6, 3 * np.sqrt(2)) / np.sqrt(2)
-    found, se = result.auc_quantile, result.auc_quantile_se
+    exact = stats.nct.ppf(PROBABILITIES, 6, 3 * np.sqrt(2)) / np.sqrt(2)
+    found = result.auc_quantile
+    se = result.auc_quantile_se
     assert errors_off(found, exact, se) < 4 < errors_off(found, 1.03 * exact, se)

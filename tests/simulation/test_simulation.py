@@ -96,18 +96,19 @@ def test_readers_who_differ_only_in_noise_have_a_reader_term():
     assert alike.alpha[3] == 0
 
 
-def test_pilots_recover_the_closed_form():
+def test_probes_recover_the_closed_form():
     as_scipy = NORMAL | {"noise": {"kind": "scipy", "name": "norm", "scale": 0.5**0.5}}
-    pilot, exact = predict(as_scipy, replicates=1e5), predict()
+    probed = predict(as_scipy, replicates=1e5)
+    exact = predict()
     for name in ("mu", "alpha", "beta", "delta", "moment"):
-        assert errors_off(pilot[name], exact[name], pilot[f"{name}_se"]) < 4
-        assert errors_off(pilot[name], 1.05 * exact[name], pilot[f"{name}_se"]) > 4
+        assert errors_off(probed[name], exact[name], probed[f"{name}_se"]) < 4
+        assert errors_off(probed[name], 1.05 * exact[name], probed[f"{name}_se"]) > 4
 
 
-def test_pilot_errors_are_honest():
+def test_probe_errors_are_honest():
     model = NORMAL | {"noise": {"kind": "scipy", "name": "norm", "scale": 0.5**0.5}}
-    pilots = [predict(model, seed=seed, replicates=100) for seed in range(60)]
-    z = np.array([((p.ten_term - predict().ten_term) / p.ten_term_se).item() for p in pilots])
+    predictions = [predict(model, seed=seed, replicates=100) for seed in range(60)]
+    z = np.array([((p.ten_term - predict().ten_term) / p.ten_term_se).item() for p in predictions])
     assert (
         errors_off(z.var(), 1, np.sqrt(2 / 60)) < 4 < errors_off((2 * z).var(), 1, np.sqrt(2 / 60))
     )
@@ -149,7 +150,8 @@ def test_numbers_depend_on_neither_workers_nor_other_cells(monkeypatch):
     for settings in (config(n0=[40, 8], replicates=400_001), plugin):
         alone, shared = (mcsim.run(settings, jobs=jobs, progress=False) for jobs in (1, 2))
         assert alone.identical(shared)
-    swept, single = run(n0=[40, 8], k=[2, 1]), run(n0=8)
+    swept = run(n0=[40, 8], k=[2, 1])
+    single = run(n0=8)
     assert swept["variance"].sel(n0=8, k=1) == single["variance"]
     assert run(seed=2)["variance"] != single["variance"]
 
@@ -163,7 +165,8 @@ def test_the_random_streams_have_not_changed():
 
 
 def test_a_missing_seed_is_drawn_and_reruns():
-    first, second = run(seed=None), run(seed=None)
+    first = run(seed=None)
+    second = run(seed=None)
     assert first.attrs["seed"] != second.attrs["seed"]
     assert mcsim.run(first).identical(first)
 
@@ -219,7 +222,8 @@ def test_identical_modalities_differ_by_exactly_nothing():
 )
 @pytest.mark.parametrize("k", [1, 2])
 def test_what_is_measured_does_not_change_what_is_drawn(model, k):
-    sizes, names = (MODELS[model], 3, 9, 7, k), ["auc_mean", "variance"]
+    sizes = (MODELS[model], 3, 9, 7, k)
+    names = ["auc_mean", "variance"]
     alone = run(*sizes, replicates=9001)[names]
     for measured in ({"analysis": True}, {"decompose": True}, {"merit": mcsim.wilcoxon}):
         xr.testing.assert_allclose(
@@ -266,7 +270,7 @@ def test_clustered_ratings_are_predicted_as_independent_cases():
     assert errors_off(clustered.ten_term, 1.1 * independent.ten_term, error) > 4
 
 
-def test_pilot_studies_never_share_the_sweeps_streams():
+def test_probes_never_share_the_sweeps_streams():
     plan = Plan(
         mcsim.load_config(config(SCIPY, 4, 8, 8, 2, merit={"kind": "partial_auc", "max_fpf": 0.5}))
     )

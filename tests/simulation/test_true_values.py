@@ -19,7 +19,8 @@ IN_DISGUISE = {"noise": {"kind": "scipy", "name": "norm", "scale": 0.5**0.5}}
 
 
 def assert_near(result, name, right, wrong):
-    found, se = result[name], result[f"{name}_se"]
+    found = result[name]
+    se = result[f"{name}_se"]
     assert errors_off(found, right, se) < 4 < errors_off(found, wrong, se), name
 
 
@@ -41,7 +42,8 @@ def doubled(absent, present, contrast):
 
 
 def hedges(absent, present, contrast):
-    absent, present = absent[:, 0, :, 0], present[:, 0, :, 0]
+    absent = absent[:, 0, :, 0]
+    present = present[:, 0, :, 0]
     df = absent.shape[-1] + present.shape[-1] - 2
     factor = np.exp(special.gammaln(df / 2) - special.gammaln((df - 1) / 2)) / np.sqrt(df / 2)
     return {"estimate": factor * own_d_prime(absent, present).mean(axis=1), "variance": 1}
@@ -87,7 +89,8 @@ def test_errors_about_an_own_variance_equal_the_jackknifes():
     found = every_other_case(None, drawn.present.values.reshape(600, 1, 3, 1, 12), [1])
 
     def measures(kept):
-        variance, true = found["variance"][kept], found["estimate"][kept].var(ddof=1)
+        variance = found["variance"][kept]
+        true = found["estimate"][kept].var(ddof=1)
         return true, variance.mean() - true, ((variance - true) ** 2).mean()
 
     whole = measures(slice(None))
@@ -139,7 +142,8 @@ def test_formulas_agree_with_large_studies(merit, extra):
         settings = mcsim.load_config(config(model, 3, 12, 12, merit=merit))
         return population_value(settings.model, settings.estimand, settings.sweep.cells[0], 1)
 
-    exact, simulated = value(TWO_MODALITIES | extra), value(TWO_MODALITIES | extra | IN_DISGUISE)
+    exact = value(TWO_MODALITIES | extra)
+    simulated = value(TWO_MODALITIES | extra | IN_DISGUISE)
     se = np.sqrt(np.diag(simulated.covariance))
     assert not exact.covariance.any()
     assert errors_off(simulated.values, exact.values, se) < 4

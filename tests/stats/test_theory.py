@@ -24,7 +24,9 @@ EXACT_TEN = [16, 16, 9, 1, 0, 0, 1, 14, 14, 16]  # over 1024, for t = γ·g + no
 
 def test_the_normal_model_has_its_reference_values():
     result = predict(n_readers=5, n0=50, n1=50)
-    alpha, beta, delta = 0.008381645269987, 0.007086480115127, 0.019486120272098
+    alpha = 0.008381645269987
+    beta = 0.007086480115127
+    delta = 0.019486120272098
     expected = [alpha, alpha, 0.001227966907263, 0.003210750090126, beta, beta, 0.002790027979721]
     assert ten(result).values == pytest.approx(
         [*expected, delta, delta, 0.051380591278589], abs=1e-14
@@ -39,7 +41,8 @@ def every_study(n_readers, n0, n1, k):
     n = n0 + n1
     bits = np.array(list(itertools.product((0.0, 1.0), repeat=n + n_readers * (1 + k * n)))).T
     cases = bits[:n] + (np.arange(n) >= n0)[:, None]
-    gains, noise = 1 + bits[n : n + n_readers], bits[n + n_readers :].reshape(n_readers, k, n, -1)
+    gains = 1 + bits[n : n + n_readers]
+    noise = bits[n + n_readers :].reshape(n_readers, k, n, -1)
     scores = (gains[:, None, None] * cases + noise).reshape(n_readers * k, n, -1)
     return scores[:, :n0].copy(), scores[:, n0:].copy()
 
@@ -74,7 +77,8 @@ def test_the_estimator_is_exactly_unbiased_with_ties():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_estimator_equals_its_definition(seed):
     scores = np.random.default_rng(seed).integers(0, 4, (2, 2, 7)).astype(float)
-    absent, present = scores[..., :3], scores[..., 3:]
+    absent = scores[..., :3]
+    present = scores[..., 3:]
     found = one_shot(absent.reshape(4, 3, 1), present.reshape(4, 4, 1), 2)
     q = plain.moments(absent, present)
 
@@ -82,7 +86,9 @@ def test_the_estimator_equals_its_definition(seed):
         none, first, second, both = (q[f"{a}{b}{c}"] for c in (0, n) for b in (0, n))
         return np.array([first - none, second - none, both - first - second + none])
 
-    case, lasting, one_reading = by_cases(0, 1), by_cases(1, 1), by_cases(2, 2)
+    case = by_cases(0, 1)
+    lasting = by_cases(1, 1)
+    one_reading = by_cases(2, 2)
     reader = (q["100"] + q["200"]) / 2 - q["000"]
     expected = [*case, reader, *one_reading - case, *lasting - case, *one_reading - lasting]
     assert found.ravel() == pytest.approx(expected)
@@ -100,7 +106,8 @@ def test_coefficients_are_variances_that_sum_to_that_of_s(separation, case, read
         "noise": {"variance": noise},
     }
     result = predict(model)
-    mu, varies = result.mu.item(), any([*case, *reader, *both, *noise])
+    mu = result.mu.item()
+    varies = any([*case, *reader, *both, *noise])
     assert ten(result).min() > -1e-13
     assert ten(result).sum().item() == pytest.approx(mu * (1 - mu) * varies, abs=1e-12)
     assert (result.constraint_value <= result.constraint_limit + 1e-12).all()
@@ -178,7 +185,7 @@ def as_scipy(model):
     [None, {"kind": "sensitivity", "threshold": 1.5}, {"kind": "specificity", "threshold": 1}],
 )
 @pytest.mark.parametrize("thresholds", [None, [-0.5, 0.3, 1, 2.5]])
-def test_closed_forms_of_ratings_and_rates_match_pilot_studies(merit, thresholds):
+def test_closed_forms_of_ratings_and_rates_match_probes(merit, thresholds):
     model = TWO_MODALITIES | {"thresholds": thresholds}
     exact, probed = (predict(m, merit=merit, replicates=1e5) for m in (model, as_scipy(model)))
     assert not exact.pilot_studies.any() and probed.pilot_studies.all()

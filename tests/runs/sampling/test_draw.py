@@ -8,7 +8,8 @@ import mcsim
 
 
 def aucs(drawn):
-    absent, present = drawn.absent.values[..., None], drawn.present.values[..., None, :]
+    absent = drawn.absent.values[..., None]
+    present = drawn.present.values[..., None, :]
     success = xr.DataArray((np.sign(present - absent) + 1) / 2)
     return success.mean(["dim_4", "dim_5"]).mean(["dim_2", "dim_3"]).values
 
@@ -26,7 +27,8 @@ def aucs(drawn):
     ],
 )
 def test_they_are_the_very_studies_of_the_run(settings):
-    result, drawn = mcsim.run(settings, jobs=1), mcsim.draw(settings)
+    result = mcsim.run(settings, jobs=1)
+    drawn = mcsim.draw(settings)
     assert drawn.absent.dims == ("replicate", "modality", "reader", "reading", "absent_case")
     found = aucs(drawn)
     assert found.mean(axis=0) == pytest.approx(
@@ -71,16 +73,23 @@ def test_case_terms_match_the_normal_models_own():
 @pytest.mark.parametrize("merit", [None, {"kind": "d_prime"}])
 def test_the_moments_of_one_readers_estimate(merit):
     result = run(TWO_MODALITIES, [1, 3], 9, 7, [1, 2], merit=merit, decompose=True)
-    found, expected = result.measured_merit_moment, result.merit_moment
+    found = result.measured_merit_moment
+    expected = result.merit_moment
     se = np.hypot(result.measured_merit_moment_se, result.merit_moment_se)
     assert errors_off(found, expected, se) < 4.5 < errors_off(found, expected.values[..., ::-1], se)
 
 
 def test_equation_141_as_the_paper_prints_it():
-    result, n0, n1 = predict(NORMAL, 3, 8, 6).squeeze(), 8, 6
-    a, b, squared = result.alpha.values, result.beta.values, result.mu.item() ** 2
+    result = predict(NORMAL, 3, 8, 6).squeeze()
+    n0 = 8
+    n1 = 6
+    a = result.alpha.values
+    b = result.beta.values
+    squared = result.mu.item() ** 2
     apart = squared + a[3]
-    absent, present, both = apart + a[0] + b[0], apart + a[1] + b[1], apart + a[:3].sum() + b.sum()
+    absent = apart + a[0] + b[0]
+    present = apart + a[1] + b[1]
+    both = apart + a[:3].sum() + b.sum()
     printed = both / (n0 * n1) + absent / n0 * (1 - 1 / n1) + present / n1 * (1 - 1 / n0)
     printed += (1 - 1 / n0) * (1 - 1 / n1) * apart
     assert result.merit_moment.sel(merit_equation=141).item() == pytest.approx(printed)
