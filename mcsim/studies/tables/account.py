@@ -15,6 +15,8 @@ class LeftOut(NamedTuple):
 
 @dataclass
 class Account:
+    """The numbers of cases and reads that were found and left out, with sentences for a paper."""
+
     cases_found: int
     reads_found: int
     left_out: list[LeftOut] = field(default_factory=list)
@@ -29,7 +31,7 @@ class Account:
             )
 
     def without_score(self, cases: Sequence[str], reads: int, words: Sequence[str]) -> None:
-        """`words` are those that the user gave for a missing one."""
+        """Record what had no score. `words` are the user's own words for a missing score."""
         if cases or reads:
             self.left_out.append(LeftOut("no score", len(cases), reads))
         if reads:
@@ -44,7 +46,7 @@ class Account:
             )
 
     def told(self) -> list[str]:
-        """Nothing, if everything was used."""
+        """The sentences, headed by the original counts if any case or read was left out."""
         if not self.left_out:
             return self.sentences
         found = f"{counted(self.cases_found, 'case')} and {counted(self.reads_found, 'read')}"

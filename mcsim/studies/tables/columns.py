@@ -21,8 +21,13 @@ _SYNONYMS = {
 
 
 def plain_name(name: object) -> str:
-    """'Reader ID', 'reader_no.' and 'reader' are one name."""
-    return re.sub(r"(?<=.)(id|no|nr|number)$", "", re.sub(r"[\W_]", "", str(name).casefold()))
+    """A heading reduced so that 'Reader ID', 'reader_no.' and 'reader' are all 'reader'."""
+    letters = re.sub(r"[\W_]", "", str(name).casefold())
+    return re.sub(r"(?<=.)(id|no|nr|number)$", "", letters)
+
+
+def _folded(heading: object) -> str:
+    return str(heading).strip().casefold()
 
 
 def names_role(name: object, role: str) -> bool:
@@ -35,7 +40,11 @@ def role_of(column: str, role: str) -> str:
 
 
 class Columns:
-    """`needed` are the roles that a header should have, and `wide` its columns of scores."""
+    """Finds the column of each role in a header.
+
+    `mapping` holds the headings that the user gave, by role. `needed` are the roles that a header
+    should have, and `wide` the headings of its columns of scores, if it has several.
+    """
 
     def __init__(
         self,
@@ -53,18 +62,21 @@ class Columns:
         self.mapping = {role: name for role, name in given.items() if role not in self.absent}
         self.needed = [role for role in needed if role not in self.absent]
         for first, second in itertools.combinations(self.mapping, 2):
-            names = {str(self.mapping[role]).strip().casefold() for role in (first, second)}
-            if len(names) == 1 and {first, second} != {"case", "patient"}:
+            is_one_column = _folded(self.mapping[first]) == _folded(self.mapping[second])
+            if is_one_column and {first, second} != {"case", "patient"}:
                 raise InputError(
                     f"{keyword('columns')}: '{self.mapping[first]}' cannot be both the {first} and "
                     f"the {second}"
                 )
 
     def candidates(self, header: Sequence[object]) -> dict[str, list[int]]:
-        """The positions that could be each role: a mapped name, else its own, else a synonym."""
-        names = [str(name).strip().casefold() for name in header]
+        """For each role, the positions in the header that could be its column.
+
+        The heading that the user gave comes first, then the role's own name, then its synonyms.
+        """
+        names = [_folded(name) for name in header]
         found = {
-            role: [i for i, name in enumerate(names) if name == str(chosen).strip().casefold()]
+            role: [i for i, name in enumerate(names) if name == _folded(chosen)]
             for role, chosen in self.mapping.items()
         }
         taken = {position for positions in found.values() for position in positions}
@@ -76,7 +88,10 @@ class Columns:
         return {role: found[role] for role in _SYNONYMS if found.get(role)}
 
     def wide_positions(self, header: Sequence[object]) -> dict[str, int]:
-        names = [cell_text(name).casefold() for name in header] if self.wide else []
+        """The position of each of the columns of scores that the header has."""
+        if not self.wide:
+            return {}
+        names = [cell_text(name).casefold() for name in header]
         return {
             name: names.index(name.casefold()) for name in self.wide if name.casefold() in names
         }

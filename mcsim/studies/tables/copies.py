@@ -1,6 +1,5 @@
 """A copy of a file or a sheet, which would count as another reader or modality."""
 
-import math
 import re
 
 import pandas as pd
@@ -17,19 +16,25 @@ _MOSTLY = 0.8
 
 
 def refuse_copies(table: Table, role: str) -> None:
-    """One whose reads all equal another's; or that is named as its copy, and mostly does."""
+    """Refuse a reader or a modality, as `role` says, whose reads were copied from another's.
+
+    It is a copy if all its reads equal the other's, or if it is named as a copy and most do.
+    """
     found = {name: labels(column) for name, column in table.cells.items()}
-    rows = pd.DataFrame({name: own.codes for name, own in found.items()})[~found["score"].blank]
-    reads = {
-        found[role].names[code]: frozenset(pd.util.hash_pandas_object(own, index=False))
-        for code, own in rows.drop(columns=role).groupby(rows[role])
+    scored = pd.DataFrame({name: own.codes for name, own in found.items()})[~found["score"].blank]
+    reads_by_name = {
+        found[role].names[code]: frozenset(pd.util.hash_pandas_object(rows, index=False))
+        for code, rows in scored.drop(columns=role).groupby(scored[role])
     }
-    least = _TOO_MANY_FOR_LUCK if rows["score"].nunique() > 2 else math.inf
+    are_ratings = scored["score"].nunique() > 2
     first_with: dict[frozenset[int], str] = {}
-    for name, own in reads.items():
-        original = first_with.setdefault(own, name) if len(own) >= least else name
+    for name, reads in reads_by_name.items():
+        original = name
+        if are_ratings and len(reads) >= _TOO_MANY_FOR_LUCK:
+            original = first_with.setdefault(reads, name)
         namesake = _COPY.sub("", name)
-        if namesake != name and len(own & reads.get(namesake, frozenset())) > _MOSTLY * len(own):
+        shared = reads & reads_by_name.get(namesake, frozenset())
+        if namesake != name and len(shared) > _MOSTLY * len(reads):
             original = namesake
         if original != name:
             raise InputError(

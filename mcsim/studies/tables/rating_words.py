@@ -26,7 +26,10 @@ _CONFIDENCE = {0: "unsure|uncertain|equivocal|indeterminate"} | {
 
 
 def in_rising_order(names: Sequence[str]) -> list[str] | None:
-    """From names in natural order. None if it would be a guess."""
+    """Ratings from the lowest to the highest, or None if their order would be a guess.
+
+    `names` must be in natural order, which is kept if they all begin with numbers.
+    """
     if all(map(is_number, names)):
         return list(names)
     for scale in (_DEGREES, _CONFIDENCE):

@@ -4,7 +4,7 @@ import bisect
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,14 +15,31 @@ from mcsim.studies.tables.cells import cell_text, is_number, labels
 from mcsim.studies.tables.columns import Columns
 
 
+class Header(NamedTuple):
+    place: str
+    """Where it stands, as a message says it."""
+    names: list[str]
+
+
+class DeclaredSize(NamedTuple):
+    """A number of readers, modalities or cases that a file states, and the line that states it."""
+
+    size: int
+    line: int
+
+
 @dataclass
 class Table:
+    """The cells of a file, a sheet or a DataFrame, with what a message needs to point at one."""
+
     name: str
     cells: pd.DataFrame
-    """A column a role. The index is the row's number in its source."""
-    unit: str = "line"
-    header: tuple[str, list[str]] = ("", [])
-    """Where it stands, and the names in it."""
+    """There is a column for each role. The index is the row's number in its source."""
+    row_word: str = "line"
+    """What the source calls a row."""
+    header: Header = field(default_factory=lambda: Header("", []))
+    workbook: str | None = None
+    """The name of the file, if the table is one of its sheets."""
     wide: dict[str, pd.Series] = field(default_factory=dict)
     """The columns of scores, if there are several."""
     unused: dict[str, pd.Series] = field(default_factory=dict)
@@ -30,32 +47,33 @@ class Table:
     passed_over: list[str] = field(default_factory=list)
     """Sentences on the rows and sheets that were not read."""
     unread_cases: list[str] = field(default_factory=list)
-    """Those of a table of truths that this one lacks."""
+    """The cases that a separate table of truths lists, and that nobody read."""
     header_row: int | None = None
-    """Its number, in a file."""
+    """The number of the header's row, if the table comes from a file."""
     findings: str | None = None
     """The column that names a case's several findings, each of which has become a case."""
     guessed: dict[str, str] = field(default_factory=dict)
-    """The column of each role that the user did not map."""
+    """The heading of each role's column that was found without the user's help."""
     absent_roles: frozenset[str] = frozenset()
-    """Those that the user has said no column plays."""
-    declared: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """Sizes that the file's header states, each with its line."""
+    """The roles that, the user says, no column plays."""
+    declared: dict[str, DeclaredSize] = field(default_factory=dict)
+    """The sizes that the file's header states, under iMRMC's keys NR, NM, N0 and N1."""
     truth_in_rows: bool = False
     """Whether truths are rows of their own, as in .imrmc files."""
     parts: list[tuple[int, Table]] = field(default_factory=list)
-    """If it was joined from several tables: where each begins."""
+    """The tables that this one was joined from, if any, each after the row at which it begins."""
 
     @property
     def one_modality(self) -> bool:
-        """Whether the user has said so."""
+        """Whether the user has said that there is only one modality."""
         return "modality" in self.absent_roles
 
     def place(self, row: Any, whole: bool = False) -> str:
         """Where a row was written. The file is named if `whole`, or if there are several."""
         if not self.parts:
-            return f"{self.name}, {self.unit} {row}" if whole else f"{self.unit} {row}"
-        start, part = self.parts[bisect.bisect(self.parts, row, key=lambda part: part[0]) - 1]
+            return f"{self.name}, {self.row_word} {row}" if whole else f"{self.row_word} {row}"
+        starts = [start for start, _ in self.parts]
+        start, part = self.parts[bisect.bisect(starts, row) - 1]
         return part.place(part.cells.index[row - start], whole=True)
 
     def fault(self, row: Any, message: str) -> InputError:
@@ -70,24 +88,24 @@ class Table:
         header_row: int | None = None,
         positions: Sequence[str] = (),
     ) -> Self:
-        """Keep the columns that play a role, under its name.
+        """Name each column of `cells` after its role, and set the other columns aside.
 
         `above` are the rows over the header. `positions` name the columns that have no heading.
         """
         roles = columns.locate(header, place)
         wide = columns.wide_positions(header)
         names = [*map(cell_text, header)]
-        self.header = place, list(filter(None, names))
+        self.header = Header(place, [name for name in names if name])
         self.header_row = header_row
         self.wide = {name: self.cells.iloc[:, i] for name, i in wide.items()}
         for i in sorted(set(range(len(names))) - {*roles.values(), *wide.values()}):
             column = self.cells.iloc[:, i]
             position = f"column {positions[i] if positions else i + 1}"
-            if names[i] in self.unused:
+            if names[i] in self.unused:  # a heading that is used twice
                 self.unused[f"{names[i]} ({position})"] = column
             elif names[i] or not labels(column).blank.all():
                 self.unused[names[i] or position] = column
-        self.guessed = {r: names[i] for r, i in roles.items() if r not in columns.mapping}
+        self.guessed = {role: names[i] for role, i in roles.items() if role not in columns.mapping}
         self.absent_roles = frozenset(columns.absent)
         self.cells = self.cells.iloc[:, list(roles.values())].set_axis(list(roles), axis=1)
         if above is not None:
@@ -95,7 +113,7 @@ class Table:
         return self
 
     def _pass_over(self, above: pd.DataFrame, roles: dict[str, int], wide: dict[str, int]) -> None:
-        """Rows over the header are titles, unless a sort has put reads there."""
+        """Note the rows over the header as titles, and refuse a read that a sort put there."""
         scores = [i for i in (roles.get("score"), *wide.values()) if i is not None]
         titles = []
         for number, row in above.iterrows():
@@ -108,7 +126,7 @@ class Table:
             if filled:
                 titles.append(str(number))
         if titles:
-            rows = f"{self.unit.capitalize()}s above the header"
+            rows = f"{self.row_word.capitalize()}s above the header"
             self.passed_over.append(f"{rows}, which were not read: {listed(titles)}.")
 
     def with_columns(self, **columns: Any) -> Self:
@@ -128,25 +146,26 @@ class Table:
         return is_empty
 
     def row_numbers(self) -> np.ndarray:
-        """From 1, just below the header."""
+        """[row]: its number, counting from 1 just below the header."""
         if self.header_row is None:
             return np.arange(1, len(self.cells) + 1)
         return self.cells.index.to_numpy() - self.header_row
 
     @classmethod
     def joined(cls, name: str, tables: list[Self]) -> Self:
-        """One below another. A column that one lacks is blank there."""
+        """The tables, one below another. A column that one of them lacks is blank in its rows."""
         if len(tables) == 1:
             return tables[0]
         cells = pd.concat([table.cells for table in tables], ignore_index=True)
         others = [pd.DataFrame(table.unused, table.cells.index) for table in tables]
         starts = [0, *itertools.accumulate(len(table.cells) for table in tables)]
+        passed_over = [sentence for table in tables for sentence in table.passed_over]
         return cls(
             name,
             cells,
             header=tables[0].header,
             unused=dict(pd.concat(others, ignore_index=True).items()),
-            passed_over=list(dict.fromkeys(s for table in tables for s in table.passed_over)),
+            passed_over=list(dict.fromkeys(passed_over)),
             guessed=tables[0].guessed,
             absent_roles=tables[0].absent_roles,
             truth_in_rows=any(table.truth_in_rows for table in tables),

@@ -17,15 +17,15 @@ class Selection(NamedTuple):
     """Some of a study's readings."""
 
     label: str
-    """As the option `reverse` names them."""
+    """The name that the option `reverse` has for these readings."""
     scores: str
-    """As a sentence names their scores."""
+    """The words that a sentence has for their scores."""
     rows: np.ndarray
-    """A mask."""
+    """[row]: whether it is one of them."""
 
 
 def selections(study: Study) -> list[Selection]:
-    """All that can be named, the wider kinds first."""
+    """Every selection that the option `reverse` can name, the wider kinds first."""
     modalities = {name: study.modality == i for i, name in enumerate(study.modalities)}
     readers = {name: study.reader == i for i, name in enumerate(study.readers)}
     found = [Selection("all", "the scores", np.ones(len(study.reader), bool))]
@@ -33,9 +33,10 @@ def selections(study: Study) -> list[Selection]:
         found.append(Selection(f"modality={name}", f"the scores of {name}", rows))
     for name, rows in readers.items():
         found.append(Selection(f"reader={name}", f"the scores of reader {name}", rows))
-    for m, r in np.unique([study.modality, study.reader], axis=1).T:
-        modality = study.modalities[m]
-        reader = study.readers[r]
+    units = np.unique([study.modality, study.reader], axis=1).T
+    for modality_index, reader_index in units:
+        modality = study.modalities[modality_index]
+        reader = study.readers[reader_index]
         label = f"modality={modality},reader={reader}"
         scores = f"the scores of reader {reader} with {modality}"
         found.append(Selection(label, scores, modalities[modality] & readers[reader]))
@@ -76,13 +77,15 @@ def with_reversed(study: Study, labels: Sequence[str]) -> Study:
             negated.update(study.modalities[index] for index in modalities)
             notes.append(f"For {whose}, lower was taken to mean signal present.")
             continue
-        is_worded = study.has_levels(modalities[0])
-        low, high = np.nanmin(scores[on_scale]), np.nanmax(scores[on_scale])
-        if is_worded:
-            low, high = 1, len(study.levels)
+        if study.has_levels(modalities[0]):
+            low = 1
+            high = len(study.levels)
         elif study.is_yes_or_no(modalities[0]):
-            low, high = 0, 1
+            low = 0
+            high = 1
         else:
+            low = np.nanmin(scores[on_scale])
+            high = np.nanmax(scores[on_scale])
             guessed.update(study.modalities[index] for index in modalities)
         scores[turned] = low + high - scores[turned]
         notes.append(f"Before anything else, {whose} were turned round on their scale.")

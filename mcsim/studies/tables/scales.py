@@ -14,13 +14,14 @@ from mcsim.studies.tables.table_options import TableOptions
 
 _READS_A_RATING = 10  # which show that the gap below a code is no accident
 _CODES = 9, 99, 999, 9999
+_GAP_IN_RANGES = 5  # how far a code lies from continuous scores; from ratings, one range will do
 _MOST_IMBALANCE = 0.2  # between the truths' shares of missing scores
 _ALL_BUT_CHANCE = 3  # standard errors
 
 
 class Scores(NamedTuple):
     values: np.ndarray
-    """[read], and NaN where missing."""
+    """[read]: its score, or NaN if that is missing."""
     levels: tuple[str, ...] = ()
     is_calls: bool = False
     unworded: frozenset[str] = frozenset()
@@ -29,7 +30,7 @@ class Scores(NamedTuple):
 
 
 def parsed_scores(reads: Reads, options: TableOptions) -> Scores:
-    """All on one scale."""
+    """Parse all the scores as values on one scale."""
     everyone = np.ones(len(reads.cells), bool)
     return _parsed(reads, everyone, _levels(reads.cells["score"], options), options)
 
@@ -37,7 +38,10 @@ def parsed_scores(reads: Reads, options: TableOptions) -> Scores:
 def parsed_apart(
     reads: Reads, options: TableOptions, algorithms: Mapping[str, np.ndarray]
 ) -> Scores:
-    """The readers' on one scale, and each algorithm's on its own. Each has a mask of its reads."""
+    """Parse the readers' scores on one scale, and each algorithm's on a scale of its own.
+
+    `algorithms` holds a mask of the reads of each, by its name.
+    """
     is_reader = ~np.logical_or.reduce(list(algorithms.values()))
     readers = _parsed(reads, is_reader, _levels(reads.cells["score"], options), options)
     numbers = np.empty(len(reads.cells))
@@ -57,6 +61,7 @@ def parsed_apart(
 def _parsed(
     reads: Reads, rows: np.ndarray, levels: tuple[str, ...], options: TableOptions
 ) -> Scores:
+    """Parse the scores of the masked `rows`: as `levels` if any, or else as calls or numbers."""
     column = reads.cells["score"][rows]
     missing = values.missing_words(options.missing)
     if levels:
@@ -70,28 +75,37 @@ def _parsed(
 
 
 def _refuse_codes(reads: Reads, rows: np.ndarray, scores: np.ndarray) -> None:
-    """Such as 99 among ratings of 1 to 5, which would count as the highest."""
+    """Refuse a likely code for a missing read, such as 99 among ratings of 1 to 5."""
     is_code = np.isin(np.abs(scores), _CODES)
-    others = np.unique(scores[~is_code & ~np.isnan(scores)]) if is_code.any() else np.empty(0)
-    are_ratings = len(scores) >= _READS_A_RATING * len(others) and not (others % 1).any()
-    if len(others) < 2 or not (are_ratings or len(others) > values.MOST_LEVELS):
+    if not is_code.any():
         return
-    beyond = np.maximum(scores - others[-1], others[0] - scores)
-    is_far = beyond >= np.ptp(others) * (1 if len(others) <= values.MOST_LEVELS else 5)
+    others = np.unique(scores[~is_code & ~np.isnan(scores)])
+    are_continuous = len(others) > values.MOST_LEVELS
+    are_ratings = len(scores) >= _READS_A_RATING * len(others) and not (others % 1).any()
+    if len(others) < 2 or not (are_ratings or are_continuous):
+        return
+    lowest = others[0]
+    highest = others[-1]
+    least_gap = (highest - lowest) * (_GAP_IN_RANGES if are_continuous else 1)
+    is_far = np.maximum(scores - highest, lowest - scores) >= least_gap
     if (row := first_row(is_code & is_far)) is not None:
         code = f"{scores[row]:g}"
         raise reads.fault(
             np.flatnonzero(rows)[row],
-            f"the score {code} lies far from the others, {others[0]:g} to {others[-1]:g}. If it "
+            f"the score {code} lies far from the others, {lowest:g} to {highest:g}. If it "
             f"marks a missing read, give {keyword('missing', code)}; if it is a rating, list "
             f"them all as {keyword('levels')}",
         )
 
 
 def refuse_blanks_as_answers(reads: Reads, scores: np.ndarray) -> None:
-    """They may be, if only one answer was ever written, or if absent cases have most of them."""
+    """Refuse blank scores that may be an answer, such as "nothing found".
+
+    They may be if only one answer was ever written, or if absent cases have far more of them.
+    """
     is_missing = np.isnan(scores)
-    if (row := first_row(is_missing)) is None or is_missing.all():
+    row = first_row(is_missing)
+    if row is None or is_missing.all():
         return
     advice = f"write that in; if the read is missing, give {keyword('missing', '')}"
     if len(np.unique(scores[~is_missing])) == 1:
@@ -107,7 +121,8 @@ def refuse_blanks_as_answers(reads: Reads, scores: np.ndarray) -> None:
     if shares.ngroups < 2:
         return
     absent, present = shares.mean()
-    if absent - present > max(_MOST_IMBALANCE, _ALL_BUT_CHANCE * np.hypot(*shares.sem())):
+    standard_error = np.hypot(*shares.sem())
+    if absent - present > max(_MOST_IMBALANCE, _ALL_BUT_CHANCE * standard_error):
         raise reads.fault(
             row,
             f"the score is missing, as {absent:.0%} are for signal-absent cases and {present:.0%} "
@@ -116,7 +131,10 @@ def refuse_blanks_as_answers(reads: Reads, scores: np.ndarray) -> None:
 
 
 def _levels(column: pd.Series, options: TableOptions) -> tuple[str, ...]:
-    """The user's; or those of an ordered Categorical, unless they are rising numbers."""
+    """The levels that the user gave, or else those of an ordered Categorical.
+
+    A Categorical of rising numbers has no levels, since its values can be taken as they are.
+    """
     if options.levels:
         return options.levels
     if not getattr(column.dtype, "ordered", False):

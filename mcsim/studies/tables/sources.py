@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +16,23 @@ from mcsim.studies.tables.formats import FORMATS
 from mcsim.studies.tables.formats.study_file import WORKBOOKS, StudyFile
 from mcsim.studies.tables.numbering import numbered
 from mcsim.studies.tables.raw_table import Table
-from mcsim.studies.tables.reshaping import Files, one_table
+from mcsim.studies.tables.reshaping import Files, all_tables, one_table
 from mcsim.studies.tables.table_options import UTF_8, TableOptions
 from mcsim.studies.tables.truth_table import with_truths
 
 _FRAME = "DataFrame"
 _SOURCES = str, os.PathLike, pd.DataFrame
+_KEY_ROLES = "case", "truth", "patient"
 type _Loaded = pd.DataFrame | tuple[Path, bytes]
 
 
 def read_table(
     data: Any, options: TableOptions, by: Sequence[str] = ()
 ) -> tuple[Table, dict[str, str]]:
-    """One table with a row a read, and the SHA-256 of each file. A column of `by` may name a
-    case's several findings."""
+    """One table with a row for each read, and the SHA-256 of each file that was read.
+
+    One of the columns `by` may name each case's several findings, which then become cases.
+    """
     sources = _named(data)
     columns = _columns_of_reads(options)
     checksums: dict[str, str] = {}
@@ -37,10 +40,7 @@ def read_table(
         name: _tables(_loaded(source, checksums), columns, options.sheet or (), options.encoding)
         for name, source in sources.items()
     }
-    names = [
-        _FRAME if isinstance(source, pd.DataFrame) else str(source) for source in sources.values()
-    ]
-    name = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
+    name = _study_name(list(sources.values()))
     _refuse_idle_options(name, list(sources.values()), files, options)
     key = None if options.truth is None else _key(options, checksums)
     if "case" in columns.absent:
@@ -48,10 +48,16 @@ def read_table(
     table = one_table(name, files, options)
     if findings := findings_column(key or table, by):
         table = by_finding(table, findings)
-        key = key and by_finding(key, findings)
+        if key is not None:
+            key = by_finding(key, findings)
     if key is not None:
         table = with_truths(table, key, options)
     return table, checksums
+
+
+def _study_name(sources: list[Any]) -> str:
+    first = _FRAME if isinstance(sources[0], pd.DataFrame) else str(sources[0])
+    return f"{first} and {len(sources) - 1} more" if len(sources) > 1 else first
 
 
 def _columns_of_reads(options: TableOptions) -> Columns:
@@ -59,32 +65,36 @@ def _columns_of_reads(options: TableOptions) -> Columns:
     if not (options.each or options.scores):
         needed.append("reader")
     mapping = dict(options.columns or {})
-    if options.truth is not None and (heading := mapping.get("truth")):
+    truth_heading = mapping.get("truth")
+    if options.truth is not None and truth_heading:
         scores = [str(name).casefold() for name in (mapping.get("score"), *(options.scores or ()))]
-        if str(heading).casefold() in scores or names_role(heading, "score"):
-            del mapping["truth"]  # it is the heading of the truth in its own table alone
+        if str(truth_heading).casefold() in scores or names_role(truth_heading, "score"):
+            del mapping["truth"]  # it heads the truth only in the table of truths
     return Columns(mapping, needed, options.scores or ())
 
 
 def _with_numbers(files: Files, key: Table | None) -> tuple[Files, Table | None]:
-    tables = [table for sheets in files.values() for table in sheets.values()]
-    found = iter(numbered(tables if key is None else [*tables, key]))
-    files = {file: {sheet: next(found) for sheet in sheets} for file, sheets in files.items()}
-    return files, next(found, None)
+    """The tables of reads and any table of truths, with their cases numbered by row."""
+    tables = all_tables(files)
+    if key is not None:
+        tables.append(key)
+    in_order = iter(numbered(tables))
+    files = {file: {sheet: next(in_order) for sheet in sheets} for file, sheets in files.items()}
+    return files, next(in_order, None)
 
 
 def _refuse_idle_options(
     name: str, sources: list[Any], files: Files, options: TableOptions
 ) -> None:
-    """An option that would do nothing shows that the user has some other table in mind."""
-    tables = [table for sheets in files.values() for table in sheets.values()]
+    """Refuse an option that would do nothing, since the user has some other table in mind."""
+    tables = all_tables(files)
     if options.sheet is not None and not any(map(_is_workbook, sources)):
         raise InputError(f"{name}: is no workbook, so it has no {keyword('sheet')} to choose")
     has_text = any(map(_is_text, [*sources, options.truth]))
     if options.encoding != UTF_8 and not has_text:
         raise InputError(f"{name}: is no text file, so it takes no {keyword('encoding')}")
     maps_columns = any((options.columns or {}).values()) and options.truth is None
-    if maps_columns and not any(table.header[1] for table in tables):
+    if maps_columns and not any(table.header.names for table in tables):
         raise InputError(f"{name}: its format names no columns, so leave {keyword('columns')} out")
     if len(tables) == 1 and not options.scores and options.each in tables[0].cells:
         raise InputError(
@@ -101,36 +111,59 @@ def _is_text(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and not _is_workbook(source)
 
 
+def _are_sources(items: Iterable[Any]) -> bool:
+    return all(isinstance(item, _SOURCES) for item in items)
+
+
 def _named(data: Any) -> dict[str, Any]:
-    """A file is called by its name without the ending, or by its folder if those are alike."""
-    if isinstance(data, dict) and data and all(isinstance(v, _SOURCES) for v in data.values()):
+    """Each source under a name of its own, which may become a reader's or a modality's.
+
+    A file is called by its stem, or if stems are repeated by its folder, or else by its path.
+    A DataFrame is called by its number in the list.
+    """
+    if isinstance(data, dict) and data and _are_sources(data.values()):
         return {str(name): source for name, source in data.items()}
     sources = list(data) if isinstance(data, list | tuple) and data else [data]
-    if not all(isinstance(source, _SOURCES) for source in sources):
+    if not _are_sources(sources):
         raise InputError(f"this needs a study, as a path or a DataFrame, not {type(data).__name__}")
-    paths = [Path(str(i) if isinstance(s, pd.DataFrame) else s) for i, s in enumerate(sources, 1)]
-    for names in ([p.stem for p in paths], [p.parent.name for p in paths], [*map(str, paths)]):
+    paths = [
+        Path(str(number) if isinstance(source, pd.DataFrame) else source)
+        for number, source in enumerate(sources, 1)
+    ]
+    stems = [path.stem for path in paths]
+    folders = [path.parent.name for path in paths]
+    whole_paths = [str(path) for path in paths]
+    for names in (stems, folders, whole_paths):
         if len(set(names)) == len(names):
             return dict(zip(names, sources, strict=True))
     raise InputError(f"{max(paths, key=paths.count)}: is named twice")
 
 
 def _key(options: TableOptions, checksums: dict[str, str]) -> Table:
+    """The table of truths that the option `truth` names."""
     (source,) = _named([options.truth]).values()
     loaded = _loaded(source, checksums)
-    mapped = {r: n for r, n in (options.columns or {}).items() if r in ("case", "truth", "patient")}
-    attempts = (
-        _tables(loaded, Columns(mapping, ["case", "truth"]), (), options.encoding, is_key=True)
-        for mapping in (mapped, {role: name for role, name in mapped.items() if role != "case"})
-    )
+    mapped = {role: name for role, name in (options.columns or {}).items() if role in _KEY_ROLES}
     # The key may call its cases by their usual name, and be one sheet among those of the reads.
-    keys = [key for tables in attempts for key in tables.values()]
+    with_usual_case = {role: name for role, name in mapped.items() if role != "case"}
+    candidates: list[Table] = []
+    for mapping in (mapped, with_usual_case):
+        columns = Columns(mapping, ["case", "truth"])
+        candidates += _tables(loaded, columns, (), options.encoding, is_key=True).values()
     wants_case = mapped.get("case") != ""
-    return min(keys, key=lambda key: (("case" in key.cells) != wants_case, "score" in key.cells))
+
+    def drawbacks(table: Table) -> tuple[bool, bool]:
+        has_case = "case" in table.cells
+        return has_case != wants_case, "score" in table.cells
+
+    return min(candidates, key=drawbacks)
 
 
 def _loaded(source: Any, checksums: dict[str, str]) -> _Loaded:
-    """A file's bytes are read here alone, since a pipe gives them only once."""
+    """Read a file's bytes, and add their checksum to `checksums`. A DataFrame is left as it is.
+
+    Nothing else opens the file, since a pipe gives its bytes only once.
+    """
     if isinstance(source, pd.DataFrame):
         return source
     path = Path(source).expanduser()
@@ -147,12 +180,20 @@ def _loaded(source: Any, checksums: dict[str, str]) -> _Loaded:
 def _tables(
     source: _Loaded, columns: Columns, sheets: tuple[str, ...], encoding: str, is_key: bool = False
 ) -> dict[str, Table]:
+    """A source's tables by the titles of their sheets. A lone table has an empty title."""
     if isinstance(source, pd.DataFrame):
-        named_index = any(source.index.names) and not set(source.index.names) & set(source)
-        frame = source.reset_index() if named_index else source
-        frame = frame if frame.index.is_unique else frame.reset_index(drop=True)
-        return {"": Table(_FRAME, frame, "row").by_role(list(frame), _FRAME, columns)}
+        return {"": _frame_table(source, columns)}
     path, content = source
     file = StudyFile(path, content, columns, sheets, encoding, is_key)
-    found = next(kind for kind in FORMATS if kind.recognises(file)).read(file)
+    file_format = next(kind for kind in FORMATS if kind.recognises(file))
+    found = file_format.read(file)
     return found if isinstance(found, dict) else {"": found}
+
+
+def _frame_table(frame: pd.DataFrame, columns: Columns) -> Table:
+    index_holds_columns = any(frame.index.names) and not set(frame.index.names) & set(frame)
+    if index_holds_columns:
+        frame = frame.reset_index()
+    if not frame.index.is_unique:  # rows are found by their labels
+        frame = frame.reset_index(drop=True)
+    return Table(_FRAME, frame, "row").by_role(list(frame), _FRAME, columns)

@@ -13,6 +13,7 @@ from mcsim.studies.tables import values
 from mcsim.studies.tables.cells import (
     SPREADSHEET_ERROR,
     Labels,
+    first_in_group,
     first_row,
     in_natural_order,
     labels,
@@ -20,6 +21,7 @@ from mcsim.studies.tables.cells import (
 from mcsim.studies.tables.reads import Reads
 
 _TOO_MANY_FOR_CHANCE = 5  # reads on each side of a score
+_BLANK = -1  # the code of a read that has no value in the column
 _BIAS = "Choosing reads by the reader's own answer would bias every estimate"
 
 
@@ -27,77 +29,96 @@ class Subgroup(NamedTuple):
     column: str
     value: str
     reads: np.ndarray
-    """A mask [row, case]."""
+    """[row, case]: whether that read is in the subgroup."""
 
 
 def subgroups(
     reads: Reads, by: str, study: Study, row: np.ndarray, case: np.ndarray
 ) -> list[Subgroup]:
-    """If the truths share no value, as with the kind of a lesion, each group has the cases of its
-    value and all those of the other truth.
+    """A subgroup for each value of the column `by`.
+
+    If no value has cases of both truths, as with the kind of a lesion, each subgroup has the cases
+    of its value and all those of the other truth.
 
     `row` and `case` place each read in the study, whose notes gain what is left out.
     """
     found = _values(reads, by)
-    is_blank = np.array([name.casefold() in values.MISSING for name in found.names])
+    is_blank = found.where(lambda name: name.casefold() in values.MISSING)
     if is_blank.all():
         raise InputError(f"{reads.table.name}: the column '{by}' is blank")
     truth = study.truth[case]
-    codes = np.where(is_blank[found.codes], -1, found.codes)
-    of_truth = [set(np.unique(codes[truth == value]).tolist()) for value in (0, 1)]
-    is_apart = len(study.truths) == 2 and not (of_truth[0] & of_truth[1]) - {-1}
-    is_apart &= len(of_truth[0] | of_truth[1]) > 2  # and not the truth itself
-    whole = [value for value in (0, 1) if is_apart and len(of_truth[value]) == 1]
-    is_shared = np.isin(truth, whole)
+    codes = np.where(is_blank, _BLANK, found.codes)
+    absent_codes = set(np.unique(codes[truth == 0]).tolist())
+    present_codes = set(np.unique(codes[truth == 1]).tolist())
+    are_truths_apart = (
+        len(study.truths) == 2
+        and absent_codes & present_codes <= {_BLANK}
+        and len(absent_codes | present_codes) > 2  # or else the column is the truth itself
+    )
+    # A truth that the column does not divide forms no subgroup, and is shared by all the others.
+    is_shared = np.zeros(len(truth), bool)
+    for value, own_codes in enumerate((absent_codes, present_codes)):
+        if are_truths_apart and len(own_codes) == 1:
+            is_shared |= truth == value
+
     _refuse_answers(reads, by, found, codes, case, row, is_shared)
-    if len(case) == len(np.unique(case)):
+    is_each_read_once = len(case) == len(np.unique(case))
+    if is_each_read_once:
         _refuse_calls(reads, by, codes, study.scores[row, case], truth)
-    if is_apart:
+
+    if are_truths_apart:
         study.notes.append(
             f"No {by} has cases of both truths, so each subgroup has all those of the other truth."
         )
-    if unplaced := int(np.sum((codes < 0) & ~is_shared)):
+    if unplaced := int(np.sum(is_blank & ~is_shared)):
         study.notes.append(
             f"{were(unplaced, 'read')} left out of the subgroups for having no {by}."
         )
-    placed = np.full(study.scores.shape, -1)
+
+    placed = np.full(study.scores.shape, _BLANK)
     placed[row, case] = codes
     groups = []
-    for code in np.unique(codes[(codes >= 0) & ~is_shared]).tolist():
-        is_other_truth = study.truth != (code in of_truth[1])
-        groups.append(Subgroup(by, found.names[code], (placed == code) | is_apart & is_other_truth))
+    for code in np.unique(codes[~is_blank & ~is_shared]).tolist():
+        members = placed == code
+        if are_truths_apart:
+            other_truth = 0 if code in present_codes else 1
+            members |= study.truth == other_truth
+        groups.append(Subgroup(by, found.names[code], members))
     return groups
 
 
-def _values(reads: Reads, by: str) -> Labels:
+def _column(reads: Reads, by: str) -> pd.Series:
+    """The column that `by` names, by its heading or by its role. It must not be the score."""
     table = reads.table
     columns = {
         name: reads.cells[role] for role, name in table.guessed.items() if role in reads.cells
     }
-    columns |= {**dict(reads.cells.items()), **table.unused}
-    named = {name.casefold(): column for name, column in columns.items()}
-    if (column := named.get(by.strip().casefold())) is None:
+    columns.update(reads.cells.items())
+    columns.update(table.unused)
+    by_folded_name = {name.casefold(): column for name, column in columns.items()}
+    wanted = by.strip().casefold()
+    if wanted not in by_folded_name:
         raise InputError(
             f"{table.name}: {keyword('by')}: has no column '{by}'; {suggestion(by, columns)}"
         )
-    if by.strip().casefold() in ("score", table.guessed.get("score", "").casefold()):
+    if wanted in ("score", table.guessed.get("score", "").casefold()):
         raise InputError(f"{table.name}: {keyword('by', by)}: that is the score. {_BIAS}")
-    found = in_natural_order(labels(column.loc[reads.cells.index]))
+    return by_folded_name[wanted].loc[reads.cells.index]
+
+
+def _values(reads: Reads, by: str) -> Labels:
+    """Each read's value in the column `by`, if those are fit to name subgroups."""
+    found = in_natural_order(labels(_column(reads, by)))
     if fault := limits.excess((len(found.names), f"values of '{by}'", limits.SUBGROUPS)):
-        raise InputError(f"{table.name}: {fault}")
-    is_lost = np.array([bool(SPREADSHEET_ERROR.fullmatch(name)) for name in found.names])
-    if (lost := first_row((is_lost & (found.names != "#N/A"))[found.codes])) is not None:
+        raise InputError(f"{reads.table.name}: {fault}")
+    is_lost = found.where(lambda name: name != "#N/A" and SPREADSHEET_ERROR.fullmatch(name))
+    if (lost := first_row(is_lost)) is not None:
         raise reads.fault(lost, f"the {by} is a formula's error, or one without a saved value")
-    if (twice := first_row(pd.Index(map(str.casefold, found.names)).duplicated())) is not None:
+    folded = pd.Index(map(str.casefold, found.names))
+    if (twice := first_row(folded.duplicated())) is not None:
         cause = f"the {by} '{found.names[twice]}' differs from another only in capitals"
-        raise reads.fault(int(np.argmax(found.codes == twice)), cause)
+        raise reads.fault(found.first_row_with(twice), cause)
     return found
-
-
-def _first_alike(groups: np.ndarray) -> np.ndarray:
-    """[read]: the first read of its group."""
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    return first[group]
 
 
 def _refuse_answers(
@@ -109,10 +130,14 @@ def _refuse_answers(
     row: np.ndarray,
     is_shared: np.ndarray,
 ) -> None:
-    """A column must be settled by the case, or by who reads in which modality and reading."""
-    if (codes == codes[_first_alike(2 * row + is_shared)]).all():
+    """Refuse a column that is settled neither by the reading nor by the case.
+
+    Within a reading, the reads that all subgroups share may have a value of their own.
+    """
+    part_of_reading = 2 * row + is_shared
+    if (codes == codes[first_in_group(part_of_reading)]).all():
         return
-    first = _first_alike(case)
+    first = first_in_group(case)
     if (read := first_row(codes != codes[first])) is not None:
         raise reads.fault(
             read,
@@ -125,14 +150,19 @@ def _refuse_answers(
 def _refuse_calls(
     reads: Reads, by: str, codes: np.ndarray, scores: np.ndarray, truth: np.ndarray
 ) -> None:
-    """Where each case is read once, an answer shows only in that it follows the score."""
+    """Refuse a column in which some value divides the high scores from the low ones.
+
+    Where each case is read once, nothing else shows that a column is part of the answer.
+    """
     for code in np.unique(codes):
-        has = codes == code
-        if min(has.sum(), (~has).sum()) < _TOO_MANY_FOR_CHANCE:
+        has_value = codes == code
+        inside = scores[has_value]
+        outside = scores[~has_value]
+        if min(len(inside), len(outside)) < _TOO_MANY_FOR_CHANCE:
             continue
-        is_apart = scores[has].max() < scores[~has].min() or scores[has].min() > scores[~has].max()
-        follows_truth = np.ptp(truth) > 0 and len(np.unique(has == truth)) == 1
-        if is_apart and not follows_truth:
+        divides_scores = inside.max() < outside.min() or inside.min() > outside.max()
+        follows_truth = np.ptp(truth) > 0 and len(np.unique(has_value == truth)) == 1
+        if divides_scores and not follows_truth:
             raise InputError(
                 f"{reads.table.name}: {keyword('by', by)}: the column divides the high scores from "
                 f"the low ones, so it is part of the answer. {_BIAS}"

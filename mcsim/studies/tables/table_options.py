@@ -11,15 +11,17 @@ UTF_8 = "utf-8-sig"
 
 
 def words(value: Any) -> Any:
-    listed = list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else value
-    return [cell_text(item) for item in as_list(listed)]
+    """One value, or any collection of values, as a list of texts."""
+    if hasattr(value, "__iter__") and not isinstance(value, str):
+        value = list(value)
+    return [cell_text(item) for item in as_list(value)]
 
 
 _Words = Annotated[tuple[str, ...], BeforeValidator(words), distinct]
 
 
 class TableOptions(Spec):
-    """`mcsim.analyze` explains each."""
+    """The keywords that say how tables are read. The docstring of `mcsim.analyze` explains each."""
 
     columns: dict[str, Any] | None = None
     sheet: _Words | None = None

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mcsim.common.wording import listed
-from mcsim.errors import again_with, keyword, suggestion
+from mcsim.errors import InputError, again_with, keyword, suggestion
 from mcsim.studies.tables.cells import (
     SPREADSHEET_ERROR,
     Labels,
@@ -50,12 +50,20 @@ _DOTTED = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
 
 def _meaning(name: str) -> int:
     """0 or 1 for one of the usual words for a truth, and otherwise -1."""
-    word = re.sub(r"[.,]0+$|[-_ ]", "", name.casefold()) if name != "-1" else name
-    return next((truth for truth in (0, 1) if word in _TRUTHS[truth]), -1)
+    if name == "-1":  # which would be 1 without its dash
+        return -1
+    word = re.sub(r"[.,]0+$|[-_ ]", "", name.casefold())
+    for truth, words in enumerate(_TRUTHS):
+        if word in words:
+            return truth
+    return -1
 
 
 def _meanings(names: Sequence[str]) -> list[int]:
-    """As `_meaning`. "None" or a dash means absent, if no other word does."""
+    """The `_meaning` of each of a column's names, where "+" means present.
+
+    "None" or a dash means absent, if some word means present and no other means absent.
+    """
     meanings = [1 if name == "+" else _meaning(name) for name in names]
     if 1 in meanings and 0 not in meanings:
         pairs = zip(names, meanings, strict=True)
@@ -68,17 +76,21 @@ def quoted(names: Any) -> str:
 
 
 def plain_word(word: str) -> str:
-    """Numbers such as 99.0 and 99 are one word, as are None and none."""
+    """A word in the form in which it is compared, so that 99.0 equals 99, and None equals none."""
     return re.sub(r"(?<=\d)[.,]0+$", "", word.casefold())
 
 
 def missing_words(given: Sequence[str] | None) -> frozenset[str]:
-    """Each as `plain_word` writes it."""
+    """The usual words for a missing value and the `given` ones, as `plain_word` writes them."""
     return MISSING | set(map(plain_word, given or ()))
 
 
 def _missing_truths(table: Table, given: Sequence[str] | None) -> frozenset[str]:
-    """A word that could be a truth, such as 0 or a dash among the scores, was given for those."""
+    """The words that mean a missing truth.
+
+    A `given` word that could be a truth, such as 0 or a dash that occurs among the scores, is
+    taken to be meant for the scores alone.
+    """
     words = [word for word in given or () if _meaning(word) < 0]
     if NOTHING & missing_words(words) and "score" in table.cells:
         among_scores = NOTHING.intersection(map(plain_word, labels(table.cells["score"]).names))
@@ -87,7 +99,10 @@ def _missing_truths(table: Table, given: Sequence[str] | None) -> frozenset[str]
 
 
 def truths(table: Table, column: pd.Series, options: TableOptions) -> np.ndarray:
-    """0 or 1, and -1 where it is missing. With `positive`, all other labels mean absent."""
+    """[row]: 0 for absent, 1 for present, and -1 where the truth is missing.
+
+    If the option `positive` names the labels for present, all other labels mean absent.
+    """
     found = labels(column)
     missing = _missing_truths(table, options.missing)
     names = [name for name in found.names if plain_word(name) not in missing]
@@ -97,7 +112,7 @@ def truths(table: Table, column: pd.Series, options: TableOptions) -> np.ndarray
         if present:
             meanings[name] = name.casefold() in present
         if cause := _doubt(name, meanings[name], names, present):
-            raise table.fault(column.index[np.argmax(found.names[found.codes] == name)], cause)
+            raise table.fault(column.index[np.argmax(found.texts == name)], cause)
     return np.array([meanings.get(name, -1) for name in found.names], np.int8)[found.codes]
 
 
@@ -131,27 +146,30 @@ def _doubt(name: str, meaning: int, names: list[str], present: list[str]) -> str
 
 
 def _negates(word: str, other: str) -> bool:
+    """Whether `word` is `other` with a negation in front, as "abnormal" and "no tumour" are."""
     return word.endswith(other) and bool(_NEGATION.fullmatch(word.removesuffix(other)))
 
 
 def _misspells(word: str, label: str) -> bool:
-    """Such labels as "grade 1" and "grade 2", or "4a" and "4b", differ on purpose."""
-    if _negates(word, label) or _negates(label, word) or re.search(r"\d|\b\w$", word):
+    """Whether `word` seems to be a slip for `label`, and not to differ from it on purpose."""
+    is_graded = re.search(r"\d|\b\w$", word)  # as "grade 1" and "type a" are
+    if is_graded or _negates(word, label) or _negates(label, word) or _meaning(word) == 0:
         return False
-    return _meaning(word) != 0 and difflib.SequenceMatcher(None, word, label).ratio() >= _ALIKE
+    return difflib.SequenceMatcher(None, word, label).ratio() >= _ALIKE
 
 
 def _likely_present(names: list[str]) -> str | None:
-    """Of two labels, the one that is left when the other plainly means absent."""
-    for name, other in itertools.permutations(names, 2) if len(names) == 2 else ():
-        word = other.casefold()
-        if (
+    """The one of just two labels that seems to mean present, if either does."""
+    if len(names) != 2:
+        return None
+    for name, other in itertools.permutations(names):
+        other_means_absent = (
             _meaning(other) == 0
-            or word in NOTHING | _LIKELY_ABSENT
-            or _negates(word, name.casefold())
-        ):
-            return name
-        if _meaning(name) == 1 and not is_number(name):
+            or other.casefold() in NOTHING | _LIKELY_ABSENT
+            or _negates(other.casefold(), name.casefold())
+        )
+        means_present = _meaning(name) == 1 and not is_number(name)
+        if other_means_absent or means_present:
             return name
     return None
 
@@ -174,33 +192,43 @@ def ratings(
     return values
 
 
+def _is_numeric(column: pd.Series) -> bool:
+    return column.dtype.kind in "biuf"
+
+
 def calls(column: pd.Series, truths: Mapping[str, int], missing: Set[str]) -> np.ndarray | None:
-    """1 and 0, if the scores are words for yes and no: the usual ones, or those of the `truths`."""
-    if column.dtype.kind in "biuf" or any(map(is_number, column.iloc[:100])):
+    """The scores as 1, 0 and NaN if they are words for yes and no, and otherwise None.
+
+    The usual words count, and so do the study's own words for its `truths`.
+    """
+    if _is_numeric(column) or any(map(is_number, column.iloc[:100])):
         return None
     found = labels(column)
-    own = {name.casefold(): truth for name, truth in truths.items()}
+    as_digits = {name.casefold(): str(truth) for name, truth in truths.items()}
     names = [name for name in found.names if plain_word(name) not in missing]
-    as_usual = [str(own[name.casefold()]) if name.casefold() in own else name for name in names]
+    as_usual = [as_digits.get(name.casefold(), name) for name in names]
     meanings = dict(zip(names, _meanings(as_usual), strict=True))
     if not names or -1 in meanings.values():
         return None
     return np.array([meanings.get(name, np.nan) for name in found.names], float)[found.codes]
 
 
+def _may_group_thousands(cell: Any) -> bool:
+    """Whether a cell is a text like 1.312, whose dots may separate thousands."""
+    return isinstance(cell, str) and bool(_DOTTED.fullmatch(cell.strip()))
+
+
 def _is_decimal(cell: Any) -> bool:
     """Whether a cell shows that its dot is a decimal point."""
-    return isinstance(cell, str) and "." in cell.strip(". ") and not _DOTTED.fullmatch(cell.strip())
+    return isinstance(cell, str) and "." in cell.strip(". ") and not _may_group_thousands(cell)
 
 
 def _refuse_grouping_dots(table: Table, column: pd.Series) -> None:
-    """1.312 may be 1312. That matters if it would then rank otherwise among the undotted scores."""
+    """Refuse a score like 1.312, if as 1312 it would rank otherwise among the undotted scores."""
     if any(map(_is_decimal, column.iloc[:100])):  # settles most tables at once
         return
     cells = column.drop_duplicates()
-    dotted = cells[
-        [isinstance(cell, str) and bool(_DOTTED.fullmatch(cell.strip())) for cell in cells]
-    ]
+    dotted = cells[[_may_group_thousands(cell) for cell in cells]]
     if dotted.empty or any(map(_is_decimal, cells)):
         return
     plain = pd.to_numeric(cells.drop(dotted.index), errors="coerce").dropna()
@@ -216,70 +244,89 @@ def _refuse_grouping_dots(table: Table, column: pd.Series) -> None:
 
 
 def are_percentages(column: pd.Series) -> bool:
-    """For a column that `scores` has read, and so is written in one way."""
-    if column.dtype.kind in "biuf":
+    """Whether the scores are percentages. The first tells, once `scores` has accepted them all."""
+    if _is_numeric(column):
         return False
-    return cell_text(next(filter(is_number, column), "")).endswith("%")
+    first_number = next(filter(is_number, column), "")
+    return cell_text(first_number).endswith("%")
 
 
 def scores(table: Table, column: pd.Series, missing: Set[str]) -> np.ndarray:
-    """NaN for a missing score."""
-    if missing == MISSING and column.dtype.kind in "biuf":
+    """The scores as numbers, with NaN for a missing one."""
+    has_own_words = missing != MISSING
+    if _is_numeric(column) and not has_own_words:
         return column.to_numpy(np.float64, na_value=np.nan)
     _refuse_grouping_dots(table, column)
-    if missing == MISSING:
-        with suppress(ValueError, TypeError):
+    if not has_own_words:
+        with suppress(ValueError, TypeError):  # most columns need nothing more
             return column.to_numpy(object).astype(np.float64)
     found = labels(column)
+    values = np.empty(len(found.names))
+    for code, text in enumerate(_as_python_numbers(found.names, missing)):
+        try:
+            values[code] = float(text)
+        except ValueError:
+            raise _not_a_number(table, column, found, code, missing) from None
+    return values[found.codes]
+
+
+def _as_python_numbers(names: np.ndarray, missing: Set[str]) -> list[str]:
+    """The texts as `float` reads them: without percent signs, and with decimal points."""
     texts = [
-        "nan" if plain_word(name) in missing else name.translate(_PLAIN_SIGNS)
-        for name in found.names
+        "nan" if plain_word(name) in missing else name.translate(_PLAIN_SIGNS) for name in names
     ]
     written = [text for text in texts if text != "nan"]
     if all(text.endswith("%") for text in written if is_number(text)):
         texts = [text.removesuffix("%") for text in texts]
-    # A comma is a decimal one if some value shows it, and none has a point.
-    with_commas = [text for text in written if "," in text]
-    if not all(map(_THOUSANDS.fullmatch, with_commas)) and not any("." in text for text in written):
+    has_decimal_commas = any("," in text and not _THOUSANDS.fullmatch(text) for text in written)
+    has_points = any("." in text for text in written)
+    if has_decimal_commas and not has_points:
         texts = [text.replace(",", ".") for text in texts]
-    values = np.empty(len(texts))
-    for code, text in enumerate(texts):
-        try:
-            values[code] = float(text)
-        except ValueError:
-            blamed, cause = _not_a_number(found, code, missing)
-            raise table.fault(column.index[np.argmax(found.codes == blamed)], cause) from None
-    return values[found.codes]
+    return texts
 
 
-def _not_a_number(found: Labels, code: int, missing: Set[str]) -> tuple[int, str]:
-    """The score that is most to blame, given the first that is no number; and the cause."""
+def _not_a_number(
+    table: Table, column: pd.Series, found: Labels, code: int, missing: Set[str]
+) -> InputError:
+    """The error for scores of which the one with this `code` is the first that is no number."""
     written = [name for name in in_natural_order(found).names if plain_word(name) not in missing]
     strays = [name for name in written if _meaning(name) < 0]
-    if len(strays) == 1 and {0, 1} <= set(map(_meaning, written)) and not is_number(strays[0]):
-        return found.names.tolist().index(strays[0]), (
-            f"the score '{strays[0]}' stands beside both yes and no. Write one of those; or if it "
+    has_yes_and_no = {0, 1} <= set(map(_meaning, written))
+    if has_yes_and_no and len(strays) == 1 and not is_number(strays[0]):
+        blamed = strays[0]
+        cause = (
+            f"the score '{blamed}' stands beside both yes and no. Write one of those; or if it "
             f"is a rating of its own, list the {keyword('levels')}; or if the read is missing, "
-            f"give {keyword('missing', strays[0])}"
+            f"give {keyword('missing', blamed)}"
         )
-    name = found.names[code]
+    else:
+        blamed = found.names[code]
+        cause = _why_no_number(blamed, written)
+    return table.fault(
+        column.index[found.first_row_with(found.names.tolist().index(blamed))], cause
+    )
+
+
+def _why_no_number(name: str, written: list[str]) -> str:
+    """What is wrong with a score and how to mend it, given all the scores that are `written`."""
     cause = f"the score '{name[:40]}' is not clearly a number"
-    words = [own for own in written if not _NUMBER.fullmatch(own)]
+    words = [other for other in written if not _NUMBER.fullmatch(other)]
+    is_only_word = len(words) == 1 and not is_number(name)
     if SPREADSHEET_ERROR.fullmatch(name):
-        return code, f"the score is '{name}', so it has been lost; restore it, or leave it blank"
+        return f"the score is '{name}', so it has been lost; restore it, or leave it blank"
     if "," in name:
-        return code, f"{cause}; write it as 1234.5"
+        return f"{cause}; write it as 1234.5"
     if name.endswith("%"):
-        return code, f"{cause}, since others are not percentages; write them all alike"
-    if re.search(r"\d", name) and not is_number(name) and len(words) == 1:
-        return code, f"{cause}; write it as one"
-    if len(written) > MOST_LEVELS or (len(words) == 1 and not is_number(name)):
-        return code, (
+        return f"{cause}, since others are not percentages; write them all alike"
+    if is_only_word and re.search(r"\d", name):
+        return f"{cause}; write it as one"
+    if is_only_word or len(written) > MOST_LEVELS:
+        return (
             f"{cause}. If it means that nothing was found, write the lowest score; if the read "
             f"is missing, leave it blank or give {keyword('missing', name[:40])}"
         )
     if ordered := in_rising_order(written):
-        return code, f"{cause}. If these are ratings, use {again_with(levels=ordered)}"
-    return code, (
+        return f"{cause}. If these are ratings, use {again_with(levels=ordered)}"
+    return (
         f"{cause}. If {quoted(written)} are ratings, list them lowest first as {keyword('levels')}"
     )

@@ -129,6 +129,13 @@ FAULTS = [
     (CLEAN.replace("1.5", "1,5"), "line 8: has more than 5 fields"),
     (CLEAN.replace("1.5", "1" + ",5" * 20), "line 8: has too many fields"),
     (CLEAN.replace("1.5", '"1.5'), "line 8: a quotation mark is never closed"),
+    pytest.param(
+        CLEAN.replace("1.5", '"1.5') + CLEAN * 1000,
+        "line 8: a quotation mark is never closed",
+        id="an open quotation mark in a long file",
+    ),
+    (CLEAN.replace("1.5", "1" + ",5" * 20) + '"', "line 8: has too many fields"),
+    (CLEAN.replace("1.5", "5," * 20 + '"'), "line 8: a quotation mark is never closed"),
     (CLEAN.replace("Bob,CT,2", ",CT,2"), "line 7: the reader is blank"),
     (
         CLEAN.replace("Bob,CT,2", "bob,CT,2"),

@@ -3,20 +3,31 @@
 import csv
 import io
 import itertools
-import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mcsim.common import limits
 from mcsim.errors import InputError
 from mcsim.studies.tables.cells import first_row, labels
-from mcsim.studies.tables.columns import HEADER_WITHIN
+from mcsim.studies.tables.columns import HEADER_WITHIN, Columns
 from mcsim.studies.tables.formats.study_file import StudyFile
 from mcsim.studies.tables.raw_table import Table
 
+_DELIMITERS = ",;\t|"
+_LONGEST_HEADER = 50_000  # characters
 _SPARE_FIELDS = 3
 _ROWS = 5  # of one width, which show that a file with unknown headings is a table at all
 TOP = 1 << 20  # characters within which the data begin
+
+
+class _Line(NamedTuple):
+    """A line near the top of a file, as one of the delimiters would split it."""
+
+    number: int
+    delimiter: str
+    fields: list[str]
 
 
 def recognises(file: StudyFile) -> bool:
@@ -24,34 +35,29 @@ def recognises(file: StudyFile) -> bool:
 
 
 def read(file: StudyFile) -> Table:
-    name, text, columns = str(file.path), file.text, file.columns
-    top = itertools.islice(io.StringIO(text[:TOP]), HEADER_WITHIN)
-    guesses = [
-        (
-            number,
-            delimiter,
-            next(csv.reader([line[:50_000]], delimiter=delimiter, skipinitialspace=True)),
-        )
-        for number, line in enumerate(top, 1)
-        for delimiter in ",;\t|"
-    ]
-    if not text.strip():
+    name = str(file.path)
+    columns = file.columns
+    if not file.text.strip():
         raise InputError(f"{name}: is empty")
-    number, delimiter, header = max(guesses, key=lambda guess: columns.likeness(guess[2]))
-    if not columns.likeness(header):
-        number, delimiter, header = max(guesses, key=lambda guess: len(guess[2]))
+    top = _top_lines(file.text)
+    number, delimiter, header = _likely_header(top, columns)
+    lines = [line for line in top if line.delimiter == delimiter]
     place = f"{name}, line {number}"
-    widths = [len(row) for _, own, row in guesses if own == delimiter]
-    if not columns.likeness(header) and (len(header) == 1 or widths.count(len(header)) < _ROWS):
-        return Table(name, pd.DataFrame(columns=range(len(header)))).by_role(header, place, columns)
-    others = {
-        at for role, found in columns.candidates(header).items() if role != "score" for at in found
-    }
-    varied = [at for at in range(len(header)) if at not in others]
-    blanks = [""] * len(header)
-    above = [row for line, own, row in guesses if line < number and own == delimiter]
-    above = [[*row, *blanks][: len(header)] for row in above]
-    return read_fields(name, text, number, delimiter, len(header), varied).by_role(
+    width = len(header)
+
+    is_regular = width > 1 and sum(len(line.fields) == width for line in lines) >= _ROWS
+    if not (columns.likeness(header) or is_regular):  # it is no table, so only its header is shown
+        return Table(name, pd.DataFrame(columns=range(width))).by_role(header, place, columns)
+
+    repeating = set()
+    for role, positions in columns.candidates(header).items():
+        if role != "score":
+            repeating.update(positions)
+    varied = [position for position in range(width) if position not in repeating]
+    table = read_fields(name, file.text, number, delimiter, width, varied)
+    blanks = [""] * width
+    above = [[*line.fields, *blanks][:width] for line in lines if line.number < number]
+    return table.by_role(
         header,
         place,
         columns,
@@ -60,43 +66,48 @@ def read(file: StudyFile) -> Table:
     )
 
 
-def _refuse_swallowed_rows(table: Table, delimiter: str) -> None:
-    """A stray quotation mark makes one cell of every line up to the next."""
-    fields = table.cells.shape[1]
-    for _, column in table.cells.items():
-        found = labels(column)
-        lines = (text.split("\n")[1:] for text in found.names)
-        has_rows = [any(line.count(delimiter) >= fields - 1 for line in own) for own in lines]
-        if fields > 1 and (row := first_row(np.array(has_rows, bool)[found.codes])) is not None:
-            cause = "a quotation mark opens a cell that takes in the rows below it; remove it"
-            raise table.fault(table.cells.index[row], cause)
+def _top_lines(text: str) -> list[_Line]:
+    """Each line that could be the header, split by each of the delimiters."""
+    lines = []
+    for number, line in enumerate(itertools.islice(io.StringIO(text[:TOP]), HEADER_WITHIN), 1):
+        for delimiter in _DELIMITERS:
+            rows = csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True)
+            lines.append(_Line(number, delimiter, next(rows)))
+    return lines
+
+
+def _likely_header(top: list[_Line], columns: Columns) -> _Line:
+    """The line that names the most roles, or if none names any, the one with the most fields."""
+    best = max(top, key=lambda line: columns.likeness(line.fields))
+    if columns.likeness(best.fields):
+        return best
+    return max(top, key=lambda line: len(line.fields))
 
 
 def read_fields(
     name: str, text: str, skipped: int, delimiter: str, width: int, varied: list[int]
 ) -> Table:
-    """Columns that are not `varied` repeat a few texts, and are quicker read as categories."""
+    """The text below its first `skipped` lines, as a table of `width` unnamed columns.
+
+    Columns that are not `varied` repeat a few texts, and are quicker read as categories.
+    """
     body = "".join(text.split("\n", skipped)[skipped:])
-    spare = delimiter * (width + _SPARE_FIELDS - 1) + "\n"  # this first row sets the width
+    most_fields = width + _SPARE_FIELDS
+    blank_row = delimiter * (most_fields - 1) + "\n"  # pandas takes the width from the first row
     try:
         cells = pd.read_csv(
-            io.BytesIO((spare + body).encode()),
+            io.BytesIO((blank_row + body).encode()),
             sep=delimiter,
             header=None,
-            dtype={
-                at: object if at in varied else "category" for at in range(width + _SPARE_FIELDS)
-            },
+            dtype={at: object if at in varied else "category" for at in range(most_fields)},
             low_memory=False,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
         ).iloc[1:]
     except pd.errors.ParserError as error:
-        word, number = (re.findall(r"(line|row) (\d+)", str(error)) or [("line", 1)])[0]
-        cause = "a quotation mark is never closed" if word == "row" else "has too many fields"
-        raise InputError(
-            f"{name}, line {int(number) + skipped - (word == 'line')}: {cause}"
-        ) from error
+        row, cause = _unreadable_row(body, delimiter, most_fields)
+        raise InputError(f"{name}, line {skipped + row}: {cause}") from error
     cells.index += skipped
     table = Table(name, cells.iloc[:, :width])
     if '"' in body:
@@ -107,3 +118,35 @@ def read_fields(
             cause = f"has more than {width} fields; is there an unquoted '{delimiter}' in a value?"
             raise table.fault(cells.index[row], cause)
     return table
+
+
+def _unreadable_row(body: str, delimiter: str, most_fields: int) -> tuple[int, str]:
+    """The number, from 1, of the row at which pandas gave up, and the cause."""
+    # The empty row that is added here comes last, unless an open quotation mark takes it in.
+    lines = io.StringIO(body + "\n\n")
+    usual_limit = csv.field_size_limit(limits.TABLE_BYTES + 2)  # an open quote makes a long field
+    try:
+        widths = [len(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
+    finally:
+        csv.field_size_limit(usual_limit)
+    for number, width in enumerate(widths[:-1], 1):
+        if width > most_fields:
+            return number, "has too many fields"
+    if widths[-1]:
+        return len(widths), "a quotation mark is never closed"
+    return 0, "has too many fields"  # no row is at fault, so the header is named
+
+
+def _refuse_swallowed_rows(table: Table, delimiter: str) -> None:
+    """Refuse a cell that holds whole rows, as it does if a stray quotation mark opens it."""
+    delimiters_a_row = table.cells.shape[1] - 1
+    if not delimiters_a_row:
+        return
+
+    def holds_rows(cell: str) -> bool:
+        return any(line.count(delimiter) >= delimiters_a_row for line in cell.split("\n")[1:])
+
+    for _, column in table.cells.items():
+        if (row := first_row(labels(column).where(holds_rows))) is not None:
+            cause = "a quotation mark opens a cell that takes in the rows below it; remove it"
+            raise table.fault(table.cells.index[row], cause)

@@ -16,12 +16,18 @@ from mcsim.studies.tables.formats.workbook import passed_over, sheet_table
 from mcsim.studies.tables.raw_table import Table
 
 _SHEETS = ("fp", "nl"), ("tp", "ll"), ("truth",)
+"""The titles that the sheets of absent cases, of present cases and of truths may have."""
 _ONLY_ROC = "mcsim reads ROC workbooks, with one rating a case, and not FROC, LROC or ROI ones"
 
 
 def _titles(file: StudyFile) -> list[str]:
-    found = [[t for t in file.sheets if t.strip().casefold() in names] for names in _SHEETS]
-    return [titles[0] for titles in found if titles and file.sheets[titles[0]].rows]
+    """The titles of those of JAFROC's three sheets that the file has, and that are not empty."""
+    titles = []
+    for names in _SHEETS:
+        matches = [title for title in file.sheets if title.strip().casefold() in names]
+        if matches and file.sheets[matches[0]].rows:
+            titles.append(matches[0])
+    return titles
 
 
 def recognises(file: StudyFile) -> bool:
@@ -29,60 +35,76 @@ def recognises(file: StudyFile) -> bool:
 
 
 def _sheet(file: StudyFile, title: str, role: str, ending: str, needed: list[str]) -> Table:
-    """With the column whose name has this ending in that role."""
+    """A sheet's filled rows. The column whose heading has this `ending` plays the `role`."""
     top = itertools.islice(file.sheets[title].rows.values(), HEADER_WITHIN)
     names = [cell for row in top for cell in row.values() if plain_name(cell).endswith(ending)]
     table = sheet_table(file, title, Columns({role: names[0]} if names else None, needed))
     if lacking := [name for name in needed if name not in table.cells]:
-        raise InputError(f"{table.header[0]}: has no column for the {lacking[0]}, as JAFROC's have")
+        raise InputError(
+            f"{table.header.place}: has no column for the {lacking[0]}, as JAFROC's have"
+        )
     return table.rows((table.cells != "").any(axis=1))
 
 
 def read(file: StudyFile) -> Table:
-    *rated, stated = _titles(file)
-    key = _sheet(file, stated, "truth", "lesion", ["case", "truth"])
-    for row, paradigm in key.unused.get("Paradigm", pd.Series()).head(1).items():
-        if cell_text(paradigm).upper() not in ("ROC", ""):
-            raise key.fault(row, f"the paradigm is {paradigm}; {_ONLY_ROC}")
-    cases, lesions = labels(key.cells["case"]), labels(key.cells["truth"])
-    if (
-        row := first_row(~pd.Series(lesions.names).isin(["0", "1"]).to_numpy()[lesions.codes])
-    ) is not None:
-        raise key.fault(key.cells.index[row], f"the LesionID is '{lesions.at(row)}'; {_ONLY_ROC}")
-    truths = set(zip(cases.names[cases.codes], lesions.names[lesions.codes], strict=True))
+    titles = _titles(file)
+    *rating_titles, truth_title = titles
+    key = _sheet(file, truth_title, "truth", "lesion", ["case", "truth"])
+    _refuse_other_paradigms(key)
+    cases = labels(key.cells["case"]).texts
+    lesions = labels(key.cells["truth"]).texts
+    listed = set(zip(cases, lesions, strict=True))
     tables = []
-    for truth, title in enumerate(rated):
+    for truth, title in enumerate(rating_titles):
         table = _sheet(file, title, "score", "rating", ["reader", "modality", "case", "score"])
         for row, case in table.cells["case"].map(cell_text).items():
-            if (case, str(truth)) not in truths:
+            if (case, str(truth)) not in listed:
                 kind = "diseased" if truth else "non-diseased"
                 raise table.fault(
-                    row, f"{stated} does not list case '{case}' as {kind}; {_ONLY_ROC}"
+                    row, f"{truth_title} does not list case '{case}' as {kind}; {_ONLY_ROC}"
                 )
         table.unused = {}
         tables.append(table.with_columns(truth=truth))
     joined = Table.joined(str(file.path), tables)
     _refuse_unrated(key, joined)
-    others = [title for title, sheet in file.sheets.items() if sheet.rows]
-    joined.passed_over += passed_over(file, [t for t in others if t not in (*rated, stated)])
+    others = [title for title, sheet in file.sheets.items() if sheet.rows and title not in titles]
+    joined.passed_over += passed_over(file, others)
     return joined
 
 
+def _refuse_other_paradigms(key: Table) -> None:
+    """Refuse a sheet of truths that names another paradigm, or has several lesions in a case."""
+    for row, paradigm in key.unused.get("Paradigm", pd.Series()).head(1).items():
+        if cell_text(paradigm).upper() not in ("ROC", ""):
+            raise key.fault(row, f"the paradigm is {paradigm}; {_ONLY_ROC}")
+    lesions = labels(key.cells["truth"])
+    if (row := first_row(lesions.where(lambda name: name not in ("0", "1")))) is not None:
+        raise key.fault(key.cells.index[row], f"the LesionID is '{lesions.at(row)}'; {_ONLY_ROC}")
+
+
+def _listed_ids(cell: str | None, everyone: list[str]) -> list[str]:
+    """The IDs in a cell such as "(1, 2, 3)". A blank cell, or none, stands for `everyone`."""
+    if not cell:
+        return everyone
+    return [name.strip() for name in re.sub(r"[()\[\]]", "", cell).split(",")]
+
+
 def _refuse_unrated(key: Table, rated: Table) -> None:
-    """In a free-response workbook, no mark means the lowest rating, and not a missing one."""
+    """Refuse a read that the sheet of truths expects, and that has no row.
+
+    In a free-response workbook, no mark means the lowest rating, and not a missing one.
+    """
     reads = set(rated.cells[["reader", "modality", "case"]].map(cell_text).itertuples(index=False))
-    everyone = [sorted({read[index] for read in reads}) for index in (0, 1)]
+    all_readers = sorted({read.reader for read in reads})
+    all_modalities = sorted({read.modality for read in reads})
     for row, cells in key.cells.map(cell_text).iterrows():
-        readers, modalities = (
-            [name.strip() for name in re.sub(r"[()\[\]]", "", cells[role]).split(",")]
-            if cells.get(role)
-            else names
-            for role, names in zip(("reader", "modality"), everyone, strict=True)
-        )
-        for read in itertools.product(readers, modalities, [cells["case"]]):
-            if read not in reads:
+        case = cells["case"]
+        readers = _listed_ids(cells.get("reader"), all_readers)
+        modalities = _listed_ids(cells.get("modality"), all_modalities)
+        for reader, modality in itertools.product(readers, modalities):
+            if (reader, modality, case) not in reads:
                 raise key.fault(
                     row,
-                    "reader '{}' has no rating in modality '{}' of case '{}'".format(*read)
-                    + f"; {_ONLY_ROC}. If the read is missing, give it a row with a blank rating.",
+                    f"reader '{reader}' has no rating in modality '{modality}' of case '{case}'; "
+                    f"{_ONLY_ROC}. If the read is missing, give it a row with a blank rating.",
                 )

@@ -6,12 +6,31 @@ quotes, and for each an L or an S: whether large or small scores speak for a sig
 """
 
 import re
+from typing import NamedTuple
 
 import pandas as pd
 
 from mcsim.errors import InputError
 from mcsim.studies.tables.formats.study_file import StudyFile
 from mcsim.studies.tables.raw_table import Table
+
+_SIGNS = {"L": 1, "S": -1}
+_TRUTHS = "absent", "present"
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str
+
+
+class _Case(NamedTuple):
+    """One reader's scores of one case, with one score for each modality."""
+
+    line: int
+    reader: str
+    case: str
+    truth: int
+    scores: list[float]
 
 
 def recognises(file: StudyFile) -> bool:
@@ -20,51 +39,60 @@ def recognises(file: StudyFile) -> bool:
 
 def read(file: StudyFile) -> Table:
     name = str(file.path)
-    lines = [(n, line.strip()) for n, line in enumerate(file.text.splitlines(), 1) if line.strip()]
-    start = next((i for i, (_, line) in enumerate(lines[:-1]) if i and line.startswith('"')), None)
-    if start is None:
+    stripped = (text.strip() for text in file.text.splitlines())
+    lines = [_Line(number, text) for number, text in enumerate(stripped, 1) if text]
+    quoted = [index for index in range(1, len(lines) - 1) if lines[index].text.startswith('"')]
+    if not quoted:
         raise InputError(f"{name}: has no line with the modalities' names in double quotes")
-    modalities, (number, line) = re.findall('"([^"]*)"', lines[start][1]), lines[start + 1]
-    signs = [{"L": 1, "S": -1}.get(word[0].upper(), 0) for word in line.split()]
-    if len(signs) != len(modalities) or 0 in signs:
-        raise InputError(f"{name}, line {number}: needs an L or an S for each of the modalities")
-    body = [lines[start - 1], *lines[start + 2 :]]
-    reads = pd.DataFrame(
-        _reads(name, body, len(signs)), columns=["line", "reader", "case", "truth", "scores"]
-    )
-    reads = reads.set_index("line")
-    tables = []
-    for index, (modality, sign) in enumerate(zip(modalities, signs, strict=True)):
-        scores = [sign * own[index] for own in reads["scores"]]
-        tables.append(
-            Table(name, reads.drop(columns="scores").assign(modality=modality, score=scores))
+    first_reader, names_line, signs_line, *rest = lines[quoted[0] - 1 :]
+    modalities = re.findall('"([^"]*)"', names_line.text)
+    letters = [word[0].upper() for word in signs_line.text.split()]
+    if len(letters) != len(modalities) or not set(letters) <= _SIGNS.keys():
+        raise InputError(
+            f"{name}, line {signs_line.number}: needs an L or an S for each of the modalities"
         )
+    cases = _cases(name, [first_reader, *rest], len(modalities))
+    ids = pd.DataFrame(cases, columns=_Case._fields).set_index("line").drop(columns="scores")
+    tables = []
+    for index, (modality, letter) in enumerate(zip(modalities, letters, strict=True)):
+        scores = [_SIGNS[letter] * case.scores[index] for case in cases]
+        tables.append(Table(name, ids.assign(modality=modality, score=scores)))
     return Table.joined(name, tables)
 
 
-def _reads(name: str, lines: list[tuple[int, str]], modalities: int) -> list[tuple[object, ...]]:
-    reads: list[tuple[object, ...]] = []
-    reader, truth, count, counts = None, 0, 0, dict[int, int]()
-    for number, line in lines:
+def _cases(name: str, lines: list[_Line], n_modalities: int) -> list[_Case]:
+    """Parse the readers' blocks. Cases are named by their truth and their place in the block."""
+    cases: list[_Case] = []
+    first_counts: dict[int, int] = {}  # the first reader's number of cases, by truth
+    reader = None
+    truth = 0
+    count = 0
+    for number, text in lines:
         place = f"{name}, line {number}"
-        if reader is None and line.startswith("#"):
-            return reads
+        if reader is None and text.startswith("#"):
+            return cases
         if reader is None:
-            reader = line
-        elif line.startswith("*"):
-            if counts.setdefault(truth, count) != count:
+            reader = text
+        elif text.startswith("*"):
+            if first_counts.setdefault(truth, count) != count:
                 raise InputError(
                     f"{place}: reader '{reader}' has {count} cases above this, and the first had "
-                    f"{counts[truth]}; cases are paired by their order"
+                    f"{first_counts[truth]}; cases are paired by their order"
                 )
-            reader, truth, count = None if truth else reader, 1 - truth, 0
+            if truth == 1:  # the present cases end a reader's block
+                reader = None
+            truth = 1 - truth
+            count = 0
         else:
-            try:
-                scores = [float(line.split()[index]) for index in range(modalities)]
-            except ValueError, IndexError:
-                raise InputError(
-                    f"{place}: should begin with {modalities} scores, or be *"
-                ) from None
             count += 1
-            reads.append((number, reader, f"{('absent', 'present')[truth]} {count}", truth, scores))
+            scores = _scores(text, n_modalities, place)
+            cases.append(_Case(number, reader, f"{_TRUTHS[truth]} {count}", truth, scores))
     raise InputError(f"{name}: does not end with * and #; is it cut short?")
+
+
+def _scores(text: str, n_modalities: int, place: str) -> list[float]:
+    words = text.split()
+    try:
+        return [float(words[index]) for index in range(n_modalities)]
+    except ValueError, IndexError:
+        raise InputError(f"{place}: should begin with {n_modalities} scores, or be *") from None

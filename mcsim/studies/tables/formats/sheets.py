@@ -43,25 +43,29 @@ class Sheet:
     is_hidden: bool
     rows: Rows = field(default_factory=dict)
     hidden_rows: set[int] = field(default_factory=set)
-    """Also those in which a number is struck through."""
+    """The rows that are hidden, and those in which a number is struck through."""
     merged: list[CellRange] = field(default_factory=list)
 
     def fill_down(self) -> None:
-        """A merged cell's value belongs to each of its rows that holds anything."""
+        """Copy each merged cell's value to those of its rows that hold anything."""
         numbers = sorted(self.rows)
         for span in self.merged:
             value = self.rows.get(span.min_row, {}).get(span.min_col)
             if value is not None:
                 start = bisect.bisect(numbers, span.min_row)
-                for number in numbers[start : bisect.bisect(numbers, span.max_row)]:
+                stop = bisect.bisect(numbers, span.max_row)
+                for number in numbers[start:stop]:
                     self.rows[number][span.min_col] = value
 
 
 class _Parser(WorkSheetParser):
-    """openpyxl's public readers fill in every empty cell, or else lose merged and hidden ones."""
+    """Parses only the cells that exist, and marks formulas that were saved without a value.
+
+    openpyxl's public readers fill in every empty cell, or else lose merged and hidden ones.
+    """
 
     is_uncalculated = False
-    """Whether the program that wrote it left the formulas to another. It may have saved zeros."""
+    """Whether the file was saved before its formulas were worked out. They may then hold zeros."""
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell = super().parse_cell(element)
@@ -77,7 +81,8 @@ def read_sheets(path: Path, content: bytes) -> dict[str, Sheet]:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             size = sum(member.file_size for member in archive.infolist())
             if size <= limits.TABLE_BYTES:
-                return _sheets(content, b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"))
+                is_uncalculated = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+                return _sheets(content, is_uncalculated)
     except _DAMAGE as error:
         raise InputError(f"{path}: is not an .xlsx workbook, or is damaged or encrypted") from error
     raise InputError(f"{path}: unpacks to more than the limit of {limits.TABLE_BYTES >> 20} MiB")
@@ -97,6 +102,7 @@ def _sheet(source: Any, is_uncalculated: bool) -> Sheet:
         return _LITERALS.sub("", cell.number_format), bool(cell.font.strike)
 
     def shown(cell: dict[str, Any]) -> Any:
+        """The value as its format shows it. A row whose number is struck through is hidden."""
         value = cell["value"]
         if type(value) not in (int, float):
             return value
@@ -104,16 +110,23 @@ def _sheet(source: Any, is_uncalculated: bool) -> Sheet:
         if is_struck:
             sheet.hidden_rows.add(cell["row"])
         if "%" in number_format:
-            return f"{Decimal(f'{value:.15g}').scaleb(2):f}%"
-        if type(value) is int and re.fullmatch("00+", number_format):
+            percent = Decimal(f"{value:.15g}").scaleb(2)  # in decimal, so that 0.07 gives just 7
+            return f"{percent:f}%"
+        if type(value) is int and re.fullmatch("00+", number_format):  # padded with zeros
             return f"{value:0{len(number_format)}}"
         return value
 
     book = source.parent
     sheet = Sheet(is_hidden=source.sheet_state != "visible")
     with source._get_source() as xml:
-        dates = book.epoch, book._date_formats, book._timedelta_formats
-        parser = _Parser(xml, source._shared_strings, True, *dates)
+        parser = _Parser(
+            xml,
+            source._shared_strings,
+            data_only=True,
+            epoch=book.epoch,
+            date_formats=book._date_formats,
+            timedelta_formats=book._timedelta_formats,
+        )
         parser.is_uncalculated = is_uncalculated
         for number, cells in parser.parse():
             filled = (cell for cell in cells if cell["value"] not in (None, ""))

@@ -22,7 +22,7 @@ class StudyFile:
     chosen_sheets: tuple[str, ...]
     encoding: str
     is_key: bool = False
-    """Whether it is read for its truths alone."""
+    """Whether the file is read for its truths alone."""
 
     @cached_property
     def sheets(self) -> dict[str, Sheet]:
@@ -52,4 +52,4 @@ class Format(Protocol):
     def recognises(self, file: StudyFile) -> bool: ...
 
     def read(self, file: StudyFile) -> Table | dict[str, Table]:
-        """Its table, or one for each sheet that holds reads."""
+        """The file's table, or a table for each sheet that holds reads, by its title."""
