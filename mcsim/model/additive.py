@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.kernels.random.table_draws import Lookup
+from mcsim.model.distributions.draw_tables import QUANTILE_PARTS, DrawTable
 from mcsim.model.distributions.in_roles import PerTruth
 from mcsim.model.distributions.specs import Distribution
+from mcsim.model.normal_components import noise_factors
 from mcsim.model.stages import in_steps
 from mcsim.model.stream import FLOAT32, Stream
 
@@ -32,47 +34,62 @@ class Summand(NamedTuple):
     distribution: Distribution | None = None
 
     @property
+    def table(self) -> DrawTable | None:
+        """The table that X is drawn from, if it has one."""
+        return None if self.distribution is None else self.distribution.table
+
+    @property
+    def nanoseconds(self) -> float:
+        return _NORMAL_NANOSECONDS if self.distribution is None else self.distribution.nanoseconds
+
+    @property
     def width(self) -> float:
-        """Like a standard deviation, but finite for any tails."""
-        if self.distribution is None or self.distribution.table is None:
+        """The standard deviation of a normal with the same quartiles. Any tails leave it finite."""
+        if self.table is None:
             return self.scale
-        quantiles = self.distribution.table.quantiles
-        between = quantiles[768] - quantiles[256] or np.ptp(quantiles)
-        return self.scale * float(between) / _NORMAL_QUARTILES
+        between_quartiles = self.table.quantile(0.75) - self.table.quantile(0.25)
+        extent = between_quartiles or float(np.ptp(self.table.quantiles))
+        return self.scale * extent / _NORMAL_QUARTILES
 
     @property
     def middle(self) -> float:
-        """Of scale·X."""
-        table = self.distribution.table if self.distribution else None
-        return self.scale * float(table.quantiles[512]) if table else 0.0
+        """The median of scale·X, or 0 if there is no table to give it."""
+        return 0.0 if self.table is None else self.scale * self.table.quantile(0.5)
 
     def new_ties(self, size: float) -> float:
         """How often float32 would tie two scores of this size, if only this summand parted them."""
         if self.distribution is None:
             return _FLOAT32_STEP * size / self.scale if self.scale else 1.0
-        table = self.distribution.table
-        if table is None or table.stepped:
+        if self.table is None or self.table.stepped:
             return 1.0
-        values = self.scale * table.quantiles - self.middle
+        values = self.scale * self.table.quantiles - self.middle
         steps = _FLOAT32_STEP * (size + np.minimum(np.abs(values[1:]), np.abs(values[:-1])))
-        return float(np.mean(steps / np.maximum(np.diff(values) * 1024, steps)))
+        inverse_density = np.diff(values) * QUANTILE_PARTS
+        return float(np.mean(steps / np.maximum(inverse_density, steps)))
 
     @property
     def fits_float32(self) -> bool:
+        """Whether even its most extreme draws, in widths, are within the range of a float32."""
         if self.distribution is None:
             return True
-        table = self.distribution.table
-        return bool(table and np.ptp(table.quantiles) * self.scale <= _LARGEST_FLOAT32 * self.width)
+        if self.table is None:
+            return False
+        return bool(np.ptp(self.table.quantiles) * self.scale <= _LARGEST_FLOAT32 * self.width)
 
 
 Pair = tuple[Summand, Summand]
+"""The summand of absent cases, and that of present ones."""
+
+
+def _summand(distribution: Distribution) -> Summand:
+    loc, scale = distribution.loc_and_scale
+    return Summand(scale, loc, distribution)
 
 
 def summands(part: Any) -> Pair:
     """What a built-in component adds to absent and to present cases, apart from a separation."""
     if isinstance(part, PerTruth):
-        absent, present = (Summand(*d.loc_and_scale[::-1], d) for d in part.distributions)
-        return absent, present
+        return _summand(part.absent), _summand(part.present)
     return normal_pair(part.variance)
 
 
@@ -81,7 +98,7 @@ def normal_pair(variances: Any) -> Pair:
 
 
 def parts_cases(pairs: list[Pair], size: float) -> bool:
-    """Whether, in float32, some one of these would keep each truth's scores from tying."""
+    """Whether each truth has a summand that keeps float32 scores of this size from tying."""
     return all(
         min((pair[truth].new_ties(size) for pair in pairs), default=1) < _MOST_NEW_TIES
         for truth in (0, 1)
@@ -90,47 +107,48 @@ def parts_cases(pairs: list[Pair], size: float) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Drawer:
-    """Draws a pair of summands in `unit`s, less their locs, and in float32 their middles."""
+    """Draws a pair of summands as multiples of `score_unit`.
+
+    Their locs are left out, and in float32 so are their middles.
+    """
 
     pair: Pair
-    unit: float
+    score_unit: float
     dtype: np.dtype
 
     @cached_property
     def _lookups(self) -> list[Lookup | None]:
-        lookups: list[Lookup | None] = []
-        for summand in self.pair:
-            if summand.distribution is None or (table := summand.distribution.table) is None:
-                lookups.append(None)
-                continue
-            centre = summand.middle / summand.scale if self.dtype == FLOAT32 else 0
-            lookups.append(
-                table.lookup(centre, in_steps(summand.scale, self.unit), self.dtype.type)
-            )
-        return lookups
+        return [self._lookup(summand) for summand in self.pair]
+
+    def _lookup(self, summand: Summand) -> Lookup | None:
+        if summand.table is None:
+            return None
+        centre = summand.middle / summand.scale if self.dtype == FLOAT32 else 0
+        scale = in_steps(summand.scale, self.score_unit)
+        return summand.table.lookup(centre, scale, self.dtype.type)
 
     @property
     def nanoseconds(self) -> float:
-        return max(
-            s.distribution.nanoseconds if s.distribution else _NORMAL_NANOSECONDS for s in self.pair
-        )
+        return max(summand.nanoseconds for summand in self.pair)
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, ...], mean: float = 0) -> np.ndarray:
-        summand, lookup = self.pair[truth], self._lookups[truth]
+        summand = self.pair[truth]
+        lookup = self._lookups[truth]
         if lookup is not None:
             return rng.from_table(lookup, shape, mean)
         if summand.distribution is None:
-            return rng.normals(shape, mean, summand.scale / self.unit, self.dtype)
+            return rng.normals(shape, mean, summand.scale / self.score_unit, self.dtype)
         values = summand.distribution.sample_exactly(rng.plain, math.prod(shape))
-        return mean + in_steps(summand.scale, self.unit) * values.reshape(shape)
+        return mean + in_steps(summand.scale, self.score_unit) * values.reshape(shape)
 
     def add(self, rng: Stream, truth: int, scores: np.ndarray, factor: Any) -> np.ndarray:
         """scores + factor·draws, where `factor` is a number or [study]."""
-        summand, lookup = self.pair[truth], self._lookups[truth]
+        summand = self.pair[truth]
+        lookup = self._lookups[truth]
         if lookup is not None:
             return rng.add_from_table(lookup, scores, factor)
         if summand.distribution is None:
-            return rng.jitter(scores, factor * (summand.scale / self.unit))
+            return rng.jitter(scores, factor * (summand.scale / self.score_unit))
         return scores + factor * self.draw(rng, truth, scores.shape)
 
 
@@ -147,19 +165,32 @@ class AdditiveCases:
         return self.drawer.draw(rng, truth, shape, truth * self.separation)
 
 
-def reread_variances(lasting: Any, noise: Any) -> tuple[Any, Any]:
-    """For the second reading of a study whose first drew both variances as one normal.
+class _RereadVariances(NamedTuple):
+    kept: Any
+    """The variance that a second reading takes from the draw of the first."""
+    new: Any
+    """The variance of the draw that it adds."""
 
-    The first is the variance that it takes from that same draw, and the second that of a new one.
-    """
+
+def _reread_variances(lasting: Any, noise: Any) -> _RereadVariances:
+    """The parts of a second reading, if the first drew its `lasting` effect and its `noise` as
+    one normal."""
     merged = lasting + noise
     kept = lasting**2 / np.where(merged > 0, merged, 1)
-    return kept, np.maximum(merged - kept, 0)
+    return _RereadVariances(kept, np.maximum(merged - kept, 0))
+
+
+class _Reader(NamedTuple):
+    """One reader for each study. Indexing it by a truth gives the effect on that truth's scores."""
+
+    absent: np.ndarray
+    present: np.ndarray
+    noise_factor: Any
 
 
 @dataclass(frozen=True)
 class AdditiveReaders:
-    """A reader is the two effects, and a factor on the noise.
+    """Readers who add an effect for each truth and a reader×case effect, and may scale the noise.
 
     `merged_noise` is the variance of normal noise that is drawn with the reader×case effect.
     """
@@ -174,22 +205,24 @@ class AdditiveReaders:
     def cost(self, n_cases: int) -> float:
         return _NORMAL_NANOSECONDS * n_cases + 2 * (self.drawer.nanoseconds - _NORMAL_NANOSECONDS)
 
-    def draw(self, rng: Stream, studies: int) -> tuple[np.ndarray, np.ndarray, Any]:
-        absent, present = self.drawer.draw(rng, 0, (studies,)), self.drawer.draw(rng, 1, (studies,))
+    def draw(self, rng: Stream, studies: int) -> _Reader:
+        absent = self.drawer.draw(rng, 0, (studies,))
+        present = self.drawer.draw(rng, 1, (studies,))
         if not self.noise_spread:
-            return absent, present, 1.0
-        spread, dtype = self.noise_spread, self.drawer.dtype
-        return absent, present, np.exp(rng.normals((studies,), -(spread**2), spread, dtype))
+            return _Reader(absent, present, 1.0)
+        factors = noise_factors(rng, studies, self.noise_spread, self.drawer.dtype)
+        return _Reader(absent, present, factors)
 
-    def noise_scale(self, reader: Any) -> Any:
-        return reader[2]
+    def noise_scale(self, reader: _Reader) -> Any:
+        return reader.noise_factor
 
-    def variances(self, truth: int, reader: Any) -> tuple[Any, Any]:
-        return self.interaction[truth], self.merged_noise[truth] * reader[2] ** 2
+    def variances(self, truth: int, reader: _Reader) -> tuple[Any, Any]:
+        """The variance of the reader×case effect, and that of the noise that is merged with it."""
+        return self.interaction[truth], self.merged_noise[truth] * reader.noise_factor**2
 
-    def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: Any) -> np.ndarray:
+    def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: _Reader) -> np.ndarray:
         lasting, noise = self.variances(truth, reader)
-        variance = reread_variances(lasting, noise)[0] if self.rereading else lasting + noise
+        variance = _reread_variances(lasting, noise).kept if self.rereading else lasting + noise
         return rng.jitter(cases, variance**0.5, reader[truth])
 
     def with_noise(self, variances: tuple[float, float], rereading: bool) -> AdditiveReaders:
@@ -219,6 +252,5 @@ class RereadNoise:
         return _NORMAL_NANOSECONDS * n_cases
 
     def add(self, rng: Stream, scores: np.ndarray, truth: int, reader: Any, factor: Any) -> Any:
-        return rng.jitter(
-            scores, reread_variances(*self.readers.variances(truth, reader))[1] ** 0.5
-        )
+        lasting, noise = self.readers.variances(truth, reader)
+        return rng.jitter(scores, _reread_variances(lasting, noise).new ** 0.5)

@@ -45,13 +45,15 @@ class Layer(Spec):
         return {role: part.as_data() for role, part in self.components().items()}
 
     def normal_variances(self) -> np.ndarray | None:
+        """[effect, truth]: the variances that the layer adds, or None if it is not normal."""
         variances = np.zeros((len(EFFECTS), 2))
         for part in self.components().values():
             if isinstance(part, NormalCases):
                 shared = part.correlation if isinstance(part, ClusteredCases) else 0
                 variances[[CASE, PATIENT]] = np.outer([1 - shared, shared], part.variance)
             elif isinstance(part, NormalReaders) and not part.noise_spread:
-                variances[READER], variances[READER_CASE] = part.variance, part.case_interaction
+                variances[READER] = part.variance
+                variances[READER_CASE] = part.case_interaction
             elif isinstance(part, NormalNoise):
                 variances[NOISE] = part.variance
             else:
@@ -65,7 +67,8 @@ def _named_layers(data: Any) -> Any:
     named: dict[str, Any] = {
         str(name): {} if layer is None else layer for name, layer in data.items()
     }
-    if not 2 <= len(named) == len(data) <= limits.MODALITIES:
+    are_distinct = len(named) == len(data)  # 1 and "1" are not
+    if not (are_distinct and 2 <= len(named) <= limits.MODALITIES):
         raise ValueError(f"needs 2 to {limits.MODALITIES} modalities, with different names")
     return named
 
@@ -76,22 +79,17 @@ class Model(Layer):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        cuts = self.thresholds or ()
-        if len(cuts) > limits.THRESHOLDS:
-            raise KeyProblem(f"there is a limit of {limits.THRESHOLDS} thresholds", "thresholds")
-        if any(low >= high for low, high in itertools.pairwise(cuts)):
-            raise KeyProblem("must rise from each value to the next", "thresholds")
+        self._check_thresholds()
         own = self.modalities or {}
-        layers: dict[tuple[str, ...], Layer] = {(): self}
-        layers.update({("modalities", name): layer for name, layer in own.items()})
-        for keys, layer in layers.items():
-            if self.cases is None and layer.cases is None and (keys or not own):
-                raise KeyProblem("this key is needed", *keys, "cases")
-            if getattr(layer.cases, "auc", None) is not None:
-                self._check_auc_can_be_met(keys)
-            if isinstance(layer.readers, Observer):
-                self._check_observer(layer, keys)
-        if len(self.contrasts) < len(own) * (len(own) + 1) // 2:
+        if self.cases is None and not own:
+            raise KeyProblem("this key is needed", "cases")
+        self._check_layer(self, ())
+        for name, layer in own.items():
+            if self.cases is None and layer.cases is None:
+                raise KeyProblem("this key is needed", "modalities", name, "cases")
+            self._check_layer(layer, ("modalities", name))
+        n_differences = len(own) * (len(own) - 1) // 2
+        if len(self.contrasts) < len(own) + n_differences:
             raise KeyProblem("one is named like the difference of two others", "modalities")
         if len(self._patient_sizes - {1}) > 1:
             raise KeyProblem("all clustered cases need the same per_patient", "modalities")
@@ -100,6 +98,20 @@ class Model(Layer):
             raise KeyProblem("needs a separation or an auc", "cases")
         return self
 
+    def _check_thresholds(self) -> None:
+        cuts = self.thresholds or ()
+        if len(cuts) > limits.THRESHOLDS:
+            raise KeyProblem(f"there is a limit of {limits.THRESHOLDS} thresholds", "thresholds")
+        if any(low >= high for low, high in itertools.pairwise(cuts)):
+            raise KeyProblem("must rise from each value to the next", "thresholds")
+
+    def _check_layer(self, layer: Layer, keys: tuple[str, ...]) -> None:
+        """Check what a layer needs of the other layers. `keys` lead to it in the config."""
+        if getattr(layer.cases, "auc", None) is not None:
+            self._check_auc_can_be_met(keys)
+        if isinstance(layer.readers, Observer):
+            self._check_observer(layer, keys)
+
     def _check_auc_can_be_met(self, keys: tuple[str, ...]) -> None:
         form = self.normal_form
         if form is None or not form.total.any(axis=(1, 2)).all():
@@ -107,7 +119,7 @@ class Model(Layer):
             raise KeyProblem(f"works only if {needs}; give a separation", *keys, "cases", "auc")
 
     def check_stacks_pair(self, truth: int) -> None:
-        """Image i is the same case in every stack."""
+        """Refuse image stacks of this truth in which image i cannot be the same case in all."""
         stacks = [part for part in self.all_components if isinstance(part, ImageStacks)]
         counts = sorted({part.counts[truth] for part in stacks})
         if len(counts) > 1:
@@ -119,7 +131,9 @@ class Model(Layer):
                 "model",
                 "modalities",
             )
-        if self.has_learner and not all(p.tests_the_same_as(stacks[0], truth) for p in stacks):
+        if not self.has_learner:
+            return
+        if not all(stack.tests_the_same_as(stacks[0], truth) for stack in stacks):
             raise KeyProblem(
                 "paired stacks must test the same images, so they need the same training_share and "
                 "groups, or all need training stacks",
@@ -128,31 +142,37 @@ class Model(Layer):
             )
 
     def _check_observer(self, layer: Layer, keys: tuple[str, ...]) -> None:
-        for own in self.own_layers if layer is self else [layer]:
-            cases, *more_cases = [part for part in (self.cases, own.cases) if part] or [None]
-            other = own.readers if layer is self else self.readers
+        """Check that the layer's observer can read the images of each modality that it reads in."""
+        observer = layer.readers
+        is_shared = layer is self
+        for own in self.own_layers if is_shared else [layer]:
+            others = own.readers if is_shared else self.readers
+            cases = self.cases or own.cases
             try:
-                if more_cases:
+                if self.cases and own.cases:
                     raise ValueError("needs images that are either shared or own, not a sum")
-                if other and (isinstance(other, Observer) or layer.readers.kind == "ideal"):
+                if others and (isinstance(others, Observer) or observer.kind == "ideal"):
                     raise ValueError("cannot be combined with these other readers")
-                if isinstance(cases, ImageStacks) and layer.readers.learns:
-                    cases.check_can_train(getattr(layer.readers, "training", None))
-                layer.readers.check(cases)
+                if isinstance(cases, ImageStacks) and observer.learns:
+                    cases.check_can_train(getattr(observer, "training", None))
+                observer.check(cases)
             except ValueError as error:
                 inner = getattr(error, "keys", ())
                 raise KeyProblem(str(error), *keys, "readers", *inner) from error
 
     @cached_property
-    def _whereabouts(self) -> str:
-        """Caches need more than the digest: equal files or objects can change apart later."""
+    def _cache_key(self) -> str:
+        """The digest, with the files and the loadings of code that the model came from.
+
+        A cache needs more than the digest: files or objects that are equal now may change apart.
+        """
         return digest([self.digest, self.describe(), [code.load_id for code in self.user_code]])
 
     def __hash__(self) -> int:
-        return hash(self._whereabouts)
+        return hash(self._cache_key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Model) and self._whereabouts == other._whereabouts
+        return isinstance(other, Model) and self._cache_key == other._cache_key
 
     def as_data(self) -> dict[str, Any]:
         own = {name: layer.as_data() for name, layer in (self.modalities or {}).items()}
@@ -164,15 +184,15 @@ class Model(Layer):
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Of the modalities. A lone one has none."""
+        """The modalities' names. A lone modality has the empty name."""
         return tuple(self.modalities or [""])
 
     @cached_property
     def contrasts(self) -> dict[str, np.ndarray]:
         """What is reported: each modality, then each difference, as weights on the modalities."""
-        unit = dict(zip(self.names, np.eye(len(self.own_layers)), strict=True))
-        pairs = itertools.combinations(unit, 2)
-        return unit | {f"{a} - {b}": unit[a] - unit[b] for a, b in pairs}
+        weights = dict(zip(self.names, np.eye(len(self.own_layers)), strict=True))
+        pairs = itertools.combinations(weights, 2)
+        return weights | {f"{a} - {b}": weights[a] - weights[b] for a, b in pairs}
 
     @cached_property
     def contrast_matrix(self) -> np.ndarray:
@@ -199,7 +219,8 @@ class Model(Layer):
             return None
         separations = []
         for layer, variances in zip(self.own_layers, own, strict=True):
-            separation, sd = 0.0, float(np.sum(shared + variances)) ** 0.5
+            sd = float(np.sum(shared + variances)) ** 0.5  # of a present less an absent score
+            separation = 0.0
             for cases in filter(None, (self.cases, layer.cases)):
                 if cases.auc is not None:
                     separation = NormalDist().inv_cdf(cases.auc) * sd

@@ -9,7 +9,9 @@ from pydantic import model_validator
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Probability, Real, Variances, whole, within
 from mcsim.model.roles import Component
-from mcsim.model.stream import Stream
+from mcsim.model.stream import FLOAT64, Stream
+
+_NOISE_FACTOR = 2  # the row of a reader that follows its effects on the two truths
 
 
 class NormalCases(Component):
@@ -30,21 +32,33 @@ class NormalCases(Component):
 
 
 class ClusteredCases(NormalCases):
-    """Several correlated cases a patient."""
+    """Normal cases, of which each `per_patient` in a row are correlated, as one patient's."""
 
     kind: Literal["clustered"] = "clustered"  # type: ignore[assignment]
     per_patient: Annotated[int, whole(1, limits.CASES)] = 2
     correlation: Annotated[float, within(0, 1)]
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
-        patient_of_case = np.arange(shape[0]) // self.per_patient
+        n_cases, studies = shape
+        patient_of_case = np.arange(n_cases) // self.per_patient
+        n_patients = int(patient_of_case[-1]) + 1
         variance = self.variance[truth]
         patients = rng.normals(
-            (int(patient_of_case[-1]) + 1, shape[1]),
+            (n_patients, studies),
             truth * (self.separation or 0.0),
             math.sqrt(variance * self.correlation),
         )
         return rng.jitter(patients[patient_of_case], math.sqrt(variance * (1 - self.correlation)))
+
+
+def noise_factors(
+    rng: Stream, studies: int, noise_spread: float, dtype: np.dtype = FLOAT64
+) -> np.ndarray:
+    """[study]: a reader's lognormal factor on the internal noise.
+
+    Its mean square is 1, so that the mean noise variance stays what the noise component says.
+    """
+    return np.exp(rng.normals((studies,), -(noise_spread**2), noise_spread, dtype))
 
 
 class ShiftingReaders(Component):
@@ -63,16 +77,14 @@ class ShiftingReaders(Component):
         effects = self.effects(rng, studies)
         if not self.noise_spread:
             return effects
-        # The mean noise variance stays what the noise component says.
-        log_factor = rng.normals((studies,), -(self.noise_spread**2), self.noise_spread)
-        return np.array([*effects, np.exp(log_factor)])
+        return np.array([*effects, noise_factors(rng, studies, self.noise_spread)])
 
     def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: Any) -> np.ndarray:
         return rng.jitter(cases, math.sqrt(self.case_interaction[truth]), reader[truth])
 
     def noise_scale(self, reader: Any) -> np.ndarray:
-        """For readers with a `noise_spread`."""
-        return reader[2]
+        """[study]: the factor on the noise, which a reader has only with a `noise_spread`."""
+        return reader[_NOISE_FACTOR]
 
 
 class NormalReaders(ShiftingReaders):

@@ -7,7 +7,7 @@ import numpy as np
 from mcsim.common.blas import one_blas_thread
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.imaging.stacks import ImageStacks
-from mcsim.model.model import ROLES, Model
+from mcsim.model.model import Model
 from mcsim.model.stages import SHARED, Noise, Pipeline, Stage
 from mcsim.model.standardise import is_additive, standardised
 
@@ -37,30 +37,17 @@ def values_per_case(model: Model) -> int:
 
 
 def _as_written(model: Model, modality: int) -> Pipeline:
-    layers = {SHARED: model, modality + 1: model.own_layers[modality]}
-    cases, readers, noise = (
-        [Stage(index, part) for index, layer in layers.items() if (part := getattr(layer, role))]
-        for role in ROLES
-    )
-    if (form := model.normal_form) is not None:
-        # An `auc` has become a separation; the first stage carries all of it.
-        cases = [
-            Stage(layer, part.model_copy(update={"separation": separation}))
-            for (layer, part), separation in zip(
-                cases, (form.separation[modality], 0), strict=False
-            )
-        ]
-    if model.has_learner:
-        cases = [
-            Stage(layer, part.held_out() if isinstance(part, ImageStacks) else part)
-            for layer, part in cases
-        ]
+    cases = _case_stages(model, modality)
+    readers = _stages(model, modality, "readers")
+    noise = _stages(model, modality, "noise")
     is_stack = [isinstance(part, ImageStacks) for _, part in cases]
-    for layer, observer in [stage for stage in readers if isinstance(stage.component, Observer)]:
-        alone = layer == SHARED or cases[0].layer != SHARED
+    observers = [stage for stage in readers if isinstance(stage.component, Observer)]
+    for layer, observer in observers:  # there is at most one, and it has one stage of images
+        images = cases[0]
+        alone = layer == SHARED or images.layer != SHARED
         with one_blas_thread():
-            attached = observer.attach(cases[0].component, alone)
-        cases = [Stage(cases[0].layer, attached.cases)]
+            attached = observer.attach(images.component, alone)
+        cases = [Stage(images.layer, attached.cases)]
         readers = [stage for stage in readers if stage.layer != layer]
         if attached.readers:
             readers.insert(0, Stage(layer, attached.readers))
@@ -72,3 +59,24 @@ def _as_written(model: Model, modality: int) -> Pipeline:
     ]
     thresholds = None if model.thresholds is None else np.array(model.thresholds)
     return Pipeline(modality, cases, readers, noise, thresholds)
+
+
+def _stages(model: Model, modality: int, role: str) -> list[Stage]:
+    """A modality's components of one role: any shared one, and then any of its own."""
+    shared = Stage(SHARED, getattr(model, role))
+    own = Stage(modality + 1, getattr(model.own_layers[modality], role))
+    return [stage for stage in (shared, own) if stage.component is not None]
+
+
+def _case_stages(model: Model, modality: int) -> list[Stage]:
+    """A modality's cases, with any `auc` as a separation, and without the training images."""
+    stages: list[Stage] = []
+    for layer, part in _stages(model, modality, "cases"):
+        if model.normal_form is not None:
+            # The first stage carries all of the separation.
+            separation = 0 if stages else model.normal_form.separation[modality]
+            part = part.model_copy(update={"separation": separation})
+        if model.has_learner and isinstance(part, ImageStacks):
+            part = part.held_out()
+        stages.append(Stage(layer, part))
+    return stages

@@ -21,21 +21,27 @@ class Plugin:
     takes_vectors = True
 
     def __init__(self, role: str, code: UserCode) -> None:
-        self.role, self.code, self.kind = role, code, code.label
-        self.describe, self.identity, self.as_data = code.describe, code.identity, code.as_data
+        self.role = role
+        self.code = code
+        self.kind = code.label
+        self.describe = code.describe
+        self.identity = code.identity
+        self.as_data = code.as_data
         if inspect.isclass(code.target()):
             code.check_parameters()
+        self.case_shape = ()
         with code.watched():
             for name, method in inspect.getmembers(_PROTOCOLS[role], inspect.isfunction):
                 if not name.startswith("_"):
                     self._check_method(name, list(inspect.signature(method).parameters))
-            self.case_shape = self.draw(Stream(0), 0, (3, 2)).shape[2:] if role == "cases" else ()
+            if role == "cases":  # a trial draw of 3 cases for 2 studies shows the shape of one
+                self.case_shape = self.draw(Stream(0), 0, (3, 2)).shape[2:]
         self.values_per_case = math.prod(self.case_shape)
-        self._nanoseconds = getattr(self.instance, "nanoseconds", 10.0 * self.values_per_case)
+        instance = self.instance
+        self._nanoseconds = getattr(instance, "nanoseconds", 10.0 * self.values_per_case)
         if not (isinstance(self._nanoseconds, int | float) and 0 < self._nanoseconds < math.inf):
             raise InputError(f"{code.label}.nanoseconds must be a number above 0")
         # A subclass of a built-in component keeps what the sampler does for that one.
-        instance = self.instance
         self.noise_spread = instance.noise_spread if isinstance(instance, ShiftingReaders) else 0
         self.per_patient = instance.per_patient if isinstance(instance, ClusteredCases) else 1
         if isinstance(instance, NormalCases) and instance.auc is not None:
@@ -53,6 +59,7 @@ class Plugin:
             raise InputError(f"{self.code.label} could not be made: {explain(error)}") from error
 
     def _check_method(self, method: str, arguments: list[str]) -> None:
+        """Refuse an instance that lacks a method, whose `arguments` begin with self."""
         needed = (
             f"as {self.role}, {self.code.label} needs a method {method}({', '.join(arguments)})"
         )
@@ -78,7 +85,8 @@ class Plugin:
     def draw(self, rng: Stream, *arguments: Any) -> Any:
         drawn = self._call("draw", rng, *arguments)
         if self.role == "cases":
-            return checked(drawn, arguments[1], self._who("draw"), vectors=True)
+            _, shape = arguments
+            return checked(drawn, shape, self._who("draw"), vectors=True)
         if isinstance(drawn, np.ndarray) and drawn.dtype.kind == "f" and np.isnan(drawn).any():
             raise InputError(f"{self._who('draw')} returned NaN")
         return drawn

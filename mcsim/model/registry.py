@@ -52,8 +52,11 @@ def _resolve(role: str, data: Any, info: ValidationInfo) -> Any:
     if isinstance(data, Plugin):
         return data
     if isinstance(data, Mapping) and names_user_code(data.get("kind")):
-        lists = {key: v.open().tolist() for key, v in data.items() if isinstance(v, ArraySource)}
-        data = {**data, **lists}
+        # A plug-in's parameters are plain data, so it gets an array as lists.
+        data = {
+            key: value.open().tolist() if isinstance(value, ArraySource) else value
+            for key, value in data.items()
+        }
     return resolved(role, BUILT_IN[role], partial(Plugin, role), data, info)
 
 

@@ -29,11 +29,16 @@ class Stage(NamedTuple):
     component: Any
 
 
-def in_steps(value: float, unit: float) -> float:
-    """The quotient, which is whole where it is so in decimals, as that of 0.3 and 0.1 is."""
-    steps = value / unit
+def in_steps(value: float, step: float) -> float:
+    """value / step, made exactly whole where it is whole in decimals, as 0.3 / 0.1 is."""
+    steps = value / step
     nearest = float(np.round(steps))
-    return nearest if unit != 1 and math.isclose(steps, nearest, rel_tol=1e-14) else steps
+    return nearest if step != 1 and math.isclose(steps, nearest, rel_tol=1e-14) else steps
+
+
+def without_rounding_error(value: float) -> float:
+    """A sum or a difference cut to 14 digits, so that 1.1 − 0.1 is exactly 1."""
+    return float(f"{value:.14g}")
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,10 @@ class Pipeline:
 
     def as_drawn(self, scores: Any) -> np.ndarray:
         """Scores on the scale of what is drawn. Whole steps from the offset stay whole."""
-        shifted = [float(f"{score - self.offset:.14g}") for score in np.ravel(scores)]
-        return np.array(
-            [in_steps(x, self.unit) for x in (shifted if self.offset else np.ravel(scores))]
-        )
+        shifted = list(np.ravel(scores))
+        if self.offset:
+            shifted = [without_rounding_error(score - self.offset) for score in shifted]
+        return np.array([in_steps(score, self.unit) for score in shifted])
 
     def cost(self, cell: Cell) -> float:
         """Rough nanoseconds a study."""

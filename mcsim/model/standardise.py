@@ -14,6 +14,7 @@ from mcsim.model.additive import (
     Drawer,
     Pair,
     RereadNoise,
+    Summand,
     normal_pair,
     parts_cases,
     summands,
@@ -21,82 +22,140 @@ from mcsim.model.additive import (
 from mcsim.model.distributions.in_roles import PerTruth
 from mcsim.model.distributions.specs import ScipyDistribution
 from mcsim.model.normal_components import NormalCases, NormalNoise, NormalReaders
-from mcsim.model.stages import SHARED, Noise, Pipeline, Stage, in_steps
+from mcsim.model.stages import SHARED, Noise, Pipeline, Stage, in_steps, without_rounding_error
 from mcsim.model.stream import FLOAT32, FLOAT64
 
 _SMALLEST_SHARE = 1e-3  # of the whole width; rounding would matter to a narrower summand
 _FINEST_STEPS = 10**9  # in 1
 _NOTHING = normal_pair((0, 0))
+_SPARE_LAYERS = 100  # added to a layer's number, to give a random stream that is not in use
 
 
 class _Scale(NamedTuple):
-    unit: float
+    """Scores are drawn as multiples of `score_unit`, in this type of float."""
+
+    score_unit: float
     dtype: np.dtype
+
+    def drawer(self, pair: Pair) -> Drawer:
+        return Drawer(pair, self.score_unit, self.dtype)
+
+    def variances(self, variances: Any) -> tuple[float, float]:
+        """The model's variances for the two truths, as those of what is drawn."""
+        absent, present = variances
+        return float(absent / self.score_unit**2), float(present / self.score_unit**2)
+
+
+class _Summands(NamedTuple):
+    """All that a pipeline adds up to make a score, apart from its separation."""
+
+    noise: list[Pair]
+    cases: list[Pair]
+    interactions: list[Pair]
+    readers: list[Pair]
+
+    @property
+    def every(self) -> list[Pair]:
+        return self.noise + self.cases + self.interactions + self.readers
+
+
+def _summands(pipeline: Pipeline) -> _Summands:
+    return _Summands(
+        noise=[summands(part) for _, part in pipeline.noise],
+        cases=[summands(part) for _, part in pipeline.cases],
+        interactions=[normal_pair(part.case_interaction) for _, part in pipeline.readers],
+        readers=[summands(part) for _, part in pipeline.readers],
+    )
+
+
+def _both_truths(pairs: list[Pair]) -> list[Summand]:
+    return [summand for pair in pairs for summand in pair]
 
 
 def is_additive(pipeline: Pipeline) -> bool:
+    """Whether its score is a sum of built-in draws whose locations can be added up beforehand."""
     parts = [part for _, part in (*pipeline.cases, *pipeline.readers, *pipeline.noise)]
     normal = (NormalCases, NormalReaders, NormalNoise)
     if not all(type(part) in normal or isinstance(part, PerTruth) for part in parts):
         return False
-    # A reader's factor scales the noise's location too, so that cannot be added up beforehand.
-    has_spread = any(part.noise_spread for _, part in pipeline.readers)
-    return not (has_spread and any(s.loc for _, part in pipeline.noise for s in summands(part)))
+    if not any(part.noise_spread for _, part in pipeline.readers):
+        return True
+    # A reader's factor would scale the noise's location too.
+    return not any(summand.loc for summand in _both_truths(_summands(pipeline).noise))
 
 
-def _pairs(pipeline: Pipeline) -> tuple[list[Pair], list[Pair]]:
-    """The summands that differ from case to case, noise first; and then the readers' effects."""
-    by_case = [summands(part) for _, part in (*pipeline.noise, *pipeline.cases)]
-    by_case += [normal_pair(part.case_interaction) for _, part in pipeline.readers]
-    return by_case, [summands(part) for _, part in pipeline.readers]
-
-
-def _separation(pipeline: Pipeline, middles: bool) -> float:
-    """Summed without rounding, then cut to 14 digits, so that locs of 0.1 and 1.1 differ by 1."""
+def _separation(pipeline: Pipeline, with_middles: bool) -> float:
+    """What present cases gain over absent ones by separations, locs, and middles if asked."""
     terms = [part.separation or 0.0 for _, part in pipeline.cases]
-    for absent, present in (pair for pairs in _pairs(pipeline) for pair in pairs):
-        terms += [present.loc, -absent.loc, middles * present.middle, middles * -absent.middle]
-    return float(f"{math.fsum(terms):.14g}")
+    for absent, present in _summands(pipeline).every:
+        terms += [present.loc, -absent.loc]
+        if with_middles:
+            terms += [present.middle, -absent.middle]
+    return without_rounding_error(math.fsum(terms))
+
+
+def _offset(pipeline: Pipeline, with_middles: bool) -> float:
+    """What every score gains by the absent cases' locs, and by their middles if asked."""
+    absent = [summand for summand, _ in _summands(pipeline).every]
+    if with_middles:
+        return math.fsum(summand.loc + summand.middle for summand in absent)
+    return math.fsum(summand.loc for summand in absent)
 
 
 def _width(pipeline: Pipeline, truth: int) -> float:
-    return math.hypot(*(pair[truth].width for pairs in _pairs(pipeline) for pair in pairs))
+    return math.hypot(*(pair[truth].width for pair in _summands(pipeline).every))
+
+
+def _is_count(summand: Summand) -> bool:
+    distribution = summand.distribution
+    return isinstance(distribution, ScipyDistribution) and not distribution.is_continuous
 
 
 def _common_step(pipelines: list[Pipeline]) -> float:
-    """Where scores are sums of scaled counts, a unit in which those sums are exact. Otherwise 1.
+    """A step of which all scores are whole multiples, if they are sums of scaled counts; or 1.
 
-    In the model's own unit, 6 × 0.1 would not tie with 5 × 0.1 + 0.1.
+    Such sums are exact in steps. In the model's own numbers, 6 × 0.1 would not tie with
+    5 × 0.1 + 0.1.
     """
-    pairs = [pair for pipeline in pipelines for pairs in _pairs(pipeline) for pair in pairs]
-    drawn = [summand for pair in pairs for summand in pair if summand.scale]
-    counts = [summand.distribution for summand in drawn]
-    if not all(isinstance(d, ScipyDistribution) and not d.is_continuous for d in counts):
+    pairs = [pair for pipeline in pipelines for pair in _summands(pipeline).every]
+    drawn = [summand for summand in _both_truths(pairs) if summand.scale]
+    if not all(map(_is_count, drawn)):
         return 1.0
     steps = [Fraction(summand.scale).limit_denominator(_FINEST_STEPS) for summand in drawn]
     numerator = math.gcd(*(step.numerator for step in steps))
-    return numerator / math.lcm(*(step.denominator for step in steps)) or 1.0
+    denominator = math.lcm(*(step.denominator for step in steps))
+    return numerator / denominator or 1.0
+
+
+def _suits_float32(pipeline: Pipeline, size: float) -> bool:
+    """Whether float32 would round scores of about this `size` too little to matter."""
+    found = _summands(pipeline)
+    for summand in _both_truths(found.every):
+        is_wide_enough = summand.width == 0 or summand.width > _SMALLEST_SHARE * size
+        if not (summand.fits_float32 and is_wide_enough):
+            return False
+
+    noise_spread = max((part.noise_spread for _, part in pipeline.readers), default=0)
+    by_case = found.cases + found.interactions
+    if noise_spread <= 1:  # beyond that, some readers have next to no noise
+        by_case = found.noise + by_case
+    if not parts_cases(by_case, size):
+        return False
+
+    # In float32 the noise's middle is added beforehand, where no reader's factor can scale it.
+    noise = _both_truths(found.noise)
+    is_off_centre = any(abs(summand.middle) > 1e-6 * summand.width for summand in noise)
+    return not (noise_spread and is_off_centre)
 
 
 def _scale(pipelines: list[Pipeline]) -> _Scale:
-    """Float32 and the scores' width as the unit, or else float64 and any common step."""
-    unit = max(_width(pipeline, truth) for pipeline in pipelines for truth in (0, 1))
-    size = max(unit, *(abs(_separation(pipeline, middles=True)) for pipeline in pipelines))
-    for pipeline in pipelines:
-        by_case, by_reader = _pairs(pipeline)
-        every = [summand for pair in by_case + by_reader for summand in pair]
-        spread = max((part.noise_spread for _, part in pipeline.readers), default=0)
-        noise = by_case[: len(pipeline.noise)]
-        steady = by_case[len(noise) :] if spread > 1 else by_case  # some readers have no noise
-        if not (
-            all(
-                s.fits_float32 and (s.width == 0 or s.width > _SMALLEST_SHARE * size) for s in every
-            )
-            and parts_cases(steady, size)
-            and not (spread and any(abs(s.middle) > 1e-6 * s.width for pair in noise for s in pair))
-        ):
-            return _Scale(_common_step(pipelines), FLOAT64)
-    return _Scale(unit, FLOAT32)
+    """Choose float32 in multiples of the scores' width, or else float64 in any common step."""
+    width = max(_width(pipeline, truth) for pipeline in pipelines for truth in (0, 1))
+    separations = [abs(_separation(pipeline, with_middles=True)) for pipeline in pipelines]
+    size = max(width, *separations)
+    if all(_suits_float32(pipeline, size) for pipeline in pipelines):
+        return _Scale(width, FLOAT32)
+    return _Scale(_common_step(pipelines), FLOAT64)
 
 
 def standardised(pipelines: list[Pipeline], how: Noise) -> list[Pipeline]:
@@ -106,49 +165,16 @@ def standardised(pipelines: list[Pipeline], how: Noise) -> list[Pipeline]:
 
 
 def _standardised(written: Pipeline, scale: _Scale, how: Noise, several: bool) -> Pipeline:
-    def drawer(pair: Pair) -> Drawer:
-        return Drawer(pair, *scale)
-
-    def in_units(variances: Any) -> tuple[float, float]:
-        return float(variances[0] / scale.unit**2), float(variances[1] / scale.unit**2)
-
-    is_float32, own = scale.dtype == FLOAT32, written.modality + 1 if several else SHARED
-    cases = [Stage(layer, AdditiveCases(drawer(summands(part)))) for layer, part in written.cases]
-    separation = in_steps(_separation(written, is_float32), scale.unit)
-    cases[-1] = Stage(cases[-1].layer, replace(cases[-1].component, separation=separation))
-    readers = {
-        layer: AdditiveReaders(
-            drawer(summands(part)), in_units(part.case_interaction), part.noise_spread
-        )
-        for layer, part in written.readers
-    }
-    noise = [
-        Stage(layer, AdditiveNoise(drawer(summands(part))))
-        for layer, part in written.noise
-        if isinstance(part, PerTruth)
-    ]
-    normal = np.sum(
-        [(0, 0), *(p.variance for _, p in written.noise if isinstance(p, NormalNoise))], axis=0
-    )
-    spread_elsewhere = any(part.noise_spread for layer, part in readers.items() if layer != own)
-    if normal.any() and (how is Noise.APART or spread_elsewhere):
-        noise.append(Stage(_free_layer(noise, own), AdditiveNoise(drawer(normal_pair(normal)))))
-    elif normal.any():
-        last = readers.get(own, AdditiveReaders(drawer(_NOTHING), (0.0, 0.0)))
-        readers[own] = last.with_noise(in_units(normal), rereading=how is Noise.REDRAWN)
-        if how is Noise.REDRAWN:
-            noise.append(Stage(_free_layer(noise, own), RereadNoise(readers[own])))
-
-    pairs = [pair for pairs in _pairs(written) for pair in pairs]
-    offset = math.fsum(pair[0].loc + is_float32 * pair[0].middle for pair in pairs)
+    own_layer = written.modality + 1 if several else SHARED
+    readers, noise = _readers_and_noise(written, scale, how, own_layer)
     pipeline = Pipeline(
         written.modality,
-        cases,
-        [Stage(*item) for item in readers.items()],
+        _cases(written, scale),
+        readers,
         noise,
-        None,
-        scale.unit,
-        offset,
+        thresholds=None,
+        unit=scale.score_unit,
+        offset=_offset(written, with_middles=scale.dtype == FLOAT32),
     )
     if written.thresholds is None:
         return pipeline
@@ -157,6 +183,56 @@ def _standardised(written: Pipeline, scale: _Scale, how: Noise, several: bool) -
     return replace(pipeline, thresholds=thresholds.astype(scale.dtype))
 
 
-def _free_layer(noise: list[Stage], own: int) -> int:
-    """The summed normal noise needs a stream that no other noise uses."""
-    return own if all(stage.layer != own for stage in noise) else own + 100
+def _cases(written: Pipeline, scale: _Scale) -> list[Stage]:
+    """The stages that draw the cases. The last one adds all of the separation."""
+    *earlier, last = [
+        Stage(layer, AdditiveCases(scale.drawer(summands(part)))) for layer, part in written.cases
+    ]
+    separation = _separation(written, with_middles=scale.dtype == FLOAT32)
+    separated = replace(last.component, separation=in_steps(separation, scale.score_unit))
+    return [*earlier, Stage(last.layer, separated)]
+
+
+def _readers_and_noise(
+    written: Pipeline, scale: _Scale, how: Noise, own_layer: int
+) -> tuple[list[Stage], list[Stage]]:
+    """The stages that draw the readers, and those that draw the noise.
+
+    All normal noise is drawn as one normal. Where it can, and `how` allows it, that is merged with
+    the reader×case effect of the modality's `own_layer`.
+    """
+    readers = {
+        layer: AdditiveReaders(
+            scale.drawer(summands(part)), scale.variances(part.case_interaction), part.noise_spread
+        )
+        for layer, part in written.readers
+    }
+    noise = []
+    normal_variances = np.zeros(2)
+    for layer, part in written.noise:
+        if isinstance(part, NormalNoise):
+            normal_variances += part.variance
+        else:
+            noise.append(Stage(layer, AdditiveNoise(scale.drawer(summands(part)))))
+
+    if normal_variances.any():
+        free_layer = _free_layer(noise, own_layer)
+        is_scaled_by_others = any(
+            part.noise_spread for layer, part in readers.items() if layer != own_layer
+        )
+        if how is Noise.APART or is_scaled_by_others:
+            drawer = scale.drawer(normal_pair(normal_variances))
+            noise.append(Stage(free_layer, AdditiveNoise(drawer)))
+        else:
+            own = readers.get(own_layer, AdditiveReaders(scale.drawer(_NOTHING), (0.0, 0.0)))
+            is_redrawn = how is Noise.REDRAWN
+            readers[own_layer] = own.with_noise(scale.variances(normal_variances), is_redrawn)
+            if is_redrawn:
+                noise.append(Stage(free_layer, RereadNoise(readers[own_layer])))
+    return [Stage(layer, part) for layer, part in readers.items()], noise
+
+
+def _free_layer(noise: list[Stage], own_layer: int) -> int:
+    """A layer for the summed normal noise, whose random stream no other noise uses."""
+    is_taken = any(stage.layer == own_layer for stage in noise)
+    return own_layer + _SPARE_LAYERS if is_taken else own_layer

@@ -22,7 +22,8 @@ from mcsim.model.distributions.scipy_objects import distribution_as_data
 STREAM_VERSION = 3
 """Raised whenever the same seed and config would give other numbers."""
 
-FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
 
 
 def _shape(size: Any) -> tuple[int, ...]:
@@ -37,7 +38,7 @@ def _is_plain(size: Any, dtype: Any = FLOAT64, out: Any = None) -> bool:
 
 
 def _as_json(value: Any) -> Any:
-    """What JSON does not know: SciPy's distributions and NumPy's numbers."""
+    """A SciPy distribution or NumPy's numbers, as data that JSON can hold."""
     if is_distribution(value):
         return distribution_as_data(value)
     if isinstance(value, np.ndarray | np.generic):
@@ -73,21 +74,23 @@ class Stream(np.random.Generator):
     @cached_property
     def lanes(self) -> np.ndarray:
         """Further SFC64 generators, started as NumPy starts one, from the next seed words."""
+        # Each has three words of seed and a counter of 1. The first three seeded this generator.
+        seed_words = self._seeds.generate_state(3 + 3 * LANES, np.uint64)[3:]
         state = np.ones((4, LANES), np.uint64)
-        state[:3] = self._seeds.generate_state(3 + 3 * LANES, np.uint64)[3:].reshape(LANES, 3).T
-        raw_words(state, 12)
+        state[:3] = seed_words.reshape(LANES, 3).T
+        raw_words(state, 12)  # NumPy too discards twelve words, to mix the state
         return state
 
     def draw(self, distribution: Any, size: int | tuple[int, ...]) -> np.ndarray:
-        """From a SciPy distribution object, or from one that a dict names as a config would."""
+        """Draw from a SciPy distribution object, or from one that a dict names as in a config."""
         if not isinstance(distribution, specs.Distribution):
             distribution = _named_distribution(json.dumps(distribution, default=_as_json))
-        shape, (loc, scale) = _shape(size), distribution.loc_and_scale
+        shape = _shape(size)
+        loc, scale = distribution.loc_and_scale
         if table := distribution.table:
             return self.from_table(table.exact, shape, loc, scale)
-        return loc + scale * distribution.sample_exactly(self.plain, math.prod(shape)).reshape(
-            shape
-        )
+        drawn = distribution.sample_exactly(self.plain, math.prod(shape))
+        return loc + scale * drawn.reshape(shape)
 
     def from_table(
         self, lookup: Lookup, shape: tuple[int, ...], mean: float = 0.0, scale: float = 1.0
@@ -99,7 +102,8 @@ class Stream(np.random.Generator):
 
     def add_from_table(self, lookup: Lookup, scores: np.ndarray, scale: Any = 1.0) -> np.ndarray:
         """scores[case, study] + scale·draws, where `scale` is a number or [study]."""
-        if (studies := scores.shape[1]) % LANES:
+        studies = scores.shape[1]
+        if studies % LANES:
             return scores + scale * self.from_table(lookup, scores.shape)
         drawn = add_from_table(self.lanes, lookup, scores.size, scores, 0.0, scale, studies)
         return drawn.reshape(scores.shape)
@@ -148,7 +152,10 @@ class Stream(np.random.Generator):
 
 
 def _result_shape(size: Any, scale: Any, loc: Any = 0.0) -> tuple[int, ...] | None:
-    """That of a valid call for an array, as NumPy broadcasts it; otherwise None."""
+    """The shape of the array that a call asks for, as NumPy would broadcast it.
+
+    It is None if the call asks for a single number, or is invalid. NumPy then answers it.
+    """
     shape = np.broadcast_shapes(np.shape(loc), np.shape(scale))
     if size is not None:
         if not _is_plain(size) or np.broadcast_shapes(shape, _shape(size)) != _shape(size):

@@ -10,6 +10,7 @@ import numpy as np
 from mcsim.kernels.random.table_draws import CELLS, PLACE_BITS, Lookup, look_up
 from mcsim.kernels.simd import LANES
 from mcsim.model.distributions.inversion import (
+    NODES,
     WORD,
     Cdf,
     Pieces,
@@ -19,13 +20,17 @@ from mcsim.model.distributions.inversion import (
     invert,
 )
 
-_NODES, _TESTS = np.array([0, 0.25, 0.75, 1]), np.array([0.02, 0.12, 0.38, 0.5, 0.62, 0.88, 0.98])
+QUANTILE_PARTS = 1024
+_TESTS = np.array([0.02, 0.12, 0.38, 0.5, 0.62, 0.88, 0.98])  # where a cell's cubic is checked
 _PLACES = 1 << PLACE_BITS
 _CHECK_SLACK = 5  # pieces and cells each err, and are tested at only a few points
 
 
 def _checked_words() -> np.ndarray:
-    """Evenly through the bulk, and by halves into each tail down to the last word."""
+    """The random words at which a table is checked.
+
+    They lie evenly through the bulk, and by halves into each tail down to the last word.
+    """
     tail = np.geomspace(1, 2**28, 3 * LANES).astype(np.int64) - 1
     bulk = (np.arange(1, 8 * LANES + 1) * (5**0.5 - 1) / 2 % 1 * 2**32).astype(np.int64)
     return np.concatenate([tail, bulk, 2**32 - 1 - tail]).astype(np.uint32)
@@ -33,35 +38,48 @@ def _checked_words() -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class DrawTable:
+    """A quantile function, which turns a random word of 32 bits into a draw.
+
+    The kernel looks first in one of `CELLS` equally likely cells. Where that holds NaN, it finds
+    the word's piece instead.
+    """
+
     pieces: Pieces
     stepped: bool
+    """Whether each piece is a constant, as those of a discrete distribution are."""
 
     @classmethod
     def of_atoms(cls, values: np.ndarray, probabilities: np.ndarray) -> Self:
-        """Values in rising order. Each gets its probability to within one word's."""
+        """The table of `values`, which must rise. Each gets its probability to within a word's."""
         starts = np.append(0, np.cumsum(probabilities)[:-1])
         return cls(Pieces(starts, np.outer(values, [1.0, 0, 0, 0])), stepped=True)
 
     @classmethod
     def of_cdf(cls, cdf: Cdf, landmarks: np.ndarray, support: tuple[float, float]) -> Self | None:
-        """None unless the kernel's own values have the right probabilities, tails included."""
-        if (pieces := invert(cdf, landmarks, support)) is None:
+        """The table of a continuous distribution, with arguments as for `invert`.
+
+        It is None unless the kernel's own draws have the right probabilities, tails included.
+        """
+        pieces = invert(cdf, landmarks, support)
+        if pieces is None:
             return None
-        table, words = cls(pieces, stepped=False), _checked_words()
-        values, expected = look_up(table.exact, words), (words + 0.5) * WORD
+        table = cls(pieces, stepped=False)
+        words = _checked_words()
+        values = look_up(table.exact, words)
+        expected = (words + 0.5) * WORD
         # Beside a bound, one step of a float64 may hold more probability than is allowed.
-        lower, upper = (cdf(values + steps * np.spacing(np.abs(values))) for steps in (-16, 16))
-        error = np.maximum(lower - expected, expected - upper)
+        rounding = 16 * np.spacing(np.abs(values))
+        error = np.maximum(cdf(values - rounding) - expected, expected - cdf(values + rounding))
         return table if (error <= _CHECK_SLACK * allowed_error(expected)).all() else None
 
     def to_text(self) -> str:
-        """Exactly, and in a form that a config can hold."""
+        """The table, to the last bit, in a form that a config can hold."""
         rows = np.column_stack(self.pieces).astype("<f8")
         return base64.b64encode(rows.tobytes()).decode()
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        """Raises a ValueError if the kernel could not draw from it."""
+        """The table that `to_text` wrote. Raises a ValueError if it cannot be drawn from."""
         rows = np.frombuffer(base64.b64decode(text, validate=True), "<f8").reshape(-1, 5)
         starts = rows[:, 0].copy()
         cubics = rows[:, 1:].copy()
@@ -72,7 +90,7 @@ class DrawTable:
         return cls(Pieces(starts, cubics), stepped=not cubics[:, 1:].any())
 
     def _first_pieces(self, parts: int) -> np.ndarray:
-        """That of the first word in each of so many equally likely parts, and then the last."""
+        """The piece at each edge of so many equally likely parts, by the word just above it."""
         first_words = np.arange(parts + 1) / parts + WORD / 2
         return (np.searchsorted(self.pieces.starts, first_words, "right") - 1).astype(np.int32)
 
@@ -85,26 +103,35 @@ class DrawTable:
         return self._step_cells() if self.stepped else self._cubic_cells()
 
     def _step_cells(self) -> np.ndarray:
-        starts, values = self.pieces.starts, self.pieces.cubics[:, 0]
-        edges, first = np.arange(CELLS + 1) / CELLS, self._first_pieces(CELLS)[:-1]
+        """[cell]: its first value, its last value, the place at which it steps, and a 0."""
+        starts = self.pieces.starts
+        values = self.pieces.cubics[:, 0]
+        edges = np.arange(CELLS + 1) / CELLS
+        first = self._first_pieces(CELLS)[:-1]
         last = np.searchsorted(starts, edges[1:] - WORD / 2, "right") - 1
         step = np.ceil((starts[last] - edges[:-1]) / WORD - 0.5).clip(0) / _PLACES
-        cells = np.column_stack([values[first], values[last], step, 0 * step])
-        cells[last > first + 1] = np.nan
+        cells = np.column_stack([values[first], values[last], step, np.zeros(CELLS)])
+        has_several_steps = last > first + 1
+        cells[has_several_steps] = np.nan
         return cells
 
     def _cubic_cells(self) -> np.ndarray:
+        """[cell, power]: the value, as a cubic in a word's place within the cell."""
         starts = np.arange(CELLS)[:, None] / CELLS + WORD / 2
-        nodes, tests = (self.pieces(starts + x * (1 / CELLS - WORD)) for x in (_NODES, _TESTS))
-        reach = 1 - 1 / _PLACES  # the place of a cell's last word
-        cells = interpolate(np.broadcast_to(_NODES * reach, nodes.shape), nodes)
-        error = np.abs(evaluate(cells[:, None], _TESTS * reach) - tests).max(axis=1)
-        least_slope = CELLS * (np.diff(tests) / np.diff(_TESTS)).min(axis=1)
-        cells[~(error <= least_slope * allowed_error(starts[:, 0] + 0.5 / CELLS))] = np.nan
+        first_to_last_word = 1 / CELLS - WORD
+        at_nodes = self.pieces(starts + NODES * first_to_last_word)
+        at_tests = self.pieces(starts + _TESTS * first_to_last_word)
+        last_place = 1 - 1 / _PLACES
+        cells = interpolate(np.broadcast_to(NODES * last_place, at_nodes.shape), at_nodes)
+        error = np.abs(evaluate(cells[:, None], _TESTS * last_place) - at_tests).max(axis=1)
+        # The slope turns an allowed error in probability into one in value.
+        least_slope = CELLS * (np.diff(at_tests) / np.diff(_TESTS)).min(axis=1)
+        is_accurate = error <= least_slope * allowed_error(starts[:, 0] + 0.5 / CELLS)
+        cells[~is_accurate] = np.nan
         return cells
 
     def lookup(self, centre: float, scale: float, dtype: type) -> Lookup:
-        """For drawing (value − centre)·scale."""
+        """The arrays from which the kernel draws (value − centre)·scale."""
         cubics = (self.pieces.cubics - [centre, 0, 0, 0]) * scale
         if self.stepped:
             cells = (self._cells - [centre, centre, 0, 0]) * [scale, scale, 1, 1]
@@ -118,5 +145,10 @@ class DrawTable:
 
     @cached_property
     def quantiles(self) -> np.ndarray:
-        """At the edges of 1,024 equally likely parts, the first and last words included."""
-        return self.pieces(np.linspace(WORD / 2, 1 - WORD / 2, 1025))
+        """The values at the edges of `QUANTILE_PARTS` equally likely parts, from the first word's
+        to the last word's."""
+        return self.pieces(np.linspace(WORD / 2, 1 - WORD / 2, QUANTILE_PARTS + 1))
+
+    def quantile(self, probability: float) -> float:
+        """The one of the `quantiles` that is nearest to this probability."""
+        return float(self.quantiles[round(probability * QUANTILE_PARTS)])

@@ -13,7 +13,10 @@ from mcsim.model.stream import Stream
 
 
 class PerTruth(Component):
-    """Either `absent` and `present`, or one distribution's keys in line, for both."""
+    """A component with a distribution for each truth.
+
+    A config gives either `absent` and `present`, or the keys of one distribution for both.
+    """
 
     kind: Literal["scipy", "mixture", "empirical"] = "scipy"
     absent: AnyDistribution
@@ -24,7 +27,7 @@ class PerTruth(Component):
     def _share_one_distribution(cls, data: Any, validate: Any, info: ValidationInfo) -> Any:
         if isinstance(data, dict) and not data.keys() & {"absent", "present"}:
             own = {key: value for key, value in data.items() if key in cls.model_fields}
-            both = distribution({k: v for k, v in data.items() if k not in own}, info)
+            both = distribution({key: data[key] for key in data if key not in own}, info)
             data = own | {"absent": both, "present": both}
         return validate(data)
 
@@ -37,7 +40,7 @@ class PerTruth(Component):
         return super().describe() | both
 
     def describe(self) -> dict[str, Any]:
-        """As it was written, since sweep axes and overrides point into that."""
+        """The component as it was written, since sweep axes and overrides point into that form."""
         described = super().describe()
         if self.absent is self.present:
             del described["present"]

@@ -14,14 +14,15 @@ from mcsim.model.distributions import specs
 
 
 def distribution_as_data(item: Any) -> dict[str, Any]:
-    """As a config would give it. Raises a ValueError if it cannot be drawn from."""
-    ends = item.support()
-    if np.size(ends[0]) != 1:
+    """A SciPy object as a config would give it. Raises a ValueError if it cannot be drawn from."""
+    lowest = item.support()[0]
+    if np.size(lowest) != 1:
         raise ValueError("must be one distribution, and not an array of them")
     return _named(item) or _tabulated(item)
 
 
 def _named(item: Any) -> dict[str, Any] | None:
+    """The object by its name in `scipy.stats` and its parameters, or None if it has no name."""
     if is_frozen(item):
         is_scipys = type(getattr(stats, str(item.dist.name), None)) is type(item.dist)
         return specs.frozen_as_data(item) if is_scipys else None

@@ -13,7 +13,7 @@ _DECIMAL_AT_END = re.compile(r"\d\.\d+$")  # as in "about 0.35", which is no hea
 
 
 def read_scores(path: str) -> np.ndarray:
-    """From a .npy array, or from text with one score a line, perhaps below a heading."""
+    """Read a .npy array of scores, or text with one score a line, perhaps below a heading."""
     file = Path(path)
     try:
         if file.stat().st_size > limits.SCORE_FILE_BYTES:
@@ -44,15 +44,20 @@ def _from_text(file: Path) -> np.ndarray:
     scores: list[float] = []
     for number, line in enumerate(lines, 1):
         text = line.strip(' \t\xa0",;').replace("−", "-")
-        is_heading = not scores and text[:1].isalpha() and "\t" not in text
-        is_heading &= not _DECIMAL_AT_END.search(text)
+        if not text:
+            continue
         try:
-            score = float(text) if text else None
+            score = float(text)
         except ValueError:
-            score = None if is_heading else math.nan
-        if score is not None and not math.isfinite(score):
+            if not scores and _is_heading(text):
+                continue
+            score = math.nan
+        if not math.isfinite(score):
             cause = f"'{text[:40]}' is not one finite number; write one score a line, as 1234.5"
             raise InputError(f"{file}, line {number}: {cause}")
-        if score is not None:
-            scores.append(score)
+        scores.append(score)
     return np.array(scores)
+
+
+def _is_heading(text: str) -> bool:
+    return text[0].isalpha() and "\t" not in text and not _DECIMAL_AT_END.search(text)

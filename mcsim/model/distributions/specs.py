@@ -3,7 +3,7 @@
 import hashlib
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Self
@@ -28,7 +28,11 @@ from mcsim.model.distributions.inversion import WORD, Cdf
 from mcsim.model.distributions.score_file import read_scores
 from mcsim.model.distributions.stable import stable_cdf, stable_shift, stable_table
 
-_TABLE_NANOSECONDS, _SAMPLER_NANOSECONDS = 0.6, 20.0
+KINDS = "scipy", "mixture", "empirical"
+_TABLE_NANOSECONDS = 0.6
+_SAMPLER_NANOSECONDS = 20.0
+_SOLVER_NANOSECONDS = 1e6
+_LANDMARKS = [0, 100, 512, -100, -1]  # among a table's quantiles: its ends, and three in its bulk
 _MOST_ATOMS = 1 << 20
 _MOST_PARTS = 100
 _SCIPYS_FAILURES = ArithmeticError, ValueError, RuntimeError, TypeError
@@ -38,17 +42,19 @@ _CIRCULAR = {"vonmises": "vonmises_line", "wrapcauchy": "wrapcauchy"}
 
 
 class Distribution(Spec):
+    """The distribution of loc + scale·X."""
+
     @property
     def loc_and_scale(self) -> tuple[float, float]:
         raise NotImplementedError
 
     @property
     def table(self) -> DrawTable | None:
-        """Of X. None if no table passes its check."""
+        """The table that X is drawn from, or None if no table passes its check."""
         raise NotImplementedError
 
     def sample_exactly(self, rng: np.random.Generator, size: int) -> np.ndarray:
-        """Of X, without a table."""
+        """Draw X without a table."""
         raise NotImplementedError
 
     @property
@@ -57,16 +63,17 @@ class Distribution(Spec):
 
 
 def _shapes(family: Any) -> list[str]:
+    """The names of a SciPy family's shape parameters."""
     return (family.shapes or "").replace(",", " ").split()
 
 
 def frozen_as_data(frozen: Any) -> dict[str, Any]:
     """A frozen distribution of `scipy.stats`, as a config would name it."""
-    family, name = frozen.dist, str(frozen.dist.name)
+    family = frozen.dist
     if getattr(frozen, "parameterization", "S1") != "S1":
         raise ValueError("must have SciPy's default parameterization, S1")
     positional = dict(zip([*_shapes(family), "loc", "scale"], frozen.args, strict=False))
-    return {"kind": "scipy", "name": name, **positional, **frozen.kwds}
+    return {"kind": "scipy", "name": str(family.name), **positional, **frozen.kwds}
 
 
 @lru_cache(maxsize=1)
@@ -76,18 +83,22 @@ def _families() -> dict[str, Any]:
 
 
 def _on_a_line(name: str) -> Any:
+    """The SciPy family of this name, or for a circular one, its equal that is not wrapped round."""
     return _families()[_CIRCULAR.get(name, name)]
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Building a table explores far tails, where SciPy has much to warn of. The check decides."""
+    """Silence SciPy's warnings about the far tails. A table's own check says if it is sound."""
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         yield
 
 
 def _atoms(item: Any, middle: float) -> DrawTable | None:
-    """Widen a window about the median until it holds all but a word's probability."""
+    """The table of a discrete distribution, or None if it has too many values.
+
+    A window about the median is widened until it holds all but a word's probability.
+    """
     lowest, highest = item.support()
     reach = 16
     while 2 * reach <= _MOST_ATOMS:
@@ -100,7 +111,7 @@ def _atoms(item: Any, middle: float) -> DrawTable | None:
 
 
 def table_of(item: Any, quantile: Callable[[Any], Any], is_discrete: bool) -> DrawTable | None:
-    """Of one of SciPy's distribution objects, which name their quantile function in two ways."""
+    """The table of a SciPy object, or None. `quantile` is its `ppf` or its `icdf`."""
     with _quietly(), suppress(*_SCIPYS_FAILURES):
         if is_discrete:
             return _atoms(item, quantile(0.5))
@@ -120,7 +131,7 @@ def _scipy_table(name: str, shapes: tuple[float, ...]) -> DrawTable | None:
 
 
 def _parameter(value: Any) -> float:
-    """It may be infinite, as a truncated distribution's bound often is."""
+    """A distribution's parameter, which may be infinite, as a truncated one's bound often is."""
     return float(value) if str(value) in ("inf", "-inf") else real(value)
 
 
@@ -150,7 +161,8 @@ class ScipyDistribution(Distribution):
 
     @model_validator(mode="after")
     def _check_parameters(self) -> Self:
-        given, shapes = self.__pydantic_extra__, _shapes(self.family)
+        given = self.__pydantic_extra__
+        shapes = _shapes(self.family)
         refuse_unknown(given, [*shapes, "loc", "scale"])
         if missing := [shape for shape in shapes if shape not in given]:
             raise KeyProblem(f"'{self.name}' needs this parameter", missing[0])
@@ -162,41 +174,53 @@ class ScipyDistribution(Distribution):
         return self
 
     def _is_proper(self) -> bool:
-        """SciPy's discrete families take no scale, and many take an infinity that has no use."""
-        shapes = [self.__pydantic_extra__[shape] for shape in _shapes(self.family)]
+        """Whether the parameters describe a distribution that can be drawn from.
+
+        SciPy cannot check the scale of a discrete family, and accepts many useless infinities.
+        """
+        shapes = self._given_shapes
+        _, scale = self._as_given
         with _quietly(), suppress(*_SCIPYS_FAILURES):
-            if self._as_given[1] <= 0 or np.isnan(self.family.support(*shapes)).any():
+            if scale <= 0 or np.isnan(self.family.support(*shapes)).any():
                 return False
             return bool(np.isfinite(shapes).all()) or self.table is not None
         return False
 
+    @property
+    def _given_shapes(self) -> list[float]:
+        return [self.__pydantic_extra__[name] for name in _shapes(self.family)]
+
     @cached_property
     def shapes(self) -> tuple[float, ...]:
-        given = (self.__pydantic_extra__[shape] for shape in _shapes(self.family))
-        return tuple(int(x) if x.is_integer() and abs(x) < 2**53 else x for x in given)
+        """The shape parameters in SciPy's order, with whole ones as integers."""
+        return tuple(int(x) if x.is_integer() and abs(x) < 2**53 else x for x in self._given_shapes)
 
     @property
     def _as_given(self) -> tuple[float, float]:
+        """The loc and the scale that the config gives."""
         return self.__pydantic_extra__.get("loc", 0.0), self.__pydantic_extra__.get("scale", 1.0)
 
     @property
     def is_wrapped(self) -> bool:
+        """Whether it is circular and shifted or scaled, which only SciPy's sampler can draw."""
         return self.name in _CIRCULAR and self._as_given != (0, 1)
 
     @property
     def loc_and_scale(self) -> tuple[float, float]:
         loc, scale = (0.0, 1.0) if self.is_wrapped else self._as_given
         if self.name == _STABLE:
-            loc += stable_shift(self.shapes[0], self.shapes[1], scale)
+            alpha, beta = self.shapes
+            loc += stable_shift(alpha, beta, scale)
         return loc, scale
 
     def cdf(self) -> Cdf:
-        """Of loc + scale·X, where X is continuous and has a table."""
-        is_stable, (loc, scale) = self.name == _STABLE, self.loc_and_scale
-        unplaced = (
-            stable_cdf(*self.shapes) if is_stable else _on_a_line(self.name)(*self.shapes).cdf
-        )
-        return lambda x: unplaced((x - loc) / scale)
+        """The CDF of loc + scale·X. X must be continuous, and have a table."""
+        loc, scale = self.loc_and_scale
+        if self.name == _STABLE:
+            cdf_of_x = stable_cdf(*self.shapes)
+        else:
+            cdf_of_x = _on_a_line(self.name)(*self.shapes).cdf
+        return lambda value: cdf_of_x((value - loc) / scale)
 
     @property
     def support(self) -> np.ndarray:
@@ -210,7 +234,7 @@ class ScipyDistribution(Distribution):
     def nanoseconds(self) -> float:
         # Without a sampler of its own, SciPy may solve an equation for every draw.
         is_generic = type(self.family)._rvs.__qualname__.startswith("rv_")
-        return 1e6 if is_generic and not self.table else super().nanoseconds
+        return _SOLVER_NANOSECONDS if is_generic and not self.table else super().nanoseconds
 
     def sample_exactly(self, rng: np.random.Generator, size: int) -> np.ndarray:
         who = f"the SciPy distribution '{self.name}' {self.__pydantic_extra__}"
@@ -287,6 +311,8 @@ class Tabulated(_Shifted):
 
 
 class Part(Spec):
+    """One of a mixture's distributions. A config gives its keys beside the `weight`."""
+
     weight: Annotated[float, within(0)] | None = None
     distribution: AnyDistribution
 
@@ -299,21 +325,24 @@ class Part(Spec):
         return validate(data)
 
     def describe(self) -> dict[str, Any]:
-        return self.distribution.describe() | (
-            {} if self.weight is None else {"weight": self.weight}
-        )
+        described = self.distribution.describe()
+        return described if self.weight is None else described | {"weight": self.weight}
 
 
 def _named(parts: Any) -> Any:
-    """A list's parts are named 1, 2, ..., so that a sweep can point to them."""
-    named = {str(i): part for i, part in enumerate(parts, 1)} if isinstance(parts, list) else parts
-    if isinstance(named, dict) and not 1 <= len(named) <= _MOST_PARTS:
+    """The parts by name. Those in a list are named 1, 2, ..., so that a sweep can point to them."""
+    if isinstance(parts, list):
+        parts = {str(number): part for number, part in enumerate(parts, 1)}
+    if isinstance(parts, dict) and not 1 <= len(parts) <= _MOST_PARTS:
         raise ValueError(f"needs 1 to {_MOST_PARTS} parts")
-    return named
+    return parts
 
 
 class Mixture(_Shifted):
-    """Weights are shares of their sum. If one is left out, it is what the others leave of 1."""
+    """A mixture of distributions, whose weights are taken as shares of their sum.
+
+    One weight may be left out. It is then what the others leave of 1.
+    """
 
     parts: Annotated[
         dict[str, Part],
@@ -336,6 +365,7 @@ class Mixture(_Shifted):
 
     @cached_property
     def _weighted(self) -> list[tuple[float, Distribution]]:
+        """The parts that can be drawn, each after its probability."""
         rest = 1 - sum(part.weight or 0 for part in self.parts.values())
         weights = [rest if part.weight is None else part.weight for part in self.parts.values()]
         pairs = zip(weights, self.parts.values(), strict=True)
@@ -350,24 +380,10 @@ class Mixture(_Shifted):
         if not all(part.table for part in parts):
             return None
         if all(part.table.stepped for part in parts):
-            atoms = [part.table.pieces for part in parts]
-            values = [_placed(part, a.cubics[:, 0]) for part, a in zip(parts, atoms, strict=True)]
-            shares = [w * np.diff(a.starts, append=1) for w, a in zip(weights, atoms, strict=True)]
-            distinct, which = np.unique(np.concatenate(values), return_inverse=True)
-            return DrawTable.of_atoms(distinct, np.bincount(which, np.concatenate(shares)))
-        if not all(isinstance(p, ScipyDistribution) and p.is_continuous for p in parts):
-            return None
-        landmarks = np.concatenate(
-            [_placed(part, part.table.quantiles[[0, 100, 512, -100, -1]]) for part in parts]
-        )
-        ends = [end for part in parts for end in part.support]
-        cdfs = [part.cdf() for part in parts]
-
-        def cdf(x: np.ndarray) -> np.ndarray:
-            return np.sum([w * own(x) for w, own in zip(weights, cdfs, strict=True)], axis=0)
-
-        with _quietly():
-            return DrawTable.of_cdf(cdf, landmarks, (min(ends), max(ends)))
+            return _mixed_atoms(weights, parts)
+        if all(isinstance(part, ScipyDistribution) and part.is_continuous for part in parts):
+            return _mixed_cdfs(weights, parts)
+        return None
 
     @property
     def nanoseconds(self) -> float:
@@ -376,40 +392,68 @@ class Mixture(_Shifted):
 
     def sample_exactly(self, rng: np.random.Generator, size: int) -> np.ndarray:
         weights, parts = zip(*self._weighted, strict=True)
-        chosen, values = rng.choice(len(parts), size, p=weights), np.empty(size)
+        chosen = rng.choice(len(parts), size, p=weights)
+        values = np.empty(size)
         for index, part in enumerate(parts):
-            count = int(np.sum(chosen == index))
-            drawn = (
-                part.table.pieces(rng.random(count))
-                if part.table
-                else part.sample_exactly(rng, count)
-            )
-            values[chosen == index] = _placed(part, drawn)
+            is_chosen = chosen == index
+            count = int(np.sum(is_chosen))
+            if part.table:
+                drawn = part.table.pieces(rng.random(count))
+            else:
+                drawn = part.sample_exactly(rng, count)
+            values[is_chosen] = _placed(part, drawn)
         return values
 
 
+def _mixed_atoms(weights: Sequence[float], parts: Sequence[Any]) -> DrawTable:
+    """The table of a mixture of discrete distributions, from the tables of those."""
+    values = []
+    probabilities = []
+    for weight, part in zip(weights, parts, strict=True):
+        atoms = part.table.pieces
+        values.append(_placed(part, atoms.cubics[:, 0]))
+        probabilities.append(weight * np.diff(atoms.starts, append=1))
+    distinct, which = np.unique(np.concatenate(values), return_inverse=True)
+    return DrawTable.of_atoms(distinct, np.bincount(which, np.concatenate(probabilities)))
+
+
+def _mixed_cdfs(weights: Sequence[float], parts: Sequence[Any]) -> DrawTable | None:
+    """The table of a mixture of SciPy's continuous distributions, each of which has a table."""
+    landmarks = np.concatenate([_placed(part, part.table.quantiles[_LANDMARKS]) for part in parts])
+    ends = [end for part in parts for end in part.support]
+    cdfs = [part.cdf() for part in parts]
+
+    def cdf(x: np.ndarray) -> np.ndarray:
+        return np.sum([weight * own(x) for weight, own in zip(weights, cdfs, strict=True)], axis=0)
+
+    with _quietly():
+        return DrawTable.of_cdf(cdf, landmarks, (min(ends), max(ends)))
+
+
 def _placed(part: Distribution, values: np.ndarray) -> np.ndarray:
+    """Values of a distribution's X, as loc + scale·X."""
     loc, scale = part.loc_and_scale
     return loc + scale * values
 
 
 def distribution(data: Any, info: ValidationInfo | None = None) -> Distribution:
-    """By its keys: a `file` of scores, a mixture's `parts`, a `table`, or else a SciPy `name`."""
+    """The distribution that a config describes. Its keys say which sort it is."""
     if isinstance(data, Distribution):
         return data
-    kind: type[Distribution] = ScipyDistribution
+    sort: type[Distribution] = ScipyDistribution
     if isinstance(data, Mapping):
-        data = {k: v for k, v in data.items() if (k, v) not in (("kind", n) for n in KINDS)}
-        by_key: dict[str, type[Distribution]] = {
-            "file": Empirical,
-            "parts": Mixture,
-            "table": Tabulated,
-        }
-        kind = next((by_key[key] for key in by_key if key in data), kind)
-    return kind.model_validate(data, context=info and info.context)
+        data = dict(data)
+        if data.get("kind") in KINDS:
+            del data["kind"]
+        if "file" in data:
+            sort = Empirical
+        elif "parts" in data:
+            sort = Mixture
+        elif "table" in data:
+            sort = Tabulated
+    return sort.model_validate(data, context=info.context if info else None)
 
 
-KINDS = "scipy", "mixture", "empirical"
 AnyDistribution = Annotated[
     Any,
     PlainValidator(lambda data, info: distribution(data, info)),

@@ -13,7 +13,9 @@ from mcsim.model.distributions.draw_tables import DrawTable
 from mcsim.model.distributions.inversion import Cdf
 
 _LEAST_DISTANCE_FROM_ONE = 0.02  # as α nears 1, the integral needs ever more nodes
-_REACH, _STEP = 32, 0.25  # on the logit scale of θ, where the trapezoid rule is good to 1e-12
+# These two are on the logit scale of θ, where the trapezoid rule is good to 1e-12.
+_REACH = 32
+_STEP = 0.25
 
 
 def _centre(alpha: float, beta: float) -> float:
@@ -21,13 +23,15 @@ def _centre(alpha: float, beta: float) -> float:
 
 
 def _upper_tail(alpha: float, beta: float) -> Callable[[float], float]:
-    """P(X > x), for x ≥ 0."""
-    centre, step = _centre(alpha, beta), _STEP * abs(alpha - 1) / max(alpha, 1)
+    """The function P(X > x), for x ≥ 0."""
+    centre = _centre(alpha, beta)
+    step = _STEP * abs(alpha - 1) / max(alpha, 1)
     width = math.pi / 2 + math.atan(centre) / alpha  # of the angles at which X is positive
     if width < 1e-12:
         return lambda x: 0.0
     logits = np.arange(-_REACH, _REACH, step)
-    from_start, to_end = width / (1 + np.exp(-logits)), width / (1 + np.exp(logits))
+    from_start = width / (1 + np.exp(-logits))
+    to_end = width / (1 + np.exp(logits))
     weights = from_start * to_end * (step / width / math.pi)
     angles = np.array([alpha * from_start, to_end, to_end + alpha * from_start])
     log_g = np.array([alpha, -1, 1 - alpha]) @ np.log(np.abs(np.sin(angles))) / alpha
@@ -42,7 +46,8 @@ def _upper_tail(alpha: float, beta: float) -> Callable[[float], float]:
 
 
 def stable_cdf(alpha: float, beta: float) -> Cdf:
-    above, below = _upper_tail(alpha, beta), _upper_tail(alpha, -beta)
+    above = _upper_tail(alpha, beta)
+    below = _upper_tail(alpha, -beta)  # since −X has the opposite skewness
 
     def cdf(x: np.ndarray) -> np.ndarray:
         values = [1 - above(value) if value >= 0 else below(-value) for value in np.ravel(x)]

@@ -27,25 +27,27 @@ def _open(path: str) -> np.ndarray:
         raise InputError(f"{path} cannot be read as a .npy array of numbers: {error}") from error
 
 
-def _steps(array: np.ndarray, count: int) -> list[slice]:
+def _batch_slices(array: np.ndarray, count: int) -> list[slice]:
+    """Slices that cut `count` of the array's images into batches that fit in memory."""
     step = max(1, _PIXELS_AT_ONCE // array[0].size)
     return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def _checked_digest(name: str, array: np.ndarray) -> str:
+    """The SHA-256 of an array's shape and values, if it holds images of finite numbers."""
     if array.ndim < 2 or not array.size or array.dtype.kind not in "biuf":
         found = f"{array.dtype} of shape {array.shape}"
         raise InputError(f"{name} must hold images of real numbers, not {found}")
     digest = hashlib.sha256(repr(array.shape).encode())
-    for step in _steps(array, len(array)):
-        part = np.array(
-            (_open(name) if isinstance(array, np.memmap) else array)[step], float, order="C"
-        )
-        finite = np.isfinite(part).reshape(len(part), -1).all(axis=1)
-        if not np.all(finite):
+    for batch in _batch_slices(array, len(array)):
+        # A file is opened each time, so that its pages are unmapped again after use.
+        whole = _open(name) if isinstance(array, np.memmap) else array
+        part = np.array(whole[batch], float, order="C")
+        is_finite = np.isfinite(part).reshape(len(part), -1).all(axis=1)
+        if not np.all(is_finite):
             what = "image" if array.ndim > 2 else "row"
             raise InputError(
-                f"{name}: {what} {step.start + np.argmin(finite)} holds NaN or infinity"
+                f"{name}: {what} {batch.start + np.argmin(is_finite)} holds NaN or infinity"
             )
         digest.update(part.data)
     return digest.hexdigest()
@@ -53,6 +55,7 @@ def _checked_digest(name: str, array: np.ndarray) -> str:
 
 @lru_cache(maxsize=64)
 def _digest_at(path: str, size: int, time: int) -> str:
+    """The file's `size` and `time` of change are part of the cache's key, and have no other use."""
     return _checked_digest(path, _open(path))
 
 
@@ -62,16 +65,23 @@ def _file_digest(path: str) -> str:
 
 
 class ArraySource:
-    """A small array from memory travels with each task. A large one is kept in a temporary file."""
+    """An array that workers can open, and whose digest shows whether it has changed.
+
+    A small array from memory travels with each task. A large one is kept in a temporary file.
+    """
 
     def __init__(self, source: str | np.ndarray) -> None:
-        self.is_file, self._path = isinstance(source, str), ""
+        self.is_file = isinstance(source, str)
+        self._path = ""
         self._values: np.ndarray | None = None
         if isinstance(source, str):
-            self._path, self.digest, self.shape = source, _file_digest(source), _open(source).shape
+            self._path = source
+            self.digest = _file_digest(source)
+            self.shape = _open(source).shape
             return
         source = np.asarray(source)
-        self.digest, self.shape = _checked_digest("the array", source), source.shape
+        self.digest = _checked_digest("the array", source)
+        self.shape = source.shape
         if source.nbytes <= _MOST_BYTES_SENT:
             self._values = source.copy()
             return
@@ -94,9 +104,10 @@ class ArraySource:
         return _open(self._path)
 
     def batches(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
-        for step in _steps(self.open(), len(numbers)):
+        """The images with these numbers, as float64, some at a time."""
+        for batch in _batch_slices(self.open(), len(numbers)):
             # Opened each time, so that the pages are unmapped again after use.
-            yield np.array(self.open()[numbers[step]], np.float64, order="C")
+            yield np.array(self.open()[numbers[batch]], np.float64, order="C")
 
 
 def array_source(value: Any, info: ValidationInfo) -> ArraySource:

@@ -19,7 +19,8 @@ from mcsim.model.imaging.training import for_training, training_batches
 from mcsim.model.stream import Stream
 
 _SCORING = "decision_function", "predict_proba"
-_NANOSECONDS_A_CALL, _NANOSECONDS_A_FIT = 1e5, 3e6
+_NANOSECONDS_A_CALL = 1e5
+_NANOSECONDS_A_FIT = 3e6
 
 
 def _user_code(data: Any, info: ValidationInfo) -> UserCode:
@@ -35,7 +36,7 @@ class Classifier(Observer):
     kind: Literal["classifier"] = "classifier"
     observer: Annotated[Any, PlainValidator(_user_code), PlainSerializer(lambda c: c.describe())]
     training: Annotated[int, whole(1, 1_000_000)] | None = None
-    """Images of each truth, on which each reader fits a copy of its own."""
+    """The number of images of each truth on which each reader fits a copy of its own."""
 
     @property
     def code(self) -> UserCode:
@@ -47,7 +48,8 @@ class Classifier(Observer):
 
     @model_validator(mode="after")
     def _check_methods(self) -> Self:
-        target, label = self.code.target(), self.code.label
+        target = self.code.target()
+        label = self.code.label
         has_scores = any(hasattr(target, name) for name in _SCORING)
         if not has_scores and (inspect.isclass(target) or not callable(target)):
             raise KeyProblem(
@@ -71,20 +73,24 @@ class Classifier(Observer):
         return f"the observer {self.code.label}"
 
     def made(self) -> Any:
-        target, parameters = self.code.target(), self.code.parameters
+        """The user's observer with its parameters, before any training."""
+        target = self.code.target()
+        parameters = self.code.parameters
         with blaming(self._who):
             if inspect.isclass(target):
                 return target(**parameters)
             return partial(target, **parameters) if parameters else target
 
     def fitted(self, rng: Stream, cases: Any) -> Any:
+        """A copy of the observer, fitted to training images that are drawn from the `cases`."""
         assert self.training is not None
         absent, present = (
             next(training_batches(cases, rng, truth, (self.training, 1), at_once=self.training))
             for truth in (0, 1)
         )
         images = np.concatenate([absent, present])
-        truths, made = np.arange(len(images)) // (len(images) // 2), self.made()
+        truths = np.repeat([0, 1], [len(absent), len(present)])
+        made = self.made()
         with blaming(self._who):
             observer = copy.deepcopy(made)
             if getattr(observer, "random_state", 0) is None:  # else no run could be repeated
@@ -93,7 +99,7 @@ class Classifier(Observer):
         return observer
 
     def scores(self, observer: Any, images: np.ndarray) -> np.ndarray:
-        """A function is handed images [image, ...], and a classifier their pixels in a row."""
+        """Score images [image, ...]. A function gets them as they are, a classifier as rows."""
         flat = images.reshape(len(images), -1)
         with blaming(self._who):
             if hasattr(observer, "decision_function"):
@@ -116,7 +122,7 @@ class Classifier(Observer):
 
 @dataclass(frozen=True)
 class _Readers:
-    """Each is the one `observer`, or without one, is fitted to images of its own."""
+    """Readers who all are the one `observer`, or if that is None, are each fitted to own images."""
 
     classifier: Classifier
     images: Any
@@ -124,9 +130,13 @@ class _Readers:
     takes_vectors = True
 
     def cost(self, n_cases: int) -> float:
-        pixels, training = self.images.values_per_case, self.classifier.training or 0
-        fitting = _NANOSECONDS_A_FIT + 2 * _NANOSECONDS_A_CALL + 100 * training * pixels
-        return 5 * pixels * n_cases + fitting * bool(training)
+        pixels = self.images.values_per_case
+        scoring = 5 * pixels * n_cases
+        if self.classifier.training is None:
+            return float(scoring)
+        training_pixels = self.classifier.training * pixels
+        fitting = _NANOSECONDS_A_FIT + 2 * _NANOSECONDS_A_CALL + 100 * training_pixels
+        return scoring + fitting
 
     def draw(self, rng: Stream, studies: int) -> list[Any] | None:
         if self.observer is not None:
@@ -137,6 +147,6 @@ class _Readers:
         if reader is None:
             images = cases.reshape(-1, *cases.shape[2:])
             return self.classifier.scores(self.observer, images).reshape(cases.shape[:2])
-        return np.stack(
-            [*map(self.classifier.scores, reader, cases.swapaxes(0, 1), strict=True)], axis=1
-        )
+        by_study = zip(reader, cases.swapaxes(0, 1), strict=True)
+        scores = [self.classifier.scores(observer, images) for observer, images in by_study]
+        return np.stack(scores, axis=1)

@@ -13,11 +13,15 @@ from mcsim.model.imaging.lumpy import LumpyImages
 from mcsim.model.imaging.observers import Attached, Observer
 from mcsim.model.stream import Stream
 
-_DIAGNOSTIC_IMAGES, _DIAGNOSTIC_CHAINS = 16, 4  # images of each truth
+_DIAGNOSTIC_IMAGES = 16  # of each truth
+_DIAGNOSTIC_CHAINS = 4  # for each image
 
 
 class Ideal(Observer):
-    """Its score is the log likelihood ratio. Readers are alike; the chain is the internal noise."""
+    """An observer whose score is the log likelihood ratio, as a Markov chain estimates it.
+
+    All readers are alike, and the chain's error is their internal noise.
+    """
 
     kind: Literal["ideal"] = "ideal"
     steps: Annotated[int, whole(2, 10**8)]
@@ -35,6 +39,8 @@ class Ideal(Observer):
 
 @dataclass(frozen=True)
 class Chains:
+    """The ideal observer in the role of noise: each reading runs a new chain for each image."""
+
     cases: LumpyImages
     burn_in: int
     steps: int
@@ -45,23 +51,32 @@ class Chains:
         return n_cases * (self.burn_in + self.steps) * step
 
     def run(self, rng: Stream, images: np.ndarray, most_lumps: int | None = None) -> np.ndarray:
-        """[..., 3] for images [..., row, column], as `run_chains` returns."""
-        cases, pixels = self.cases, padded_pixels(self.cases.size)
-        offset, unit = (cases.background, cases.noise_sd) if cases.noise_sd else (0.0, 1.0)
-        lump, signal, mean = cases.seen_lump, cases.seen_signal, cases.lumps.mean
+        """Run a chain for each of the images [..., row, column].
+
+        Returns [..., 3]: the score, then the mean and the variance of the chain's log ratios.
+        """
+        cases = self.cases
+        # With Gaussian noise, the chain works in noise SDs above the background.
+        offset = cases.background if cases.noise_sd else 0.0
+        scale = cases.noise_sd or 1.0
+        mean = cases.lumps.mean
+        if not most_lumps:
+            most_lumps = int(mean + 10 * math.sqrt(mean) + 20)  # the prior beyond is below 1e-20
         scene = Scene(
             cases.size,
             mean,
-            most_lumps or int(mean + 10 * math.sqrt(mean) + 20),  # the prior beyond is below 1e-20
-            lump.amplitude / unit,
-            lump.width,
-            signal.amplitude / unit,
-            signal.width,
+            most_lumps,
+            cases.seen_lump.amplitude / scale,
+            cases.seen_lump.width,
+            cases.seen_signal.amplitude / scale,
+            cases.seen_signal.width,
             cases.background - offset,
             cases.poisson,
         )
-        padded = np.zeros((images[..., 0, 0].size, cases.size, len(pixels)), np.float32)
-        padded[..., : cases.size] = (images.reshape(-1, *cases.case_shape) - offset) / unit
+        pixels = padded_pixels(cases.size)
+        listed = images.reshape(-1, *cases.case_shape)
+        padded = np.zeros((len(listed), cases.size, len(pixels)), np.float32)
+        padded[..., : cases.size] = (listed - offset) / scale
         found = run_chains(rng, padded, pixels, scene, self.burn_in, self.steps)
         return found.reshape(*images.shape[:-2], 3)
 
@@ -69,7 +84,7 @@ class Chains:
         return self.run(rng, scores)[..., 0].copy()
 
     def diagnose(self, rng: Stream) -> dict[str, float]:
-        """From rerunning the chain on fresh images.
+        """Measure how well the chain has converged, by rerunning it on fresh images.
 
         R-hat is Gelman and Rubin's, of the log known-background ratio: its median over images, and
         its 90th percentile. The noise share is the part of the scores' variance within a truth
@@ -79,10 +94,11 @@ class Chains:
             [self.cases.draw(rng, truth, (_DIAGNOSTIC_IMAGES, 1)) for truth in (0, 1)]
         )
         reruns = self.run(rng, images.repeat(_DIAGNOSTIC_CHAINS, axis=2))
-        scores, means, variances = np.moveaxis(reruns, -1, 0)
+        scores, means, variances = np.moveaxis(reruns, -1, 0)  # each is [truth, image, chain]
         within_chains = variances.mean(axis=-1).clip(1e-12)
         r_hat = np.sqrt(1 + means.var(axis=-1, ddof=1) / within_chains)
-        noise, total = scores.var(axis=2, ddof=1).mean(), scores.var(axis=1, ddof=1).mean()
+        noise = scores.var(axis=2, ddof=1).mean()
+        total = scores.var(axis=1, ddof=1).mean()
         return {
             "chain_r_hat": float(np.median(r_hat)),
             "chain_r_hat_90": float(np.quantile(r_hat, 0.9)),

@@ -31,11 +31,15 @@ class Projections:
 
 
 def project(images: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """[..., basis]: the dot product of each of the images with each basis image."""
+    image_axes = basis.ndim - 1
     flat = images.reshape(-1, basis[0].size) @ basis.reshape(len(basis), -1).T
-    return flat.reshape(*images.shape[: 1 - basis.ndim], len(basis))
+    return flat.reshape(*images.shape[:-image_axes], len(basis))
 
 
 def projections_of_pixels(cases: Any, basis: np.ndarray) -> Projections:
+    """Projections that are had by drawing whole images, which suits any cases."""
+
     def draw(rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
         return project(cases.draw(rng, truth, shape), basis)
 
@@ -48,7 +52,7 @@ def correlated(rng: Stream, shape: tuple[int, int], root: np.ndarray) -> np.ndar
 
 
 def square_root(covariance: np.ndarray) -> np.ndarray:
-    """The symmetric one, which does not depend on the signs that LAPACK gives to eigenvectors."""
+    """The symmetric square root, which does not depend on the signs of LAPACK's eigenvectors."""
     values, vectors = np.linalg.eigh(covariance)
     return vectors * np.sqrt(values.clip(0)) @ vectors.T
 
@@ -106,7 +110,7 @@ def solve_regularised(covariance: np.ndarray, difference: np.ndarray) -> np.ndar
 
 
 def solve_separable(factor: np.ndarray, noise: Any, signal: np.ndarray) -> np.ndarray:
-    """w with factor @ w @ factor + noise·w = signal, by conjugate gradients.
+    """Solve factor @ w @ factor + noise·w = signal for w, by conjugate gradients.
 
     The preconditioner is exact where the noise variance is the same in every pixel.
     """
@@ -119,7 +123,8 @@ def solve_separable(factor: np.ndarray, noise: Any, signal: np.ndarray) -> np.nd
 
     covariance = on_images(lambda w: factor @ w @ factor + noise * w)
     inverse = on_images(lambda w: vectors @ (vectors.T @ w @ vectors / spectrum) @ vectors.T)
-    return cg(covariance, signal.ravel(), rtol=1e-10, M=inverse)[0].reshape(signal.shape)
+    solution, _ = cg(covariance, signal.ravel(), rtol=1e-10, M=inverse)
+    return solution.reshape(signal.shape)
 
 
 class GaussianImages(Images):
@@ -128,7 +133,7 @@ class GaussianImages(Images):
     kind: Literal["gaussian_images"] = "gaussian_images"
     size: Side
     slices: Side | None = None
-    """Makes the images three-dimensional."""
+    """The number of slices, if the images are three-dimensional."""
     signal: Blob
     noise_sd: Positive
     correlated_sd: NonNegative = 0.0
@@ -152,10 +157,11 @@ class GaussianImages(Images):
 
     @cached_property
     def _between_slices(self) -> np.ndarray:
-        """The correlation of that part."""
+        """[slice, slice]: the correlation of the correlated part."""
         return bump(self.slices or 1, np.arange(self.slices or 1), self.correlation_length)
 
     def _mix_slices(self, matrix: np.ndarray, images: np.ndarray) -> np.ndarray:
+        """Multiply each image by a matrix [slice, slice]. Flat images are left as they are."""
         if not self.slices:
             return images
         return (matrix @ images.reshape(-1, self.slices, self.size**2)).reshape(images.shape)
@@ -167,11 +173,10 @@ class GaussianImages(Images):
         return bump(self.slices, (self.slices - 1) / 2, self.signal.width)[:, None, None] * signal
 
     def hotelling(self) -> np.ndarray:
-        """Along the eigenvectors across slices, the problem falls apart into flat ones."""
+        # Along the eigenvectors across slices, the problem falls apart into flat ones.
         values, vectors = np.linalg.eigh(self._between_slices)
-        planes = self._mix_slices(vectors.T, self.mean_difference()).reshape(
-            -1, self.size, self.size
-        )
+        signal = self._mix_slices(vectors.T, self.mean_difference())
+        planes = signal.reshape(-1, self.size, self.size)
         solved = [
             solve_separable(np.sqrt(value) * self._factor, self.noise_sd**2, plane)
             for value, plane in zip(values.clip(0), planes, strict=True)
@@ -189,8 +194,10 @@ class GaussianImages(Images):
 
     def projections(self, basis: np.ndarray) -> Projections:
         planes = self._factor @ basis @ self._factor
-        spread = self._mix_slices(self._between_slices, planes) + self.noise_sd**2 * basis
-        root, signal = square_root(project(spread, basis)), project(self.mean_difference(), basis)
+        correlated_part = self._mix_slices(self._between_slices, planes)
+        covariance_times_basis = correlated_part + self.noise_sd**2 * basis
+        root = square_root(project(covariance_times_basis, basis))
+        signal = project(self.mean_difference(), basis)
 
         def draw(rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
             return correlated(rng, shape, root) + truth * signal

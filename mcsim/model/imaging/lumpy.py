@@ -93,21 +93,24 @@ class LumpyImages(Images):
 
     def hotelling(self) -> np.ndarray:
         # Campbell's theorem: the covariance is the mean count times the mean of lump·lumpᵀ.
-        lump, (nodes, weights) = self.seen_lump, np.polynomial.legendre.leggauss(8)
+        # The mean over a lump's centre is taken by Gauss–Legendre quadrature within each pixel.
+        lump = self.seen_lump
+        nodes, node_weights = np.polynomial.legendre.leggauss(8)
         centres = (np.arange(self.size)[:, None] + nodes / 2).ravel()
-        shapes, weights = bump(self.size, centres, lump.width), np.tile(weights, self.size)
+        weights = np.tile(node_weights, self.size)
         weights /= weights.sum()
+        shapes = bump(self.size, centres, lump.width)
         factor = math.sqrt(self.lumps.mean) * lump.amplitude * (shapes.T * weights) @ shapes
-        lumps = self.lumps.mean * lump.amplitude * np.outer(*2 * [weights @ shapes])
-        noise = (
-            self.noise_sd**2
-            if self.noise_sd
-            else self.background + lumps + self.mean_difference() / 2
-        )
-        return solve_separable(factor, noise, self.mean_difference())
+        signal = self.mean_difference()
+        if self.noise_sd:
+            return solve_separable(factor, self.noise_sd**2, signal)
+        # The variance of Poisson noise is the mean image, here averaged over the two truths.
+        mean_shape = weights @ shapes
+        mean_lumps = self.lumps.mean * lump.amplitude * np.outer(mean_shape, mean_shape)
+        return solve_separable(factor, self.background + mean_lumps + signal / 2, signal)
 
     def _draw_lumps(self, rng: Stream, images: int) -> tuple[np.ndarray, np.ndarray]:
-        """The number in each image, and their profiles: [(down, across), lump, pixel]."""
+        """The number of lumps in each image, and their profiles [(down, across), lump, pixel]."""
         counts = rng.poisson(self.lumps.mean, images)
         centres = rng.uniform(-0.5, self.size - 0.5, 2 * counts.sum())
         pixels = padded_pixels(self.size)
@@ -116,8 +119,11 @@ class LumpyImages(Images):
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
         counts, shapes = self._draw_lumps(rng, math.prod(shape))
-        down, across = slots = np.zeros((2, len(counts), counts.max(), self.size), np.float32)
-        slots[:, np.arange(counts.max()) < counts[:, None]] = shapes
+        # Each image has as many slots for lumps as the fullest needs, and fills the first ones.
+        slots = np.zeros((2, len(counts), counts.max(), self.size), np.float32)
+        is_filled = np.arange(counts.max()) < counts[:, None]
+        slots[:, is_filled] = shapes
+        down, across = slots
         images = np.multiply(down.swapaxes(1, 2) @ across, self.seen_lump.amplitude, dtype=float)
         images += self.background + truth * self.mean_difference()
         if self.noise_sd:
@@ -136,12 +142,15 @@ class LumpyImages(Images):
         core = self.seen_lump.amplitude * (span @ basis @ span.T).reshape(len(basis), -1).T
         span = span.T.astype(np.float32)
         root = self.noise_sd * square_root(project(basis, basis))
-        means = [project(self.background + y * self.mean_difference(), basis) for y in (0, 1)]
+        signal = self.mean_difference()
+        means = [project(self.background + truth * signal, basis) for truth in (0, 1)]
 
         def draw(rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
             counts, shapes = self._draw_lumps(rng, math.prod(shape))
-            lumps = sum_outer_products(counts, *(shapes @ span)) @ core
+            down, across = shapes @ span
+            lumps = sum_outer_products(counts, down, across) @ core
             return lumps.reshape(*shape, -1) + correlated(rng, shape, root) + means[truth]
 
-        values = math.ceil(self.lumps.mean) * self.size + len(core)
-        return Projections(draw, self.lumps.mean * (60 + len(core) / 2) + core.size / 10, values)
+        nanoseconds = self.lumps.mean * (60 + len(core) / 2) + core.size / 10
+        values_per_case = math.ceil(self.lumps.mean) * self.size + len(core)
+        return Projections(draw, nanoseconds, values_per_case)

@@ -44,11 +44,9 @@ def check_images(cases: Any, shape: tuple[int, ...] | None = None, key: str = ""
 
 
 def projected(cases: Any, basis: np.ndarray) -> Projections:
-    return (
-        cases.projections(basis)
-        if isinstance(cases, Images)
-        else projections_of_pixels(cases, basis)
-    )
+    if isinstance(cases, Images):
+        return cases.projections(basis)
+    return projections_of_pixels(cases, basis)
 
 
 class Observer(Component):
@@ -62,7 +60,10 @@ class Observer(Component):
         raise NotImplementedError
 
     def attach(self, cases: Any, alone: bool) -> Attached:
-        """If it is `alone` in reading the images, it may have just their projections drawn."""
+        """The components that draw this observer's scores of these cases.
+
+        If it is `alone` in reading the images, only their projections need be drawn.
+        """
         raise NotImplementedError
 
 
@@ -111,6 +112,8 @@ class OwnTemplate(Template):
 
 @dataclass(frozen=True)
 class Templates:
+    """Readers who each apply the `template`, plus white noise of RMS length `perturbation`."""
+
     template: np.ndarray
     perturbation: float
     takes_vectors = True
@@ -130,7 +133,10 @@ class Templates:
 
 
 def _dot(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Not BLAS: its rounding depends on position, which would split ties of identical images."""
+    """[case, study]: each case's dot product with its study's weights.
+
+    BLAS is avoided, since its rounding depends on position and would untie identical images.
+    """
     return np.einsum("csv,sv->cs", vectors, weights, order="C")
 
 
@@ -147,31 +153,38 @@ class Channelised(Observer):
 
     kind: Literal["channelised"] = "channelised"
     channels: Annotated[Any, PlainValidator(_channels), PlainSerializer(str)] = "laguerre_gauss"
-    """A family, which needs a `count` and a `width`; or the user's own."""
+    """The name of a family, which needs a `count` and a `width`, or the user's own array."""
     count: Annotated[int, whole(1, 30)] | None = None
     width: Width | None = None
     training: Annotated[int, whole(2, 1_000_000)]
-    """Images of each truth."""
+    """The number of images of each truth that each reader learns from."""
 
     @property
     def _has_own(self) -> bool:
         return isinstance(self.channels, ArraySource)
 
+    @property
+    def _n_channels(self) -> int:
+        if self._has_own:
+            return self.channels.shape[0]
+        assert self.count
+        if self.channels == "gabor":
+            return self.count * channels.GABOR_ORIENTATIONS * channels.GABOR_PHASES
+        return self.count
+
     @model_validator(mode="after")
     def _check_counts(self) -> Self:
         for key in ("count", "width"):
-            if (getattr(self, key) is None) != self._has_own:
-                cause = (
-                    "does not apply to your own channels" if self._has_own else "this key is needed"
-                )
-                raise KeyProblem(cause, key)
-        each = (
-            channels.GABOR_ORIENTATIONS * channels.GABOR_PHASES if self.channels == "gabor" else 1
-        )
-        count = each * (self.count or self.channels.shape[0])
+            is_given = getattr(self, key) is not None
+            if self._has_own and is_given:
+                raise KeyProblem("does not apply to your own channels", key)
+            if not self._has_own and not is_given:
+                raise KeyProblem("this key is needed", key)
+        count = self._n_channels
         if fault := limits.excess((count, "channels", _MOST_CHANNELS)):
             raise KeyProblem(fault, "channels")
-        if self.training < (least := (count + 3) // 2):
+        least = (count + 3) // 2  # the covariance has 2·training − 2 degrees of freedom
+        if self.training < least:
             raise KeyProblem(f"{count} channels need at least {least}", "training")
         return self
 
@@ -198,8 +211,17 @@ class Channelised(Observer):
         return Attached(projected(cases, basis) if alone else cases, trained)
 
 
+class _TrainedReader(NamedTuple):
+    weights: np.ndarray
+    """[study, channel]: the reader's template."""
+    midpoint: np.ndarray
+    """[study]: the score midway between the training means, which is taken off every score."""
+
+
 @dataclass(frozen=True)
 class _Trained:
+    """Readers who each learn from the channels' `outputs` for so many images of each truth."""
+
     basis: np.ndarray
     outputs: Projections
     training: int
@@ -209,27 +231,32 @@ class _Trained:
         size = len(self.basis)
         return 2 * self.training * (self.outputs.cost(1) + size**2) + 1000 + n_cases * size
 
-    def draw(self, rng: Stream, studies: int) -> tuple[np.ndarray, np.ndarray]:
-        """Weights on the channels, and the score midway between the training means."""
+    def draw(self, rng: Stream, studies: int) -> _TrainedReader:
         size = len(self.basis)
-        means, scatter = np.zeros((2, studies, size)), np.zeros((studies, size, size))
+        means = np.zeros((2, studies, size))
+        scatter = np.zeros((studies, size, size))
+        shape = (self.training, studies)
         for truth, mean in enumerate(means):
-            shape = self.training, studies
             batches = training_batches(self.outputs, rng, truth, shape, _TRAINING_AT_ONCE)
             for index, batch in enumerate(batches):
-                if not index:
+                if index == 0:
                     pivot = batch[0].copy()  # keeps a large mean out of the squares
                 batch -= pivot
                 mean += batch.sum(axis=0) / self.training
                 scatter += batch.transpose(1, 2, 0) @ batch.swapaxes(0, 1)
             scatter -= self.training * mean[:, :, None] * mean[:, None]
             mean += pivot
-        weights = solve_regularised(scatter / (2 * self.training - 2), means[1] - means[0])
-        return weights, (weights * means.mean(axis=0)).sum(axis=-1)
+        covariance = scatter / (2 * self.training - 2)
+        weights = solve_regularised(covariance, means[1] - means[0])
+        midpoint = (weights * means.mean(axis=0)).sum(axis=-1)
+        return _TrainedReader(weights, midpoint)
 
-    def in_pixels(self, reader: Any) -> np.ndarray:
-        return reader[0] @ self.basis.reshape(len(self.basis), -1)
+    def in_pixels(self, reader: _TrainedReader) -> np.ndarray:
+        return reader.weights @ self.basis.reshape(len(self.basis), -1)
 
-    def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: Any) -> np.ndarray:
-        weights, midpoint = self.in_pixels(reader) if cases.ndim > 3 else reader[0], reader[1]
-        return _dot(cases.reshape(*cases.shape[:2], -1), weights) - midpoint
+    def read(
+        self, rng: Stream, cases: np.ndarray, truth: int, reader: _TrainedReader
+    ) -> np.ndarray:
+        are_images = cases.ndim > 3  # and not the channels' outputs
+        weights = self.in_pixels(reader) if are_images else reader.weights
+        return _dot(cases.reshape(*cases.shape[:2], -1), weights) - reader.midpoint

@@ -27,15 +27,17 @@ def _ids(value: Any, info: ValidationInfo) -> list[Any]:
     if not isinstance(ids, list):
         raise ValueError(f"must be {_FORMS}, not {shown(ids)}")
     for index, name in enumerate(ids):
-        if not isinstance(name, str) and not (
-            isinstance(name, int | float) and math.isfinite(name)
-        ):
+        is_number = isinstance(name, int | float) and math.isfinite(name)
+        if not (is_number or isinstance(name, str)):
             raise ValueError(f"ID {index} must be a number or text, not {shown(name)}")
     return ids
 
 
 def _groups(value: Any, info: ValidationInfo) -> list[Any]:
-    """Files are read here, so a result's stored config holds the IDs themselves."""
+    """The IDs as one list, or as a pair of lists.
+
+    Files are read here, so that a result's stored config holds the IDs themselves.
+    """
 
     def holds_ids(item: Any) -> bool:
         return item.lower().endswith(".npy") if isinstance(item, str) else hasattr(item, "__len__")
@@ -49,17 +51,22 @@ GroupsField = Annotated[Any, PlainValidator(_groups)]
 
 
 def ids_by_truth(groups: list[Any], counts: tuple[int, int]) -> list[list[Any]]:
-    """One list covers the absent images and then the present, or each of two equal stacks."""
+    """The IDs of the absent images and of the present ones, of which there are `counts`.
+
+    A single list covers the absent images and then the present, or each of two equal stacks.
+    """
+    n_absent, n_present = counts
     if groups and isinstance(groups[0], list):
-        ids = groups
-        given = f"{len(ids[0])} and {len(ids[1])}"
+        absent, present = groups
+        given = f"{len(absent)} and {len(present)}"
     else:
-        is_joined = len(groups) == sum(counts)
-        ids = [groups[: counts[0]], groups[counts[0] :]] if is_joined else [groups, groups]
+        is_joined = len(groups) == n_absent + n_present
+        absent = groups[:n_absent] if is_joined else groups
+        present = groups[n_absent:] if is_joined else groups
         given = str(len(groups))
-    if tuple(map(len, ids)) != counts:
-        raise ValueError(f"has {given} IDs for {counts[0]} absent and {counts[1]} present images")
-    return ids
+    if (len(absent), len(present)) != counts:
+        raise ValueError(f"has {given} IDs for {n_absent} absent and {n_present} present images")
+    return [absent, present]
 
 
 def _how_many(count: Any, share: float) -> Any:
@@ -72,7 +79,7 @@ def in_runs(counts: Sequence[int], share: float) -> list[np.ndarray]:
 
 
 def by_groups(ids: list[list[Any]], share: float) -> list[np.ndarray]:
-    """The same, with each group on one side, in both stacks.
+    """For each truth, whether each image trains. A group trains whole or not at all.
 
     Groups with only absent images, only present ones, and both are split apart, so that each truth
     has its share. They are picked evenly, which is fair to a sorted stack.

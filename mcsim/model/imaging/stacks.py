@@ -24,7 +24,7 @@ _TRUTHS = "absent", "present"
 
 @dataclass(frozen=True)
 class Pool(Projections):
-    """Cases that are drawn from so many, which can also be taken by their positions."""
+    """Cases that are drawn from a fixed set, from which they can also be taken by position."""
 
     values: list[np.ndarray]  # for each truth, [case, value]
 
@@ -55,7 +55,8 @@ class ImageStacks(Images):
                     f"{stack} must hold real numbers as {wanted}, not {stack.shape}", key
                 )
         for key, stack in self._arrays.items():
-            if (shape := stack.shape[1:]) != self.case_shape:
+            shape = stack.shape[1:]
+            if shape != self.case_shape:
                 raise KeyProblem(f"its images are {shape}, and the absent {self.case_shape}", key)
         return self
 
@@ -96,7 +97,7 @@ class ImageStacks(Images):
 
     @property
     def counts(self) -> tuple[int, int]:
-        """The images of each truth."""
+        """The number of images in the absent stack, and in the present one."""
         return self.absent.shape[0], self.present.shape[0]
 
     @cached_property
@@ -107,7 +108,7 @@ class ImageStacks(Images):
         return split.by_groups(split.ids_by_truth(self.groups, self.counts), self.training_share)
 
     def _numbers(self, truth: int) -> np.ndarray:
-        """The images of this part."""
+        """The positions in the stack of the images that belong to this part."""
         if self._part == "all" or self._has_training_stacks:
             return np.arange(self._stack(truth).shape[0])
         return np.flatnonzero(self._trains[truth] == (self._part == "training"))
@@ -133,10 +134,13 @@ class ImageStacks(Images):
         return [self.for_training().available(truth) for truth in (0, 1)]
 
     def check_can_train(self, wanted: int | None) -> None:
-        """`wanted` is the number of each truth's images that each reader learns from, if set."""
-        advice = "raise the training_share" + ", or give more groups" * (self.groups is not None)
+        """Refuse too few training images. Each reader needs `wanted` of each truth, if given."""
         if self._has_training_stacks:
             advice = "give larger training stacks"
+        elif self.groups is not None:
+            advice = "raise the training_share, or give more groups"
+        else:
+            advice = "raise the training_share"
         for name, count in zip(_TRUTHS, self.training_images(), strict=True):
             if not count:
                 raise ValueError(f"has no {name} image to learn from; {advice}")
@@ -168,9 +172,10 @@ class ImageStacks(Images):
         return self.values_per_case <= min(sum(self.training_images()) - 2, _MOST_HOTELLING_PIXELS)
 
     def hotelling(self) -> np.ndarray:
-        covariance = np.zeros((self.values_per_case,) * 2)
+        covariance = np.zeros((self.values_per_case, self.values_per_case))
         for truth in (0, 1):
-            mean, count = self._mean(truth), self.available(truth)
+            mean = self._mean(truth)
+            count = self.available(truth)
             for batch in self._images(truth):
                 centred = (batch - mean).reshape(len(batch), -1)
                 covariance += centred.T @ centred / count
@@ -187,4 +192,5 @@ class ImageStacks(Images):
         def draw(rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
             return values[truth].take(rng.integers(len(values[truth]), size=shape), axis=0)
 
-        return Pool(draw, 5.0 + values[0].shape[1], values[0].shape[1], values)
+        width = values[0].shape[1]
+        return Pool(draw, nanoseconds=5.0 + width, values_per_case=width, values=values)
