@@ -20,8 +20,10 @@ def again_with(**keywords: Any) -> str:
 
 
 def in_python(name: str, value: Any) -> str:
+    """A keyword as Python writes it. The empty name stands for the settings of `again_with`."""
     if not name:
-        return f"the same call with {', '.join(map(in_python, value, value.values(), strict=True))}"
+        settings = ", ".join(in_python(key, setting) for key, setting in value.items())
+        return f"the same call with {settings}"
     return name if value is None else f"{name}={value!r}"
 
 
@@ -68,7 +70,7 @@ class RunError(_Failure, RuntimeError):
 
 
 def suggestion(word: object, known: Iterable[str]) -> str:
-    """The likely spelling of a word, or else the choices."""
+    """The end of a message: the `known` word that was likely meant, or else the choices."""
     choices = {choice.lower(): choice for choice in known}
     close = difflib.get_close_matches(str(word).lower(), choices, n=1)
     if close:

@@ -16,7 +16,9 @@ from mcsim.cli.flags import as_flag
 from mcsim.cli.repeats import refuse_repeated_flags
 from mcsim.errors import InputError, RunError
 
-BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
+BAD_INPUT = 2
+FAILED = 3
+INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -38,15 +40,18 @@ class _Commands(click.Group):
         except click.ClickException, click.exceptions.Exit:
             raise
         except KeyboardInterrupt:
-            message, status = "Interrupted. The same command resumes a run.", INTERRUPTED
+            message = "Interrupted. The same command resumes a run."
+            status = INTERRUPTED
         except Exception as error:
             if os.environ.get("MCSIM_DEBUG"):
                 raise
             status = BAD_INPUT if isinstance(error, InputError) else FAILED
-            message = f"Error: {error!r}. Set MCSIM_DEBUG=1 to see where it arose."
             if isinstance(error, InputError | RunError):
                 command = self.commands.get(ctx.invoked_subcommand or "")
-                message = f"Error: {error.worded(partial(as_flag, command, ctx.meta['typed']))}"
+                in_flags = partial(as_flag, command, ctx.meta["typed"])
+                message = f"Error: {error.worded(in_flags)}"
+            else:
+                message = f"Error: {error!r}. Set MCSIM_DEBUG=1 to see where it arose."
         click.echo(message, err=True)
         raise click.exceptions.Exit(status)
 

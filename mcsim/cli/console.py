@@ -11,15 +11,19 @@ _PLAIN = {"×": "x", "±": "+/-", "≤": "<=", "−": "-", "²": "^2", "Â": "A"
 
 
 def _spelt_out(error: UnicodeError) -> tuple[str, int]:
+    """ASCII for a character that the console lacks, and the position at which to go on."""
     assert isinstance(error, UnicodeEncodeError)
     letter = error.object[error.start]
-    greek, _, name = unicodedata.name(letter, "").rpartition(" ")
-    plain = name.lower() if greek == "GREEK SMALL LETTER" else _PLAIN.get(letter)
-    return plain or ascii(letter).strip("'"), error.start + 1
+    family, _, name = unicodedata.name(letter, "").rpartition(" ")
+    if family == "GREEK SMALL LETTER":
+        plain = name.lower()
+    else:
+        plain = _PLAIN.get(letter, ascii(letter).strip("'"))
+    return plain, error.start + 1
 
 
 class _Pipe(io.FileIO):
-    """Once its reader has gone, the rest is dropped, and the exit status keeps its meaning."""
+    """Output that is dropped once nobody reads it, so that the exit status keeps its meaning."""
 
     def write(self, content: Any) -> int:
         try:
@@ -29,7 +33,7 @@ class _Pipe(io.FileIO):
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    """Without the place in mcsim's code, which means nothing to a user."""
+    """Show a warning without its place in mcsim's code, which means nothing to a user."""
     print(f"Warning: {message}", file=sys.stderr)
 
 

@@ -20,23 +20,35 @@ PATH = click.Path(path_type=Path)
 def as_flag(command: click.Command | None, typed: list[str], keyword: str, value: Any) -> str:
     """How a message from the library words a keyword, on a command line that had `typed` words."""
     if not keyword:
-        more = [as_flag(command, typed, *setting) for setting in value.items()]
-        for name, setting in value.items():
-            typed = _without(typed, as_flag(command, typed, name, None), setting)
-        return " ".join(["mcsim", shlex.join(typed), *more])
-    params = [param for param in (command.params if command else ()) if param.name == keyword]
-    flag = params[0].opts[-1] if params else f"--{keyword.replace('_', '-')}"
+        return _command_again(command, typed, value)
+    options = command.params if command else []
+    option = next((option for option in options if option.name == keyword), None)
+    flag = option.opts[-1] if option else f"--{keyword.replace('_', '-')}"
     if value is None or value is True:
         return flag
     if isinstance(value, dict):
-        return " ".join(f"{flag} {key}={item and shlex.quote(item)}" for key, item in value.items())
-    if isinstance(value, list) and params and params[0].multiple:
+        quoted = {key: shlex.quote(item) if item else item for key, item in value.items()}
+        return " ".join(f"{flag} {key}={item}" for key, item in quoted.items())
+    if isinstance(value, list) and option and option.multiple:
         return " ".join(f"{flag} {shlex.quote(item)}" for item in value)
     if isinstance(value, list):
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(value)
         value = line.getvalue()
     return f"{flag} {shlex.quote(str(value))}"
+
+
+def _command_again(
+    command: click.Command | None, typed: list[str], settings: dict[str, Any]
+) -> str:
+    """The whole command line that was `typed`, with more settings, for `errors.again_with`."""
+    kept = typed
+    added = []
+    for keyword, value in settings.items():
+        flag = as_flag(command, typed, keyword, None)
+        kept = _without(kept, flag, value)
+        added.append(as_flag(command, typed, keyword, value))
+    return " ".join(["mcsim", shlex.join(kept), *added])
 
 
 def flag_wording() -> Wording:
@@ -58,16 +70,18 @@ def _without(typed: list[str], flag: str, setting: Any) -> list[str]:
             continue
         if not equals:
             value = next(words, "")
-        if isinstance(setting, dict) and value.partition("=")[0].strip() not in setting:
+        key = value.partition("=")[0].strip()
+        if isinstance(setting, dict) and key not in setting:
             kept += [flag, value]
     return kept
 
 
 def comma_list(context: Any, option: Any, text: str | None) -> list[str] | None:
-    """An item that holds a comma stands in double quotes."""
-    return (
-        [item.strip() for item in next(csv.reader([text], skipinitialspace=True))] if text else None
-    )
+    """Split an option's value at its commas. An item that holds one stands in double quotes."""
+    if not text:
+        return None
+    items = next(csv.reader([text], skipinitialspace=True))
+    return [item.strip() for item in items]
 
 
 def yaml_value(context: Any, option: Any, text: str | None) -> Any:
@@ -77,13 +91,15 @@ def yaml_value(context: Any, option: Any, text: str | None) -> Any:
 
 
 def pairs(option: str, settings: tuple[str, ...]) -> dict[str, str]:
+    """The KEY=VALUE settings of a repeated option, as a dict. A key may have only one value."""
     found: dict[str, str] = {}
     for setting in settings:
         key, equals, value = setting.partition("=")
         if not (equals and key.strip()):
             raise InputError(f"{option} {setting}: must be KEY=VALUE")
         key = key.strip()
-        refuse_several(f"{option} {key}", [found.setdefault(key, value), value])
+        first = found.setdefault(key, value)
+        refuse_several(f"{option} {key}", [first, value])
     return found
 
 

@@ -28,13 +28,16 @@ def refuse_repeated_flags(command: click.Command, arguments: list[str]) -> None:
 
 
 def _every_value(options: list[click.Option], arguments: list[str]) -> dict[str, tuple[str, ...]]:
-    """Parse the arguments as if each option could be repeated. The keys are first spellings."""
-    twins = [
+    """Parse the arguments as if each option could be repeated.
+
+    Returns the values by each option's first spelling. A switch's negative form counts apart.
+    """
+    repeatable = [
         click.Option([*spellings, f"_{index}_{side}"], multiple=True, is_flag=option.is_flag)
         for index, option in enumerate(options)
         for side, spellings in enumerate([option.opts, option.secondary_opts])
         if spellings
     ]
-    lenient = click.Command(None, params=list(twins), add_help_option=False)
+    lenient = click.Command(None, params=list(repeatable), add_help_option=False)
     context = lenient.make_context(None, list(arguments), resilient_parsing=True)
-    return {twin.opts[0]: context.params.get(str(twin.name)) or () for twin in twins}
+    return {option.opts[0]: context.params.get(str(option.name)) or () for option in repeatable}

@@ -9,4 +9,5 @@ _controller = cache(ThreadpoolController)
 
 
 def one_blas_thread() -> Any:
+    """A context manager within which BLAS uses one thread."""
     return _controller().limit(limits=1)

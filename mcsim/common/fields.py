@@ -91,12 +91,18 @@ def shown(value: Any) -> str:
     """A value as the user typed it, more or less."""
     if value is None:
         return "an empty value"
-    if isinstance(value, list | tuple | dict):
-        return "a mapping" if isinstance(value, dict) else f"a list of {len(value)}"
-    return str(value).lower() if isinstance(value, bool) else repr(value)[:60]
+    if isinstance(value, dict):
+        return "a mapping"
+    if isinstance(value, list | tuple):
+        return f"a list of {len(value)}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return repr(value)[:60]
 
 
 def whole(least: int, most: int) -> Any:
+    """A validator of whole numbers from `least` to `most`."""
+
     def check(value: Any) -> int:
         number = real(value)
         if not number.is_integer():
@@ -112,6 +118,8 @@ def whole(least: int, most: int) -> Any:
 
 
 def within(low: float, high: float = math.inf, *, ends: bool = True) -> Any:
+    """A validator of numbers from `low` to `high`. Those two are allowed only if `ends` is true."""
+
     def check(value: Any) -> float:
         number = real(value)
         if low < number < high or (ends and number in (low, high)):
@@ -125,19 +133,28 @@ def within(low: float, high: float = math.inf, *, ends: bool = True) -> Any:
     return BeforeValidator(check)
 
 
+def _variance(value: Any) -> float:
+    variance = real(value)
+    if variance < 0:
+        raise ValueError(f"a variance cannot be negative, as {variance:g} is")
+    return variance
+
+
 def _per_truth(value: Any) -> tuple[float, float]:
-    pair = value if isinstance(value, list | tuple) else (value, value)
-    if len(pair) != 2:
+    """The variances for absent and for present cases, from a pair or from one for both."""
+    if not isinstance(value, list | tuple):
+        variance = _variance(value)
+        return variance, variance
+    if len(value) != 2:
         raise ValueError(f"must be one number or a pair [absent, present], not {shown(value)}")
     variances = []
-    for truth, item in enumerate(pair):
+    for truth, item in enumerate(value):
         try:
-            variances.append(real(item))
-            if variances[-1] < 0:
-                raise ValueError(f"a variance cannot be negative, as {variances[-1]:g} is")
+            variances.append(_variance(item))
         except ValueError as error:
-            raise KeyProblem(str(error), *[truth] * (pair is value)) from None
-    return variances[0], variances[1]
+            raise KeyProblem(str(error), truth) from None
+    absent, present = variances
+    return absent, present
 
 
 def as_list(value: Any) -> Any:
@@ -154,9 +171,13 @@ def distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def existing_file(name: Any, info: ValidationInfo) -> str:
-    """An absolute path, with forward slashes. Relative ones start at the config's folder."""
+    """The absolute path of a file that a config names, with forward slashes.
+
+    A relative name starts at the config's folder.
+    """
     context = info.context or {}
-    folder, portable = context.get("folder", Path()), PureWindowsPath(str(name))
+    folder = context.get("folder", Path())
+    portable = PureWindowsPath(str(name))  # which takes either kind of slash
     paths = [folder / Path(written).expanduser() for written in (str(name), portable.as_posix())]
     if (moved_to := context.get("moved_to")) is not None:
         # A stored path may be another machine's. The fingerprint checks whatever is found here.

@@ -54,6 +54,7 @@ def writable(path: PathLike) -> Path:
 
 
 def _record(target: Path) -> Path:
+    """The hidden file that holds the checksum and kind of a file with no room for a seal."""
     return target.with_name(f".{short_name(target)}.mcsim")
 
 
@@ -66,7 +67,8 @@ def _written_as(target: Path) -> str | None:
     """The kind of output that a file is, if mcsim wrote it and it is unchanged."""
     with suppress(OSError, ValueError):
         lines = _record(target).read_text("ascii").splitlines()
-        return dict(line.split() for line in lines).get(_checksum(target))
+        kind_by_checksum = dict(line.split() for line in lines)
+        return kind_by_checksum.get(_checksum(target))
     with suppress(OSError, ValueError), target.open("rb") as file:  # mmap refuses an empty file
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             found = read_seal(content)
@@ -96,7 +98,10 @@ def claim(path: PathLike, kind: str, force: bool) -> Path:
 
 
 def _refusal_to_grow(draft: Path) -> OSError | None:
-    """The system's own word on a failed write. netCDF4 and matplotlib misreport a full disk."""
+    """The system's error on adding to a draft, if there is one.
+
+    It tells why a write failed, since netCDF4 and matplotlib misreport a full disk.
+    """
     try:
         with draft.open("ab") as file:
             file.write(os.urandom(_TRIAL_BYTES))  # which no file system can compress away
@@ -145,8 +150,18 @@ def writing(path: PathLike, kind: str, force: bool) -> Iterator[Path]:
     with replacing(path) as draft:
         yield draft
         if not seal(draft, kind):
-            # Both checksums, so that a crash before the rename leaves the old file known.
-            old = target.exists() and _written_as(target)
-            lines = [f"{_checksum(target)} {old}\n"] if old else []
-            with replacing(_record(target)) as record:
-                record.write_text("".join([*lines, f"{_checksum(draft)} {kind}\n"]), "ascii")
+            _write_record(target, draft, kind)
+
+
+def _write_record(target: Path, draft: Path, kind: str) -> None:
+    """Record the checksum of a draft that is about to replace `target`.
+
+    The old file's is kept too, so that it is still known after a crash before the rename.
+    """
+    lines = []
+    old_kind = _written_as(target) if target.exists() else None
+    if old_kind:
+        lines.append(f"{_checksum(target)} {old_kind}\n")
+    with replacing(_record(target)) as record:
+        lines.append(f"{_checksum(draft)} {kind}\n")
+        record.write_text("".join(lines), "ascii")

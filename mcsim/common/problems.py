@@ -17,11 +17,14 @@ _EXPECTED = {
 
 
 def problems(error: ValidationError) -> list[tuple[Keys, str]]:
+    """Each fault that pydantic found: the keys that lead to it, and a message."""
     found = []
     for item in error.errors():
-        keys, cause = item["loc"], item.get("ctx", {}).get("error")
+        keys = item["loc"]
+        cause = item.get("ctx", {}).get("error")
         if isinstance(cause, Exception):
-            keys, message = keys + getattr(cause, "keys", ()), str(cause)
+            keys += getattr(cause, "keys", ())
+            message = str(cause)
         elif item["type"] == "missing":
             message = "this key is needed"
         elif item["type"] in _EXPECTED:
@@ -45,7 +48,13 @@ def validated[S: Spec](spec: type[S], **arguments: Any) -> S:
 
 
 def picked[S: Spec](spec: type[S], arguments: dict[str, Any]) -> S:
-    """Those of a function's arguments that a spec has fields for. None stands for its default."""
-    return validated(
-        spec, **{k: v for k, v in arguments.items() if k in spec.model_fields and v is not None}
-    )
+    """Validate those of a function's arguments that are fields of `spec`, and ignore the others.
+
+    An argument that is None gets the field's default.
+    """
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if name in spec.model_fields and value is not None
+    }
+    return validated(spec, **given)

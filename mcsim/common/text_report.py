@@ -13,14 +13,14 @@ _WIDTH = 100
 class TextTable(NamedTuple):
     title: str
     cells: pd.DataFrame
-    """Already formatted, and shown without its index."""
+    """The cells, already formatted. The index is not shown."""
 
 
 Report = Sequence[str | TextTable]
 
 
 def formatted(value: Any, number_format: str) -> str:
-    """A number, an interval as a list of two, or a dash for None."""
+    """A cell's text. A list of two numbers is an interval, and None is a dash."""
     if isinstance(value, list):
         return " to ".join(format(end, number_format) for end in value)
     if isinstance(value, str):
@@ -41,20 +41,16 @@ def labelled(title: str, labels: Iterable[str], columns: Mapping[str, Sequence[s
     return TextTable(title, cells)
 
 
+def _wrapped(line: str) -> str:
+    return textwrap.fill(
+        line, _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+
+
 def as_text(report: Report) -> str:
     def text(part: str | TextTable) -> str:
         if isinstance(part, str):
-            lines = part.splitlines()
-            return "\n".join(
-                textwrap.fill(
-                    line,
-                    _WIDTH,
-                    subsequent_indent="  ",
-                    break_long_words=False,
-                    break_on_hyphens=False,
-                )
-                for line in lines
-            )
+            return "\n".join(map(_wrapped, part.splitlines()))
         return f"{part.title}\n{part.cells.to_string(index=False)}".lstrip("\n")
 
     return "\n\n".join(text(part) for part in report if part)

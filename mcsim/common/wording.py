@@ -12,12 +12,12 @@ def counted(count: int, thing: str) -> str:
 
 
 def were(count: int, thing: str) -> str:
-    """Such as "1 case was" and "2 cases were"."""
+    """A count with its verb, such as "1 case was" or "2 cases were"."""
     return f"{counted(count, thing)} {'was' if count == 1 else 'were'}"
 
 
 def rounded_apart(value: float, bounds: Sequence[float], digits: int, kind: str = "f") -> str:
-    """With more digits if need be, so that it is read on its own side of each bound."""
+    """A number as text, with more `digits` if rounding would move it onto or across a bound."""
 
     def sides(number: float) -> list[tuple[bool, bool]]:
         return [(number < bound, number > bound) for bound in bounds]
@@ -35,14 +35,14 @@ def joined(names: Sequence[str], conjunction: str = "and") -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    """As `joined`, but a long list is cut short."""
+    """The names as `joined` writes them, but with a long list cut short."""
     if len(names) > _MOST_NAMED:
         return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1:,} more"
     return joined(names)
 
 
 def duration(seconds: float) -> str:
-    for unit, length in {"days": 86_400, "h": 3600, "min": 60}.items():
+    for name, length in {"days": 86_400, "h": 3600, "min": 60}.items():
         if seconds >= 2 * length:
-            return f"{seconds / length:,.1f} {unit}"
+            return f"{seconds / length:,.1f} {name}"
     return f"{seconds:.1f} s"

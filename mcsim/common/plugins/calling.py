@@ -33,7 +33,10 @@ def blaming(who: str) -> Iterator[None]:
 
 
 def real_array(values: Any, shape: tuple[int, ...], who: str, vectors: bool = False) -> np.ndarray:
-    """A private float64 copy of what user code returned, if it is numbers of this shape."""
+    """A private float64 copy of what user code returned, if it is numbers of this shape.
+
+    With `vectors`, it may have further axes after those. `who` names the code in a message.
+    """
     try:
         array = np.asarray(values)
     except ValueError:
@@ -41,13 +44,14 @@ def real_array(values: Any, shape: tuple[int, ...], who: str, vectors: bool = Fa
     if array.dtype.kind not in "biuf":
         what = f"{array.dtype} values" if array.ndim else type(values).__name__
         raise InputError(f"{who} returned {what}, not an array of real numbers")
-    if (array.shape[: len(shape)] if vectors else array.shape) != shape:
+    compared = array.shape[: len(shape)] if vectors else array.shape
+    if compared != shape:
         raise InputError(f"{who} returned shape {array.shape}, where {shape} is needed")
     return np.array(array, np.float64, order="C")
 
 
 def checked(values: Any, shape: tuple[int, ...], who: str, vectors: bool = False) -> np.ndarray:
-    """The same, if it is also finite, and so fit to be scores."""
+    """The `real_array` of what user code returned, if it is also finite, as scores must be."""
     array = real_array(values, shape, who, vectors)
     if not np.isfinite(array).all():
         raise InputError(f"{who} returned {'NaN' if np.isnan(array).any() else 'infinity'}")

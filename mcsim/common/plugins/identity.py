@@ -28,7 +28,7 @@ def _names_used(code: CodeType) -> set[str]:
 
 
 def _lasting_state(distribution: Any) -> dict[str, Any]:
-    """One of SciPy's, without its caches and NumPy's global generator, which change with use."""
+    """A SciPy distribution's state, without the caches and generator that change with use."""
     state = distribution.__getstate__()
     return {key: value for key, value in state.items() if not key.endswith(_PASSING_STATE)}
 
@@ -43,6 +43,7 @@ class _Describer(cloudpickle.Pickler):
         self._numbers: dict[int, int] = {}
 
     def persistent_id(self, item: Any) -> Any:
+        """What pickle is to write in place of an item, or None to write it as usual."""
         if isinstance(item, str):  # equal texts are then written alike, shared or not
             return item.encode(errors="surrogatepass")
         if isinstance(item, set | frozenset):
@@ -61,6 +62,10 @@ class _Describer(cloudpickle.Pickler):
         if _importable(item):
             self.modules.add(item.__module__)
             return None
+        return self._definition(item)
+
+    def _definition(self, item: type | FunctionType) -> Any:
+        """What a class or a function consists of. When it is met again, a number stands for it."""
         if id(item) in self._numbers:
             return self._numbers[id(item)]
         self._numbers[id(item)] = len(self._numbers)

@@ -33,18 +33,25 @@ _loaded_from: dict[str, dict[str, str]] = {}
 
 
 def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and (opened := getattr(_recording, "opened", None)) is not None:
-        path, _, flags = arguments
-        if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_RDWR):
-            opened.add(os.fsdecode(path))
+    """The audit hook that records each file opened for reading within `files_read`."""
+    if event != "open":
+        return
+    opened = getattr(_recording, "opened", None)
+    if opened is None:
+        return
+    path, _, flags = arguments
+    if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_RDWR):
+        opened.add(os.fsdecode(path))
 
 
 @cache
 def _listen() -> None:
+    """Add the audit hook, once only, since it can never be removed."""
     sys.addaudithook(_note_reading)
 
 
 def _users_own(paths: Iterable[str]) -> set[str]:
+    """The real paths of those files that belong to no library. Bytecode stands for its source."""
     found = set()
     for path in paths:
         if path.endswith(".pyc"):
@@ -61,8 +68,10 @@ def _users_own(paths: Iterable[str]) -> set[str]:
 def files_read() -> Iterator[set[str]]:
     """A set that, afterwards, holds the user's files that this thread opened to read."""
     _listen()
-    outer, found = getattr(_recording, "opened", None), set[str]()
-    _recording.opened = opened = set[str]()
+    outer = getattr(_recording, "opened", None)
+    opened: set[str] = set()
+    found: set[str] = set()
+    _recording.opened = opened
     try:
         yield found
     finally:
@@ -99,14 +108,17 @@ def _own_modules(names: Iterable[str], seen: set[str]) -> Iterator[tuple[str, st
             continue
         seen.add(name)
         module = sys.modules.get(name)
-        for path in _users_own(filter(None, [getattr(module, "__file__", None)])):
+        file = getattr(module, "__file__", None)
+        if not file:
+            continue
+        for path in _users_own([file]):
             imports = imported_names(Path(path).read_bytes(), getattr(module, "__package__", None))
             yield from _own_modules(imports, seen)
             yield name, path
 
 
 def inputs_of(names: Iterable[str], read: Iterable[str], as_loaded: bool = True) -> dict[str, str]:
-    """Digests by path: of some modules, all that they import, and the files read meanwhile.
+    """The digest, by path, of the named modules, of all that they import, and of the files `read`.
 
     If `as_loaded`, a file keeps the digest that it had when its module was loaded.
     """
@@ -130,7 +142,7 @@ def reload_changed(names: Iterable[str]) -> None:
 
 
 def changed_input(earlier: dict[str, str], now: dict[str, str]) -> str | None:
-    """An earlier input whose content has changed. Its folder may have moved."""
+    """The path of an `earlier` input that has changed, if any. Its folder may have moved."""
     for path, known in earlier.items():
         namesakes = [digest for other, digest in now.items() if Path(other).name == Path(path).name]
         if known not in (namesakes or [file_digest(path)]):

@@ -35,4 +35,4 @@ def resolved(
 
 
 def described(component: Any) -> Any:
-    return component and component.describe()
+    return None if component is None else component.describe()

@@ -9,12 +9,12 @@ def derives_from(value: Any, name: str) -> bool:
 
 
 def is_frozen(value: Any) -> bool:
-    """Such as `stats.t(3)`."""
+    """Whether it is a frozen distribution, such as `stats.t(3)`."""
     return derives_from(value, "rv_frozen")
 
 
 def is_random_variable(value: Any) -> bool:
-    """Such as `stats.Normal()`, a `stats.Mixture`, or what `stats.make_distribution` makes."""
+    """Whether it is one of SciPy's newer objects, such as `stats.Normal()` or a `stats.Mixture`."""
     return derives_from(value, "_ProbabilityDistribution")
 
 

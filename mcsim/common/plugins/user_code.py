@@ -21,7 +21,8 @@ from mcsim.common.plugins.identity import describe_object
 from mcsim.common.plugins.inputs import files_read, imported_names, inputs_of, reload_changed
 from mcsim.errors import RunError, suggestion
 
-_OBJECT, _MAIN = "object", "__main__"
+_OBJECT = "object"  # the location of a live Python object
+_MAIN = "__main__"
 
 
 def names_user_code(kind: Any) -> bool:
@@ -33,6 +34,7 @@ class Infinity(str):
 
 
 def _holds_infinity(value: Any) -> bool:
+    """Whether a parameter holds an infinity outside a distribution, which may have one."""
     if isinstance(value, dict):
         is_distribution = "name" in value
         return not is_distribution and _holds_infinity(list(value.values()))
@@ -67,6 +69,15 @@ def _load(location: str, text: bytes | None, load_id: str) -> _Loaded:
     return _Loaded(module, text, imports, inputs_of(imports, read))
 
 
+def _callable_member(module: ModuleType, location: str, name: str) -> Any:
+    """The module's class or function of this name. Raises a KeyProblem if it has none."""
+    members = vars(module)
+    if not callable(members.get(name)):
+        hint = suggestion(name, [key for key, member in members.items() if callable(member)])
+        raise KeyProblem(f"{location} has no class or function '{name}'; {hint}", "kind")
+    return members[name]
+
+
 @dataclass(frozen=True)
 class UserCode:
     """`file.py:Name` or `package.module:Name` with parameters, or a live Python object."""
@@ -80,7 +91,7 @@ class UserCode:
     """Tells one loading from the next, since the files behind equal texts can change."""
     live: Any = None
     inputs: dict[str, str] = field(default_factory=dict)
-    """The digest of each file that it has been seen to depend on."""
+    """The digest of each file that the code has been seen to depend on."""
 
     @classmethod
     def from_config(cls, data: dict[str, Any], info: ValidationInfo) -> Self:
@@ -92,25 +103,23 @@ class UserCode:
             return cls.from_object(data["kind"], parameters)
         location, _, name = data["kind"].rpartition(":")
         load_id = (info.context or {}).get("load_id") or uuid4().hex
+        if location == _MAIN:  # a notebook has no file to tell one definition from the next
+            live = _callable_member(sys.modules[_MAIN], location, name)
+            return cls.from_object(live, parameters, location, name)
         try:
             if location == _OBJECT:
                 raise ValueError("this was a Python object, which a stored config cannot hold")
+            text = None
             if location.endswith(".py"):
                 location = existing_file(location, info)
-                loaded = _load(location, Path(location).read_bytes(), load_id)
-            elif location != _MAIN:
-                loaded = _load(location, None, load_id)
+                text = Path(location).read_bytes()
+            loaded = _load(location, text, load_id)
         except USER_FAULTS as error:
             cause = error if type(error) is ValueError else explain(error)
             raise KeyProblem(f"cannot load {data['kind']}: {cause}", "kind") from error
-        members = vars(sys.modules[_MAIN] if location == _MAIN else loaded.module)
-        if not callable(members.get(name)):
-            hint = suggestion(name, [key for key, member in members.items() if callable(member)])
-            raise KeyProblem(f"{location} has no class or function '{name}'; {hint}", "kind")
-        if location == _MAIN:  # a notebook has no file to tell one definition from the next
-            return cls.from_object(members[name], parameters, location, name)
+        _callable_member(loaded.module, location, name)
         inputs = dict(loaded.inputs)
-        return cls(location, name, parameters, loaded.text, loaded.imports, load_id, None, inputs)
+        return cls(location, name, parameters, loaded.text, loaded.imports, load_id, inputs=inputs)
 
     @classmethod
     def from_object(
@@ -128,6 +137,7 @@ class UserCode:
         return cls(location, name, parameters or {}, text, frozenset(modules), uuid4().hex, live)
 
     def target(self) -> Any:
+        """The class, function or object itself, which is loaded if this process lacks it."""
         if self.live is not None:
             return self.live
         with blaming(self.location):
@@ -139,7 +149,7 @@ class UserCode:
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        """Add what it reads or imports meanwhile to its inputs."""
+        """Add the files that the code reads or imports within this block to its `inputs`."""
         with files_read() as read:
             yield
         if self.live is None:
@@ -148,7 +158,10 @@ class UserCode:
             self.inputs.update(inputs_of(self.imports, read, as_loaded=False))
 
     def check_parameters(self, positional: int = 0, offered: tuple[str, ...] = ()) -> None:
-        """Name a misspelt or missing parameter. mcsim gives the first ones, and those `offered`."""
+        """Refuse a misspelt or a missing parameter.
+
+        mcsim itself passes the first `positional` arguments, and the keywords that are `offered`.
+        """
         accepted = list(inspect.signature(self.target()).parameters.values())[positional:]
         named = [p for p in accepted if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
         if not any(p.kind == p.VAR_KEYWORD for p in accepted):
