@@ -66,18 +66,16 @@ def calibrate(
     arguments = locals()
     if output is not None:
         claim(output, "model", force)
-    if not isinstance(pilot, Analysis):
+    if isinstance(pilot, Analysis):
+        for name in ("algorithm", *TableOptions.model_fields):
+            if arguments[name] is not None:
+                raise InputError(f"{keyword(name)} does not apply to an analysis")
+    else:
         pilot = analyse_tables(pilot, picked(TableOptions, arguments), picked(Request, arguments))
-    elif given := [
-        name for name in ("algorithm", *TableOptions.model_fields) if arguments[name] is not None
-    ]:
-        raise InputError(f"{keyword(given[0])} does not apply to an analysis")
     refuse_reversed(pilot.study)
     names = pilot.study.modalities
-    chosen = picked(SizeRequest, {"modalities": modalities}).chosen(
-        pilot["source"], names, most=len(names)
-    )
-    config = calibrated(pilot, chosen)
+    request = picked(SizeRequest, {"modalities": modalities})
+    config = calibrated(pilot, request.chosen(pilot["source"], names, most=len(names)))
     if output is not None:
         with writing(output, "model", force) as draft:
             draft.write_text(f"{config.to_yaml()}# {blank_seal('model')}\n", "utf-8")

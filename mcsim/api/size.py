@@ -1,7 +1,7 @@
 """`mcsim.size`"""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -42,6 +42,7 @@ def size(
     alpha: float | None = None,
     margin: float | None = None,
     endpoint: Literal["auc", "sensitivity", "specificity", "both"] | None = None,
+    merit: str | Mapping[str, Any] | Callable[..., Any] | None = None,
     threshold: float | str | None = None,
     fixed_readers: bool | None = None,
     algorithm: str | None = None,
@@ -83,18 +84,22 @@ def size(
     source : path, DataFrame, Analysis, dict, Config or xarray.Dataset, optional
         A pilot study or its analysis, a config, or a result. Without one, give `auc`.
     effect : float, optional
-        The true difference, or one modality's distance above 0.5. By default a model's own
+        The true difference, or one modality's distance above chance. By default a model's own
         difference, or 0 with a margin. A pilot's own is mostly noise, and is never used.
     power : float, optional
         The power to reach; by default 0.8.
     width : float, optional
-        Reach this full width of the interval instead. For one modality it is 0.1 by default.
+        Reach this full width of the interval instead. For one modality it is by default a tenth of
+        the distance between the bounds, which is 0.1 for the AUC.
     alpha : float, optional
         The two-sided significance level. By default the source's, or else 0.05.
     margin : float, optional
         Show non-inferiority at this margin. By default that of an analysis.
     endpoint : "auc", "sensitivity", "specificity" or "both", optional
-        What is tested. By default both rates if there is a threshold, and otherwise the AUC.
+        What is tested. By default the source's figure of merit; without one, both rates if there
+        is a threshold, and otherwise the AUC.
+    merit : str, dict or callable, optional
+        A figure of merit to size for in place of an `endpoint`, as in `analyze`.
     threshold : float or str, optional
         The lowest score that is called positive. By default that of an analysis.
     fixed_readers : bool, optional
@@ -154,7 +159,8 @@ def size(
     138
     """
     arguments = locals()
-    request = picked(SizeRequest, arguments)
+    estimand = picked(Request, {"merit": merit}).merit
+    request = picked(SizeRequest, arguments | {"merit": estimand})
     outputs = Outputs.claimed(report, csv, force, "sizing")
     sizing = sized(planned_study(_basis(source, request, arguments), request), request)
     outputs.write(sizing)
@@ -162,17 +168,18 @@ def size(
 
 
 def _is_table(source: Any) -> bool:
+    """Whether a source holds a pilot's reads, and not a config, a result or an analysis."""
     if isinstance(source, str | os.PathLike):
         return Path(source).suffix.lower() not in _MODEL_SUFFIXES
     if isinstance(source, dict):
-        return bool(source) and all(
-            isinstance(v, pd.DataFrame | os.PathLike | str) for v in source.values()
-        )
+        are_tables = [isinstance(own, pd.DataFrame | os.PathLike | str) for own in source.values()]
+        return bool(source) and all(are_tables)
     return isinstance(source, pd.DataFrame | list | tuple)
 
 
 def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basis:
-    is_table, is_analysis = _is_table(source), isinstance(source, Analysis)
+    is_table = _is_table(source)
+    is_analysis = isinstance(source, Analysis)
     applies = {
         **dict.fromkeys(TableOptions.model_fields, is_table),
         "algorithm_threshold": is_table or is_analysis,
@@ -186,8 +193,9 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
     if source is None:
         return assumed_basis(request)
     if is_table:
-        asked = Request(
+        asked = Request.model_construct(  # its values have been validated
             algorithm=request.algorithm,
+            merit=request.merit,
             threshold=request.threshold,
             algorithm_threshold=request.algorithm_threshold,
         )

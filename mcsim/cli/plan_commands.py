@@ -6,18 +6,28 @@ from typing import Any
 import click
 
 import mcsim
-from mcsim.cli.flags import PATH, force_option, pairs, set_option
+from mcsim.cli.flags import PATH, force_option, pairs, set_option, yaml_value
 from mcsim.cli.study_commands import given, output_options, table_options, test_options
+
+_LONGEST_RANGE = 1000
 
 
 def _sizes(context: Any, option: Any, text: str | None) -> list[int] | None:
-    try:
-        spans = [[int(end) for end in part.split("-")] for part in text.split(",")] if text else []
-    except ValueError:
-        spans = [[]]
-    if not all(len(ends) in (1, 2) and 0 <= ends[-1] - ends[0] < 1000 for ends in spans):
-        raise click.BadParameter("must be a list such as 5,10,20 or a range such as 5-10")
-    return [size for ends in spans for size in range(ends[0], ends[-1] + 1)] or None
+    """The numbers that a list of numbers and ranges stands for."""
+    if not text:
+        return None
+    refusal = click.BadParameter("must be a list such as 5,10,20 or a range such as 5-10")
+    sizes: list[int] = []
+    for part in text.split(","):
+        first, dash, last = part.partition("-")
+        try:
+            span = range(int(first), int(last if dash else first) + 1)
+        except ValueError:
+            raise refusal from None
+        if not 0 < span.stop - span.start <= _LONGEST_RANGE:
+            raise refusal
+        sizes += span
+    return sizes
 
 
 def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[str, str]:
@@ -33,6 +43,9 @@ def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[st
     "--endpoint",
     type=click.Choice(["auc", "sensitivity", "specificity", "both"]),
     help="What is tested.",
+)
+@click.option(
+    "--merit", metavar="SPEC", callback=yaml_value, help="In place of an endpoint, as in analyze."
 )
 @test_options
 @click.option("--modality", "modalities", multiple=True, help="One to size for, or two to compare.")
@@ -77,7 +90,10 @@ def size(source: tuple[Path, ...], output: Path | None, as_json: bool, **options
 
     SOURCE is a pilot study, a config or a result. Without one, give --auc.
     """
-    sizing = mcsim.size(source[0] if len(source) == 1 else source or None, **given(options))
+    if len(source) == 1:
+        sizing = mcsim.size(source[0], **given(options))
+    else:
+        sizing = mcsim.size(source or None, **given(options))
     if output:
         mcsim.plot(sizing, output, force=options["force"])
     click.echo(sizing.to_json() if as_json else sizing)

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from mcsim.common.wording import counted
 from mcsim.errors import InputError, keyword
 from mcsim.figures import style
 from mcsim.figures.finishing import Look, canvas, styled
@@ -13,6 +14,8 @@ from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import log_axis
 from mcsim.planning.prose.plan_summary import aim
 from mcsim.runs.results.kinds import SIZING, require
+
+_DEAREST_SHOWN = 3  # times the least cost
 
 
 @styled
@@ -36,18 +39,20 @@ def power(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     """
     require(sizing, SIZING)
     figure, (ax,) = canvas(axes, height=3.2)
-    measure, cases, readers = sizing.attrs["measure"], sizing["n_cases"], sizing["n_readers"]
+    measure = sizing.attrs["measure"]
+    cases = sizing["n_cases"]
+    readers = sizing["n_readers"]
     values = sizing[measure].values
     if min(values.shape) > 1 and np.ptp(values) > 1e-6:
-        levels = np.linspace(0, 1, 11) if measure == "power" else 8
+        contours = np.linspace(0, 1, 11) if measure == "power" else 8
         shades = "cividis" if measure == "power" else "cividis_r"
-        filled = ax.contourf(cases, readers, values, levels, cmap=shades)
+        filled = ax.contourf(cases, readers, values, contours, cmap=shades)
         ax.contour(filled, colors="white", linewidths=0.3)
     else:
         filled = ax.scatter(*np.meshgrid(cases, readers), 90, values, marker="s", cmap="cividis")
     figure.colorbar(filled, ax=ax, label="interval width" if measure == "width" else measure)
     log_axis(ax.xaxis, cases, ticks=True)
-    ax.set_xlim(ax.get_xlim())
+    ax.set_xlim(ax.get_xlim())  # so that a need beyond the table does not widen the axis
     ax.yaxis.get_major_locator().set_params(integer=True)
     manner = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
     goal = f"cases needed for a {measure} of {sizing.attrs['target']:g}"
@@ -86,25 +91,17 @@ def trade_off(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     if "cost" not in sizing:
         raise InputError(f"this needs a sizing that was made with {keyword('cost')}")
     figure, (left, right) = canvas(axes, 1, 2, height=2.8, sharex=True)
-    shown = sizing[["cost", "cost_cases"]].where(sizing["cost"] <= 3 * sizing["cost"].min())
-    for index, groups in enumerate(
-        shown.dropna("cost_groups", how="all")["cost_groups"].values.tolist()
-    ):
-        one, manner = shown.sel(cost_groups=groups), style.line(index) | {"marker": "."}
-        left.plot(
-            one["cost_readers"], one["cost"], label=f"{groups} group{'s' * (groups > 1)}", **manner
-        )
-        right.plot(one["cost_readers"], one["cost_cases"], **manner)
+    is_near = sizing["cost"] <= _DEAREST_SHOWN * sizing["cost"].min()
+    shown = sizing[["cost", "cost_cases"]].where(is_near).dropna("cost_groups", how="all")
+    for index, groups in enumerate(shown["cost_groups"].values.tolist()):
+        own = shown.sel(cost_groups=groups)
+        manner = style.line(index) | {"marker": "."}
+        left.plot(own["cost_readers"], own["cost"], label=counted(groups, "group"), **manner)
+        right.plot(own["cost_readers"], own["cost_cases"], **manner)
+    star = {"color": "black", "markerfacecolor": "white", "markersize": 9}
+    left.plot(sizing["cheapest_readers"], sizing["cheapest_cost"], "*", label="cheapest", **star)
+    right.plot(sizing["cheapest_readers"], sizing["cheapest_cases"], "*", **star)
     for ax, name in ((left, "cost"), (right, "cases")):
-        best = sizing["cheapest_readers"], sizing[f"cheapest_{name}"]
-        ax.plot(
-            *best,
-            "*",
-            color="black",
-            markerfacecolor="white",
-            markersize=9,
-            label="cheapest" if ax is left else None,
-        )
         ax.set(xlabel="readers", ylabel=name, ylim=(0, None))
         ax.xaxis.get_major_locator().set_params(integer=True)
     left.set_title(source_title(sizing.attrs["name"]))
@@ -112,5 +109,8 @@ def trade_off(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
 
 
 def of_sizing(sizing: xr.Dataset) -> dict[str, Figure]:
-    """The figures that suit it."""
-    return {"power": power(sizing)} | ({"trade_off": trade_off(sizing)} if "cost" in sizing else {})
+    """The figures that suit a sizing, by name."""
+    figures = {"power": power(sizing)}
+    if "cost" in sizing:
+        figures["trade_off"] = trade_off(sizing)
+    return figures

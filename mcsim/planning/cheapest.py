@@ -16,22 +16,28 @@ _READERS = np.array([*range(3, 21), *range(22, 41, 2), 45, 50])
 _MOST_GROUPS = 6
 _MOST_CHECKED = 6
 _PREVALENCES = np.arange(2, 19) / 20
+_MANY_CASES = 10**6  # at which the rounding of their split is negligible
+_CASES_IF_OUT_OF_REACH = 1000
 
 
 def price(planned: Planned, prices: Prices, n_readers: Any, total: Any) -> Any:
-    cases = prices.case * total + prices.present * planned.split(total)[1]
+    """What a study of this size costs."""
+    _, present = planned.split(total)
+    cases = prices.case * total + prices.present * present
     return prices.reader * n_readers + cases + prices.read * planned.reads(n_readers, total)
 
 
 def _best_prevalence(planned: Planned, prices: Prices, readers: np.ndarray) -> np.ndarray:
-    """[readers, 1]: the one that does best for what the cases would cost at the planned one."""
-    column, many = readers[:, None], 10**6
-    totals = np.nan_to_num(planned.fewest_cases(readers), nan=1000)[:, None]
+    """[readers, 1]: the prevalence that does best for what the cases cost at the planned one."""
+    column = readers[:, None]
+
+    def cost_of_many_cases(option: Planned) -> np.ndarray:
+        return price(option, prices, column, _MANY_CASES) - price(option, prices, column, 0)
+
+    needed = np.nan_to_num(planned.fewest_cases(readers), nan=_CASES_IF_OUT_OF_REACH)[:, None]
     varied = replace(planned, prevalence=_PREVALENCES)
-    usual, each = (
-        price(p, prices, column, many) - price(p, prices, column, 0) for p in (planned, varied)
-    )
-    return _PREVALENCES[varied.merit(column, totals * usual / each).argmax(axis=1), None]
+    affordable = needed * cost_of_many_cases(planned) / cost_of_many_cases(varied)
+    return _PREVALENCES[varied.goodness(column, affordable).argmax(axis=1), None]
 
 
 def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
@@ -40,37 +46,30 @@ def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
     assert prices is not None
     if not (prices.case or prices.read) or not (prices.reader or prices.read):
         raise InputError(
-            f"{keyword('cost')} must give both readers and cases a price, of their own or "
-            f"by the read"
+            f"{keyword('cost')} must give both readers and cases a price, of their own or by the "
+            "read"
         )
     readers = np.array(request.readers or _READERS)
     keeps_groups = request.groups or planned.design.crossover
     groups = [planned.design.groups] if keeps_groups else list(range(1, _MOST_GROUPS + 1))
-    names = "cost", "cost_cases", "cost_prevalence"
-    found = np.full((len(names), len(readers), len(groups)), np.nan)
+    costs, cases, prevalences = np.full((3, len(readers), len(groups)), np.nan)
     for column, count in enumerate(groups):
         option = planned.with_groups(count)
-        # Unless the groups were asked for, each has two readers or more.
-        in_groups = option.design.least_sizes(len(planned.basis.modalities))[0] * (
-            1 if keeps_groups or count == 1 else 2
-        )
-        rows = readers >= max(option.least_sizes[0], in_groups)
+        least_readers, *_ = option.design.least_sizes(len(planned.basis.modalities))
+        if count > 1 and not keeps_groups:  # groups that were not asked for have two readers each
+            least_readers *= 2
+        rows = readers >= max(option.least.n_readers, least_readers)
         if not rows.any():
             continue
         if request.prevalence is None and 0 < planned.prevalence < 1:
             option = replace(option, prevalence=_best_prevalence(option, prices, readers[rows]))
         totals = option.fewest_cases(readers[rows])[:, None]
-        values = (
-            price(option, prices, readers[rows, None], totals),
-            totals,
-            option.prevalence + 0 * totals,
-        )
-        found[:, rows, column] = np.array(values)[..., 0]
-    dims = "cost_readers", "cost_groups"
-    return xr.Dataset(
-        {n: (dims, v) for n, v in zip(names, found, strict=True)},
-        dict(zip(dims, (readers, groups), strict=True)),
-    )
+        costs[rows, column] = price(option, prices, readers[rows, None], totals).ravel()
+        cases[rows, column] = totals.ravel()
+        prevalences[rows, column] = np.where(np.isnan(totals), np.nan, option.prevalence).ravel()
+    coords = {"cost_readers": readers, "cost_groups": groups}
+    found = {"cost": costs, "cost_cases": cases, "cost_prevalence": prevalences}
+    return xr.Dataset({name: (tuple(coords), values) for name, values in found.items()}, coords)
 
 
 def _as_planned(planned: Planned, cell: xr.Dataset) -> Planned:
@@ -79,11 +78,12 @@ def _as_planned(planned: Planned, cell: xr.Dataset) -> Planned:
 
 
 def cheapest_design(
-    planned: Planned, request: SizeRequest, check: Checker
+    planned: Planned, request: SizeRequest, checker: Checker
 ) -> tuple[Planned, int, xr.Dataset]:
     """The plan with the cheapest groups and prevalence, its readers, and the costs of all.
 
-    The cheapest is checked. If that makes it dearer than another, so is that one.
+    The cheapest is checked by simulation where that is wanted. If that makes it dearer than
+    another, the other is checked in turn.
     """
     assert request.cost is not None
     grid = _costs(planned, request)
@@ -95,7 +95,7 @@ def cheapest_design(
         cell = grid[place]
         option = _as_planned(planned, cell)
         readers = cell["cost_readers"].item()
-        (row,) = check.rows(option, [readers], [cell["cost_cases"].item()])
+        (row,) = checker.rows(option, [readers], [cell["cost_cases"].item()])
         total = row["cases_needed"]
         grid["cost_cases"][place] = total
         grid["cost"][place] = price(option, request.cost, readers, total)
@@ -112,8 +112,10 @@ def cheapest_design(
 
 
 def with_cheapest_row(grid: xr.Dataset, planned: Planned, rows: pd.DataFrame) -> xr.Dataset:
-    """The costs, with the cheapest of the tabulated numbers of readers, since simulation may have
-    changed any of those."""
+    """The costs, with the cheapest of the tabulated rows added as the `cheapest_` variables.
+
+    It is chosen last, since simulation may have changed any of those rows.
+    """
     readers = rows["cost_needed"].idxmin()
     row = rows.loc[readers]
     cheapest = {

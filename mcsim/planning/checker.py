@@ -44,7 +44,7 @@ class Checker:
 
 
 def _announce(planned: Planned, sizes: dict[int, int]) -> None:
-    """The formula's answer and the expected time, so that the user can do without the check."""
+    """Before a long check, print the formula's answer and the expected time."""
     large = {count: total for count, total in sizes.items() if count * total >= _FEW_READS}
     seconds = sum(expected_seconds(planned, *size) for size in large.items())
     if seconds < _UNANNOUNCED_SECONDS:

@@ -1,23 +1,27 @@
 """A study that is only planned: its expected test, and the cases that it needs."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mcsim.common import limits
-from mcsim.planning.basis import Basis, Endpoint, estimand_of, sized_method
+from mcsim.planning.basis import Basis, Endpoint
+from mcsim.planning.pilot_error import Plausible
 from mcsim.planning.search import first_enough
 from mcsim.planning.term_weights import by_cases, part_weights
-from mcsim.stats.design import Design, present_cases
+from mcsim.stats.design import Cell, Design, present_cases
+from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.inference.expected import Sizes, outlook
 from mcsim.stats.inference.power import Outlook, Variance
-from mcsim.stats.methods import METHODS
-from mcsim.stats.theory.expansion import pair_factors, weights
+from mcsim.stats.theory import expansion
+from mcsim.stats.theory.terms import SEVEN, TEN
 
 _SCANNED = np.array([60, 150, 400, 1000, 3000, 10_000, limits.CASES])
 _NEXT_TO_NOTHING = 1e-30
 _LEAST_MISTAKES = 1  # that a reader expects to make in the better modality
+_MEDIAN = 0.5
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,8 @@ class Planned:
     basis: Basis
     design: Design
     prevalence: Any
-    level: float
+    test: HypothesisTest
     effect: float
-    margin: float | None
-    fixed_readers: bool
     target: float
     """The power to reach, or if `for_width`, the full width of the interval."""
     for_width: bool = False
@@ -40,160 +42,195 @@ class Planned:
     """Plan for this quantile of the variances that a pilot allows, and not for its estimate."""
 
     @property
-    def method(self) -> str:
-        return self.basis.test.get("method") or sized_method(self.basis.name, [])
+    def measure(self) -> str:
+        """The name of what must reach the target."""
+        return "width" if self.for_width else "power"
+
+    @cached_property
+    def least(self) -> Cell:
+        """The smallest study that can be analysed: one with two patients in every reading."""
+        modalities = len(self.basis.modalities)
+        _, absent_parts, present_parts = self.design.least_sizes(modalities)
+        patient = round(self.basis.patient_size)
+        needed = max(endpoint.estimand.least_cases for endpoint in self.basis.endpoints)
+        cases = np.multiply([absent_parts, present_parts], patient + max(patient, needed))
+        n0, n1 = np.ceil(cases / min(self.design.workloads)).astype(int).tolist()
+        return Cell(
+            n_readers=self.design.least_analysed_readers(modalities, self.test.fixed_readers),
+            n0=n0 if np.any(self.prevalence < 1) else 0,
+            n1=n1 if np.any(self.prevalence > 0) else 0,
+        )
 
     @property
-    def least_sizes(self) -> list[int]:
-        """The fewest readers, absent cases and present cases that can be analysed."""
-        modalities = len(self.basis.modalities)
-        cases = self.design.least_sizes(modalities)[1:]
-        patient = max(self.basis.per_patient, *np.round(self.basis.cases_a_patient).astype(int))
-        least = np.ceil(np.multiply(cases, 2 * patient) / min(self.design.workloads)).astype(int)
-        least *= np.any(self.prevalence < 1), np.any(self.prevalence > 0)
-        return [self.design.least_analysed_readers(modalities, self.fixed_readers), *least.tolist()]
+    def least_cases(self) -> int:
+        return self.least.n0 + self.least.n1
 
     def split(self, total: Any) -> tuple[Any, Any]:
-        _, absent, present = self.least_sizes
-        total = np.maximum(total, absent + present)
-        present = np.clip(present_cases(total, self.prevalence), present, total - absent)
+        """The absent and the present cases among so many in all."""
+        total = np.maximum(total, self.least_cases)
+        present = present_cases(total, self.prevalence).clip(self.least.n1, total - self.least.n0)
         return total - present, present
 
     def reads(self, n_readers: Any, total: Any) -> Any:
         """How many scores the readers give, an algorithm aside."""
-        design, modalities = self.design, len(self.basis.modalities)
-        shares = [1 if paired else 1 / modalities for paired in design.paired]
+        design = self.design
+        modalities = len(self.basis.modalities)
+        of_readers, of_absent, of_present = (1 if own else 1 / modalities for own in design.paired)
         absent, present = self.split(total)
-        cases = (
-            (absent * shares[1] + present * shares[2]) * np.mean(design.workloads) / design.groups
-        )
-        return (
-            n_readers
-            * shares[0]
-            * cases
-            * (modalities - bool(design.algorithm))
-            * self.basis.readings
-        )
+        cases_a_modality = absent * of_absent + present * of_present
+        cases_a_reader = cases_a_modality * np.mean(design.workloads) / design.groups
+        read_modalities = modalities - 1 if design.algorithm else modalities
+        return n_readers * of_readers * cases_a_reader * read_modalities * self.basis.readings
 
-    def _units(self, total: Any) -> list[Any]:
-        """The cases, or the patients, of each truth."""
+    def _sampled(self, total: Any) -> list[Any]:
+        """By truth, what the terms are divided by: its cases, or its patients."""
         sizes = zip(self.split(total), self.basis.cases_a_patient, strict=True)
         return [np.maximum(cases / size, 1) for cases, size in sizes]
 
-    def _weights(self, n_readers: int) -> np.ndarray:
-        basis = self.basis
-        study = self.design, basis.modalities, n_readers, basis.readings, basis.per_patient
-        return part_weights(*study, self.fixed_readers, METHODS[self.method].pair_terms)
+    def _patients(self, total: Any) -> list[Any]:
+        """By truth, the patients among so many cases."""
+        return [count / self.basis.per_patient for count in self._sampled(total)]
 
-    def _variance(
-        self, endpoint: Endpoint, contrast: np.ndarray, n_readers: Any, total: Any
-    ) -> Variance:
-        terms = np.nan_to_num(endpoint.planned.coefficients)
-        by_readers = np.array([*map(self._weights, np.ravel(n_readers).tolist())])
-        coefficients = pair_factors(contrast) @ (by_readers.swapaxes(0, 1) * terms)
-        coefficients = coefficients.reshape(4, *np.shape(n_readers), -1)
-        n0, n1 = self._units(total)
-        return Variance(
-            *(coefficients * by_cases(n0, n1, endpoint.planned.terms)).sum(axis=-1)
-        ).possible()
+    def _part_weights(self, n_readers: int) -> np.ndarray:
+        basis = self.basis
+        method = self.test.built_in
+        assert method is not None
+        study = self.design, basis.modalities, n_readers, basis.readings, basis.per_patient
+        return part_weights(*study, self.test.fixed_readers, method.pair_terms)
 
     def _at_quantile(
-        self, variance: Variance, usual: np.ndarray, others: np.ndarray, n_readers: Any, total: Any
+        self, variance: Variance, plausible: Plausible, n_readers: Any, total: Any
     ) -> Variance:
-        """The spread and the whole change as they would in a fully crossed study."""
+        """The variance at a quantile of those that a pilot allows.
+
+        Its spread and its whole change as they would in a fully crossed study. docs/planning.md
+        has the formula.
+        """
         assert self.quantile is not None
-        whole = weights(n_readers, *self._units(total))[..., :7]
-        if self.fixed_readers:
-            whole[..., 3] = 0
-        both = np.array([whole * (np.arange(7) >= 3) * (not self.fixed_readers), whole])
-        allowed = np.sort((both @ others.T).clip(_NEXT_TO_NOTHING))
-        middle, end = (allowed[..., int(q * allowed.shape[-1])] for q in (0.5, self.quantile))
-        parts = np.array([variance.readers + variance.interaction, variance.whole])
-        if self.quantile < 0.5:  # a sum of skewed draws lies too high, so measure from its middle
-            spread, changed = parts * end / middle
+        ten = expansion.weights(n_readers, *self._sampled(total))
+        on_whole = ten[..., ~TEN.noise]  # at one reading, these are the weights of α1..α7
+        on_spread = np.where(SEVEN.case, 0, on_whole)
+        if self.test.fixed_readers:
+            on_whole = np.where(SEVEN.reader, 0, on_whole)
+            on_spread = np.zeros_like(on_whole)
+        weights = np.array([on_spread, on_whole])
+        allowed = np.sort((weights @ plausible.draws.T).clip(_NEXT_TO_NOTHING))
+        at_quantile = allowed[..., int(self.quantile * len(plausible.draws))]
+        own = np.array([variance.spread, variance.whole])
+        if self.quantile < _MEDIAN:  # a sum of skewed draws lies too high, so start from its middle
+            spread, whole = own * at_quantile / allowed[..., int(_MEDIAN * len(plausible.draws))]
         else:
-            crossed = both @ usual
-            scale = parts[1] / crossed[1].clip(_NEXT_TO_NOTHING)
-            spread, changed = parts + (end - crossed).clip(0) * scale
-        spread = np.minimum(spread, changed - np.minimum(variance.cases, 0))
+            if_crossed = weights @ plausible.estimated
+            _, whole_if_crossed = if_crossed
+            by_design = variance.whole / whole_if_crossed.clip(_NEXT_TO_NOTHING)
+            spread, whole = own + (at_quantile - if_crossed).clip(0) * by_design
+        spread = np.minimum(spread, whole - np.minimum(variance.cases, 0))
         interaction = np.minimum(variance.interaction, spread)
-        cases = changed - spread - variance.untested
+        cases = whole - spread - variance.untested
         return Variance(spread - interaction, interaction, cases, variance.untested)
 
     def outlook(self, endpoint: Endpoint, n_readers: Any, total: Any) -> Outlook:
+        """What is expected of the test of an endpoint."""
+        moments = endpoint.planned
+        weights = np.array([self._part_weights(n) for n in np.ravel(n_readers).tolist()])
+        by_pair = weights.swapaxes(0, 1) * np.nan_to_num(moments.coefficients)
+        n0, n1 = self._sampled(total)
+        by_size = by_cases(n0, n1, moments.terms)
+
         def variance_of(contrast: np.ndarray) -> Variance:
-            variance = self._variance(endpoint, contrast, n_readers, total)
+            by_term = expansion.pair_factors(contrast) @ by_pair  # [part, readers, term]
+            by_term = by_term.reshape(len(Variance._fields), *np.shape(n_readers), -1)
+            variance = Variance(*(by_term * by_size).sum(axis=-1)).possible()
             is_tested = np.array_equal(contrast, endpoint.contrast)
             if is_tested and self.quantile is not None and endpoint.plausible is not None:
-                return self._at_quantile(variance, *endpoint.plausible, n_readers, total)
+                return self._at_quantile(variance, endpoint.plausible, n_readers, total)
             return variance
 
-        absent, present = (n / self.basis.per_patient for n in self._units(total))
-        cases_a_patient = max(self.basis.per_patient, *self.basis.cases_a_patient)
-        sizes = Sizes(n_readers, absent, present, cases_a_patient * self.basis.readings)
-        estimand = estimand_of(endpoint.name)
-        study = estimand, self.design, self.basis.modalities, self.fixed_readers, sizes
-        return outlook(*study, endpoint.contrast, endpoint.planned.means, variance_of)
+        absent, present = self._patients(total)
+        return outlook(
+            endpoint.estimand,
+            self.design,
+            self.basis.modalities,
+            self.test.fixed_readers,
+            Sizes(n_readers, absent, present, self.basis.patient_size * self.basis.readings),
+            endpoint.contrast,
+            moments.means,
+            variance_of,
+        )
 
-    def test(self, n_readers: int, total: float) -> str:
-        """The name of the one that the study will make."""
-        total = np.nan_to_num(total, nan=limits.CASES)
-        return self.outlook(self.basis.endpoints[0], np.array([n_readers]), total).test
+    def test_names(self, readers: np.ndarray, totals: Any) -> np.ndarray:
+        """The name of the test that each study will make. A total of NaN stands for very many."""
+        totals = np.nan_to_num(totals, nan=limits.CASES)
+        return self.outlook(self.basis.endpoints[0], readers, totals).test_names
+
+    def test_name(self, n_readers: int, total: float) -> str:
+        return self.test_names(np.array([n_readers]), total).item()
+
+    def single_test_name(self) -> str:
+        """The name of the test that one modality alone would get."""
+        ahead = self.outlook(
+            self.basis.endpoints[0], np.array([self.least.n_readers]), limits.CASES
+        )
+        first = ahead.modalities[0]
+        return ahead._replace(modalities=[first], variance=first.variance).test_names.item()
 
     def is_beyond_formula(self, n_readers: int, total: float) -> bool:
         """Whether a score test would turn on single mistakes, which no smooth scatter describes."""
-        if np.isnan(total) or not (self.margin or self.test(n_readers, total) == "score"):
+        if np.isnan(total):
             return False
-        patients = np.divide(self._units(total), self.basis.per_patient)
-        mistakes = [
-            patients[estimand_of(endpoint.name).truths].min() * (1 - endpoint.planned.means.max())
-            for endpoint in self.basis.endpoints
-        ]
-        return min(mistakes) < _LEAST_MISTAKES
+        if min(self._mistakes(own, total) for own in self.basis.endpoints) >= _LEAST_MISTAKES:
+            return False
+        return self.test.margin is not None or self.test_name(n_readers, total) == "score"
 
-    @property
-    def null(self) -> float:
-        return -(self.margin or 0) if self.basis.is_difference else 0.5
+    def _mistakes(self, endpoint: Endpoint, total: float) -> float:
+        """How many a reader expects to make in the better modality; infinite with no bounds."""
+        if np.isinf(endpoint.span):
+            return np.inf
+        estimand = endpoint.estimand
+        _, high = estimand.bounds
+        telling = np.multiply(self._patients(total), estimand.telling_shares)[estimand.truths]
+        return telling.min() * (high - endpoint.planned.means.max()) / endpoint.span
 
-    @property
-    def alternative(self) -> float:
-        return self.effect + (0 if self.basis.is_difference else 0.5)
+    def null(self, endpoint: Endpoint) -> float:
+        """The value that an endpoint's contrast is tested against."""
+        return self.test.null(endpoint.estimand, self.basis.is_difference).value
+
+    def alternative(self, endpoint: Endpoint) -> float:
+        """The true value of an endpoint's contrast, at which the power is wanted."""
+        return self.effect if self.basis.is_difference else endpoint.estimand.chance + self.effect
 
     def power(self, n_readers: Any, total: Any) -> np.ndarray:
         """That every endpoint passes. The two rates have no case in common, so theirs multiply."""
-        outlooks = [self.outlook(e, n_readers, total) for e in self.basis.endpoints]
-        if self.margin is None:
-            return np.prod([own.power(self.null, self.level) for own in outlooks], axis=0)
-        return np.prod([own.margin_power(self.margin, self.level) for own in outlooks], axis=0)
+        outlooks = [self.outlook(own, n_readers, total) for own in self.basis.endpoints]
+        return np.prod([own.rejection_rate(self.test) for own in outlooks], axis=0)
 
     def width(self, n_readers: Any, total: Any) -> np.ndarray:
-        """That of the widest endpoint."""
-        outlooks = [self.outlook(e, n_readers, total) for e in self.basis.endpoints]
-        return np.max([own.width(self.level) for own in outlooks], axis=0)
+        """The mean width of the widest endpoint's interval."""
+        outlooks = [self.outlook(own, n_readers, total) for own in self.basis.endpoints]
+        return np.max([own.width(self.test.alpha) for own in outlooks], axis=0)
 
-    def merit(self, n_readers: Any, total: Any) -> np.ndarray:
-        """The power, or the width with a minus sign: more is better."""
+    def goodness(self, n_readers: Any, total: Any) -> np.ndarray:
+        """The power, or the width with a minus sign, so that more is better."""
         return -self.width(n_readers, total) if self.for_width else self.power(n_readers, total)
 
     @property
     def _scanned(self) -> np.ndarray:
-        least = sum(self.least_sizes[1:])
-        return np.append(least, _SCANNED[least < _SCANNED])
+        return np.append(self.least_cases, _SCANNED[self.least_cases < _SCANNED])
 
     def best(self, readers: np.ndarray) -> np.ndarray:
-        """For each number of readers, the highest `merit` of any number of cases."""
-        return self.merit(readers[:, None], self._scanned).max(axis=1)
+        """For each number of readers, the highest `goodness` of any number of cases."""
+        return self.goodness(readers[:, None], self._scanned).max(axis=1)
 
     def fewest_cases(self, readers: np.ndarray, target: Any = None) -> np.ndarray:
         """For each number of readers, and perhaps its own target; NaN if no total is enough."""
         targets = np.broadcast_to(self.target if target is None else target, len(readers))
+        wanted = -targets if self.for_width else targets
 
         def surplus(rows: np.ndarray, totals: np.ndarray) -> np.ndarray:
             option = self
             if np.ndim(self.prevalence):
                 option = replace(self, prevalence=self.prevalence[rows])
-            merit = option.merit(readers[rows, None], totals[:, None])[:, 0]
-            return merit + targets[rows] if self.for_width else merit - targets[rows]
+            return option.goodness(readers[rows, None], totals[:, None]).ravel() - wanted[rows]
 
         return first_enough(surplus, self._scanned, len(readers))
 

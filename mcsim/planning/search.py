@@ -9,7 +9,7 @@ Surplus = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def first_enough(surplus: Surplus, scanned: np.ndarray, plans: int) -> np.ndarray:
-    """NaN where none of the `scanned` totals is enough.
+    """[plan]: the fewest cases with no negative surplus. NaN if no `scanned` total is enough.
 
     Power can fall again as cases take degrees of freedom away, so those are tried from the least.
     """
@@ -27,9 +27,11 @@ def first_enough(surplus: Surplus, scanned: np.ndarray, plans: int) -> np.ndarra
         at_short[rows[~reached]] = found[~reached]
 
     for total in scanned:
-        if (rows := np.flatnonzero(np.isnan(enough))).size:
+        rows = np.flatnonzero(np.isnan(enough))
+        if rows.size:
             note(rows, np.full(len(rows), total))
-    while (rows := np.flatnonzero(enough - short > 1)).size:
+    while np.any(enough - short > 1):
+        rows = np.flatnonzero(enough - short > 1)
         before = short[rows]
         # The surplus is nearly straight in 1/√N.
         share = at_short[rows] / (at_short[rows] - at_enough[rows])

@@ -6,8 +6,19 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from mcsim.common import limits
-from mcsim.common.fields import NonNegative, Probability, Spec, Text, as_list, whole, within
+from mcsim.common.fields import (
+    NonNegative,
+    Positive,
+    Probability,
+    Real,
+    Spec,
+    Text,
+    as_list,
+    whole,
+    within,
+)
 from mcsim.errors import InputError, keyword, suggestion
+from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
 
 _Listed = BeforeValidator(lambda sizes: as_list(np.unique(sizes).tolist()))
 _Share = Annotated[float, within(0, 1)]
@@ -22,7 +33,7 @@ class Prices(Spec):
 
 
 class Assumptions(Spec):
-    """docs/planning.md explains each."""
+    """What a user may assume with no pilot. docs/planning.md explains the fields."""
 
     reader_sd: Annotated[float, within(0, 0.3)] | None = None
     effect_sd: Annotated[float, within(0, 0.3)] | None = None
@@ -33,17 +44,16 @@ class Assumptions(Spec):
     specificity: Probability | None = None
 
 
-class SizeRequest(Spec):
-    """`mcsim.size` explains each. None stands for the source's."""
+class SizeRequest(Hypotheses):
+    """The arguments of `mcsim.size`, which explains them. What is not given is the source's."""
 
-    effect: Annotated[float, within(-1, 1)] | None = None
+    effect: Real | None = None
     power: Probability | None = None
-    width: Probability | None = None
-    alpha: Probability | None = None
-    margin: Probability | None = None
+    width: Positive | None = None
     endpoint: Literal["auc", "sensitivity", "specificity", "both"] | None = None
+    merit: Any = None
+    """An estimand, which has been validated as for an analysis."""
     threshold: Any = None
-    fixed_readers: bool | None = None
     algorithm: Text | None = None
     algorithm_threshold: Any = None
     reference: Text | None = None
@@ -64,8 +74,13 @@ class SizeRequest(Spec):
     simulate: bool = False
     cost: Prices | None = None
 
+    def applied_to(self, test: HypothesisTest) -> HypothesisTest:
+        """A source's test, with the level, margin and kind of readers that were given here."""
+        given = self.model_fields_set & Hypotheses.model_fields.keys()
+        return test.model_copy(update={name: getattr(self, name) for name in given})
+
     def chosen(self, source: str, names: list[str], most: int = 2) -> list[int]:
-        """One modality, or the two of a difference, in the source's order."""
+        """The places among `names` of the one or two modalities to size for, in order."""
         chosen = self.modalities or names
         if self.reference is not None and len(chosen) == 1 and self.reference not in chosen:
             chosen = [*chosen, self.reference]
@@ -77,21 +92,3 @@ class SizeRequest(Spec):
                 f"{source}: choose one or two of {', '.join(names)} with {keyword('modalities')}"
             )
         return sorted(map(names.index, chosen))
-
-    def endpoints(self, source: str, has_threshold: bool, truths: list[int]) -> list[str]:
-        """By default the rates if there is a threshold, and otherwise the AUC."""
-        rates = [
-            rate for truth, rate in ((1, "sensitivity"), (0, "specificity")) if truth in truths
-        ]
-        if self.endpoint is None:
-            return rates if has_threshold else ["auc"]
-        if self.endpoint == "auc" and self.threshold is not None:
-            raise InputError(
-                f"the AUC has no {keyword('threshold')}; leave it out, or choose another "
-                f"{keyword('endpoint')}"
-            )
-        if self.endpoint != "auc" and not has_threshold:
-            raise InputError(f"{keyword('endpoint', self.endpoint)} needs a {keyword('threshold')}")
-        if len(truths) < 2 and self.endpoint not in rates:
-            raise InputError(f"{source}: has cases of one truth only, and so only a {rates[0]}")
-        return rates if self.endpoint == "both" else [self.endpoint]

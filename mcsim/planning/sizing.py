@@ -10,7 +10,7 @@ from mcsim.runs.results.kinds import SIZING, require
 
 
 def sizing_frame(sizing: xr.Dataset) -> pd.DataFrame:
-    """Of any dataset with a sizing's variables, such as one that xarray has read from a file."""
+    """A row for each size, from any dataset with a sizing's variables, such as a reloaded one."""
     others = {*sizing.dims} - {"n_readers", "n_cases"}
     return sizing.drop_dims(others).to_dataframe(["n_readers", "n_cases"]).reset_index()
 

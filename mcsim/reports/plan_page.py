@@ -7,9 +7,8 @@ import xarray as xr
 
 from mcsim.figures.plan_figures import power, trade_off
 from mcsim.planning.prose import plan_summary
-from mcsim.planning.prose.protocol import promise, protocol_paragraph
+from mcsim.planning.prose.protocol import promise, protocol_paragraph, protocol_references
 from mcsim.reports.page import Page, by_short_name, picture, short_name
-from mcsim.stats.credits import references
 
 _ALTERNATIVES = "Numbers of readers other than the protocol's are alternatives."
 
@@ -19,11 +18,15 @@ def plan_page(sizing: xr.Dataset) -> Page:
     measure = sizing.attrs["measure"]
     contours = f"The {measure} by readers and cases. The line joins the cases that are needed."
     costs = "The least cost of reaching the target, by readers and groups."
+    alternatives = _ALTERNATIVES if len(sizing["n_readers"]) > 1 else None
+    cost_figure = None
+    if "cost" in sizing:
+        cost_figure = picture(trade_off(sizing, title=False, letters=False), costs)
     sections: dict[str, list[Any]] = {
-        "For the protocol": [paragraph, references(paragraph)],
+        "For the protocol": [paragraph, protocol_references(paragraph)],
         "Cases needed": [
             plan_summary.the_study(sizing),
-            len(sizing["n_readers"]) > 1 and _ALTERNATIVES,
+            alternatives,
             plan_summary.needs_table(sizing),
             plan_summary.simulation_table(sizing),
             plan_summary.notes(sizing),
@@ -32,10 +35,7 @@ def plan_page(sizing: xr.Dataset) -> Page:
             picture(power(sizing, title=False), contours),
             plan_summary.grid_table(sizing),
         ],
-        "Cost": [
-            plan_summary.cheapest(sizing),
-            "cost" in sizing and picture(trade_off(sizing, title=False, letters=False), costs),
-        ],
+        "Cost": [plan_summary.cheapest(sizing), cost_figure],
         "Pilot": plan_summary.account(sizing),
         "Assumptions": [plan_summary.assumptions_table(sizing)],
     }

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import ROOT, TWO_MODALITIES, cli, config, errors_off, run
 
 import mcsim
-from mcsim.planning.bases.from_assumptions import LEVELS
+from mcsim.planning.bases.from_assumptions import VARIABILITIES
 
 PILOT = pd.read_csv(ROOT / "examples/pilot.csv")
 CLUSTERED = {"cases": TWO_MODALITIES["cases"] | {"kind": "clustered", "correlation": 0.7}}
@@ -106,7 +106,7 @@ def test_negating_or_rescaling_a_pilot_changes_no_plan(plan, factor):
 def test_with_no_pilot_the_assumptions_are_met_and_printed():
     needs = [
         mcsim.size(auc=0.85, effect=0.05, readers=10, variability=v).cases_needed.item()
-        for v in LEVELS
+        for v in VARIABILITIES
     ]
     assert needs == sorted(set(needs))
     assumed = {"reader_sd": 0.04, "effect_sd": 0.02, "r1": 0.5, "r2": 0.5, "r3": 0.5}
@@ -124,7 +124,7 @@ def test_the_levels_are_those_that_the_public_studies_give(reference, monkeypatc
     from variability import levels
 
     found = np.array([*levels(reference).values()])
-    assert found == pytest.approx(np.array([*LEVELS.values()]), rel=0.1, abs=1e-4)
+    assert found == pytest.approx(np.array([*VARIABILITIES.values()]), rel=0.1, abs=1e-4)
 
 
 def test_simulation_agrees_with_a_run_of_the_same_model():

@@ -1,17 +1,21 @@
 """A basis from an expected AUC alone."""
 
 from dataclasses import replace
-from functools import partial
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint
+from mcsim.planning.binormal_readers import depends_on_units, equal_variance_readers, true_values
+from mcsim.planning.moving import without_negatives
+from mcsim.planning.probed_terms import origin_of_terms, probed_moments
+from mcsim.planning.sizable import given_threshold, sized_estimands, sized_test
 from mcsim.planning.size_request import Assumptions, SizeRequest
-from mcsim.planning.twins.twin import Twin, composed
+from mcsim.planning.twins.twin import ReaderVariances, Shares, Twin, composed, counts_calls
 from mcsim.stats.design import Design
+from mcsim.stats.hypothesis_test import Hypotheses
 from mcsim.stats.theory.normal_moments import reader_variance
 from mcsim.stats.theory.terms import TEN
 from mcsim.studies.thresholds import numeric_threshold
@@ -27,73 +31,31 @@ class Variability(NamedTuple):
     own_reader: float
 
 
-LEVELS = {
+VARIABILITIES = {
     "low": Variability(0.3, 0.032, 0.2, 0.0055, 5.8e-05),
     "moderate": Variability(0.3, 0.1, 0.26, 0.011, 0.005),
     "high": Variability(0.3, 0.16, 0.53, 0.056, 0.0069),
 }
 """Quartiles over public studies and the Roe–Metz configurations: experiments/variability.py."""
 
-_CORRELATIONS = np.linspace(0, 0.9, 901)
+_NAME = "No pilot"
+_USUAL_PREVALENCE = 0.5
+_READER_SHARES = np.linspace(0, 0.9, 901)  # of the whole variance of the scores
 
 
-def _assumed(level: Variability, auc: float, given: Assumptions) -> dict[str, float]:
-    readers = level.shared_reader + level.own_reader
-    shared, whole = reader_variance(auc, np.array([level.shared_reader, readers]) / (1 + readers))
-    usual = {
-        "reader_sd": whole**0.5,
-        "effect_sd": (2 * (whole - shared)) ** 0.5,
-        "r1": 1 - level.own_case - level.own_interaction,
-        "r2": level.shared_case + level.own_case,
-        "r3": level.shared_case,
-    }
-    stated = given.model_dump(exclude_none=True)
-    values = {name: float(f"{value:.2g}") for name, value in usual.items()} | stated
-    if (
-        "reader_sd" not in stated
-    ):  # a reader's AUC varies by at least half of the difference's variance
-        values["reader_sd"] = max(values["reader_sd"], values["effect_sd"] / 2**0.5)
-    if "effect_sd" not in stated:
-        values["effect_sd"] = min(values["effect_sd"], values["reader_sd"] * 2**0.5)
-    return values
+class _Assumed(NamedTuple):
+    """How the AUC varies. docs/planning.md explains the fields."""
 
-
-def _twin(
-    names: tuple[str, ...], algorithm: str | None, auc: float, assumed: dict[str, float]
-) -> Twin:
-    r1, r2, r3, sd, effect_sd = (
-        assumed[name] for name in ("r1", "r2", "r3", "reader_sd", "effect_sd")
-    )
-    shares = np.array([r3, r2 - r3, r1 - r3, 1 - r1 - r2 + r3, 0])
-    if shares.min() < -1e-9:
-        raise InputError(
-            f"{keyword('assume')}: no scores have r1 = {r1:g}, r2 = {r2:g} and r3 = {r3:g}; "
-            f"r3 cannot "
-            "exceed r1 or r2, nor be less than r1 + r2 − 1"
-        )
-    reachable = reader_variance(auc, _CORRELATIONS)
-    if effect_sd**2 > 2 * sd**2 + 1e-12 or sd**2 > reachable[-1]:
-        raise InputError(
-            f"{keyword('assume')}: effect_sd can be at most 1.41 times reader_sd, and reader_sd at "
-            f"most {reachable[-1] ** 0.5:.2g} at this AUC"
-        )
-    shared, whole = np.interp([sd**2 - effect_sd**2 / 2, sd**2], reachable, _CORRELATIONS)
-    readers = np.array([shared, whole - shared]) / (1 - whole)
-    return Twin(names, composed(names, algorithm, np.tile(shares.clip(0)[:, None], 2), readers))
-
-
-def _expected_rates(auc: float, threshold: object) -> dict[str, float]:
-    """On the binormal curve with equal variances: at a threshold, or where the two are equal."""
-    separation = NormalDist().inv_cdf(auc) * 2**0.5
-    cut = separation / 2 if threshold is None else numeric_threshold(threshold)
-    return {
-        "sensitivity": round(NormalDist().cdf(separation - cut), 3),
-        "specificity": round(NormalDist().cdf(cut), 3),
-    }
+    reader_sd: float
+    effect_sd: float
+    r1: float
+    r2: float
+    r3: float
 
 
 def assumed_basis(request: SizeRequest) -> Basis:
-    if request.auc is None:
+    auc = request.auc
+    if auc is None:
         raise InputError(
             f"sizing needs a pilot, a config or a result; or without one, an {keyword('auc')}"
         )
@@ -104,46 +66,136 @@ def assumed_basis(request: SizeRequest) -> Basis:
         raise InputError(
             f"only a pilot or a model can tell what more {keyword('readings')} would gain"
         )
-    compares = request.effect is not None or request.margin or request.algorithm or request.design
-    names = ("new", "standard") if compares else ("",)
-    if request.algorithm:
-        names = request.algorithm, "readers" if request.algorithm != "readers" else "people"
-    level, given = request.variability or "moderate", request.assume or Assumptions()
-    assumed = _assumed(LEVELS[level], request.auc, given)
-    wanted = request.endpoints(
-        "", request.threshold is not None or request.endpoint not in (None, "auc"), [0, 1]
-    )
-    expected = {"auc": request.auc} | _expected_rates(request.auc, request.threshold) | assumed
-    assumed = {
-        name: expected[name]
-        for name in ("auc", *wanted, "reader_sd", "effect_sd", "r1", "r2", "r3")
-    }
-    base, endpoints = _twin(names, request.algorithm, request.auc, assumed), []
-    for name in wanted:
-        means = (assumed[name] + np.array([request.effect or 0, 0]))[-len(names) :]
-        if not 0 < means.min() <= means.max() < 1:
-            raise InputError(
-                f"an {keyword('effect')} of {request.effect or 0:g} takes {assumed[name]:g} "
-                f"outside 0 to 1"
-            )
-        twin = Twin(names, base.form, is_rate=name != "auc").moved(means)
-        moments = replace(twin.moments().only(TEN), means=means)
-        if name == "specificity":
-            moments = moments.with_truths_exchanged()
-        endpoints.append(Endpoint(name, moments, partial(replace, twin)))
-    origin = (
-        f"With no pilot, the variances were those of a normal model of {level} variability, by the "
-        "expansion of Clarkson et al. (2006)."
-    )
-    design = Design(algorithm=request.algorithm)
+    names = _modalities(request)
+    variability = request.variability or "moderate"
+    given = request.assume or Assumptions()
+    variation = _assumed(VARIABILITIES[variability], auc, given)
+    separation = NormalDist().inv_cdf(auc) * 2**0.5
+    estimands = sized_estimands(_NAME, request, None, _cut(request, separation))
+    of_auc = _twin(names, request.algorithm, auc, variation)
+
+    assumed = {"auc": auc}
+    endpoints = []
+    for estimand in estimands:
+        twin = replace(of_auc, estimand=estimand)
+        if counts_calls(estimand):
+            kind = estimand.kind  # type: ignore[attr-defined]
+            on_curve = true_values(estimand, equal_variance_readers(np.array([separation]), sd=1))
+            standard = getattr(given, kind, None) or round(on_curve.item(), 3)
+            assumed[kind] = standard
+        else:
+            standard = _value_at_auc(twin, auc)
+        endpoints.append(_endpoint(twin, standard, request.effect or 0))
     return Basis(
-        "No pilot",
-        names,
-        endpoints,
-        design,
-        1,
-        request.prevalence or 0.5,
-        {},
-        origin,
-        assumed=assumed,
+        name=_NAME,
+        modalities=names,
+        endpoints=endpoints,
+        design=Design(algorithm=request.algorithm),
+        readings=1,
+        prevalence=request.prevalence or _USUAL_PREVALENCE,
+        test=sized_test(_NAME, Hypotheses(), [], estimands),
+        origin=(
+            f"With no pilot, the variances were those of a normal model of {variability} "
+            f"variability, {origin_of_terms(estimands[0])}."
+        ),
+        assumed=assumed | variation._asdict(),
     )
+
+
+def _modalities(request: SizeRequest) -> tuple[str, ...]:
+    """Names for the modalities that the request implies. The standard one is the last."""
+    if request.algorithm:
+        return request.algorithm, "people" if request.algorithm == "readers" else "readers"
+    if request.effect is not None or request.margin or request.design:
+        return "new", "standard"
+    return ("",)
+
+
+def _cut(request: SizeRequest, separation: float) -> float | None:
+    """In standard deviations of absent scores. With an endpoint alone, the two rates are equal."""
+    if (threshold := given_threshold(request)) is not None:
+        return numeric_threshold(threshold)
+    return separation / 2 if request.endpoint else None
+
+
+def _assumed(usual: Variability, auc: float, given: Assumptions) -> _Assumed:
+    """What the user has given, and otherwise what is usual, to two digits."""
+    readers = usual.shared_reader + usual.own_reader
+    shared, whole = reader_variance(auc, np.array([usual.shared_reader, readers]) / (1 + readers))
+    exact = _Assumed(
+        reader_sd=whole**0.5,
+        effect_sd=(2 * (whole - shared)) ** 0.5,
+        r1=1 - usual.own_case - usual.own_interaction,
+        r2=usual.shared_case + usual.own_case,
+        r3=usual.shared_case,
+    )
+    stated: dict[str, Any] = given.model_dump(include=set(_Assumed._fields), exclude_none=True)
+    assumed = _Assumed(*(float(f"{value:.2g}") for value in exact))._replace(**stated)
+    # A reader's AUC has at least half of the variance of that reader's difference.
+    if given.reader_sd is None:
+        assumed = assumed._replace(reader_sd=max(assumed.reader_sd, assumed.effect_sd / 2**0.5))
+    if given.effect_sd is None:
+        assumed = assumed._replace(effect_sd=min(assumed.effect_sd, assumed.reader_sd * 2**0.5))
+    return assumed
+
+
+def _twin(names: tuple[str, ...], algorithm: str | None, auc: float, assumed: _Assumed) -> Twin:
+    """The normal model that meets the assumptions. It is not yet moved."""
+    reader_sd, effect_sd, r1, r2, r3 = assumed
+    shares = Shares(
+        shared_case=r3,
+        own_case=r2 - r3,
+        shared_interaction=r1 - r3,
+        own_interaction=1 - r1 - r2 + r3,
+        noise=0,
+    )
+    if min(shares) < -1e-9:
+        raise InputError(
+            f"{keyword('assume')}: no scores have r1 = {r1:g}, r2 = {r2:g} and r3 = {r3:g}; "
+            "r3 cannot exceed r1 or r2, nor be less than r1 + r2 − 1"
+        )
+    reachable = reader_variance(auc, _READER_SHARES)
+    if effect_sd**2 > 2 * reader_sd**2 + 1e-12 or reader_sd**2 > reachable[-1]:
+        raise InputError(
+            f"{keyword('assume')}: effect_sd can be at most 1.41 times reader_sd, and reader_sd at "
+            f"most {reachable[-1] ** 0.5:.2g} at this AUC"
+        )
+    shared = np.interp(reader_sd**2 - effect_sd**2 / 2, reachable, _READER_SHARES)
+    whole = np.interp(reader_sd**2, reachable, _READER_SHARES)
+    readers = ReaderVariances(shared=shared / (1 - whole), own=(whole - shared) / (1 - whole))
+    return Twin(names, composed(names, algorithm, Shares(*np.maximum(shares, 0)), readers))
+
+
+def _value_at_auc(twin: Twin, auc: float) -> float:
+    """The value of a twin's estimand in the standard modality, when that has this AUC."""
+    if twin.estimand == twin.of_auc().estimand:
+        return auc
+    if depends_on_units(twin.estimand):
+        raise InputError(
+            f"{twin.estimand.label} depends on the units of the scores, which an "
+            f"{keyword('auc')} does not tell; size it from a pilot or a config"
+        )
+    at_auc = twin.of_auc().moved(np.full(len(twin.names), auc))
+    return twin.separated(at_auc.form.separation).means()[-1]
+
+
+def _endpoint(twin: Twin, standard: float, effect: float) -> Endpoint:
+    """The endpoint at which the standard modality has this value, and the other is better."""
+    estimand = twin.estimand
+    means = np.array([standard + effect, standard] if len(twin.names) == 2 else [standard])
+    low, high = estimand.bounds
+    if not low < means.min() <= means.max() < high:
+        raise InputError(
+            f"an {keyword('effect')} of {effect:g} takes {standard:g} outside {low:g} to {high:g}"
+        )
+    moved = twin.moved(means)
+    if not moved.reaches(means):
+        raise InputError(
+            f"no normal model has {standard + effect:g} as its {estimand.label}; give another "
+            f"{keyword('effect')}"
+        )
+    if moved.has_closed_form:
+        moments = moved.moments().only(TEN)
+    else:
+        moments = without_negatives(probed_moments(_NAME, moved.as_model(), estimand))
+    return Endpoint(estimand, replace(moments, means=means), lambda: moved)

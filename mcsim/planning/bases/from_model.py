@@ -9,67 +9,49 @@ import numpy as np
 import xarray as xr
 
 from mcsim.errors import InputError, keyword
-from mcsim.planning.basis import Basis, Endpoint, estimand_of, sized_method, the_only
-from mcsim.planning.pilot import without_negatives
+from mcsim.planning.basis import Basis, Endpoint, the_only
+from mcsim.planning.moving import without_negatives
+from mcsim.planning.probed_terms import (
+    USUAL_STUDIES,
+    by_patient,
+    origin_of_terms,
+    predictions_of,
+    probed_moments,
+)
+from mcsim.planning.sizable import given_threshold, sized_estimands, sized_test
 from mcsim.planning.size_request import SizeRequest
-from mcsim.planning.twins.fitting import fitted
-from mcsim.planning.twins.target import Target, as_rate
-from mcsim.planning.twins.twin import Twin
+from mcsim.planning.twins.matching import matched
+from mcsim.planning.twins.rating_scale import Scale, usual_sd
+from mcsim.planning.twins.target import Target
+from mcsim.planning.twins.twin import Twin, counts_calls
 from mcsim.runs.config.axes import setting_keys
 from mcsim.runs.config.config_loading import Overrides, load_config
 from mcsim.runs.config.schema import Config
-from mcsim.runs.execution.driver import Driver
-from mcsim.runs.execution.schedule import Plan
-from mcsim.runs.execution.workers import open_pool
 from mcsim.runs.results.kinds import RESULTS, require
 from mcsim.runs.results.selection import ten
+from mcsim.runs.sampling.raw_scores import draw
 from mcsim.simulation.predicting.predicted import COEFFICIENTS
 from mcsim.stats.design import Cell, Design
-from mcsim.stats.theory import expansion
-from mcsim.stats.theory.normal_moments import Moments
+from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
+from mcsim.stats.theory.normal_moments import MOST_THRESHOLDS, Moments
 from mcsim.stats.theory.terms import TEN
 from mcsim.studies.thresholds import numeric_threshold
 
 _USUAL_STUDY = Cell(8, 50, 50)  # at which a twin is fitted
-_MOST_THRESHOLDS = 40
-
-
-def _origin(name: str) -> str:
-    return (
-        f"The variances were those of the model {name}, by the expansion of Clarkson et al. (2006)."
-    )
-
-
-def _endpoint(name: str, target: Target, exact: Twin | None = None) -> Endpoint:
-    @cache
-    def twin() -> Twin:
-        if name == "auc":
-            return exact or fitted(target)
-        return fitted(as_rate(target, estimand_of(name).truths[0]))
-
-    return Endpoint(name, target.moments, twin)
-
-
-def _test(name: str, settings: dict[str, Any]) -> dict[str, Any]:
-    test = settings.get("analysis") or {}
-    return test | {"method": sized_method(name, test.get("methods") or [])}
-
-
-def _pairs_of(chosen: list[int], modalities: int) -> np.ndarray:
-    return np.flatnonzero(np.isin(np.triu_indices(modalities), chosen).all(axis=0))
+_FEWEST_STUDIES = 1000  # that probes are as precise as, however few a config asks for
 
 
 def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Basis:
     config = load_config(source, overrides).seeded(0)
-    name, model, threshold = config.name, config.model, request.threshold
-    if swept := [axis for axis, values in config.sweep.parameters.items() if len(values) > 1]:
-        raise InputError(f"{name}: sweeps {swept[0]}; choose one value with {keyword('overrides')}")
-    if config.merit and config.merit.kind != "auc" and request.endpoint is None:
-        if config.merit.kind not in ("sensitivity", "specificity"):
-            raise InputError(f"{name}: only the AUC, sensitivity and specificity can be sized")
-        request = request.model_copy(update={"endpoint": config.merit.kind})
-    if threshold is None and request.endpoint != "auc":
-        threshold = getattr(config.merit, "threshold", None)
+    name = config.name
+    model = config.model
+    _refuse_sweep(name, [axis for axis, values in config.sweep.parameters.items() if values[1:]])
+    threshold = given_threshold(request, config.merit)
+    cut = None if threshold is None else numeric_threshold(threshold)
+    estimands = sized_estimands(name, request, config.merit, cut)
+    test = _test(name, config.describe(), estimands)
     if request.modalities and not model.modalities:
         raise InputError(f"{name}: has no modalities to choose from")
     chosen = request.chosen(name, list(model.names))
@@ -77,51 +59,40 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
     design = _design(config, request, names)
     _, n0, n1, k = np.transpose(config.sweep.cells)
     readings = request.readings or the_only(name, k, "readings")
-    exact = None
-    if (form := model.normal_form) and len(model.thresholds or ()) <= _MOST_THRESHOLDS:
-        form = form._replace(separation=form.separation[chosen], own=form.own[chosen])
-        exact = Twin(names, form, model.thresholds or (), per_patient=model.per_patient)
-    endpoints = []
-    for endpoint in request.endpoints(name, threshold is not None, [0, 1]):
-        of_all = _predicted(config, endpoint, threshold)
-        pairs = _pairs_of(chosen, len(of_all.means))
-        moments = Moments(of_all.means[chosen], of_all.coefficients[pairs], of_all.terms)
-        target = Target(
-            names, moments, Design(algorithm=design.algorithm), _USUAL_STUDY._replace(k=readings)
-        )
-        endpoints.append(_endpoint(endpoint, _by_patient(target, model.per_patient), exact))
-        endpoints[-1] = replace(endpoints[-1], moments=moments)
-    prevalence = request.prevalence or the_only(
-        name, config.sweep.prevalence or n1 / (n0 + n1), "prevalence"
+    prevalences = config.sweep.prevalence or n1 / (n0 + n1)
+    basis = Basis(
+        name=name,
+        modalities=names,
+        prevalence=request.prevalence or the_only(name, prevalences, "prevalence"),
+        endpoints=[_endpoint(config, own, chosen, design, readings) for own in estimands],
+        design=design,
+        readings=readings,
+        test=test,
+        origin=_origin(name, estimands[0]),
     )
-    test = _test(name, config.describe())
-    return Basis(
-        name,
-        names,
-        endpoints,
-        design,
-        readings,
-        prevalence,
-        test,
-        _origin(name),
-        per_patient=model.per_patient,
-    )
+    if estimands[0].is_mean_of_successes:
+        return replace(basis, per_patient=model.per_patient)
+    return replace(basis, cases_a_patient=(model.per_patient, model.per_patient))
 
 
-def _by_patient(target: Target, per_patient: int) -> Target:
-    """With the terms of one patient, as a clustered pilot gives them."""
-    if per_patient == 1:
-        return target
-    moments = target.moments
-    weights = expansion.weights(1, per_patient, per_patient, 1, per_patient)
-    by_patient = Moments(
-        moments.means, (moments.coefficients * weights) @ moments.terms.onto_ten, TEN
-    )
-    sizes = per_patient, per_patient
-    return replace(target, moments=by_patient, cases_a_patient=sizes, by_case=moments.only(TEN))
+def _refuse_sweep(name: str, swept: list[Any]) -> None:
+    if swept:
+        raise InputError(f"{name}: sweeps {swept[0]}; choose one value with {keyword('overrides')}")
+
+
+def _origin(name: str, estimand: Estimand) -> str:
+    return f"The variances were those of the model {name}, {origin_of_terms(estimand)}."
+
+
+def _test(name: str, settings: dict[str, Any], estimands: list[Estimand]) -> HypothesisTest:
+    """The test that a config's plain data ask for under `analysis`."""
+    options = settings.get("analysis") or {}
+    stated = {key: value for key, value in options.items() if key in Hypotheses.model_fields}
+    return sized_test(name, Hypotheses(**stated), options.get("methods") or [], estimands)
 
 
 def _design(config: Config, request: SizeRequest, names: tuple[str, ...]) -> Design:
+    """The config's design, as far as it applies to these modalities."""
     design = config.design
     if request.algorithm is not None:
         design = load_config(config, {"design.algorithm": request.algorithm}).design
@@ -134,71 +105,147 @@ def _design(config: Config, request: SizeRequest, names: tuple[str, ...]) -> Des
     return design if design.algorithm in names else design.model_copy(update={"algorithm": None})
 
 
-def _predicted(config: Config, endpoint: str, threshold: Any) -> Moments:
-    merit = None
-    if endpoint != "auc":
-        merit = {"kind": endpoint, "threshold": numeric_threshold(threshold)}
-    plan = Plan(load_config(config, {"merit": merit, "analysis": False}), simulate=False)
-    if plan.works:
-        with open_pool(None, None) as pool:
-            Driver(plan.works, pool, progress=True).run()
-    return plan.predictions[0][0].moments
+def _endpoint(
+    config: Config, estimand: Estimand, chosen: list[int], design: Design, readings: int
+) -> Endpoint:
+    per_patient = config.model.per_patient
+    names = tuple(config.model.names[index] for index in chosen)
+    exact = _as_twin(config, estimand, chosen)
+    moments = _moments(config, estimand, chosen)
+    if exact and not estimand.is_mean_of_successes:  # whose probed means have an error
+        moments = replace(moments, means=exact.means())
+    target = Target(
+        names,
+        estimand,
+        moments,
+        Design(algorithm=design.algorithm),
+        _USUAL_STUDY._replace(k=readings),
+        Scale(score_sd=_score_sd(config, estimand, chosen)),
+        cases_a_patient=(per_patient, per_patient),
+    )
+    if estimand.is_mean_of_successes and per_patient > 1:
+        target = replace(
+            target, moments=by_patient(moments, per_patient), by_case=moments.only(TEN)
+        )
+
+    @cache
+    def twin() -> Twin:
+        return exact or matched(config.name, target)
+
+    return Endpoint(estimand, moments, twin, score_sd=target.scale.score_sd)
+
+
+def _as_twin(config: Config, estimand: Estimand, chosen: list[int]) -> Twin | None:
+    """The config's own model, if it is normal and its separations can move the estimand."""
+    model = config.model
+    form = model.normal_form
+    thresholds = model.thresholds or ()
+    if form is None or len(thresholds) > MOST_THRESHOLDS or counts_calls(estimand):
+        return None
+    names = tuple(model.names[index] for index in chosen)
+    form = form._replace(separation=form.separation[chosen], own=form.own[chosen])
+    return Twin(names, form, thresholds, estimand, model.per_patient)
+
+
+def _moments(config: Config, estimand: Estimand, chosen: list[int]) -> Moments:
+    """The means and terms of some of the model's modalities."""
+    model = config.model
+    if estimand.is_mean_of_successes:
+        (prediction,) = predictions_of(load_config(config, {"merit": estimand, "analysis": False}))
+        of_all = prediction.moments
+    else:
+        studies = min(max(config.studies, _FEWEST_STUDIES), USUAL_STUDIES)
+        probed = probed_moments(
+            config.name, model.as_data(), estimand, model.per_patient, studies, config.seed
+        )
+        of_all = without_negatives(probed)
+    is_chosen_pair = np.isin(np.triu_indices(len(model.names)), chosen).all(axis=0)
+    return Moments(of_all.means[chosen], of_all.coefficients[is_chosen_pair], of_all.terms)
+
+
+def _score_sd(config: Config, estimand: Estimand, chosen: list[int]) -> float:
+    """The `Scale.score_sd` of some of the model's modalities, from a few studies."""
+    if estimand.ranks_only or counts_calls(estimand):
+        return 1.0
+    few = {"seed": config.seed, "model": config.model.as_data(), "sweep": _USUAL_STUDY._asdict()}
+    absent = draw(few, 10)["absent"].isel(modality=chosen).values
+    return usual_sd(absent.reshape(-1, _USUAL_STUDY.n0))
 
 
 def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
-    """From its own coefficients if they will do, and otherwise from its config."""
+    """A basis from a result's own coefficients if they will do, and otherwise from its config."""
     require(result, *RESULTS)
-    name, settings = result.attrs["name"], json.loads(result.attrs["config"])
+    name = result.attrs["name"]
+    settings = json.loads(result.attrs["config"])
     names = list(settings["model"].get("modalities") or [""])
     if "modality" in result.coords and result["modality"].size == 1 and not request.modalities:
-        label = result["modality"].item()
-        pairs = ([a, b] for a in names for b in names if f"{a} - {b}" == label)
-        request = request.model_copy(update={"modalities": next(pairs, [label])})
+        selected = _modalities_of(result["modality"].item(), names)
+        request = request.model_copy(update={"modalities": selected})
     chosen = tuple(names[index] for index in request.chosen(name, names))
-    labels = [*chosen, " - ".join(chosen)] if chosen[1:] else [*chosen]
-    defaults: dict[str, Any] = {
-        "readings": request.readings or the_only(name, result["k"], "readings"),
-        "prevalence": request.prevalence
-        or the_only(
-            name,
-            result.coords.get("prevalence", result["n1"] / (result["n0"] + result["n1"])),
-            "prevalence",
-        ),
-    }
-    is_plain = (
-        "alpha" in result and result.attrs["fully_crossed"] and result.attrs["independent_cases"]
-    )
-    has_all = names == [""] or {*labels} <= {*np.ravel(result.coords.get("modality", []))}
-    needs_model = (
-        request.threshold is not None or request.endpoint not in (None, "auc") or request.algorithm
-    )
-    if needs_model or not (is_plain and has_all):
-        selected = {
-            axis: values[0] if len(values) == 1 else result[key].item()
-            for axis, values in settings["sweep"].items()
-            if setting_keys(axis)
-            and (key := axis.removeprefix("model.")) in result.coords
-            and result[key].size == 1
-        }
-        return config_basis(result, request.model_copy(update=defaults), selected)
-    require(result, *RESULTS, needs=COEFFICIENTS)
-    if "modality" in result.dims:
-        result = result.sel(modality=labels)
-    if swept := [dim for dim in result["mu"].dims if dim != "modality" and result.sizes[dim] > 1]:
-        raise InputError(f"{name}: sweeps {swept[0]}; choose one value with {keyword('overrides')}")
-    terms = ten(result).values.reshape(-1, len(TEN))
-    if chosen[1:]:
-        terms = np.array([terms[0], (terms[0] + terms[1] - terms[2]) / 2, terms[1]])
-    moments = without_negatives(Moments(result["mu"].values.ravel()[: len(chosen)], terms, TEN))
-    endpoint = _endpoint(
-        "auc", Target(chosen, moments, Design(), _USUAL_STUDY._replace(k=defaults["readings"]))
+    contrasts = [*chosen, " - ".join(chosen)] if len(chosen) == 2 else [*chosen]
+    readings = request.readings or the_only(name, result["k"], "readings")
+    prevalences = result.coords.get("prevalence", result["n1"] / (result["n0"] + result["n1"]))
+    prevalence = request.prevalence or the_only(name, prevalences, "prevalence")
+
+    has_contrasts = names == [""] or {*contrasts} <= {*np.ravel(result.coords.get("modality", []))}
+    if not (has_contrasts and _has_coefficients_for(result, request)):
+        request = request.model_copy(update={"readings": readings, "prevalence": prevalence})
+        return config_basis(result, request, _selected_parameters(result, settings["sweep"]))
+    estimand = Auc()  # the only one whose coefficients a result holds
+    target = Target(
+        chosen,
+        estimand,
+        _stored_moments(result, contrasts, len(chosen)),
+        Design(),
+        _USUAL_STUDY._replace(k=readings),
     )
     return Basis(
-        name,
-        chosen,
-        [endpoint],
-        Design(),
-        **defaults,
-        test=_test(name, settings),
-        origin=_origin(name),
+        name=name,
+        modalities=chosen,
+        endpoints=[Endpoint(estimand, target.moments, cache(lambda: matched(name, target)))],
+        design=Design(),
+        readings=readings,
+        prevalence=prevalence,
+        test=_test(name, settings, [estimand]),
+        origin=_origin(name, estimand),
     )
+
+
+def _modalities_of(contrast: str, names: list[str]) -> list[str]:
+    """The one or two modalities that a result's label for a contrast stands for."""
+    pairs = ([a, b] for a in names for b in names if f"{a} - {b}" == contrast)
+    return next(pairs, [contrast])
+
+
+def _has_coefficients_for(result: xr.Dataset, request: SizeRequest) -> bool:
+    """Whether a result holds all the terms that a request needs, so that its model is not."""
+    attrs = result.attrs
+    if not ("alpha" in result and attrs["fully_crossed"] and attrs["independent_cases"]):
+        return False
+    if request.threshold is not None or request.algorithm:
+        return False
+    return sized_estimands(attrs["name"], request, None, None) == [Auc()]
+
+
+def _selected_parameters(result: xr.Dataset, sweep: dict[str, Any]) -> dict[str, Any]:
+    """Overrides for each swept parameter of which the result has kept one value."""
+    selected = {}
+    for axis, values in sweep.items():
+        coordinate = axis.removeprefix("model.")
+        if setting_keys(axis) and coordinate in result.coords and result[coordinate].size == 1:
+            selected[axis] = values[0] if len(values) == 1 else result[coordinate].item()
+    return selected
+
+
+def _stored_moments(result: xr.Dataset, contrasts: list[str], modalities: int) -> Moments:
+    """The means and terms of one or two modalities, from the result's variances of contrasts."""
+    require(result, *RESULTS, needs=COEFFICIENTS)
+    if "modality" in result.dims:
+        result = result.sel(modality=contrasts)
+    swept = [dim for dim in result["mu"].dims if dim != "modality" and result.sizes[dim] > 1]
+    _refuse_sweep(result.attrs["name"], swept)
+    terms = ten(result).values.reshape(-1, len(TEN))
+    if modalities == 2:
+        first, second, difference = terms
+        terms = np.array([first, (first + second - difference) / 2, second])
+    return without_negatives(Moments(result["mu"].values.ravel()[:modalities], terms, TEN))

@@ -1,7 +1,8 @@
 """A sizing as sentences and tables."""
 
 import json
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import xarray as xr
 
 from mcsim.common.text_report import Report, TextTable, labelled
 from mcsim.common.wording import counted, joined
+from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.studies.prose.answer import is_or_are
 
 ASSUMED = {
@@ -22,45 +24,77 @@ ASSUMED = {
     "r3": "that of two readers in two modalities",
     "correlation": "the share of a case's effect that a patient's cases have in common",
 }
+_SHARE_DECIMALS = 3
+
+
+def planned_test(sizing: xr.Dataset) -> HypothesisTest:
+    """The test that a sizing was made for."""
+    attrs = sizing.attrs
+    return HypothesisTest.model_construct(
+        alpha=attrs["level"],
+        margin=attrs["margin"] or None,
+        fixed_readers=bool(attrs["fixed_readers"]),
+        method=attrs["method"],
+    )
+
+
+def _on_its_scale(sizing: xr.Dataset, value: float) -> str:
+    """A value or a width of the estimand. A sizing from an earlier version is of a share."""
+    return f"{value:.{sizing.attrs.get('decimals', _SHARE_DECIMALS)}f}"
+
+
+def _share(value: float) -> str:
+    return f"{value:.{_SHARE_DECIMALS}f}"
+
+
+def measured(sizing: xr.Dataset, value: float) -> str:
+    """A power or a width, whichever the sizing is for."""
+    return _share(value) if sizing.attrs["measure"] == "power" else _on_its_scale(sizing, value)
 
 
 def aim(sizing: xr.Dataset) -> str:
-    """What the power is for."""
-    effect, margin, endpoint = (sizing.attrs[name] for name in ("effect", "margin", "endpoint"))
-    endpoint = endpoint if " and " not in endpoint else f"both {endpoint}"
-    names = json.loads(sizing.attrs["modalities"])
-    if margin:
+    """What the power is for, in words that follow "power"."""
+    attrs = sizing.attrs
+    effect = attrs["effect"]
+    names = json.loads(attrs["modalities"])
+    first_values, *others = json.loads(attrs["true_values"]).values()
+    endpoint = f"both {attrs['endpoint']}" if others else attrs["endpoint"]
+    if attrs["margin"]:
         claim = f"that {names[0]} {is_or_are(names[0])} non-inferior to {names[1]}"
-        if sizing.attrs["either_way"]:
+        if attrs["either_way"]:
             claim = "non-inferiority, whichever modality is the reference,"
         truth = f"at a true difference of {effect:.4g}"
-        return f"to show {claim} in {endpoint} within {margin:g}, {truth}"
+        return f"to show {claim} in {endpoint} within {attrs['margin']:g}, {truth}"
     if len(names) == 1:
-        return f"to tell {0.5 + effect:.4g} from 0.5 in {endpoint}"
+        (value,) = first_values
+        chance = round(value - effect, 8)
+        return f"to tell {value:.4g} from {chance:z.4g} in {endpoint}"
     return f"to detect {abs(effect):.4g} in {endpoint}"
 
 
 def true_values(sizing: xr.Dataset) -> str:
+    """A sentence on the true values that the plan assumes."""
     names = json.loads(sizing.attrs["modalities"])
     if sizing.attrs["either_way"]:
         names = "the modality under test", "the reference"
     parts = []
     for endpoint, values in json.loads(sizing.attrs["true_values"]).items():
-        each = [f"{value:.3f} with {name}" for value, name in zip(values, names, strict=True)]
+        shown = [_on_its_scale(sizing, value) for value in values]
         if len(values) == 1:
-            each = [f"{values[0]:.3f}"]
+            taken_as = shown[0]
         elif values[0] == values[1]:
-            each = [f"{values[0]:.3f} with both"]
-        parts.append(f"{endpoint} is taken as {joined(each)}")
+            taken_as = f"{shown[0]} with both"
+        else:
+            taken_as = f"{shown[0]} with {names[0]} and {shown[1]} with {names[1]}"
+        parts.append(f"{endpoint} is taken as {taken_as}")
     return f"The true {'; the true '.join(parts)}."
 
 
-def sides(attrs: Any) -> str:
-    return (
-        f"one-sided at {attrs['level'] / 2:g}"
-        if attrs["margin"]
-        else f"two-sided at {attrs['level']:g}"
-    )
+def sides(sizing: xr.Dataset) -> str:
+    test = planned_test(sizing)
+    if test.margin is None:
+        return f"two-sided at {test.alpha:g}"
+    return f"one-sided at {test.one_sided_level:g}"
 
 
 def the_study(sizing: xr.Dataset) -> str:
@@ -79,11 +113,15 @@ def the_study(sizing: xr.Dataset) -> str:
 
 def grid_table(sizing: xr.Dataset) -> TextTable:
     attrs = sizing.attrs
-    title = f"Full width of the {100 * (1 - attrs['level']):g}% interval of the {attrs['endpoint']}"
+    title = (
+        f"Full width of the {planned_test(sizing).confidence} interval of the {attrs['endpoint']}"
+    )
     if attrs["measure"] == "power":
-        title = f"Power {aim(sizing)}, {sides(attrs)}"
+        title = f"Power {aim(sizing)}, {sides(sizing)}"
     by_cases = zip(sizing["n_cases"].values, sizing[attrs["measure"]].values.T, strict=True)
-    columns = {str(cases): [f"{value:.3f}" for value in values] for cases, values in by_cases}
+    columns = {
+        str(cases): [measured(sizing, value) for value in values] for cases, values in by_cases
+    }
     return labelled(f"{title}, by total cases", _readers(sizing), columns)
 
 
@@ -97,6 +135,7 @@ def by_readers(sizing: xr.Dataset) -> pd.DataFrame:
 
 
 def pilot_range(row: pd.Series) -> str:
+    """The range of the cases needed that a pilot allows, or "" if the row has none."""
     low, high = (row.get(f"cases_needed_{end}", np.nan) for end in ("low", "high"))
     if np.isnan(low) or _is_withdrawn(row):
         return ""
@@ -109,7 +148,9 @@ def _is_withdrawn(row: pd.Series) -> bool:
     return bool(np.isnan(row["cases_needed"]) and np.isfinite(errors))
 
 
-def _need(row: pd.Series, measure: str) -> str:
+def _need(sizing: xr.Dataset, row: pd.Series) -> str:
+    """The cases that a row needs, or why it has no number."""
+    measure = sizing.attrs["measure"]
     if np.isfinite(row["cases_needed"]):
         split = f"{row['n0_needed']:,.0f} absent + {row['n1_needed']:,.0f} present"
         return f"{row['cases_needed']:,.0f} ({split})"
@@ -118,14 +159,16 @@ def _need(row: pd.Series, measure: str) -> str:
     if _is_withdrawn(row):
         return f"withdrawn: its simulated coverage is {row['simulated_coverage']:.3f}"
     if np.isfinite(row.get("formula_cases", np.nan)):
-        return f"no simulated size was enough; the best {measure} was {row['best']:.3f}"
-    return f"no number of cases is enough; the best {measure} is {row['best']:.3f}"
+        return (
+            f"no simulated size was enough; the best {measure} was {measured(sizing, row['best'])}"
+        )
+    return f"no number of cases is enough; the best {measure} is {measured(sizing, row['best'])}"
 
 
 def needs_table(sizing: xr.Dataset) -> TextTable:
     measure = sizing.attrs["measure"]
     rows = [row for _, row in by_readers(sizing).iterrows()]
-    columns = {"cases": [_need(row, measure) for row in rows]}
+    columns = {"cases": [_need(sizing, row) for row in rows]}
     if "cases_needed_low" in sizing:
         columns["80% range"] = [*map(pilot_range, rows)]
     if "cheapest_readers" in sizing:
@@ -145,33 +188,37 @@ def _standing(row: pd.Series, cheapest_readers: int) -> str:
 def simulation_table(sizing: xr.Dataset) -> TextTable | None:
     if "formula_cases" not in sizing:
         return None
-    rows, measure = by_readers(sizing), sizing.attrs["measure"]
-    other, nominal = "coverage", 1 - sizing.attrs["level"]
+    rows = by_readers(sizing)
+    measure = sizing.attrs["measure"]
+    test = planned_test(sizing)
     if measure == "power":
-        other, nominal = (
-            "type_one_error",
-            sizing.attrs["level"] / (2 if sizing.attrs["margin"] else 1),
-        )
+        level = test.alpha if test.margin is None else test.one_sided_level
+        errors = "simulated_type_one_error"
+        errors_heading = f"type I error ({level:g})"
+    else:
+        errors = "simulated_coverage"
+        errors_heading = f"coverage ({1 - test.alpha:g})"
 
-    def shown(name: str, style: str) -> list[str]:
-        pairs = zip(rows[name], rows.get(f"{name}_se", [None] * len(rows)), strict=True)
-        return [
-            "-" if np.isnan(v) else format(v, style) + (f" ± {se:.3f}" if se is not None else "")
-            for v, se in pairs
-        ]
+    def column(name: str, style: Callable[[float], str]) -> list[str]:
+        """A variable's values, each with its standard error if it has one."""
+        cells = rows[name].map(style)
+        if f"{name}_se" in rows:
+            cells += " ± " + rows[f"{name}_se"].map(style)
+        return cells.where(rows[name].notna(), "-").tolist()
 
     columns = {
-        "cases": shown("cases_needed", ",.0f"),
-        "formula's cases": shown("formula_cases", ",.0f"),
-        f"formula's {measure}": shown(f"formula_{measure}", ".3f"),
-        f"simulated {measure}": shown(f"simulated_{measure}", ".3f"),
-        f"{other.replace('_one_', ' I ')} ({nominal:g})": shown(f"simulated_{other}", ".3f"),
+        "cases": column("cases_needed", "{:,.0f}".format),
+        "formula's cases": column("formula_cases", "{:,.0f}".format),
+        f"formula's {measure}": column(f"formula_{measure}", partial(measured, sizing)),
+        f"simulated {measure}": column(f"simulated_{measure}", partial(measured, sizing)),
+        errors_heading: column(errors, _share),
     }
     return labelled("Checked by simulating the study and its analysis", _readers(sizing), columns)
 
 
 def assumptions_table(sizing: xr.Dataset) -> TextTable | None:
-    if not (assumed := json.loads(sizing.attrs["assumed"])):
+    assumed = json.loads(sizing.attrs["assumed"])
+    if not assumed:
         return None
     labels = (f"{name}: {ASSUMED[name]}" for name in assumed)
     return labelled("Assumed", labels, {"value": [f"{value:.3g}" for value in assumed.values()]})
@@ -191,7 +238,7 @@ def cheapest(sizing: xr.Dataset) -> str | None:
     )
     measure = sizing.attrs["measure"]
     if f"simulated_{measure}" in best:
-        sentence += f" Its simulated {measure} is {best[f'simulated_{measure}']:.3f}."
+        sentence += f" Its simulated {measure} is {measured(sizing, best[f'simulated_{measure}'])}."
     return sentence
 
 
@@ -220,15 +267,14 @@ def notes(sizing: xr.Dataset) -> list[str]:
 
 
 def account(sizing: xr.Dataset) -> list[str]:
-    """Of the pilot, as its analysis gives it."""
+    """Sentences on what the pilot held, as its analysis gives them."""
     sentences = json.loads(sizing.attrs["account"])
     return [f"In the pilot, {sentences[0]}", *sentences[1:]] if sentences else []
 
 
 def heading(sizing: xr.Dataset) -> str:
-    return sizing.attrs["name"] + (
-        f" for {sizing.attrs['contrast']}" if sizing.attrs["contrast"] else ""
-    )
+    attrs = sizing.attrs
+    return f"{attrs['name']} for {attrs['contrast']}" if attrs["contrast"] else attrs["name"]
 
 
 def summary(sizing: xr.Dataset) -> Report:

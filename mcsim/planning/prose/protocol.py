@@ -12,12 +12,28 @@ from mcsim.planning.prose.plan_summary import (
     ASSUMED,
     aim,
     by_readers,
+    measured,
     pilot_range,
+    planned_test,
     sides,
     true_values,
 )
-from mcsim.stats.credits import TESTS
-from mcsim.stats.methods import METHODS
+from mcsim.stats.credits import references
+from mcsim.stats.hypothesis_test import PROTOCOL
+
+_SOURCES = {
+    "Hillis et al. (2011)": (
+        "Hillis SL, Obuchowski NA, Berbaum KS. Power estimation for multireader ROC methods: an "
+        "updated and unified approach. Academic Radiology 2011;18:129–142."
+    )
+}
+_NO_SIZE = "No size can be recommended with these readers."
+
+
+def protocol_references(paragraph: str) -> list[str]:
+    """The works that a protocol's paragraph cites."""
+    own = [source for citation, source in _SOURCES.items() if citation in paragraph]
+    return sorted(references(paragraph) + own)
 
 
 def recommended(sizing: xr.Dataset) -> pd.Series | None:
@@ -29,52 +45,80 @@ def recommended(sizing: xr.Dataset) -> pd.Series | None:
 
 
 def promise(sizing: xr.Dataset) -> str:
-    """The design, and what it achieves."""
-    if (row := recommended(sizing)) is None:
-        return "No size can be recommended with these readers."
-    attrs = sizing.attrs
-    names = json.loads(attrs["modalities"])
-    purpose = f", to compare {names[0]} with {names[1]}" if len(names) == 2 else ""
-    sentences = [
-        f"{counted(row.name, 'reader')} will read {row['cases_needed']:,.0f} cases, "
-        f"{attrs['prevalence']:.0%} of them signal present{purpose} (design: {attrs['design']})."
-    ]
-    if attrs["readings"] > 1:
-        sentences.append(f"Each case will be read {attrs['readings']} times.")
-    if attrs["per_patient"] > 1:
-        sentences.append(
-            f"A patient will give about {attrs['per_patient']:.2g} cases, and be the sampled unit."
-        )
-    goal = f"{attrs['target']:.0%} power {aim(sizing)}, in a test that is {sides(attrs)}"
-    if attrs["measure"] == "width":
-        subject = f"difference in {attrs['endpoint']}" if len(names) == 2 else attrs["endpoint"]
-        goal = (
-            f"a {100 * (1 - attrs['level']):g}% interval of the {subject} that is on average "
-            f"{attrs['target']:g} wide"
-        )
-    return " ".join([*sentences, f"This gives {goal}."])
+    """The recommended design, and what it achieves."""
+    row = recommended(sizing)
+    if row is None:
+        return _NO_SIZE
+    return " ".join([*_design(sizing, row), _achievement(sizing, with_level=True)])
 
 
 def protocol_paragraph(sizing: xr.Dataset) -> str:
-    if (row := recommended(sizing)) is None:
-        return promise(sizing)
-    sentences = [promise(sizing), *_analysis(sizing, row["test"]), *_grounds(sizing, row)]
-    return " ".join([*sentences, f"The software was mcsim {__version__}."])
+    row = recommended(sizing)
+    if row is None:
+        return _NO_SIZE
+    is_difference = len(json.loads(sizing.attrs["modalities"])) == 2
+    sentences = [
+        *_design(sizing, row),
+        _achievement(sizing, with_level=not is_difference),  # a difference's has its own sentence
+        *_analysis(sizing, row["test"]),
+        *_grounds(sizing, row),
+        f"The software was mcsim {__version__}.",
+    ]
+    return " ".join(sentences)
 
 
-def _analysis(sizing: xr.Dataset, test: str) -> Iterator[str]:
+def _design(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     attrs = sizing.attrs
-    readers = "fixed" if attrs["fixed_readers"] else "random"
-    yield f"The analysis will take cases as random and readers as {readers}, and use {TESTS[test]}."
-    if attrs["algorithm"] and not attrs["fixed_readers"]:
-        yield f"As an algorithm, {attrs['algorithm']} will be taken as fixed."
-    if attrs["margin"] and test == "hillis":
-        yield f"Non-inferiority must also pass {TESTS['score']}."
-    yield f"Its variances will come from {METHODS[attrs['method']].description}."
+    names = json.loads(attrs["modalities"])
+    purpose = f", to compare {names[0]} with {names[1]}" if len(names) == 2 else ""
+    yield (
+        f"{counted(row.name, 'reader')} will read {row['cases_needed']:,.0f} cases, "
+        f"{attrs['prevalence']:.0%} of them signal present{purpose} (design: {attrs['design']})."
+    )
+    if attrs["readings"] > 1:
+        yield f"Each case will be read {attrs['readings']} times."
+    if attrs["per_patient"] > 1:
+        cases = attrs["per_patient"]
+        yield f"A patient will give about {cases:.2g} cases, and be the sampled unit."
+
+
+def _achievement(sizing: xr.Dataset, with_level: bool) -> str:
+    attrs = sizing.attrs
+    if attrs["measure"] == "power":
+        level = f", in a test that is {sides(sizing)}" if with_level else ""
+        return f"This gives {attrs['target']:.0%} power {aim(sizing)}{level}."
+    subject = attrs["endpoint"]
+    if len(json.loads(attrs["modalities"])) == 2:
+        subject = f"difference in {subject}"
+    return (
+        f"This gives a {planned_test(sizing).confidence} interval of the {subject} that is on "
+        f"average {attrs['target']:g} wide."
+    )
+
+
+def _analysis(sizing: xr.Dataset, test_name: str) -> Iterator[str]:
+    """The sentences on the analysis. A sizing that an earlier version saved has fewer attrs."""
+    attrs = sizing.attrs
+    test = planned_test(sizing)
+    names = json.loads(attrs["modalities"])
+    yield f"The analysis will be of the readers' mean {attrs.get('definition', attrs['endpoint'])}."
+    algorithms = [attrs["algorithm"]] if attrs["algorithm"] else []
+    yield from test.variance_sentences(PROTOCOL, attrs["per_patient"] > 1, algorithms)
+    named = test.named_test(test_name, is_crossed=attrs.get("is_crossed", True))
+    if len(names) == 1:
+        yield f"The interval will come from {named}."
+        yield from test.level_sentences(PROTOCOL, has_differences=False)
+        return
+    yield f"The difference will be tested by {named}."
+    if test.margin is not None and test_name == "hillis":
+        further = test.further_test([attrs.get("single_test", "korn_graubard")])
+        yield f"Non-inferiority must also pass {further}."
+    reference = None if attrs["either_way"] else names[1]
+    yield from test.level_sentences(PROTOCOL, has_differences=True, reference=reference)
 
 
 def _grounds(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
-    measure = sizing.attrs["measure"]
+    """The sentences on what the size rests on."""
     yield true_values(sizing)
     yield sizing.attrs["origin"]
     if assumed := json.loads(sizing.attrs["assumed"]):
@@ -88,9 +132,11 @@ def _grounds(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
                 "readers may be too few for any number of cases"
             )
         yield f"Allowing for the pilot's sampling error, the 80% range of the cases needed {span}."
+    measure = sizing.attrs["measure"]
     if pd.notna(row.get(f"simulated_{measure}")):
+        value = measured(sizing, row[f"simulated_{measure}"])
+        error = measured(sizing, row[f"simulated_{measure}_se"])
         yield (
             f"In simulated studies of this size, analysed in the same way, the {measure} was "
-            f"{row[f'simulated_{measure}']:.3f} (Monte Carlo error "
-            f"{row[f'simulated_{measure}_se']:.3f})."
+            f"{value} (Monte Carlo error {error})."
         )

@@ -18,6 +18,7 @@ from mcsim.planning.twins.target import Target, pilot_target, with_scale
 from mcsim.planning.twins.twin import Twin
 from mcsim.simulation.predicting.closed_form import closed_form
 from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimates import Estimates
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import TEN
 from mcsim.studies.analysis import Analysis
@@ -53,17 +54,14 @@ class Calibration(dict[str, Any]):
     notes: list[str]
 
     def _report(self) -> Report:
-        styles = {
-            "pilot_auc": ".4f",
-            "model_auc": ".4f",
-            "pilot_variance": ".3e",
-            "model_variance": ".3e",
-        }
+        def column(key: str, style: str) -> list[str]:
+            return [formatted(row[key], style) for row in self.comparison.values()]
+
         columns = {
-            key.replace("_", "'s ").replace("auc", "AUC"): [
-                formatted(row[key], style) for row in self.comparison.values()
-            ]
-            for key, style in styles.items()
+            "pilot's AUC": column("pilot_auc", ".4f"),
+            "model's AUC": column("model_auc", ".4f"),
+            "pilot's variance": column("pilot_variance", ".3e"),
+            "model's variance": column("model_variance", ".3e"),
         }
         table = labelled(f"A normal model of {self['name']}", self.comparison, columns)
         return [
@@ -91,7 +89,9 @@ class Calibration(dict[str, Any]):
 
 
 def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
-    study, found = analysis.study, analysis["design"]
+    """The config that reproduces the AUCs and variances of some modalities of a pilot."""
+    study = analysis.study
+    found = analysis["design"]
     if len(study.truths) < 2:
         raise InputError(
             f"{study.name}: has cases of one truth only, so no model of the AUC fits it"
@@ -101,8 +101,9 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
             f"{study.name}: a model has up to {limits.MODALITIES} modalities; choose some "
             f"with {keyword('modalities')}"
         )
-    target = with_scale(pilot_target(study, Auc(), chosen), study, chosen)
-    between = target.moments.coefficients[np.not_equal(*np.triu_indices(len(chosen)))]
+    target = with_scale(pilot_target(study, Estimates(study.batch, Auc()), chosen), study, chosen)
+    first, second = np.triu_indices(len(chosen))
+    between = target.moments.coefficients[first != second]
     if len(np.unique(np.isnan(between), axis=0)) > 1:
         raise InputError(
             f"{study.name}: only some of its modalities share their readers and cases; choose two "
@@ -127,7 +128,9 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
 def _comparison(
     analysis: Analysis, target: Target, model: Moments, per_patient: int
 ) -> dict[str, dict[str, float]]:
-    entries, rows = contrasts(analysis), {}
+    """For each contrast, the pilot's AUC and variance beside the model's."""
+    entries = contrasts(analysis)
+    rows = {}
     estimated = target.contributions(target.moments, 1, target.cases_a_patient).sum(axis=1)
     variances = target.contributions(model, per_patient).sum(axis=1)
     for contrast, by_terms, variance in zip(target.contrasts, estimated, variances, strict=True):
@@ -145,23 +148,22 @@ def _comparison(
 
 
 def _notes(analysis: Analysis, target: Target, twin: Twin) -> list[str]:
-    freedom = max(target.cell.n_readers - 1, 1)
-    low, high = freedom / chdtri(freedom, [0.1, 0.9])
+    """What the pilot cannot determine."""
+    df = max(target.cell.n_readers - 1, 1)
+    low, high = df / chdtri(df, [0.1, 0.9])
     parts = target.contributions(target.moments, 1, target.cases_a_patient)
     notes = [
-        f"How much readers differ, other than roughly: from {target.cell.n_readers} "
-        f"readers, their mean "
-        f"square may be {low:.1f} to {high:.1f} times the estimate (an 80% range).",
+        f"How much readers differ, other than roughly: from {target.cell.n_readers} readers, "
+        f"their mean square may be {low:.1f} to {high:.1f} times the estimate (an 80% range).",
         "The distribution of the scores. Only their order counts, so the model's are normal, and "
         "those of absent cases vary by 1 for one reader.",
     ]
     if target.cell.k == 1:
         notes.append(
-            "How much of a reader's disagreement would repeat at a second reading. The "
-            "model has it "
-            "all as case_interaction, so do not use it with k above 1."
+            "How much of a reader's disagreement would repeat at a second reading. The model "
+            "has it all as case_interaction, so do not use it with k above 1."
         )
-    if target.names[1:] and not target.design.algorithm:
+    if len(target.names) > 1 and not target.design.algorithm:
         notes.append(
             "Whether one modality's scores vary more than another's. Here they vary alike."
         )

@@ -1,4 +1,4 @@
-"""The thresholds and the unequal variances that a pilot's scores show."""
+"""The thresholds, the unequal variances and the units that a source's scores show."""
 
 from typing import NamedTuple
 
@@ -6,50 +6,65 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 lazy from scipy.optimize import minimize
 
-_MOST_RATINGS, _BINS = 11, 8
+_MOST_RATINGS = 11
+_BINS = 8  # for scores that have more values
 _MANY_TIES = 0.05  # of the pairs of cases
 _NEARLY_EQUAL = 0.15  # the log of the ratio of the two standard deviations
 
 
 class Scale(NamedTuple):
-    """On a scale where absent scores are standard normal."""
+    """The thresholds and `present_sd` are in units that make absent scores standard normal."""
 
     thresholds: tuple[float, ...] = ()
-    spread: float = 1.0
-    """The standard deviation of present scores."""
+    present_sd: float = 1.0
+    score_sd: float = 1.0
+    """The standard deviation of absent scores in their own units, where those may matter."""
+
+
+def usual_sd(absent: np.ndarray) -> float:
+    """That of one reading's scores, from absent[reading, case] with NaN where unread; never 0."""
+    return float(np.sqrt(np.nanvar(absent, axis=1).mean())) or 1.0
+
+
+def _thresholds(first: float, log_gaps: np.ndarray) -> np.ndarray:
+    return np.cumsum([first, *np.exp(log_gaps)])
+
+
+def _binormal_fit(shares: np.ndarray) -> Scale:
+    """The likeliest scale, from each truth's shares[truth, rating]."""
+
+    def misfit(parameters: np.ndarray, is_equal: bool) -> float:
+        separation, log_sd, first, *log_gaps = parameters
+        thresholds = _thresholds(first, np.array(log_gaps))
+        present_sd = 1.0 if is_equal else np.exp(log_sd)
+        below = ndtr([thresholds, (thresholds - separation) / present_sd])
+        expected = np.diff(below, prepend=0, append=1).clip(1e-12)
+        return float(-(shares * np.log(expected)).sum() + 1e-3 * log_sd**2)
+
+    rough = 1 + 1.3 * ndtri(shares.mean(axis=0).cumsum()[:-1].clip(1e-4, 1 - 1e-4))
+    rough_log_gaps = np.log(np.diff(rough).clip(0.01))
+    start = np.array([1.5, 0, rough[0], *rough_log_gaps])
+    limits = [(-8, 8), (-1.2, 1.2), (-6, 8), *[(-5, 2) for _ in rough_log_gaps]]
+    best = minimize(misfit, start, args=(False,), bounds=limits).x
+    _, log_sd, first, *log_gaps = best
+    if abs(log_sd) < _NEARLY_EQUAL:
+        _, _, first, *log_gaps = minimize(misfit, best, args=(True,), bounds=limits).x
+        log_sd = 0
+    return Scale(tuple(_thresholds(first, np.array(log_gaps))), float(np.exp(log_sd)))
 
 
 def rating_scale(absent: np.ndarray, present: np.ndarray) -> Scale:
     """A binormal fit to the frequencies of all readers' scores together."""
     both = [scores[~np.isnan(scores)] for scores in (absent, present)]
     values = np.unique(np.concatenate(both))
-    shares = np.array(
-        [
-            np.bincount(np.searchsorted(values, own), minlength=len(values)) / len(own)
-            for own in both
-        ]
-    )
+    counts = [np.bincount(np.searchsorted(values, own), minlength=len(values)) for own in both]
+    shares = np.array([own / own.sum() for own in counts])
     is_rated = len(values) <= _MOST_RATINGS or shares[0] @ shares[1] > _MANY_TIES
     if len(values) > _MOST_RATINGS:
         middles = shares.mean(axis=0).cumsum() - shares.mean(axis=0) / 2
-        starts = np.unique((middles * _BINS).astype(int), return_index=True)[1]
-        shares = np.add.reduceat(shares, starts, axis=1)
+        _, bin_starts = np.unique((middles * _BINS).astype(int), return_index=True)
+        shares = np.add.reduceat(shares, bin_starts, axis=1)
     if shares.shape[1] < 2:
         return Scale()
-
-    def cuts(x: np.ndarray) -> np.ndarray:
-        return np.cumsum([x[2], *np.exp(x[3:])])
-
-    def misfit(x: np.ndarray, spread: float | None) -> float:
-        below = ndtr([cuts(x), (cuts(x) - x[0]) / (spread or np.exp(x[1]))])
-        expected = np.diff(below, prepend=0, append=1).clip(1e-12)
-        return float(-(shares * np.log(expected)).sum() + 1e-3 * x[1] ** 2)
-
-    first = 1 + 1.3 * ndtri(shares.mean(axis=0).cumsum()[:-1].clip(1e-4, 1 - 1e-4))
-    start = np.array([1.5, 0, first[0], *np.log(np.diff(first).clip(0.01))])
-    limits = [(-8, 8), (-1.2, 1.2), (-6, 8), *[(-5, 2)] * (len(start) - 3)]
-    best = minimize(misfit, start, (None,), bounds=limits).x
-    spread = float(np.exp(best[1]))
-    if abs(best[1]) < _NEARLY_EQUAL:
-        best, spread = minimize(misfit, best, (1.0,), bounds=limits).x, 1.0
-    return Scale(tuple(cuts(best)) if is_rated else (), spread)
+    scale = _binormal_fit(shares)
+    return scale if is_rated else scale._replace(thresholds=())

@@ -9,19 +9,17 @@ from mcsim.errors import InputError, keyword
 from mcsim.planning.pilot import (
     case_counts,
     cases_a_patient,
-    pilot_moments,
-    rows_of,
+    readers_rows,
     simplest_design,
     usual_readings,
 )
-from mcsim.planning.term_weights import (
-    by_cases,
-    fixed_pairs,
-    unit_weights,
-)
-from mcsim.planning.twins.rating_scale import Scale, rating_scale
+from mcsim.planning.pilot_terms import pilot_moments
+from mcsim.planning.term_weights import by_cases, fixed_pairs, unit_weights
+from mcsim.planning.twins.rating_scale import Scale, rating_scale, usual_sd
+from mcsim.planning.twins.twin import counts_calls
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.expected import variance_weights
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.normal_moments import Moments
@@ -32,60 +30,58 @@ from mcsim.studies.study import Study
 @dataclass(frozen=True)
 class Target:
     names: tuple[str, ...]
+    estimand: Estimand
     moments: Moments
     design: Design
     cell: Cell
-    is_rate: bool = False
     scale: Scale = Scale()  # noqa: RUF009, as it cannot be changed
     cases_a_patient: tuple[float, float] = (1, 1)
-    """If above 1, the moments' terms are for one patient."""
+    """By truth. If above 1, the terms of `moments` are those of whole patients."""
     by_case: Moments | None = None
-    """Then also those that take no account of patients."""
+    """With patients: the terms that take no account of them, which tell how alike siblings are."""
+
+    @property
+    def has_patients(self) -> bool:
+        return max(self.cases_a_patient) > 1
 
     @property
     def contrasts(self) -> np.ndarray:
-        unit = np.eye(len(self.names))
-        return np.array([*unit, *itertools.starmap(np.subtract, itertools.combinations(unit, 2))])
+        """[contrast, modality]: each modality, and then each difference."""
+        alone = np.eye(len(self.names))
+        differences = [first - second for first, second in itertools.combinations(alone, 2)]
+        return np.array([*alone, *differences])
+
+    def _weights(self, per_patient: int, cases_a_patient: tuple[float, float]) -> np.ndarray:
+        """[pair of modalities, term], in the target's own study."""
+        cell = self.cell
+        n0, n1 = np.divide([cell.n0, cell.n1], cases_a_patient)
+        weights = unit_weights(self.design, self.names, cell.n_readers, cell.k, per_patient)
+        return weights * by_cases(n0, n1, terms_for(per_patient))
 
     def contributions(
-        self, moments: Moments, per_patient: int = 1, sizes: tuple[float, float] = (1, 1)
+        self, moments: Moments, per_patient: int = 1, cases_a_patient: tuple[float, float] = (1, 1)
     ) -> np.ndarray:
-        """[contrast, 10]: what they add to the variances, if so many cases make one unit."""
-        n_readers, n0, n1, k = self.cell
+        """[contrast, 10]: what some moments add to the variances of the target's study.
+
+        Give `per_patient` if they have terms for siblings, and `cases_a_patient` if their terms are
+        those of whole patients.
+        """
         terms = terms_for(per_patient)
-        weights = unit_weights(self.design, self.names, n_readers, k, per_patient)
-        weights = weights * by_cases(n0 / sizes[0], n1 / sizes[1], terms)
-        by_pair = (weights * np.nan_to_num(moments.only(terms).coefficients)) @ terms.onto_ten
+        coefficients = np.nan_to_num(moments.only(terms).coefficients)
+        by_pair = (self._weights(per_patient, cases_a_patient) * coefficients) @ terms.onto_ten
         return pair_factors(self.contrasts) @ by_pair
 
     def tested_variances(self) -> np.ndarray:
         """[contrast]: as Hillis's test takes them, with a negative part for the cases cut off."""
-        n_readers, n0, n1, k = self.cell
-        weights = unit_weights(self.design, self.names, n_readers, k, 1)
-        weights = weights * by_cases(
-            n0 / self.cases_a_patient[0], n1 / self.cases_a_patient[1], TEN
-        )
-        own = variance_weights(weights, TEN, fixed_pairs(self.names, self.design.algorithm, False))
-        parts = own.readers + own.interaction, own.cases
-        by_pair = (np.array(parts) * np.nan_to_num(self.moments.coefficients)).sum(axis=-1)
+        fixed = fixed_pairs(self.names, self.design.algorithm, False)
+        weights = variance_weights(self._weights(1, self.cases_a_patient), TEN, fixed)
+        parts = np.array([weights.spread, weights.cases])
+        by_pair = (parts * np.nan_to_num(self.moments.coefficients)).sum(axis=-1)
         return (by_pair @ pair_factors(self.contrasts).T).clip(0).sum(axis=0)
 
 
-def as_rate(target: Target, truth: int) -> Target:
-    """A specificity is fitted as the sensitivity of a model with the truths exchanged."""
-    if truth:
-        return replace(target, is_rate=True)
-    return replace(
-        target,
-        is_rate=True,
-        moments=target.moments.with_truths_exchanged(),
-        cell=target.cell._replace(n0=target.cell.n1, n1=target.cell.n0),
-        cases_a_patient=target.cases_a_patient[::-1],
-        by_case=target.by_case and target.by_case.with_truths_exchanged(),
-    )
-
-
-def pilot_target(study: Study, estimand: Estimand, chosen: list[int]) -> Target:
+def pilot_target(study: Study, estimates: Estimates, chosen: list[int]) -> Target:
+    """The target for some modalities of a pilot, from the estimates on its batch."""
     names = tuple(study.modalities[index] for index in chosen)
     algorithms = [study.modalities[index] for index in chosen if index in study.algorithms]
     if len(algorithms) == len(names) or (algorithms and len(names) > 2):
@@ -93,19 +89,38 @@ def pilot_target(study: Study, estimand: Estimand, chosen: list[int]) -> Target:
             f"{study.name}: an algorithm is planned for against the readers of one modality; "
             f"choose those two with {keyword('modalities')}"
         )
-    batch, layout = study.batch, study.batch.layout
-    moments = pilot_moments(batch, estimand, chosen, study.algorithms)
+    layout = study.batch.layout
+    estimand = estimates.estimand
+    moments = pilot_moments(estimates, chosen, study.algorithms)
     design = simplest_design(study.name, moments, names, next(iter(algorithms), None))
-    rows = rows_of(layout, [index for index in chosen if index not in study.algorithms])
+    rows = readers_rows(study, chosen)
     n0, n1 = case_counts(study, chosen).clip(1).tolist()
-    cell = Cell(len(np.unique(layout.reader[rows])), n0, n1, int(usual_readings(layout, rows)[0]))
-    target = Target(names, moments, design, cell)
-    if batch.patients is None:
+    readers = len(np.unique(layout.reader[rows]))
+    readings = int(usual_readings(layout, rows).min())
+    target = Target(names, estimand, moments, design, Cell(readers, n0, n1, readings))
+    if study.batch.patients is None:
         return target
-    by_case = pilot_moments(replace(batch, patients=None), estimand, chosen, study.algorithms)
+    by_case = None
+    if estimand.is_mean_of_successes:
+        without_patients = Estimates(replace(study.batch, patients=None), estimand)
+        by_case = pilot_moments(without_patients, chosen, study.algorithms)
     return replace(target, cases_a_patient=tuple(cases_a_patient(study)), by_case=by_case)
 
 
+def pilot_score_sd(study: Study, estimand: Estimand, chosen: list[int]) -> float:
+    """The `Scale.score_sd` of some modalities of a pilot."""
+    if estimand.ranks_only or counts_calls(estimand):
+        return 1.0
+    return usual_sd(study.batch.absent[readers_rows(study, chosen), :, 0])
+
+
 def with_scale(target: Target, study: Study, chosen: list[int]) -> Target:
-    rows = rows_of(study.batch.layout, [index for index in chosen if index not in study.algorithms])
-    return replace(target, scale=rating_scale(study.batch.absent[rows], study.batch.present[rows]))
+    """The target with as much of a pilot's scale as its estimand can use."""
+    if counts_calls(target.estimand):
+        return target
+    rows = readers_rows(study, chosen)
+    scale = rating_scale(study.batch.absent[rows], study.batch.present[rows])
+    if not target.estimand.ranks_only:  # a model's ratings count from 0, unlike the pilot's
+        score_sd = pilot_score_sd(study, target.estimand, chosen)
+        scale = Scale(present_sd=scale.present_sd, score_sd=score_sd)
+    return replace(target, scale=scale)

@@ -1,11 +1,11 @@
 """The test that a study is expected to make, from the coefficients of its variance."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcsim.stats.batch import ABSENT, PRESENT
 from mcsim.stats.design import Design
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.inference.power import Modality, Outlook, Variance
@@ -15,22 +15,25 @@ from mcsim.stats.theory.terms import Terms
 
 
 def variance_weights(weights: np.ndarray, terms: Terms, fixed: np.ndarray) -> Variance:
-    """Split weights[..., pair of modalities, term] into those of each part. `fixed` marks the pairs
-    in which either modality's readers are fixed."""
+    """Split weights[..., pair of modalities, term] into those of each part of a variance.
+
+    `fixed` marks the pairs in which either modality's readers are fixed.
+    """
     of_readers = weights * terms.reader
     untested = of_readers * fixed[:, None]
-    cases = np.where(fixed[:, None], weights - untested, by_readers(weights, terms)[1])
+    _, of_two_readers = by_readers(weights, terms)
+    cases = np.where(fixed[:, None], weights - untested, of_two_readers)
     return Variance(of_readers - untested, weights - of_readers - cases, cases, untested)
 
 
 class Sizes(NamedTuple):
-    """Of a whole study. The fields may be arrays."""
+    """The sizes of a whole study. The fields may be arrays."""
 
     n_readers: Any
     absent_patients: Any
     present_patients: Any
     reads_a_patient: Any
-    """By one reader in one modality."""
+    """How many scores one reader gives a patient in one modality."""
 
 
 def outlook(
@@ -43,7 +46,11 @@ def outlook(
     means: np.ndarray,
     variance_of: Callable[[np.ndarray], Variance],
 ) -> Outlook:
-    """For a contrast. `names` and `means` have an entry for each of the study's modalities."""
+    """What is expected of a contrast's test.
+
+    `names` and `means` have an entry for each of the study's modalities, and `variance_of` gives
+    the variance of any contrast of them.
+    """
     used = sorted(np.flatnonzero(contrast).tolist(), key=lambda modality: -contrast[modality])
     modalities = []
     for modality in used:
@@ -56,20 +63,30 @@ def outlook(
     return Outlook(estimand, modalities, variance_of(contrast), spread_df)
 
 
-def _of_workloads(design: Design, readers: float) -> tuple[float, float]:
-    """How much they raise the variance over cases: of two readers' mean, and of one reader."""
-    workloads = np.array(design.workloads[: max(int(readers), 1)])
-    return np.mean(1 / np.maximum.outer(workloads, workloads)), np.mean(1 / workloads)
+def _of_workloads(design: Design, readers: Any) -> tuple[Any, Any]:
+    """How much light workloads raise the variance over cases: of the readers' mean, and of one."""
+    if min(design.workloads) == 1:
+        return 1.0, 1.0
+
+    def of_panel(size: float) -> tuple[float, float]:
+        workloads = np.array(design.workloads[: max(int(size), 1)])
+        return np.mean(1 / np.maximum.outer(workloads, workloads)), np.mean(1 / workloads)
+
+    return np.vectorize(of_panel)(readers)
 
 
 def _sample(design: Design, sizes: Sizes, modalities: int, is_fixed: bool, name: str) -> Sample:
-    shares = [1 if paired else 1 / modalities for paired in design.paired]
-    counted = {0: sizes.absent_patients * shares[1], 1: sizes.present_patients * shares[2]}
+    """What the estimate of the modality with this name will rest on."""
+    of_readers, of_absent, of_present = (1 if own else 1 / modalities for own in design.paired)
+    counted = {
+        ABSENT: sizes.absent_patients * of_absent,
+        PRESENT: sizes.present_patients * of_present,
+    }
     if name == design.algorithm:
         reads = {truth: count * sizes.reads_a_patient for truth, count in counted.items()}
-        return Sample(1, True, counted, counted, reads)
-    readers = sizes.n_readers * shares[0]
-    overlap, sparseness = np.vectorize(partial(_of_workloads, design))(readers)
+        return Sample(readers=1, is_fixed=True, counted=counted, patients=counted, reads=reads)
+    readers = sizes.n_readers * of_readers
+    overlap, sparseness = _of_workloads(design, readers)
     reads_each = readers * sizes.reads_a_patient / (sparseness * design.groups)
     return Sample(
         readers=readers,

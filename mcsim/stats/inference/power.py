@@ -12,14 +12,26 @@ import numpy as np
 import scipy
 
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.hypothesis_test import Hypotheses
 from mcsim.stats.inference.plain import Inference
 from mcsim.stats.inference.suited import Sample, fewest_patients, suited_test, suits_hillis
 
 _POINTS = 101
-_SHIFTS = np.array([0, 30, 67, 44, 22, 76])  # which leave the coordinates least correlated
-_LATTICE = (np.outer([1, 43, 31, 20, 52, 14], np.arange(_POINTS)) + _SHIFTS[:, None]) % _POINTS
-_SPREAD, _CASES, (_ACROSS, _ALONG) = ((_LATTICE + 0.5) / _POINTS).reshape(3, 2, -1)
-"""Quantiles: of each mean square twice, of both modalities' level, and of the estimate."""
+
+
+def _quantiles(step: int, shift: int) -> np.ndarray:
+    """[point]: one coordinate of the lattice. The shifts leave the coordinates least correlated."""
+    return ((step * np.arange(_POINTS) + shift) % _POINTS + 0.5) / _POINTS
+
+
+_SPREAD = np.array([_quantiles(1, 0), _quantiles(43, 30)])
+"""Two independent draws of the readers' mean square."""
+_CASES = np.array([_quantiles(31, 67), _quantiles(20, 44)])
+"""Two independent draws of the cases' mean square."""
+_ACROSS = _quantiles(52, 22)
+"""What two modalities' estimates do apart from their difference."""
+_ALONG = _quantiles(14, 76)
+"""The estimate of the contrast itself."""
 _STEPS = np.array([-5.5, -2.2, -1, 0, 1, 2.2, 5.5])
 """Normal deviations of the estimate, between which the edge of rejection is interpolated."""
 _MOST_CORRELATION = 0.95
@@ -31,18 +43,21 @@ class Variance(NamedTuple):
 
     readers: Any
     interaction: Any
-    """With `readers`, the spread."""
     cases: Any
     untested: Any
     """What the test leaves out, as fixed readers add from study to study. Negative where a
     method overstates the variance."""
 
     @property
+    def spread(self) -> Any:
+        return self.readers + self.interaction
+
+    @property
     def whole(self) -> Any:
         return self.readers + self.interaction + self.cases + self.untested
 
     def possible(self) -> Variance:
-        """With no negative part but that of the cases, which a crossover has."""
+        """The same variance with no negative part, except that of the cases in a crossover."""
         readers = np.maximum(self.readers, 0)
         interaction = np.maximum(self.interaction, 0)
         return Variance(readers, interaction, np.maximum(self.cases, -interaction), self.untested)
@@ -54,8 +69,16 @@ class Modality(NamedTuple):
     sample: Sample
 
 
+class _Scatter(NamedTuple):
+    """A contrast's estimates on the lattice, and how its variance grows with them."""
+
+    estimates: np.ndarray
+    growths: np.ndarray
+    """[readers, interaction or cases, ...]: factors on those parts of the variance."""
+
+
 class Outlook(NamedTuple):
-    """Of one modality or a difference, for an array of studies."""
+    """What is expected of the test of one modality or a difference, in an array of studies."""
 
     estimand: Estimand
     modalities: Sequence[Modality]
@@ -63,12 +86,22 @@ class Outlook(NamedTuple):
     spread_df: Any
 
     @property
-    def test(self) -> str:
-        """The name of the one that is made, if all of the studies make the same."""
-        return _selected(self, np.ones(np.shape(self.variance.whole), bool))._test(_ALONG).test
+    def test_names(self) -> np.ndarray:
+        """The name of the test that each study makes."""
+        names = np.empty(np.shape(self.variance.whole), object)
+        for chosen in self._alike():
+            names[chosen] = _selected(self, chosen)._test(np.zeros((1, 1))).test
+        return names.astype(str)
+
+    def rejection_rate(self, hypotheses: Hypotheses) -> np.ndarray:
+        """The chance of rejecting the null: chance, no difference, or inferiority by a margin."""
+        null = hypotheses.null(self.estimand, is_difference=len(self.modalities) == 2)
+        if null.is_one_sided:
+            return self.margin_power(-null.value, hypotheses.alpha)
+        return self.power(null.value, hypotheses.alpha)
 
     def power(self, null: float, level: float) -> np.ndarray:
-        """Of the two-sided test."""
+        """The chance that the two-sided test rejects."""
 
         def chance(test: Inference) -> np.ndarray:
             above, below = test.clearances(null, level)
@@ -77,10 +110,11 @@ class Outlook(NamedTuple):
         return self._each(_STEPS[:, None], chance)
 
     def margin_power(self, margin: float, level: float) -> np.ndarray:
+        """The chance that non-inferiority is shown."""
         return self._each(_STEPS[:, None], lambda t: _chance(t.margin_clearance(margin, level)))
 
     def width(self, level: float) -> np.ndarray:
-        """The mean."""
+        """The mean width of the interval."""
 
         def mean_width(test: Inference) -> np.ndarray:
             low, high = test.interval(level)
@@ -88,76 +122,78 @@ class Outlook(NamedTuple):
 
         return self._each(scipy.special.ndtri(_ALONG)[None], mean_width)
 
+    @property
+    def _samples(self) -> list[Sample]:
+        return [modality.sample for modality in self.modalities]
+
+    def _alike(self) -> list[np.ndarray]:
+        """Masks of the studies that make the same kind of test, and so are measured together."""
+        is_hillis = suits_hillis(self._samples, self.estimand)
+        is_hillis = np.broadcast_to(is_hillis, np.shape(self.variance.whole))
+        return [chosen for chosen in (is_hillis, ~is_hillis) if chosen.any()]
+
     def _each(self, along: np.ndarray, measure: Callable[[Inference], np.ndarray]) -> np.ndarray:
-        """Studies that make the same kind of test are measured together."""
+        """For each study, a measure of its tests on the lattice."""
         found = np.empty(np.shape(self.variance.whole))
-        is_hillis = suits_hillis([modality.sample for modality in self.modalities], self.estimand)
-        is_hillis = np.broadcast_to(is_hillis, found.shape)
-        for chosen in (is_hillis, ~is_hillis):
-            if chosen.any():
-                found[chosen] = measure(_selected(self, chosen)._test(along))
+        for chosen in self._alike():
+            found[chosen] = measure(_selected(self, chosen)._test(along))
         return found
 
     def _test(self, along: np.ndarray) -> Inference:
         """[study, step, point], where the estimate lies `along` normal deviations from its mean."""
-        samples = [modality.sample for modality in self.modalities]
-        estimates, growths = self._scatter(along)
-        _, usual = self._scatter(scipy.special.ndtri(_ALONG))
-        growths = [
-            own / (mean.mean(axis=-1, keepdims=True) + _TINY)
-            for own, mean in zip(growths, usual, strict=True)
-        ]
-        tested = self._estimated(estimates[-1], self.variance, growths[-1], 0)
-        if len(samples) == 1:
-            return suited_test(tested, self.estimand, samples, list)
+        patients = fewest_patients(self._samples, self.estimand)
+        scatters = self._scatters(along, patients)
+
+        def estimated(scatter: _Scatter, variance: Variance, draw: int) -> Inference:
+            """The estimates, with one of the two independent draws of each mean square."""
+            of_readers, of_interaction, of_cases = scatter.growths
+            interaction = variance.interaction * of_interaction
+            spread = variance.readers * of_readers + interaction
+            spread_noise = np.array([_spread_noise(df)[draw] for df in self.spread_df.flat])[
+                :, None
+            ]
+            cases_noise = _chi_square(patients - 1, _CASES[draw])
+            # The covariance over cases is a mean square less the interaction's, which is steadier.
+            cases = (variance.cases * of_cases + interaction) * cases_noise - interaction
+            return Inference(scatter.estimates, spread * spread_noise, cases, self.spread_df)
 
         def arm(index: int) -> Inference:
-            """Its variance scatters with the difference's as far as their estimates correlate."""
-            variance = self.modalities[index].variance
+            """One modality, whose variance goes with the difference's as their estimates do."""
+            own = self.modalities[index].variance
             other = self.modalities[1 - index].variance
-            alike, apart = (
-                self._estimated(estimates[index], variance, growths[index], k) for k in (0, 1)
-            )
-            covariance = (variance.whole - other.whole + self.variance.whole) / 2
-            share = np.minimum(covariance**2 / (variance.whole * self.variance.whole + _TINY), 1)
+            alike = estimated(scatters[index], own, draw=0)
+            apart = estimated(scatters[index], own, draw=1)
+            covariance = (own.whole - other.whole + self.variance.whole) / 2
+            share = np.minimum(covariance**2 / (own.whole * self.variance.whole + _TINY), 1)
             spread = share * alike.spread + (1 - share) * apart.spread
             cases = share * alike.cases + (1 - share) * apart.cases
-            return Inference(estimates[index], spread, cases, self.spread_df)
+            return Inference(alike.estimate, spread, cases, self.spread_df)
 
-        return suited_test(tested, self.estimand, samples, lambda: [arm(0), arm(1)])
+        tested = estimated(scatters[-1], self.variance, draw=0)
+        return suited_test(tested, self.estimand, self._samples, lambda: [arm(0), arm(1)])
 
-    @property
-    def _patients(self) -> np.ndarray:
-        return fewest_patients([modality.sample for modality in self.modalities], self.estimand)
-
-    def _scatter(self, along: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        """For each modality, and then any difference: its estimate, and `_growths`."""
-        deviations = _deviations(self.modalities, self.variance, along)
-        estimates = list(map(_estimate, self.modalities, deviations, strict=True))
-        growths = [
-            _growths(modality, estimate, self._patients)
-            for modality, estimate in zip(self.modalities, estimates, strict=True)
+    def _scatters(self, along: np.ndarray, patients: np.ndarray) -> list[_Scatter]:
+        """The scatter of each modality, and then of any difference."""
+        low, high = self.estimand.bounds
+        span = high - low
+        if np.isinf(span):
+            return _normal_scatters(self.modalities, self.variance.whole, along)
+        shares = [
+            Modality(
+                (own.mean - low) / span, Variance(*np.divide(own.variance, span**2)), own.sample
+            )
+            for own in self.modalities
         ]
-        if len(estimates) == 1:
-            return estimates, growths
-        a, b = (own.variance.whole + _TINY for own in self.modalities)
-        covariance = (a + b - self.variance.whole) / 2
-        first, second = growths
-        of_difference = a * first + b * second - 2 * covariance * np.sqrt(first * second)
-        return [*estimates, estimates[0] - estimates[1]], [*growths, of_difference]
-
-    def _estimated(self, estimate: Any, of: Variance, growths: Any, noise: int) -> Inference:
-        """With one of two independent draws of each mean square."""
-        readers, interaction, cases = (part * own for part, own in zip(of, growths, strict=False))
-        spread_noise = np.array([_spread_noise(df)[noise] for df in self.spread_df.flat])[:, None]
-        cases_noise = _chi_square(self._patients - 1, _CASES[noise])
-        # The covariance over cases is a mean square less the interaction's, which is steadier.
-        cases = (cases + interaction) * cases_noise - interaction
-        return Inference(estimate, (readers + interaction) * spread_noise, cases, self.spread_df)
+        scatters = _share_scatters(shares, self.variance.whole / span**2, along, patients)
+        values = [own._replace(estimates=low + span * own.estimates) for own in scatters]
+        if len(shares) == 2:
+            first, second, difference = values
+            values[-1] = difference._replace(estimates=first.estimates - second.estimates)
+        return values
 
 
 def _selected(value: Any, chosen: np.ndarray) -> Any:
-    """With every array in it as [chosen study, 1, 1]."""
+    """An outlook, or any part of one, with every array in it as [chosen study, 1, 1]."""
     if isinstance(value, Estimand):
         return value
     if isinstance(value, tuple):
@@ -175,7 +211,7 @@ def _spread_noise(df: float) -> np.ndarray:
 
 
 def _chi_square(df: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
-    """Over its degrees of freedom, by Wilson and Hilferty's approximation."""
+    """Quantiles of a χ² over its degrees of freedom, by Wilson and Hilferty's approximation."""
     variance = 2 / (9 * np.maximum(df, 1))
     return np.maximum(1 - variance + np.sqrt(variance) * scipy.special.ndtri(quantiles), 0) ** 3
 
@@ -195,27 +231,78 @@ def _probit_covariance(first: Modality, second: Modality, covariance: Any) -> np
     return np.minimum(leading * np.log1p(bend) / bend, _MOST_CORRELATION)
 
 
-def _deviations(
-    modalities: Sequence[Modality], variance: Variance, along: np.ndarray
-) -> list[np.ndarray]:
-    """Each modality's normal deviation, when that of the contrast is `along`."""
-    if len(modalities) == 1:
-        return [along]
-    first, second = modalities
-    a, b = (own.variance.whole + _TINY for own in modalities)
-    between = _probit_covariance(first, second, (a + b - variance.whole) / 2)
-    within = np.sqrt(_probit_covariance(first, first, a)) * np.sqrt(
-        _probit_covariance(second, second, b)
-    )
-    r = np.clip(between / within, -1, 1 - 1e-12)
-    sd = np.sqrt((np.sqrt(a) - np.sqrt(b)) ** 2 + 2 * (1 - r) * np.sqrt(a) * np.sqrt(b))
-    loadings = (np.sqrt(a) - r * np.sqrt(b)) / sd, (r * np.sqrt(a) - np.sqrt(b)) / sd
+def _deviations(a: Any, b: Any, correlation: Any, along: np.ndarray) -> list[np.ndarray]:
+    """Two modalities' normal deviations, when that of their difference is `along`.
+
+    `a` and `b` are the variances of their estimates.
+    """
+    r = np.clip(correlation, -1, 1 - 1e-12)
+    sd_a = np.sqrt(a)
+    sd_b = np.sqrt(b)
+    sd = np.sqrt((sd_a - sd_b) ** 2 + 2 * (1 - r) * sd_a * sd_b)
+    with_difference = (sd_a - r * sd_b) / sd, (r * sd_a - sd_b) / sd  # their correlations
     across = scipy.special.ndtri(_ACROSS)
-    return [own * along + np.sqrt(np.maximum(1 - own**2, 0)) * across for own in loadings]
+    return [own * along + np.sqrt(np.maximum(1 - own**2, 0)) * across for own in with_difference]
+
+
+def _normal_scatters(
+    modalities: Sequence[Modality], variance: Any, along: np.ndarray
+) -> list[_Scatter]:
+    """With no bounds, estimates are normal, and their variances do not change with them."""
+    along = along + np.zeros(_POINTS)
+    deviations = [along]
+    if len(modalities) == 2:
+        a, b = (own.variance.whole + _TINY for own in modalities)
+        deviations = _deviations(a, b, (a + b - variance) / (2 * np.sqrt(a) * np.sqrt(b)), along)
+    estimates = [
+        own.mean + np.sqrt(own.variance.whole) * deviation
+        for own, deviation in zip(modalities, deviations, strict=True)
+    ]
+    if len(modalities) == 2:
+        first, second = modalities
+        estimates.append(first.mean - second.mean + np.sqrt(variance) * along)
+    return [_Scatter(own, np.ones((3, *own.shape))) for own in estimates]
+
+
+def _share_scatters(
+    modalities: Sequence[Modality], variance: Any, along: np.ndarray, patients: np.ndarray
+) -> list[_Scatter]:
+    """Between 0 and 1, estimates are skewed, and their variances shrink towards the bounds.
+
+    A last step is added to `along` that covers the whole distribution, to scale each growth so
+    that its mean is 1.
+    """
+    steps = np.vstack([along + np.zeros(_POINTS), scipy.special.ndtri(_ALONG)])
+    deviations = [steps]
+    if len(modalities) == 2:
+        first, second = modalities
+        a = first.variance.whole + _TINY
+        b = second.variance.whole + _TINY
+        covariance = (a + b - variance) / 2
+        sd_a = np.sqrt(_probit_covariance(first, first, a))
+        sd_b = np.sqrt(_probit_covariance(second, second, b))
+        correlation = _probit_covariance(first, second, covariance) / (sd_a * sd_b)
+        deviations = _deviations(a, b, correlation, steps)
+    estimates = list(map(_estimate, modalities, deviations, strict=True))
+    growths = [
+        _growths(modality, estimate, patients)
+        for modality, estimate in zip(modalities, estimates, strict=True)
+    ]
+    if len(modalities) == 2:
+        of_a, of_b = growths
+        growths.append(a * of_a + b * of_b - 2 * covariance * np.sqrt(of_a * of_b))
+        estimates.append(estimates[0] - estimates[1])
+    scatters = []
+    for estimate, growth in zip(estimates, growths, strict=True):
+        mean_growth = growth[..., -1:, :].mean(axis=-1, keepdims=True)
+        scatters.append(
+            _Scatter(estimate[..., :-1, :], growth[..., :-1, :] / (mean_growth + _TINY))
+        )
+    return scatters
 
 
 def _estimate(modality: Modality, deviation: np.ndarray) -> np.ndarray:
-    """Its probit is normal, which skews it away from the nearer bound."""
+    """The estimate at a deviation. Its probit is normal, which skews it from the nearer bound."""
     share = _probit_covariance(modality, modality, modality.variance.whole)
     return scipy.special.ndtr((_probit(modality) + np.sqrt(share) * deviation) / np.sqrt(1 - share))
 
@@ -234,7 +321,7 @@ def _growths(modality: Modality, estimate: np.ndarray, patients: np.ndarray) -> 
 
 
 def _chance(clearance: np.ndarray) -> np.ndarray:
-    """That clearance[study, step, point] is positive. Where there is no test, nothing is shown."""
+    """[study]: the chance that clearance[study, step, point] is positive. NaN counts as not."""
     clearance = np.where(np.isnan(clearance), -1, clearance)
     is_shown = clearance > 0
     in_steps = np.diff(scipy.special.ndtr(_STEPS)) @ is_shown[:, :-1]

@@ -1,0 +1,139 @@
+"""What a pilot says of the terms of an estimand's variance.
+
+A mean of successes has unbiased covariances. Any other estimand has the jackknife's, which are
+taken to fall inversely with the numbers of cases, as in Hillis, Obuchowski and Berbaum (2011).
+Each truth's patients have their own term, so that the prevalence can change.
+"""
+
+import itertools
+import math
+
+import numpy as np
+
+from mcsim.common import limits
+from mcsim.errors import InputError
+from mcsim.stats.covariances.of_units import Covariances, PairCovariances
+from mcsim.stats.covariances.one_shot import coefficients, pooled_terms
+from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.theory.normal_moments import Moments
+from mcsim.stats.theory.terms import CASE_TERMS, DELTA, SEVEN, TEN, THIRTEEN
+
+_COUNTS_AT_ONCE = 1 << 21
+
+
+def refuse_without_jackknife(source: str, estimates: Estimates) -> None:
+    """Refuse a pilot whose jackknife is needed, but would take too long or has no value."""
+    batch = estimates.batch
+    estimand = estimates.estimand
+    if estimand.is_mean_of_successes:
+        return
+    scores = (batch.absent.size + batch.present.size) * batch.n_patients
+    if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
+        raise InputError(f"{source}: for this figure of merit, {fault}")
+    if batch.layout.workload[estimand.truths].min() <= estimand.least_cases:
+        raise InputError(f"{source}: a reading has too few cases to size for {estimand.label}")
+    if np.isnan([*estimates.once(_jackknife_effects).values()]).any():
+        raise InputError(
+            f"{source}: in some reading, or without one of its patients, {estimand.failure}"
+        )
+
+
+def patient_effects(estimates: Estimates) -> dict[int, np.ndarray]:
+    """By truth, [row, patient]: what a patient does to a row's estimate, times their number."""
+    batch = estimates.batch
+    patients = 1 / np.diagonal(batch.overlap, axis1=1, axis2=2)[..., None]  # [truth, row, 1]
+    if estimates.estimand.is_mean_of_successes:
+        influence = estimates.influence
+        return {t: influence.effects({t: patients[t]})[0] for t in influence.successes}
+    return {t: own * patients[t] for t, own in estimates.once(_jackknife_effects).items()}
+
+
+def _jackknife_effects(estimates: Estimates) -> dict[int, np.ndarray]:
+    """By truth, [row, patient]: effects whose products add up to the jackknife's covariances.
+
+    The product for a patient with cases of both truths is divided between them.
+    """
+    truths = estimates.estimand.truths
+    shares = estimates.batch.patient_shares[truths]  # [truth, row, patient]
+    matters = shares.any(axis=(0, 1))
+    (without,) = _without_each_patient(estimates)
+    deviations = without[:, matters].mean(axis=1, keepdims=True) - without
+    whole = shares.sum(axis=0)
+    parts = shares / np.where(whole > 0, whole, 1)
+    return dict(zip(truths, deviations * np.sqrt(parts * (1 - 1 / matters.sum())), strict=True))
+
+
+def _without_each_patient(estimates: Estimates) -> np.ndarray:
+    """[study, row, patient]: the row's value, computed again without the patient."""
+    batch = estimates.batch
+    patient = np.concatenate(batch.patient_of)
+    scores = np.hstack([batch.absent, batch.present])[..., 0]
+    values = np.empty((len(scores), batch.n_patients))
+    pieces = math.ceil(len(patient) * batch.n_patients / _COUNTS_AT_ONCE)
+    for left_out in np.array_split(np.arange(batch.n_patients), pieces):
+        counts = (patient[:, None] != left_out).astype(float)
+        values[:, left_out] = estimates.estimand.resampled(scores, batch.absent.shape[1], counts)
+    return values[None]
+
+
+def _covariances(estimates: Estimates) -> Covariances:
+    """The covariances over cases, split into terms."""
+    estimand = estimates.estimand
+    if estimand.is_mean_of_successes:
+        return estimates.covariances
+    batch = estimates.batch
+    first, second = np.triu_indices(len(batch.layout.reader))
+    # The term for pairs of cases stays 0, since the jackknife counts it within the other two.
+    by_term = np.zeros((len(estimand.terms), len(first), 1))
+    for truth, effects in estimates.once(_jackknife_effects).items():
+        covariances = (effects @ effects.T)[first, second]
+        overlap = batch.overlap[truth, first, second]
+        place = estimand.terms.index((truth,))
+        by_term[place, :, 0] = covariances / np.where(overlap > 0, overlap, np.inf)
+    return PairCovariances(batch, estimand.terms, estimates.values, by_term)
+
+
+def pilot_moments(estimates: Estimates, chosen: list[int], algorithms: frozenset[int]) -> Moments:
+    """The means and terms of some modalities. A term that the pilot cannot tell is NaN.
+
+    A covariance is taken as what the two variances and that of the difference leave, since the
+    difference's own terms are estimated far better than any sum of the three.
+    """
+    found = _covariances(estimates)
+    alone = np.eye(estimates.batch.layout.n_modalities)
+    own = {
+        m: _with_algorithm(found, m, m) if m in algorithms else _ten(found, alone[m])
+        for m in chosen
+    }
+    terms = []
+    for a, b in itertools.combinations_with_replacement(chosen, 2):
+        if a == b:
+            terms.append(own[a])
+        elif algorithms & {a, b}:
+            terms.append(_with_algorithm(found, a, b))
+        else:
+            terms.append((own[a] + own[b] - _ten(found, alone[a] - alone[b])) / 2)
+    means = np.array([found.mean(m).item() for m in chosen])
+    return Moments(means, np.array(terms), TEN)
+
+
+def _ten(found: Covariances, contrast: np.ndarray) -> np.ndarray:
+    """A contrast's ten coefficients. Without repeated readings, none of them is noise."""
+    thirteen = coefficients(found, contrast).ravel()
+    if np.isnan(THIRTEEN.pick(DELTA, thirteen)).any():
+        return np.append(THIRTEEN.pick(SEVEN, thirteen), np.zeros(len(DELTA)))
+    return THIRTEEN.pick(TEN, thirteen)
+
+
+def _with_algorithm(found: Covariances, a: int, b: int) -> np.ndarray:
+    """The ten coefficients of a covariance with an algorithm, which varies over cases alone."""
+    everyone = np.ones(len(found.values), bool)
+    relations = [SAME_READING] if a == b else [OTHER_READER, SAME_READER]
+    for relation in relations:
+        case_terms = pooled_terms(found, min(a, b), max(a, b), relation, everyone).ravel()
+        if not np.isnan(case_terms).all():
+            break
+    ten = np.zeros(len(TEN))
+    ten[TEN.places(CASE_TERMS)] = case_terms
+    return ten

@@ -1,0 +1,118 @@
+"""What a sizing is for: the estimands that are tested, and the method that tests them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mcsim.common.wording import joined
+from mcsim.errors import InputError, keyword
+from mcsim.planning.size_request import SizeRequest
+from mcsim.stats.batch import ABSENT, PRESENT
+from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.rates import Sensitivity, Specificity
+from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
+from mcsim.stats.methods import METHODS, unsuited
+from mcsim.stats.methods.by_name import method_label
+from mcsim.stats.methods.own_method import UserMethod
+
+_ENDPOINT = keyword("endpoint")
+_MERIT = keyword("merit")
+_THRESHOLD = keyword("threshold")
+
+
+def given_threshold(request: SizeRequest, own_merit: Any = None) -> Any:
+    """The request's threshold, or else that of its merit or of the source's own merit."""
+    merit = request.merit or own_merit
+    if request.threshold is None and merit is not None and merit.has_threshold:
+        return merit.threshold
+    return request.threshold
+
+
+def sized_estimands(
+    source: str,
+    request: SizeRequest,
+    own_merit: Estimand | None,
+    cut: float | None,
+    truths: Sequence[int] = (ABSENT, PRESENT),
+) -> list[Estimand]:
+    """The estimands that must all pass the test.
+
+    The source may have a merit of its own. It calls scores positive from `cut` up, if it has a
+    threshold, and it has cases of these `truths`.
+    """
+    merit = _merit(request, own_merit)
+    if merit is None:
+        wanted = _endpoints(request, cut, truths)
+    elif merit.has_threshold and cut is not None:
+        wanted = [merit.at_threshold(cut)]
+    else:
+        wanted = [merit]
+    if any(truth not in truths for estimand in wanted for truth in estimand.truths):
+        (rate,) = _rates(0, truths)
+        raise InputError(f"{source}: has cases of one truth only, and so only a {rate.label}")
+    return wanted
+
+
+def _merit(request: SizeRequest, own_merit: Estimand | None) -> Estimand | None:
+    """The figure of merit to size, or None if `endpoint` and its default are to decide."""
+    if request.merit is not None:
+        if request.endpoint is not None:
+            raise InputError(f"give a {_MERIT} or an {_ENDPOINT} to size for, not both")
+        if request.threshold is not None:
+            raise InputError(f"give a {_MERIT}, or a {_THRESHOLD} for the rates, not both")
+        return request.merit
+    if request.endpoint is not None or own_merit is None or own_merit == Auc():
+        return None
+    if request.threshold is not None and not own_merit.has_threshold:
+        return None
+    return own_merit
+
+
+def _endpoints(request: SizeRequest, cut: float | None, truths: Sequence[int]) -> list[Estimand]:
+    """What `endpoint` names: by default the rates if there is a threshold, and else the AUC."""
+    if request.endpoint is None:
+        return [Auc()] if cut is None else _rates(cut, truths)
+    if request.endpoint == "auc":
+        if request.threshold is not None:
+            raise InputError(
+                f"the AUC has no {_THRESHOLD}; leave it out, or choose another {_ENDPOINT}"
+            )
+        return [Auc()]
+    if cut is None:
+        raise InputError(f"{keyword('endpoint', request.endpoint)} needs a {_THRESHOLD}")
+    named = {"sensitivity": [PRESENT], "specificity": [ABSENT], "both": [ABSENT, PRESENT]}
+    return _rates(cut, named[request.endpoint])
+
+
+def _rates(cut: float, truths: Sequence[int]) -> list[Estimand]:
+    return [rate(threshold=cut) for rate in (Sensitivity, Specificity) if rate.truth in truths]
+
+
+def sized_test(
+    source: str, hypotheses: Hypotheses, methods: Sequence[Any], estimands: Sequence[Estimand]
+) -> HypothesisTest:
+    """The test by the first of a source's methods that can be sized, or by the default method.
+
+    A method can be sized if the expansion predicts its variance.
+    """
+    sizable = [name for name, method in METHODS.items() if method.follows_expansion]
+    candidates = [method for method in methods or sizable if method in sizable]
+    if not candidates:
+        raise InputError(
+            f"{source}: is analysed by {_named(methods[0])}, whose power no formula gives; only "
+            f"{joined(sizable)} can be sized"
+        )
+    faults = []
+    for method in candidates:
+        own = [fault for estimand in estimands if (fault := unsuited(method, estimand))]
+        if not own:
+            return hypotheses.tested_by(method)
+        faults += own
+    raise InputError(f"{source}: its method {faults[0]}")
+
+
+def _named(method: Any) -> str:
+    """A method's name, whether it comes from an analysis or from a config's plain data."""
+    if isinstance(method, UserMethod):
+        return f"the function {method_label(method)}"
+    return method["kind"] if isinstance(method, Mapping) else method
