@@ -194,15 +194,17 @@ class Outlook(NamedTuple):
 
 def _selected(value: Any, chosen: np.ndarray) -> Any:
     """An outlook, or any part of one, with every array in it as [chosen study, 1, 1]."""
-    if isinstance(value, Estimand):
-        return value
+    if isinstance(value, np.ndarray | np.generic | int | float):
+        of_each_study = np.empty(chosen.shape, np.result_type(value))
+        of_each_study[...] = value  # several times quicker than np.broadcast_to, at these sizes
+        return of_each_study[chosen].reshape(-1, 1, 1)
     if isinstance(value, tuple):
-        return type(value)(*(_selected(own, chosen) for own in value))
+        return type(value)(*[_selected(own, chosen) for own in value])
     if isinstance(value, list):
         return [_selected(own, chosen) for own in value]
     if isinstance(value, dict):
         return {key: _selected(own, chosen) for key, own in value.items()}
-    return np.broadcast_to(value, chosen.shape)[chosen][:, None, None]
+    return value
 
 
 @lru_cache(maxsize=256)
@@ -225,7 +227,8 @@ def _probit_covariance(first: Modality, second: Modality, covariance: Any) -> np
 
     It inverts the tetrachoric series, taken as an exponential one.
     """
-    h, k = _probit(first), _probit(second)
+    h = _probit(first)
+    k = _probit(second)
     leading = covariance * 2 * np.pi * np.exp((h**2 + k**2) / 2)
     bend = np.maximum(h * k * leading, 1e-12)
     return np.minimum(leading * np.log1p(bend) / bend, _MOST_CORRELATION)
