@@ -42,11 +42,11 @@ def refuse_without_jackknife(source: str, estimates: Estimates) -> None:
 def patient_effects(estimates: Estimates) -> dict[int, np.ndarray]:
     """By truth, [row, patient]: what a patient does to a row's estimate, times their number."""
     batch = estimates.batch
-    patients = 1 / np.diagonal(batch.overlap, axis1=1, axis2=2)[..., None]  # [truth, row, 1]
+    overlap = np.diagonal(batch.overlap, axis1=1, axis2=2)[..., None]  # [truth, row, 1]
+    patients = {truth: 1 / overlap[truth] for truth in estimates.estimand.truths}
     if estimates.estimand.is_mean_of_successes:
-        influence = estimates.influence
-        return {t: influence.effects({t: patients[t]})[0] for t in influence.successes}
-    return {t: own * patients[t] for t, own in estimates.once(_jackknife_effects).items()}
+        return {t: estimates.influence.effects({t: patients[t]})[0] for t in patients}
+    return {t: estimates.once(_jackknife_effects)[t] * patients[t] for t in patients}
 
 
 def _jackknife_effects(estimates: Estimates) -> dict[int, np.ndarray]:

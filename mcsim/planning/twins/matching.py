@@ -5,6 +5,7 @@ terms that are corrected in turn by how far probes find the estimand's own from 
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +21,17 @@ from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import TEN, Part
 
 _MOST_FITS = 3
-_NEAR_ENOUGH = 0.05  # of the tested variance, summed over its parts
+_NEAR_ENOUGH = 0.05  # as a misfit
 _WORST_RATIO = 1.5  # of the tested variances
 _LEAST_TOLD = 0.02  # the share of a variance below which probes cannot tell a part
+_MOST_CHANGE = 2  # in one step, of a part of a modality's variance where a difference is tested
+
+
+class _Attempt(NamedTuple):
+    twin: Twin
+    misfit: float
+    """The sum of the gaps in the parts of the tested variance, as a share of that variance."""
+    variance: float
 
 
 def matched(source: str, target: Target) -> Twin:
@@ -31,24 +40,28 @@ def matched(source: str, target: Target) -> Twin:
     if twin.has_closed_form:
         return fitted(target)
     wanted = _parts(target, without_negatives(target.moments))
-    for fits in range(_MOST_FITS + 1):
+    wanted_variance = _tested_variance(target, without_negatives(target.moments))
+    tried = []
+    while True:
         twin = twin.moved(target.moments.means)
         if not twin.reaches(target.moments.means):
             raise _refusal(source, target, "values")
         probed = probed_moments(source, twin.as_model(), target.estimand, twin.per_patient)
         found = _parts(target, without_negatives(probed))
-        misfit = np.nansum(np.abs(found - wanted)[-1]) / found[-1].sum()
-        if misfit <= _NEAR_ENOUGH or fits == _MOST_FITS:
+        misfit = np.nansum(np.abs(found - wanted)[-1]) / np.nansum(found[-1])
+        tried.append(_Attempt(twin, misfit, _tested_variance(target, probed)))
+        if misfit <= _NEAR_ENOUGH or len(tried) > _MOST_FITS:
             break
         twin = _corrected(target, twin, found, wanted)
-    variances = (
-        target.contributions(moments, 1, target.cases_a_patient)[-1].sum()
-        for moments in (probed, without_negatives(target.moments))
-    )
-    least, most = sorted(variances)
-    if not most <= _WORST_RATIO * least:
+    best = min(tried, key=lambda attempt: attempt.misfit)
+    if not wanted_variance / _WORST_RATIO <= best.variance <= wanted_variance * _WORST_RATIO:
         raise _refusal(source, target, "variance")
-    return twin
+    return best.twin
+
+
+def _tested_variance(target: Target, moments: Moments) -> float:
+    """The variance of the tested contrast in the target's study."""
+    return target.contributions(moments, 1, target.cases_a_patient)[-1].sum()
 
 
 def _refusal(source: str, target: Target, what: str) -> InputError:
@@ -71,6 +84,8 @@ def _corrected(target: Target, twin: Twin, found: np.ndarray, wanted: np.ndarray
     moments = by_patient(of_auc.moments(), twin.per_patient)
     is_told = found > _LEAST_TOLD * found.sum(axis=1, keepdims=True)
     ratios = np.divide(wanted, found, np.ones_like(found), where=is_told)
+    # One outlying reader can give a modality a variance that would crowd the difference out.
+    ratios[:-1] = ratios[:-1].clip(1 / _MOST_CHANGE, _MOST_CHANGE)
     to_variances = pair_factors(target.contrasts)
     variances = to_variances @ moments.coefficients * np.nan_to_num(ratios, nan=1)[:, TEN.parts]
     for_auc = replace(
