@@ -69,7 +69,8 @@ def test_a_pilot_is_planned_in_its_own_design_where_it_can_tell_no_other(design)
 
 
 def test_rates_are_sized_from_the_analysis_that_has_them():
-    plan, analysis = {"effect": 0.1, "readers": 5, "cases": 80}, mcsim.analyze(PILOT, threshold=3)
+    plan = {"effect": 0.1, "readers": 5, "cases": 80}
+    analysis = mcsim.analyze(PILOT, threshold=3)
     both = mcsim.size(analysis, **plan)
     each = [mcsim.size(analysis, endpoint=rate, **plan) for rate in ("sensitivity", "specificity")]
     assert both.power.item() == pytest.approx(each[0].power.item() * each[1].power.item())
@@ -166,10 +167,8 @@ def test_a_width_is_checked_too():
 
 
 def test_no_design_is_cheaper_than_the_cheapest():
-    prices, plan = (
-        {"reader": 300, "case": 4, "read": 1, "present": 20},
-        {"auc": 0.8, "effect": 0.06},
-    )
+    prices = {"reader": 300, "case": 4, "read": 1, "present": 20}
+    plan = {"auc": 0.8, "effect": 0.06}
     best = mcsim.size(**plan, cost=prices, readers=range(6, 15))
     costs = {}
     for groups, prevalence in itertools.product((1, 2, 3), (0.25, 0.3, 0.35, 0.4, 0.5)):
@@ -200,7 +199,8 @@ def test_the_command_writes_a_page_a_table_and_figures():
         ".",
         "--json",
     )
-    row, page = json.loads(outcome.stdout)[0], Path("p.html").read_text("utf-8")
+    row = json.loads(outcome.stdout)[0]
+    page = Path("p.html").read_text("utf-8")
     assert f"{row['cheapest_readers']} readers will read {row['cheapest_cases']:.0f} cases" in page
     assert f"the power was {row['cheapest_simulated_power']:.3f}" in page
     assert "simulated_power" in pd.read_csv("p.csv") and Path("trade_off.png").exists()
@@ -224,7 +224,8 @@ RATED = TWO_MODALITIES | {
 def test_a_calibrated_config_reproduces_its_pilot(model, k, design):
     table = mcsim.sample(config(model, 10, 200, 160, k, design=design))
     calibration = mcsim.calibrate(table, "m.yaml")
-    found, analysis = mcsim.predict("m.yaml"), mcsim.analyze(table)
+    found = mcsim.predict("m.yaml")
+    analysis = mcsim.analyze(table)
     assert found.equals(mcsim.predict(calibration)) and calibration.get("design", {}) == design
     assert found.mu[:2].values == pytest.approx(
         [m["auc"] for m in analysis.modalities.values()], abs=0.001

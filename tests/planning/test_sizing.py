@@ -162,7 +162,8 @@ def test_a_configs_own_level_is_sized():
 
 @pytest.mark.slow
 def test_the_range_holds_the_true_need_four_times_in_five():
-    plan, model = {"effect": 0.1, "readers": 12, "cases": 100}, config(TWO_MODALITIES, 6, 40, 40)
+    plan = {"effect": 0.1, "readers": 12, "cases": 100}
+    model = config(TWO_MODALITIES, 6, 40, 40)
     need = mcsim.size(model, **plan).cases_needed.item()
     pilots = [mcsim.size(mcsim.sample(model | {"seed": seed}), **plan) for seed in range(80)]
     low, middle, high = (
