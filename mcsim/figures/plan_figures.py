@@ -57,14 +57,22 @@ def power(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     manner = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
     goal = f"cases needed for a {measure} of {sizing.attrs['target']:g}"
     ax.plot(sizing["cases_needed"], readers, "o-", label=goal, **manner)
-    has_aim = measure == "power" and "either_way" in sizing.attrs  # earlier versions kept less
-    purpose = text(f"power {aim(sizing)}", 44) if has_aim else ""
+    purpose = text(_purpose(sizing), 44)
     ax.set(
         xlabel="cases",
         ylabel="readers",
         title=f"{source_title(sizing.attrs['name'])}\n{purpose}".strip(),
     )
     return figure
+
+
+def _purpose(sizing: xr.Dataset) -> str:
+    """What the power or the width is of, for a title."""
+    if "either_way" not in sizing.attrs:  # earlier versions kept too little to tell
+        return ""
+    if sizing.attrs["measure"] == "power":
+        return f"power {aim(sizing)}"
+    return f"width of the interval in {sizing.attrs['endpoint']}"
 
 
 @styled
