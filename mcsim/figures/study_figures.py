@@ -1,5 +1,6 @@
 """Figures of a real study."""
 
+import math
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,45 +10,79 @@ from matplotlib.figure import Figure
 from mcsim.errors import InputError
 from mcsim.figures import style
 from mcsim.figures.expansion_terms import stack_terms
-from mcsim.figures.finishing import Look, canvas, key, legend_beside, styled
+from mcsim.figures.finishing import KEY, Look, canvas, key, legend_beside, styled
 from mcsim.figures.forest_plot import forest
 from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import named_places
 from mcsim.runs.results.kinds import ANALYSIS, require
-from mcsim.stats.theory.terms import THIRTEEN
+from mcsim.stats.theory.terms import SEVEN
 from mcsim.studies.analysis import Analysis
-from mcsim.studies.endpoints import contrasts, endpoints
+from mcsim.studies.long_table import MERIT
 
 _FPF = np.linspace(0, 1, 1001)
 _MOST_COLUMNS = 2000
+_MOST_NAMES = 40
 
 
-def _curve(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """The true-positive fraction at each of _FPF."""
-    both = [np.sort(scores[~np.isnan(scores)]) for scores in (absent, present)]
-    cuts = np.unique(np.concatenate(both))[::-1]
-    fpf, tpf = (np.append(0, 1 - np.searchsorted(scores, cuts) / len(scores)) for scores in both)
-    return np.interp(_FPF, fpf, tpf)
+def has_points(analysis: Analysis) -> bool:
+    """Whether its ROC figure has operating points."""
+    return {"sensitivity", "specificity"} <= set(analysis.table.rates)
 
 
-def _operating_points(ax: Any, entry: Any, index: int, label: str | None) -> None:
-    readers, manner = (
-        entry["readers"].values(),
-        style.marks(index) | {"linestyle": "none", "clip_on": False},
-    )
-    own = np.array([(1 - reader["specificity"], reader["sensitivity"]) for reader in readers])
-    ax.plot(*own.T, markersize=2.5, markerfacecolor="white", markeredgewidth=0.6, **manner)
-    x, y = own.mean(axis=0)
+def has_curves(analysis: Analysis) -> bool:
+    """Whether its ROC figure has curves. Those of yes-or-no reads add nothing to their points."""
+    return not (analysis.study.is_binary and has_points(analysis))
+
+
+def _curves(ax: Any, analysis: Analysis, index: int, label: str) -> None:
+    batch = analysis.study.batch
+    rows = batch.layout.rows_of(index)
+    read_absent, read_present = batch.layout.read
+    curves = []
+    for row in rows:
+        absent = batch.absent[row, read_absent[row], 0]
+        present = batch.present[row, read_present[row], 0]
+        curves.append(np.append(0, analysis.estimand.curve(absent, present, _FPF)))
+    fpf = np.append(0, _FPF)  # a curve may rise straight up from the corner
+    manner = style.line(index)
+    ax.plot(fpf, np.transpose(curves), linewidth=0.4, alpha=0.4, **manner)
+    if analysis.shows_merit:
+        value = analysis.table.mean(MERIT, analysis.study.modalities[index]).estimate
+        label += f": {text(analysis.estimand.label, 24)} {value:.3f}"
+    mean = np.average(curves, axis=0, weights=batch.layout.share[rows])
+    ax.plot(fpf, mean, linewidth=1.6, label=label, **manner)
+
+
+def _operating_points(ax: Any, analysis: Analysis, index: int, label: str | None) -> None:
+    table = analysis.table
+    sensitivity = table.mean("sensitivity", analysis.study.modalities[index])
+    specificity = table.mean("specificity", analysis.study.modalities[index])
+    tpf = np.array([row.estimate for row in table.readers(sensitivity).values()], float)
+    fpf = 1 - np.array([row.estimate for row in table.readers(specificity).values()], float)
+    manner = style.marks(index) | {"linestyle": "none", "clip_on": False}
+    ax.plot(fpf, tpf, markersize=2.5, markerfacecolor="white", markeredgewidth=0.6, **manner)
+    x = fpf.mean()
+    y = tpf.mean()
     ax.plot(x, y, markersize=5, label=label, zorder=4, **manner)
-    across, up = entry["specificity"]["ci"], entry["sensitivity"]["ci"]
-    if across and up:
-        bars = [1 - across[0], 1 - across[1], np.nan, x, x], [y, y, np.nan, *up]
-        ax.plot(*bars, color=manner["color"], linewidth=0.7)
+    if specificity.ci and sensitivity.ci:
+        across = [1 - end for end in specificity.ci]
+        xs = [*across, np.nan, x, x]  # NaN parts the two bars
+        ys = [y, y, np.nan, *sensitivity.ci]
+        ax.plot(xs, ys, color=manner["color"], linewidth=0.7)
+
+
+def _shade_range(ax: Any, analysis: Analysis) -> None:
+    low, high = analysis.estimand.fpf_range
+    if (low, high) != (0, 1):
+        label = f"range of the {text(analysis.estimand.label, 24)}"
+        ax.axvspan(low, high, color="0.92", linewidth=0, zorder=-1, label=label, gid=KEY)
 
 
 @styled
 def roc(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
-    """Each modality's mean empirical ROC curve over its readers' own, with any operating points.
+    """Each modality's mean ROC curve over its readers' own, with any operating points.
+
+    The curve is that of the figure of merit. If the merit measures only a part, that is shaded.
 
     Parameters
     ----------
@@ -68,30 +103,19 @@ def roc(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     if len(analysis.study.truths) < 2:
         raise InputError("an ROC curve needs cases of both truths")
     figure, (ax,) = canvas(axes, height=3.4)
-    batch, layout, found = analysis.study.batch, analysis.study.batch.layout, endpoints(analysis)
-    curves = np.array([_curve(*row) for row in zip(batch.absent, batch.present, strict=True)])
-    x, curves = np.append(0, _FPF), np.pad(curves, [(0, 0), (1, 0)])
-    for index, (name, entry) in enumerate(analysis["modalities"].items()):
-        rows, manner, label = layout.modality == index, style.line(index), text(name, 24)
-        if not analysis.study.is_binary:
-            ax.plot(x, curves[rows].T, linewidth=0.4, alpha=0.4, **manner)
-            mean = np.average(curves[rows], axis=0, weights=layout.share[rows])
-            label += f": AUC {entry['auc']:.3f}" if "AUC" in found else ""
-            ax.plot(x, mean, linewidth=1.6, label=label, **manner)
-        if "sensitivity" in entry:
-            _operating_points(ax, entry, index, label if analysis.study.is_binary else None)
-    if analysis.cut is not None:
-        key(ax, "mean operating point", marker="o", markersize=5, linestyle="none")
-        key(
-            ax,
-            "a reader's point",
-            marker="o",
-            markersize=2.5,
-            markerfacecolor="white",
-            linestyle="none",
-        )
-    if not analysis.study.is_binary:
+    for index, modality in enumerate(analysis.study.modalities):
+        label = text(modality, 24)
+        if has_curves(analysis):
+            _curves(ax, analysis, index, label)
+        if has_points(analysis):
+            _operating_points(ax, analysis, index, None if has_curves(analysis) else label)
+    if has_points(analysis):
+        point = {"marker": "o", "linestyle": "none"}
+        key(ax, "mean operating point", markersize=5, **point)
+        key(ax, "a reader's point", markersize=2.5, markerfacecolor="white", **point)
+    if has_curves(analysis):
         key(ax, "a reader's curve", linewidth=0.4, alpha=0.6)
+        _shade_range(ax, analysis)
     ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.5, zorder=0)
     ax.set(xlabel="false-positive fraction", ylabel="true-positive fraction", aspect=1)
     ax.set(xlim=(-0.01, 1), ylim=(0, 1.01), title=source_title(analysis["source"]))
@@ -118,18 +142,19 @@ def study_variance(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -
     >>> figure = figures.study_variance(analysis)
     """
     require(analysis, ANALYSIS)
-    if "AUC" not in endpoints(analysis):
-        raise InputError("this needs an analysis of the AUC, since only the AUC has these terms")
+    if not analysis.shows_expansion:
+        label = next(iter(analysis.endpoints))
+        raise InputError(f"this needs an analysis of the AUC, since {label} lacks these terms")
     figure, (ax,) = canvas(axes, height=2.9)
-    entries = contrasts(analysis)
-    terms = np.nan_to_num(np.array([entry["contributions"] for entry in entries.values()], float))
-    x = np.arange(len(entries))
-    stack_terms(ax, x, dict(zip(THIRTEEN.names, np.transpose(terms), strict=False)))
-    variances = np.array([entry["contributions"] for entry in entries.values()], float).sum(axis=1)
-    ax.plot(x, variances, "D", color="black", markerfacecolor="white", label="estimate")
+    rows = analysis.table.contrasts(MERIT)
+    by_term = np.array([[row.contributions[name] for row in rows] for name in SEVEN.names], float)
+    x = np.arange(len(rows))
+    stack_terms(ax, x, dict(zip(SEVEN.names, np.nan_to_num(by_term), strict=True)))
+    ax.plot(x, by_term.sum(axis=0), "D", color="black", markerfacecolor="white", label="estimate")
     ax.axhline(0, color="black", linewidth=0.6)
-    named_places(ax, list(entries))
-    ax.set(ylabel="variance of AUC", title=source_title(analysis["source"]))
+    named_places(ax, [row.contrast for row in rows])
+    ax.set_ylabel(f"variance of {text(analysis.estimand.label)}")
+    ax.set_title(source_title(analysis["source"]))
     legend_beside(ax)
     return figure
 
@@ -154,51 +179,63 @@ def reads(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     >>> figure = figures.reads(analysis)
     """
     require(analysis, ANALYSIS)
-    study, layout = analysis.study, analysis.study.batch.layout
+    layout = analysis.study.batch.layout
     units = len(layout.readings)
     figure, (ax,) = canvas(axes, height=min(0.9 + 0.13 * units, 6), wide=True)
-    by_truth = [np.logical_or.reduceat(read, layout.first_row) for read in layout.read]
-    cells = np.hstack(
-        [code * read[:, np.lexsort(~read[::-1])] for code, read in enumerate(by_truth, 1)]
-    )
     shades = {"not read": "white", "signal absent": "#A6CEE3", "signal present": style.COLOURS[0]}
-    shown = cells[:, :: -(-cells.shape[1] // _MOST_COLUMNS)]
-    manner = {"vmin": 0, "vmax": 2, "aspect": "auto", "interpolation": "nearest"}
+    by_truth = []  # each [unit, case], as places among the shades
+    for shade, by_row in enumerate(layout.read, start=1):
+        read = np.logical_or.reduceat(by_row, layout.first_row)
+        order = np.lexsort(~read[::-1])
+        by_truth.append(np.where(read[:, order], shade, 0))
+    cells = np.hstack(by_truth)
+    cases = cells.shape[1]
     ax.imshow(
-        shown,
-        ListedColormap([*shades.values()]),
-        extent=(0, cells.shape[1], units - 0.5, -0.5),
-        **manner,
+        cells[:, :: math.ceil(cases / _MOST_COLUMNS)],
+        ListedColormap(list(shades.values())),
+        vmin=0,
+        vmax=len(shades) - 1,
+        extent=(0, cases, units - 0.5, -0.5),
+        aspect="auto",
+        interpolation="nearest",
     )
-    modality, step = layout.modality[layout.first_row], -(-units // 40)
-    ax.hlines(np.flatnonzero(np.diff(modality)) + 0.5, 0, cells.shape[1], "black", linewidth=0.8)
-    names = [
-        text(f"{study.modalities[m]} / " * (layout.n_modalities > 1) + study.readers[r], 36)
-        for m, r in zip(modality, layout.unit_reader, strict=True)
-    ]
-    ax.set_yticks(range(0, units, step), names[::step])
+    last_of_modalities = np.flatnonzero(np.diff(layout.modality[layout.first_row]))
+    ax.hlines(last_of_modalities + 0.5, 0, cases, "black", linewidth=0.8)
+    step = math.ceil(units / _MOST_NAMES)
+    ax.set_yticks(range(0, units, step), _unit_names(analysis)[::step])
     ax.spines[:].set_visible(True)
     ax.set_xlabel("cases")
-    for name, shade in shades.items():
-        key(
-            ax,
-            name,
-            marker="s",
-            markersize=6,
-            markerfacecolor=shade,
-            markeredgewidth=0.5,
-            linestyle="none",
-        )
+    square = {"marker": "s", "markersize": 6, "markeredgewidth": 0.5, "linestyle": "none"}
+    for name, colour in shades.items():
+        key(ax, name, markerfacecolor=colour, **square)
     return figure
 
 
+def _unit_names(analysis: Analysis) -> list[str]:
+    study = analysis.study
+    names = []
+    for row in study.batch.layout.first_row:
+        name = study.readers[study.reader[row]]
+        if len(study.modalities) > 1:
+            name = f"{study.modalities[study.modality[row]]} / {name}"
+        names.append(text(name, 36))
+    return names
+
+
+def forest_names(analysis: Analysis) -> dict[str, str]:
+    """For each endpoint, the name of its forest plot."""
+    first, *others = analysis.endpoints
+    return {first: "forest"} | {label: f"forest_{label}" for label in others}
+
+
 def of_analysis(analysis: Analysis, **look: Unpack[Look]) -> dict[str, Figure]:
-    """The figures that suit it."""
-    found = list(endpoints(analysis))
-    drawn = {"roc": roc(analysis, **look)} if len(analysis.study.truths) == 2 else {}
-    drawn |= {"variance": study_variance(analysis, **look)} if "AUC" in found else {}
-    for index, endpoint in enumerate(found):
-        drawn[f"forest_{endpoint}" if index else "forest"] = forest(
-            analysis, endpoint=endpoint, **look
-        )
-    return drawn | {"reads": reads(analysis, **look)}
+    """The figures that suit an analysis, by name."""
+    drawn = {}
+    if len(analysis.study.truths) == 2:
+        drawn["roc"] = roc(analysis, **look)
+    if analysis.shows_expansion:
+        drawn["variance"] = study_variance(analysis, **look)
+    for label, name in forest_names(analysis).items():
+        drawn[name] = forest(analysis, endpoint=label, **look)
+    drawn["reads"] = reads(analysis, **look)
+    return drawn

@@ -3,15 +3,16 @@
 import hashlib
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from mcsim.errors import worded
-from mcsim.figures.study_figures import of_analysis
-from mcsim.reports.page import Page, by_short_name, picture, short_name
+from mcsim.figures.study_figures import forest_names, has_curves, has_points, of_analysis
+from mcsim.reports.page import Page, Picture, by_short_name, picture, short_name
 from mcsim.stats.credits import references
 from mcsim.studies.analysis import Analysis
-from mcsim.studies.endpoints import endpoints
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.prose import study_summary
-from mcsim.studies.prose.answer import answer, confidence
+from mcsim.studies.prose.answer import answer
 from mcsim.studies.prose.methods_text import methods_paragraph
 
 _TERMS = (
@@ -21,53 +22,65 @@ _TERMS = (
 
 
 def study_page(analysis: Analysis) -> Page:
-    drawn, study, methods = (
-        of_analysis(analysis, title=False, letters=False),
-        analysis.study,
-        methods_paragraph(analysis),
-    )
-    forests = [figure for name, figure in drawn.items() if name.startswith("forest")]
-    intervals = f"with {confidence(analysis)} intervals"
-    curves = "Each modality's mean ROC curve, with its readers' own curves drawn thin."
-    if analysis.cut is not None:
-        curves = f"{'' if study.is_binary else curves} Marks are operating points, {intervals}."
+    drawn = of_analysis(analysis, title=False, letters=False)
+    methods = methods_paragraph(analysis)
     sections: dict[str, list[Any]] = {
-        "Design": [
-            *design_sentences(analysis["design"]),
-            picture(drawn["reads"], "Who read what."),
-        ],
+        "Design": [*design_sentences(analysis.design), picture(drawn["reads"], "Who read what.")],
         "Results": [
             study_summary.main_table(analysis),
             study_summary.non_inferiority_table(analysis),
             study_summary.notes(analysis),
         ],
         "Subgroups": [study_summary.subgroup_table(analysis)],
-        "Readers": [
-            *(
-                picture(figure, f"Each reader's {endpoint} and the mean over readers, {intervals}.")
-                for figure, endpoint in zip(forests, endpoints(analysis), strict=True)
-            ),
-            study_summary.reader_table(analysis),
-        ],
-        "ROC curves": ["roc" in drawn and picture(drawn["roc"], curves.strip())],
-        "Where the variance comes from": [
-            "variance" in drawn and picture(drawn["variance"], _TERMS),
-            study_summary.coefficient_table(analysis),
-        ],
-        "Methods": [methods, references(methods)],
+        "Readers": [*_forests(analysis, drawn), study_summary.reader_table(analysis)],
     }
+    if "roc" in drawn:
+        sections["ROC curves"] = [picture(drawn["roc"], _roc_caption(analysis))]
+    if "variance" in drawn:
+        sections["Where the variance comes from"] = [
+            picture(drawn["variance"], _TERMS),
+            study_summary.coefficient_table(analysis),
+        ]
+    sections["Methods"] = [methods, references(methods)]
     return Page(
-        f"Reader study: {short_name(analysis['source'])}",
+        f"Reader study: {short_name(analysis.study.name)}",
         [worded(paragraph) for paragraph in answer(analysis)],
         sections,
-        checksums(analysis),
+        _checksums(analysis),
     )
 
 
-def checksums(analysis: Analysis) -> dict[str, str]:
+def _forests(analysis: Analysis, drawn: dict[str, Figure]) -> list[Picture]:
+    intervals = f"with {analysis.request.confidence} intervals"
+    return [
+        picture(drawn[name], f"Each reader's {label} and the mean over readers, {intervals}.")
+        for label, name in forest_names(analysis).items()
+    ]
+
+
+def _roc_caption(analysis: Analysis) -> str:
+    estimand = analysis.estimand
+    sentences = []
+    if has_curves(analysis):
+        sentences.append(
+            f"Each modality's mean {estimand.curve_name}, with its readers' own curves drawn thin."
+        )
+        low, high = estimand.fpf_range
+        if (low, high) != (0, 1):
+            sentences.append(
+                f"The {estimand.label} is for the shaded false-positive fractions, from {low:g} to "
+                f"{high:g}."
+            )
+    if has_points(analysis):
+        confidence = analysis.request.confidence
+        sentences.append(f"Marks are operating points, with {confidence} intervals.")
+    return " ".join(sentences)
+
+
+def _checksums(analysis: Analysis) -> dict[str, str]:
+    """The checksums of its files, or that of its numbers if it came from none."""
     study = analysis.study
-    return by_short_name(study.checksums) or {
-        "the scores and truths": hashlib.sha256(
-            study.scores.tobytes() + study.truth.tobytes()
-        ).hexdigest()
-    }
+    if study.checksums:
+        return by_short_name(study.checksums)
+    numbers = study.scores.tobytes() + study.truth.tobytes()
+    return {"the scores and truths": hashlib.sha256(numbers).hexdigest()}

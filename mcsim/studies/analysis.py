@@ -1,16 +1,14 @@
-"""The analysis of a real study, as users receive it."""
+"""The analysis of a real study, as users receive it, and the keys of its dictionaries."""
 
 import json
-from typing import Any, Literal, NotRequired, TypedDict, overload
+from typing import Any, ClassVar, Literal, NotRequired, TypedDict, overload
 
 import pandas as pd
 
 from mcsim.common.text_report import as_html, as_text
-from mcsim.studies.analysis_request import Request
-from mcsim.studies.endpoints import as_frame
+from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.prose.study_summary import summary
-from mcsim.studies.study import Study
-from mcsim.studies.thresholds import Thresholds
+from mcsim.studies.views import as_dictionary, as_frame
 
 
 class Test(TypedDict):
@@ -166,7 +164,7 @@ class LooksReversed(TypedDict):
     settings: dict[str, Any]
 
 
-class Analysis(dict[str, Any]):
+class Analysis(AnalysedStudy, dict[str, Any]):
     """What `analyze` returns: nested dictionaries that print as tables.
 
     Attributes
@@ -186,9 +184,11 @@ class Analysis(dict[str, Any]):
     True
     """
 
-    study: Study
-    request: Request
-    thresholds: Thresholds | None
+    kind_name: ClassVar[str] = "analysis"
+
+    def __init__(self, *args: Any, **fields: Any) -> None:
+        AnalysedStudy.__init__(self, *args, **fields)
+        self.update(as_dictionary(self))
 
     @overload  # type: ignore[override]
     def __getitem__(self, key: Literal["modalities"]) -> dict[str, Modality]: ...
@@ -212,11 +212,6 @@ class Analysis(dict[str, Any]):
         return super().__getitem__(key)
 
     @property
-    def cut(self) -> float | None:
-        """The lowest of the readers' scores that is called positive."""
-        return self.thresholds.cut if self.thresholds else None
-
-    @property
     def modalities(self) -> dict[str, Modality]:
         return self["modalities"]
 
@@ -233,6 +228,10 @@ class Analysis(dict[str, Any]):
 
     def _repr_html_(self) -> str:
         return as_html(summary(self))
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """For IPython's terminal, which would list the whole dictionary."""
+        printer.text(str(self))
 
     def to_frame(self) -> pd.DataFrame:
         """Every estimate and its interval: a row for each modality, difference and reader."""

@@ -8,8 +8,10 @@ from pydantic import BeforeValidator
 
 from mcsim.common.fields import Text
 from mcsim.errors import InputError, keyword, suggestion
+from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.by_kind import MeritField
-from mcsim.stats.estimands.rates import Rate
+from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.estimands.own_estimand import UserFunction
 from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.methods.by_name import method_label
 from mcsim.stats.methods.own_method import UserMethod
@@ -27,7 +29,7 @@ def _each_column_once(columns: Any) -> list[str]:
 
 
 class Request(HypothesisTest):
-    """`mcsim.analyze` explains each."""
+    """The docstring of `mcsim.analyze` explains each field."""
 
     threshold: Any = None
     algorithm: Text | None = None
@@ -36,10 +38,14 @@ class Request(HypothesisTest):
     reference: Text | None = None
     by: Annotated[tuple[str, ...], BeforeValidator(_each_column_once)] = ()
 
+    @property
+    def estimand(self) -> BuiltInEstimand | UserFunction:
+        return self.merit or Auc()
+
     def thresholds(self, study: Study) -> Thresholds | None:
-        """Those of the rates, or of a merit that is a rate."""
+        """The thresholds for the two rates, or for a merit that has one of its own."""
         threshold = self.threshold
-        if isinstance(self.merit, Rate):
+        if self.estimand.has_threshold:
             if threshold is not None:
                 raise InputError(
                     f"{keyword('merit')} has a threshold of its own; give it or "
@@ -71,7 +77,7 @@ class Request(HypothesisTest):
             raise InputError(
                 f"{keyword('fixed_readers')}: {who} has no argument `fixed`, so it cannot be told"
             )
-        if not isinstance(self.merit, Rate) and self.thresholds(study) is not None:
+        if not self.estimand.has_threshold and self.thresholds(study) is not None:
             example = "{kind: sensitivity, threshold: 1}"
             raise InputError(
                 f"{study.name}: {who} gives one variance, which cannot serve both sensitivity and "

@@ -20,11 +20,21 @@ _RIGHT_WAY_UP = 2  # standard errors above chance
 
 class Reversal(NamedTuple):
     scores: list[str]
-    """Those that look reversed, as a sentence names them."""
+    """The scores that look reversed, as a sentence names them."""
     auc: float
-    """Their readings' mean."""
+    """The mean AUC of their readings."""
     settings: dict[str, Any]
     """The keywords that would read the study the right way up."""
+
+    def in_words(self) -> str:
+        """The text holds keywords, which each interface words."""
+        whose = joined(self.scores)
+        options = " and ".join(keyword(name, value) for name, value in self.settings.items())
+        return (
+            f"{whose[0].upper()}{whose[1:]} look reversed: they are lower for signal-present "
+            f"cases, with a mean AUC of {self.auc:.3f}. To read them the other way round, give "
+            f"{options}."
+        )
 
 
 def apparent_reversal(
@@ -42,12 +52,14 @@ def apparent_reversal(
         return None
     candidates = [selection.rows for selection in selections(study)]
     tests = len({rows.tobytes() for rows in candidates})
-    plain = scipy.special.ndtri(_FALSE_ALARMS / (tests * looks))
+    highest_z = scipy.special.ndtri(_FALSE_ALARMS / (tests * looks))
     is_right_way_up = _z(evidence) > _RIGHT_WAY_UP
     found = np.zeros(len(aucs), bool)
     for rows in candidates:
         is_low = aucs[rows].mean() <= _HIGHEST_AUC and np.mean(aucs[rows] < 0.5) >= _LEAST_SHARE
-        if is_low and not is_right_way_up[rows].any() and _z(evidence[rows].sum(axis=0)) < plain:
+        if not is_low or is_right_way_up[rows].any():
+            continue
+        if _z(evidence[rows].sum(axis=0)) < highest_z:
             found |= rows
     if not found.any():
         return None
@@ -70,17 +82,7 @@ def refuse_reversed(study: Study) -> None:
         The pilot.
     """
     if (found := apparent_reversal(study)) is not None:
-        raise InputError(f"{study.name}: {reversal_sentences(**found._asdict())}")
-
-
-def reversal_sentences(scores: list[str], auc: float, settings: dict[str, Any]) -> str:
-    """From the fields of a `Reversal`. The text holds keywords, which each interface words."""
-    whose = joined(scores)
-    options = " and ".join(keyword(name, value) for name, value in settings.items())
-    return (
-        f"{whose[0].upper()}{whose[1:]} look reversed: they are lower for signal-present cases, "
-        f"with a mean AUC of {auc:.3f}. To read them the other way round, give {options}."
-    )
+        raise InputError(f"{study.name}: {found.in_words()}")
 
 
 def _below_chance(study: Study) -> tuple[np.ndarray, np.ndarray]:
@@ -89,16 +91,18 @@ def _below_chance(study: Study) -> tuple[np.ndarray, np.ndarray]:
     is_read = ~np.isnan(ranks)
     cases = is_read.sum(axis=1, keepdims=True)
     present = (is_read & (study.truth == 1)).sum(axis=1, keepdims=True)
-    products = np.nan_to_num(ranks - (cases + 1) / 2) * (study.truth - present / cases)
-    by_case = products / (present * (cases - present))
+    # The AUC less ½ is the sum of centred ranks times centred truths, over the number of pairs.
+    centred_ranks = np.nan_to_num(ranks - (cases + 1) / 2)
+    centred_truths = study.truth - present / cases
+    by_case = centred_ranks * centred_truths / (present * (cases - present))
     by_patient = pd.DataFrame(by_case.T).groupby(study.patient).sum().to_numpy().T
     return 0.5 + by_case.sum(axis=1), by_patient
 
 
 def _z(evidence: np.ndarray) -> np.ndarray:
     """The sum over patients, in the standard errors that it has if scores tell nothing."""
-    spread = np.sqrt((evidence**2).sum(axis=-1))
-    return evidence.sum(axis=-1) / np.where(spread > 0, spread, 1)
+    se = np.sqrt((evidence**2).sum(axis=-1))
+    return evidence.sum(axis=-1) / np.where(se > 0, se, 1)
 
 
 def _same_divide(study: Study, thresholds: Thresholds | None, rows: np.ndarray) -> dict[str, Any]:
@@ -117,10 +121,8 @@ def _same_divide(study: Study, thresholds: Thresholds | None, rows: np.ndarray) 
         score = float(scores[scores < own.cut].max())
         written = -score if own.is_highest else score
         option = "algorithm_threshold" if scale[0] in study.algorithms else "threshold"
-        is_worded = study.has_levels(scale[0])
-        found[option] = study.levels[int(written) - 1] if is_worded else _shortest(written)
+        if study.has_levels(scale[0]):
+            found[option] = study.levels[int(written) - 1]
+        else:
+            found[option] = int(written) if written.is_integer() else written
     return found
-
-
-def _shortest(number: float) -> float:
-    return int(number) if number.is_integer() else number

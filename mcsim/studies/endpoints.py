@@ -1,124 +1,113 @@
-"""An analysis by endpoint: the AUC or another merit, sensitivity and specificity."""
+"""Which endpoints a study has, and the refusal of a study that cannot give them."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
-RATES = "sensitivity", "specificity"
-_MARGIN_COLUMNS = "p_non_inferior", "p_second_non_inferior"
-
-
-class Row(NamedTuple):
-    """One endpoint of a modality or a difference."""
-
-    test: Mapping[str, Any]
-    readers: dict[str, tuple[float, list[float] | None]]
-    """Each reader's estimate and interval."""
-    is_difference: bool
-
-
-class Claim(NamedTuple):
-    """That one modality is not inferior to another."""
-
-    modality: str
-    other: str
-    test: Mapping[str, Any]
-
-    def is_shown(self, two_sided_level: float) -> bool:
-        """After Holm's adjustment, which does nothing where there are two modalities."""
-        return self.test["p_holm"] is not None and self.test["p_holm"] < two_sided_level / 2
+from mcsim.common import limits
+from mcsim.errors import InputError, keyword
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.rates import Sensitivity, Specificity
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.methods import METHODS, default_method, unsuited
+from mcsim.studies.analysis_request import Request
+from mcsim.studies.long_table import MERIT
+from mcsim.studies.study import Study
+from mcsim.studies.thresholds import Thresholds
 
 
-def claims(analysis: Mapping[str, Any], difference: Mapping[str, Any]) -> list[Claim]:
-    """Those that were asked of a difference: against the reference, or else in both directions."""
-    if "non_inferiority" not in difference:
-        return []
-    tests = difference["non_inferiority"]
-    first, second = tests
-    found = [Claim(first, second, tests[first])]
-    if analysis["settings"]["reference"] is None:
-        found.append(Claim(second, first, tests[second]))
-    return found
+class UnsuitedStudy(InputError):
+    """Its `cause` is for a caller that goes on without this study, as it does for a subgroup."""
+
+    cause: str
 
 
-def omnibus_of(analysis: Mapping[str, Any], endpoint: str) -> Mapping[str, Any]:
-    key = endpoint_keys(analysis)[endpoint]
-    return analysis["omnibus"][key] if key else analysis["omnibus"]
+def _unsuited_study(study: Study, cause: str, advice: str | None = None) -> UnsuitedStudy:
+    message = f"{study.name}: {cause}"
+    error = UnsuitedStudy(f"{message}; {advice}" if advice else message)
+    error.cause = cause
+    return error
 
 
-def subgroups(analysis: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
-    """By a name that says which column each is of."""
-    by = analysis["settings"]["by"]
-    groups = analysis.get("groups", {})
-    if isinstance(by, str):
-        return {f"{by} {value}": group for value, group in groups.items()}
-    return groups
+def endpoints_of(
+    study: Study, request: Request, thresholds: Thresholds | None
+) -> dict[str, Estimates]:
+    """The merit and the rates that the study can give, by their keys in the long table."""
+    estimand: Estimand = request.estimand
+    merit_batch = study.batch
+    rates: dict[str, Estimates] = {}
+    if thresholds is not None:
+        called = thresholds.applied(study).batch
+        if estimand.has_threshold:
+            estimand = estimand.at_threshold(thresholds.cut)
+            merit_batch = called
+        else:
+            for kind in (Sensitivity, Specificity):
+                rate = kind(threshold=thresholds.cut)
+                if _has_truths_for(study, rate):
+                    rates[rate.kind] = Estimates(called, rate, request.alpha)
+    if request.merit is None and rates and not _has_truths_for(study, estimand):
+        has_merit = False
+    else:
+        _require_truths(study, estimand)
+        has_merit = request.merit is not None or not study.is_worded_call
+    _check_request(request, estimand)
+    if has_merit and study.batch.layout.workload[estimand.truths].min() < estimand.least_cases:
+        raise _unsuited_study(study, f"a reading has too few cases for {estimand.label}")
+    _check_effort(study, request, estimand)
+    if not has_merit:
+        return rates
+    merit = Estimates(merit_batch, estimand, request.alpha)
+    if not estimand.is_mean_of_successes:
+        _refuse_failures(study, merit)
+    return {MERIT: merit} | rates
+
+
+def _has_truths_for(study: Study, estimand: Estimand) -> bool:
+    return set(estimand.truths) <= set(study.truths)
+
+
+def _require_truths(study: Study, estimand: Estimand) -> None:
+    if _has_truths_for(study, estimand):
+        return
+    has_present = study.truths == [1]
+    truth = "present" if has_present else "absent"
+    rate = "sensitivity" if has_present else "specificity"
+    raise _unsuited_study(
+        study,
+        f"it has only signal-{truth} cases, and so no {estimand.label}",
+        f"for {rate}, give a {keyword('threshold')}",
+    )
+
+
+def _check_request(request: Request, estimand: Estimand) -> None:
+    if fault := unsuited(request.method, estimand):
+        raise InputError(f"{keyword('method')}: {fault}")
+    span = np.ptp(estimand.bounds)
+    if request.margin and request.margin >= span:
+        raise InputError(f"{keyword('margin')}: must be below {span:g}, not {request.margin:g}")
+
+
+def _check_effort(study: Study, request: Request, estimand: Estimand) -> None:
+    # A user's method states no covariances, so each reader's interval is the default's.
+    method = request.settled(estimand).built_in or METHODS[default_method(estimand)]
+    repeats = method.repeats(estimand, study.batch.n_patients, Estimates.resamples)
+    scores = study.scores.size * repeats
+    if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
+        raise _unsuited_study(study, f"for this figure of merit, {fault}")
+
+
+def _refuse_failures(study: Study, estimates: Estimates) -> None:
+    failed = study.batch.layout.first_row[np.isnan(estimates.values[:, 0])]
+    if failed.size:
+        reader = study.readers[study.reader[failed[0]]]
+        modality = study.modalities[study.modality[failed[0]]]
+        place = f"for reader '{reader}' in modality '{modality}'"
+        raise _unsuited_study(study, f"{place}, {estimates.estimand.failure}")
 
 
 def contrasts(analysis: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each modality and each difference by name."""
+    """Each modality and each difference by name, from the dictionary of an analysis."""
     differences = {" - ".join(entry["modalities"]): entry for entry in analysis["differences"]}
     return analysis["modalities"] | differences
-
-
-def endpoint_keys(analysis: Mapping[str, Any]) -> dict[str, str | None]:
-    """For each endpoint, its key within an entry; None for the entry itself.
-
-    Where the scores are 0 and 1, only the rates count, since the AUC is just their mean.
-    """
-    first, settings = next(iter(analysis["modalities"].values())), analysis["settings"]
-    rates: dict[str, str | None] = {rate: rate for rate in RATES if rate in first}
-    main: dict[str, str | None] = {settings["merit_label"]: None} if settings["merit"] else {}
-    if rates and settings["threshold"] is None and "AUC" in main:
-        return rates
-    return main | {name: key for name, key in rates.items() if name not in main}
-
-
-def endpoints(analysis: Mapping[str, Any]) -> dict[str, dict[str, Row]]:
-    def row(entry: Mapping[str, Any], key: str | None) -> Row:
-        value, interval = (key, f"{key}_ci") if key else ("estimate", "ci")
-        readers = {name: (own[value], own[interval]) for name, own in entry["readers"].items()}
-        return Row(entry[key] if key else entry, readers, "modalities" in entry)
-
-    return {
-        endpoint: {name: row(entry, key) for name, entry in contrasts(analysis).items()}
-        for endpoint, key in endpoint_keys(analysis).items()
-    }
-
-
-def _record(analysis: Mapping[str, Any], test: Mapping[str, Any]) -> dict[str, Any]:
-    low, high = test["ci"] or (None, None)
-    record = {"estimate": test["estimate"], "ci_low": low, "ci_high": high}
-    record |= {key: test.get(key) for key in ("se", "df", "p_value", "p_holm")}
-    for column, claim in zip(_MARGIN_COLUMNS, claims(analysis, test), strict=False):
-        record[column] = claim.test["p_value"]
-        if len(analysis["differences"]) > 1:
-            record[f"{column}_holm"] = claim.test["p_holm"]
-    return record | {"test": test.get("test")}
-
-
-def _records(analysis: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    for endpoint, rows in endpoints(analysis).items():
-        for name, row in rows.items():
-            names = {"endpoint": endpoint, "modality": name}
-            yield names | {"reader": ""} | _record(analysis, row.test)
-            for reader, (estimate, ci) in row.readers.items():
-                own = _record(analysis, {"estimate": estimate, "ci": ci})
-                yield names | {"reader": reader} | own
-        if len(analysis["modalities"]) > 2:
-            test = omnibus_of(analysis, endpoint)
-            record = {"endpoint": endpoint, "modality": "all equal", "reader": ""}
-            record |= {"p_value": test["p_value"], "test": test["test"]}
-            if test["test"] != "bonferroni":
-                record |= {"f": test["f"], "df1": test["df1"], "df": test["df2"]}
-            yield record
-
-
-def as_frame(analysis: Mapping[str, Any]) -> pd.DataFrame:
-    parts = {"": analysis, **analysis.get("groups", {})}
-    frame = pd.DataFrame(
-        [{"group": group, **r} for group, own in parts.items() for r in _records(own)]
-    )
-    frame = frame.dropna(axis=1, how="all")
-    return frame if len(parts) > 1 else frame.drop(columns="group")

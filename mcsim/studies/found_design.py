@@ -15,7 +15,8 @@ _FEW_MISSING = 0.1
 
 def _blocks(study: Study, read: np.ndarray) -> list[dict[str, Any]]:
     """Readers who read the same cases in the same modalities. `read` is [unit, case]."""
-    layout, by_cases = study.batch.layout, dict[tuple[bytes, int], list[int]]()
+    layout = study.batch.layout
+    by_cases: dict[tuple[bytes, int], list[int]] = {}
     for unit, row in enumerate(layout.first_row):
         by_cases.setdefault((read[unit].tobytes(), layout.reader[row]), []).append(unit)
     blocks: dict[Any, dict[str, Any]] = {}
@@ -26,25 +27,29 @@ def _blocks(study: Study, read: np.ndarray) -> list[dict[str, Any]]:
     return list(blocks.values())
 
 
+def _cases_of_each(owner: np.ndarray, read: np.ndarray) -> np.ndarray:
+    """[owner, case]: what each reader or modality read, from owner[unit] and read[unit, case]."""
+    return np.array([read[owner == one].any(axis=0) for one in np.unique(owner)])
+
+
 def _kind(study: Study, read: np.ndarray, missing_share: float) -> dict[str, Any]:
-    """In words, with its number of groups, and whether its gaps follow no rule."""
+    """The kind of design in words, its number of groups, and whether its gaps follow no rule."""
     layout = study.batch.layout
     modality = layout.modality[layout.first_row]
     human = ~np.isin(modality, list(study.algorithms))
-    read, modality, reader = read[human], modality[human], layout.unit_reader[human]
-    by_reader, by_modality = (
-        np.array([read[ids == one].any(axis=0) for one in np.unique(ids)])
-        for ids in (reader, modality)
-    )
-    panels = {own.tobytes(): own for own in by_reader}
+    read = read[human]
+    reader = layout.unit_reader[human]
+    by_reader = _cases_of_each(reader, read)
+    by_modality = _cases_of_each(modality[human], read)
+    case_sets = np.array(list({cases.tobytes(): cases for cases in by_reader}.values()))
     kinds = []
     groups = 1
     if len(by_modality) > 1 and len(np.unique(reader)) == len(reader):
         kinds.append("other readers in each modality")
     if len(by_modality) > 1 and by_modality.sum(axis=0).max() == 1:
         kinds.append("other cases in each modality")
-    elif len(panels) > 1 and np.sum([*panels.values()], axis=0).max() == 1:
-        groups = len(panels)
+    elif len(case_sets) > 1 and case_sets.sum(axis=0).max() == 1:
+        groups = len(case_sets)
         kinds.append(f"a split plot of {groups} groups")
     elif len(by_reader) < len(reader) and read.sum() == by_reader.sum():
         kinds.append("a crossover, in which a reader sees each case in one modality")
@@ -68,13 +73,15 @@ def _account(study: Study, cases: int, reads: int) -> dict[str, Any]:
 
 
 def design_as_found(study: Study) -> dict[str, Any]:
-    batch, layout = study.batch, study.batch.layout
+    batch = study.batch
+    layout = batch.layout
     rows = np.hstack(layout.read)
     read = np.logical_or.reduceat(rows, layout.first_row)
     readers = len(np.unique(layout.reader))
     algorithms = len(study.algorithms)
     humans = len(np.unique(layout.reader[~np.isin(layout.modality, list(study.algorithms))]))
-    crossed = ((len(study.modalities) - algorithms) * humans + algorithms) * read.shape[1]
+    units_if_crossed = (len(study.modalities) - algorithms) * humans + algorithms
+    crossed = units_if_crossed * read.shape[1]
     missing = crossed - int(read.sum())
     return {
         **_kind(study, read, missing / crossed),
@@ -113,20 +120,31 @@ def account_sentences(design: Mapping[str, Any]) -> list[str]:
 
 
 def design_sentences(design: Mapping[str, Any]) -> list[str]:
+    """The design in brief, then what was left out, then who read what."""
+    return [_in_brief(design), *design["left_out"], *_who_read_what(design["blocks"])]
+
+
+def _in_brief(design: Mapping[str, Any]) -> str:
     verb = "has" if design["kind"].startswith("other") else "is"
-    lines = [f"{_counts(design)} The design {verb} {design['kind']}."]
+    text = f"{_counts(design)} The design {verb} {design['kind']}."
     if design["n_algorithms"]:
-        lines[0] += " An algorithm counts as a reader with a modality of its own."
+        text += " An algorithm counts as a reader with a modality of its own."
     if design["missing"]:
-        lines[0] += f" A fully crossed one would have {counted(design['missing'], 'more read')}."
-    blocks = design["blocks"]
+        text += f" A fully crossed one would have {counted(design['missing'], 'more read')}."
+    return text
+
+
+def _who_read_what(blocks: list[dict[str, Any]]) -> list[str]:
+    if len(blocks) == 1:
+        return []
     if len(blocks) > _MOST_BLOCKS:
         counts = [block["n_cases"] for block in blocks]
-        lines.append(f"In a modality, a reader read from {min(counts):,} to {max(counts):,} cases.")
-    elif len(blocks) > 1:
-        lines += [
-            f"Reader{'s' * (len(block['readers']) > 1)} {listed(block['readers'])}: "
-            f"{counted(block['n_cases'], 'case')} in {listed(block['modalities'])}."
-            for block in blocks
-        ]
-    return [lines[0], *design["left_out"], *lines[1:]]
+        return [f"In a modality, a reader read from {min(counts):,} to {max(counts):,} cases."]
+    sentences = []
+    for block in blocks:
+        noun = "Readers" if len(block["readers"]) > 1 else "Reader"
+        cases = counted(block["n_cases"], "case")
+        sentences.append(
+            f"{noun} {listed(block['readers'])}: {cases} in {listed(block['modalities'])}."
+        )
+    return sentences

@@ -54,15 +54,15 @@ class Study:
         layout = Layout(self.modality, self.reader, (~np.isnan(absent), ~np.isnan(present)))
         in_order = np.concatenate([self.patient[members] for members in classes])
         numbers, distinct = pd.factorize(in_order)
-        patients = numbers[: absent.shape[1]], numbers[absent.shape[1] :]
-        is_clustered = len(distinct) < len(numbers)
-        return Batch(
-            layout, absent[..., None], present[..., None], patients if is_clustered else None
-        )
+        patients = None
+        if len(distinct) < len(numbers):
+            n0 = absent.shape[1]
+            patients = numbers[:n0], numbers[n0:]
+        return Batch(layout, absent[..., None], present[..., None], patients)
 
     @property
     def truths(self) -> list[int]:
-        """Those of which some case was read."""
+        """The truths of which some case was read."""
         return [truth for truth, read in enumerate(self.batch.layout.read) if read.size]
 
     @cached_property
@@ -71,6 +71,15 @@ class Study:
         readers = [index for index in range(len(self.modalities)) if index not in self.algorithms]
         alone = [[index] for index in sorted(self.algorithms)]
         return [readers, *alone] if readers else alone
+
+    @property
+    def algorithm_names(self) -> list[str]:
+        return [self.modalities[index] for index in sorted(self.algorithms)]
+
+    @property
+    def is_worded_call(self) -> bool:
+        """Whether the readers answered with one of two words."""
+        return self.is_calls or len(self.levels) == 2
 
     def scores_on_scale(self, modality: int) -> np.ndarray:
         """Every score on this modality's scale."""
@@ -96,12 +105,16 @@ class Study:
     def part(self, name: str, chosen: np.ndarray) -> Self | None:
         """Some of the reads [row, case]. A reading that then lacks a truth is left out."""
         read = chosen & ~np.isnan(self.scores)
-        has = np.array([read[:, self.truth == truth].any(axis=1) for truth in (0, 1)])
-        rows = has[has.any(axis=1)].all(axis=0) & has.any(axis=0)
+        has_truth = np.array([read[:, self.truth == truth].any(axis=1) for truth in (0, 1)])
+        has_reads = read.any(axis=1)
+        truths_of_part = has_truth.any(axis=1)
+        rows = has_reads & has_truth[truths_of_part].all(axis=0)
         if not rows.any():
             return None
         used, modality = np.unique(self.modality[rows], return_inverse=True)
-        dropped = int(has.any(axis=0).sum() - rows.sum())
+        notes = []
+        if dropped := int(has_reads.sum() - rows.sum()):
+            notes.append(f"Readings left out for having only one truth here: {dropped}.")
         return replace(
             self,
             name=f"{self.name}, {name}",
@@ -113,5 +126,5 @@ class Study:
             reversed_rows=None if self.reversed_rows is None else self.reversed_rows[rows],
             passed_over=[],
             account=None,
-            notes=[f"Readings left out for having only one truth here: {dropped}."] * bool(dropped),
+            notes=notes,
         )

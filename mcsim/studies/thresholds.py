@@ -36,7 +36,7 @@ class Threshold(NamedTuple):
 class Thresholds(NamedTuple):
     readers: Threshold
     algorithms: dict[str, Threshold]
-    """By modality, those that differ from the readers'."""
+    """By modality, the thresholds that differ from the readers'."""
 
     @property
     def cut(self) -> float:
@@ -45,6 +45,14 @@ class Thresholds(NamedTuple):
 
     def of(self, modality: str) -> Threshold:
         return self.algorithms.get(modality, self.readers)
+
+    @property
+    def written_for_algorithms(self) -> float | str | None:
+        """The algorithms' threshold, as the user gave it."""
+        for own in self.algorithms.values():
+            if own.written is not None:
+                return own.written
+        return self.readers.written
 
     def applied(self, study: Study) -> Study:
         """The study, or a part of it, for rates alone: an algorithm's scores become its calls."""
@@ -81,10 +89,9 @@ def thresholds_of(
     algorithm_threshold : float or str, optional
         That of each algorithm whose reads are not yes or no.
     """
-    reader = study.scales[0][0]
+    reader = study.scales[0][0]  # a modality on the readers' scale
     algorithms = [scale[0] for scale in study.scales[1:]]
     scoring = [index for index in algorithms if not study.is_yes_or_no(index)]
-    is_worded_call = study.is_calls or len(study.levels) == 2
     if algorithm_threshold is not None:
         _refuse_idle(study, algorithms, scoring)
     if threshold is not None:
@@ -97,7 +104,7 @@ def thresholds_of(
             )
         readers = _given(study, reader, threshold, "threshold")
     elif study.is_yes_or_no(reader):
-        if scoring and algorithm_threshold is None and not is_worded_call:
+        if scoring and algorithm_threshold is None and not study.is_worded_call:
             return None  # all are numbers, whose AUCs can be compared
         readers = _of_calls(study, reader)
     elif algorithm_threshold is None:
@@ -123,6 +130,7 @@ def thresholds_of(
 
 
 def _refuse_idle(study: Study, algorithms: list[int], scoring: list[int]) -> None:
+    """Refuse an algorithm's threshold that would serve none of the `scoring` ones, or not all."""
     place = f"{study.name}: {keyword(_OWN)}"
     if not algorithms:
         raise InputError(
@@ -141,6 +149,7 @@ def _refuse_idle(study: Study, algorithms: list[int], scoring: list[int]) -> Non
 
 
 def _of_calls(study: Study, modality: int) -> Threshold:
+    """The score that means yes: the second of two levels, or else 1."""
     return Threshold(2 if study.has_levels(modality) else 1)
 
 
@@ -162,7 +171,8 @@ def _given(study: Study, modality: int, threshold: Any, option: str) -> Threshol
         written = study.levels[place]
         cut = place + 1.0
     else:
-        written = cut = _number(study, modality, threshold, option)
+        cut = _number(study, modality, threshold, option)
+        written = cut
     is_highest = study.modalities[modality] in study.negated
     cut = _as_stored(-cut if is_highest else cut, study.scores_on_scale(modality))
     found = Threshold(cut, written, is_highest)
@@ -180,7 +190,7 @@ def _given(study: Study, modality: int, threshold: Any, option: str) -> Threshol
 
 
 def _refuse_other_scales(study: Study, modality: int, threshold: Threshold, option: str) -> None:
-    """A modality or a reader whose scores are all called alike, and are unlike the others'."""
+    """Refuse a modality or a reader whose scores are all called alike, and unlike the others'."""
     on_scale = np.isin(study.modality, next(own for own in study.scales if modality in own))
     for selection in selections(study):
         if not (selection.rows & on_scale).any() or not (~selection.rows & on_scale).any():
@@ -199,7 +209,7 @@ def _refuse_other_scales(study: Study, modality: int, threshold: Threshold, opti
 
 
 def _is_another_scale(own: np.ndarray, others: np.ndarray) -> bool:
-    """From the distinct scores of each."""
+    """Whether some distinct scores, in rising order, are plainly not on the others' scale."""
     if len(others) <= MOST_LEVELS:
         return bool(len(own) > 2 and np.isin(own, others).mean() < 0.5)
     is_outside = np.mean((own < others[0]) | (own > others[-1])) > 0.5
@@ -221,13 +231,14 @@ def _number(study: Study, modality: int, threshold: Any, option: str) -> float:
 
 
 def _as_stored(cut: float, scores: np.ndarray) -> float:
-    """Lowered to a score that is the threshold but for rounding, as 0.7 is in single precision."""
+    """The cut, lowered to any score that equals it but for rounding to single precision."""
     with np.errstate(over="ignore"):
         is_same = (scores.astype(np.float32) == np.float32(cut)) & (scores != np.floor(scores))
     return float(scores[is_same].min(initial=cut))
 
 
 def _span(study: Study, modality: int) -> str:
+    """Words for the range of a modality's scale, such as "from 1 to 5"."""
     if study.has_levels(modality):
         return f"from {study.levels[0]} to {study.levels[-1]}"
     if study.is_calls and study.is_yes_or_no(modality):
@@ -249,7 +260,9 @@ def _spans_alike(study: Study, first: int, second: int) -> bool:
     both = [study.scores_on_scale(index) for index in (first, second)]
     lows = [scores.min() for scores in both]
     highs = [scores.max() for scores in both]
-    return bool(min(highs) - max(lows) >= _LEAST_OVERLAP * (max(highs) - min(lows)))
+    overlap = min(highs) - max(lows)
+    whole = max(highs) - min(lows)
+    return bool(overlap >= _LEAST_OVERLAP * whole)
 
 
 def _is_on_scale(study: Study, algorithm: int, reader: int) -> bool:
@@ -262,4 +275,5 @@ def _is_on_scale(study: Study, algorithm: int, reader: int) -> bool:
     used = np.unique(study.scores_on_scale(reader))
     if len(used) <= MOST_LEVELS:
         return bool(np.isin(own, used).all())
-    return bool((used % 1).any() or not (own % 1).any())
+    readers_use_fractions = (used % 1).any()
+    return bool(readers_use_fractions or not (own % 1).any())

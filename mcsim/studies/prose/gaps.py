@@ -1,42 +1,58 @@
 """What an analysis could not estimate, and why."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from mcsim.studies.endpoints import contrasts, endpoints
+from mcsim.stats.theory.terms import SEVEN
+from mcsim.studies.analysed_study import AnalysedStudy
+from mcsim.studies.long_table import MERIT, Row
+
+_ONE_READER = "one reader"
 
 
-def explain_gaps(analysis: Mapping[str, Any]) -> list[str]:
-    """What could not be estimated or tested, and why."""
-    notes, tests = [], next(iter(endpoints(analysis).values()))
-    is_auc = (analysis["settings"]["merit"] or {}).get("kind") == "auc"
-    for name, whole in contrasts(analysis).items():
-        entry, causes = {**whole, **tests[name].test}, []
-        for part in (analysis["modalities"][m] for m in entry.get("modalities", [name])):
-            causes += ["one reader"] * (part["n_readers"] == 1)
-            for kind, count in {"absent": "n0", "present": "n1"}.items():
-                alone = min(reader[count] for reader in part["readers"].values()) == 1
-                causes += [f"one signal-{kind} case"] * alone
-        design = analysis["design"]
-        if design["n_patients"] == 1:
-            causes.append("one patient")
+def all_notes(analysis: AnalysedStudy) -> list[str]:
+    """What was left out, what could not be estimated or tested, and any remarks."""
+    first_endpoint = next(iter(analysis.endpoints.values()))
+    rows = analysis.table.contrasts(first_endpoint)
+    gaps = [f"{row.contrast}: {gap}" for row in rows for gap in _gaps(analysis, row)]
+    return [*analysis.design["left_out"], *gaps, *analysis.remarks]
+
+
+def _gaps(analysis: AnalysedStudy, row: Row) -> Iterator[str]:
+    if row.variance is not None and row.variance < 0:
+        yield "the estimate of the variance is negative, as it can be by chance."
+    if row.variance is not None and row.ci is None:
+        yield "there is no test or interval, since their variance is 0."
+    is_algorithm = not row.is_difference and row.contrast in analysis.study.algorithm_names
+    if is_algorithm and not analysis.request.fixed_readers:
+        yield "its one reader is taken as fixed, as an algorithm is."
+    elif unknown := _unknown(analysis, row):
+        causes = _causes(analysis, row)
         cause = " and ".join(dict.fromkeys(causes)) or "too few readers or cases in common"
-        unknown = [f"α{i}" for i, value in enumerate(entry["alpha"], 1) if is_auc and value is None]
-        if entry["variance"] is None:
-            unknown.insert(0, "the variance, the interval")
-        elif entry["variance"] < 0:
-            notes.append(
-                f"{name}: the estimate of the variance is negative, as it can be by chance."
-            )
-        if entry["variance"] is not None and entry["ci"] is None:
-            notes.append(f"{name}: there is no test or interval, since their variance is 0.")
-        if entry.get("fixed_readers") and not analysis["settings"]["fixed_readers"]:
-            notes.append(f"{name}: its one reader is taken as fixed, as an algorithm is.")
-        elif unknown:
-            hint = (
-                " Fixed readers need only one."
-                if causes == ["one reader"] and entry["variance"] is None
-                else ""
-            )
-            notes.append(f"{name}: with {cause}, {', '.join(unknown)} cannot be estimated.{hint}")
-    return notes
+        sentence = f"with {cause}, {', '.join(unknown)} cannot be estimated."
+        if causes == [_ONE_READER] and row.variance is None:
+            sentence += " Fixed readers need only one."
+        yield sentence
+
+
+def _unknown(analysis: AnalysedStudy, row: Row) -> list[str]:
+    unknown = ["the variance", "the interval"] if row.variance is None else []
+    coefficients = analysis.table.mean(MERIT, *row.modalities).coefficients
+    if coefficients:
+        unknown += [name for name in SEVEN.names if coefficients[name] is None]
+    return unknown
+
+
+def _causes(analysis: AnalysedStudy, row: Row) -> list[str]:
+    """Whatever there is only one of, once for each modality of the row that it holds for."""
+    causes = []
+    for modality in row.modalities:
+        readers = analysis.table.readers(analysis.table.mean(row.endpoint, modality)).values()
+        if len(readers) == 1:
+            causes.append(_ONE_READER)
+        if any(reader.n0 == 1 for reader in readers):
+            causes.append("one signal-absent case")
+        if any(reader.n1 == 1 for reader in readers):
+            causes.append("one signal-present case")
+    if analysis.design["n_patients"] == 1:
+        causes.append("one patient")
+    return causes

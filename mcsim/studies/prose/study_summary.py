@@ -1,153 +1,169 @@
 """An analysis as sentences and tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from mcsim.common.text_report import Report, TextTable, formatted, labelled
-from mcsim.common.wording import rounded_apart
+from mcsim.common.wording import joined, rounded_apart
 from mcsim.errors import Wording, in_python, worded
-from mcsim.studies.endpoints import Row, claims, contrasts, endpoints, subgroups
+from mcsim.stats.theory.terms import REPORTED
+from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.found_design import design_sentences
-from mcsim.studies.prose.answer import answer, confidence, positive_scores, subgroup_columns
+from mcsim.studies.long_table import MERIT, Claim, Row
+from mcsim.studies.prose.answer import answer, positive_scores
+from mcsim.studies.prose.gaps import all_notes
 
-_TESTS = {
+_TEST_NAMES = {
     "hillis": "Hillis",
     "korn_graubard": "Korn-Graubard",
     "stated": "the method's",
 }
 _Cells = dict[str, str]
+"""The texts of one line of a table, by heading."""
 
 
-def _table(title: str, rows: Sequence[tuple[str, _Cells]], headings: Iterable[str]) -> TextTable:
+def _table(title: str, lines: Sequence[tuple[str, _Cells]], headings: Iterable[str]) -> TextTable:
+    """From each line's label and cells. A heading that no line has is left out."""
     columns = {
-        heading: [cells.get(heading, "") for _, cells in rows]
+        heading: [cells.get(heading, "") for _, cells in lines]
         for heading in headings
-        if any(heading in cells for _, cells in rows)
+        if any(heading in cells for _, cells in lines)
     }
-    return labelled(title, [label for label, _ in rows], columns)
+    return labelled(title, [label for label, _ in lines], columns)
 
 
-def _p_cells(test: Mapping[str, Any], level: float, is_one_of_several: bool) -> _Cells:
-    keys = {"p": "p_value", "Holm's p": "p_holm"} if is_one_of_several else {"p": "p_value"}
+def _p_cells(analysis: AnalysedStudy, test: Row | Claim, level: float) -> _Cells:
+    p_values = {"p": test.p_value}
+    if analysis.n_differences > 1:
+        p_values["Holm's p"] = test.p_holm
     return {
-        heading: "-" if test[key] is None else rounded_apart(test[key], [level], 3, "g")
-        for heading, key in keys.items()
+        heading: "-" if p is None else rounded_apart(p, [level], 3, "g")
+        for heading, p in p_values.items()
     }
 
 
-def _interval_heading(analysis: Mapping[str, Any]) -> str:
-    return f"{confidence(analysis)} interval"
+def _interval_heading(analysis: AnalysedStudy) -> str:
+    return f"{analysis.request.confidence} interval"
 
 
-def _cells(analysis: Mapping[str, Any], row: Row) -> _Cells:
+def _test_name(analysis: AnalysedStudy, row: Row) -> str:
+    method = analysis.test.built_in
+    if row.test == "hillis" and method and not method.follows_expansion:
+        return "Satterthwaite"  # the same rule, on a variance that is not Hillis's
+    name = row.test or "-"
+    return _TEST_NAMES.get(name, name)
+
+
+def _cells(analysis: AnalysedStudy, row: Row) -> _Cells:
     """A modality's test against chance is left out, as it is seldom what is asked."""
-    test = row.test
     cells = {
-        "estimate": formatted(test["estimate"], ".4f"),
-        _interval_heading(analysis): formatted(test["ci"], ".4f"),
-        "se": formatted(test["se"], ".4f"),
-        "by": _TESTS.get(test["test"], test["test"]),
+        "estimate": formatted(row.estimate, ".4f"),
+        _interval_heading(analysis): formatted(row.ci, ".4f"),
+        "se": formatted(row.se, ".4f"),
+        "by": _test_name(analysis, row),
     }
-    if test["test"] in ("hillis", "stated"):  # no other test uses them
-        cells["df"] = formatted(test["df"], ".1f")
+    if row.test in ("hillis", "stated"):  # no other test uses them
+        cells["df"] = formatted(row.df, ".1f")
     if row.is_difference:
-        cells |= _p_cells(test, analysis["settings"]["alpha"], len(analysis["differences"]) > 1)
+        cells |= _p_cells(analysis, row, analysis.request.alpha)
     return cells
 
 
-def main_table(analysis: Mapping[str, Any]) -> TextTable:
-    settings = analysis["settings"]
-    rows = [
-        (f"{endpoint}: {name}", _cells(analysis, row))
-        for endpoint, own in endpoints(analysis).items()
-        for name, row in own.items()
+def _lines(analysis: AnalysedStudy) -> list[tuple[str, _Cells]]:
+    return [
+        (f"{label}: {row.contrast}", _cells(analysis, row))
+        for label, endpoint in analysis.endpoints.items()
+        for row in analysis.table.contrasts(endpoint)
     ]
-    readers = "Fixed" if settings["fixed_readers"] else "Random"
-    title = f"{readers} readers, by the method {settings['method']}"
+
+
+def main_table(analysis: AnalysedStudy) -> TextTable:
+    readers = "Fixed" if analysis.request.fixed_readers else "Random"
+    title = f"{readers} readers, by the method {analysis.test.method_label}"
     if positive := positive_scores(analysis):
         title += f"; {positive} are positive"
     headings = "estimate", _interval_heading(analysis), "se", "df", "p", "Holm's p", "by"
-    return _table(title, rows, headings)
+    return _table(title, _lines(analysis), headings)
 
 
-def non_inferiority_table(analysis: Mapping[str, Any]) -> TextTable | None:
+def non_inferiority_table(analysis: AnalysedStudy) -> TextTable | None:
     """None if scores look reversed, since its verdicts would then be too."""
-    if any(own["looks_reversed"] for own in (analysis, *subgroups(analysis).values())):
+    margin = analysis.request.margin
+    if margin is None or any(part.reversal for part in (analysis, *analysis.groups.values())):
         return None
-    margin = analysis["settings"]["margin"]
-    level = analysis["settings"]["alpha"] / 2
-    is_several = len(analysis["differences"]) > 1
-    rows = []
-    for endpoint, own in endpoints(analysis).items():
-        for claim in (claim for row in own.values() for claim in claims(analysis, row.test)):
-            limit = claim.test["limit"]
-            cells = _p_cells(claim.test, level, is_several)
-            cells["lower limit"] = "-" if limit is None else rounded_apart(limit, [-margin], 4)
-            cells["non-inferior"] = "shown" if claim.is_shown(2 * level) else "not shown"
-            rows.append((f"{endpoint}: {claim.modality} against {claim.other}", cells))
-    if not rows:
+    level = analysis.request.one_sided_level
+    lines = []
+    for label, endpoint in analysis.endpoints.items():
+        for row in analysis.table.differences(endpoint):
+            for claim in analysis.claims(row):
+                cells = _p_cells(analysis, claim, level)
+                limit = claim.limit
+                cells["lower limit"] = "-" if limit is None else rounded_apart(limit, [-margin], 4)
+                cells["non-inferior"] = "shown" if claim.is_shown(level) else "not shown"
+                lines.append((f"{label}: {claim.modality} against {claim.other}", cells))
+    if not lines:
         return None
     title = f"Non-inferiority within {margin:g}, tested one-sided at {level:g}"
-    if is_several:
+    if analysis.n_differences > 1:
         title += " by Holm's p; the limits are not adjusted"
-    return _table(title, rows, ("lower limit", "p", "Holm's p", "non-inferior"))
+    return _table(title, lines, ("lower limit", "p", "Holm's p", "non-inferior"))
 
 
-def subgroup_table(analysis: Mapping[str, Any]) -> TextTable | None:
-    rows = []
-    for value, group in analysis.get("groups", {}).items():
-        cases = f"{group['design']['n0']:,} + {group['design']['n1']:,} cases"
-        for endpoint, own in endpoints(group).items():
-            for name, row in own.items():
-                rows.append((f"{value} ({cases}), {endpoint}: {name}", _cells(group, row)))
-    if not rows:
+def subgroup_table(analysis: AnalysedStudy) -> TextTable | None:
+    lines = []
+    for key, group in analysis.groups.items():
+        cases = f"{group.design['n0']:,} + {group.design['n1']:,} cases"
+        lines += [(f"{key} ({cases}), {label}", cells) for label, cells in _lines(group)]
+    if not lines:
         return None
-    by = subgroup_columns(analysis)
-    return _table(f"By {by}", rows, ("estimate", _interval_heading(analysis), "p"))
+    title = f"By {joined(analysis.request.by)}"
+    return _table(title, lines, ("estimate", _interval_heading(analysis), "p"))
 
 
-def reader_table(analysis: Mapping[str, Any]) -> TextTable:
-    columns: dict[str, list[str]] = {}
-    for endpoint, rows in endpoints(analysis).items():
-        labels = [f"{name} / {reader}" for name, row in rows.items() for reader in row.readers]
-        columns[endpoint] = [
-            f"{estimate:.3f} ({formatted(ci, '.3f')})"
-            for row in rows.values()
-            for estimate, ci in row.readers.values()
-        ]
-    return labelled(
-        f"Each reader, with a {confidence(analysis)} interval over cases", labels, columns
-    )
+def reader_table(analysis: AnalysedStudy) -> TextTable:
+    def reader_rows(endpoint: str) -> list[Row]:
+        means = analysis.table.contrasts(endpoint)
+        return [row for mean in means for row in analysis.table.readers(mean).values()]
 
-
-def coefficient_table(analysis: Mapping[str, Any]) -> TextTable | None:
-    entries = contrasts(analysis)
-    if "AUC" not in endpoints(analysis):
-        return None
-    rows = {
-        f"{letter}{index + 1}": [(entry[key] or [None] * 3)[index] for entry in entries.values()]
-        for key, letter, count in (("alpha", "α", 7), ("beta", "β", 3), ("delta", "δ", 3))
-        if any(entry[key] for entry in entries.values())
-        for index in range(count)
-    } | {"variance": [entry["variance"] for entry in entries.values()]}
     columns = {
-        name: [formatted(row[i], ".3e") for row in rows.values()] for i, name in enumerate(entries)
+        label: [f"{row.estimate:.3f} ({formatted(row.ci, '.3f')})" for row in reader_rows(endpoint)]
+        for label, endpoint in analysis.endpoints.items()
     }
-    unit = "patient" if analysis["design"]["n_patients"] < analysis["design"]["n_cases"] else "case"
-    return labelled(f"One-shot coefficients of the AUC, with the {unit} as the unit", rows, columns)
+    labels = [f"{row.contrast} / {row.reader}" for row in reader_rows(MERIT)]
+    title = f"Each reader, with a {analysis.request.confidence} interval over cases"
+    return labelled(title, labels, columns)
 
 
-def notes(analysis: Mapping[str, Any]) -> list[str]:
-    """Those that the design has not given already, and those of the subgroups."""
-    own = [note for note in analysis["notes"] if note not in analysis["design"]["left_out"]]
-    groups = subgroups(analysis).items()
-    return own + [f"In {name}: {note}" for name, group in groups for note in group["notes"]]
+def coefficient_table(analysis: AnalysedStudy) -> TextTable | None:
+    if not analysis.shows_expansion:
+        return None
+    rows = analysis.table.contrasts(MERIT)
+    names = list(REPORTED["alpha"].names)
+    for terms in (REPORTED["beta"], REPORTED["delta"]):  # which need repeated readings
+        if any(row.coefficients[name] is not None for row in rows for name in terms.names):
+            names += terms.names
+    columns = {}
+    for row in rows:
+        values = [*(row.coefficients[name] for name in names), row.variance]
+        columns[row.contrast] = [formatted(value, ".3e") for value in values]
+    sampled = "patient" if analysis.has_patients else "case"
+    title = (
+        f"One-shot coefficients of the {analysis.estimand.label}, with the {sampled} as the unit"
+    )
+    return labelled(title, [*names, "variance"], columns)
 
 
-def summary(analysis: Mapping[str, Any], wording: Wording = in_python) -> Report:
+def notes(analysis: AnalysedStudy) -> list[str]:
+    """The notes that the design has not given already, and those of the subgroups."""
+    found = [note for note in all_notes(analysis) if note not in analysis.design["left_out"]]
+    for name, group in analysis.named_groups.items():
+        found += [f"In {name}: {note}" for note in all_notes(group)]
+    return found
+
+
+def summary(analysis: AnalysedStudy, wording: Wording = in_python) -> Report:
     tables = main_table, non_inferiority_table, subgroup_table, reader_table, coefficient_table
     return [
-        "\n".join([analysis["source"], *design_sentences(analysis["design"])]),
+        "\n".join([analysis.study.name, *design_sentences(analysis.design)]),
         worded("\n".join(answer(analysis)), wording),
         *filter(None, (table(analysis) for table in tables)),
         "\n".join(f"Note: {note}" for note in notes(analysis)),

@@ -1,0 +1,109 @@
+"""A study with what was asked of it and what was found. Every view of an analysis reads this."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.hypothesis_test import HypothesisTest
+from mcsim.studies.analysis_request import Request
+from mcsim.studies.direction import Reversal
+from mcsim.studies.long_table import MERIT, Claim, LongTable, Row
+from mcsim.studies.study import Study
+from mcsim.studies.thresholds import Thresholds
+
+
+class AnalysedSubgroup(NamedTuple):
+    name: str
+    """Its column and value, such as "site A"."""
+    reads: np.ndarray
+    """A mask [row, case] of the whole study's scores."""
+    analysis: AnalysedStudy
+
+
+@dataclass(eq=False, repr=False)
+class AnalysedStudy:
+    study: Study
+    request: Request
+    thresholds: Thresholds | None
+    table: LongTable
+    design: dict[str, Any]
+    """As `design_as_found` gives it."""
+    reversal: Reversal | None
+    has_merit: bool
+    """Reads in words for yes and no have only rates, as have cases of one truth."""
+    has_own_estimate: bool
+    """Whether the method's estimate is another than the readers' mean."""
+    remarks: list[str] = field(default_factory=list)
+    """Notes that the table cannot tell, such as why a subgroup is missing from it."""
+    subgroups: dict[str, AnalysedSubgroup] | None = None
+    """By their keys in the table. None if there were none to look for."""
+
+    @property
+    def estimand(self) -> Estimand:
+        return self.request.estimand
+
+    @property
+    def test(self) -> HypothesisTest:
+        return self.request.settled(self.estimand)
+
+    @property
+    def cut(self) -> float | None:
+        """The lowest of the readers' scores that is called positive."""
+        return self.thresholds.cut if self.thresholds else None
+
+    @property
+    def shows_merit(self) -> bool:
+        """The default merit of scores of 0 and 1 is just the mean of the two rates."""
+        has_calls = bool(self.table.rates) and self.request.threshold is None
+        return self.has_merit and not (has_calls and self.request.merit is None)
+
+    @property
+    def shows_expansion(self) -> bool:
+        return self.shows_merit and self.estimand.has_expansion
+
+    @property
+    def endpoints(self) -> dict[str, str]:
+        """Those to report: for each one's name in a sentence, its key in the table."""
+        shown = {self.estimand.label: MERIT} if self.shows_merit else {}
+        for rate in self.table.rates:
+            shown.setdefault(rate, rate)
+        return shown
+
+    @property
+    def n_differences(self) -> int:
+        return len(self.table.differences(MERIT))
+
+    @property
+    def has_patients(self) -> bool:
+        """Whether some patient has several cases."""
+        return self.design["n_patients"] < self.design["n_cases"]
+
+    @property
+    def fixed_modalities(self) -> list[str]:
+        """Those whose readers are not a sample."""
+        names = self.study.modalities
+        places = self.request.fixed_modalities(names, self.study.algorithm_names)
+        return [names[place] for place in places]
+
+    @property
+    def groups(self) -> dict[str, AnalysedStudy]:
+        """The analysis of each subgroup, by its key."""
+        return {key: subgroup.analysis for key, subgroup in (self.subgroups or {}).items()}
+
+    @property
+    def named_groups(self) -> dict[str, AnalysedStudy]:
+        """The same, by a name that says which column each is of."""
+        if len(self.request.by) != 1:
+            return self.groups
+        (column,) = self.request.by
+        return {f"{column} {value}": group for value, group in self.groups.items()}
+
+    def positive_scores(self, modality: str) -> str | None:
+        """Such as "3 and up". None if no threshold was needed."""
+        return self.thresholds.of(modality).in_words() if self.thresholds else None
+
+    def claims(self, row: Row) -> list[Claim]:
+        """Those that were asked for: against the reference, or else in both directions."""
+        return row.claims if self.request.reference is None else row.claims[:1]
