@@ -42,6 +42,7 @@ def analyze(
     by: str | Sequence[str] | None = None,
     report: PathLike | None = None,
     csv: PathLike | None = None,
+    save: PathLike | None = None,
     force: bool = False,
 ) -> Analysis:
     """Estimate and test the AUCs, sensitivities or specificities of a real study, complete or not.
@@ -99,6 +100,8 @@ def analyze(
         analysis under ``groups``. With several columns, the keys there are ``COLUMN=VALUE``.
     report, csv : str or path, optional
         Where to write the whole analysis as one HTML page, and its estimates as a table.
+    save : str or path, optional
+        Where to save the analysis with its study's scores, as `save` does.
     force : bool
         Let these replace files that mcsim did not write.
 
@@ -113,8 +116,9 @@ def analyze(
     (0.931, 0.49)
     """
     arguments = locals()
-    options, request = picked(TableOptions, arguments), picked(Request, arguments)
-    outputs = Outputs.claimed(report, csv, force, "analysis")
+    options = picked(TableOptions, arguments)
+    request = picked(Request, arguments)
+    outputs = Outputs.claimed(report, csv, force, "analysis", save)
     analysis = analyse_tables(data, options, request)
     outputs.write(analysis)
     return analysis

@@ -1,34 +1,51 @@
-"""The report and the table that a call may be asked to write."""
+"""The files that a call may be asked to write: a report, a table, and the result itself."""
 
+from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 from mcsim.common.files import PathLike, claim, real_path
 from mcsim.errors import InputError, keyword
+lazy from mcsim.api.result_files import save
 lazy from mcsim.reports.export import export_csv
 lazy from mcsim.reports.report import report
+lazy from mcsim.runs.results.storage import mark_fresh_sizing
 
 
 class Outputs(NamedTuple):
     report: PathLike | None
     csv: PathLike | None
+    save: PathLike | None
     force: bool
+    subject: str
+    """The name of the kind of result that will be written."""
 
     @classmethod
     def claimed(
-        cls, report: PathLike | None, csv: PathLike | None, force: bool, subject: str
+        cls,
+        report: PathLike | None,
+        csv: PathLike | None,
+        force: bool,
+        subject: str,
+        save: PathLike | None = None,
     ) -> Self:
-        """Before the work, so that a refusal leaves nothing half done.
-
-        `subject` is the name of the kind of result that will be written.
-        """
-        if report is not None and csv is not None and real_path(report) == real_path(csv):
-            raise InputError(f"{csv}: {keyword('report')} and {keyword('csv')} need a file each")
-        for path, form in ((report, "report"), (csv, "export")):
-            if path is not None:
-                claim(path, f"{subject}_{form}", force)
-        return cls(report, csv, force)
+        """Claim the files before the work, so that a refusal leaves nothing half done."""
+        paths = {"report": report, "csv": csv, "save": save}
+        given = {option: path for option, path in paths.items() if path is not None}
+        for first, second in combinations(given, 2):
+            if real_path(given[first]) == real_path(given[second]):
+                options = f"{keyword(first)} and {keyword(second)}"
+                raise InputError(f"{given[second]}: {options} need a file each")
+        kinds = {"report": f"{subject}_report", "csv": f"{subject}_export", "save": subject}
+        for option, path in given.items():
+            claim(path, kinds[option], force)
+        return cls(report, csv, save, force, subject)
 
     def write(self, result: Any) -> None:
+        """Write the files of a result that has just been made."""
+        if self.subject == "sizing":
+            mark_fresh_sizing(result)
+        if self.save is not None:  # first, since it alone can still be refused
+            save(result, self.save, force=self.force)
         if self.report is not None:
             report(result, self.report, force=self.force)
         if self.csv is not None:

@@ -1,6 +1,5 @@
 """The commands for real studies."""
 
-import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,9 +22,14 @@ lazy from mcsim.studies.prose.study_summary import summary
 
 
 def _options(*options: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda command: functools.reduce(
-        lambda done, option: option(done), options[::-1], command
-    )
+    """Several options as one decorator, which lists them in this order."""
+
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 table_options = _options(
@@ -39,7 +43,7 @@ table_options = _options(
         "With no NAME, none does, and cases are numbered by their rows.",
     ),
     click.option("--sheet", multiple=True, help="A sheet of a workbook to read."),
-    click.option("--encoding", help="That of a text file.  [default: UTF-8]"),
+    click.option("--encoding", help="The encoding of a text file.  [default: UTF-8]"),
     click.option(
         "--each",
         type=click.Choice(["reader", "modality"]),
@@ -100,9 +104,13 @@ output_options = _options(
     force_option,
     click.option("--json", "as_json", is_flag=True, help="Print JSON."),
 )
+save_option = click.option(
+    "--save", type=PATH, help="Save the result, for show, plot, export and report to open."
+)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were typed, so that the others keep the library's defaults."""
     return {name: value for name, value in options.items() if value not in (None, (), {})}
 
 
@@ -119,6 +127,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     "--merit", metavar="SPEC", callback=yaml_value, help="In place of the AUC, as in a config."
 )
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also analyse each of its values.")
+@save_option
 @output_options
 def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
     """Estimate and test the AUCs, sensitivities or specificities of a real study.

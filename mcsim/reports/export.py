@@ -9,7 +9,7 @@ from mcsim.common.files import PathLike, real_path, writing
 from mcsim.errors import InputError
 from mcsim.planning.sizing import sizing_frame
 from mcsim.reports.markup import as_latex, as_markdown
-from mcsim.runs.results.kinds import ANALYSIS, RESULTS, SIZING, require
+from mcsim.runs.results.kinds import PRODUCTS, SIZING, require
 from mcsim.runs.results.selection import tidy
 from mcsim.studies.analysis import Analysis
 
@@ -24,13 +24,15 @@ def _as_text(value: object) -> object:
 
 def write_csv(frame: pd.DataFrame, path: PathLike, kind: str, force: bool = False) -> None:
     text = frame.select_dtypes(exclude="number")
+    harmless = frame.copy()
+    harmless[text.columns] = text.map(_as_text)
     with writing(path, kind, force) as draft:
-        frame.assign(**dict(text.map(_as_text).items())).to_csv(draft, index=False)
+        harmless.to_csv(draft, index=False)
 
 
 def _frame_and_kind(result: xr.Dataset | Analysis) -> tuple[pd.DataFrame, str]:
     """The table, and the kind of output that its file is."""
-    kind = require(result, *RESULTS, ANALYSIS, SIZING)
+    kind = require(result, *PRODUCTS)
     if isinstance(result, Analysis):
         frame = result.to_frame()
     elif kind is SIZING:
@@ -41,17 +43,17 @@ def _frame_and_kind(result: xr.Dataset | Analysis) -> tuple[pd.DataFrame, str]:
 
 
 def export_csv(result: xr.Dataset | Analysis, path: PathLike, force: bool) -> None:
-    """Whatever the file's ending."""
+    """Write CSV, whatever the file's ending."""
     frame, kind = _frame_and_kind(result)
     write_csv(frame, path, kind, force)
 
 
 def export(result: xr.Dataset | Analysis, path: PathLike, *, force: bool = False) -> None:
-    """Write a tidy table: of a result with one row a cell, or an analysis with one an estimate.
+    """Write a tidy table, with a row for each cell, estimate or size of a result.
 
     Parameters
     ----------
-    result : xarray.Dataset or Analysis
+    result : xarray.Dataset, Analysis or Sizing
         From `run`, `predict`, `load`, `analyze` or `size`. Variables with one value a cell are
         written, and a column for each method, quantile or covariance of those that have one.
     path : str or path

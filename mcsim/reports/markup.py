@@ -25,7 +25,7 @@ def _is_numeric(frame: pd.DataFrame) -> list[bool]:
 
 
 def _finished_latex(escaped: str) -> str:
-    """What pandas leaves: signs that print as others, and those that would join a line break."""
+    """Escape what pandas does not: signs that print as others, or would join a line break."""
     text = escaped.translate(_LATEX_SIGNS)
     return "{}" + text if text.startswith(("[", "*")) else text
 

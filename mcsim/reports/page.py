@@ -42,18 +42,18 @@ class Page(NamedTuple):
     title: str
     answer: list[str]
     sections: dict[str, list[Any]]
+    """By heading. Empty parts are left out, and so is a section that has no others."""
     checksums: dict[str, str]
 
     def as_html(self, kind: str) -> str:
-        """With a blank seal for this kind of output."""
+        """The page's text, with a blank seal for this kind of output."""
         loader = jinja2.PackageLoader("mcsim.reports", "")
         templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
         libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "numba", "pandas"))
         versions = ", ".join(
             [f"mcsim {__version__}", f"Python {platform.python_version()}", *libraries]
         )
-        filled = self._replace(
-            sections={k: list(filter(None, v)) for k, v in self.sections.items()}
-        )
+        sections = {heading: list(filter(None, parts)) for heading, parts in self.sections.items()}
+        filled = self._replace(sections=sections)
         template = templates.get_template("page.html")
         return template.render(filled._asdict(), versions=versions, seal=blank_seal(kind))

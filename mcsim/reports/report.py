@@ -1,21 +1,22 @@
 """`mcsim.report`"""
 
-from mcsim.common.files import PathLike, writing
-from mcsim.errors import InputError
-from mcsim.planning.sizing import Sizing
+import xarray as xr
+
+from mcsim.common.files import PathLike, claim, writing
 from mcsim.reports.plan_page import plan_page
+from mcsim.reports.run_page import run_page
 from mcsim.reports.study_page import study_page
-from mcsim.runs.results.kinds import ANALYSIS, SIZING, require
+from mcsim.runs.results.kinds import PRODUCTS, SIZING, require, require_whole_sizing
 from mcsim.studies.analysis import Analysis
 
 
-def report(result: Analysis | Sizing, path: PathLike, *, force: bool = False) -> None:
+def report(result: xr.Dataset | Analysis, path: PathLike, *, force: bool = False) -> None:
     """Write one self-contained HTML page, with tables, figures and a paragraph for a paper.
 
     Parameters
     ----------
-    result : Analysis or Sizing
-        From `analyze` or `size`.
+    result : xarray.Dataset, Analysis or Sizing
+        From `run`, `predict`, `analyze`, `size` or `load`.
     path : str or path
         Where to write. An unedited report there of the same kind of result is replaced.
     force : bool
@@ -25,9 +26,15 @@ def report(result: Analysis | Sizing, path: PathLike, *, force: bool = False) ->
     --------
     >>> mcsim.report(analysis, "pilot.html")
     """
-    kind = f"{require(result, ANALYSIS, SIZING).name}_report"
-    if not isinstance(result, Analysis) and "test" not in result:
-        raise InputError("this sizing lacks 'test', as those of earlier versions do; size it again")
-    page = study_page(result) if isinstance(result, Analysis) else plan_page(result)
-    with writing(path, kind, force) as draft:
-        draft.write_text(page.as_html(kind), "utf-8", errors="replace")
+    kind = require(result, *PRODUCTS)
+    output = f"{kind.name}_report"
+    claim(path, output, force)  # now, and not once the figures are drawn
+    if isinstance(result, Analysis):
+        page = study_page(result)
+    elif kind is SIZING:
+        require_whole_sizing(result)
+        page = plan_page(result)
+    else:
+        page = run_page(result)
+    with writing(path, output, force) as draft:
+        draft.write_text(page.as_html(output), "utf-8", errors="replace")

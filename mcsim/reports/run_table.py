@@ -1,16 +1,17 @@
-"""An experiment's result as text."""
+"""A run or a prediction as sentences and tables."""
 
+import math
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mcsim.common.text_report import TextTable, as_text, labelled, with_error
-from mcsim.errors import InputError, keyword
-from mcsim.runs.results.agreement import verdict
+from mcsim.common.text_report import Report, TextTable, labelled, with_error
+from mcsim.runs.results.agreement import Verdict, verdict
 from mcsim.runs.results.constraints import broken_constraints
-from mcsim.runs.results.kinds import RESULTS, require
+from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, has_expansion, require
 from mcsim.runs.results.migration import earlier_meaning
 from mcsim.runs.results.selection import cell_names, each, grid_axes, label, thirteen, tidy
 from mcsim.simulation import diagnostics
@@ -34,71 +35,89 @@ _NUMBER_FORMATS = {
     "agrees": "{}",
 }
 _FAILURES = "failed_studies", "failed_pilot_studies"
-_MOST_MODELS, _MOST_COLUMNS = 6, 4
+_MOST_MODELS = 6
+_MOST_COLUMNS = 4
+MOST_CELLS = 100
 
 
-def table(result: xr.Dataset, rows: int | None = 100) -> str:
-    """A result as text: its coefficients, its cells and the verdict.
+class RunSummary(NamedTuple):
+    heading: str
+    key: list[str]
+    """What the columns mean, where their names would mislead."""
+    coefficients: TextTable | None
+    cells: TextTable
+    further: list[TextTable]
+    excerpt: str | None
+    """Which cells are listed, if not all are."""
+    notes: list[str]
+    verdict: str | None
 
-    Parameters
-    ----------
-    result : xarray.Dataset
-        From `run`, `predict` or `load`.
-    rows : int or None
-        The most cells to list. Of more, those that agree worst are shown. None lists all.
+    def as_report(self) -> Report:
+        heading = "\n".join([self.heading, *self.key])
+        tables = self.coefficients, self.cells, *self.further
+        closing = self.excerpt, *self.notes, self.verdict
+        return [part for part in (heading, *tables, *closing) if part]
 
-    Returns
-    -------
-    str
 
-    Examples
-    --------
-    >>> print(mcsim.table(mcsim.predict("configs/roe_metz.yaml"), rows=1))
-    roe-metz (seed 1)
-    ...
-    No constraint or bound is broken.
-    """
-    require(result, *RESULTS, needs=predicted.VARIANCES)
-    if rows is not None and not (isinstance(rows, int | np.integer) and rows >= 0):
-        raise InputError(f"{keyword('rows')} must be a whole number or None, not {rows!r}")
-    cells, axes, closing = tidy(result), grid_axes(result), []
+def run_summary(result: xr.Dataset, most_cells: int | None) -> RunSummary:
+    kind = require(result, *RESULTS, needs=predicted.VARIANCES)
+    cells = tidy(result)
+    notes = list(_notes(result, cells))
+    judged = verdict(result) if kind is EXPERIMENT else None
+    if judged is not None:
+        cells["agrees"] = _agreement(judged, grid_axes(result))
+    excerpt = None
+    if most_cells is not None and len(cells) > most_cells:
+        which = "first"
+        if judged is not None and "z" in cells:
+            which = "worst"
+            cells = _worst_first(cells)
+        excerpt = f"These are the {which} {most_cells} of {len(cells):,} cells."
+        cells = cells.head(most_cells).sort_index()
+    names = cell_names(result)
+    return RunSummary(
+        heading=f"{result.attrs['name']} (seed {result.attrs['seed']})",
+        key=_key(result),
+        coefficients=_coefficients(result),
+        cells=_main_table(cells, names),
+        further=[*_measurements(result, cells[names]), *_chains(result)],
+        excerpt=excerpt,
+        notes=notes,
+        verdict=None if judged is None else str(judged),
+    )
+
+
+def _agreement(judged: Verdict, axes: list[str]) -> np.ndarray:
+    marks = {"NO": judged.disagrees, "?": judged.too_small, "-": judged.unjudged}
+    where = [mark.transpose(*axes).values.ravel() for mark in marks.values()]
+    return np.select(where, list(marks), "yes")
+
+
+def _worst_first(cells: pd.DataFrame) -> pd.DataFrame:
+    """Cells that disagree, then those that are not judged; and among like cells, by |z|."""
+    least_weighty_first = -cells["z"].abs(), cells["agrees"] != "-", cells["agrees"] != "NO"
+    return cells.iloc[np.lexsort(least_weighty_first)]
+
+
+def _notes(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[str]:
     if meaning := earlier_meaning(result):
-        closing.append(meaning)
+        yield meaning
     if cells.filter(_FAILURES).any(axis=None):
-        closing.append(
+        yield (
             "A study fails if the figure of merit has no finite value for one of its readings. "
             "Means and variances are those of the other studies."
         )
     if "alpha" in result:
         broken = ", ".join(broken_constraints(result))
-        closing.append(
-            f"Constraints BROKEN: {broken}." if broken else "No constraint or bound is broken."
-        )
-    if "variance" in result:
-        judged = verdict(result)
-        marks = {"NO": judged.disagrees, "?": judged.too_small, "-": judged.unjudged}
-        where = [mark.transpose(*axes).values.ravel() for mark in marks.values()]
-        cells["agrees"] = np.select(where, list(marks), "yes")
-        closing.append(str(judged))
-    if rows is not None and len(cells) > rows:
-        which = "the worst" if "z" in cells else "the first"
-        closing.insert(0, f"These are {which} {rows} of {len(cells):,} cells.")
-        if "z" in cells:
-            urgency = -cells["z"].abs(), cells["agrees"] != "-", cells["agrees"] != "NO"
-            cells = cells.iloc[np.lexsort(urgency)]
-        cells = cells.head(rows).sort_index()
-    names = cell_names(result)
-    tables = [*_coefficients(result), _main_table(cells, names), *_further(result, cells[names])]
-    return as_text([_heading(result), *tables, *closing])
+        yield f"Constraints BROKEN: {broken}." if broken else "No constraint or bound is broken."
 
 
-def _heading(result: xr.Dataset) -> str:
-    heading = f"{result.attrs['name']} (seed {result.attrs['seed']})"
-    if result.attrs["figure_of_merit"] != "auc":
-        heading += f"\nauc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."
-    elif not result.attrs["independent_cases"]:
-        heading += "\nCases are clustered, and ten_term is the prediction for independent ones."
-    return heading
+def _key(result: xr.Dataset) -> list[str]:
+    if not has_expansion(result):
+        return [f"auc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."]
+    if not result.attrs["independent_cases"]:
+        return ["Cases are clustered, and ten_term is the prediction for independent ones."]
+    return []
 
 
 def _main_table(cells: pd.DataFrame, axes: list[str]) -> TextTable:
@@ -116,43 +135,54 @@ def _columns(
 ) -> dict[str, list[str]]:
     """A column for each variable, or for each label of a variable's own dimensions."""
     shown = [v for v in variables if v.tabulated and set(v.names) <= set(result)]
-    columns, axes = {}, grid_axes(result)
+    axes = grid_axes(result)
+    columns = {}
     for variable in shown:
-        own = [dim for dim in variable.dims if dim in result.dims]
-        for part in each(result[variable.names], own):
-            values = [
+        own_dims = [dim for dim in variable.dims if dim in result.dims]
+        for part in each(result[variable.names], own_dims):
+            values, *errors = (
                 part[name].transpose(*axes).values.ravel()[cells.index] for name in variable.names
-            ]
-            if np.isnan(values[0]).all():
-                continue
-            name = variable.name.removeprefix("auc_")
-            words = [name] * (len(shown) > 1 or not own) + [str(part[dim].item()) for dim in own]
-            columns[" ".join(words)] = list(
-                map(with_error if variable.has_se else "{:.4f}".format, *values, strict=True)
             )
+            if np.isnan(values).all():
+                continue
+            words = [str(part[dim].item()) for dim in own_dims]
+            if len(shown) > 1 or not words:
+                words.insert(0, variable.name.removeprefix("auc_"))
+            as_text = with_error if variable.has_se else "{:.4f}".format
+            columns[" ".join(words)] = list(map(as_text, values, *errors, strict=True))
     return columns
 
 
 def _in_pieces(title: str, cells: pd.DataFrame, columns: pd.DataFrame) -> Iterator[TextTable]:
     """A wide table as several, each with the coordinates that tell its rows apart."""
     varying = cells.loc[:, cells.nunique() > 1]
-    pieces = np.array_split(columns.columns, -(-len(columns.columns) // _MOST_COLUMNS))
-    for index, piece in enumerate(pieces):
+    count = math.ceil(len(columns.columns) / _MOST_COLUMNS)
+    for index, piece in enumerate(np.array_split(columns.columns, count)):
         yield TextTable("" if index else f"{title}:", pd.concat([varying, columns[piece]], axis=1))
 
 
-def _further(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[TextTable]:
-    """What measurements and chains add, for some cells. Each method has a row of its own."""
+def _by_cell(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Several tables of the same cells as one, in which the rows of a cell lie together."""
+    return pd.concat(frames).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _measurements(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[TextTable]:
+    """What the measurements add, for some cells. Each method has a row of its own."""
     for measurement in MEASUREMENTS:
         own_dims = {"estimator"} & set(result.dims) & set(measurement.variables[0].dims)
-        rows, columns = [], []
+        names = []
+        numbers = []
         for part in each(result, own_dims):
-            rows.append(cells.assign(**{dim: part[dim].item() for dim in own_dims}))
-            columns.append(pd.DataFrame(_columns(part, measurement.variables, cells), cells.index))
-        both = [pd.concat(frames).sort_index(kind="stable") for frames in (rows, columns)]
-        if not both[1].columns.empty:
-            yield from _in_pieces(measurement.title, *(f.reset_index(drop=True) for f in both))
-    if set(names := names_of(diagnostics.VARIABLES)) <= set(result):
+            names.append(cells.assign(**{dim: part[dim].item() for dim in own_dims}))
+            numbers.append(pd.DataFrame(_columns(part, measurement.variables, cells), cells.index))
+        columns = _by_cell(numbers)
+        if not columns.columns.empty:
+            yield from _in_pieces(measurement.title, _by_cell(names), columns)
+
+
+def _chains(result: xr.Dataset) -> Iterator[TextTable]:
+    names = names_of(diagnostics.VARIABLES)
+    if set(names) <= set(result):
         chains = result[names].reset_coords(drop=True).expand_dims("row").to_dataframe().dropna()
         listing = chains.map("{:.3f}".format).reset_index().drop(columns="row")
         yield TextTable(
@@ -160,17 +190,15 @@ def _further(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[TextTable]:
         )
 
 
-def _coefficients(result: xr.Dataset) -> list[TextTable]:
+def _coefficients(result: xr.Dataset) -> TextTable | None:
     if "alpha" not in result or result["mu"].size > _MOST_MODELS:
-        return []
+        return None
     columns = {}
     for one in each(result, result["mu"].dims):
-        values, errors = (
-            [one[f"mu{end}"].item(), *thirteen(one, end).values] for end in ("", "_se")
-        )
-        columns[label(one, result["mu"].dims) or "value"] = list(
-            map(with_error, values, errors, strict=True)
-        )
+        values = [one["mu"].item(), *thirteen(one).values]
+        errors = [one["mu_se"].item(), *thirteen(one, "_se").values]
+        heading = label(one, result["mu"].dims) or "value"
+        columns[heading] = list(map(with_error, values, errors, strict=True))
     studies = int(result["pilot_studies"].max())
     origin = f"from up to {studies:,} pilot studies" if studies else "in closed form"
-    return [labelled(f"Coefficients, {origin}:", ["μ", *THIRTEEN.names], columns)]
+    return labelled(f"Coefficients, {origin}:", ["μ", *THIRTEEN.names], columns)

@@ -4,6 +4,7 @@ import json
 
 import xarray as xr
 
+from mcsim.runs.results.kinds import KIND_ATTRIBUTE
 from mcsim.simulation import diagnostics, performance
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.predicting import predicted
@@ -11,6 +12,7 @@ from mcsim.simulation.variables import names_of
 from mcsim.stats.design import Cell
 
 _OWN_ATTRIBUTES = {
+    KIND_ATTRIBUTE,
     "name",
     "config",
     "seed",
@@ -55,7 +57,7 @@ def additions(result: xr.Dataset) -> list[str]:
 
 
 def keep_attributes(earlier: xr.Dataset, result: xr.Dataset) -> None:
-    """Give the result those that the user put on the earlier one, and on its variables."""
+    """Give the result the attributes that the user put on the earlier one and its variables."""
     result.attrs |= _added_attributes(earlier)
     for name in earlier.variables.keys() & result.variables.keys():
         result.variables[name].attrs |= earlier.variables[name].attrs

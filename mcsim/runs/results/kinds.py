@@ -1,26 +1,32 @@
 """The kinds of result, and the one check that a function was given the kind that it needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import xarray as xr
 
+from mcsim.common.wording import joined
 from mcsim.errors import InputError
 from mcsim.simulation import performance
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.predicting import predicted
 from mcsim.simulation.variables import FIXED_LABELS, Variable
 from mcsim.stats.design import Cell
+from mcsim.stats.estimands import ESTIMANDS
+from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.theory.terms import PART_NAMES, TEN, THREE
+
+KIND_ATTRIBUTE = "mcsim_kind"
 
 
 @dataclass(frozen=True)
 class Kind:
     name: str
-    """As the kinds of its files are marked, so that they replace only their like."""
+    """What it declares itself as. Its files are marked so too, and replace only their like."""
     description: str
-    marks: tuple[str, ...]
-    """The variables or keys by which it is known."""
+    variables: tuple[str, ...] = ()
+    """Those that a dataset must still have, to be of this kind."""
     attrs: tuple[str, ...] = ()
     whole_dims: tuple[str, ...] = ()
     """Dimensions that must not have been selected away."""
@@ -38,19 +44,37 @@ GALLERY = Kind(
     ("absent", "present", "template"),
     whole_dims=("observer", "sample", "row", "column"),
 )
-ANALYSIS = Kind("analysis", "an analysis from mcsim.analyze", ("modalities", "differences"))
-TERMS = Kind("terms", "the terms from mcsim.linear_terms", (), whole_dims=("component", "study"))
+ANALYSIS = Kind("analysis", "an analysis from mcsim.analyze")
+STORED_ANALYSIS = Kind("analysis", "the arrays of an analysis, which mcsim.load opens", ("scores",))
+TERMS = Kind("terms", "the terms from mcsim.linear_terms", whole_dims=("component", "study"))
 RESULTS = EXPERIMENT, PREDICTION
+PRODUCTS = *RESULTS, ANALYSIS, SIZING
+"""What `table`, `save`, `load`, `export`, `report` and `plot` all take."""
+
+_OF_DATASETS = EXPERIMENT, PREDICTION, SIZING, GALLERY
+
+
+def declare(dataset: xr.Dataset, kind: Kind) -> None:
+    dataset.attrs[KIND_ATTRIBUTE] = kind.name
 
 
 def kind_of(data: Any) -> Kind | None:
-    if isinstance(data, xr.DataArray):
-        return TERMS if "study" in data.dims and data.sizes.get("component") == 4 else None
+    """A dataset declares its kind in an attribute, and an analysis in its class."""
     if isinstance(data, xr.Dataset):
-        kinds = (EXPERIMENT, PREDICTION, SIZING, GALLERY)
-        return next((kind for kind in kinds if set(kind.marks) <= set(data.data_vars)), None)
-    is_analysis = isinstance(data, Mapping) and hasattr(data, "study")
-    return ANALYSIS if is_analysis else None
+        possible = _possible_kinds(data.attrs.get(KIND_ATTRIBUTE))
+        return next((kind for kind in possible if set(kind.variables) <= set(data.data_vars)), None)
+    if isinstance(data, xr.DataArray):
+        is_terms = "study" in data.dims and data.sizes.get("component") == len(PART_NAMES)
+        return TERMS if is_terms else None
+    return ANALYSIS if getattr(type(data), "kind_name", None) == ANALYSIS.name else None
+
+
+def _possible_kinds(declared: object) -> Iterable[Kind]:
+    if not isinstance(declared, str):
+        return _OF_DATASETS  # formats 1 and 2 declare none, so their variables must tell
+    if declared == EXPERIMENT.name:
+        return RESULTS  # without its simulated variance, a run is still a prediction
+    return [kind for kind in (*_OF_DATASETS, STORED_ANALYSIS) if kind.name == declared]
 
 
 def _described(data: Any) -> str:
@@ -69,7 +93,7 @@ def require(
     """Refuse all but one of these kinds, with the variables and dimensions that are needed."""
     kind = kind_of(data)
     if kind is None or kind not in kinds:
-        expected = " or ".join(kind.description for kind in kinds)
+        expected = joined([kind.description for kind in kinds], "or")
         raise InputError(f"this needs {expected}, not {_described(data)}")
     if kind is ANALYSIS:
         return kind
@@ -77,7 +101,8 @@ def require(
         raise InputError(f"this needs {kind.description} with its attribute '{lacking[0]}'")
     for dim in (*kind.whole_dims, *dims):
         _require_dimension(data, dim)
-    if empty := [dim for dim, size in data.sizes.items() if not size and dim != "observer"]:
+    may_be_empty = "observer"  # in the gallery of a model that has none
+    if empty := [dim for dim, size in data.sizes.items() if not size and dim != may_be_empty]:
         raise InputError(f"this needs some values along '{empty[0]}', and the selection has none")
     if kind in RESULTS:
         if sizes := [size for size in Cell._fields if size not in data.coords]:
@@ -98,12 +123,14 @@ def _source_of(variable: Variable, result: xr.Dataset) -> str:
             return f"a result that was run with `{measurement.key}: true`"
     if variable in performance.VARIABLES:
         return "simulated variances, from mcsim.run"
-    if variable not in predicted.VARIANCES and result.attrs.get("figure_of_merit") != "auc":
+    if variable not in predicted.VARIANCES and not has_expansion(result):
         return "a result of the AUC, since only the AUC has coefficients"
     return "the whole result"
 
 
 def require_variables(result: xr.Dataset, variables: Iterable[Variable]) -> None:
+    lengths = {dim: len(labels) for dim, labels in FIXED_LABELS.items()}
+    lengths["term"] = len(TEN if has_expansion(result) else THREE)
     for variable in variables:
         if variable.optional and variable.name not in result:
             continue
@@ -112,11 +139,22 @@ def require_variables(result: xr.Dataset, variables: Iterable[Variable]) -> None
                 f"this needs {_source_of(variable, result)}; '{lacking[0]}' is missing"
             )
         for dim in variable.dims:
-            if dim in FIXED_LABELS and result.sizes.get(dim) != len(FIXED_LABELS[dim]):
+            if dim in lengths and result.sizes.get(dim) != lengths[dim]:
                 raise InputError(f"this needs every value of '{dim}', and not a selection")
-            if dim == "term" and result.sizes.get(dim) != _terms(result):
-                raise InputError("this needs every value of 'term', and not a selection")
 
 
-def _terms(result: xr.Dataset) -> int:
-    return 10 if result.attrs.get("figure_of_merit") == "auc" else 3
+def require_whole_sizing(sizing: xr.Dataset) -> None:
+    """Its text and its page need more than its figures and its export do."""
+    if "test" not in sizing:
+        raise InputError("this sizing lacks 'test', as those of earlier versions do; size it again")
+
+
+def estimands_of(result: xr.Dataset) -> dict[str, type[Estimand] | None]:
+    """A run's figures of merit by kind, with None for a user's own. A sweep may have several."""
+    kinds = result.attrs.get("figure_of_merit", "").split(" or ")
+    return {kind: ESTIMANDS.get(kind) for kind in kinds}
+
+
+def has_expansion(result: xr.Dataset) -> bool:
+    """Whether a run has the paper's coefficients, and not just the three terms of Eq. 116."""
+    return all(estimand and estimand.has_expansion for estimand in estimands_of(result).values())

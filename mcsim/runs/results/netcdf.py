@@ -43,7 +43,8 @@ def _storable(name: str) -> str:
 
 def write(dataset: xr.Dataset, path: Path, groups: dict[str, bytes]) -> None:
     """Each of `groups` becomes a group with one variable of bytes, `state`."""
-    renamed = {name: stored for name in dataset.coords if (stored := _storable(str(name))) != name}
+    storable = {name: _storable(str(name)) for name in dataset.coords}
+    renamed = {name: stored for name, stored in storable.items() if stored != name}
     dataset = dataset.copy()
     for name in renamed:
         dataset[name].attrs[_TRUE_NAME] = name
@@ -65,13 +66,15 @@ def read(content: bytes) -> tuple[xr.Dataset, dict[str, bytes]]:
     import netCDF4  # after the setting above
 
     with uninterrupted(), netCDF4.Dataset("result", memory=content) as file:
-        states = (group.variables.get("state") for group in file.groups.values())
         groups = {
-            name: np.ma.getdata(state[:]).tobytes()
-            for name, state in zip(file.groups, states, strict=True)
-            if state is not None
+            name: np.ma.getdata(group.variables["state"][:]).tobytes()
+            for name, group in file.groups.items()
+            if "state" in group.variables
         }
         dataset = xr.open_dataset(xr.backends.NetCDF4DataStore(file)).load()
     dataset.set_close(None)
-    marked = [name for name, values in dataset.coords.items() if _TRUE_NAME in values.attrs]
-    return dataset.rename({name: dataset[name].attrs.pop(_TRUE_NAME) for name in marked}), groups
+    true_names = {}
+    for name, values in dataset.coords.items():
+        if _TRUE_NAME in values.attrs:
+            true_names[name] = values.attrs.pop(_TRUE_NAME)
+    return dataset.rename(true_names), groups

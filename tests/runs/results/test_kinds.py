@@ -1,5 +1,6 @@
 """Every function that takes a result either works on what it is given, or says what it needs."""
 
+import contextlib
 import functools
 
 import pytest
@@ -8,6 +9,7 @@ from support import ROOT, TWO_MODALITIES, config, predict, run
 
 import mcsim
 from mcsim import figures
+from mcsim.runs.results import kinds
 
 PILOT = ROOT / "examples/pilot.csv"
 
@@ -70,11 +72,29 @@ def test_no_call_raises_a_raw_exception(name):
     assert not raw
 
 
+@pytest.mark.parametrize("name", THINGS)
+@pytest.mark.slow
+def test_nor_does_a_report(name):
+    with contextlib.suppress(mcsim.InputError):
+        mcsim.report(THINGS[name](), "out.html")
+
+
+def test_a_dataset_is_of_the_kind_that_it_declares():
+    with_variance = predict().assign(variance=1.0)
+    with_variance.attrs.pop(kinds.KIND_ATTRIBUTE, None)
+    assert kinds.kind_of(with_variance) is kinds.EXPERIMENT  # as formats 1 and 2 are told apart
+    kinds.declare(with_variance, kinds.PREDICTION)
+    assert kinds.kind_of(with_variance) is kinds.PREDICTION
+    sizing = THINGS["sizing"]().assign(ten_term=1.0)
+    assert kinds.kind_of(sizing) is kinds.SIZING
+
+
 @pytest.mark.parametrize(
     ("function", "thing", "message"),
     [
         ("verdict", "prediction", "needs a result of mcsim.run, not a prediction"),
-        ("table", "sizing", "or a prediction, not a sizing"),
+        ("table", "gallery", "or a sizing, not a gallery"),
+        ("load_config", "sizing", "or a prediction, not a sizing"),
         ("roc", "one variable", "needs an analysis from mcsim.analyze, not a single variable"),
         ("calibration", "prediction", "run with `analysis: true`"),
         ("moments", "merit", "only the AUC has coefficients"),

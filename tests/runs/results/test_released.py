@@ -43,12 +43,15 @@ def test_it_is_shown_plotted_and_exported(path):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_sizing_that_xarray_stored_is_plotted_and_exported(version):
-    sizing = xr.load_dataset(FIXTURES / f"format_{version}_sizing.nc")
+    sizing = mcsim.load(FIXTURES / f"format_{version}_sizing.nc")
+    assert sizing.identical(xr.load_dataset(FIXTURES / f"format_{version}_sizing.nc"))
     assert "power" in mcsim.plot(sizing, "figures", "svg")
     mcsim.export(sizing, "table.csv")
     assert pd.read_csv("table.csv").power.values == pytest.approx(sizing.power.values.ravel())
     with pytest.raises(mcsim.InputError, match="size it again"):
         mcsim.report(sizing, "plan.html")
+    with pytest.raises(mcsim.InputError, match="size it again"):
+        mcsim.table(sizing)
 
 
 def test_a_prediction_for_an_analysis_is_plotted_without_what_it_has_not_measured():

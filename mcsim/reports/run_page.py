@@ -1,0 +1,177 @@
+"""The page of a run or a prediction."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mcsim.common.text_report import TextTable, labelled
+from mcsim.common.wording import counted, joined
+from mcsim.figures.sets import run_figures
+from mcsim.reports.page import Page, picture, short_name
+from mcsim.reports.run_table import MOST_CELLS, run_summary
+from mcsim.runs.results.agreement import FALSE_ALARM_RATE
+from mcsim.runs.results.kinds import EXPERIMENT, estimands_of, kind_of
+from mcsim.runs.results.selection import judged
+from mcsim.stats.credits import references
+from mcsim.stats.estimands.estimand import Estimand
+
+_LONGEST_SETTING = 200  # letters; a distribution's table runs to thousands
+_FOLDERS = re.compile(r'(?<=")(?:[A-Za-z]:)?/[^"]*/')  # of an absolute path in JSON
+_PAPER = "Clarkson et al. (2006)"
+
+
+def run_page(result: xr.Dataset) -> Page:
+    summary = run_summary(result, MOST_CELLS)
+    methods = " ".join(_methods(result))
+    figures = run_figures(result).values()
+    sections: dict[str, list[Any]] = {
+        "Cells": [summary.excerpt, *summary.key, summary.cells, *summary.notes],
+        "Coefficients": [summary.coefficients],
+        "Further measurements": [*summary.further],
+        "Figures": [picture(figure, caption) for figure, caption in figures],
+        "Settings": [_settings(result)],
+        "Methods": [methods, references(methods)],
+    }
+    noun = "Simulation" if _is_simulated(result) else "Prediction"
+    answer = [sentence for sentence in (_answer(result), summary.verdict) if sentence]
+    return Page(f"{noun}: {short_name(result.attrs['name'])}", answer, sections, {})
+
+
+def _is_simulated(result: xr.Dataset) -> bool:
+    return kind_of(result) is EXPERIMENT
+
+
+def _span(values: xr.DataArray, number_format: str = ",") -> str:
+    """Such as "5" or "5 to 20"."""
+    ends = (format(end.item(), number_format) for end in (values.min(), values.max()))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def _cells(result: xr.Dataset) -> str:
+    return counted(result["ten_term"].size, "cell")
+
+
+def _label(kind: str, estimand: type[Estimand] | None) -> str:
+    if estimand is None:
+        return kind
+    return estimand.title or kind.replace("_", " ")
+
+
+def _merit_names(result: xr.Dataset, in_full: bool = False) -> str:
+    """Such as "AUC", or in full "empirical AUC". A sweep may have several."""
+    names = []
+    for kind, estimand in estimands_of(result).items():
+        name = _label(kind, estimand)
+        if in_full and estimand and estimand.is_empirical:
+            name = f"empirical {name}"
+        names.append(name)
+    return joined(names, "or")
+
+
+def _has_differences(result: xr.Dataset) -> bool:
+    return "is_difference" in result.coords and bool(result["is_difference"].any())
+
+
+def _answer(result: xr.Dataset) -> str | None:
+    """None if the figure of merit failed so often that no cell has a variance."""
+    variances = {"predicted": judged(result)[0]}
+    if _is_simulated(result):
+        variances = {"simulated": result["variance"]} | variances
+    found = [
+        f"{_span(values, '.2e')} as {how}"
+        for how, values in variances.items()
+        if np.isfinite(values).any()
+    ]
+    if not found:
+        return None
+    subject = f"the readers' mean {_merit_names(result)}"
+    if _has_differences(result):
+        subject += ", or of its difference between modalities,"
+    return f"In {_cells(result)}, the variance of {subject} is {', and '.join(found)}."
+
+
+def _settings(result: xr.Dataset) -> TextTable:
+    """The stored config, which is read as data alone: validating it would run its plug-ins."""
+    (flat,) = pd.json_normalize(json.loads(result.attrs["config"])).to_dict("records")
+    values = []
+    for value in flat.values():
+        text = _FOLDERS.sub("", json.dumps(value, ensure_ascii=False)).replace('"', "")
+        values.append(textwrap.shorten(text, _LONGEST_SETTING, placeholder=" …"))
+    title = "The config. A key that is also swept shows its first value."
+    return labelled(title, flat, {"value": values})
+
+
+def _methods(result: xr.Dataset) -> Iterator[str]:
+    yield from _studies(result)
+    yield f"Each reader's {_merit_names(result, in_full=True)} was averaged with equal weights."
+    for kind, estimand in estimands_of(result).items():
+        if estimand and estimand.sources:
+            citations = joined(list(estimand.sources))
+            yield f"The {_label(kind, estimand)} was defined as in {citations}."
+    yield from _prediction(result)
+    if _is_simulated(result):
+        yield (
+            "The variance over the simulated studies was compared with that prediction, with "
+            "tolerances that a correct model exceeds in some cell at most 1 time in "
+            f"{1 / FALSE_ALARM_RATE:,.0f}."
+        )
+        if "failed_studies" in result and result["failed_studies"].any():
+            yield (
+                "Studies in which a reading had no finite value were left out, and their cells "
+                "were not judged."
+            )
+    if "coverage" in result:
+        yield _analysis(result)
+    if version := json.loads(result.attrs.get("versions", "{}")).get("mcsim"):
+        yield f"The software was mcsim {version}."
+
+
+def _studies(result: xr.Dataset) -> Iterator[str]:
+    def of_each(size: str, thing: str) -> str:
+        plural = "" if result[size].max() == 1 else "s"
+        return f"{_span(result[size])} {thing}{plural}"
+
+    sizes = [
+        of_each("n_readers", "reader"),
+        of_each("n0", "signal-absent case"),
+        of_each("n1", "signal-present case"),
+    ]
+    if result["k"].max() > 1:
+        sizes.append(f"{of_each('k', 'reading')} of a case")
+    yield f"Studies had {joined(sizes)}, and followed the model under Settings."
+    if _is_simulated(result):
+        cells = "one cell" if result["ten_term"].size == 1 else f"each of {_cells(result)}"
+        studies = _span(result["replicates"])
+        seed = result.attrs["seed"]
+        yield f"The run simulated {studies} studies in {cells}, from the seed {seed}."
+
+
+def _prediction(result: xr.Dataset) -> Iterator[str]:
+    extension = ""
+    if "clustered_variance" in result:
+        extension = ", which mcsim extends to several cases a patient"
+    elif not result.attrs["fully_crossed"]:
+        extension = ", which mcsim extends to designs that are not fully crossed"
+    yield (
+        f"The variance of the readers' mean was predicted by the expansion of {_PAPER}{extension}."
+    )
+    probes = result["pilot_studies"]
+    if not probes.any():
+        yield "The terms were computed in closed form."
+        return
+    where = "The terms" if probes.all() else "Where they had no closed form, the terms"
+    yield f"{where} were estimated from up to {int(probes.max()):,} separate simulated studies."
+
+
+def _analysis(result: xr.Dataset) -> str:
+    how = "by the default method for its figure of merit"
+    if "estimator" in result.coords:
+        names = np.ravel(result["estimator"]).tolist()
+        how = f"by the {'methods' if len(names) > 1 else 'method'} {joined(names)}"
+    return f"Each study was also analysed as a real one would be, {how}."
