@@ -66,6 +66,7 @@ def test_with_a_reference_the_other_modality_is_judged(good, poor, is_shown):
     row = analysis.to_frame().set_index(["modality", "reader"]).loc[f"{tested} - {reference}", ""]
     assert (row.p_non_inferior < 0.025) == (row.ci_low > -0.05) == (row.estimate > 0) == is_shown
     assert "p_second_non_inferior" not in row
+    assert [row.ci_low, row.ci_high] == analysis.differences[0]["ci"]
 
 
 @ORDERS
@@ -213,6 +214,16 @@ def test_the_forest_draws_every_difference_of_many_modalities():
 def test_the_page_concludes_as_the_text_does(good, poor):
     analysis = unequal(good, poor, margin=0.05, report="r.html")
     assert answer(analysis)[0].replace("<", "&lt;") in Path("r.html").read_text("utf-8")
+
+
+def test_a_subgroup_that_cannot_be_analysed_is_given_its_whole_cause():
+    table = made_up_study({"a; b": 2}, readers=2, cases=10)
+    table["site"] = np.where(table.case.isin([0, 1, 18, 19]), "flat", "other")
+    table.loc[table.site == "flat", "score"] = 1.0 * table.truth
+    assert mcsim.analyze(table, by="site", merit="d_prime").notes == [
+        "The subgroup site flat cannot be analysed: for reader 'R0' in modality 'a; b', d′ is "
+        "infinite, since the scores are equal within each truth."
+    ]
 
 
 def median_of_readers(absent, present, contrast):

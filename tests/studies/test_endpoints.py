@@ -42,7 +42,8 @@ def test_copies_of_a_case_add_no_information(method):
 @pytest.mark.parametrize("groups", [1, 2])
 @pytest.mark.slow
 def test_intervals_cover_with_uneven_patients_of_mixed_truths(method, estimand, groups):
-    rng, studies = np.random.default_rng(7), 3000
+    rng = np.random.default_rng(7)
+    studies = 3000
     layout = Design(groups=groups).layout(Cell(6, 100, 60), "AB")
     patients = tuple(np.sort(rng.integers(50, size=n)) for n in (100, 60))
     patients = tuple(np.split(pd.factorize(np.concatenate(patients))[0], [100]))
@@ -129,7 +130,8 @@ def test_the_omnibus_test_of_two_is_the_t_test():
 
 
 def test_a_reference_fixes_the_sign_and_the_comparisons():
-    every, found = mcsim.analyze(THREE), mcsim.analyze(THREE, reference="new")
+    every = mcsim.analyze(THREE)
+    found = mcsim.analyze(THREE, reference="new")
     assert [d["modalities"] for d in found.differences] == [["standard", "new"], ["third", "new"]]
     for own, other in zip(found.differences, every.differences, strict=False):
         assert own["ci"] == pytest.approx([-end for end in other["ci"][::-1]])

@@ -61,7 +61,8 @@ FUNCTIONS = {
 
 @pytest.mark.parametrize("name", THINGS)
 def test_no_call_raises_a_raw_exception(name):
-    thing, raw = THINGS[name](), {}
+    thing = THINGS[name]()
+    raw = {}
     for function, call in FUNCTIONS.items():
         try:
             call(thing)
