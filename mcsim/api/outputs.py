@@ -8,7 +8,6 @@ from mcsim.errors import InputError, keyword
 lazy from mcsim.api.result_files import save
 lazy from mcsim.reports.export import export_csv
 lazy from mcsim.reports.report import report
-lazy from mcsim.runs.results.storage import mark_fresh_sizing
 
 
 class Outputs(NamedTuple):
@@ -16,8 +15,6 @@ class Outputs(NamedTuple):
     csv: PathLike | None
     save: PathLike | None
     force: bool
-    subject: str
-    """The name of the kind of result that will be written."""
 
     @classmethod
     def claimed(
@@ -28,7 +25,10 @@ class Outputs(NamedTuple):
         subject: str,
         save: PathLike | None = None,
     ) -> Self:
-        """Claim the files before the work, so that a refusal leaves nothing half done."""
+        """Claim the files before the work, so that a refusal leaves nothing half done.
+
+        `subject` is the name of the kind of result that will be written.
+        """
         paths = {"report": report, "csv": csv, "save": save}
         given = {option: path for option, path in paths.items() if path is not None}
         for first, second in combinations(given, 2):
@@ -38,12 +38,9 @@ class Outputs(NamedTuple):
         kinds = {"report": f"{subject}_report", "csv": f"{subject}_export", "save": subject}
         for option, path in given.items():
             claim(path, kinds[option], force)
-        return cls(report, csv, save, force, subject)
+        return cls(report, csv, save, force)
 
     def write(self, result: Any) -> None:
-        """Write the files of a result that has just been made."""
-        if self.subject == "sizing":
-            mark_fresh_sizing(result)
         if self.save is not None:  # first, since it alone can still be refused
             save(result, self.save, force=self.force)
         if self.report is not None:

@@ -21,13 +21,14 @@ from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.sizing import Sizing
 from mcsim.planning.tabulating import sized
 from mcsim.runs.results.kinds import kind_of
+from mcsim.runs.results.storage import mark_fresh_sizing
 from mcsim.studies.analysing import analyse_tables
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.tables.table_options import TableOptions
+lazy from mcsim.api.result_files import load
 lazy from mcsim.planning.bases.from_model import config_basis, result_basis
 lazy from mcsim.runs.config.config_loading import ConfigSource
-lazy from mcsim.runs.results.storage import load
 
 _MODEL_SUFFIXES = ".yaml", ".yml", ".json", ".irm", ".nc"
 _WITHOUT_SOURCE = "auc", "variability", "assume"
@@ -75,6 +76,7 @@ def size(
     overrides: Mapping[str, Any] | None = None,
     report: PathLike | None = None,
     csv: PathLike | None = None,
+    save: PathLike | None = None,
     force: bool = False,
 ) -> Sizing:
     """Plan a study: its power, and the cases that it needs.
@@ -146,6 +148,8 @@ def size(
         For a config, as in `load_config`.
     report, csv : str or path, optional
         Where to write the plan as one HTML page, and its numbers as a table.
+    save : str or path, optional
+        Where to save the sizing, as `save` does.
     force : bool
         Let these replace files that mcsim did not write.
 
@@ -161,8 +165,9 @@ def size(
     arguments = locals()
     estimand = picked(Request, {"merit": merit}).merit
     request = picked(SizeRequest, arguments | {"merit": estimand})
-    outputs = Outputs.claimed(report, csv, force, "sizing")
+    outputs = Outputs.claimed(report, csv, force, "sizing", save)
     sizing = sized(planned_study(_basis(source, request, arguments), request), request)
+    mark_fresh_sizing(sizing)
     outputs.write(sizing)
     return sizing
 
@@ -178,6 +183,9 @@ def _is_table(source: Any) -> bool:
 
 
 def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basis:
+    is_saved = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".nc"
+    if is_saved and not arguments["overrides"]:
+        source = load(source)
     is_table = _is_table(source)
     is_analysis = isinstance(source, Analysis)
     applies = {
@@ -202,9 +210,7 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
         return pilot_basis(analyse_tables(source, picked(TableOptions, arguments), asked), request)
     if is_analysis:
         return pilot_basis(source, request)
-    if not arguments["overrides"]:
-        if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".nc":
-            source = load(source)
-        if kind_of(source) or isinstance(source, xr.Dataset | xr.DataArray):
-            return result_basis(source, request)
+    is_result = kind_of(source) or isinstance(source, xr.Dataset | xr.DataArray)
+    if is_result and not arguments["overrides"]:
+        return result_basis(source, request)
     return config_basis(source, request, arguments["overrides"])

@@ -7,7 +7,7 @@ import click
 
 import mcsim
 from mcsim.cli.flags import PATH, force_option, pairs, set_option, yaml_value
-from mcsim.cli.study_commands import given, output_options, table_options, test_options
+from mcsim.cli.study_commands import given, output_options, save_option, table_options, test_options
 
 _LONGEST_RANGE = 1000
 
@@ -84,6 +84,7 @@ def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[st
 )
 @table_options
 @set_option
+@save_option
 @output_options
 def size(source: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
     """Tabulate power, and find the cases that a study needs.

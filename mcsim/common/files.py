@@ -21,7 +21,11 @@ PathLike = str | os.PathLike[str]
 FORCE_ADVICE = f"choose another output, or replace it with {keyword('force', True)}"
 _LONGEST_NAME = 200  # bytes; file systems allow 255, and helper files add to the name
 _TRIAL_BYTES = 1 << 20
-_SUPERSEDED = {"result": "prediction", "result_export": "prediction_export"}
+_SUPERSEDED = {
+    "result": "prediction",
+    "result_export": "prediction_export",
+    "result_report": "prediction_report",
+}
 """For a kind of output, the one other kind that it may replace."""
 _OF_UNKNOWN_SUBJECT = "report", "export"  # as version 0.2.0 marked them
 

@@ -1,8 +1,5 @@
 """Which endpoints a study has, and the refusal of a study that cannot give them."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from mcsim.common import limits
@@ -105,9 +102,3 @@ def _refuse_failures(study: Study, estimates: Estimates) -> None:
         modality = study.modalities[study.modality[failed[0]]]
         place = f"for reader '{reader}' in modality '{modality}'"
         raise _unsuited_study(study, f"{place}, {estimates.estimand.failure}")
-
-
-def contrasts(analysis: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each modality and each difference by name, from the dictionary of an analysis."""
-    differences = {" - ".join(entry["modalities"]): entry for entry in analysis["differences"]}
-    return analysis["modalities"] | differences

@@ -138,6 +138,8 @@ def test_analyze_saves_what_show_prints():
     assert cli("analyze", "study.csv", "--save", "study.csv").exit_code == 2
     Path("study.csv").unlink()
     assert succeeds("show", "a.nc") == printed
+    planned = succeeds("size", "a.nc", "--effect", 0.2, "--readers", 8, "--save", "s.nc")
+    assert succeeds("show", "s.nc") == planned
 
 
 def test_the_page_of_a_run_says_what_was_done_and_runs_no_plug_in():

@@ -22,8 +22,8 @@ from mcsim.stats.estimates import Estimates
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import TEN
 from mcsim.studies.analysis import Analysis
-from mcsim.studies.endpoints import contrasts
 from mcsim.studies.found_design import account_sentences
+from mcsim.studies.long_table import MERIT
 
 _WIDEST_LINE = 1000  # so that a component keeps to one line
 
@@ -129,7 +129,7 @@ def _comparison(
     analysis: Analysis, target: Target, model: Moments, per_patient: int
 ) -> dict[str, dict[str, float]]:
     """For each contrast, the pilot's AUC and variance beside the model's."""
-    entries = contrasts(analysis)
+    stated_variances = {row.contrast: row.variance for row in analysis.table.contrasts(MERIT)}
     rows = {}
     estimated = target.contributions(target.moments, 1, target.cases_a_patient).sum(axis=1)
     variances = target.contributions(model, per_patient).sum(axis=1)
@@ -137,7 +137,7 @@ def _comparison(
         label = " - ".join(
             name for name, weight in zip(target.names, contrast, strict=True) if weight
         )
-        stated = entries.get(label, {}).get("variance")
+        stated = stated_variances.get(label)
         rows[label] = {
             "pilot_auc": float(contrast @ target.moments.means),
             "model_auc": float(contrast @ model.means),

@@ -16,6 +16,7 @@ from mcsim.runs.config.sweep import Sweep
 from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.execution.snapshot import Snapshot
 from mcsim.runs.results.agreement import verdict
+from mcsim.runs.results.kinds import EXPERIMENT, PREDICTION, declare
 from mcsim.runs.results.storage import FORMAT_VERSION, keep_resume
 from mcsim.simulation import diagnostics, performance
 from mcsim.simulation.predicting import predicted
@@ -37,6 +38,7 @@ def build_dataset(schedule: Schedule) -> xr.Dataset:
     if schedule.sweep:
         arrays = _with_simulated(schedule, arrays)
     result = _labelled(schedule.config, arrays)
+    declare(result, EXPERIMENT if schedule.sweep else PREDICTION)
     if schedule.sweep:
         result.attrs["verdict"] = str(verdict(result))
         keep_resume(result, Snapshot.of(schedule).to_bytes())
