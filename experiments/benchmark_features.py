@@ -13,7 +13,7 @@ from benchmark import MODEL, studies_per_second
 import mcsim
 from mcsim.runs.execution.cluster import ClusterPool
 from mcsim.runs.execution.driver import Driver
-from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.execution.tasks import run_task
 from mcsim.simulation.work import Span
 
@@ -37,7 +37,7 @@ def best(function, repeats=3):
 def sweep_seconds(size, model, replicates=None):
     """A study of the sweep alone, without probes."""
     sweep = dict(zip(("n_readers", "n0", "n1", "k"), size, strict=True))
-    (work,) = Plan(mcsim.load_config({"seed": 1, "model": model, "sweep": sweep})).sweep
+    (work,) = Schedule(mcsim.load_config({"seed": 1, "model": model, "sweep": sweep})).sweep
     span = Span(work.job, 0, replicates or 4 * work.job.chunk_studies)
     return best(lambda: run_task([span])) / span.stop
 
@@ -101,7 +101,9 @@ def studies():
 def driver():
     """What the driver spends on a task, apart from the transport."""
     sweep = {"n_readers": 5, "n0": 50, "n1": 50}
-    plan = Plan(mcsim.load_config({"seed": 1, "replicates": 2e9, "model": MODEL, "sweep": sweep}))
+    plan = Schedule(
+        mcsim.load_config({"seed": 1, "replicates": 2e9, "model": MODEL, "sweep": sweep})
+    )
     job = plan.works[0].job
     chunk, tasks = job.run_chunk(0, job.chunk_studies), []
 

@@ -48,16 +48,16 @@ class Pipeline:
     readers: list[Stage]
     noise: list[Stage]
     thresholds: np.ndarray | None
-    unit: float = 1.0
+    score_unit: float = 1.0
     offset: float = 0.0
-    """The model's scores are offset + unit·drawn."""
+    """The model's scores are offset + score_unit·drawn."""
 
     def as_drawn(self, scores: Any) -> np.ndarray:
         """Scores on the scale of what is drawn. Whole steps from the offset stay whole."""
         shifted = list(np.ravel(scores))
         if self.offset:
             shifted = [without_rounding_error(score - self.offset) for score in shifted]
-        return np.array([in_steps(score, self.unit) for score in shifted])
+        return np.array([in_steps(score, self.score_unit) for score in shifted])
 
     def cost(self, cell: Cell) -> float:
         """Rough nanoseconds a study."""

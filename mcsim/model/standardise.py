@@ -173,7 +173,7 @@ def _standardised(written: Pipeline, scale: _Scale, how: Noise, several: bool) -
         readers,
         noise,
         thresholds=None,
-        unit=scale.score_unit,
+        score_unit=scale.score_unit,
         offset=_offset(written, with_middles=scale.dtype == FLOAT32),
     )
     if written.thresholds is None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcsim.errors import InputError
-from mcsim.planning.term_weights import unit_weights
+from mcsim.planning.term_weights import weights_without_cases
 from mcsim.stats.design import Design
 from mcsim.stats.layout import Layout
 from mcsim.stats.theory.normal_moments import Moments
@@ -23,7 +23,7 @@ _READERS_A_GROUP = 4  # which leaves two to each modality, so that every term ca
 
 def can_tell(moments: Moments, design: Design, names: tuple[str, ...]) -> bool:
     """Whether every term that counts in a design is known."""
-    weights = unit_weights(design, names, _READERS_A_GROUP * design.groups, 1, 1)
+    weights = weights_without_cases(design, names, _READERS_A_GROUP * design.groups, 1, 1)
     counts = (weights > 0) & ~TEN.noise
     return not np.isnan(moments.only(TEN).coefficients[counts]).any()
 

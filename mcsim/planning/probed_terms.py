@@ -17,7 +17,7 @@ from mcsim.stats.theory.terms import TEN
 lazy from mcsim.runs.config.config_loading import load_config
 lazy from mcsim.runs.config.schema import Config
 lazy from mcsim.runs.execution.driver import Driver
-lazy from mcsim.runs.execution.schedule import Plan
+lazy from mcsim.runs.execution.schedule import Schedule
 lazy from mcsim.runs.execution.workers import open_pool
 lazy from mcsim.simulation.predicting.prediction import Prediction
 
@@ -30,7 +30,7 @@ _READERS = 10
 
 def predictions_of(config: Config) -> list[Prediction]:
     """Those of a config with one setup, once any probes have run."""
-    schedule = Plan(config, simulate=False)
+    schedule = Schedule(config, simulate=False)
     if schedule.works:
         with open_pool(None, None) as pool:
             Driver(schedule.works, pool, progress=True).run()

@@ -22,7 +22,7 @@ def fixed_pairs(names: tuple[str, ...], algorithm: str | None, everyone: bool) -
 
 
 @lru_cache(maxsize=1024)
-def unit_weights(
+def weights_without_cases(
     design: Design, names: tuple[str, ...], n_readers: int, k: int, per_patient: int
 ) -> np.ndarray:
     """[pair of modalities, term]: the weights, before the division by the numbers of cases."""
@@ -47,11 +47,11 @@ def part_weights(
     fixed_readers: bool,
     pair_terms: int,
 ) -> np.ndarray:
-    """[part of a `Variance`, pair of modalities, term]: `unit_weights`, as a test divides them.
+    """[part of a `Variance`, pair of modalities, term]: `weights_without_cases`, as a test divides them.
 
     Its method counts the terms for pairs of cases `pair_terms` times.
     """
-    whole = unit_weights(design, names, n_readers, k, per_patient)
+    whole = weights_without_cases(design, names, n_readers, k, per_patient)
     terms = terms_for(per_patient)
     parts = variance_weights(whole, terms, fixed_pairs(names, design.algorithm, fixed_readers))
     is_for_pairs = terms.divided_by.all(axis=0)

@@ -120,7 +120,7 @@ class Sampler:
         for shift in shifts:
             for effects in self._draw_reader(studies).values():
                 shift += effects[:2]  # one for each truth; any more are for the noise
-        return shifts * self.pipeline.unit
+        return shifts * self.pipeline.score_unit
 
     def _draw_reader(self, studies: int) -> dict[int, Any]:
         """One reader of each study, by layer."""
@@ -141,9 +141,9 @@ class Sampler:
     def scores(self, drawn: np.ndarray) -> np.ndarray:
         """What `block` drew, as ratings or on the model's own scale."""
         pipeline = self.pipeline
-        if self.thresholds is not None or (pipeline.unit == 1 and pipeline.offset == 0):
+        if self.thresholds is not None or (pipeline.score_unit == 1 and pipeline.offset == 0):
             return self.rated(drawn)
-        scores = np.multiply(drawn, pipeline.unit, dtype=np.float64)
+        scores = np.multiply(drawn, pipeline.score_unit, dtype=np.float64)
         if pipeline.offset:
             scores += pipeline.offset
         return scores

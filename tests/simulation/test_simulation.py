@@ -6,7 +6,7 @@ from support import NORMAL, ROOT, TWO_MODALITIES, config, errors_off, predict, r
 
 import mcsim
 from mcsim.runs.execution import driver
-from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.results.selection import ten
 
 SCIPY = {
@@ -236,7 +236,7 @@ def test_a_slow_or_large_measurement_takes_the_same_studies_in_short_chunks(limi
     for name, value in limits.items():
         monkeypatch.setattr(f"mcsim.simulation.job.{name}", value)
     settings = config(TWO_MODALITIES, 6, 9, 7, replicates=700)
-    job = Plan(mcsim.load_config(settings | {"analysis": True})).sweep[0].job
+    job = Schedule(mcsim.load_config(settings | {"analysis": True})).sweep[0].job
     assert job.chunk_studies < min(700, job.round_studies)
     alone, analysed = (mcsim.run(settings | {"analysis": on}, jobs=1) for on in (False, True))
     xr.testing.assert_allclose(analysed["variance"], alone["variance"], rtol=1e-9)
@@ -271,7 +271,7 @@ def test_clustered_ratings_are_predicted_as_independent_cases():
 
 
 def test_probes_never_share_the_sweeps_streams():
-    plan = Plan(
+    plan = Schedule(
         mcsim.load_config(config(SCIPY, 4, 8, 8, 2, merit={"kind": "partial_auc", "max_fpf": 0.5}))
     )
     (swept,), (probe,) = ([work.job for work in works] for works in (plan.sweep, plan.probes))

@@ -20,7 +20,7 @@ from support import (
 )
 
 import mcsim
-from mcsim.runs.execution.schedule import Plan
+from mcsim.runs.execution.schedule import Schedule
 from mcsim.stats.theory.expansion import weights
 from mcsim.studies import analysis as result
 
@@ -138,7 +138,7 @@ def test_the_variance_is_the_expansion_of_the_estimated_coefficients(seed, reade
 def test_a_simulated_analysis_is_the_analysis_of_a_table():
     settings = config(TWO_MODALITIES, 4, 9, 8, design={"workloads": [1, 0.5]}, analysis=True)
     loaded = mcsim.load_config(settings | {"replicates": 40})
-    (supply,) = Plan(loaded).sweep[0].job.supplies(0, 40)
+    (supply,) = Schedule(loaded).sweep[0].job.supplies(0, 40)
     batch, studies = next(supply.batches(loaded.design, 48))
     found = [mcsim.analyze(as_table(batch, index)) for index in range(studies)]
     outcome = mcsim.run(loaded).squeeze()

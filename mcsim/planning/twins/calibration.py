@@ -16,7 +16,7 @@ from mcsim.model.model import Model
 from mcsim.planning.twins.fitting import fitted
 from mcsim.planning.twins.target import Target, pilot_target, with_scale
 from mcsim.planning.twins.twin import Twin
-from mcsim.simulation.predicting.closed_form import closed_form
+from mcsim.simulation.predicting.prediction import closed_form
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.theory.normal_moments import Moments

@@ -14,7 +14,7 @@ from mcsim.planning.pilot import (
     usual_readings,
 )
 from mcsim.planning.pilot_terms import pilot_moments
-from mcsim.planning.term_weights import by_cases, fixed_pairs, unit_weights
+from mcsim.planning.term_weights import by_cases, fixed_pairs, weights_without_cases
 from mcsim.planning.twins.rating_scale import Scale, rating_scale, usual_sd
 from mcsim.planning.twins.twin import counts_calls
 from mcsim.stats.design import Cell, Design
@@ -55,7 +55,9 @@ class Target:
         """[pair of modalities, term], in the target's own study."""
         cell = self.cell
         n0, n1 = np.divide([cell.n0, cell.n1], cases_a_patient)
-        weights = unit_weights(self.design, self.names, cell.n_readers, cell.k, per_patient)
+        weights = weights_without_cases(
+            self.design, self.names, cell.n_readers, cell.k, per_patient
+        )
         return weights * by_cases(n0, n1, terms_for(per_patient))
 
     def contributions(

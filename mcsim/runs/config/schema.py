@@ -85,10 +85,6 @@ class Config(Setup):
         """Whether the result will have the paper's coefficients. Every setup must allow them."""
         return all(setup.estimand.has_expansion for setup in self.setups)
 
-    @property
-    def is_auc(self) -> bool:
-        return self.has_expansion
-
     def seeded(self, seed: int | None = None) -> Self:
         """This config with a seed: its own, or else the one offered, or else a new one."""
         if self.seed is not None:

@@ -26,7 +26,7 @@ class Schedule:
 
         performances = [Performance(setup.design, setup.estimand) for setup in config.setups]
         self.predictions = [
-            Predictor(performance, cells, self.seed, config.studies).plan(model)
+            Predictor(performance, cells, self.seed, config.studies).predictions(model)
             for performance, model in zip(performances, config.models, strict=True)
         ]
         """For each setup, the predictions that together cover its cells."""
@@ -66,6 +66,3 @@ class Schedule:
     @property
     def has_user_code(self) -> bool:
         return any(setup.user_code for setup in self.config.setups)
-
-
-Plan = Schedule

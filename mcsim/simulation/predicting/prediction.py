@@ -149,7 +149,7 @@ class Predictor:
     seed: int
     studies: int
 
-    def plan(self, model: Model) -> list[Prediction]:
+    def predictions(self, model: Model) -> list[Prediction]:
         """Predictions that together cover the cells."""
         if self.swept.estimand.is_mean_of_successes:
             return [self._by_coefficients(model)]

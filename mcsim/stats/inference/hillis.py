@@ -10,7 +10,12 @@ from mcsim.stats.covariances.of_units import Covariances, without_rounding
 from mcsim.stats.covariances.one_shot import modality_pairs
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.plain import Inference
-from mcsim.stats.inference.spread import NO_SPREAD, pooled_spread, random_strata, unit_weights
+from mcsim.stats.inference.spread import (
+    NO_SPREAD,
+    pooled_spread,
+    random_strata,
+    weights_without_cases,
+)
 from mcsim.stats.inference.suited import Sample, suited_test
 
 
@@ -99,7 +104,7 @@ def _parts(found: Covariances, contrast: np.ndarray, fixed: Container[int]) -> P
     strata = strata or []
     squares = [((stratum @ found.values) ** 2).sum(axis=0) for stratum in strata]
     spread, spread_df = pooled_spread(found.batch, found.truths, strata, squares)
-    weights = unit_weights(layout, contrast)
+    weights = weights_without_cases(layout, contrast)
     on_covariances = np.outer(weights, weights)
     for stratum in strata:
         on_covariances -= stratum.T @ stratum

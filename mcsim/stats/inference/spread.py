@@ -15,7 +15,7 @@ from mcsim.stats.layout import Layout
 NO_SPREAD = 1e-28  # the square of rounding errors
 
 
-def unit_weights(layout: Layout, contrast: np.ndarray) -> np.ndarray:
+def weights_without_cases(layout: Layout, contrast: np.ndarray) -> np.ndarray:
     """[unit]: the weights that make a contrast's estimate."""
     modality = layout.modality[layout.first_row]
     return contrast[modality] / np.bincount(modality)[modality]

@@ -16,7 +16,7 @@ from mcsim.stats.covariances.of_units import MatrixCovariances
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.hillis import Parts, inference
 from mcsim.stats.inference.plain import Inference
-from mcsim.stats.inference.spread import pooled_spread, random_strata, unit_weights
+from mcsim.stats.inference.spread import pooled_spread, random_strata, weights_without_cases
 from mcsim.stats.methods.method import Method
 
 _COUNTS_AT_ONCE = 1 << 21
@@ -33,7 +33,7 @@ def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) ->
     found = MatrixCovariances(batch, estimand.terms, estimates.values, matrix, bias)
 
     def parts_of(weights: np.ndarray) -> Parts:
-        on_units = unit_weights(batch.layout, weights)
+        on_units = weights_without_cases(batch.layout, weights)
         cases = covariances @ on_units @ on_units
         strata = random_strata(batch.layout, weights, fixed)
         if strata is None:
