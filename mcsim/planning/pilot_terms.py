@@ -6,7 +6,6 @@ Each truth's patients have their own term, so that the prevalence can change.
 """
 
 import itertools
-import math
 
 import numpy as np
 
@@ -16,10 +15,9 @@ from mcsim.stats.covariances.of_units import Covariances, PairCovariances
 from mcsim.stats.covariances.one_shot import coefficients, pooled_terms
 from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING
 from mcsim.stats.estimates import Estimates
+from mcsim.stats.methods.jackknife import without_each_patient
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import CASE_TERMS, DELTA, SEVEN, TEN, THIRTEEN
-
-_COUNTS_AT_ONCE = 1 << 21
 
 
 def refuse_without_jackknife(source: str, estimates: Estimates) -> None:
@@ -57,24 +55,11 @@ def _jackknife_effects(estimates: Estimates) -> dict[int, np.ndarray]:
     truths = estimates.estimand.truths
     shares = estimates.batch.patient_shares[truths]  # [truth, row, patient]
     matters = shares.any(axis=(0, 1))
-    (without,) = _without_each_patient(estimates)
+    (without,) = without_each_patient(estimates)
     deviations = without[:, matters].mean(axis=1, keepdims=True) - without
     whole = shares.sum(axis=0)
     parts = shares / np.where(whole > 0, whole, 1)
     return dict(zip(truths, deviations * np.sqrt(parts * (1 - 1 / matters.sum())), strict=True))
-
-
-def _without_each_patient(estimates: Estimates) -> np.ndarray:
-    """[study, row, patient]: the row's value, computed again without the patient."""
-    batch = estimates.batch
-    patient = np.concatenate(batch.patient_of)
-    scores = np.hstack([batch.absent, batch.present])[..., 0]
-    values = np.empty((len(scores), batch.n_patients))
-    pieces = math.ceil(len(patient) * batch.n_patients / _COUNTS_AT_ONCE)
-    for left_out in np.array_split(np.arange(batch.n_patients), pieces):
-        counts = (patient[:, None] != left_out).astype(float)
-        values[:, left_out] = estimates.estimand.resampled(scores, batch.absent.shape[1], counts)
-    return values[None]
 
 
 def _covariances(estimates: Estimates) -> Covariances:

@@ -47,7 +47,7 @@ def part_weights(
     fixed_readers: bool,
     pair_terms: int,
 ) -> np.ndarray:
-    """[part of a `Variance`, pair of modalities, term]: `weights_without_cases`, as a test divides them.
+    """[part of a `Variance`, pair of modalities, term]: the weights, as a test divides them.
 
     Its method counts the terms for pairs of cases `pair_terms` times.
     """

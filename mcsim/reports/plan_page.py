@@ -7,8 +7,9 @@ import xarray as xr
 
 from mcsim.figures.plan_figures import power, trade_off
 from mcsim.planning.prose import plan_summary
-from mcsim.planning.prose.protocol import promise, protocol_paragraph, protocol_references
+from mcsim.planning.prose.protocol import promise, protocol_paragraph
 from mcsim.reports.page import Page, by_short_name, picture, short_name
+from mcsim.stats.credits import references
 
 _ALTERNATIVES = "Numbers of readers other than the protocol's are alternatives."
 
@@ -23,7 +24,7 @@ def plan_page(sizing: xr.Dataset) -> Page:
     if "cost" in sizing:
         cost_figure = picture(trade_off(sizing, title=False, letters=False), costs)
     sections: dict[str, list[Any]] = {
-        "For the protocol": [paragraph, protocol_references(paragraph)],
+        "For the protocol": [paragraph, references(paragraph)],
         "Cases needed": [
             plan_summary.the_study(sizing),
             alternatives,

@@ -13,6 +13,10 @@ _SOURCES = {
         "Hillis SL. A comparison of denominator degrees of freedom methods for multiple observer "
         "ROC analysis. Statistics in Medicine 2007;26:596–619."
     ),
+    "Hillis et al. (2011)": (
+        "Hillis SL, Obuchowski NA, Berbaum KS. Power estimation for multireader ROC methods: an "
+        "updated and unified approach. Academic Radiology 2011;18:129–142."
+    ),
     "Holm (1979)": (
         "Holm S. A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
         "Statistics 1979;6:65–70."

@@ -83,12 +83,6 @@ class Layout:
     def rows_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality == modality)
 
-    def effective_reads(self, modality: int, truth: int) -> float:
-        """How many reads of equal weight would make as steady a mean, were all independent."""
-        rows = self.rows_of(modality)
-        weights = self.share[rows] / len(self.units_of(modality))
-        return 1 / np.sum(weights**2 / self.workload[truth, rows])
-
     def units_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality[self.first_row] == modality)
 

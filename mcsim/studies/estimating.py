@@ -265,7 +265,8 @@ class _Estimator:
         rows = layout.first_row[units]
         overlap = np.diagonal(self._study.batch.overlap, axis1=1, axis2=2)
         patients = {truth: 1 / overlap[truth, rows, None] for truth in self._estimand.truths}
-        reads = layout.workload[:, rows, None] * layout.readings[units, None]
+        workload = self._study.batch.effective_workload
+        reads = workload[:, rows, None] * layout.readings[units, None]
         return Sample(
             readers=1,
             is_fixed=True,

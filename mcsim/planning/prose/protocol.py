@@ -18,22 +18,9 @@ from mcsim.planning.prose.plan_summary import (
     sides,
     true_values,
 )
-from mcsim.stats.credits import references
 from mcsim.stats.hypothesis_test import PROTOCOL
 
-_SOURCES = {
-    "Hillis et al. (2011)": (
-        "Hillis SL, Obuchowski NA, Berbaum KS. Power estimation for multireader ROC methods: an "
-        "updated and unified approach. Academic Radiology 2011;18:129–142."
-    )
-}
 _NO_SIZE = "No size can be recommended with these readers."
-
-
-def protocol_references(paragraph: str) -> list[str]:
-    """The works that a protocol's paragraph cites."""
-    own = [source for citation, source in _SOURCES.items() if citation in paragraph]
-    return sorted(references(paragraph) + own)
 
 
 def recommended(sizing: xr.Dataset) -> pd.Series | None:

@@ -43,7 +43,7 @@ def _covariances(estimates: Estimates) -> Covariances:
             changes -= changes.mean(axis=2, keepdims=True)
     else:
         values = estimand.of_rows(batch)
-        changes = (_without_each_patient(estimates) - values.T[..., None])[..., matters]
+        changes = (without_each_patient(estimates) - values.T[..., None])[..., matters]
         mean_change = changes.mean(axis=2)
         changes -= mean_change[..., None]
         bias = batch.layout.by_unit((patients - 1) * mean_change.T)
@@ -64,7 +64,7 @@ def _changes_by_influence(estimates: Estimates) -> np.ndarray:
     return changes
 
 
-def _without_each_patient(estimates: Estimates) -> np.ndarray:
+def without_each_patient(estimates: Estimates) -> np.ndarray:
     """[study, row, patient]: the row's value, computed again without the patient."""
     batch = estimates.batch
     patient = np.concatenate(batch.patient_of)

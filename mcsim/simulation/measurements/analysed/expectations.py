@@ -76,11 +76,7 @@ def _powers(
 
     study = estimand, design, model.names, hypotheses.fixed_readers, sizes
     powers = []
-    for contrast, is_difference in zip(model.contrast_matrix, model.is_difference, strict=True):
+    for contrast in model.contrast_matrix:
         ahead = outlook(*study, contrast, means, variance_of)
-        null = hypotheses.null(estimand, is_difference)
-        if null.is_one_sided:
-            powers.append(ahead.margin_power(-null.value, hypotheses.alpha))
-        else:
-            powers.append(ahead.power(null.value, hypotheses.alpha))
+        powers.append(ahead.rejection_rate(hypotheses))
     return np.transpose(powers)
