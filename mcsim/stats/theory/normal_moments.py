@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -134,15 +135,21 @@ def reader_variance(auc: float, correlations: np.ndarray) -> np.ndarray:
     return _excess(h, h, np.arcsin(correlations))[:, 0, 0]
 
 
-def _pair_moments(terms: np.ndarray) -> np.ndarray:
-    """[relation, pattern]: the covariances of two comparisons that give the terms WITH_SIBLINGS."""
+@cache
+def _moments_of_each_term() -> np.ndarray:
+    """[term, relation, pattern]: the covariances of two comparisons that give it alone as 1."""
     shape = _COMMON.shape[:2]
     basis = np.eye(math.prod(shape)).reshape(-1, *shape)
     # With no case in common, two readers do not covary, and a second reading is like the first.
     basis[:, SAME_READING, 0] = basis[:, SAME_READER, 0]
     basis = np.delete(basis, [0, SAME_READING * len(PATTERNS)], axis=0)
     to_terms = np.array([_terms(moments) for moments in basis]).T
-    return np.tensordot(np.linalg.solve(to_terms, terms), basis, 1)
+    return np.tensordot(np.linalg.inv(to_terms).T, basis, 1)
+
+
+def _pair_moments(terms: np.ndarray) -> np.ndarray:
+    """[relation, pattern]: the covariances of two comparisons that give the terms WITH_SIBLINGS."""
+    return np.tensordot(terms, _moments_of_each_term(), 1)
 
 
 def at_other_means(moments: Moments, means: np.ndarray) -> Moments:
