@@ -116,7 +116,7 @@ def _simulated(
 def _label(endpoint: Endpoint) -> str:
     """The estimand's name, with its parameters. A threshold is the source's and not its own."""
     estimand = endpoint.estimand
-    described = estimand.describe()  # type: ignore[attr-defined]
+    described = estimand.describe()
     parameters = [f"{key} = {value}" for key, value in described.items() if key != "kind"]
     if estimand.has_threshold or not parameters:
         return estimand.label

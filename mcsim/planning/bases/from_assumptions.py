@@ -79,7 +79,7 @@ def assumed_basis(request: SizeRequest) -> Basis:
     for estimand in estimands:
         twin = replace(of_auc, estimand=estimand)
         if counts_calls(estimand):
-            kind = estimand.kind  # type: ignore[attr-defined]
+            kind = estimand.kind
             on_curve = true_values(estimand, equal_variance_readers(np.array([separation]), sd=1))
             standard = getattr(given, kind, None) or round(on_curve.item(), 3)
             assumed[kind] = standard

@@ -43,6 +43,8 @@ def _by_size(held: np.ndarray, n0: int) -> Iterator[tuple[np.ndarray, np.ndarray
 class Estimand:
     """What is computed from each reading. It declares here all that other code may know of it."""
 
+    kind: str
+    """Its name in a config."""
     title: ClassVar[str | None] = None
     """Its name in a sentence, if that is not its kind."""
     sources: ClassVar[dict[str, str]] = {}
@@ -77,7 +79,7 @@ class Estimand:
 
     @property
     def label(self) -> str:
-        return self.title or str(self.kind).replace("_", " ")  # type: ignore[attr-defined]
+        return self.title or self.kind.replace("_", " ")
 
     @property
     def truths(self) -> list[int]:
@@ -207,6 +209,10 @@ class Estimand:
         """As `resampled`, with weights[case]. By default a weight is a count that need not be
         whole, which an estimand's own `resampled` must then allow."""
         return self.resampled(scores, n0, counts * weights[:, None])
+
+    def describe(self) -> dict[str, Any]:
+        """Its `kind` and its parameters, as a config gives them."""
+        raise NotImplementedError
 
     def identity(self) -> Any:
         """Plain data that changes whenever the values would."""

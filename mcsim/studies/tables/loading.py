@@ -214,7 +214,7 @@ def _refuse_one_sided_readings(reads: Reads, rows: _Rows) -> None:
             continue
         its_reads = np.flatnonzero(rows.of_read == row)
         who = reads.describe(its_reads[0], "reader", "modality", "reading")
-        cause = f"{who} has no AUC, having scored no signal-{kind} case"
+        cause = f"{who} scored no signal-{kind} case, and every reading needs both kinds"
         if len(its_reads) == 1:
             cause += "; this is its only read, so check the spelling"
         raise reads.fault(its_reads[0], cause)

@@ -119,7 +119,7 @@ def test_workbooks(expected):
 FAULTS = [
     (CLEAN + "Ann,CT,2,0,1\n", "line 10: reader 'Ann', modality 'CT', case '2' is also on line 3"),
     (CLEAN.replace("Bob,CT,2,0", "Bob,CT,2,1"), "line 7: case '2' has the other truth on line 3"),
-    (CLEAN + "Cy,CT,1,0,1\n", "line 10: reader 'Cy', modality 'CT' has no AUC"),
+    (CLEAN + "Cy,CT,1,0,1\n", "line 10: reader 'Cy', modality 'CT' scored no signal-present case"),
     (
         CLEAN.replace("1,0,-1", "1,2,-1"),
         "line 6: the truth must be 0 (absent) or 1 (present), not '2'",
