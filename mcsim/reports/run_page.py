@@ -16,10 +16,10 @@ from mcsim.figures.sets import run_figures
 from mcsim.reports.page import Page, picture, short_name
 from mcsim.reports.run_table import MOST_CELLS, run_summary
 from mcsim.runs.results.agreement import FALSE_ALARM_RATE
-from mcsim.runs.results.kinds import EXPERIMENT, estimands_of, kind_of
+from mcsim.runs.results.kinds import EXPERIMENT, kind_of
 from mcsim.runs.results.selection import judged
+from mcsim.runs.results.stored_merits import estimands_of
 from mcsim.stats.credits import references
-from mcsim.stats.estimands.estimand import Estimand
 
 _LONGEST_SETTING = 200  # letters; a distribution's table runs to thousands
 _FOLDERS = re.compile(r'(?<=")(?:[A-Za-z]:)?/[^"]*/')  # of an absolute path in JSON
@@ -57,18 +57,12 @@ def _cells(result: xr.Dataset) -> str:
     return counted(result["ten_term"].size, "cell")
 
 
-def _label(kind: str, estimand: type[Estimand] | None) -> str:
-    if estimand is None:
-        return kind
-    return estimand.title or kind.replace("_", " ")
-
-
 def _merit_names(result: xr.Dataset, in_full: bool = False) -> str:
     """Such as "AUC", or in full "empirical AUC". A sweep may have several."""
     names = []
-    for kind, estimand in estimands_of(result).items():
-        name = _label(kind, estimand)
-        if in_full and estimand and estimand.is_empirical:
+    for estimand in estimands_of(result, only_shown=True):
+        name = estimand.label
+        if in_full and estimand.is_empirical:
             name = f"empirical {name}"
         names.append(name)
     return joined(names, "or")
@@ -110,10 +104,10 @@ def _settings(result: xr.Dataset) -> TextTable:
 def _methods(result: xr.Dataset) -> Iterator[str]:
     yield from _studies(result)
     yield f"Each reader's {_merit_names(result, in_full=True)} was averaged with equal weights."
-    for kind, estimand in estimands_of(result).items():
-        if estimand and estimand.sources:
+    for estimand in estimands_of(result, only_shown=True):
+        if estimand.sources:
             citations = joined(list(estimand.sources))
-            yield f"The {_label(kind, estimand)} was defined as in {citations}."
+            yield f"The {estimand.label} was defined as in {citations}."
     yield from _prediction(result)
     if _is_simulated(result):
         yield (

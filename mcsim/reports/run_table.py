@@ -11,9 +11,10 @@ import xarray as xr
 from mcsim.common.text_report import Report, TextTable, labelled, with_error
 from mcsim.runs.results.agreement import Verdict, verdict
 from mcsim.runs.results.constraints import broken_constraints
-from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, has_expansion, require
+from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, require
 from mcsim.runs.results.migration import earlier_meaning
 from mcsim.runs.results.selection import cell_names, each, grid_axes, label, thirteen, tidy
+from mcsim.runs.results.stored_merits import has_expansion, merit_label
 from mcsim.simulation import diagnostics
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.predicting import predicted
@@ -114,7 +115,7 @@ def _notes(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[str]:
 
 def _key(result: xr.Dataset) -> list[str]:
     if not has_expansion(result):
-        return [f"auc_mean is the mean {result.attrs['figure_of_merit']}; Eq. 116 predicts."]
+        return [f"auc_mean is the mean {merit_label(result)}; Eq. 116 predicts."]
     if not result.attrs["independent_cases"]:
         return ["Cases are clustered, and ten_term is the prediction for independent ones."]
     return []

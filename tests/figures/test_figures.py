@@ -118,9 +118,22 @@ def mean_gap(absent, present):
     return present.mean(axis=-1) - absent.mean(axis=-1)
 
 
+def auc(absent, present):
+    """It has a built-in's name, and none of its traits."""
+    return mean_gap(absent, present)
+
+
+auc.title = "signed gap"
+
+
 @pytest.mark.parametrize(
     ("merit", "name"),
-    [(None, "AUC"), ({"kind": "top_share"}, "top share"), (mean_gap, "mean_gap")],
+    [
+        (None, "AUC"),
+        ({"kind": "top_share"}, "top share"),
+        (mean_gap, "mean_gap"),
+        (auc, "signed gap"),
+    ],
 )
 def test_the_axes_name_the_figure_of_merit(merit, name, monkeypatch):
     monkeypatch.setitem(ESTIMANDS, "top_share", TopShare)

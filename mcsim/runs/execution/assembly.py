@@ -25,6 +25,7 @@ from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable
 from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell
+from mcsim.stats.estimands.own_estimand import UserFunction
 from mcsim.stats.theory.terms import TEN, THREE
 
 _NOTHING_TO_RESUME = b"prediction"
@@ -131,10 +132,14 @@ def _size_coords(sweep: Sweep) -> dict[str, Any]:
 
 
 def _merit_attrs(config: Config) -> dict[str, Any]:
-    estimands: list[Any] = [setup.estimand for setup in config.setups]
+    estimands = [setup.estimand for setup in config.setups]
     kinds = dict.fromkeys(estimand.kind for estimand in estimands)
     widest = max(np.ptp(estimand.bounds) for estimand in estimands)
-    return {"figure_of_merit": " or ".join(kinds), "merit_span": float(widest)}
+    attrs = {"figure_of_merit": " or ".join(kinds), "merit_span": float(widest)}
+    of_users = [estimand for estimand in estimands if isinstance(estimand, UserFunction)]
+    if titles := {own.kind: own.label for own in of_users if own.label != own.kind}:
+        attrs["merit_titles"] = json.dumps(titles, ensure_ascii=False)
+    return attrs
 
 
 def outline(config: Config) -> xr.Dataset:

@@ -19,6 +19,7 @@ _OWN_ATTRIBUTES = {
     "verdict",
     "figure_of_merit",
     "merit_span",
+    "merit_titles",
     "fully_crossed",
     "independent_cases",
     "fingerprint",

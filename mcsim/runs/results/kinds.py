@@ -8,13 +8,12 @@ import xarray as xr
 
 from mcsim.common.wording import joined
 from mcsim.errors import InputError
+from mcsim.runs.results.stored_merits import has_expansion
 from mcsim.simulation import performance
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.predicting import predicted
 from mcsim.simulation.variables import FIXED_LABELS, Variable
 from mcsim.stats.design import Cell
-from mcsim.stats.estimands import ESTIMANDS
-from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.theory.terms import PART_NAMES, TEN, THREE
 
 KIND_ATTRIBUTE = "mcsim_kind"
@@ -147,14 +146,3 @@ def require_whole_sizing(sizing: xr.Dataset) -> None:
     """Its text and its page need more than its figures and its export do."""
     if "test" not in sizing:
         raise InputError("this sizing lacks 'test', as those of earlier versions do; size it again")
-
-
-def estimands_of(result: xr.Dataset) -> dict[str, type[Estimand] | None]:
-    """A run's figures of merit by kind, with None for a user's own. A sweep may have several."""
-    kinds = result.attrs.get("figure_of_merit", "").split(" or ")
-    return {kind: ESTIMANDS.get(kind) for kind in kinds}
-
-
-def has_expansion(result: xr.Dataset) -> bool:
-    """Whether a run has the paper's coefficients, and not just the three terms of Eq. 116."""
-    return all(estimand and estimand.has_expansion for estimand in estimands_of(result).values())
