@@ -8,6 +8,7 @@ import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
 from support import ROOT, write
 
 PACKAGE = ROOT / "mcsim"
@@ -60,22 +61,30 @@ ADDITIONS = {
         'ESTIMANDS["top"] = new.Top',
         """
 from mcsim.stats.estimands.estimand import BuiltInEstimand
+import numpy as np
 class Top(BuiltInEstimand):
-    title = "share above all"
+    title = "share above the mean"
+    sources = {"Top (2027)": "Top B. Above the mean."}
+    curve_name = "diagonal"
     kind: str = "top"
+    @property
+    def chance(self):
+        return 0.5
     def values(self, absent, present):
-        return (present > absent.max(axis=0)).mean(axis=0)
+        return (present > absent.mean(axis=0)).mean(axis=0)
+    def curve(self, absent, present, fpf):
+        return fpf
 """,
     ),
     "stats/methods": (
-        'METHODS["flat"] = new.flat',
+        'METHODS["again"] = new.again',
         """
-from mcsim.stats.inference.plain import Inference
+from mcsim.stats.inference.hillis import hillis
 from mcsim.stats.methods.method import Method
 def infer(estimates, contrast, fixed):
-    mean = estimates.of(contrast)
-    return Inference(mean, 0 * mean + 0.25, 0 * mean, 9)
-flat = Method(infer, "the rule of Flat (2027)", {"Flat (2027)": "Flat A. A quarter will do."})
+    return hillis(estimates, estimates.covariances, contrast, fixed)
+sources = {"Again (2027)": "Again A. The same will do."}
+again = Method(infer, "the rule of Again (2027)", sources, needs_successes=True, pair_terms=1)
 """,
     ),
     "simulation/measurements": (
@@ -110,28 +119,14 @@ def read(file):
 """,
     ),
 }
-USES = """
-import mcsim
-config = {"seed": 1, "replicates": 50, "model": {"cases": {"separation": 99, "variance": 1}},
-          "sweep": {"n_readers": 2, "n0": 3, "n1": 3}}
-assert mcsim.run(config | {"merit": {"kind": "top"}}).auc_mean == 1
-result = mcsim.run(config | {"perfect": True, "analysis": {"methods": ["unbiased", "flat"]}})
-assert result.estimated_variance.values.ravel().tolist() == [0, 0.25]
-assert result.perfect_share == 1 and "Perfect studies" in mcsim.table(result)
-assert "perfect_share" in mcsim.plot(result)
-mcsim.sample(config).to_json("study.json")
-analysis = mcsim.analyze("study.json", method="flat", merit="top", report="page.html")
-assert analysis["modalities"]["A"]["se"] == 0.5
-page = open("page.html", encoding="utf-8").read()
-assert "The mean share above all is 1.000" in page and "empirical share" not in page
-assert "Variances came from the rule of Flat (2027)." in page and "A quarter will do." in page
-"""
 
 
+@pytest.mark.slow
 def test_each_of_the_four_additions_is_one_file_and_one_line():
     shutil.copytree(PACKAGE, "mcsim")  # with its compiled kernels
     for folder, (registration, code) in ADDITIONS.items():
         write(f"mcsim/{folder}/new.py", code)
         with Path(f"mcsim/{folder}/__init__.py").open("a") as file:
             file.write(f"from . import new; {registration}\n")
-    subprocess.run([sys.executable, "-c", USES], check=True)
+    shutil.copy(ROOT / "tests/uses_of_additions.py", ".")
+    subprocess.run([sys.executable, "uses_of_additions.py"], check=True, timeout=120)
