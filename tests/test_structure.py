@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -54,6 +55,39 @@ def test_nothing_lies_loose_and_the_tests_mirror_the_package():
 def test_only_the_command_line_knows_a_flag():
     files = [path for path in PACKAGE.rglob("*.py") if path.parent.name != "cli"]
     assert not [path for path in files if re.search(r"--[a-z]", path.read_text("utf-8"))]
+
+
+def sources():
+    return {path.relative_to(PACKAGE): path.read_text("utf-8") for path in PACKAGE.rglob("*.py")}
+
+
+def test_no_two_files_have_one_name():
+    names = Counter(path.name for path in sources() if path.name != "__init__.py")
+    assert not [name for name, count in names.items() if count > 1]
+
+
+def test_only_estimands_know_which_is_which():
+    asking = re.compile(r"isinstance\([^)]*\b(Auc|PartialAuc|DPrime|Rate)\b|[=!]= \"auc\"|is_auc")
+    assert asking.search("isinstance(estimand, Auc)")
+    others = {path: text for path, text in sources().items() if path.parent.name != "estimands"}
+    assert not [path for path, text in others.items() if asking.search(text)]
+
+
+def is_several_assignments(node):
+    """An exchange of values is one assignment, and so is the unpacking of one tuple."""
+    if not isinstance(node, ast.Assign):
+        return False
+    target, *chained = node.targets
+    if not (isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple)):
+        return bool(chained)
+    return {*map(ast.unparse, target.elts)} != {*map(ast.unparse, node.value.elts)}
+
+
+def test_a_line_makes_one_assignment():
+    assert is_several_assignments(ast.parse("a, b = 1, 2").body[0])
+    for path, text in sources().items():
+        lines = [node.lineno for node in ast.walk(ast.parse(text)) if is_several_assignments(node)]
+        assert not lines, path
 
 
 ADDITIONS = {
