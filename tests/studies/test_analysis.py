@@ -139,7 +139,7 @@ def test_a_simulated_analysis_is_the_analysis_of_a_table():
     settings = config(TWO_MODALITIES, 4, 9, 8, design={"workloads": [1, 0.5]}, analysis=True)
     loaded = mcsim.load_config(settings | {"replicates": 40})
     (supply,) = Schedule(loaded).sweep[0].job.supplies(0, 40)
-    batch, studies = next(supply.batches(loaded.design, 48))
+    batch, studies = next(supply.batches(loaded.design, 48, ranks_only=True))
     found = [mcsim.analyze(as_table(batch, index)) for index in range(studies)]
     outcome = mcsim.run(loaded).squeeze()
     for name, entries in {

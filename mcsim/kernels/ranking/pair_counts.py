@@ -43,8 +43,10 @@ def _count_signs(few: np.ndarray, many: np.ndarray, study: int) -> Any:
         other_closest = zero - 1
         for j in range(len(many)):
             gap = gap_bits(score, load(many, j * studies + study, WIDTH))
-            even, odd = odd, even + (gap >> 31)
-            closest, other_closest = other_closest, where(closest > gap, gap, closest)
+            even = even + (gap >> 31)
+            closest = where(closest > gap, gap, closest)
+            even, odd = odd, even
+            closest, other_closest = other_closest, closest
         closest = where(closest > other_closest, other_closest, closest)
     return even + odd, sum_lanes(where(closest == 0, zero + 1, 0)) > 0
 
