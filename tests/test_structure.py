@@ -67,7 +67,9 @@ def test_no_two_files_have_one_name():
 
 
 def test_only_estimands_know_which_is_which():
-    asking = re.compile(r"isinstance\([^)]*\b(Auc|PartialAuc|DPrime|Rate)\b|[=!]= \"auc\"|is_auc")
+    asking = re.compile(
+        r"isinstance\([^)]*\b(Auc|PartialAuc|DPrime|Rate)\b|(kind|name)\S* [=!]= .auc|is_auc"
+    )
     assert asking.search("isinstance(estimand, Auc)")
     others = {path: text for path, text in sources().items() if path.parent.name != "estimands"}
     assert not [path for path, text in others.items() if asking.search(text)]
@@ -101,6 +103,9 @@ class Top(BuiltInEstimand):
     sources = {"Top (2027)": "Top B. Above the mean."}
     curve_name = "diagonal"
     kind: str = "top"
+    @property
+    def bounds(self):
+        return 0, 1
     @property
     def chance(self):
         return 0.5

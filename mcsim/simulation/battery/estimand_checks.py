@@ -1,46 +1,29 @@
 """Whether an estimand behaves as analysis assumes, and is what it declares itself to be."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from mcsim.simulation.battery.checks import Checks, Fault, NotApplicable, run_checks
-from mcsim.stats.batch import ABSENT, PRESENT, Batch
+from mcsim.stats.batch import Batch
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.trial_scores import (
+    FEW_CASES,
+    STUDIES,
+    Scores,
+    centre,
+    normal_scores,
+    values_by_skill,
+)
 from mcsim.stats.theory.binormal import Binormal
 
-_STUDIES = 32
-_FEW_CASES = 30, 23
 _MANY_CASES = 1000, 1000
 _TOLERANCE = 4  # SDs of one large study, which is as far as a usual bias may take its mean
 
 
-class Scores(NamedTuple):
-    absent: np.ndarray  # [case, study]
-    present: np.ndarray
-
-    def changed(self, change: Callable[[np.ndarray], np.ndarray]) -> Scores:
-        return Scores(change(self.absent), change(self.present))
-
-
-def _centre(estimand: Estimand) -> float:
-    """A score that has cases of both truths on either side of it."""
-    return getattr(estimand, "threshold", 0.0)
-
-
-def _scores(estimand: Estimand, cases: tuple[int, int], separation: float = 1.0) -> Scores:
-    """Normal scores with an SD of 1, which are the same at every call."""
-    rng = np.random.default_rng(0)
-    absent = rng.normal(_centre(estimand) - separation / 2, size=(cases[ABSENT], _STUDIES))
-    present = rng.normal(_centre(estimand) + separation / 2, size=(cases[PRESENT], _STUDIES))
-    return Scores(absent, present)
-
-
 def _with_ties(estimand: Estimand) -> Scores:
-    return _scores(estimand, _FEW_CASES).changed(lambda scores: np.round(2 * scores) / 2)
+    return normal_scores(estimand, FEW_CASES).changed(lambda scores: np.round(2 * scores) / 2)
 
 
 def _expect_same(found: np.ndarray, expected: np.ndarray) -> None:
@@ -55,15 +38,15 @@ def _expect_near(values: np.ndarray, declared: float) -> None:
 
 
 def _has_values(estimand: Estimand) -> None:
-    for scores in (_scores(estimand, _FEW_CASES), _with_ties(estimand)):
+    for scores in (normal_scores(estimand, FEW_CASES), _with_ties(estimand)):
         if failures := np.isnan(estimand.values(*scores)).sum():
-            raise Fault(f"In {failures} of {_STUDIES} studies, {estimand.failure}.")
+            raise Fault(f"In {failures} of {STUDIES} studies, {estimand.failure}.")
 
 
 def _keeps_bounds(estimand: Estimand) -> None:
     low, high = estimand.bounds
     for separation in (-20, 0, 20):
-        values = estimand.values(*_scores(estimand, _FEW_CASES, separation))
+        values = estimand.values(*normal_scores(estimand, FEW_CASES, separation))
         outside = values[(values < low - 1e-12) | (values > high + 1e-12)]
         if outside.size:
             raise Fault(f"It was {outside[0]:.6g}, outside {low:g} to {high:g}.")
@@ -87,13 +70,7 @@ def _repeats(estimand: Estimand) -> None:
 
 
 def _rises_with_skill(estimand: Estimand) -> None:
-    def mean_at(separation: float) -> float:
-        return np.nanmean(estimand.values(*_scores(estimand, _FEW_CASES, separation)))
-
-    guessing = mean_at(0)
-    skilled = mean_at(2)
-    if skilled == guessing:  # it may have a threshold of its own, far from these scores
-        skilled = mean_at(2000)
+    guessing, skilled = values_by_skill(estimand)
     if skilled <= guessing:
         raise Fault(
             f"It was {guessing:.3g} for guesses and {skilled:.3g} for skilled readers, so tests of "
@@ -104,15 +81,17 @@ def _rises_with_skill(estimand: Estimand) -> None:
 def _knows_chance(estimand: Estimand) -> None:
     if math.isnan(estimand.chance):
         raise NotApplicable
-    _expect_near(estimand.values(*_scores(estimand, _MANY_CASES, separation=0)), estimand.chance)
+    _expect_near(
+        estimand.values(*normal_scores(estimand, _MANY_CASES, separation=0)), estimand.chance
+    )
 
 
 def _knows_binormal_value(estimand: Estimand) -> None:
-    means = _centre(estimand) + np.array([[-0.5], [0.5]])
+    means = centre(estimand) + np.array([[-0.5], [0.5]])
     declared = estimand.of_binormal(Binormal(means, np.ones(2), None)).item()
     if math.isnan(declared):
         raise NotApplicable
-    _expect_near(estimand.values(*_scores(estimand, _MANY_CASES)), declared)
+    _expect_near(estimand.values(*normal_scores(estimand, _MANY_CASES)), declared)
 
 
 def _needs_only_ranks(estimand: Estimand) -> None:
@@ -126,7 +105,7 @@ def _needs_only_calls(estimand: Estimand) -> None:
     if not estimand.has_threshold:
         raise NotApplicable
     scores = _with_ties(estimand)
-    calls = scores.changed(lambda own: (own >= _centre(estimand)).astype(float))
+    calls = scores.changed(lambda own: (own >= centre(estimand)).astype(float))
     _expect_same(estimand.at_threshold(1).values(*calls), estimand.values(*scores))
 
 
@@ -170,7 +149,7 @@ def _has_covariances(estimand: Estimand) -> None:
     if not estimand.is_mean_of_successes:
         raise NotApplicable
     scores = _with_ties(estimand)
-    layout = Design().layout(Cell(1, *_FEW_CASES), [""])
+    layout = Design().layout(Cell(1, *FEW_CASES), [""])
     batch = Batch(layout, scores.absent[None], scores.present[None])
     _expect_same(estimand.covariances(batch).values[0], estimand.values(*scores))
     _expect_same(estimand.influence(batch).values[0], estimand.values(*scores))

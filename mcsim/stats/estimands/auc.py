@@ -48,6 +48,10 @@ class Auc(BuiltInEstimand):
     kind: Literal["auc"] = "auc"
 
     @property
+    def bounds(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    @property
     def chance(self) -> float:
         return 0.5
 

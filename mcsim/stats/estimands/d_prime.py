@@ -1,6 +1,5 @@
 """The detectability index d′."""
 
-import math
 from collections.abc import Callable
 from typing import ClassVar, Literal, NamedTuple, Self
 
@@ -26,10 +25,6 @@ class DPrime(BuiltInEstimand):
     least_cases: ClassVar[int] = 2
 
     kind: Literal["d_prime"] = "d_prime"
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return -math.inf, math.inf
 
     @property
     def chance(self) -> float:

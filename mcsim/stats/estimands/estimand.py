@@ -88,7 +88,12 @@ class Estimand:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        return 0.0, 1.0
+        return -math.inf, math.inf
+
+    @property
+    def is_higher_better(self) -> bool:
+        """Whether skill raises it, as a margin and a plan assume."""
+        return True
 
     @property
     def telling_shares(self) -> tuple[float, float]:
@@ -158,6 +163,15 @@ class Estimand:
     def influence(self, batch: Batch) -> Influence:
         """Each case's successes, from which DeLong's method and the jackknife work."""
         raise NotImplementedError
+
+    def direction_fault(self) -> str | None:
+        """Why nothing can be called inferior or better by it, if that is so."""
+        if self.is_higher_better:
+            return None
+        return (
+            f"{self.label} falls as readers get better, and higher values are taken as better; "
+            "let the function return its negative, or 1 less it"
+        )
 
     def check_weights(self, batch: Batch) -> None:
         """Refuse a batch whose weights it would ignore."""

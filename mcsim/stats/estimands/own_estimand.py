@@ -10,8 +10,9 @@ import numpy as np
 from mcsim.common.plugins.calling import blaming, real_array
 from mcsim.common.plugins.identity import digest
 from mcsim.common.plugins.user_code import UserCode
-from mcsim.errors import InputError
+from mcsim.errors import InputError, RunError
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.trial_scores import values_by_skill
 
 _MOST_PAIRS = 1 << 24  # in one call, since a function may well compare all pairs of cases
 
@@ -92,6 +93,15 @@ class UserFunction(Estimand):
     @property
     def bounds(self) -> tuple[float, float]:
         return self._bounds
+
+    @cached_property
+    def is_higher_better(self) -> bool:
+        """It is tried on normal scores. If those do not suit it, nothing speaks against it."""
+        try:
+            guessing, skilled = values_by_skill(self)
+        except InputError, RunError:
+            return True
+        return not skilled < guessing
 
     def describe(self) -> dict[str, Any]:
         return self.code.describe()

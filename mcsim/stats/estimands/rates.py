@@ -32,6 +32,10 @@ class Rate(BuiltInEstimand):
     threshold: Real
 
     @property
+    def bounds(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    @property
     def chance(self) -> float:
         return 0.5
 
