@@ -28,7 +28,7 @@ def check_merit(merit: Any) -> Checks:
     Examples
     --------
     >>> print(mcsim.check_merit({"kind": "partial_auc", "max_fpf": 0.2}))
-    partial AUC: 12 of 12 checks passed.
+    partial AUC: 13 of 13 checks passed.
     """
     return check_estimand(validated(Request, merit=merit).merit or Auc())
 
@@ -36,7 +36,7 @@ def check_merit(merit: Any) -> Checks:
 def check_method(method: Any, merit: Any = None) -> Checks:
     """Try a method on seeded studies of two equal modalities, as the built-in ones are tried.
 
-    The 1,024 studies have 6 readers and 40+33 cases. That shows gross faults; a run with
+    The 4,096 studies have 6 readers and 40+33 cases. That shows gross faults; a run with
     ``analysis`` measures a method closely, in any setting.
 
     Parameters
@@ -54,7 +54,7 @@ def check_method(method: Any, merit: Any = None) -> Checks:
     Examples
     --------
     >>> print(mcsim.check_method("delong"))
-    delong: 8 of 8 checks passed.
+    delong: 10 of 10 checks passed.
     """
     request = validated(Request, method=method, merit=merit)
     estimand = request.merit or Auc()

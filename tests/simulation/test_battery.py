@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mcsim
-from mcsim.simulation.battery import estimand_checks
+from mcsim.simulation.battery import estimand_checks, method_checks
 from mcsim.simulation.battery.estimand_checks import check_estimand
 from mcsim.stats.estimands import ESTIMANDS
 from mcsim.stats.estimands.auc import Auc
@@ -30,14 +30,21 @@ def test_every_estimand_passes(kind):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("kind", ESTIMANDS)
-def test_every_method_passes_with_every_estimand_that_it_suits(method, kind):
+@pytest.mark.parametrize(
+    "kind",
+    [pytest.param(kind, marks=[] if kind == "auc" else pytest.mark.slow) for kind in ESTIMANDS],
+)
+def test_every_method_with_every_estimand_that_it_suits(method, kind):
     if not METHODS[method].suits(ESTIMANDS[kind](**merit_of(kind))):
         with pytest.raises(mcsim.InputError, match="is for a mean of successes"):
             mcsim.check_method(method, merit_of(kind))
         return
     checks = mcsim.check_method(method, merit_of(kind))
-    assert checks.failed == {}
+    if method == "bootstrap" and ESTIMANDS[kind].has_threshold:
+        # It counts the interaction of readers and cases three times, and a rate has much of that.
+        assert list(checks.failed) == ["Its variance is within a quarter of the true one"]
+    else:
+        assert checks.failed == {}
     assert "Its test holds its level" in checks.passed
 
 
@@ -61,7 +68,10 @@ FAULTY_ESTIMANDS = {
     "A study's value depends on no other study": values(lambda a, p: p.mean(axis=0) - a.mean()),
     "The order of the cases does not matter": values(lambda a, p: p[0] - a[0]),
     "Higher values are better": values(lambda a, p: a.mean(axis=0) - p.mean(axis=0)),
-    "Guessing gives its chance value": broken(Auc, chance=0.4)(),
+    "Guessing gives its chance value": broken(Auc, chance=0.47)(),
+    "Guessed ratings, which tie, give its chance value": broken(
+        Auc, values=lambda self, a, p: Auc.values(self, a + 1e-9, p)
+    )(),
     "Large studies give its binormal value": broken(DPrime, of_binormal=Auc.of_binormal)(),
     "Only the ranks of the scores matter": broken(DPrime, ranks_only=True)(),
     "Only the calls at its threshold matter": sensitivity(at_threshold=lambda self, _: self),
@@ -92,7 +102,9 @@ def readers_only(*study):
 
 
 FAULTY_METHODS = {
-    "Usual studies get a variance": lambda *study: {"variance": np.sqrt(by_reader(*study)[:, 0])},
+    "Usual studies get a variance and an interval": lambda *study: {
+        "variance": np.sqrt(by_reader(*study)[:, 0])
+    },
     "A study's result depends on no other study": lambda *study: {
         "variance": by_reader(*study).var()
     },
@@ -105,20 +117,35 @@ FAULTY_METHODS = {
     "Reversing a difference changes only its sign": lambda *study: {
         "variance": np.exp(by_reader(*study).mean(axis=1))
     },
+    "Its estimate rises with the readers' mean": lambda *study: {
+        "variance": 1,
+        "estimate": -by_reader(*study).mean(axis=1),
+    },
+    "Its interval follows the level": lambda *_: {"variance": 1, "ci": (-1, 1)},
     "Its interval holds its estimate": lambda *_: {"variance": 1, "ci": (2, 3)},
     "Its variance is within a quarter of the true one": readers_only,
     "Its test holds its level": readers_only,
 }
 
 
-@pytest.mark.parametrize("claim", FAULTY_METHODS)
+@pytest.mark.parametrize("claim", method_checks._CHECKS)
 def test_each_check_of_a_method_can_fail(claim):
     assert claim in mcsim.check_method(FAULTY_METHODS[claim]).failed
 
 
-def test_a_method_that_cannot_run_is_named_as_the_cause():
-    with pytest.raises((mcsim.InputError, mcsim.RunError), match="ZeroDivisionError"):
-        mcsim.check_method(lambda absent, present, contrast: 1 / 0)
+@pytest.mark.parametrize("check", [mcsim.check_merit, mcsim.check_method])
+def test_code_that_cannot_run_is_named_as_the_cause(check):
+    with pytest.raises(mcsim.RunError, match="ZeroDivisionError"):
+        check(lambda *_: 1 / 0)
+
+
+def test_a_bias_that_shrinks_is_no_wrong_chance_value():
+    def youden(absent, present):
+        cuts = np.linspace(-2, 2, 41)[:, None, None]
+        return ((present > cuts).mean(axis=-1) - (absent > cuts).mean(axis=-1)).max(axis=0)
+
+    youden.chance = 0
+    assert mcsim.check_merit(youden).failed == {}
 
 
 def gap(absent, present):
@@ -135,16 +162,23 @@ def declaring(**traits):
 
 def test_a_users_function_declares_its_traits_and_they_are_checked():
     honest = mcsim.check_merit(declaring(title="soft gap", bounds=(-1, 1), chance=0))
-    assert str(honest) == "soft gap: 9 of 9 checks passed."
+    assert str(honest) == "soft gap: 10 of 10 checks passed."
     assert list(mcsim.check_merit(declaring(chance=0.5)).failed) == [
-        "Guessing gives its chance value"
+        "Guessing gives its chance value",
+        "Guessed ratings, which tie, give its chance value",
     ]
-    assert "Values lie within its bounds" in mcsim.check_merit(declaring(bounds=(0, 1))).failed
+    assert "outside its bounds, 0 to 1" in str(mcsim.check_merit(declaring(bounds=(0, 1))))
 
 
 @pytest.mark.parametrize(
     "traits",
-    [{"bounds": (1, 0)}, {"chance": "half"}, {"bounds": (0, 1), "chance": 2}, {"title": 3}],
+    [
+        {"bounds": (1, 0)},
+        {"bounds": "01"},
+        {"chance": "half"},
+        {"bounds": (0, 1), "chance": 2},
+        {"title": 3},
+    ],
 )
 def test_a_trait_that_cannot_be_is_refused(traits):
     with pytest.raises(mcsim.InputError, match=rf"merit\.{list(traits)[-1]} must be"):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from mcsim.errors import InputError, RunError
+from mcsim.errors import InputError
 
 
 class Fault(Exception):
@@ -48,7 +48,10 @@ class Checks:
 
 
 def run_checks[T](subject: str, checks: Mapping[str, Callable[[T], None]], trial: T) -> Checks:
-    """Run each check, named by the statement that it tests, even after another has failed."""
+    """Run each check, named by the statement that it tests, even after another has failed.
+
+    Code that raises cannot be checked, so its error is passed on.
+    """
     passed = []
     failed = {}
     for claim, check in checks.items():
@@ -56,8 +59,11 @@ def run_checks[T](subject: str, checks: Mapping[str, Callable[[T], None]], trial
             check(trial)
         except NotApplicable:
             continue
-        except (Fault, InputError, RunError) as fault:
+        except Fault as fault:
             failed[claim] = str(fault)
+        except InputError as refusal:
+            failed["What it returns is accepted"] = f"It was not: {refusal}."
+            break  # every later check would meet the same
         else:
             passed.append(claim)
     return Checks(subject, tuple(passed), failed)

@@ -1,6 +1,8 @@
 """Whether an estimand behaves as analysis assumes, and is what it declares itself to be."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -19,11 +21,15 @@ from mcsim.stats.estimands.trial_scores import (
 from mcsim.stats.theory.binormal import Binormal
 
 _MANY_CASES = 1000, 1000
-_TOLERANCE = 4  # SDs of one large study, which is as far as a usual bias may take its mean
+_STANDARD_ERRORS = 4
+
+
+def _rated(scores: np.ndarray) -> np.ndarray:
+    return np.round(2 * scores) / 2
 
 
 def _with_ties(estimand: Estimand) -> Scores:
-    return normal_scores(estimand, FEW_CASES).changed(lambda scores: np.round(2 * scores) / 2)
+    return normal_scores(estimand, FEW_CASES).changed(_rated)
 
 
 def _expect_same(found: np.ndarray, expected: np.ndarray) -> None:
@@ -32,9 +38,24 @@ def _expect_same(found: np.ndarray, expected: np.ndarray) -> None:
         raise Fault(f"It was {found[differ][0]:.6g} in place of {expected[differ][0]:.6g}.")
 
 
-def _expect_near(values: np.ndarray, declared: float) -> None:
-    if not abs(np.nanmean(values) - declared) <= _TOLERANCE * np.nanstd(values) + 1e-9:
-        raise Fault(f"Large studies gave {np.nanmean(values):.3g}, and not {declared:.3g}.")
+def _known_values(estimand: Estimand, scores: Scores) -> np.ndarray:
+    values = estimand.values(*scores)
+    if np.isnan(values).any():
+        raise NotApplicable  # another check reports the failures
+    return values
+
+
+def _expect_in_the_limit(estimand: Estimand, scores: Scores, declared: float) -> None:
+    """Allow for a bias that falls at least as fast as the root of the number of cases.
+
+    Such a bias is at most the change from studies of a quarter of the size.
+    """
+    large = _known_values(estimand, scores)
+    quarters = scores.changed(lambda own: np.hstack(np.split(own, 4)))
+    bias = abs(_known_values(estimand, quarters).mean() - large.mean())
+    error = large.std(ddof=1) / math.sqrt(len(large))
+    if abs(large.mean() - declared) > bias + _STANDARD_ERRORS * error + 1e-9:
+        raise Fault(f"Large studies gave {large.mean():.3g} ± {error:.1g}, and not {declared:.3g}.")
 
 
 def _has_values(estimand: Estimand) -> None:
@@ -78,12 +99,11 @@ def _rises_with_skill(estimand: Estimand) -> None:
         )
 
 
-def _knows_chance(estimand: Estimand) -> None:
-    if math.isnan(estimand.chance):
+def _knows_chance(estimand: Estimand, with_ties: bool) -> None:
+    if math.isnan(estimand.chance) or (with_ties and estimand.has_threshold):
         raise NotApplicable
-    _expect_near(
-        estimand.values(*normal_scores(estimand, _MANY_CASES, separation=0)), estimand.chance
-    )
+    scores = normal_scores(estimand, _MANY_CASES, separation=0)
+    _expect_in_the_limit(estimand, scores.changed(_rated) if with_ties else scores, estimand.chance)
 
 
 def _knows_binormal_value(estimand: Estimand) -> None:
@@ -91,7 +111,7 @@ def _knows_binormal_value(estimand: Estimand) -> None:
     declared = estimand.of_binormal(Binormal(means, np.ones(2), None)).item()
     if math.isnan(declared):
         raise NotApplicable
-    _expect_near(estimand.values(*normal_scores(estimand, _MANY_CASES)), declared)
+    _expect_in_the_limit(estimand, normal_scores(estimand, _MANY_CASES), declared)
 
 
 def _needs_only_ranks(estimand: Estimand) -> None:
@@ -163,14 +183,15 @@ def _has_a_curve(estimand: Estimand) -> None:
         raise Fault("Somewhere it falls, or leaves the range from 0 to 1.")
 
 
-_CHECKS = {
-    "Usual studies have a value": _has_values,
+_CHECKS: dict[str, Callable[[Estimand], None]] = {
     "Values lie within its bounds": _keeps_bounds,
+    "Usual studies have a value": _has_values,
     "The same scores give the same value": _repeats,
     "A study's value depends on no other study": _ignores_other_studies,
     "The order of the cases does not matter": _ignores_order,
     "Higher values are better": _rises_with_skill,
-    "Guessing gives its chance value": _knows_chance,
+    "Guessing gives its chance value": partial(_knows_chance, with_ties=False),
+    "Guessed ratings, which tie, give its chance value": partial(_knows_chance, with_ties=True),
     "Large studies give its binormal value": _knows_binormal_value,
     "Only the ranks of the scores matter": _needs_only_ranks,
     "Only the calls at its threshold matter": _needs_only_calls,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,29 +10,32 @@ from mcsim.simulation.battery.checks import Checks, Fault, NotApplicable, run_ch
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.trial_scores import centre
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.inference.plain import Inference
-from mcsim.stats.inference.suited import most_errors
 from mcsim.stats.methods.own_method import UserMethod
 
 _CELL = Cell(n_readers=6, n0=40, n1=33)
 _MODALITIES = "A", "B"
 _DIFFERENCE = np.array([1.0, -1.0])
-_MANY_STUDIES = 1024
+_BATCHES = 8
+_BATCH_STUDIES = 512  # a user's function may well compare all pairs of cases
+_MANY_STUDIES = _BATCHES * _BATCH_STUDIES
 _FEW_STUDIES = 16
 _RESAMPLES = 100
 _MOST_BIAS = 0.25  # of the variance
-_STANDARD_ERRORS = 3
+_MOST_ERRORS = 1.4  # times the level
+_STANDARD_ERRORS = 2
 
 
-def _equal_modalities(centre: float) -> Batch:
+def _equal_modalities(middle: float, seed: int) -> Batch:
     """Fully crossed studies of a Roe–Metz model with an AUC of about 0.75."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
 
     def effect(variance: float, readers: int, cases: int) -> np.ndarray:
         """[modality, reader, case, study]: one part that modalities share, and one of their own."""
-        shared = rng.standard_normal((readers, cases, _MANY_STUDIES))
+        shared = rng.standard_normal((readers, cases, _BATCH_STUDIES))
         own = rng.standard_normal((len(_MODALITIES), *shared.shape))
         return np.sqrt(variance / 2) * (shared + own)
 
@@ -40,10 +44,19 @@ def _equal_modalities(centre: float) -> Batch:
         total = (
             mean + effect(0.6, 1, cases) + effect(0.02, readers, 1) + effect(0.4, readers, cases)
         )
-        return total.reshape(-1, cases, _MANY_STUDIES)
+        return total.reshape(-1, cases, _BATCH_STUDIES)
 
     layout = Design().layout(_CELL, _MODALITIES)
-    return Batch(layout, scores(centre - 0.5, _CELL.n0), scores(centre + 0.5, _CELL.n1))
+    return Batch(layout, scores(middle - 0.5, _CELL.n0), scores(middle + 0.5, _CELL.n1))
+
+
+class _Outcomes(NamedTuple):
+    """Each field has a value for each study."""
+
+    estimate: np.ndarray
+    variance: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -53,7 +66,7 @@ class _Trial:
 
     @cached_property
     def batch(self) -> Batch:
-        return _equal_modalities(getattr(self.estimand, "threshold", 0.0))
+        return _equal_modalities(centre(self.estimand), seed=0)
 
     def picked(self, *index: slice | np.ndarray) -> Batch:
         """A few of its studies, with an index applied to the scores [row, case, study]."""
@@ -68,8 +81,12 @@ class _Trial:
         return self.test.infer(self.estimates(batch, seed), contrast, ())
 
     @cached_property
-    def on_many(self) -> Inference:
-        return self.infer(self.batch)
+    def on_many(self) -> _Outcomes:
+        by_batch = []
+        for seed in range(_BATCHES):
+            found = self.infer(_equal_modalities(centre(self.estimand), seed), seed=seed)
+            by_batch.append([found.estimate, found.variance, *found.interval(self.test.alpha)])
+        return _Outcomes(*np.hstack(by_batch))
 
     @cached_property
     def on_few(self) -> Inference:
@@ -92,8 +109,10 @@ def _expect_same(found: Inference, estimate: np.ndarray, variance: np.ndarray) -
 
 
 def _has_variances(trial: _Trial) -> None:
-    if failures := np.sum(~np.isfinite(trial.on_many.variance)):
-        raise Fault(f"{failures} of {_MANY_STUDIES} studies had none.")
+    found = trial.on_many
+    lacking = ~np.isfinite(found.variance) | np.isnan(found.low) | np.isnan(found.high)
+    if lacking.any():
+        raise Fault(f"{lacking.sum():,} of {_MANY_STUDIES:,} studies lacked one.")
 
 
 def _ignores_other_studies(trial: _Trial) -> None:
@@ -123,11 +142,35 @@ def _reverses(trial: _Trial) -> None:
     _expect_same(trial.infer(trial.picked(), -_DIFFERENCE), -usual.estimate, usual.variance)
 
 
+def _follows_skill(trial: _Trial) -> None:
+    """Readers of the first modality are made better, which must show as it does in their mean."""
+    usual = trial.picked()
+    gain = (usual.layout.modality == 0)[:, None, None] * 0.5
+    improved = replace(usual, absent=usual.absent - gain, present=usual.present + gain)
+    for name, contrast in {"modality": np.array([1.0, 0.0]), "difference": _DIFFERENCE}.items():
+        own = trial.infer(improved, contrast).estimate - trial.infer(usual, contrast).estimate
+        expected = trial.estimates(improved).of(contrast) - trial.estimates(usual).of(contrast)
+        if own.mean() * expected.mean() <= 0 and expected.any():
+            raise Fault(
+                f"For a {name} it moved by {own.mean():+.3g}, where the readers' mean moved by "
+                f"{expected.mean():+.3g}."
+            )
+
+
+def _follows_level(trial: _Trial) -> None:
+    def width_at(level: float) -> float:
+        at_level = replace(trial, test=trial.test.model_copy(update={"alpha": level}))
+        low, high = at_level.infer(trial.picked()).interval(level)
+        return float(np.mean(high - low))
+
+    if width_at(0.2) >= width_at(0.05):
+        raise Fault("Its 80% interval was as wide as its 95% one; take an argument `alpha`.")
+
+
 def _surrounds_estimate(trial: _Trial) -> None:
     found = trial.on_many
-    low, high = found.interval(trial.test.alpha)
-    if misses := np.sum((found.estimate < low) | (found.estimate > high)):
-        raise Fault(f"It did not in {misses} of {_MANY_STUDIES} studies.")
+    if misses := np.sum((found.estimate < found.low) | (found.estimate > found.high)):
+        raise Fault(f"It did not in {misses:,} of {_MANY_STUDIES:,} studies.")
 
 
 def _finds_variance(trial: _Trial) -> None:
@@ -140,9 +183,8 @@ def _finds_variance(trial: _Trial) -> None:
 
 def _holds_level(trial: _Trial) -> None:
     level = trial.test.alpha
-    low, high = trial.on_many.interval(level)
-    rate = np.mean((low > 0) | (high < 0))
-    most = most_errors(trial.on_many.test, level, is_one_sided=False)
+    rate = np.mean((trial.on_many.low > 0) | (trial.on_many.high < 0))
+    most = _MOST_ERRORS * level
     error = np.sqrt(most * (1 - most) / _MANY_STUDIES)
     if rate > most + _STANDARD_ERRORS * error:
         raise Fault(
@@ -151,11 +193,13 @@ def _holds_level(trial: _Trial) -> None:
 
 
 _CHECKS = {
-    "Usual studies get a variance": _has_variances,
+    "Usual studies get a variance and an interval": _has_variances,
     "A study's result depends on no other study": _ignores_other_studies,
     "The order of the cases does not matter": _ignores_order_of_cases,
     "The order of the readers does not matter": _ignores_order_of_readers,
     "Reversing a difference changes only its sign": _reverses,
+    "Its estimate rises with the readers' mean": _follows_skill,
+    "Its interval follows the level": _follows_level,
     "Its interval holds its estimate": _surrounds_estimate,
     "Its variance is within a quarter of the true one": _finds_variance,
     "Its test holds its level": _holds_level,

@@ -29,7 +29,8 @@ def _declared(code: UserCode, name: str, default: Any) -> Any:
 
 def _bounds_of(code: UserCode) -> tuple[float, float]:
     try:
-        low, high = map(float, getattr(code.target(), "bounds", (-math.inf, math.inf)))
+        ends = np.asarray(getattr(code.target(), "bounds", (-math.inf, math.inf)), float)
+        low, high = map(float, ends)
     except TypeError, ValueError:
         raise ValueError(f"{code.label}.bounds must be two numbers") from None
     if not low < high:
