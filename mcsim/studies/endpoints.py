@@ -81,8 +81,12 @@ def _require_truths(study: Study, estimand: Estimand) -> None:
 def _check_request(request: Request, estimand: Estimand) -> None:
     if fault := unsuited(request.method, estimand):
         raise InputError(f"{keyword('method')}: {fault}")
+    if request.margin is None:
+        return
+    if fault := estimand.direction_fault():
+        raise InputError(f"{keyword('margin')}: {fault}")
     span = np.ptp(estimand.bounds)
-    if request.margin and request.margin >= span:
+    if request.margin >= span:
         raise InputError(f"{keyword('margin')}: must be below {span:g}, not {request.margin:g}")
 
 

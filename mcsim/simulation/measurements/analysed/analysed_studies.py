@@ -148,8 +148,11 @@ class Analysed(OptionalMeasurement):
         for index, method in enumerate(self.options.methods or ()):
             if fault := unsuited(method, self.estimand):
                 raise KeyProblem(fault, self.key, "methods", index)
-        if self.options.margin and not model.modalities:
-            raise KeyProblem("needs two modalities to compare", self.key, "margin")
+        if self.options.margin:
+            if not model.modalities:
+                raise KeyProblem("needs two modalities to compare", self.key, "margin")
+            if fault := self.estimand.direction_fault():
+                raise KeyProblem(fault, self.key, "margin")
         self._check_smallest(model, smallest)
         self._check_largest(model, largest)
 
