@@ -59,7 +59,7 @@ def _add_holm(tests: Sequence[Row | Claim], most_true: int) -> None:
     running = 0.0
     for rank, (p_value, test) in enumerate(made):
         hypotheses = min(len(made) - rank, most_true)
-        running = max(running, min(1, hypotheses * p_value))
+        running = max(running, min(1.0, hypotheses * p_value))
         test.p_holm = running
 
 
