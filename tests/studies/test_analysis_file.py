@@ -40,6 +40,7 @@ STUDIES = {
         PILOT.assign(score=np.array(WORDS)[PILOT.score - 1]),
         {"levels": WORDS, "threshold": "maybe", "margin": 0.05},
     ),
+    "a p that Holm caps": (made_up_study(dict.fromkeys("abcd", 1), readers=3, cases=12), {}),
     "calls": (PILOT.assign(score=np.where(PILOT.score > 2, "yes", "no")), {}),
     "an algorithm": (
         ROBOT,

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import made_up_study
+from support import TWO_MODALITIES, made_up_study, run
 
 import mcsim
 from mcsim import figures
@@ -246,3 +246,14 @@ def test_rounding_in_a_perfect_arm_decides_nothing(order, max_fpf):
     options = {"merit": {"kind": "partial_auc", "max_fpf": max_fpf}, "fixed_readers": True}
     found, expected = (mcsim.analyze(t, **options).differences[0] for t in (renamed, table))
     assert found["ci"] == pytest.approx(expected["ci"], abs=1e-9)
+
+
+def test_a_margin_is_refused_for_a_merit_of_which_less_is_better():
+    def error_rate(absent, present):
+        return 1 - mcsim.wilcoxon(absent, present)
+
+    with pytest.raises(mcsim.InputError, match=r"margin.*falls as readers get better"):
+        unequal("new", "old", merit=error_rate, margin=0.03)
+    with pytest.raises(mcsim.InputError, match=r"analysis\.margin.*falls as readers get better"):
+        run(TWO_MODALITIES, merit=error_rate, analysis={"margin": 0.03})
+    assert "so it is higher with old" in answer(unequal("new", "old", merit=error_rate))[0]
