@@ -143,6 +143,8 @@ class FoundDesign(TypedDict):
     has_gaps: bool
     n_groups: int
     n_modalities: int
+    n_before_split: NotRequired[int]
+    """How many modalities there were, if setting an algorithm apart has made more."""
     n_algorithms: int
     n_readers: int
     n_cases: int

@@ -72,6 +72,11 @@ def _account(study: Study, cases: int, reads: int) -> dict[str, Any]:
     }
 
 
+def _before_split(study: Study) -> dict[str, int]:
+    count = len({study.split_from.get(name, name) for name in study.modalities})
+    return {"n_before_split": count} if count < len(study.modalities) else {}
+
+
 def design_as_found(study: Study) -> dict[str, Any]:
     batch = study.batch
     layout = batch.layout
@@ -86,6 +91,7 @@ def design_as_found(study: Study) -> dict[str, Any]:
     return {
         **_kind(study, read, missing / crossed),
         "n_modalities": len(study.modalities),
+        **_before_split(study),
         "n_readers": readers,
         "n_algorithms": algorithms,
         "n_cases": read.shape[1],
@@ -107,7 +113,7 @@ def _counts(design: Mapping[str, Any]) -> str:
     cases = f"{counted(design['n_cases'], 'case')} ({truths})"
     if design["n_patients"] < design["n_cases"]:
         cases += f" of {counted(design['n_patients'], 'patient')}"
-    modalities = counted(design["n_modalities"], "modality")
+    modalities = counted(design.get("n_before_split", design["n_modalities"]), "modality")
     if design["readings"] > 1:
         modalities += f", up to {design['readings']} times"
     readers = counted(design["n_readers"], "reader")
@@ -127,10 +133,15 @@ def design_sentences(design: Mapping[str, Any]) -> list[str]:
 def _in_brief(design: Mapping[str, Any]) -> str:
     verb = "has" if design["kind"].startswith("other") else "is"
     text = f"{_counts(design)} The design {verb} {design['kind']}."
-    if design["n_algorithms"]:
-        text += " An algorithm counts as a reader with a modality of its own."
     if design["missing"]:
         text += f" A fully crossed one would have {counted(design['missing'], 'more read')}."
+    if "n_before_split" in design:
+        text += (
+            " The algorithm counts as a reader, and its reads are set apart from the others', "
+            f"which makes {design['n_modalities']} modalities in the analysis."
+        )
+    elif design["n_algorithms"]:
+        text += " An algorithm counts as a reader with a modality of its own."
     return text
 
 

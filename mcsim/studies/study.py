@@ -41,6 +41,8 @@ class Study:
     """The modalities on a scale whose ends were guessed, to mirror some of its scores."""
     passed_over: list[str] = field(default_factory=list)
     """Sentences on the rows, columns and sheets that were not used."""
+    split_from: dict[str, str] = field(default_factory=dict)
+    """If a reader was set apart as an algorithm: for each modality, the table's that it is of."""
     account: Account | None = None
     """None for a part of a study."""
     is_percent: bool = False

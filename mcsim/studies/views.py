@@ -8,6 +8,7 @@ import pandas as pd
 from mcsim.stats.theory.terms import BETA, DELTA, SEVEN, Terms
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.long_table import MERIT, Row
+from mcsim.studies.prose.answer import merit_in_full
 from mcsim.studies.prose.gaps import all_notes
 
 _Entry = dict[str, Any]
@@ -198,6 +199,10 @@ def as_frame(analysis: AnalysedStudy) -> pd.DataFrame:
         }
         records.append(names | (_omnibus_columns(row) if row.is_omnibus else _columns(part, row)))
     frame = pd.DataFrame(records).dropna(axis=1, how="all")
+    in_full = merit_in_full(analysis)
+    if in_full != analysis.estimand.label:
+        is_merit = frame["endpoint"] == analysis.estimand.label
+        frame["merit_in_full"] = is_merit.map({True: in_full, False: ""})
     return frame if analysis.groups else frame.drop(columns="group")
 
 

@@ -82,6 +82,12 @@ class Estimand:
         return self.title or self.kind.replace("_", " ")
 
     @property
+    def full_label(self) -> str:
+        """Its label with any parameters, for the places where a reader meets it first."""
+        parameters = [f"{key} = {value}" for key, value in self.describe().items() if key != "kind"]
+        return f"{self.label} ({', '.join(parameters)})" if parameters else self.label
+
+    @property
     def truths(self) -> list[int]:
         """The truths whose cases it depends on."""
         return sorted(set().union(*self.terms))

@@ -29,6 +29,10 @@ class PartialAuc(BuiltInEstimand):
     max_fpf: Probability
 
     @property
+    def full_label(self) -> str:
+        return f"{self.label} up to a false-positive fraction of {self.max_fpf:g}"
+
+    @property
     def bounds(self) -> tuple[float, float]:
         return 0.0, self.max_fpf
 

@@ -4,7 +4,7 @@ from mcsim.common.wording import joined, rounded_apart
 from mcsim.errors import keyword
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.direction import Reversal
-from mcsim.studies.long_table import Claim
+from mcsim.studies.long_table import MERIT, Claim
 
 _LEAST_P = 1e-4
 
@@ -32,6 +32,17 @@ def positive_scores(analysis: AnalysedStudy) -> str | None:
     return f"scores of {', and of '.join(rules)}"
 
 
+def merit_in_full(analysis: AnalysedStudy) -> str:
+    """The merit with its parameters. A threshold is given in the study's own scores, since those
+    may be words, and an algorithm may have another."""
+    estimand = analysis.estimand
+    if not estimand.has_threshold:
+        return estimand.full_label
+    if positive := positive_scores(analysis):
+        return f"{estimand.label} ({positive} are positive)"
+    return estimand.label
+
+
 def answer(analysis: AnalysedStudy) -> list[str]:
     """A paragraph for each endpoint. It may hold keywords, which each interface words."""
     if analysis.reversal:
@@ -48,10 +59,11 @@ def answer(analysis: AnalysedStudy) -> list[str]:
     else:
         conclude = _of_several
     start = "The estimated" if analysis.has_own_estimate else "The mean"
-    return [
-        f"{start} {label} {conclude(analysis, endpoint)}"
-        for label, endpoint in analysis.endpoints.items()
-    ]
+    paragraphs = []
+    for label, endpoint in analysis.endpoints.items():
+        subject = merit_in_full(analysis) if endpoint == MERIT else label
+        paragraphs.append(f"{start} {subject} {conclude(analysis, endpoint)}")
+    return paragraphs
 
 
 def _of_reversed(subgroup: str, reversal: Reversal) -> str:
@@ -127,7 +139,10 @@ def _of_several(analysis: AnalysedStudy, endpoint: str) -> str:
         if omnibus.test != "bonferroni":
             statistic = f"F = {omnibus.f:.2f} on {omnibus.df1} and {omnibus.df:.1f} df"
         evidence = f"{statistic}; {p_text(omnibus.p_value, level)}"
-        sentence += f", and the {len(values)} modalities {verdict} ({evidence})"
+        compared = "modalities"
+        if "n_before_split" in analysis.design:
+            compared = "results of the readers and the algorithm"
+        sentence += f", and the {len(values)} {compared} {verdict} ({evidence})"
     asked = [claim for row in table.differences(endpoint) for claim in analysis.claims(row)]
     if not asked:
         return f"{sentence}."

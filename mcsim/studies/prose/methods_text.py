@@ -35,7 +35,7 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
     names = list(analysis.endpoints)
     verb = "was" if len(names) == 1 else "were"
     if analysis.shows_merit:
-        names[0] = _merit_in_full(analysis)
+        names[0] = _merit_name(analysis)
     if analysis.has_own_estimate:
         yield f"The {joined(names)} {verb} estimated by the method {analysis.test.method_label}."
     else:
@@ -46,14 +46,13 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
         yield f"{positive[0].upper()}{positive[1:]} were called positive."
 
 
-def _merit_in_full(analysis: AnalysedStudy) -> str:
-    """Such as "empirical partial AUC (max_fpf = 0.2)"."""
-    name = analysis.estimand.label
-    if analysis.estimand.is_empirical and not analysis.has_own_estimate:
-        name = f"empirical {name}"
-    described = analysis.request.estimand.describe()
-    parameters = [f"{key} = {value}" for key, value in described.items() if key != "kind"]
-    return f"{name} ({', '.join(parameters)})" if parameters else name
+def _merit_name(analysis: AnalysedStudy) -> str:
+    """Such as "empirical AUC". A threshold is left to a sentence of its own."""
+    estimand = analysis.estimand
+    name = estimand.label if estimand.has_threshold else estimand.full_label
+    if estimand.is_empirical and not analysis.has_own_estimate:
+        return f"empirical {name}"
+    return name
 
 
 def _uses(analysis: AnalysedStudy, of_differences: bool) -> dict[str, str]:

@@ -95,6 +95,7 @@ def load_study(
         truth=reads.truth[case_order],
         patient=patient[case_order],
         algorithms=arms.algorithms,
+        split_from={} if algorithm is None else _origins(arms.modality, reads.ordered("modality")),
         notes=[*reads.account.told(), *_recodings(reads, options, parsed)],
         account=reads.account,
         is_percent=parsed.is_percent,
@@ -182,6 +183,13 @@ def _with_algorithm(modality: Labels, reader: Labels, algorithm: str, source: st
     is_its_read = reader.where(lambda name: name == algorithm)
     used, codes = np.unique(2 * modality.codes + is_its_read, return_inverse=True)
     return Labels(codes, np.array(names, object)[used])
+
+
+def _origins(split: Labels, original: Labels) -> dict[str, str]:
+    """For each modality that `_with_algorithm` made, the one that it made it from."""
+    _, first_reads = np.unique(split.codes, return_index=True)
+    origins = original.names[original.codes[first_reads]]
+    return dict(zip(split.names, map(str, origins), strict=True))
 
 
 def _rows(arms: _Arms, reading: Labels) -> _Rows:
