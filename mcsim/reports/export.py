@@ -2,15 +2,19 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from mcsim.common.files import PathLike, real_path, writing
+from mcsim.common.wording import joined
 from mcsim.errors import InputError
 from mcsim.planning.sizing import sizing_frame
 from mcsim.reports.markup import as_latex, as_markdown
 from mcsim.runs.results.kinds import PRODUCTS, SIZING, require
-from mcsim.runs.results.selection import tidy
+from mcsim.runs.results.selection import each, grid_axes, tidy
+from mcsim.runs.results.stored_merits import estimands_of, full_labels
+from mcsim.runs.results.stored_settings import is_axis_of
 from mcsim.studies.analysis import Analysis
 
 _MARKUPS = {".tex": as_latex, ".md": as_markdown}
@@ -30,6 +34,16 @@ def write_csv(frame: pd.DataFrame, path: PathLike, kind: str, force: bool = Fals
         harmless.to_csv(draft, index=False)
 
 
+def _with_merit(result: xr.Dataset) -> xr.Dataset:
+    """A run with each cell's `merit_in_full`, if its merit has parameters."""
+    if all(own.full_label == own.label for own in estimands_of(result, only_shown=True)):
+        return result
+    axes = [axis for axis in grid_axes(result) if is_axis_of("merit", axis)]
+    names = [joined(list(full_labels(part)), "or") for part in each(result, axes)]
+    shape = [result.sizes[axis] for axis in axes]
+    return result.assign(merit_in_full=(axes, np.reshape(names, shape)))
+
+
 def _frame_and_kind(result: xr.Dataset | Analysis) -> tuple[pd.DataFrame, str]:
     """The table, and the kind of output that its file is."""
     kind = require(result, *PRODUCTS)
@@ -38,7 +52,7 @@ def _frame_and_kind(result: xr.Dataset | Analysis) -> tuple[pd.DataFrame, str]:
     elif kind is SIZING:
         frame = sizing_frame(result)
     else:
-        frame = tidy(result, ("estimator", "quantile", "covariance"))
+        frame = tidy(_with_merit(result), ("estimator", "quantile", "covariance"))
     return frame, f"{kind.name}_export"
 
 

@@ -15,10 +15,11 @@ from mcsim.common.wording import counted, joined
 from mcsim.figures.sets import run_figures
 from mcsim.reports.page import Page, picture, short_name
 from mcsim.reports.run_table import MOST_CELLS, run_summary
+from mcsim.reports.simulated_tests import analysis_sentences
 from mcsim.runs.results.agreement import FALSE_ALARM_RATE
 from mcsim.runs.results.kinds import EXPERIMENT, kind_of
 from mcsim.runs.results.selection import judged
-from mcsim.runs.results.stored_merits import estimands_of
+from mcsim.runs.results.stored_merits import estimands_of, full_labels
 from mcsim.stats.credits import references
 
 _LONGEST_SETTING = 200  # letters; a distribution's table runs to thousands
@@ -28,7 +29,7 @@ _PAPER = "Clarkson et al. (2006)"
 
 def run_page(result: xr.Dataset) -> Page:
     summary = run_summary(result, MOST_CELLS)
-    methods = " ".join(_methods(result))
+    methods = run_methods(result)
     figures = run_figures(result).values()
     sections: dict[str, list[Any]] = {
         "Cells": [summary.excerpt, *summary.key, summary.cells, *summary.notes],
@@ -57,14 +58,11 @@ def _cells(result: xr.Dataset) -> str:
     return counted(result["ten_term"].size, "cell")
 
 
-def _merit_names(result: xr.Dataset, in_full: bool = False) -> str:
-    """Such as "AUC", or in full "empirical AUC". A sweep may have several."""
+def _merit_names(result: xr.Dataset, as_estimated: bool = False) -> str:
+    """Such as "AUC", or as it was estimated "empirical AUC". A sweep may have several."""
     names = []
-    for estimand in estimands_of(result, only_shown=True):
-        name = estimand.label
-        if in_full and estimand.is_empirical:
-            name = f"empirical {name}"
-        names.append(name)
+    for label, estimand in full_labels(result).items():
+        names.append(f"empirical {label}" if as_estimated and estimand.is_empirical else label)
     return joined(names, "or")
 
 
@@ -101,13 +99,18 @@ def _settings(result: xr.Dataset) -> TextTable:
     return labelled(title, flat, {"value": values})
 
 
+def run_methods(result: xr.Dataset) -> str:
+    return " ".join(_methods(result))
+
+
 def _methods(result: xr.Dataset) -> Iterator[str]:
     yield from _studies(result)
-    yield f"Each reader's {_merit_names(result, in_full=True)} was averaged with equal weights."
-    for estimand in estimands_of(result, only_shown=True):
-        if estimand.sources:
-            citations = joined(list(estimand.sources))
-            yield f"The {estimand.label} was defined as in {citations}."
+    merit = _merit_names(result, as_estimated=True)
+    yield f"Each reader's {merit} was averaged with equal weights."
+    sources = {own.label: own.sources for own in estimands_of(result, only_shown=True)}
+    for label, citations in sources.items():
+        if citations:
+            yield f"The {label} was defined as in {joined(list(citations))}."
     yield from _prediction(result)
     if _is_simulated(result):
         yield (
@@ -121,7 +124,7 @@ def _methods(result: xr.Dataset) -> Iterator[str]:
                 "were not judged."
             )
     if "coverage" in result:
-        yield _analysis(result)
+        yield from analysis_sentences(result)
     if version := json.loads(result.attrs.get("versions", "{}")).get("mcsim"):
         yield f"The software was mcsim {version}."
 
@@ -140,10 +143,20 @@ def _studies(result: xr.Dataset) -> Iterator[str]:
         sizes.append(f"{of_each('k', 'reading')} of a case")
     yield f"Studies had {joined(sizes)}, and followed the model under Settings."
     if _is_simulated(result):
-        cells = "one cell" if result["ten_term"].size == 1 else f"each of {_cells(result)}"
-        studies = _span(result["replicates"])
-        seed = result.attrs["seed"]
-        yield f"The run simulated {studies} studies in {cells}, from the seed {seed}."
+        yield from _replicates(result)
+
+
+def _replicates(result: xr.Dataset) -> Iterator[str]:
+    contrasts = result["ten_term"].sizes.get("modality", 1)
+    groups = result["ten_term"].size // contrasts  # of cells that share their studies
+    if contrasts == 1:
+        where = " in one cell" if groups == 1 else f" in each of {_cells(result)}"
+    else:
+        where = "" if groups == 1 else f" at each of {groups:,} points of the sweep"
+    studies = _span(result["replicates"])
+    yield f"The run simulated {studies} studies{where}, from the seed {result.attrs['seed']}."
+    if contrasts > 1:
+        yield "The cells of the modalities and of their differences share those studies."
 
 
 def _prediction(result: xr.Dataset) -> Iterator[str]:
@@ -161,11 +174,3 @@ def _prediction(result: xr.Dataset) -> Iterator[str]:
         return
     where = "The terms" if probes.all() else "Where they had no closed form, the terms"
     yield f"{where} were estimated from up to {int(probes.max()):,} separate simulated studies."
-
-
-def _analysis(result: xr.Dataset) -> str:
-    how = "by the default method for its figure of merit"
-    if "estimator" in result.coords:
-        names = np.ravel(result["estimator"]).tolist()
-        how = f"by the {'methods' if len(names) > 1 else 'method'} {joined(names)}"
-    return f"Each study was also analysed as a real one would be, {how}."

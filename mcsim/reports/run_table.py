@@ -9,12 +9,13 @@ import pandas as pd
 import xarray as xr
 
 from mcsim.common.text_report import Report, TextTable, labelled, with_error
+from mcsim.common.wording import joined
 from mcsim.runs.results.agreement import Verdict, verdict
 from mcsim.runs.results.constraints import broken_constraints
 from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, require
 from mcsim.runs.results.migration import earlier_meaning
 from mcsim.runs.results.selection import cell_names, each, grid_axes, label, thirteen, tidy
-from mcsim.runs.results.stored_merits import has_expansion, merit_label
+from mcsim.runs.results.stored_merits import full_labels, has_expansion
 from mcsim.simulation import diagnostics
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.predicting import predicted
@@ -26,6 +27,7 @@ _NUMBER_FORMATS = {
     "failed_studies": "{:,}",
     "failed_pilot_studies": "{:,}",
     "auc_mean": "{:.5f}",
+    "mu": "{:.5f}",
     "variance": "{:.5e}",
     "variance_se": "{:.1e}",
     "seven_term": "{:.5e}",
@@ -75,6 +77,8 @@ def run_summary(result: xr.Dataset, most_cells: int | None) -> RunSummary:
             cells = _worst_first(cells)
         excerpt = f"These are the {which} {most_cells} of {len(cells):,} cells."
         cells = cells.head(most_cells).sort_index()
+    if "auc_mean" in result or has_expansion(result):  # which has μ among its coefficients
+        cells = cells.drop(columns="mu", errors="ignore")
     names = cell_names(result)
     return RunSummary(
         heading=f"{result.attrs['name']} (seed {result.attrs['seed']})",
@@ -115,7 +119,12 @@ def _notes(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[str]:
 
 def _key(result: xr.Dataset) -> list[str]:
     if not has_expansion(result):
-        return [f"auc_mean is the mean {merit_label(result)}; Eq. 116 predicts."]
+        merit = joined(list(full_labels(result)), "or")
+        if "auc_mean" in result:
+            return [f"auc_mean is the mean {merit}; Eq. 116 predicts."]
+        if "mu" in result:
+            return [f"mu is the predicted mean {merit}; Eq. 116 predicts its variance."]
+        return [f"Eq. 116 predicts the variance of the mean {merit}."]
     if not result.attrs["independent_cases"]:
         return ["Cases are clustered, and ten_term is the prediction for independent ones."]
     return []
