@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from mcsim.errors import InputError, keyword
 from mcsim.figures import style
 from mcsim.figures.finishing import KEY, Look, canvas, styled
-from mcsim.figures.style import GREY, text
+from mcsim.figures.style import GREY, distinct_texts, text
 from mcsim.runs.results.kinds import ANALYSIS, require
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.long_table import LongTable, Row
@@ -17,6 +17,8 @@ _MOST_SERIES = len(style.COLOURS)
 _MOST_LABELS = 50
 _TALLEST = 7.5  # inches, unless every row has a name
 _NAMED_ROW = 0.2  # inches
+_WRAPPED_ROW = 0.32  # inches
+_ROW_LETTERS = 32
 
 
 @styled
@@ -55,7 +57,9 @@ def forest(
     pitch = min(0.1 + 0.06 * len(modalities), _TALLEST / (len(readers) + 2))
     height = pitch * (len(readers) + 1.5)
     if not has_room:
-        height = max(height, _NAMED_ROW * max(len(modalities), len(differences)))
+        is_wrapped = any(len(row.contrast) > _ROW_LETTERS for row in (*modalities, *differences))
+        row_height = _WRAPPED_ROW if is_wrapped else _NAMED_ROW
+        height = max(height, row_height * max(len(modalities), len(differences)))
     columns = 2 if differences else 1
     figure, panels = canvas(axes, 1, columns, height=0.9 + height, sharey=has_room)
     left = panels[0]
@@ -89,6 +93,7 @@ def _chosen_label(analysis: Analysis, endpoint: str | None) -> str:
 def _by_reader(
     ax: Any, table: LongTable, means: list[Row], readers: list[str], first_series: int
 ) -> None:
+    labels = distinct_texts((mean.contrast for mean in means), 28)
     for index, mean in enumerate(means):
         shift = (index - (len(means) - 1) / 2) * 0.7 / len(means)  # so that series do not overlap
         manner = style.marks(first_series + index)
@@ -96,7 +101,7 @@ def _by_reader(
         for place, reader in enumerate(readers):
             if reader in rows:
                 _estimate(ax, place + shift, rows[reader], linewidth=0.7, markersize=3, **manner)
-        _mean(ax, len(readers) + 0.5 + shift, mean, label=text(mean.contrast, 28), **manner)
+        _mean(ax, len(readers) + 0.5 + shift, mean, label=labels[index], **manner)
     ax.axhline(len(readers) - 0.25, color="0.8", linewidth=0.5)
     ax.set_ylim(len(readers) + 1.1, -0.6)
 
@@ -104,15 +109,26 @@ def _by_reader(
 def _name_readers(ax: Any, readers: list[str]) -> None:
     step = math.ceil(len(readers) / _MOST_LABELS)
     ticks = [*range(0, len(readers), step), len(readers) + 0.5]
-    ax.set_yticks(ticks, [*(text(reader, 18) for reader in readers[::step]), "all readers"])
+    ax.set_yticks(ticks, [*distinct_texts(readers, 18)[::step], "all readers"])
     ax.set_ylabel("reader")
 
 
 def _means_alone(ax: Any, means: list[Row]) -> None:
     for place, mean in enumerate(means):
         _mean(ax, place, mean, color="black", marker="D")
-    ax.set_yticks(range(len(means)), [text(mean.contrast, 32, lines=1) for mean in means])
+    ax.set_yticks(range(len(means)), _row_names(means))
     ax.set(ylabel="mean over readers", ylim=(len(means) - 0.4, -0.6))
+
+
+def _row_names(means: list[Row]) -> list[str]:
+    """A long difference gets a line for each modality, so that both can be read."""
+    modalities = list(dict.fromkeys(name for mean in means for name in mean.modalities))
+    shown = dict(zip(modalities, distinct_texts(modalities, _ROW_LETTERS, lines=1), strict=True))
+    names = []
+    for mean in means:
+        minus = " - " if len(mean.contrast) <= _ROW_LETTERS else "\n- "
+        names.append(minus.join(shown[modality] for modality in mean.modalities))
+    return names
 
 
 def _mark_nulls(ax: Any, analysis: Analysis) -> None:

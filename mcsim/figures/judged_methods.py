@@ -1,6 +1,5 @@
 """How the analysis of each simulated study fared."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -14,6 +13,7 @@ from mcsim.figures import slices, style
 from mcsim.figures.finishing import KEY, Look, canvas, key, styled
 from mcsim.figures.style import GREY, points
 from mcsim.runs.results.selection import each
+from mcsim.runs.results.stored_settings import analyses_of, is_axis_of
 from mcsim.simulation.measurements import Analysed
 
 _LABELS = {
@@ -116,15 +116,16 @@ def _error_of_relative_bias(part: xr.Dataset, relative: xr.DataArray) -> xr.Data
 def _panel(ax: Any, part: xr.Dataset, along: str, name: str, names_methods: bool) -> None:
     x = slices.positions(ax, part[along])
     methods = list(each(part, {"estimator"} & set(part.dims)))
+    names = _method_names(part)
     step = min(1, 8 / len(x)) / 40  # inches between the methods, so that none hides another
     for index, method in enumerate(methods):
-        label = _method_name(method) if names_methods else None
+        label = names[index] if names_methods else None
         drawn = points(ax, x, *_shown(method, name), index, label=label, markersize=3)
         inches = (index - (len(methods) - 1) / 2) * step
         shift = ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
         for artist in drawn.get_children():
             artist.set_transform(ax.transData + shift)
-    _draw_nominal(ax, x, part, name)
+    _draw_nominal(ax, x, part, along, name)
     if name == "rejection_rate" and "formula_power" in part and part["formula_power"].count():
         power = 100 * part["formula_power"]
         ax.plot(x, power, "_", markersize=10, color=GREY, label="formula", gid=KEY)
@@ -134,24 +135,41 @@ def _panel(ax: Any, part: xr.Dataset, along: str, name: str, names_methods: bool
     ax.set_ylabel(_LABELS[name])
 
 
-def _method_name(method: xr.Dataset) -> str:
-    if "estimator" not in method.coords:
-        return "simulated"
-    return style.text(method["estimator"].item(), 24)
+def _method_names(part: xr.Dataset) -> list[str]:
+    if "estimator" not in part.coords:
+        return ["simulated"]
+    return style.distinct_texts(np.ravel(part["estimator"]), 24)
 
 
-def _draw_nominal(ax: Any, x: np.ndarray, part: xr.Dataset, name: str) -> None:
+def _levels(part: xr.Dataset, along: str) -> tuple[np.ndarray, np.ndarray]:
+    """At each place along x, in percent: the level of its intervals, and that of its test.
+
+    Both are NaN where the result no longer says which of its swept values they had.
+    """
+    is_difference = bool(np.any(part.coords.get("is_difference", False)))
+    places = each(part, [along]) if is_axis_of("analysis", along) else [part]
+    levels = []
+    for place in places:
+        possible = set()
+        for test in analyses_of(place):
+            is_one_sided = is_difference and test.margin is not None
+            possible.add((test.alpha, test.one_sided_level if is_one_sided else test.alpha))
+        levels.append(possible.pop() if len(possible) == 1 else (np.nan, np.nan))
+    of_intervals, of_tests = 100 * np.broadcast_to(levels, (part.sizes[along], 2)).T
+    return of_intervals, of_tests
+
+
+def _draw_nominal(ax: Any, x: np.ndarray, part: xr.Dataset, along: str, name: str) -> None:
     """A line at what a perfect method would give, for the measures that have such a value."""
-    configured = json.loads(part.attrs["config"])["analysis"]["alpha"]
-    level = 100 * np.broadcast_to(part.coords.get("analysis.alpha", configured), x.shape)
+    of_intervals, of_tests = _levels(part, along)
     by_measure = {
         "estimator_bias": np.zeros(x.shape),
-        "coverage": 100 - level,
-        "rejection_rate": level,
-        "too_low_share": level / 2,
-        "too_high_share": level / 2,
+        "coverage": 100 - of_intervals,
+        "rejection_rate": of_tests,
+        "too_low_share": of_intervals / 2,
+        "too_high_share": of_intervals / 2,
     }
-    if name not in by_measure:
+    if name not in by_measure or np.isnan(by_measure[name]).any():
         return
     nominal = by_measure[name]
     if np.ptp(nominal) > 0:

@@ -9,7 +9,7 @@ import xarray as xr
 from mcsim.errors import InputError, suggestion
 from mcsim.figures.axis_words import BALANCED, SIZE_NAMES, axis_words, value_words
 from mcsim.figures.style import text
-from mcsim.figures.ticks import log_axis, named_places
+from mcsim.figures.ticks import log_axis, named_places, room_for_numbers
 from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, kind_of, require
 from mcsim.runs.results.selection import SIZES, grid_axes, size_axes
 from mcsim.simulation import performance
@@ -119,6 +119,8 @@ def positions(ax: Any, values: xr.DataArray, evenly: bool = False) -> np.ndarray
         ax.locator_params("x", integer=True, min_n_ticks=1)
     if axis in SIZE_NAMES or suits_log_scale(values):
         log_axis(ax.xaxis, values, ticks=True)
+    if values.dtype.kind == "f":
+        room_for_numbers(ax)
     return values.values
 
 

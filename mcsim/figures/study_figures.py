@@ -103,8 +103,7 @@ def roc(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     if len(analysis.study.truths) < 2:
         raise InputError("an ROC curve needs cases of both truths")
     figure, (ax,) = canvas(axes, height=3.4)
-    for index, modality in enumerate(analysis.study.modalities):
-        label = text(modality, 24)
+    for index, label in enumerate(style.distinct_texts(analysis.study.modalities, 24)):
         if has_curves(analysis):
             _curves(ax, analysis, index, label)
         if has_points(analysis):
@@ -218,8 +217,8 @@ def _unit_names(analysis: Analysis) -> list[str]:
         name = study.readers[study.reader[row]]
         if len(study.modalities) > 1:
             name = f"{study.modalities[study.modality[row]]} / {name}"
-        names.append(text(name, 36))
-    return names
+        names.append(name)
+    return style.distinct_texts(names, 36)
 
 
 def forest_names(analysis: Analysis) -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 import re
 import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -79,6 +81,36 @@ def text(value: object, width: int = 56, lines: int = 3) -> str:
             printable = f"{printable[: keep - 1]}… {printable[1 - keep :]}"
     wrapped = textwrap.fill(printable, width).replace("$", r"\$")
     return f" {wrapped}" if wrapped.startswith("_") else wrapped
+
+
+def distinct_texts(values: Iterable[object], width: int = 56, lines: int = 3) -> list[str]:
+    """Each value as `text` gives it, but different values never read alike."""
+    names = [str(value) for value in values]
+    shown = {name: text(name, width, lines) for name in names}
+    for alike in _alike(shown):  # so cut what they share at the start, and not where they differ
+        shared = _shared_start(alike)
+        start = max(shared.rfind(" ") + 1, len(shared) - width * lines // 5)
+        if start > 0:
+            shown |= {name: text(f"…{name[start:]}", width, lines) for name in alike}
+    for alike in _alike(shown):
+        for number, name in enumerate(alike, start=1):
+            shown[name] += f" [{number}]"
+    return [shown[name] for name in names]
+
+
+def _shared_start(names: list[str]) -> str:
+    shared = names[0]
+    while not all(name.startswith(shared) for name in names):
+        shared = shared[:-1]
+    return shared
+
+
+def _alike(shown: dict[str, str]) -> list[list[str]]:
+    """The groups of names that are shown as one text."""
+    by_text = defaultdict(list)
+    for name, own_text in shown.items():
+        by_text[own_text].append(name)
+    return [names for names in by_text.values() if len(names) > 1]
 
 
 def source_title(source: str) -> str:

@@ -1,12 +1,20 @@
 """Scales and ticks whose labels never overprint, however narrow the panel turns out to be."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, Locator, LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import (
+    AutoLocator,
+    FuncFormatter,
+    Locator,
+    LogLocator,
+    NullFormatter,
+    NullLocator,
+)
 
-from mcsim.figures.style import POINTS_AN_INCH, SETTINGS, text
+from mcsim.figures.style import POINTS_AN_INCH, SETTINGS, distinct_texts
 
 _SIZE = SETTINGS["xtick.labelsize"]
 _LETTER = 0.64 * _SIZE  # points
@@ -74,6 +82,34 @@ class _Spaced(Locator):
         return next((places for places in choices if self._fits(places)), choices[-1])
 
 
+class _Roomy(AutoLocator):
+    """matplotlib's round numbers along x, but fewer if they are long. It allows for four digits."""
+
+    axis: Any
+
+    def _fits(self, places: Any) -> bool:
+        labels = self.axis.get_major_formatter().format_ticks(places)
+        letters = max(len(re.findall(r"[\d.−-]", label)) for label in labels)
+        length = self.axis.axes.bbox.width * POINTS_AN_INCH / self.axis.figure.dpi
+        gap = (places[1] - places[0]) * length / abs(np.ptp(self.axis.get_view_interval()))
+        return bool(gap >= _LETTER * (letters + 1))
+
+    def __call__(self) -> Any:
+        most_gaps: Any
+        for most_gaps in ("auto", 6, 5, 4, 3, 2):
+            self.set_params(nbins=most_gaps)
+            places = super().__call__()
+            if len(places) < 2 or self._fits(places):
+                break
+        return places
+
+
+def room_for_numbers(ax: Any) -> None:
+    """Keep the numbers along x apart, unless the axis has ticks of its own."""
+    if type(ax.xaxis.get_major_locator()) is AutoLocator:
+        ax.xaxis.set_major_locator(_Roomy())
+
+
 def _use(axis: Any, locator: _Spaced) -> None:
     axis.set_major_locator(locator)
     axis.set_major_formatter(FuncFormatter(locator.label))
@@ -116,11 +152,11 @@ def named_places(ax: Any, values: Sequence[object]) -> np.ndarray:
     letters = int(width / _LETTER / len(values)) - 1
     upright = letters < _SHORTEST_LINE and letters < max(len(str(value)) for value in values)
     if upright:
-        names = [text(value, 20, lines=1) for value in values]
+        names = distinct_texts(values, 20, lines=1)
     else:
-        names = [text(value, max(letters, 1), lines=3) for value in values]
+        names = distinct_texts(values, max(letters, 1), lines=3)
 
-    if len(set(names)) < len(names):  # names that were cut alike are still different values
+    if len(set(names)) < len(names):  # values that are worded alike still differ
         all_names = names
         places = np.arange(len(names))
     else:

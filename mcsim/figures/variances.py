@@ -12,7 +12,7 @@ from mcsim.figures.curves import curve
 from mcsim.figures.finishing import Look, canvas, key, minor, styled
 from mcsim.figures.merit_names import merit_name, variance_label
 from mcsim.figures.style import GREY, PALE, points
-from mcsim.figures.ticks import log_axis
+from mcsim.figures.ticks import log_axis, room_for_numbers
 from mcsim.runs.results.agreement import verdict
 from mcsim.runs.results.extrapolation import floors as floor_values
 from mcsim.runs.results.kinds import EXPERIMENT, require
@@ -237,6 +237,7 @@ def agreement(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
             )
     for axis in (top.xaxis, top.yaxis, bottom.xaxis):
         log_axis(axis, both)
+    room_for_numbers(bottom)
     top.tick_params(labelbottom=False)
     top.set_title(slices.title(result, style.text(outcome, 50, lines=5)))
     top.set_ylabel(f"simulated {variance_label(result)}")

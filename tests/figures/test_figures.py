@@ -2,14 +2,16 @@ import itertools
 import json
 from pathlib import Path
 
+import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from support import NORMAL, TWO_MODALITIES, made_up_study, predict, run, write
+from support import NORMAL, ROOT, TWO_MODALITIES, made_up_study, predict, run, write
 
 import mcsim
 from mcsim import figures
+from mcsim.figures.style import SETTINGS
 from mcsim.stats.estimands import ESTIMANDS
 from mcsim.stats.estimands.estimand import BuiltInEstimand
 
@@ -255,3 +257,44 @@ def test_no_text_overprints_or_leaves_the_figure(sweep):
 def drawn_ticks(axis):
     low, high = sorted(axis.get_view_interval())
     return [tick.label1 for tick in axis.get_major_ticks() if low <= tick.get_loc() <= high]
+
+
+@pytest.mark.parametrize(
+    ("analysis", "axes", "rejections", "coverage"),
+    [
+        ({"margin": 0.1}, {}, [2.5, 2.5], [95, 95]),
+        ({"margin": 0.1}, {"analysis.alpha": [0.2, 0.1]}, [5, 10], [90, 80]),
+        ({}, {"analysis.margin": [None, 0.1]}, [5, 2.5], [95, 95]),
+        ({}, {"analysis": [{"alpha": 0.2}, {"margin": 0.1}]}, [20, 2.5], [80, 95]),
+    ],
+)
+def test_the_nominal_line_is_at_the_level_of_the_test(analysis, axes, rejections, coverage):
+    def nominal(result):
+        figure = figures.calibration(result, measures=["rejection_rate", "coverage"])
+        lines = [line for ax in figure.axes for line in ax.lines if line.zorder == 0]
+        return np.array([line.get_ydata() for line in lines])
+
+    result = run(TWO_MODALITIES, analysis=analysis, axes=axes, replicates=16)
+    assert nominal(result) == pytest.approx(np.array([rejections, coverage]))
+    of_one_modality, covered = nominal(result.sel(modality=["A"]))
+    assert of_one_modality == pytest.approx(100 - covered)
+
+
+@pytest.mark.parametrize("name", ["protocol {} (readers)", LONG + "{} " + LONG, "x" * 99 + "{}y"])
+def test_different_comparisons_never_read_alike(name):
+    study = made_up_study({name.format(letter): 1 for letter in "abcd"}, readers=2, cases=8)
+    left, right = figures.forest(mcsim.analyze(study)).axes
+    assert len({text.get_text() for text in left.get_legend().get_texts()}) == 4
+    labels = right.get_yticklabels()
+    assert len({label.get_text() for label in labels}) == 6
+    FigureCanvasAgg(right.figure).draw()
+    assert not any(a.overlaps(b) for a, b in itertools.pairwise(boxes(labels)))
+
+
+def test_long_numbers_on_a_narrow_range_do_not_overprint():
+    figure = figures.agreement(mcsim.load(ROOT / "tests/fixtures/format_2_methods.nc"))
+    with mpl.rc_context(SETTINGS):  # as when it is saved
+        FigureCanvasAgg(figure).draw()
+        numbers = boxes(drawn_ticks(figure.axes[1].xaxis))
+    assert len(numbers) > 2
+    assert not any(a.padded(2).overlaps(b) for a, b in itertools.pairwise(numbers))
