@@ -47,6 +47,9 @@ def sized_estimands(
         wanted = [merit.at_threshold(cut)]
     else:
         wanted = [merit]
+    for estimand in wanted:
+        if fault := estimand.direction_fault():
+            raise InputError(f"{source}: cannot be sized, since {fault}")
     if any(truth not in truths for estimand in wanted for truth in estimand.truths):
         (rate,) = _rates(0, truths)
         raise InputError(f"{source}: has cases of one truth only, and so only a {rate.label}")
