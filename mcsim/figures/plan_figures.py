@@ -53,7 +53,7 @@ def power(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     figure.colorbar(filled, ax=ax, label="interval width" if measure == "width" else measure)
     log_axis(ax.xaxis, cases, ticks=True)
     ax.set_xlim(ax.get_xlim())  # so that a need beyond the table does not widen the axis
-    ax.yaxis.get_major_locator().set_params(integer=True)
+    _count_axis(ax.yaxis)
     manner = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
     goal = f"cases needed for a {measure} of {sizing.attrs['target']:g}"
     ax.plot(sizing["cases_needed"], readers, "o-", label=goal, **manner)
@@ -64,6 +64,11 @@ def power(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
         title=f"{source_title(sizing.attrs['name'])}\n{purpose}".strip(),
     )
     return figure
+
+
+def _count_axis(axis: Any) -> None:
+    """Put ticks at whole numbers only, even if that leaves a single one."""
+    axis.get_major_locator().set_params(integer=True, min_n_ticks=1)
 
 
 def _purpose(sizing: xr.Dataset) -> str:
@@ -111,7 +116,7 @@ def trade_off(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     right.plot(sizing["cheapest_readers"], sizing["cheapest_cases"], "*", **star)
     for ax, name in ((left, "cost"), (right, "cases")):
         ax.set(xlabel="readers", ylabel=name, ylim=(0, None))
-        ax.xaxis.get_major_locator().set_params(integer=True)
+        _count_axis(ax.xaxis)
     left.set_title(source_title(sizing.attrs["name"]))
     return figure
 
