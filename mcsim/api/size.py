@@ -63,6 +63,7 @@ def size(
     assume: Mapping[str, float] | None = None,
     simulate: bool = False,
     cost: Mapping[str, float] | None = None,
+    jobs: int | None = None,
     columns: Mapping[str, str] | None = None,
     sheet: str | Sequence[str] | None = None,
     encoding: str | None = None,
@@ -142,6 +143,8 @@ def size(
     cost : dict, optional
         The prices of a ``reader``, a ``case`` and a ``read``, and any extra for a ``present`` case.
         The cheapest design that reaches the target is then found.
+    jobs : int, optional
+        The most local processes to use for any simulation. By default all the available cores.
     columns, sheet, encoding, each, scores, truth, positive, levels, missing, reverse : optional
         For a pilot's table, as in `analyze`.
     overrides : dict, optional

@@ -82,6 +82,7 @@ def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[st
     callback=_named_numbers,
     help="Find the cheapest design.",
 )
+@click.option("-j", "--jobs", type=int, help="Worker processes.  [default: all cores]")
 @table_options
 @set_option
 @save_option

@@ -79,7 +79,7 @@ class _Simulation(NamedTuple):
 
     def result(self, endpoint: Endpoint, value: float) -> xr.Dataset:
         """The result of that config, for the tested contrast alone."""
-        result = run(self.config(endpoint, value))
+        result = run(self.config(endpoint, value), jobs=self.planned.jobs)
         if self.planned.basis.is_difference:
             result = result.isel(modality=-1)
         return result.squeeze()
@@ -127,7 +127,8 @@ def expected_seconds(planned: Planned, n_readers: int, total: int) -> float:
     simulation = _Simulation(planned, n_readers, total, studies)
     seconds = 0.0
     for endpoint in planned.basis.endpoints:
-        cost = estimate_cost(simulation.config(endpoint, endpoint.planned_value))
+        config = simulation.config(endpoint, endpoint.planned_value)
+        cost = estimate_cost(config, jobs=planned.jobs)
         seconds += cost.core_seconds / cost.workers
     return seconds
 

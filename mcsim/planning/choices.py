@@ -50,6 +50,7 @@ def planned_study(basis: Basis, request: SizeRequest) -> Planned:
         target=width or request.power or _DEFAULT_POWER,
         for_width=width is not None,
         is_either_way=test.margin is not None and basis.is_pilot and reference is None,
+        jobs=request.jobs,
     )
     if not has_power:
         return planned

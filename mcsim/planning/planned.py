@@ -40,6 +40,8 @@ class Planned:
     """Whether no reference was named, so that this is the harder of a margin's two directions."""
     quantile: float | None = None
     """Plan for this quantile of the variances that a pilot allows, and not for its estimate."""
+    jobs: int | None = None
+    """The most processes that may simulate it."""
 
     @property
     def measure(self) -> str:

@@ -28,11 +28,11 @@ _PATIENTS = 40, 160  # of each truth; most plans lie between
 _READERS = 10
 
 
-def predictions_of(config: Config) -> list[Prediction]:
+def predictions_of(config: Config, jobs: int | None) -> list[Prediction]:
     """Those of a config with one setup, once any probes have run."""
     schedule = Schedule(config, simulate=False)
     if schedule.works:
-        with open_pool(None, None) as pool:
+        with open_pool(jobs, None) as pool:
             Driver(schedule.works, pool, progress=True).run()
     return schedule.predictions[0]
 
@@ -44,6 +44,8 @@ def probed_moments(
     per_patient: int = 1,
     studies: int = USUAL_STUDIES,
     seed: int | None = 0,
+    *,
+    jobs: int | None,
 ) -> Moments:
     """The means and the ten terms of a config's `model`. The terms are those of whole patients."""
     cases = [patients * per_patient for patients in _PATIENTS]
@@ -55,7 +57,7 @@ def probed_moments(
         "merit": estimand,
         "sweep": {"n_readers": _READERS, "n0": cases, "n1": cases},
     }
-    predictions = predictions_of(load_config(config))
+    predictions = predictions_of(load_config(config), jobs)
     largest = predictions[-1].moments
     if not all(np.isfinite(own.moments.coefficients).all() for own in predictions):
         raise InputError(f"{source}: in its simulated studies, {estimand.failure}")

@@ -85,7 +85,7 @@ def assumed_basis(request: SizeRequest) -> Basis:
             assumed[kind] = standard
         else:
             standard = _value_at_auc(twin, auc)
-        endpoints.append(_endpoint(twin, standard, request.effect or 0))
+        endpoints.append(_endpoint(twin, standard, request.effect or 0, request.jobs))
     return Basis(
         name=_NAME,
         modalities=names,
@@ -179,7 +179,7 @@ def _value_at_auc(twin: Twin, auc: float) -> float:
     return twin.separated(at_auc.form.separation).means()[-1]
 
 
-def _endpoint(twin: Twin, standard: float, effect: float) -> Endpoint:
+def _endpoint(twin: Twin, standard: float, effect: float, jobs: int | None) -> Endpoint:
     """The endpoint at which the standard modality has this value, and the other is better."""
     estimand = twin.estimand
     means = np.array([standard + effect, standard] if len(twin.names) == 2 else [standard])
@@ -197,5 +197,5 @@ def _endpoint(twin: Twin, standard: float, effect: float) -> Endpoint:
     if moved.has_closed_form:
         moments = moved.moments().only(TEN)
     else:
-        moments = without_negatives(probed_moments(_NAME, moved.as_model(), estimand))
+        moments = without_negatives(probed_moments(_NAME, moved.as_model(), estimand, jobs=jobs))
     return Endpoint(estimand, replace(moments, means=means), lambda: moved)

@@ -64,7 +64,9 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
         name=name,
         modalities=names,
         prevalence=request.prevalence or the_only(name, prevalences, "prevalence"),
-        endpoints=[_endpoint(config, own, chosen, design, readings) for own in estimands],
+        endpoints=[
+            _endpoint(config, own, chosen, design, readings, request.jobs) for own in estimands
+        ],
         design=design,
         readings=readings,
         test=test,
@@ -106,12 +108,17 @@ def _design(config: Config, request: SizeRequest, names: tuple[str, ...]) -> Des
 
 
 def _endpoint(
-    config: Config, estimand: Estimand, chosen: list[int], design: Design, readings: int
+    config: Config,
+    estimand: Estimand,
+    chosen: list[int],
+    design: Design,
+    readings: int,
+    jobs: int | None,
 ) -> Endpoint:
     per_patient = config.model.per_patient
     names = tuple(config.model.names[index] for index in chosen)
     exact = _as_twin(config, estimand, chosen)
-    moments = _moments(config, estimand, chosen)
+    moments = _moments(config, estimand, chosen, jobs)
     if exact and not estimand.is_mean_of_successes:  # whose probed means have an error
         moments = replace(moments, means=exact.means())
     target = Target(
@@ -130,7 +137,7 @@ def _endpoint(
 
     @cache
     def twin() -> Twin:
-        return exact or matched(config.name, target)
+        return exact or matched(config.name, target, jobs)
 
     return Endpoint(estimand, moments, twin, score_sd=target.scale.score_sd)
 
@@ -147,16 +154,23 @@ def _as_twin(config: Config, estimand: Estimand, chosen: list[int]) -> Twin | No
     return Twin(names, form, thresholds, estimand, model.per_patient)
 
 
-def _moments(config: Config, estimand: Estimand, chosen: list[int]) -> Moments:
+def _moments(config: Config, estimand: Estimand, chosen: list[int], jobs: int | None) -> Moments:
     """The means and terms of some of the model's modalities."""
     model = config.model
     if estimand.is_mean_of_successes:
-        (prediction,) = predictions_of(load_config(config, {"merit": estimand, "analysis": False}))
+        unanalysed = load_config(config, {"merit": estimand, "analysis": False})
+        (prediction,) = predictions_of(unanalysed, jobs)
         of_all = prediction.moments
     else:
         studies = min(max(config.studies, _FEWEST_STUDIES), USUAL_STUDIES)
         probed = probed_moments(
-            config.name, model.as_data(), estimand, model.per_patient, studies, config.seed
+            config.name,
+            model.as_data(),
+            estimand,
+            model.per_patient,
+            studies,
+            config.seed,
+            jobs=jobs,
         )
         of_all = without_negatives(probed)
     is_chosen_pair = np.isin(np.triu_indices(len(model.names)), chosen).all(axis=0)
@@ -199,10 +213,11 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
         Design(),
         _USUAL_STUDY._replace(k=readings),
     )
+    twin = cache(lambda: matched(name, target, request.jobs))
     return Basis(
         name=name,
         modalities=chosen,
-        endpoints=[Endpoint(estimand, target.moments, cache(lambda: matched(name, target)))],
+        endpoints=[Endpoint(estimand, target.moments, twin)],
         design=Design(),
         readings=readings,
         prevalence=prevalence,

@@ -59,7 +59,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         name=study.name,
         modalities=first.names,
         endpoints=[
-            _endpoint(study, own, target, chosen, readings)
+            _endpoint(study, own, target, chosen, readings, request.jobs)
             for own, target in zip(estimates, targets, strict=True)
         ],
         design=first.design,
@@ -129,11 +129,16 @@ def _readings(study: Study, chosen: list[int], request: SizeRequest) -> int:
 
 
 def _endpoint(
-    study: Study, estimates: Estimates, target: Target, chosen: list[int], readings: int
+    study: Study,
+    estimates: Estimates,
+    target: Target,
+    chosen: list[int],
+    readings: int,
+    jobs: int | None,
 ) -> Endpoint:
     @cache
     def twin() -> Twin:
-        return matched(study.name, with_scale(target, study, chosen))
+        return matched(study.name, with_scale(target, study, chosen), jobs)
 
     ten = pair_factors(tested_contrast(len(chosen))) @ target.moments.coefficients
     estimated = zip(SEVEN.names, averaged(ten, readings), strict=True)

@@ -34,7 +34,7 @@ class _Attempt(NamedTuple):
     variance: float
 
 
-def matched(source: str, target: Target) -> Twin:
+def matched(source: str, target: Target, jobs: int | None) -> Twin:
     """A twin whose estimand has the target's means, and as nearly as can be its terms."""
     twin = usual_twin(target)
     if twin.has_closed_form:
@@ -46,7 +46,9 @@ def matched(source: str, target: Target) -> Twin:
         twin = twin.moved(target.moments.means)
         if not twin.reaches(target.moments.means):
             raise _refusal(source, target, "values")
-        probed = probed_moments(source, twin.as_model(), target.estimand, twin.per_patient)
+        probed = probed_moments(
+            source, twin.as_model(), target.estimand, twin.per_patient, jobs=jobs
+        )
         found = _parts(target, without_negatives(probed))
         misfit = np.nansum(np.abs(found - wanted)[-1]) / np.nansum(found[-1])
         tried.append(_Attempt(twin, misfit, _tested_variance(target, probed)))
