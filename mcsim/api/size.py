@@ -29,6 +29,7 @@ from mcsim.studies.tables.table_options import TableOptions
 lazy from mcsim.api.result_files import load
 lazy from mcsim.planning.bases.from_model import config_basis, result_basis
 lazy from mcsim.runs.config.config_loading import ConfigSource
+lazy from mcsim.runs.execution.workers import open_pool
 
 _MODEL_SUFFIXES = ".yaml", ".yml", ".json", ".irm", ".nc"
 _WITHOUT_SOURCE = "auc", "variability", "assume"
@@ -166,6 +167,9 @@ def size(
     138
     """
     arguments = locals()
+    if jobs is not None:
+        with open_pool(jobs, None):  # which refuses a bad number, even if no worker is needed
+            pass
     estimand = picked(Request, {"merit": merit}).merit
     request = picked(SizeRequest, arguments | {"merit": estimand})
     outputs = Outputs.claimed(report, csv, force, "sizing", save)

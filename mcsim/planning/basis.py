@@ -42,6 +42,8 @@ class Endpoint:
     """What a pilot's sampling error allows. Other sources have none."""
     at_effect: Moments | None = None
     """The moments in the planned study, if its true values are not the source's."""
+    prevalence: float | None = None
+    """The prevalence at which the estimand is taken, if its value depends on that."""
 
     @property
     def planned(self) -> Moments:
@@ -119,6 +121,10 @@ class Basis:
     @property
     def is_difference(self) -> bool:
         return len(self.modalities) == 2
+
+    @property
+    def depends_on_prevalence(self) -> bool:
+        return any(endpoint.prevalence is not None for endpoint in self.endpoints)
 
     @property
     def patient_size(self) -> float:

@@ -52,6 +52,8 @@ def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
     readers = np.array(request.readers or _READERS)
     keeps_groups = request.groups or planned.design.crossover
     groups = [planned.design.groups] if keeps_groups else list(range(1, _MOST_GROUPS + 1))
+    # An effect in a merit that depends on the prevalence would be another effect at each one.
+    keeps_prevalence = request.prevalence is not None or planned.basis.depends_on_prevalence
     costs, cases, prevalences = np.full((3, len(readers), len(groups)), np.nan)
     for column, count in enumerate(groups):
         option = planned.with_groups(count)
@@ -61,7 +63,7 @@ def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
         rows = readers >= max(option.least.n_readers, least_readers)
         if not rows.any():
             continue
-        if request.prevalence is None and 0 < planned.prevalence < 1:
+        if not keeps_prevalence and 0 < planned.prevalence < 1:
             option = replace(option, prevalence=_best_prevalence(option, prices, readers[rows]))
         totals = option.fewest_cases(readers[rows])[:, None]
         costs[rows, column] = price(option, prices, readers[rows, None], totals).ravel()

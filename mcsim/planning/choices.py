@@ -10,6 +10,7 @@ from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.moving import move_for, moved_alike, without_negatives
 from mcsim.planning.pilot import DESIGNS, can_tell
 from mcsim.planning.planned import Planned
+from mcsim.planning.prevalence_dependence import held_at
 from mcsim.planning.size_request import SizeRequest
 from mcsim.stats.design import Design
 from mcsim.stats.hypothesis_test import HypothesisTest
@@ -198,7 +199,7 @@ def _at_effect(planned: Planned) -> Planned:
         means = endpoint.means_at(planned.alternative(endpoint))
         if np.allclose(means, endpoint.moments.means, rtol=0, atol=1e-9):
             return endpoint
-        move = move_for(endpoint.estimand, endpoint.score_sd)
+        move = move_for(held_at(endpoint.estimand, endpoint.prevalence), endpoint.score_sd)
         if are_alike:
             moments = moved_alike(move, endpoint.moments, means)
         else:

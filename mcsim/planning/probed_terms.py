@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from mcsim.errors import InputError
+from mcsim.planning.prevalence_dependence import held_at, slope_in_log_odds
 from mcsim.planning.term_weights import by_cases
+from mcsim.stats.design import Cell
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.theory import expansion
 from mcsim.stats.theory.normal_moments import Moments
@@ -19,6 +21,7 @@ lazy from mcsim.runs.config.schema import Config
 lazy from mcsim.runs.execution.driver import Driver
 lazy from mcsim.runs.execution.schedule import Schedule
 lazy from mcsim.runs.execution.workers import open_pool
+lazy from mcsim.runs.sampling.raw_scores import draw
 lazy from mcsim.simulation.predicting.prediction import Prediction
 
 USUAL_STUDIES = 10_000
@@ -26,6 +29,7 @@ USUAL_STUDIES = 10_000
 
 _PATIENTS = 40, 160  # of each truth; most plans lie between
 _READERS = 10
+_SLOPE_STUDIES = 20
 
 
 def predictions_of(config: Config, jobs: int | None) -> list[Prediction]:
@@ -45,16 +49,20 @@ def probed_moments(
     studies: int = USUAL_STUDIES,
     seed: int | None = 0,
     *,
+    prevalence: float | None,
     jobs: int | None,
 ) -> Moments:
-    """The means and the ten terms of a config's `model`. The terms are those of whole patients."""
+    """The means and the ten terms of a config's `model`. The terms are those of whole patients.
+
+    `prevalence` is the planned one if the estimand depends on it, and otherwise None.
+    """
     cases = [patients * per_patient for patients in _PATIENTS]
     config = {
         "name": source,
         "seed": seed,
         "replicates": studies,
         "model": model,
-        "merit": estimand,
+        "merit": held_at(estimand, prevalence),
         "sweep": {"n_readers": _READERS, "n0": cases, "n1": cases},
     }
     predictions = predictions_of(load_config(config), jobs)
@@ -73,7 +81,21 @@ def probed_moments(
         precision = 1 / weights[:, TEN.case].sum(axis=1, keepdims=True)
         solution, *_ = np.linalg.lstsq(weights[:, family] * precision, probed * precision)
         ten[:, family] = solution.T
+    if prevalence is not None:
+        scores = drawn_scores(model, Cell(_READERS, max(cases), max(cases)), _SLOPE_STUDIES, seed)
+        by_modality = zip(*scores, strict=True)
+        slopes = [slope_in_log_odds(estimand, a.T, p.T, prevalence) for a, p in by_modality]
+        # The jackknife takes the prevalence as sampled, and its log odds vary by 1/N0 + 1/N1.
+        added = np.outer(slopes, slopes)[np.triu_indices(len(slopes))]
+        ten[:, [TEN.names.index("α1"), TEN.names.index("α2")]] += added[:, None]
     return Moments(largest.means, ten, TEN)
+
+
+def drawn_scores(model: Any, cell: Cell, studies: int, seed: int | None) -> list[np.ndarray]:
+    """By truth, [modality, reading, case]: the scores of a few studies of a config's `model`."""
+    drawn = draw({"seed": seed, "model": model, "sweep": cell._asdict()}, studies)
+    by_truth = (drawn[truth].transpose("modality", ...).values for truth in ("absent", "present"))
+    return [scores.reshape(len(scores), -1, scores.shape[-1]) for scores in by_truth]
 
 
 def by_patient(moments: Moments, per_patient: int) -> Moments:

@@ -19,16 +19,9 @@ from mcsim.common.fields import (
 )
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
-lazy from mcsim.runs.execution.workers import open_pool
 
 _Listed = BeforeValidator(lambda sizes: as_list(np.unique(sizes).tolist()))
 _Share = Annotated[float, within(0, 1)]
-
-
-def _usable_jobs(jobs: Any) -> Any:
-    """Refuse what `run` would, even if this sizing turns out to need no worker."""
-    with open_pool(jobs, None):
-        return jobs
 
 
 class Prices(Spec):
@@ -80,7 +73,8 @@ class SizeRequest(Hypotheses):
     assume: Assumptions | None = None
     simulate: bool = False
     cost: Prices | None = None
-    jobs: Annotated[int, BeforeValidator(_usable_jobs)] | None = None
+    jobs: Any = None
+    """It has been validated as for a run."""
 
     def applied_to(self, test: HypothesisTest) -> HypothesisTest:
         """A source's test, with the level, margin and kind of readers that were given here."""

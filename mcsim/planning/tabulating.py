@@ -165,6 +165,7 @@ def _attrs(planned: Planned) -> dict[str, Any]:
         "is_crossed": int(planned.design.crossed),
         "groups": planned.design.groups,
         "prevalence": planned.prevalence,
+        "depends_on_prevalence": int(basis.depends_on_prevalence),
         "readings": basis.readings,
         "per_patient": float(basis.patient_size),
         "zeroed": ", ".join(zeroed),

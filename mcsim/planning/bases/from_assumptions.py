@@ -10,11 +10,13 @@ from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.binormal_readers import depends_on_units, equal_variance_readers, true_values
 from mcsim.planning.moving import without_negatives
+from mcsim.planning.prevalence_dependence import depends_on_prevalence
 from mcsim.planning.probed_terms import origin_of_terms, probed_moments
 from mcsim.planning.sizable import given_threshold, sized_estimands, sized_test
 from mcsim.planning.size_request import Assumptions, SizeRequest
 from mcsim.planning.twins.twin import ReaderVariances, Shares, Twin, composed, counts_calls
 from mcsim.stats.design import Design
+from mcsim.stats.estimands.trial_scores import FEW_CASES, normal_scores
 from mcsim.stats.hypothesis_test import Hypotheses
 from mcsim.stats.theory.normal_moments import reader_variance
 from mcsim.stats.theory.terms import TEN
@@ -74,10 +76,14 @@ def assumed_basis(request: SizeRequest) -> Basis:
     estimands = sized_estimands(_NAME, request, None, _cut(request, separation))
     of_auc = _twin(names, request.algorithm, auc, variation)
 
+    prevalence = request.prevalence or _USUAL_PREVALENCE
     assumed = {"auc": auc}
     endpoints = []
     for estimand in estimands:
         twin = replace(of_auc, estimand=estimand)
+        absent, present = normal_scores(estimand, FEW_CASES)
+        if depends_on_prevalence(estimand, absent.T, present.T):
+            twin = replace(twin, prevalence=prevalence)
         if counts_calls(estimand):
             kind = estimand.kind
             on_curve = true_values(estimand, equal_variance_readers(np.array([separation]), sd=1))
@@ -92,7 +98,7 @@ def assumed_basis(request: SizeRequest) -> Basis:
         endpoints=endpoints,
         design=Design(algorithm=request.algorithm),
         readings=1,
-        prevalence=request.prevalence or _USUAL_PREVALENCE,
+        prevalence=prevalence,
         test=sized_test(_NAME, Hypotheses(), [], estimands),
         origin=(
             f"With no pilot, the variances were those of a normal model of {variability} "
@@ -197,5 +203,9 @@ def _endpoint(twin: Twin, standard: float, effect: float, jobs: int | None) -> E
     if moved.has_closed_form:
         moments = moved.moments().only(TEN)
     else:
-        moments = without_negatives(probed_moments(_NAME, moved.as_model(), estimand, jobs=jobs))
-    return Endpoint(estimand, replace(moments, means=means), lambda: moved)
+        model = moved.as_model()
+        probed = probed_moments(_NAME, model, estimand, prevalence=twin.prevalence, jobs=jobs)
+        moments = without_negatives(probed)
+    return Endpoint(
+        estimand, replace(moments, means=means), lambda: moved, prevalence=twin.prevalence
+    )

@@ -11,9 +11,11 @@ import xarray as xr
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint, the_only
 from mcsim.planning.moving import without_negatives
+from mcsim.planning.prevalence_dependence import depends_on_prevalence
 from mcsim.planning.probed_terms import (
     USUAL_STUDIES,
     by_patient,
+    drawn_scores,
     origin_of_terms,
     predictions_of,
     probed_moments,
@@ -29,7 +31,6 @@ from mcsim.runs.config.config_loading import Overrides, load_config
 from mcsim.runs.config.schema import Config
 from mcsim.runs.results.kinds import RESULTS, require
 from mcsim.runs.results.selection import ten
-from mcsim.runs.sampling.raw_scores import draw
 from mcsim.simulation.predicting.predicted import COEFFICIENTS
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
@@ -60,12 +61,14 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
     _, n0, n1, k = np.transpose(config.sweep.cells)
     readings = request.readings or the_only(name, k, "readings")
     prevalences = config.sweep.prevalence or n1 / (n0 + n1)
+    prevalence = request.prevalence or the_only(name, prevalences, "prevalence")
     basis = Basis(
         name=name,
         modalities=names,
-        prevalence=request.prevalence or the_only(name, prevalences, "prevalence"),
+        prevalence=prevalence,
         endpoints=[
-            _endpoint(config, own, chosen, design, readings, request.jobs) for own in estimands
+            _endpoint(config, own, chosen, design, readings, prevalence, request.jobs)
+            for own in estimands
         ],
         design=design,
         readings=readings,
@@ -113,12 +116,14 @@ def _endpoint(
     chosen: list[int],
     design: Design,
     readings: int,
+    prevalence: float,
     jobs: int | None,
 ) -> Endpoint:
     per_patient = config.model.per_patient
     names = tuple(config.model.names[index] for index in chosen)
-    exact = _as_twin(config, estimand, chosen)
-    moments = _moments(config, estimand, chosen, jobs)
+    held = prevalence if _depends_on_prevalence(config, estimand, chosen) else None
+    exact = _as_twin(config, estimand, chosen, held)
+    moments = _moments(config, estimand, chosen, held, jobs)
     if exact and not estimand.is_mean_of_successes:  # whose probed means have an error
         moments = replace(moments, means=exact.means())
     target = Target(
@@ -129,6 +134,7 @@ def _endpoint(
         _USUAL_STUDY._replace(k=readings),
         Scale(score_sd=_score_sd(config, estimand, chosen)),
         cases_a_patient=(per_patient, per_patient),
+        prevalence=held,
     )
     if estimand.is_mean_of_successes and per_patient > 1:
         target = replace(
@@ -139,10 +145,19 @@ def _endpoint(
     def twin() -> Twin:
         return exact or matched(config.name, target, jobs)
 
-    return Endpoint(estimand, moments, twin, score_sd=target.scale.score_sd)
+    return Endpoint(estimand, moments, twin, score_sd=target.scale.score_sd, prevalence=held)
 
 
-def _as_twin(config: Config, estimand: Estimand, chosen: list[int]) -> Twin | None:
+def _depends_on_prevalence(config: Config, estimand: Estimand, chosen: list[int]) -> bool:
+    if estimand.is_mean_of_successes:
+        return False
+    absent, present = drawn_scores(config.model.as_data(), _USUAL_STUDY, 2, config.seed)
+    return depends_on_prevalence(estimand, np.vstack(absent[chosen]), np.vstack(present[chosen]))
+
+
+def _as_twin(
+    config: Config, estimand: Estimand, chosen: list[int], prevalence: float | None
+) -> Twin | None:
     """The config's own model, if it is normal and its separations can move the estimand."""
     model = config.model
     form = model.normal_form
@@ -151,10 +166,16 @@ def _as_twin(config: Config, estimand: Estimand, chosen: list[int]) -> Twin | No
         return None
     names = tuple(model.names[index] for index in chosen)
     form = form._replace(separation=form.separation[chosen], own=form.own[chosen])
-    return Twin(names, form, thresholds, estimand, model.per_patient)
+    return Twin(names, form, thresholds, estimand, model.per_patient, prevalence=prevalence)
 
 
-def _moments(config: Config, estimand: Estimand, chosen: list[int], jobs: int | None) -> Moments:
+def _moments(
+    config: Config,
+    estimand: Estimand,
+    chosen: list[int],
+    prevalence: float | None,
+    jobs: int | None,
+) -> Moments:
     """The means and terms of some of the model's modalities."""
     model = config.model
     if estimand.is_mean_of_successes:
@@ -170,6 +191,7 @@ def _moments(config: Config, estimand: Estimand, chosen: list[int], jobs: int | 
             model.per_patient,
             studies,
             config.seed,
+            prevalence=prevalence,
             jobs=jobs,
         )
         of_all = without_negatives(probed)
@@ -181,9 +203,8 @@ def _score_sd(config: Config, estimand: Estimand, chosen: list[int]) -> float:
     """The `Scale.score_sd` of some of the model's modalities, from a few studies."""
     if estimand.ranks_only or counts_calls(estimand):
         return 1.0
-    few = {"seed": config.seed, "model": config.model.as_data(), "sweep": _USUAL_STUDY._asdict()}
-    absent = draw(few, 10)["absent"].isel(modality=chosen).values
-    return usual_sd(absent.reshape(-1, _USUAL_STUDY.n0))
+    absent, _ = drawn_scores(config.model.as_data(), _USUAL_STUDY, 10, config.seed)
+    return usual_sd(np.vstack(absent[chosen]))
 
 
 def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:

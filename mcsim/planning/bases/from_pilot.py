@@ -1,5 +1,6 @@
 """A basis from the analysis of a pilot."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,6 +12,7 @@ from mcsim.planning.moving import without_negatives
 from mcsim.planning.pilot import case_counts, readers_rows, rows_of, usual_readings
 from mcsim.planning.pilot_error import Plausible, plausible_coefficients
 from mcsim.planning.pilot_terms import patient_effects, refuse_without_jackknife
+from mcsim.planning.prevalence_dependence import depends_on_prevalence
 from mcsim.planning.sizable import sized_estimands, sized_test
 from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.twins.matching import matched
@@ -26,6 +28,7 @@ from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds, thresholds_of
 
 _ROUNDING = 1e-14
+_SAME_PREVALENCE = 0.025  # in log odds, which allows for rounding
 
 
 def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
@@ -54,6 +57,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
             f"{study.name}: has cases of one truth only, so leave {keyword('prevalence')} out"
         )
     n0, n1 = case_counts(study, chosen)
+    targets = [_with_prevalence(own, study, chosen, request) for own in targets]
     first = targets[0]
     return Basis(
         name=study.name,
@@ -73,6 +77,29 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         account=tuple(account_sentences(analysis["design"])),
         checksums=study.checksums,
     )
+
+
+def _with_prevalence(
+    target: Target, study: Study, chosen: list[int], request: SizeRequest
+) -> Target:
+    """The target at the pilot's prevalence, if its estimand depends on that. No other will do."""
+    estimand = target.estimand
+    if estimand.is_mean_of_successes:
+        return target
+    batch = study.batch
+    rows = rows_of(batch.layout, chosen)
+    if not depends_on_prevalence(estimand, batch.absent[rows, :, 0], batch.present[rows, :, 0]):
+        return target
+    own = target.cell.n1 / (target.cell.n0 + target.cell.n1)
+    asked = request.prevalence or own
+    if abs(asked - own) > _SAME_PREVALENCE * own * (1 - own):
+        raise InputError(
+            f"{study.name}: {estimand.label} depends on the prevalence, and the pilot gives its "
+            f"values and variances at {own:.3g} only, not at {asked:g}; leave "
+            f"{keyword('prevalence')} out, or size from a config, or let the function weigh the "
+            "two truths for the prevalence that you want"
+        )
+    return replace(target, prevalence=own)
 
 
 def _origin(target: Target, cases: int) -> str:
@@ -149,6 +176,7 @@ def _endpoint(
         score_sd=pilot_score_sd(study, target.estimand, chosen),
         zeroed=tuple(name for name, value in estimated if value < -_ROUNDING),
         plausible=_plausible(estimates, target, chosen, readings),
+        prevalence=target.prevalence,
     )
 
 

@@ -87,7 +87,10 @@ def true_values(sizing: xr.Dataset) -> str:
         else:
             taken_as = f"{shown[0]} with {names[0]} and {shown[1]} with {names[1]}"
         parts.append(f"{endpoint} is taken as {taken_as}")
-    return f"The true {'; the true '.join(parts)}."
+    sentence = f"The true {'; the true '.join(parts)}."
+    if sizing.attrs.get("depends_on_prevalence"):
+        sentence += " It depends on the prevalence, so the plan holds for this prevalence only."
+    return sentence
 
 
 def sides(sizing: xr.Dataset) -> str:

@@ -36,7 +36,7 @@ class _Attempt(NamedTuple):
 
 def matched(source: str, target: Target, jobs: int | None) -> Twin:
     """A twin whose estimand has the target's means, and as nearly as can be its terms."""
-    twin = usual_twin(target)
+    twin = replace(usual_twin(target), prevalence=target.prevalence)
     if twin.has_closed_form:
         return fitted(target)
     wanted = _parts(target, without_negatives(target.moments))
@@ -47,7 +47,12 @@ def matched(source: str, target: Target, jobs: int | None) -> Twin:
         if not twin.reaches(target.moments.means):
             raise _refusal(source, target, "values")
         probed = probed_moments(
-            source, twin.as_model(), target.estimand, twin.per_patient, jobs=jobs
+            source,
+            twin.as_model(),
+            target.estimand,
+            twin.per_patient,
+            prevalence=target.prevalence,
+            jobs=jobs,
         )
         found = _parts(target, without_negatives(probed))
         misfit = np.nansum(np.abs(found - wanted)[-1]) / np.nansum(found[-1])
@@ -95,5 +100,11 @@ def _corrected(target: Target, twin: Twin, found: np.ndarray, wanted: np.ndarray
         estimand=of_auc.estimand,
         moments=replace(moments, coefficients=np.linalg.solve(to_variances, variances)),
         by_case=None,
+        prevalence=None,
     )
-    return replace(fitted(for_auc), estimand=target.estimand, score_sd=twin.score_sd)
+    return replace(
+        fitted(for_auc),
+        estimand=target.estimand,
+        score_sd=twin.score_sd,
+        prevalence=twin.prevalence,
+    )

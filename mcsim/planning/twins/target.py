@@ -39,6 +39,8 @@ class Target:
     """By truth. If above 1, the terms of `moments` are those of whole patients."""
     by_case: Moments | None = None
     """With patients: the terms that take no account of them, which tell how alike siblings are."""
+    prevalence: float | None = None
+    """The prevalence at which the estimand is taken, if its value depends on that."""
 
     @property
     def has_patients(self) -> bool:

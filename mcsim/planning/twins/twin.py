@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mcsim.planning.binormal_readers import separation_for, true_values
+from mcsim.planning.prevalence_dependence import held_at
 from mcsim.stats.batch import ABSENT
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
@@ -43,6 +44,8 @@ class Twin:
     per_patient: int = 1
     score_sd: float = 1.0
     """What its scores are multiplied by, for an estimand that may depend on their units."""
+    prevalence: float | None = None
+    """The prevalence at which the estimand is taken, if its value depends on that."""
 
     @property
     def measured(self) -> Estimand:
@@ -73,7 +76,7 @@ class Twin:
 
     def of_auc(self) -> Self:
         """The same model as a twin for the AUC, which has a closed form."""
-        return replace(self, estimand=Auc(), score_sd=1.0)
+        return replace(self, estimand=Auc(), score_sd=1.0, prevalence=None)
 
     def means(self) -> np.ndarray:
         """[modality]: the true values of its estimand."""
@@ -94,7 +97,7 @@ class Twin:
             sds=self.score_sd * np.sqrt(variances.sum(axis=0) - variances[READER]),
             thresholds=np.array(self.thresholds) if self.thresholds else None,
         )
-        values = true_values(self.estimand, readers)
+        values = true_values(held_at(self.estimand, self.prevalence), readers)
         return float(np.average(values, weights=np.outer(weights, weights).ravel()))
 
     def separated(self, separations: Any) -> Self:
