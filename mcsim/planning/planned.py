@@ -116,7 +116,12 @@ class Planned:
             on_whole = np.where(SEVEN.reader, 0, on_whole)
             on_spread = np.zeros_like(on_whole)
         weights = np.array([on_spread, on_whole])
-        allowed = np.sort((weights @ plausible.draws.T).clip(_NEXT_TO_NOTHING))
+        spreads, wholes = weights @ plausible.draws.T
+        if self.quantile < _MEDIAN:
+            # Negative draws of other terms would cancel reader×case, which a study cannot lose.
+            interactions = np.where(SEVEN.interaction, plausible.draws, 0).clip(0)
+            wholes = np.maximum(wholes, on_whole @ interactions.T)
+        allowed = np.sort(np.maximum([spreads, wholes], _NEXT_TO_NOTHING))
         at_quantile = allowed[..., int(self.quantile * len(plausible.draws))]
         own = np.array([variance.spread, variance.whole])
         if self.quantile < _MEDIAN:  # a sum of skewed draws lies too high, so start from its middle

@@ -251,7 +251,10 @@ def notes(sizing: xr.Dataset) -> list[str]:
     if sizing.attrs["either_way"]:
         found.append("No reference was named, so the plan is for the harder of the two directions.")
     if any(map(pilot_range, rows)):
-        found.append("The range holds the true need 80% of the time, given the pilot's own error.")
+        found.append(
+            "The range allows for the pilot's own error, and holds the true need about 80% of the "
+            "time or more."
+        )
     if any(abs(row["cases_needed"] - row.get("formula_cases", np.nan)) > 0 for row in rows):
         found.append(
             "Where the formula's power was over 3 points off, the simulation set the cases."
