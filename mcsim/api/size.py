@@ -139,8 +139,9 @@ def size(
     assume : dict, optional
         With no source: any of reader_sd, effect_sd, r1, r2, r3, sensitivity and specificity.
     simulate : bool
-        Check each size by simulating the study and its analysis. Where the formula's power is
-        over 3 points off, the simulation sets the size. One whose test errs too often is withdrawn.
+        Check each size by simulating the study and its analysis. Where the power falls over a
+        point short, or is over 3 points from the formula's, the simulation sets the size. One whose
+        test errs too often is withdrawn.
     cost : dict, optional
         The prices of a ``reader``, a ``case`` and a ``read``, and any extra for a ``present`` case.
         The cheapest design that reaches the target is then found.

@@ -189,13 +189,16 @@ def _next_size(planned: Planned, n_readers: int, tried: dict[int, Share]) -> int
 
 
 def settled(planned: Planned, n_readers: int, total: int) -> tuple[float, Share]:
-    """The formula's size and its simulated power, unless the formula is over three points off.
+    """The formula's size and its simulated power, unless simulation speaks against that size.
 
+    It does if the power is over a point short of the target, or over three from the formula's.
     Sizes are then tried until simulation finds the power that is wanted. If it never does, the
     size is NaN, and the power is the best that was found.
     """
     tried = {total: simulated_power(planned, n_readers, total)}
-    if abs(tried[total].value - _formula_power(planned, n_readers, total)) <= _LARGEST_GAP:
+    found = tried[total].value
+    least = planned.target - _NEAR_ENOUGH
+    if found >= least and abs(found - _formula_power(planned, n_readers, total)) <= _LARGEST_GAP:
         return total, tried[total]
     for _ in range(_MOST_TRIES):
         size = _next_size(planned, n_readers, tried)
@@ -204,7 +207,7 @@ def settled(planned: Planned, n_readers: int, total: int) -> tuple[float, Share]
         tried[size] = simulated_power(planned, n_readers, size)
         if abs(tried[size].value - planned.target) <= _NEAR_ENOUGH:
             break
-    enough = [size for size, power in tried.items() if power.value >= planned.target - _NEAR_ENOUGH]
+    enough = [size for size, power in tried.items() if power.value >= least]
     if not enough:
         return math.nan, max(tried.values())
     return min(enough), tried[min(enough)]

@@ -116,11 +116,9 @@ def _simulated(
 def _label(endpoint: Endpoint) -> str:
     """The estimand's name, with its parameters. A threshold is the source's and not its own."""
     estimand = endpoint.estimand
-    described = estimand.describe()
-    parameters = [f"{key} = {value}" for key, value in described.items() if key != "kind"]
-    if estimand.has_threshold or not parameters:
+    if estimand.has_threshold:
         return estimand.label
-    return f"{estimand.label} ({', '.join(parameters)})"
+    return getattr(estimand, "full_label", estimand.label)
 
 
 def _definition(endpoint: Endpoint) -> str:

@@ -1,6 +1,7 @@
 """Sizing a figure of merit that is no mean of successes."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -34,6 +35,10 @@ def model(first, second):
 
 def gap(absent, present):
     return present.mean(axis=-1) - absent.mean(axis=-1)
+
+
+def shortfall(absent, present):
+    return -gap(absent, present)
 
 
 class Height(BuiltInEstimand):
@@ -136,7 +141,8 @@ def test_the_page_names_the_merit_and_credits_its_variances():
     flags = "--merit", json.dumps(PARTIAL), "--margin", 0.03, "--reference", "standard"
     cli("size", ROOT / "examples/pilot.csv", *flags, "--readers", 10, "--report", "p.html")
     page = Path("p.html").read_text("utf-8")
-    assert "mean empirical partial AUC (max_fpf = 0.2), as in Dodd and Pepe (2003)" in page
+    assert re.search(r"mean empirical partial AUC[^,]*, as in Dodd and Pepe \(2003\)", page)
+    assert "max_fpf" not in page
     assert "is taken as 0.1389 with both" in page
     assert "Power estimation for multireader ROC methods" in page and "Gallas" not in page
     assert "tested against standard, one-sided at 0.025" in page and "Farrington" in page
@@ -162,6 +168,9 @@ def test_a_margin_with_no_bounds_has_no_score_test():
         (mcsim.analyze(PILOT, method="delong"), {"merit": gap}, "delong is for a mean of succ"),
         (mcsim.analyze(PILOT), {"merit": lambda a, p: gap(a, p) / 0}, "returned NaN or infinity"),
         (None, {"auc": 0.8, "merit": gap, "effect": 0.1}, "depends on the units of the scores"),
+        (PILOT, {"merit": shortfall, "effect": 1}, "shortfall falls as readers get better"),
+        (config(TWO_MODALITIES), {"merit": shortfall}, "falls as readers get better"),
+        (None, {"auc": 0.8, "merit": shortfall}, "falls as readers get better"),
         (None, {"auc": 0.9, "merit": PARTIAL, "effect": 0.1}, "outside 0 to 0.2"),
     ],
 )
@@ -179,6 +188,7 @@ def test_simulation_agrees_with_the_formula_in_the_pilots_own_units(monkeypatch,
     monkeypatch.setenv("NCPUS", "1")  # so that no worker has to import this file
     monkeypatch.setattr(checking, "_ERROR", 0.013)
     monkeypatch.setattr(checking, "_LARGEST_GAP", 0.3)
+    monkeypatch.setattr(checking, "_NEAR_ENOUGH", 0.3)
     pilot = mcsim.sample(config(model(1.2, 1), 8, 60, 60))
     pilot["score"] *= 40
     sized = mcsim.size(pilot, merit=merit, effect=effect, readers=6, simulate=True)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,13 @@ def measured(sizing: xr.Dataset, value: float) -> str:
     return _share(value) if sizing.attrs["measure"] == "power" else _on_its_scale(sizing, value)
 
 
+def with_error(sizing: xr.Dataset, row: Any) -> str:
+    """A row's simulated power or width, with its Monte Carlo error."""
+    name = f"simulated_{sizing.attrs['measure']}"
+    value = measured(sizing, row[name])
+    return f"{value} (Monte Carlo error {measured(sizing, row[f'{name}_se'])})"
+
+
 def aim(sizing: xr.Dataset) -> str:
     """What the power is for, in words that follow "power"."""
     attrs = sizing.attrs
@@ -69,7 +77,7 @@ def aim(sizing: xr.Dataset) -> str:
         (value,) = first_values
         chance = round(value - effect, 8)
         return f"to tell {value:.4g} from {chance:z.4g} in {endpoint}"
-    return f"to detect {abs(effect):.4g} in {endpoint}"
+    return f"to detect a difference of {abs(effect):.4g} in {endpoint}"
 
 
 def true_values(sizing: xr.Dataset) -> str:
@@ -241,7 +249,7 @@ def cheapest(sizing: xr.Dataset) -> str | None:
     )
     measure = sizing.attrs["measure"]
     if f"simulated_{measure}" in best:
-        sentence += f" Its simulated {measure} is {measured(sizing, best[f'simulated_{measure}'])}."
+        sentence += f" Its simulated {measure} is {with_error(sizing, best)}."
     return sentence
 
 
@@ -257,7 +265,8 @@ def notes(sizing: xr.Dataset) -> list[str]:
         )
     if any(abs(row["cases_needed"] - row.get("formula_cases", np.nan)) > 0 for row in rows):
         found.append(
-            "Where the formula's power was over 3 points off, the simulation set the cases."
+            "Where the formula's size fell short, or its power was over 3 points off, the "
+            "simulation set the cases."
         )
     if "formula_cases" in sizing and not sizing.attrs["simulate"]:
         found.append("Sizes at which a reader expects less than one mistake are always simulated.")

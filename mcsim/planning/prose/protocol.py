@@ -12,11 +12,11 @@ from mcsim.planning.prose.plan_summary import (
     ASSUMED,
     aim,
     by_readers,
-    measured,
     pilot_range,
     planned_test,
     sides,
     true_values,
+    with_error,
 )
 from mcsim.stats.hypothesis_test import PROTOCOL
 
@@ -32,11 +32,12 @@ def recommended(sizing: xr.Dataset) -> pd.Series | None:
 
 
 def promise(sizing: xr.Dataset) -> str:
-    """The recommended design, and what it achieves."""
+    """The recommended design, what it is sized for, and what any simulation found."""
     row = recommended(sizing)
     if row is None:
         return _NO_SIZE
-    return " ".join([*_design(sizing, row), _achievement(sizing, with_level=True)])
+    purpose = _purpose(sizing, with_level=True)
+    return " ".join([*_design(sizing, row), purpose, *_simulated(sizing, row)])
 
 
 def protocol_paragraph(sizing: xr.Dataset) -> str:
@@ -46,9 +47,10 @@ def protocol_paragraph(sizing: xr.Dataset) -> str:
     is_difference = len(json.loads(sizing.attrs["modalities"])) == 2
     sentences = [
         *_design(sizing, row),
-        _achievement(sizing, with_level=not is_difference),  # a difference's has its own sentence
+        _purpose(sizing, with_level=not is_difference),  # a difference's has its own sentence
         *_analysis(sizing, row["test"]),
         *_grounds(sizing, row),
+        *_simulated(sizing, row),
         f"The software was mcsim {__version__}.",
     ]
     return " ".join(sentences)
@@ -69,17 +71,17 @@ def _design(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
         yield f"A patient will give about {cases:.2g} cases, and be the sampled unit."
 
 
-def _achievement(sizing: xr.Dataset, with_level: bool) -> str:
+def _purpose(sizing: xr.Dataset, with_level: bool) -> str:
     attrs = sizing.attrs
     if attrs["measure"] == "power":
         level = f", in a test that is {sides(sizing)}" if with_level else ""
-        return f"This gives {attrs['target']:.0%} power {aim(sizing)}{level}."
+        return f"The study is sized for {attrs['target']:.0%} power {aim(sizing)}{level}."
     subject = attrs["endpoint"]
     if len(json.loads(attrs["modalities"])) == 2:
         subject = f"difference in {subject}"
     return (
-        f"This gives a {planned_test(sizing).confidence} interval of the {subject} that is on "
-        f"average {attrs['target']:g} wide."
+        f"The study is sized for a {planned_test(sizing).confidence} interval of the {subject} "
+        f"that is on average {attrs['target']:g} wide."
     )
 
 
@@ -119,11 +121,12 @@ def _grounds(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
                 "readers may be too few for any number of cases"
             )
         yield f"Allowing for the pilot's sampling error, the 80% range of the cases needed {span}."
+
+
+def _simulated(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     measure = sizing.attrs["measure"]
     if pd.notna(row.get(f"simulated_{measure}")):
-        value = measured(sizing, row[f"simulated_{measure}"])
-        error = measured(sizing, row[f"simulated_{measure}_se"])
         yield (
             f"In simulated studies of this size, analysed in the same way, the {measure} was "
-            f"{value} (Monte Carlo error {error})."
+            f"{with_error(sizing, row)}."
         )
