@@ -10,8 +10,9 @@ from scipy.special import expit
 from support import ROOT, TWO_MODALITIES, cli, config, errors_off, predict, run
 
 import mcsim
-from mcsim.planning import checking
+from mcsim.planning import checker, checking
 from mcsim.planning.prose.protocol import protocol_paragraph
+from mcsim.runs.execution.workers import LocalPool
 from mcsim.stats.estimands import ESTIMANDS
 from mcsim.stats.estimands.estimand import BuiltInEstimand
 
@@ -195,3 +196,31 @@ def test_simulation_agrees_with_the_formula_in_the_pilots_own_units(monkeypatch,
     row = sized.squeeze("n_readers")
     assert abs(row.simulated_power - row.formula_power) < 0.04 + 2 * row.simulated_power_se
     assert row.simulated_type_one_error < 0.05 + 4 * row.simulated_type_one_error_se
+
+
+@pytest.mark.parametrize(
+    "source", [{"source": config(TWO_MODALITIES)}, {"source": PILOT}, {"auc": 0.8}]
+)
+def test_jobs_limits_every_pool(monkeypatch, source):
+    asked = []
+    start = LocalPool.__init__
+
+    def noting(pool, jobs):
+        asked.append(jobs)
+        start(pool, 1)
+
+    monkeypatch.setattr(LocalPool, "__init__", noting)
+    monkeypatch.setattr(checking, "_ERROR", 0.1)
+    monkeypatch.setattr(checker, "_FEW_READS", 0)
+    mcsim.size(**source, merit=D_PRIME, width=0.8, readers=8, simulate=True, jobs=3)
+    assert len(asked) > 3 and set(asked) == {3}
+
+
+def test_a_bad_number_of_jobs_is_refused_though_no_worker_is_needed():
+    assert "--jobs must be from 1" in cli("size", "--auc", 0.8, "--jobs", 0).output
+
+
+def test_a_figure_for_one_number_of_readers_has_only_that_tick():
+    axes = mcsim.figures.power(mcsim.size(PILOT, effect=0.05, readers=8)).axes[0]
+    low, high = axes.get_ylim()
+    assert [tick for tick in axes.get_yticks() if low <= tick <= high] == [8]

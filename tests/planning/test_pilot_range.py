@@ -83,8 +83,29 @@ def test_the_range_follows_its_formula():
 
     allowed = sorted(max(variance(draw, 10, 60, 60), 0) for draw in draws)
     estimate = variance({number: max(value, 0) for number, value in alpha.items()}, 10, 60, 60)
-    low, middle, high = (allowed[int(share * DRAWS)] for share in (0.1, 0.5, 0.9))
+    interactions = [draw | dict.fromkeys((1, 2, 3, 4), 0) for draw in draws]
+    floors = [
+        variance({n: max(value, 0) for n, value in own.items()}, 10, 60, 60) for own in interactions
+    ]
+    floored = sorted(np.maximum([variance(draw, 10, 60, 60) for draw in draws], floors))
+    low, middle = (floored[int(share * DRAWS)] for share in (0.1, 0.5))
+    high = allowed[int(0.9 * DRAWS)]
     for quantile, expected in ((0.1, estimate * low / middle), (0.9, high)):
         ahead = replace(planned, quantile=quantile).outlook(endpoint, np.array([10]), 120)
         assert ahead.variance.whole.item() == pytest.approx(expected)
     assert 0 < estimate * low / middle < estimate < high
+
+
+def test_the_low_end_keeps_the_variance_of_readers_by_cases():
+    """So small a pilot allows other terms that are negative enough to cancel it."""
+    request = SizeRequest(effect=0.05)
+    analysis = mcsim.analyze(made_up_study({"a": 1.6, "b": 1}, readers=2, cases=8))
+    planned = planned_study(pilot_basis(analysis, request), request)
+    (endpoint,) = planned.basis.endpoints
+    alphas = (dict(enumerate(draw, start=1)) for draw in endpoint.plausible.draws)
+    assert np.quantile([variance(alpha, 8, 200, 200) for alpha in alphas], 0.1) < 0
+    own, low = (
+        replace(planned, quantile=q).outlook(endpoint, np.array([8]), 400).variance.whole.item()
+        for q in (None, 0.1)
+    )
+    assert own / 1000 < low < own

@@ -13,7 +13,7 @@ from support import ROOT, TWO_MODALITIES, config, errors_off, made_up_study, run
 
 import mcsim
 from mcsim.planning import checking
-from mcsim.planning.prose.protocol import protocol_paragraph
+from mcsim.planning.prose.protocol import promise, protocol_paragraph
 from mcsim.stats.theory.normal_moments import NormalForm, at_other_means, auc_moments
 
 PILOT = pd.read_csv(ROOT / "examples/pilot.csv")
@@ -223,3 +223,21 @@ def test_a_reloaded_sizing_gives_the_same_page():
     sized.to_netcdf("sizing.nc")
     mcsim.report(xr.load_dataset("sizing.nc"), "page.html")
     assert protocol_paragraph(sized).split(".")[0] in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("at_first", "is_kept"), [(0.793, True), (0.777, False)])
+def test_a_size_that_simulation_finds_short_is_raised(monkeypatch, at_first, is_kept):
+    plan = {"effect": 0.05, "readers": 12}
+    by_formula = mcsim.size(PILOT, **plan).cases_needed.item()
+
+    def power(planned, readers, total):
+        return checking.Share(at_first if total <= by_formula else 0.802, 0.003)
+
+    monkeypatch.setattr(checking, "simulated_power", power)
+    monkeypatch.setattr(checking, "simulated_type_one_error", lambda *_: checking.Share(0.05, 0))
+    sized = mcsim.size(PILOT, simulate=True, **plan)
+    assert (sized.cases_needed.item() == by_formula) == is_kept
+    found = 0.793 if is_kept else 0.802
+    for text in (promise(sized), protocol_paragraph(sized)):
+        assert "is sized for 80% power to detect a difference of 0.05 in AUC" in text
+        assert f"the power was {found} (Monte Carlo error 0.003)" in text

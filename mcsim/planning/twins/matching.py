@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcsim.errors import InputError, keyword
+from mcsim.planning.binormal_readers import depends_on_units
 from mcsim.planning.moving import without_negatives
 from mcsim.planning.probed_terms import by_patient, probed_moments
 from mcsim.planning.term_weights import by_cases
@@ -72,9 +73,15 @@ def _tested_variance(target: Target, moments: Moments) -> float:
 
 
 def _refusal(source: str, target: Target, what: str) -> InputError:
+    cause = ""
+    if depends_on_units(target.estimand):
+        cause = (
+            "; it depends on the units of the scores, and the model's absent scores have a mean of "
+            "0, so size from a config that has your own scale"
+        )
     return InputError(
         f"{source}: no normal model gives its {what} of {target.estimand.label}, which "
-        f"{keyword('simulate')} and {keyword('per_patient')} need"
+        f"{keyword('simulate')} and {keyword('per_patient')} need{cause}"
     )
 
 
