@@ -152,7 +152,9 @@ def _depends_on_prevalence(config: Config, estimand: Estimand, chosen: list[int]
     if estimand.is_mean_of_successes:
         return False
     absent, present = drawn_scores(config.model.as_data(), _USUAL_STUDY, 2, config.seed)
-    return depends_on_prevalence(estimand, np.vstack(absent[chosen]), np.vstack(present[chosen]))
+    return depends_on_prevalence(
+        estimand, np.concatenate(absent[chosen]), np.concatenate(present[chosen])
+    )
 
 
 def _as_twin(
@@ -204,7 +206,7 @@ def _score_sd(config: Config, estimand: Estimand, chosen: list[int]) -> float:
     if estimand.ranks_only or counts_calls(estimand):
         return 1.0
     absent, _ = drawn_scores(config.model.as_data(), _USUAL_STUDY, 10, config.seed)
-    return usual_sd(np.vstack(absent[chosen]))
+    return usual_sd(np.concatenate(absent[chosen]))
 
 
 def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
