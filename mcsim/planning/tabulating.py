@@ -118,7 +118,7 @@ def _label(endpoint: Endpoint) -> str:
     estimand = endpoint.estimand
     if estimand.has_threshold:
         return estimand.label
-    return getattr(estimand, "full_label", estimand.label)
+    return estimand.full_label
 
 
 def _definition(endpoint: Endpoint) -> str:
