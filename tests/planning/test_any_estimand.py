@@ -181,9 +181,7 @@ def test_what_has_no_meaning_is_refused(source, options, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("merit", "effect"), [(PARTIAL, 0.05), (gap, 16), ("height", 0.1)], ids=str
-)
+@pytest.mark.parametrize(("merit", "effect"), [(PARTIAL, 0.05), (gap, 16), ("height", 0.1)])
 def test_simulation_agrees_with_the_formula_in_the_pilots_own_units(monkeypatch, merit, effect):
     monkeypatch.setitem(ESTIMANDS, "height", Height)
     monkeypatch.setenv("NCPUS", "1")  # so that no worker has to import this file
