@@ -150,6 +150,7 @@ def true_power(seed, effort):
     setting = random_setting(seed)
     if setting.fixed_readers:  # the effect is then theirs, so every panel must have the same
         setting = replace(setting, reader_variance=0)
+    estimand = ESTIMANDS[setting.estimand](**setting.merit)
     plan = {"readers": setting.readers}
     source = setting
     contrast = "A - B"
@@ -165,7 +166,7 @@ def true_power(seed, effort):
             )
             source = replace(setting, accuracy=source.accuracy)
             true = mcsim.run(setting.config(2), jobs=1, progress=False).true_value
-            plan |= {"modalities": ["B"], "effect": true.sel(modality="B").item() - 0.5}
+            plan |= {"modalities": ["B"], "effect": true.sel(modality="B").item() - estimand.chance}
         sized = mcsim.size(source.config(100, margin), **plan).squeeze("n_readers")
     except mcsim.InputError:  # the estimand or the method cannot be sized
         return []
@@ -176,11 +177,11 @@ def true_power(seed, effort):
     formula = sized.get("simulated_power", formula)  # where the formula alone would not do
     config = replace(setting, seed=seed + 10**6 * (effort > 1)).config(round(3000 * effort), margin)
     result = mcsim.run(config, jobs=1, progress=False).squeeze()
-    truths = ESTIMANDS[setting.estimand](**setting.merit).truths
+    truths = estimand.truths
     patients = min((setting.absent, setting.present)[t] for t in truths) / setting.per_patient
     used = result.true_value.sel(modality=contrast.split(" - "))
     measured = {
-        "mistakes": patients * (1 - used.max()),
+        "mistakes": patients * (1 - used.max().where(estimand.is_mean_of_successes)),
         "formula": formula,
         "power": result.rejection_rate.sel(modality=contrast),
         "power_se": result.rejection_rate_se.sel(modality=contrast),
@@ -191,8 +192,10 @@ def true_power(seed, effort):
 
 def plans(shop, first_seed=0):
     def parts(table):
-        is_usual = table.mistakes >= LEAST_MISTAKES
-        return table[is_usual], table[~is_usual]
+        """Only a mean of successes has mistakes to count."""
+        mistakes = table.mistakes
+        kinds = mistakes >= LEAST_MISTAKES, mistakes < LEAST_MISTAKES, mistakes.isna()
+        return [table[is_of_kind] for is_of_kind in kinds]
 
     def worst_of(table):
         gaps = [(own.power - own.formula).set_axis(own.seed) for own in parts(table) if len(own)]
@@ -203,21 +206,31 @@ def plans(shop, first_seed=0):
     table = table_of(true_power, seeds, effort)
     table = confirmed(table, true_power, worst_of, effort * MORE_STUDIES)
     shop.table("audit_plans", table.drop(columns="shares").round(4))
-    usual, sparse = parts(table)
+    usual, sparse, resampled = parts(table)
 
     def gaps(own):
         gap = 100 * (own.power - own.formula)
         return f"{len(own)} plans, {gap.min():+.1f} to {gap.max():+.1f} points"
 
+    def share_within(own):
+        share = ((own.power - own.formula).abs() <= POWER_GAP).mean()
+        return f"{share:.0%} of all within {100 * POWER_GAP:g} points"
+
     gap = (usual.power - usual.formula).abs()
-    within = ((table.power - table.formula).abs() <= POWER_GAP).mean()
     measured = (
         f"true power less the promised, where a reader expects {LEAST_MISTAKES} mistakes or more: "
-        f"{gaps(usual)}; with fewer: {gaps(sparse)}; {within:.0%} of all within "
-        f"{100 * POWER_GAP:g} points"
+        f"{gaps(usual)}; with fewer: {gaps(sparse)}; {share_within(pd.concat([usual, sparse]))}"
     )
     holds = (gap - ERRORS_FOR_CHANCE * usual.power_se <= POWER_GAP).all()
-    what = f"Audit: a plan for {POWER:.0%} power, without simulation"
+    what = f"Audit: a plan for {POWER:.0%} power of the AUC or a rate, without simulation"
+    shop.scripted_claim(what, "audit", "audit_plans", measured, holds)
+
+    # Their formula is rougher at the edges, so it is only held to have no bias.
+    by_estimand = (resampled.power - resampled.formula).groupby(resampled.estimand)
+    allowed = POWER_GAP + ERRORS_FOR_CHANCE * resampled.power_se.max()
+    measured = f"true power less the promised: {gaps(resampled)}; {share_within(resampled)}"
+    holds = (by_estimand.median().abs() <= allowed).all()
+    what = "Audit: such a plan for another figure of merit is right in the median"
     shop.scripted_claim(what, "audit", "audit_plans", measured, holds)
 
 
