@@ -160,6 +160,8 @@ def true_power(seed, effort):
             margin = setting.loss
             source = setting = replace(setting, loss=0)
         elif setting.test == "equality":
+            if not estimand.is_mean_of_successes:  # its sizes are simulated, and not the formula's
+                return []
             contrast = "B"
             setting = replace(
                 setting, accuracy=0.6 + (setting.accuracy - 0.6) / 2, design="crossed"
@@ -230,7 +232,7 @@ def plans(shop, first_seed=0):
     allowed = POWER_GAP + ERRORS_FOR_CHANCE * resampled.power_se.max()
     measured = f"true power less the promised: {gaps(resampled)}; {share_within(resampled)}"
     holds = (by_estimand.median().abs() <= allowed).all()
-    what = "Audit: such a plan for another figure of merit is right in the median"
+    what = "Audit: such a plan for a difference in another figure of merit is right in the median"
     shop.scripted_claim(what, "audit", "audit_plans", measured, holds)
 
 

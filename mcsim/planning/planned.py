@@ -24,6 +24,11 @@ _LEAST_MISTAKES = 1  # that a reader expects to make in the better modality
 _MEDIAN = 0.5
 
 
+def _is_moved_roughly(endpoint: Endpoint) -> bool:
+    """Only the terms of a mean of successes are known at another true value."""
+    return endpoint.at_effect is not None and not endpoint.estimand.is_mean_of_successes
+
+
 @dataclass(frozen=True)
 class Planned:
     """Methods take readers [row, 1] and total cases [row, column], or what broadcasts to them."""
@@ -182,9 +187,15 @@ class Planned:
         return ahead._replace(modalities=[first], variance=first.variance).test_names.item()
 
     def is_beyond_formula(self, n_readers: int, total: float) -> bool:
-        """Whether a score test would turn on single mistakes, which no smooth scatter describes."""
+        """Whether a size must be simulated.
+
+        So it is where a score test would turn on single mistakes, which no smooth scatter
+        describes, and where the variance of one modality has been moved by a rough rule.
+        """
         if np.isnan(total):
             return False
+        if not self.basis.is_difference and any(map(_is_moved_roughly, self.basis.endpoints)):
+            return True
         if min(self._mistakes(own, total) for own in self.basis.endpoints) >= _LEAST_MISTAKES:
             return False
         return self.test.margin is not None or self.test_name(n_readers, total) == "score"

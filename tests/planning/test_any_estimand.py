@@ -100,7 +100,8 @@ def test_the_formula_is_within_four_points(merit, separations):
 @pytest.mark.parametrize(
     ("merit", "chance", "start"), [(PARTIAL, 0.02, 1.3), (D_PRIME, 0, 2)], ids=str
 )
-def test_terms_are_moved_to_those_of_the_moved_model(merit, chance, start):
+def test_terms_are_moved_to_those_of_the_moved_model(merit, chance, start, monkeypatch):
+    monkeypatch.setattr("mcsim.planning.checker.Checker.wants", lambda *_: False)
     plan = {"merit": merit, "modalities": "A", "readers": 8, "cases": 100, "prevalence": 0.5}
     there = mcsim.size(config(model(0.7, 0.7)), width=0.1, **plan)
     ((value,),) = json.loads(there.attrs["true_values"]).values()
@@ -222,3 +223,11 @@ def test_a_figure_for_one_number_of_readers_has_only_that_tick():
     axes = mcsim.figures.power(mcsim.size(PILOT, effect=0.05, readers=8)).axes[0]
     low, high = axes.get_ylim()
     assert [tick for tick in axes.get_yticks() if low <= tick <= high] == [8]
+
+
+def test_one_modality_that_is_moved_from_its_source_is_simulated():
+    source = config(model(3, 3), merit=D_PRIME, replicates=1000)
+    plan = {"readers": 5, "prevalence": 0.5, "effect": 0.9, "jobs": 1}
+    alone = mcsim.size(source, modalities="A", **plan)
+    assert alone.simulated_power.item() > 0.8 - 3 * alone.simulated_power_se.item()
+    assert "simulated_power" not in mcsim.size(source, **plan)

@@ -74,7 +74,7 @@ def test_the_formula_is_within_four_points_at_high_accuracy(aucs, plan):
 def test_a_size_that_turns_on_single_mistakes_is_simulated_unasked():
     plan = {"auc": 0.9, "endpoint": "sensitivity", "margin": 0.08, "fixed_readers": True}
     sparse = mcsim.size(assume={"sensitivity": 0.99}, readers=2, **plan)
-    assert sparse.simulated_power > 0.77 and "always simulated" in str(sparse)
+    assert sparse.simulated_power > 0.77 and "too rough were simulated" in str(sparse)
     assert "simulated_power" not in mcsim.size(assume={"sensitivity": 0.9}, readers=2, **plan)
 
 

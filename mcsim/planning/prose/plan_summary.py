@@ -269,7 +269,7 @@ def notes(sizing: xr.Dataset) -> list[str]:
             "simulation set the cases."
         )
     if "formula_cases" in sizing and not sizing.attrs["simulate"]:
-        found.append("Sizes at which a reader expects less than one mistake are always simulated.")
+        found.append("Sizes for which the formula is too rough were simulated.")
     if any(map(_is_withdrawn, rows)):
         found.append("A size is withdrawn where its analysis errs too often; try more readers.")
     if any(np.isnan(row["cases_needed"]) and not _is_withdrawn(row) for row in rows):
