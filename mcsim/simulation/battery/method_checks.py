@@ -14,6 +14,7 @@ from mcsim.stats.estimands.trial_scores import centre
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.inference.plain import Inference
+from mcsim.stats.inference.suited import most_errors
 from mcsim.stats.methods.own_method import UserMethod
 
 _CELL = Cell(n_readers=6, n0=40, n1=33)
@@ -25,7 +26,6 @@ _MANY_STUDIES = _BATCHES * _BATCH_STUDIES
 _FEW_STUDIES = 16
 _RESAMPLES = 100
 _MOST_BIAS = 0.25  # of the variance
-_MOST_ERRORS = 1.4  # times the level
 _STANDARD_ERRORS = 2
 
 
@@ -184,7 +184,7 @@ def _finds_variance(trial: _Trial) -> None:
 def _holds_level(trial: _Trial) -> None:
     level = trial.test.alpha
     rate = np.mean((trial.on_many.low > 0) | (trial.on_many.high < 0))
-    most = _MOST_ERRORS * level
+    most = most_errors("stated", level, is_one_sided=False)  # the limit for a user's test
     error = np.sqrt(most * (1 - most) / _MANY_STUDIES)
     if rate > most + _STANDARD_ERRORS * error:
         raise Fault(
