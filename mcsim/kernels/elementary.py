@@ -26,42 +26,32 @@ _LOG_TWO = float(np.log(2))
 
 
 @helper
-def _horner(total: Any, x: Any, coefficients: Any) -> Any:
-    for index in range(len(coefficients)):
+def _polynomial(x: Any, coefficients: Any) -> Any:
+    total = multiply_add(x, coefficients[0], coefficients[1])
+    for index in range(2, len(coefficients)):
         total = multiply_add(total, x, coefficients[index])
     return total
 
 
 @helper
-def _polynomial(x: Any, coefficients: Any) -> Any:
-    return _horner(multiply_add(x, coefficients[0], coefficients[1]), x, coefficients[2:])
-
-
-@helper
 def start_log(x: Any) -> Any:
-    """The first of three steps, which a loop may spread over as many turns."""
+    """x as an exponent of 2, and the excess of the rest over 1."""
     bits = view(x, np.int32)
     exponent = (bits - _ROOT_HALF_BITS) >> 23
     return exponent, view(bits - (exponent << 23), np.float32) - 1
 
 
 @helper
-def continue_log(started: Any) -> Any:
-    exponent, excess = started
-    return exponent, excess, _polynomial(excess, _LOG[:5])
-
-
-@helper
-def finish_log(continued: Any) -> Any:
-    exponent, excess, total = continued
-    of_excess = excess * _horner(total, excess, _LOG[5:])
+def finish_log(exponent: Any, excess: Any) -> Any:
+    of_excess = excess * _polynomial(excess, _LOG)
     return multiply_add(convert(exponent, np.float32), _LOG_TWO, of_excess)
 
 
 @helper
 def log(x: Any) -> Any:
     """For positive, normal x."""
-    return finish_log(continue_log(start_log(x)))
+    exponent, excess = start_log(x)
+    return finish_log(exponent, excess)
 
 
 @helper

@@ -15,10 +15,19 @@ _CALLED_ACROSS_FILES = (
     "simd",
     "elementary",
     "random/words",
+    "random/normals",
+    "random/table_draws",
+    "random/draws",
+    "random/recipes",
+    "random/strips",
+    "ranking/bisection",
     "ranking/bits",
+    "ranking/in_lanes",
     "ranking/keys",
     "ranking/network",
     "ranking/pair_counts",
+    "ranking/ranks",
+    "ranking/ratings",
     "ranking/ties",
     "imaging/lumps",
 )
@@ -40,6 +49,17 @@ def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     return njit(
         forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
     )(function)
+
+
+def step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that is too large to repeat wherever it is called.
+
+    It allocates nothing, so its slices need not count references, which takes atomic instructions.
+    Neither it nor a helper that it calls may return an array.
+    """
+    return njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(
+        function
+    )
 
 
 def summing_helper(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -216,6 +216,16 @@ def view(typing: Any, vector: Any, dtype: Any) -> Any:
 
 
 @intrinsic
+def is_double(typing: Any, vector: Any) -> Any:
+    """Whether it holds float64. That is known when compiling, so a branch on it costs nothing."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.get_constant(types.boolean, vector.element == types.float64)
+
+    return types.boolean(vector), emit
+
+
+@intrinsic
 def halves(typing: Any, vector: Any) -> Any:
     lanes = vector.lanes // 2
     result = types.UniTuple(Vector(vector.element, lanes), 2)

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Probability, Real, Variances, whole, within
 from mcsim.model.roles import Component
-from mcsim.model.stream import FLOAT64, Stream
+from mcsim.model.stream import Stream
 
 _NOISE_FACTOR = 2  # the row of a reader that follows its effects on the two truths
 
@@ -51,14 +51,12 @@ class ClusteredCases(NormalCases):
         return rng.jitter(patients[patient_of_case], math.sqrt(variance * (1 - self.correlation)))
 
 
-def noise_factors(
-    rng: Stream, studies: int, noise_spread: float, dtype: np.dtype = FLOAT64
-) -> np.ndarray:
+def _noise_factors(rng: Stream, studies: int, noise_spread: float) -> np.ndarray:
     """[study]: a reader's lognormal factor on the internal noise.
 
     Its mean square is 1, so that the mean noise variance stays what the noise component says.
     """
-    return np.exp(rng.normals((studies,), -(noise_spread**2), noise_spread, dtype))
+    return np.exp(rng.normals((studies,), -(noise_spread**2), noise_spread))
 
 
 class ShiftingReaders(Component):
@@ -77,7 +75,7 @@ class ShiftingReaders(Component):
         effects = self.effects(rng, studies)
         if not self.noise_spread:
             return effects
-        return np.array([*effects, noise_factors(rng, studies, self.noise_spread)])
+        return np.array([*effects, _noise_factors(rng, studies, self.noise_spread)])
 
     def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: Any) -> np.ndarray:
         return rng.jitter(cases, math.sqrt(self.case_interaction[truth]), reader[truth])

@@ -5,10 +5,12 @@ from functools import lru_cache
 import numpy as np
 
 from mcsim.common.blas import one_blas_thread
+from mcsim.model.imaging.classifier import Classifier
+from mcsim.model.imaging.ideal import Ideal
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.model import Model
-from mcsim.model.stages import SHARED, Noise, Pipeline, Stage
+from mcsim.model.stages import SHARED, Pipeline, Stage
 from mcsim.model.standardise import is_additive, standardised
 
 _OBSERVERS_NOISE = 99  # a layer of its own, and so a random stream of its own
@@ -16,10 +18,10 @@ _STACKS = 98  # all image stacks pick the same image numbers, which pairs the mo
 
 
 @lru_cache(maxsize=256)
-def pipelines(model: Model, noise: Noise) -> list[Pipeline]:
+def pipelines(model: Model) -> list[Pipeline]:
     """A pipeline a modality, in the quickest form that draws the same distribution."""
     written = as_written(model)
-    return standardised(written, noise) if all(map(is_additive, written)) else written
+    return standardised(written) if all(map(is_additive, written)) else written
 
 
 @lru_cache(maxsize=256)
@@ -34,6 +36,11 @@ def values_per_case(model: Model) -> int:
         return 1
     stages = as_written(model)
     return max(stage.component.values_per_case for pipeline in stages for stage in pipeline.cases)
+
+
+def is_drawn_singly(model: Model) -> bool:
+    """Whether some component works through its studies one by one, and takes long over each."""
+    return any(isinstance(part, Ideal | Classifier) for part in model.all_components)
 
 
 def _as_written(model: Model, modality: int) -> Pipeline:

@@ -52,5 +52,5 @@ class Component(Spec):
         return self.describe() | {key: source.digest for key, source in self._arrays.items()}
 
     def cost(self, n_cases: int) -> float:
-        """Rough nanoseconds for one call on one study. It sets how work is cut into chunks."""
+        """Rough nanoseconds for one call on one study. It changes no number."""
         return self.nanoseconds * n_cases

@@ -2,25 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcsim.stats.design import Cell
+from mcsim.kernels.random.recipes import Tables
 
 SHARED = 0
 _RANKING_NANOSECONDS = 0.5
-
-
-class Noise(Enum):
-    """How normal internal noise is drawn."""
-
-    APART = auto()
-    MERGED = auto()
-    """As one draw with the reader×case effect, which is quicker for a single reading."""
-    REDRAWN = auto()
-    """A second reading of a MERGED study, drawn given that one draw."""
 
 
 class Stage(NamedTuple):
@@ -41,6 +30,17 @@ def without_rounding_error(value: float) -> float:
     return float(f"{value:.14g}")
 
 
+class Summed(NamedTuple):
+    """An additive model's stages as the terms of a sum, which compiled code draws."""
+
+    terms: np.ndarray
+    layers: list[int]
+    """[term]: the layer that it comes from."""
+    tables: Tables
+    separation: float
+    per_patient: int
+
+
 @dataclass(frozen=True)
 class Pipeline:
     modality: int
@@ -51,6 +51,8 @@ class Pipeline:
     score_unit: float = 1.0
     offset: float = 0.0
     """The model's scores are offset + score_unit·drawn."""
+    summed: Summed | None = None
+    """If it is there, it is drawn in place of the stages."""
 
     def as_drawn(self, scores: Any) -> np.ndarray:
         """Scores on the scale of what is drawn. Whole steps from the offset stay whole."""
@@ -59,11 +61,10 @@ class Pipeline:
             shifted = [without_rounding_error(score - self.offset) for score in shifted]
         return np.array([in_steps(score, self.score_unit) for score in shifted])
 
-    def cost(self, cell: Cell) -> float:
-        """Rough nanoseconds a study."""
-        n = cell.n0 + cell.n1
+    def cost(self, n_cases: int, n_readers: int, n_readings: int) -> float:
+        """Rough nanoseconds for a study, whose readers make so many readings in all."""
         cases, readers, noise = (
-            sum(stage.component.cost(n) for stage in stages)
+            sum(stage.component.cost(n_cases) for stage in stages)
             for stages in (self.cases, self.readers, self.noise)
         )
-        return cases + cell.n_readers * (readers + cell.k * (noise + _RANKING_NANOSECONDS * n))
+        return cases + n_readers * readers + n_readings * (noise + _RANKING_NANOSECONDS * n_cases)

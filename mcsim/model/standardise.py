@@ -1,49 +1,25 @@
-"""From an additive model's components to the stages that draw it."""
+"""Models whose score is a sum of built-in draws, rewritten to be drawn quickly and exactly.
+
+Locations are added up once, in float64, and the rest is scaled to be near 1. So a huge `loc` or a
+tiny `scale` costs no precision, and float32 serves wherever its rounding would not matter.
+"""
 
 import math
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.model.additive import (
-    AdditiveCases,
-    AdditiveNoise,
-    AdditiveReaders,
-    Drawer,
-    Pair,
-    RereadNoise,
-    Summand,
-    normal_pair,
-    parts_cases,
-    summands,
-)
+from mcsim.model.additive import Pair, Summand, normal_pair, parts_cases, summands
 from mcsim.model.distributions.in_roles import PerTruth
 from mcsim.model.distributions.specs import ScipyDistribution
-from mcsim.model.normal_components import NormalCases, NormalNoise, NormalReaders
-from mcsim.model.stages import SHARED, Noise, Pipeline, Stage, in_steps, without_rounding_error
-from mcsim.model.stream import FLOAT32, FLOAT64
+from mcsim.model.normal_components import ClusteredCases, NormalCases, NormalNoise, NormalReaders
+from mcsim.model.stages import SHARED, Pipeline, in_steps, without_rounding_error
+from mcsim.model.summing import Scale, centred, summed
 
 _SMALLEST_SHARE = 1e-3  # of the whole width; rounding would matter to a narrower summand
 _FINEST_STEPS = 10**9  # in 1
-_NOTHING = normal_pair((0, 0))
-_SPARE_LAYERS = 100  # added to a layer's number, to give a random stream that is not in use
-
-
-class _Scale(NamedTuple):
-    """Scores are drawn as multiples of `score_unit`, in this type of float."""
-
-    score_unit: float
-    dtype: np.dtype
-
-    def drawer(self, pair: Pair) -> Drawer:
-        return Drawer(pair, self.score_unit, self.dtype)
-
-    def variances(self, variances: Any) -> tuple[float, float]:
-        """The model's variances for the two truths, as those of what is drawn."""
-        absent, present = variances
-        return float(absent / self.score_unit**2), float(present / self.score_unit**2)
 
 
 class _Summands(NamedTuple):
@@ -75,7 +51,7 @@ def _both_truths(pairs: list[Pair]) -> list[Summand]:
 def is_additive(pipeline: Pipeline) -> bool:
     """Whether its score is a sum of built-in draws whose locations can be added up beforehand."""
     parts = [part for _, part in (*pipeline.cases, *pipeline.readers, *pipeline.noise)]
-    normal = (NormalCases, NormalReaders, NormalNoise)
+    normal = (NormalCases, ClusteredCases, NormalReaders, NormalNoise)
     if not all(type(part) in normal or isinstance(part, PerTruth) for part in parts):
         return False
     if not any(part.noise_spread for _, part in pipeline.readers):
@@ -148,91 +124,38 @@ def _suits_float32(pipeline: Pipeline, size: float) -> bool:
     return not (noise_spread and is_off_centre)
 
 
-def _scale(pipelines: list[Pipeline]) -> _Scale:
+def _scale(pipelines: list[Pipeline]) -> Scale:
     """Choose float32 in multiples of the scores' width, or else float64 in any common step."""
     width = max(_width(pipeline, truth) for pipeline in pipelines for truth in (0, 1))
     separations = [abs(_separation(pipeline, with_middles=True)) for pipeline in pipelines]
     size = max(width, *separations)
     if all(_suits_float32(pipeline, size) for pipeline in pipelines):
-        return _Scale(width, FLOAT32)
-    return _Scale(_common_step(pipelines), FLOAT64)
+        return Scale(width, np.dtype(np.float32))
+    return Scale(_common_step(pipelines), np.dtype(np.float64))
 
 
-def standardised(pipelines: list[Pipeline], how: Noise) -> list[Pipeline]:
-    """Each modality's pipeline, as written, becomes one of additive stages."""
+def standardised(pipelines: list[Pipeline]) -> list[Pipeline]:
+    """Each modality's pipeline, as written, on the scale that suits them all."""
     scale = _scale(pipelines)
-    return [_standardised(pipeline, scale, how, len(pipelines) > 1) for pipeline in pipelines]
+    pairs = [pair for pipeline in pipelines for pair in _summands(pipeline).every]
+    is_compiled = all(summand.is_compiled for summand in _both_truths(pairs))
+    found = []
+    for written in pipelines:
+        pipeline = _on_scale(written, scale)
+        separation = in_steps(_separation(written, scale.drops_middles), scale.score_unit)
+        if is_compiled:
+            own_layer = written.modality + 1 if len(pipelines) > 1 else SHARED
+            found.append(replace(pipeline, summed=summed(written, scale, separation, own_layer)))
+        else:
+            found.append(centred(pipeline, separation))
+    return found
 
 
-def _standardised(written: Pipeline, scale: _Scale, how: Noise, several: bool) -> Pipeline:
-    own_layer = written.modality + 1 if several else SHARED
-    readers, noise = _readers_and_noise(written, scale, how, own_layer)
-    pipeline = Pipeline(
-        written.modality,
-        _cases(written, scale),
-        readers,
-        noise,
-        thresholds=None,
-        score_unit=scale.score_unit,
-        offset=_offset(written, with_middles=scale.dtype == FLOAT32),
-    )
+def _on_scale(written: Pipeline, scale: Scale) -> Pipeline:
+    offset = _offset(written, scale.drops_middles)
+    pipeline = replace(written, score_unit=scale.score_unit, offset=offset)
     if written.thresholds is None:
         return pipeline
     largest = np.finfo(scale.dtype).max
     thresholds = pipeline.as_drawn(written.thresholds).clip(-largest, largest)
     return replace(pipeline, thresholds=thresholds.astype(scale.dtype))
-
-
-def _cases(written: Pipeline, scale: _Scale) -> list[Stage]:
-    """The stages that draw the cases. The last one adds all of the separation."""
-    *earlier, last = [
-        Stage(layer, AdditiveCases(scale.drawer(summands(part)))) for layer, part in written.cases
-    ]
-    separation = _separation(written, with_middles=scale.dtype == FLOAT32)
-    separated = replace(last.component, separation=in_steps(separation, scale.score_unit))
-    return [*earlier, Stage(last.layer, separated)]
-
-
-def _readers_and_noise(
-    written: Pipeline, scale: _Scale, how: Noise, own_layer: int
-) -> tuple[list[Stage], list[Stage]]:
-    """The stages that draw the readers, and those that draw the noise.
-
-    All normal noise is drawn as one normal. Where it can, and `how` allows it, that is merged with
-    the reader×case effect of the modality's `own_layer`.
-    """
-    readers = {
-        layer: AdditiveReaders(
-            scale.drawer(summands(part)), scale.variances(part.case_interaction), part.noise_spread
-        )
-        for layer, part in written.readers
-    }
-    noise = []
-    normal_variances = np.zeros(2)
-    for layer, part in written.noise:
-        if isinstance(part, NormalNoise):
-            normal_variances += part.variance
-        else:
-            noise.append(Stage(layer, AdditiveNoise(scale.drawer(summands(part)))))
-
-    if normal_variances.any():
-        free_layer = _free_layer(noise, own_layer)
-        is_scaled_by_others = any(
-            part.noise_spread for layer, part in readers.items() if layer != own_layer
-        )
-        if how is Noise.APART or is_scaled_by_others:
-            drawer = scale.drawer(normal_pair(normal_variances))
-            noise.append(Stage(free_layer, AdditiveNoise(drawer)))
-        else:
-            own = readers.get(own_layer, AdditiveReaders(scale.drawer(_NOTHING), (0.0, 0.0)))
-            is_redrawn = how is Noise.REDRAWN
-            readers[own_layer] = own.with_noise(scale.variances(normal_variances), is_redrawn)
-            if is_redrawn:
-                noise.append(Stage(free_layer, RereadNoise(readers[own_layer])))
-    return [Stage(layer, part) for layer, part in readers.items()], noise
-
-
-def _free_layer(noise: list[Stage], own_layer: int) -> int:
-    """A layer for the summed normal noise, whose random stream no other noise uses."""
-    is_taken = any(stage.layer == own_layer for stage in noise)
-    return own_layer + _SPARE_LAYERS if is_taken else own_layer

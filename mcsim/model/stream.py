@@ -11,18 +11,16 @@ from pydantic import ValidationError
 from mcsim.common.plugins.scipy_types import is_distribution
 from mcsim.common.problems import problems
 from mcsim.errors import InputError
-from mcsim.kernels.random.normals import add_normal, draw_normal
+from mcsim.kernels.random.draws import draw
 from mcsim.kernels.random.simple import draw_exponential, draw_uniform
-from mcsim.kernels.random.table_draws import Lookup, add_from_table
 from mcsim.kernels.random.words import raw_words
 from mcsim.kernels.simd import LANES
 from mcsim.model.distributions import specs
 from mcsim.model.distributions.scipy_objects import distribution_as_data
 
-STREAM_VERSION = 3
+STREAM_VERSION = 4
 """Raised whenever the same seed and config would give other numbers."""
 
-FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
 
 
@@ -78,8 +76,8 @@ class Stream(np.random.Generator):
         seed_words = self._seeds.generate_state(3 + 3 * LANES, np.uint64)[3:]
         state = np.ones((4, LANES), np.uint64)
         state[:3] = seed_words.reshape(LANES, 3).T
-        raw_words(state, 12)  # NumPy too discards twelve words, to mix the state
-        return state
+        raw_words(state.ravel(), 12)  # NumPy too discards twelve words, to mix the state
+        return state.ravel()
 
     def draw(self, distribution: Any, size: int | tuple[int, ...]) -> np.ndarray:
         """Draw from a SciPy distribution object, or from one that a dict names as in a config."""
@@ -88,44 +86,23 @@ class Stream(np.random.Generator):
         shape = _shape(size)
         loc, scale = distribution.loc_and_scale
         if table := distribution.table:
-            return self.from_table(table.exact, shape, loc, scale)
+            drawn = draw(self.lanes, table.exact, math.prod(shape), float(loc), float(scale))
+            return drawn.reshape(shape)
         drawn = distribution.sample_exactly(self.plain, math.prod(shape))
         return loc + scale * drawn.reshape(shape)
 
-    def from_table(
-        self, lookup: Lookup, shape: tuple[int, ...], mean: float = 0.0, scale: float = 1.0
-    ) -> np.ndarray:
-        drawn = add_from_table(
-            self.lanes, lookup, math.prod(shape), 0.0, float(mean), float(scale), 0
-        )
-        return drawn.reshape(shape)
+    def normals(self, shape: tuple[int, ...], mean: float = 0.0, sd: float = 1.0) -> np.ndarray:
+        return draw(self.lanes, None, math.prod(shape), float(mean), float(sd)).reshape(shape)
 
-    def add_from_table(self, lookup: Lookup, scores: np.ndarray, scale: Any = 1.0) -> np.ndarray:
-        """scores[case, study] + scale·draws, where `scale` is a number or [study]."""
-        studies = scores.shape[1]
-        if studies % LANES:
-            return scores + scale * self.from_table(lookup, scores.shape)
-        drawn = add_from_table(self.lanes, lookup, scores.size, scores, 0.0, scale, studies)
-        return drawn.reshape(scores.shape)
-
-    def normals(
-        self, shape: tuple[int, ...], mean: float = 0.0, sd: float = 1.0, dtype: Any = FLOAT64
-    ) -> np.ndarray:
-        size = math.prod(shape)
-        return draw_normal(self.lanes, size, float(mean), float(sd), np.dtype(dtype)).reshape(shape)
-
-    def jitter(self, scores: np.ndarray, sd: Any, shift: np.ndarray | None = None) -> np.ndarray:
-        """scores[case, study] + shift[study] + normal noise, whose `sd` is a number or [study]."""
-        if isinstance(sd, float | int) and sd == 0:
+    def jitter(self, scores: np.ndarray, sd: float, shift: np.ndarray | None = None) -> np.ndarray:
+        """scores[case, study] + shift[study] + normal noise."""
+        if sd == 0:
             return scores if shift is None else scores + shift
-        if shift is None:
-            shift = np.zeros(scores.shape[1], scores.dtype)
-        if scores.shape[1] == 1:
-            noisy = self.normals(scores.shape, shift[0], np.ravel(sd)[0], scores.dtype)
-            return np.add(noisy, scores, out=noisy)
-        if scores.shape[1] % LANES:
-            return scores + shift + sd * self.normals(scores.shape, dtype=scores.dtype)
-        return add_normal(self.lanes, scores, shift, sd)
+        noisy = self.normals(scores.shape, sd=sd)
+        noisy += scores
+        if shift is not None:
+            noisy += shift
+        return noisy
 
     def standard_normal(self, size: Any = None, dtype: Any = FLOAT64, out: Any = None) -> Any:
         if not _is_plain(size, dtype, out):

@@ -8,6 +8,7 @@ from mcsim.common.plugins.identity import digest
 from mcsim.common.plugins.user_code import UserCode
 from mcsim.errors import InputError
 from mcsim.model.model import Model
+from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.supply import Supply
@@ -47,8 +48,7 @@ def try_user_code(
             codes += measurement.user_code
             if is_untried(measurement.user_code):
                 job = Job(model, cell, measurement, seed=0)
-                (supply,) = job.supplies(0, min(job.chunk_studies, _STUDIES))
-                measurement.try_user_code(supply)
+                measurement.try_user_code(next(job.supplies(0, _STUDIES)))
         for code in codes:
             inputs |= code.inputs
     return inputs
@@ -56,7 +56,7 @@ def try_user_code(
 
 def _readings(model: Model, cell: Cell, studies: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """The absent and present scores of every reading of a block, always with the same seed."""
-    samplers = Supply(model, cell, key=(0,), block_studies=studies).samplers()
+    samplers = Supply(model, Nest.of(cell), key=(0,), block_studies=studies).samplers()
     return [
         (sampler.scores(absent), sampler.scores(present))
         for sampler in samplers

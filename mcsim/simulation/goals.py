@@ -1,6 +1,6 @@
 """When a job has enough studies.
 
-A job stops after the first chunk at which its goal is met, so where it stops is reproducible, and
+A job stops after the first round at which its goal is met, so where it stops is reproducible, and
 a stricter goal carries on from there.
 """
 

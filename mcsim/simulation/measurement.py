@@ -9,8 +9,10 @@ import numpy as np
 
 from mcsim.model.model import Model
 from mcsim.simulation.supply import Supply
+from mcsim.simulation.variables import FOLDS
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.own_estimand import UserFunction
 
 SWEEP, PROBE, FORECAST, DIAGNOSIS, METHOD, POPULATION = range(6)
 """What a random stream is for. Streams for different purposes are independent."""
@@ -23,13 +25,35 @@ class Measurement:
     purpose: ClassVar[int] = SWEEP
     bins: ClassVar[int] = 0
     """How many bins its first quantity is counted in. Its last quantity then names the bin."""
+    is_by_reading: ClassVar[bool] = False
+    """Whether it works from each reading's estimate, so that a nest costs what its readings do."""
 
     design: Design
     estimand: Estimand
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        """[group, quantity, study], for all of the supply's studies, some at a time."""
+        """[group, quantity, study], for all of one cell's studies, some at a time."""
         raise NotImplementedError
+
+    def measure_nest(self, supply: Supply) -> Iterator[tuple[int, np.ndarray]]:
+        """The same for every cell of a nest, each time with the cell's place in it.
+
+        A measurement defines one of the two.
+        """
+        for index, cell in enumerate(supply.nest.cells):
+            for values in self.measure(supply.of(cell)):
+                yield index, values
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether it may take a hundred times as long as the drawing. Its chunks are shorter."""
+        return isinstance(self.estimand, UserFunction)
+
+    @property
+    def folds(self) -> int:
+        """In how many parts Â is tallied too, for a fit of the expansion to several cells."""
+        can_be_fitted = self.estimand.has_expansion and self.design.crossed
+        return FOLDS if can_be_fitted and self.purpose == SWEEP else 0
 
     def shape(self, model: Model) -> tuple[int, int]:
         """The number of groups, and of quantities in each."""

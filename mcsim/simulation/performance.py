@@ -1,13 +1,15 @@
 """Â: the mean of each reading's AUC, or of another estimand."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from mcsim.model.model import Model
+from mcsim.simulation.drawing.sampler import Block, Draws, Sampler
 from mcsim.simulation.measurement import FORECAST, Measurement
-from mcsim.simulation.sampler import Sampler
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import ESTIMATE, Tally
 from mcsim.simulation.variables import Arrays, Variable, judged_name
@@ -15,9 +17,19 @@ from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.stats.case_lists import CaseLists
 from mcsim.stats.design import Cell
 
+_COUNTED_BLOCKS = 5  # that are taken at once, where no scores need stay in cache
+_MOST_COUNTED_STUDIES = 10_240
+
 VARIABLES = (
     Variable("auc_mean", "the mean of the simulated Â", has_se=True),
     Variable("variance", "its variance", has_se=True),
+    Variable(
+        "fold_variance",
+        "the mean of (Â − `auc_mean`)² in every 64th study, from which `fit_coefficients` learns "
+        "how cells covary",
+        ("fold",),
+        optional=True,
+    ),
     Variable("z", "`variance` less its prediction, over both standard errors together"),
     Variable("replicates", "the number of simulated studies"),
     Variable(
@@ -37,7 +49,8 @@ def simulated(tally: Tally, predicted: Arrays) -> Arrays:
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (variance - expected) / np.hypot(variance_se, predicted[f"{judged}_se"])
     failed = np.broadcast_to(tally.failed[..., None], variance.shape)
-    return {
+    by_fold = {"fold_variance": tally.fold_variance} if tally.folds.size else {}
+    return by_fold | {
         "auc_mean": tally.mean[..., ESTIMATE],
         "auc_mean_se": tally.mean_se[..., ESTIMATE],
         "variance": variance,
@@ -48,9 +61,19 @@ def simulated(tally: Tally, predicted: Arrays) -> Arrays:
     }
 
 
+def _with_differences(model: Model, means: Sequence[np.ndarray]) -> np.ndarray:
+    """[contrast, study], from each modality's means."""
+    if len(means) == 1:
+        return means[0][None]
+    differences = (first - second for first, second in itertools.combinations(means, 2))
+    return np.array([*means, *differences])
+
+
 @dataclass(frozen=True)
 class Performance(Measurement):
     """Â of each modality and each difference, a reading at a time."""
+
+    is_by_reading = True
 
     def shape(self, model: Model) -> tuple[int, int]:
         return len(model.contrasts), 1
@@ -58,29 +81,49 @@ class Performance(Measurement):
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return drawing + self.estimand.nanoseconds * scores_in_study(model, cell)
 
-    def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        for means in self.means(supply, supply.samplers()):
-            yield means[:, None]
+    def measure_nest(self, supply: Supply) -> Iterator[tuple[int, np.ndarray]]:
+        for by_cell in self.means(supply):
+            yield from enumerate(means[:, None] for means in by_cell)
 
-    def means(self, supply: Supply, samplers: list[Sampler]) -> Iterator[np.ndarray]:
-        """Â [contrast, study] of each block, as one sampler for each modality draws it."""
-        by_modality = list(zip(samplers, supply.layout(self.design).case_lists, strict=True))
-        for window in supply.windows():
-            means = np.array(
-                [
-                    self._mean(sampler, lists, supply.block_studies, window)
-                    for sampler, lists in by_modality
-                ]
-            )
-            yield supply.model.contrast_matrix @ means if len(means) > 1 else means
+    def of_one_cell(self, supply: Supply, draws: Draws | None = None) -> np.ndarray:
+        """Â [contrast, study] of all of a supply's studies."""
+        return np.hstack([means for (means,) in self.means(supply, draws)])
 
-    def _mean(self, sampler: Sampler, lists: CaseLists, studies: int, window: slice) -> np.ndarray:
+    def means(self, supply: Supply, draws: Draws | None = None) -> Iterator[list[np.ndarray]]:
+        """For one block after another, Â [contrast, study] of each cell of the nest."""
+        by_block = self._of_crossed if self.design.crossed else self._of_any_design
+        for by_modality in by_block(supply, draws):
+            yield [_with_differences(supply.model, own) for own in zip(*by_modality, strict=True)]
+
+    def _of_crossed(self, supply: Supply, draws: Draws | None) -> Iterator[list[Any]]:
+        """[modality, cell, study] of each block."""
+        samplers = supply.samplers(draws)
+        if samplers[0].counts_as_it_draws(self.estimand):
+            studies = supply.block_studies
+            blocks = min(_COUNTED_BLOCKS, max(1, _MOST_COUNTED_STUDIES // studies))
+            supply = replace(supply, block_studies=blocks * studies)
+        for block in supply.blocks():
+            yield [supply.nest.means(own.estimates(self.estimand, block)) for own in samplers]
+
+    def _of_any_design(self, supply: Supply, draws: Draws | None) -> Iterator[list[Any]]:
+        """The same where each cell has a layout of its own."""
+        by_cell = [
+            list(zip(own.samplers(draws), own.layout(self.design).case_lists, strict=True))
+            for own in map(supply.of, supply.nest.cells)
+        ]
+        for block in supply.blocks():
+            yield [
+                [self._mean(sampler, lists, block) for sampler, lists in of_modality]
+                for of_modality in zip(*by_cell, strict=True)
+            ]
+
+    def _mean(self, sampler: Sampler, lists: CaseLists, block: Block) -> np.ndarray:
         """[study]: one modality's mean over readers, of each reader's mean over readings."""
         # Readings of one size share a denominator, so their counts add exactly.
         totals: dict[float, np.ndarray] = {}
-        for absent, present, cases, completeness in sampler.readings(studies, lists):
+        for absent, present, cases, completeness in sampler.readings(block.studies, lists):
             numerators, denominator = sampler.estimate(
-                self.estimand, absent[cases.absent], present[cases.present], window
+                self.estimand, absent[cases.absent], present[cases.present], block.window
             )
             divisor = denominator * completeness
             totals[divisor] = totals[divisor] + numerators if divisor in totals else numerators

@@ -1,62 +1,109 @@
 """A supply of studies from one set of random streams."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from mcsim.kernels.simd import LANES
 from mcsim.model.model import Model
 from mcsim.model.pipeline import as_written, pipelines
-from mcsim.model.stages import Noise
-from mcsim.simulation.sampler import Draws, Sampler
+from mcsim.model.stages import Pipeline
+from mcsim.simulation.drawing.by_stages import StageSampler
+from mcsim.simulation.drawing.compiled import CompiledSampler
+from mcsim.simulation.drawing.nesting import Nest
+from mcsim.simulation.drawing.sampler import Block, Draws, Replay, Sampler, Scores
+from mcsim.simulation.rounds import MOST_VALUES
 from mcsim.stats.batch import Batch
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.layout import Layout
 
 
+def drawing_cost(model: Model, nest: Nest) -> float:
+    """Rough nanoseconds to draw and rank one study."""
+    n_readers, n0, n1, _ = nest.largest
+    return sum(own.cost(n0 + n1, n_readers, nest.n_rows) for own in pipelines(model))
+
+
 @dataclass(frozen=True)
 class Supply:
-    """The streams' studies from `start` up to `stop`. They are drawn in whole blocks."""
+    """The streams' studies from `start` up to `stop`. They are drawn in blocks."""
 
     model: Model
-    cell: Cell
+    nest: Nest
     key: tuple[int, ...]  # the seed, then what tells these streams from all others
     block_studies: int
     start: int = 0
     stop: int = 1
     is_as_written: bool = False
     """Whether the model's components draw one by one. Otherwise it takes its quickest form."""
+    whole: Supply | None = None
+    """That of a larger nest, which keeps its one block for each of its cells in turn."""
+    _kept: dict[Draws, list[dict[tuple[int, int], Scores]]] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     @property
     def seed(self) -> int:
         return self.key[0]
 
-    def samplers(self, draws: Draws | None = None, *, reread: bool = False) -> list[Sampler]:
-        """One for each modality, about to draw the block in which `start` lies.
+    @property
+    def cell(self) -> Cell:
+        return self.nest.largest
 
-        With `reread`, the study of the same draws is read again, with the noise of `draws.noise`.
-        """
-        if self.cell.k > 1:
-            noise = Noise.APART
-        elif reread:
-            noise = Noise.REDRAWN
-        else:
-            noise = Noise.MERGED
-        by_modality = as_written(self.model) if self.is_as_written else pipelines(self.model, noise)
-        samplers = [Sampler(own, self.cell, self.key, draws or Draws()) for own in by_modality]
-        for sampler in samplers:
-            sampler.skip(self.start // self.block_studies, self.block_studies)
-        return samplers
+    @cached_property
+    def _pipelines(self) -> list[Pipeline]:
+        return as_written(self.model) if self.is_as_written else pipelines(self.model)
+
+    @property
+    def _is_compiled(self) -> bool:
+        return self._pipelines[0].summed is not None
+
+    def of(self, cell: Cell) -> Supply:
+        """That of one of its cells. Compiled draws take hardly longer than copies would."""
+        is_worth_keeping = len(self.nest.cells) > 1 and not self._is_compiled
+        return replace(self, nest=Nest.of(cell), whole=self if is_worth_keeping else None)
+
+    def _kept_block(self, draws: Draws) -> list[dict[tuple[int, int], Scores]] | None:
+        """For each modality, the scores by (reader, reading). None if there is no room for them."""
+        if draws not in self._kept:
+            values = len(self._pipelines) * self.nest.n_rows * (self.cell.n0 + self.cell.n1)
+            if (len(self._kept) + 1) * values * self.block_studies > MOST_VALUES:
+                return None
+            self._kept[draws] = [
+                dict(zip(self.nest.rows(), sampler.block(self.block_studies), strict=True))
+                for sampler in self.samplers(draws)
+            ]
+        return self._kept[draws]
+
+    def samplers(self, draws: Draws | None = None) -> list[Sampler]:
+        """One for each modality, about to draw the first of the `blocks`."""
+        draws = draws or Draws()
+        return [self._sampler(pipeline, draws) for pipeline in self._pipelines]
+
+    def _sampler(self, pipeline: Pipeline, draws: Draws) -> Sampler:
+        if self._is_compiled:
+            return CompiledSampler(pipeline, self.nest, self.key, draws, self.start)
+        if self.whole and (kept := self.whole._kept_block(draws)):
+            return Replay(pipeline, self.nest, kept[pipeline.modality])
+        sampler = StageSampler(pipeline, self.nest, self.key, draws)
+        sampler.skip(self.start // self.block_studies, self.block_studies)
+        return sampler
 
     def layout(self, design: Design) -> Layout:
         return design.layout(self.cell, self.model.names)
 
-    def windows(self) -> Iterator[slice]:
-        """For one block after another, the studies in it that are wanted."""
+    def blocks(self) -> Iterator[Block]:
+        """What its samplers draw, one after another. Compiled ones need draw no whole block."""
         size = self.block_studies
-        for first in range(self.start // size * size, self.stop, size):
-            yield slice(max(self.start - first, 0), min(self.stop - first, size))
+        if self._is_compiled:
+            for first in range(self.start, self.stop, size):
+                wanted = min(self.stop - first, size)
+                yield Block(min(wanted + -wanted % LANES, size), slice(0, wanted))
+        else:
+            for first in range(self.start // size * size, self.stop, size):
+                yield Block(size, slice(max(self.start - first, 0), min(self.stop - first, size)))
 
     def batches(
         self, design: Design, at_once: int, draws: Draws | None = None, *, ranks_only: bool
@@ -66,26 +113,41 @@ class Supply:
         A last batch is filled up to a multiple of LANES, which the kernels prefer. If `ranks_only`,
         scores may be on another scale than the model's.
         """
-        samplers = self.samplers(draws)
         layout = self.layout(design)
         patients = self.model.patients(self.cell)
-        for window in self.windows():
-            wanted = window.stop - window.start
-            filling = -wanted % LANES if at_once % LANES == 0 else 0
-            studies = slice(window.start, window.stop + filling)
-            scores = self._next_block(samplers, layout, studies, ranks_only)
-            for first in range(0, wanted, at_once):
-                absent, present = (
-                    np.ascontiguousarray(part[..., first : first + at_once]) for part in scores
-                )
-                yield Batch(layout, absent, present, patients), min(at_once, wanted - first)
+        for part in self._parts_to_hold(layout, at_once):
+            samplers = part.samplers(draws)
+            for block in part.blocks():
+                window = block.window
+                wanted = window.stop - window.start
+                filling = -wanted % LANES if at_once % LANES == 0 else 0
+                filled = block._replace(window=slice(window.start, window.stop + filling))
+                scores = self._next_block(samplers, layout, filled, ranks_only)
+                for first in range(0, wanted, at_once):
+                    absent, present = (
+                        np.ascontiguousarray(own[..., first : first + at_once]) for own in scores
+                    )
+                    yield Batch(layout, absent, present, patients), min(at_once, wanted - first)
+
+    def _parts_to_hold(self, layout: Layout, at_once: int) -> Iterator[Supply]:
+        """Its studies, in parts of which the wanted ones of a block fit in memory together."""
+        scores = len(layout.reader) * (self.cell.n0 + self.cell.n1)
+        most = at_once * max(1, MOST_VALUES // (scores * at_once))
+        if self._is_compiled:
+            studies = at_once if at_once >= LANES else most  # a strip is drawn whole in any case
+            yield replace(self, block_studies=min(self.block_studies, studies))
+        elif self.block_studies <= most:
+            yield self
+        else:  # each part draws the block again
+            for start in range(self.start, self.stop, most):
+                yield replace(self, start=start, stop=min(start + most, self.stop))
 
     def _next_block(
-        self, samplers: list[Sampler], layout: Layout, studies: slice, ranks_only: bool
+        self, samplers: list[Sampler], layout: Layout, block: Block, ranks_only: bool
     ) -> list[np.ndarray]:
         """Each truth's scores [row, case, study]. A reading is copied while it is in cache."""
         scores: list[np.ndarray] = []
-        for row, reading in enumerate(self._next_rows(samplers, layout, studies, ranks_only)):
+        for row, reading in enumerate(self._next_rows(samplers, layout, block, ranks_only)):
             if row == 0:
                 scores = [np.empty((len(layout.reader), *own.shape), own.dtype) for own in reading]
             for truth, values in enumerate(reading):
@@ -99,10 +161,11 @@ class Supply:
         return scores
 
     def _next_rows(
-        self, samplers: list[Sampler], layout: Layout, studies: slice, ranks_only: bool
+        self, samplers: list[Sampler], layout: Layout, block: Block, ranks_only: bool
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each row of the layout, its absent and present scores [case, study]."""
         for sampler, lists in zip(samplers, layout.case_lists, strict=True):
             convert = sampler.rated if ranks_only else sampler.scores
-            for reading in sampler.readings(self.block_studies, lists):
-                yield convert(reading.absent[:, studies]), convert(reading.present[:, studies])
+            for reading in sampler.readings(block.studies, lists):
+                absent = reading.absent[:, block.window]
+                yield convert(absent), convert(reading.present[:, block.window])

@@ -29,11 +29,16 @@ class Tally:
     """[..., group, bin, (count, least, greatest)]"""
     failed: np.ndarray
     """[...]: the number of failed studies."""
+    folds: np.ndarray
+    """[..., group, power, fold]: the sums of the first quantity to the powers 0, 1 and 2."""
 
     @classmethod
-    def empty(cls, groups: int, quantities: int, bins: int = 0) -> Self:
+    def empty(cls, groups: int, quantities: int, bins: int = 0, folds: int = 0) -> Self:
         sums = np.zeros((groups, quantities, PRODUCTS + quantities))
-        return cls(sums, np.full((groups, bins, len(_EMPTY_BIN)), _EMPTY_BIN), np.zeros(()))
+        by_bin = np.empty((groups, bins, len(_EMPTY_BIN)))
+        if bins:
+            by_bin[:] = _EMPTY_BIN
+        return cls(sums, by_bin, np.zeros(()), np.zeros((groups, 3, folds)))
 
     @classmethod
     def stacked(cls, parts: list[list[Self]]) -> Self:
@@ -42,10 +47,14 @@ class Tally:
             np.array([[part.sums for part in row] for row in parts]),
             np.array([[part.bins for part in row] for row in parts]),
             np.array([[part.failed for part in row] for row in parts]),
+            np.array([[part.folds for part in row] for row in parts]),
         )
 
-    def add(self, values: np.ndarray) -> None:
-        """Take in values[group, quantity, study], which may be overwritten."""
+    def add(self, values: np.ndarray, earlier: int = 0) -> None:
+        """Take in values[group, quantity, study], which may be overwritten.
+
+        So many `earlier` studies came before this tally's first.
+        """
         is_lacking = np.isnan(values[:, ESTIMATE])
         if is_lacking.any():
             has_failed = is_lacking.any(axis=0)
@@ -56,6 +65,8 @@ class Tally:
         values = np.ascontiguousarray(values)
         if self.bins.size:
             tallies.add_to_bins(self.bins, values)
+        if self.folds.size:
+            tallies.add_to_folds(self.folds, values, earlier + self.count)
         tallies.add(self.sums, values)
 
     def merged(self, other: Self) -> Self:
@@ -63,7 +74,8 @@ class Tally:
         if other.sums.flat[COUNT]:
             tallies.merge(sums, other.sums)
         bins = _merged_bins(self.bins, other.bins) if self.bins.size else self.bins
-        return type(self)(sums, bins, np.array(self.failed + other.failed))
+        failed = np.array(self.failed + other.failed)
+        return type(self)(sums, bins, failed, self.folds + other.folds)
 
     def with_failures_as_zeros(self) -> Self:
         """The tally as it would be had every quantity of a failed study been 0."""
@@ -72,17 +84,21 @@ class Tally:
         sums = self.sums.copy()
         by_group = -1, *sums.shape[-2:]
         tallies.merge(sums.reshape(by_group), zeros.reshape(by_group))
-        return type(self)(sums, self.bins, np.zeros_like(self.failed))
+        return type(self)(sums, self.bins, np.zeros_like(self.failed), self.folds)
 
     def flat(self) -> np.ndarray:
         """All of its numbers in one array, to be stored."""
-        return np.concatenate([self.sums, self.bins, self.failed], axis=None)
+        return np.concatenate([self.sums, self.bins, self.folds, self.failed], axis=None)
 
     def from_flat(self, values: np.ndarray) -> Self:
         """A tally of this one's shape, with the numbers that `flat` gave."""
-        sums, bins, failed = np.split(values, [self.sums.size, -1])
+        ends = np.cumsum([self.sums.size, self.bins.size, self.folds.size])
+        sums, bins, folds, failed = np.split(values, ends)
         return type(self)(
-            sums.reshape(self.sums.shape), bins.reshape(self.bins.shape), failed.reshape(())
+            sums.reshape(self.sums.shape),
+            bins.reshape(self.bins.shape),
+            failed.reshape(()),
+            folds.reshape(self.folds.shape),
         )
 
     @property
@@ -108,6 +124,15 @@ class Tally:
     def variance(self) -> np.ndarray:
         squares = np.diagonal(self.sums[..., PRODUCTS:], axis1=-2, axis2=-1)
         return squares / (self._counts_if_several - 1)
+
+    @property
+    def fold_variance(self) -> np.ndarray:
+        """[..., group, fold]: the mean squared distance of the first quantity from its mean over
+        all folds. NaN for an empty fold."""
+        count, total, squares = np.moveaxis(self.folds, -2, 0)
+        count = np.where(count > 0, count, np.nan)
+        mean = self.mean[..., ESTIMATE, None]
+        return ((squares - 2 * mean * total) / count + mean**2).clip(0)
 
     @property
     def mean_se(self) -> np.ndarray:

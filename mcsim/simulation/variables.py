@@ -12,6 +12,9 @@ from mcsim.stats.theory.terms import PART_NAMES
 Arrays = dict[str, np.ndarray]
 """Values by name: [cell, contrast, ...] or [contrast, ...], and later with models in front."""
 
+FOLDS = 64
+"""Study i is in fold i mod FOLDS, so cells that share their studies share their folds."""
+
 FIXED_LABELS: dict[str, list[Any]] = {
     "component": list(PART_NAMES),
     "constraint": list(CONSTRAINTS),
@@ -21,6 +24,7 @@ FIXED_LABELS: dict[str, list[Any]] = {
     "alpha_term": list(range(1, 8)),
     "beta_term": [1, 2, 3],
     "delta_term": [1, 2, 3],
+    "fold": list(range(FOLDS)),
 }
 """The dimensions that are the same in every result."""
 

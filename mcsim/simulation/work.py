@@ -1,33 +1,15 @@
 """A job on its way to its goal."""
 
-import math
+import itertools
+from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
+from mcsim.simulation.family import MOST_JOBS, Family, Span, kinship
 from mcsim.simulation.goals import Goal, Replicates
 from mcsim.simulation.job import Job
 from mcsim.simulation.tally import Tally
-
-
-class Span(NamedTuple):
-    """A job's studies from the start of a chunk up to some study."""
-
-    job: Job
-    start: int
-    stop: int
-
-    @property
-    def cost(self) -> float:
-        return (self.stop - self.start) * self.job.cost
-
-    def run(self) -> list[Tally]:
-        size = self.job.chunk_studies
-        return [
-            self.job.run_chunk(start // size, min(size, self.stop - start))
-            for start in range(self.start, self.stop, size)
-        ]
 
 
 @dataclass
@@ -46,7 +28,7 @@ class Work:
     def __post_init__(self) -> None:
         self.whole = self.job.empty_tally()
         self.tally = self.whole
-        self.wanted = self.goal.wanted(self.tally)
+        self._ask_goal()
 
     @property
     def key(self) -> str:
@@ -61,28 +43,30 @@ class Work:
     def done(self) -> bool:
         return self.tally.count >= self.wanted
 
-    @property
-    def cost_left(self) -> float:
-        return 0 if self.done else (self.wanted - self.whole.count) * self.job.cost
+    def _ask_goal(self) -> None:
+        """A goal that is not exact is met only at the end of a round, whatever the chunks are."""
+        self.wanted = self.goal.wanted(self.tally)
+        if not self.exact:
+            last = max(self.wanted, self.tally.count, 1) - 1
+            self.wanted = self.job.rounds.around(last).stop
 
-    def next_span(self) -> Span:
+    def next_studies(self) -> range:
         start = self.whole.count
-        if self.exact:
-            return Span(self.job, start, self.wanted)
+        if self.exact or not start:
+            return range(start, self.wanted)
         # Early estimates of the need are rough, so do not run far past what has been seen.
-        stop = min(self.wanted, 32 * start) if start else self.wanted
-        chunks = math.ceil(stop / self.job.chunk_studies)
-        return Span(self.job, start, chunks * self.job.chunk_studies)
+        return range(start, min(self.wanted, self.job.rounds.around(32 * start).stop))
 
     def accept(self, chunk: Tally) -> None:
         """Take the next chunk, unless the goal is already met."""
         if self.done:
             return
         merged = self.whole.merged(chunk)  # a copy, so that an interrupt never sees half a merge
-        if merged.count % self.job.chunk_studies == 0:
+        if merged.count == self.job.end_of_chunk(self.whole.count):
             self.whole = merged
         self.tally = merged
-        self.wanted = self.goal.wanted(merged)
+        if not self.exact:
+            self._ask_goal()
 
     def state(self) -> np.ndarray:
         """What `resume` needs, as one array."""
@@ -99,4 +83,28 @@ class Work:
         # A part of a chunk cannot be extended, so it is of use only if it ends the work.
         is_finished = self.exact and tally.count == self.wanted
         self.tally = tally if is_finished else whole
-        self.wanted = self.goal.wanted(self.tally)
+        self._ask_goal()
+
+
+def shared_spans(wanted: list[tuple[Work, range]]) -> list[tuple[list[Work], Span]]:
+    """Spans that give each work its studies in order, and draw each study once for a family."""
+    by_kinship = defaultdict(list)
+    for work, studies in wanted:
+        by_kinship[kinship(work.job)].append((work, studies))
+    spans = []
+    for kin in by_kinship.values():
+        kin.sort(key=lambda member: member[0].job.cell)
+        for members in itertools.batched(kin, MOST_JOBS, strict=False):
+            edges = {edge for _, studies in members for edge in (studies.start, studies.stop)}
+            for start, stop in itertools.pairwise(sorted(edges)):
+                works = [work for work, studies in members if start in studies]
+                if works:
+                    family = Family(tuple(work.job for work in works))
+                    spans.append((works, Span(family, start, stop)))
+    return spans
+
+
+def cost_left(works: list[Work]) -> float:
+    """Rough nanoseconds until their goals are met, judging by their tallies so far."""
+    wanted = [(work, range(work.whole.count, work.wanted)) for work in works if not work.done]
+    return sum(span.cost for _, span in shared_spans(wanted))

@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 from support import errors_off, mean_errors_off
 
-from mcsim.kernels.random.normals import draw_normal
+from mcsim.kernels.random.draws import draw
 from mcsim.kernels.random.words import raw_words
-from mcsim.model.stream import FLOAT64, Stream
+from mcsim.model.stream import Stream
 
 
 class GivenWords(np.random.bit_generator.ISeedSequence):
@@ -27,7 +27,7 @@ def test_each_lane_is_numpys_sfc64_seeded_as_numpy_seeds_it():
 
 def assert_box_muller(state, rounds):
     expected = np.stack(plain.box_muller(raw_words(state.copy(), rounds)), axis=1).ravel()
-    drawn = draw_normal(state, 32 * rounds, 0.0, 1.0, FLOAT64)
+    drawn = draw(state, None, 32 * rounds, 0.0, 1.0)
     # Near radius 0, float32 spaces the uniform by 6e-8, and so the radius by up to 3e-4.
     radius = np.hypot(*expected.reshape(-1, 2, 16).swapaxes(0, 1)).repeat(2, axis=0).ravel()
     assert (np.abs(drawn - expected) < 4e-7 * (radius + 1 / (radius + 1e-3))).all()
@@ -42,7 +42,7 @@ def test_the_most_extreme_words_give_finite_normals():
     extremes = np.uint32([0, 1, 2**31, 2**32 - 1])
     state = np.zeros((4, 16), np.uint64)
     state[0] = np.concatenate([extremes.repeat(4), np.tile(extremes, 4)]).view(np.uint64)
-    assert np.abs(assert_box_muller(state, 1)).max() == pytest.approx(6.76, abs=0.01)
+    assert np.abs(assert_box_muller(state.ravel(), 1)).max() == pytest.approx(6.76, abs=0.01)
 
 
 def test_tails_and_bins_are_normal():
@@ -72,10 +72,9 @@ def test_lanes_pairs_and_streams_are_independent(power):
 
 
 @pytest.mark.parametrize("shape", [(1, 16), (3, 16), (5, 48), (4, 3)])
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_jitter_adds_the_shift_of_each_study(shape, dtype):
-    base = np.arange(np.prod(shape), dtype=dtype).reshape(shape)
-    shift = 100 * np.arange(shape[1], dtype=dtype)
+def test_jitter_adds_the_shift_of_each_study(shape):
+    base = np.arange(np.prod(shape), dtype=float).reshape(shape)
+    shift = 100.0 * np.arange(shape[1])
     expected = base + shift + 2 * Stream(4).normals(shape)
     assert Stream(4).jitter(base, 2.0, shift) == pytest.approx(expected, rel=1e-6)
 

@@ -16,7 +16,6 @@ from mcsim.model.distributions import specs
 from mcsim.model.distributions.draw_tables import DrawTable
 from mcsim.model.distributions.stable import stable_cdf
 from mcsim.model.pipeline import pipelines
-from mcsim.model.stages import Noise
 from mcsim.model.stream import Stream
 
 EXAMPLES = {name: shapes for name, shapes in distcont + distdiscrete if isinstance(name, str)}
@@ -185,8 +184,8 @@ def test_atoms_stay_ties(noise):
     [({"noise": scipy("cauchy")}, "f4"), ({"readers": {"variance": 1e-9}}, "f8")],
 )
 def test_float32_is_used_only_where_it_is_safe(change, dtype):
-    (pipeline,) = pipelines(mcsim.load_config(config(NORMAL | change)).model, Noise.MERGED)
-    assert pipeline.cases[0].component.drawer.dtype == dtype
+    (pipeline,) = pipelines(mcsim.load_config(config(NORMAL | change)).model)
+    assert pipeline.summed.tables.cells.dtype == dtype
 
 
 class Written:

@@ -77,7 +77,7 @@ FAULTY_ESTIMANDS = {
     "Only the calls at its threshold matter": sensitivity(at_threshold=lambda self, _: self),
     "Only the cases of its own truth matter": sensitivity(values=Auc.values),
     "Its rescaled form gives the same value": sensitivity(rescaled=lambda self, _: self),
-    "Its counts give the same value": broken(DPrime, counted=Auc.counted)(),
+    "Its counts give the same value": broken(DPrime, is_wilcoxon=True)(),
     "A resample gives the value of the cases that it holds": (
         broken(DPrime, resampled=Auc.resampled)()
     ),

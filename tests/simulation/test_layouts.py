@@ -10,13 +10,15 @@ from hypothesis import strategies as st
 from support import NORMAL, TWO_MODALITIES, config, errors_off
 
 import mcsim
+from mcsim.simulation.drawing.nesting import Nest
+from mcsim.simulation.drawing.sampler import Draws
+from mcsim.simulation.family import Family
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurements.analysed import normal_readers
 from mcsim.simulation.measurements.analysed.further_cases import pooled_estimates
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.predicting.prediction import closed_form
 from mcsim.simulation.predicting.probes import MeritProbe
-from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
@@ -41,6 +43,10 @@ def irregular_layout(seed, readings=((2, 1, 0, 2), (1, 2, 2, 0))):
 
 
 class Irregular(Design):
+    @property
+    def crossed(self):
+        return False
+
     def layout(self, cell, names):
         return irregular_layout(1)
 
@@ -141,19 +147,19 @@ def means_of_batch(supply, estimand, draws=None):
 
 @pytest.mark.parametrize("estimand", [Auc(), DPrime()])
 def test_an_irregular_layout_is_measured_as_it_is_analysed(estimand):
-    supply = Supply(MODEL, CELL, (1,), block_studies=16, stop=16)
+    supply = Supply(MODEL, Nest.of(CELL), (1,), block_studies=16, stop=16)
     performance = Performance(Irregular(), estimand)
-    (found,) = performance.means(supply, supply.samplers())
+    found = performance.of_one_cell(supply)
     assert found[:2] == pytest.approx(means_of_batch(supply, estimand), rel=1e-5)
 
     (further,) = pooled_estimates(performance, supply, [0, 1], [slice(0, 1)])
-    expected = means_of_batch(supply, estimand, Draws(cases=1, noise=1))
+    expected = means_of_batch(supply, estimand, Draws(cases=1))
     assert further == pytest.approx(expected, rel=1e-5)
 
 
 def test_the_true_value_of_fixed_readers_is_that_of_those_who_read():
     model = mcsim.load_config(config(NORMAL | {"modalities": {"A": {}, "B": {}}})).model
-    supply = Supply(model, CELL, (1,), block_studies=16, stop=16)
+    supply = Supply(model, Nest.of(CELL), (1,), block_studies=16, stop=16)
     found = normal_readers.of_each_study(Performance(Irregular(), DPrime()), supply, [0, 1])
     shifts = supply.samplers()[0].reader_shifts(16)
     d_primes = 1.5 + shifts[:, 1] - shifts[:, 0]  # a reader's scores have the variance 1
@@ -166,7 +172,7 @@ def test_simulation_expansion_and_probe_agree_on_an_irregular_layout():
         return (layout_weights(layout) * coefficients).sum(axis=1)
 
     def tally(measurement):
-        return Job(MODEL, CELL, measurement, seed=1).run_chunk(0, 40_000)
+        return Family((Job(MODEL, CELL, measurement, seed=1),)).run_chunk(0, 40_000)[0]
 
     expected = variances(irregular_layout(1))
     wrong = variances(irregular_layout(1, readings=((2, 2, 0, 2), (2, 2, 2, 0))))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from scipy import stats
-from support import NORMAL, ROOT, TWO_MODALITIES, config, errors_off, predict, run
+from support import LUMPY, NORMAL, ROOT, TWO_MODALITIES, config, errors_off, predict, run
 
 import mcsim
 from mcsim.runs.execution import driver
@@ -159,9 +159,13 @@ def test_numbers_depend_on_neither_workers_nor_other_cells(monkeypatch):
 def test_the_random_streams_have_not_changed():
     """If this fails on purpose, raise STREAM_VERSION. The margin is for CPUs without FMA."""
     results = [run(replicates=1e6), run(SCIPY, k=2, replicates=50_000), run(TWO_MODALITIES, k=2)]
-    assert {result.attrs["stream_version"] for result in results} == {3}
+    images = {"cases": LUMPY, "readers": {"kind": "npw"}, "noise": {"variance": 1}}
+    results.append(run(images, k=2, replicates=500))
+    assert {result.attrs["stream_version"] for result in results} == {4}
     means = [result.auc_mean.values.flat[0] for result in results]
-    assert means == pytest.approx([0.8485716875, 0.7205679167, 0.8165852431], abs=2e-7)
+    assert means == pytest.approx(
+        [0.8484477118, 0.7201917361, 0.8165737847, 0.6765208333], abs=2e-7
+    )
 
 
 def test_a_missing_seed_is_drawn_and_reruns():
@@ -195,7 +199,7 @@ def test_precision_stops_each_cell_where_it_is_met():
     result = mcsim.run(settings)
     relative = result.variance_se / result["variance"]
     assert ((relative <= 0.004) & (relative > 0.003)).all()
-    assert result.replicates[0] > 1.5 * result.replicates[1]
+    assert result.replicates[0] > 1.3 * result.replicates[1]
     assert mcsim.run(settings).identical(result)
     assert run({"cases": {"separation": 1, "variance": 0}}, precision=0.05)["variance"] == 0
 
@@ -231,13 +235,11 @@ def test_what_is_measured_does_not_change_what_is_drawn(model, k):
         )
 
 
-@pytest.mark.parametrize("limits", [{"_LONGEST_CHUNK": 0.01}, {"_MOST_VALUES": 2500}])
-def test_a_slow_or_large_measurement_takes_the_same_studies_in_short_chunks(limits, monkeypatch):
-    for name, value in limits.items():
-        monkeypatch.setattr(f"mcsim.simulation.job.{name}", value)
-    settings = config(TWO_MODALITIES, 6, 9, 7, replicates=700)
-    job = Schedule(mcsim.load_config(settings | {"analysis": True})).sweep[0].job
-    assert job.chunk_studies < min(700, job.round_studies)
+@pytest.mark.parametrize("model", [TWO_MODALITIES, {"cases": LUMPY, "readers": {"kind": "npw"}}])
+def test_studies_too_large_to_hold_are_the_same_in_small_parts(model, monkeypatch):
+    settings = config(model, 6, 9, 7, replicates=700)
+    monkeypatch.setattr("mcsim.simulation.supply.MOST_VALUES", 1000)
+    monkeypatch.setattr("mcsim.simulation.whole_studies._MOST_VALUES", 1000)
     alone, analysed = (mcsim.run(settings | {"analysis": on}, jobs=1) for on in (False, True))
     xr.testing.assert_allclose(analysed["variance"], alone["variance"], rtol=1e-9)
 

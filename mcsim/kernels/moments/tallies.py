@@ -89,6 +89,26 @@ def add(into: np.ndarray, values: np.ndarray) -> None:
 
 
 @kernel
+def add_to_folds(folds: np.ndarray, values: np.ndarray, first: int) -> None:
+    """Add the powers 0 to 2 of each group's first quantity to folds[group, power, fold].
+
+    The studies are dealt out in turn, as if `first` had gone before.
+    """
+    size = folds.shape[2]
+    for group in range(len(folds)):
+        estimates = values[group, 0]
+        for start in range(-(first % size), len(estimates), size):
+            dealt = estimates[max(start, 0) : start + size]
+            counts = folds[group, 0, max(-start, 0) :]
+            totals = folds[group, 1, max(-start, 0) :]
+            squares = folds[group, 2, max(-start, 0) :]
+            for index in range(len(dealt)):
+                counts[index] += 1
+                totals[index] += dealt[index]
+                squares[index] += dealt[index] * dealt[index]
+
+
+@kernel
 def add_to_bins(bins: np.ndarray, values: np.ndarray) -> None:
     """Keep the count, the least and the greatest of each group's first quantity, in the
     bins[group, bin, 3] that its last quantity names."""

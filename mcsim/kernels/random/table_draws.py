@@ -14,12 +14,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mcsim.kernels.jit import helper, kernel
-from mcsim.kernels.random.words import load_state, next_word, of_studies, scaled, store_state
 from mcsim.kernels.simd import (
     LANES,
-    aligned,
     convert,
-    full,
     lane_bits,
     load,
     load_rows,
@@ -31,7 +28,6 @@ from mcsim.kernels.simd import (
 
 PLACE_BITS = 21
 CELLS = 1 << (32 - PLACE_BITS)
-_WORDS_AT_ONCE = 512
 
 
 class Lookup(NamedTuple):
@@ -64,7 +60,7 @@ def _from_pieces(lookup: Any, word: int) -> float:
 
 
 @helper
-def _look_up(lookup: Any, words: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> None:
+def look_up_words(lookup: Any, words: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` with the value of each word. `scratch` is as long as they are."""
     cells = lookup.cells
     count = len(words)
@@ -99,36 +95,5 @@ def look_up(lookup: Any, words: np.ndarray) -> np.ndarray:
     out = np.empty(len(words), lookup.cells.dtype)
     scratch = np.empty(LANES, np.uint32)
     for start in range(0, len(words), LANES):
-        _look_up(lookup, words[start : start + LANES], scratch, out[start:])
+        look_up_words(lookup, words[start : start + LANES], scratch, out[start:])
     return out
-
-
-@kernel
-def add_from_table(
-    state: np.ndarray, lookup: Any, size: int, base: Any, shift: Any, scale: Any, studies: int
-) -> np.ndarray:
-    """`size` values of base + shift + scale·draw.
-
-    Each of the three may be a number. Otherwise `base` is [case, study] and the others are
-    [study], for a multiple of LANES `studies`.
-    """
-    out = aligned(size + LANES, lookup.cells.dtype)
-    words = aligned(_WORDS_AT_ONCE, np.uint32)
-    scratch = aligned(_WORDS_AT_ONCE, np.uint32)
-    draws = aligned(_WORDS_AT_ONCE, out.dtype)
-    zero = convert(full(np.float32(0), LANES), out.dtype)
-    registers = load_state(state)
-    study = 0
-    for first in range(0, size, _WORDS_AT_ONCE):
-        count = min(_WORDS_AT_ONCE, (size - first + LANES - 1) // LANES * LANES)
-        for start in range(0, count, 2 * LANES):
-            word, registers = next_word(registers)
-            store(words, start, view(word, np.uint32))
-        _look_up(lookup, words[:count], scratch, draws)
-        for start in range(0, count, LANES):
-            mean = zero + of_studies(base, first + start) + of_studies(shift, study)
-            value = scaled(load(draws, start, LANES), of_studies(scale, study), mean, out)
-            store(out, first + start, value)
-            study = 0 if study + LANES == studies else study + LANES
-    store_state(state, registers)
-    return out[:size]

@@ -1,23 +1,26 @@
 """Random bits: 16 SFC64 generators side by side, one in each lane.
 
-A state is a uint64 array [4, LANES]: a, b and c of each generator, and their common counter. A
-kernel keeps it in registers, and gets 32 words of 32 bits from each step.
+A state is a uint64 array: a vector each of the generators' a, b and c, and then their common
+counter. Each step gives 32 words of 32 bits.
 """
 
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
 
 from mcsim.kernels.jit import helper, kernel
-from mcsim.kernels.simd import LANES, convert, load, multiply_add, store, view
+from mcsim.kernels.simd import LANES, REGISTER_LANES, load, store, view
+
+_COUNTER = 3 * LANES
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_LANE_STEPS = np.arange(1, LANES + 1, dtype=np.uint64) * _GOLDEN
 
 
 @helper
 def load_state(state: np.ndarray) -> Any:
     a = load(state, 0, LANES)
     b = load(state, LANES, LANES)
-    return a, b, load(state, 2 * LANES, LANES), state[3, 0]
+    return a, b, load(state, 2 * LANES, LANES), state[_COUNTER]
 
 
 @helper
@@ -26,7 +29,7 @@ def store_state(state: np.ndarray, registers: Any) -> None:
     store(state, 0, a)
     store(state, LANES, b)
     store(state, 2 * LANES, c)
-    state[3, 0] = counter
+    state[_COUNTER] = counter
 
 
 @helper
@@ -37,24 +40,46 @@ def next_word(registers: Any) -> Any:
     return word, (b ^ (b >> 11), c + (c << 3), rotated + word, counter + np.uint64(1))
 
 
-def of_studies(values: Any, study: int) -> Any:
-    """In a kernel: the vector that starts at a study, or else the one number that all share."""
-
-
-@overload(of_studies, inline="always")
-def _of_studies(values, study):  # type: ignore[no-untyped-def]
-    if hasattr(values, "ndim"):
-        return lambda values, study: load(values, study, LANES)
-    return lambda values, study: values
+@helper
+def fill_words(state: np.ndarray, words: np.ndarray, count: int) -> None:
+    """At least `count` words of 32 bits. As many generators as fit the registers run at a time."""
+    counter = state[_COUNTER]
+    for lane in range(0, LANES, REGISTER_LANES):
+        a = load(state, lane, REGISTER_LANES)
+        b = load(state, LANES + lane, REGISTER_LANES)
+        c = load(state, 2 * LANES + lane, REGISTER_LANES)
+        registers = a, b, c, state[_COUNTER]
+        for start in range(0, count, 2 * LANES):
+            word, registers = next_word(registers)
+            store(words, start + 2 * lane, view(word, np.uint32))
+        a, b, c, counter = registers
+        store(state, lane, a)
+        store(state, LANES + lane, b)
+        store(state, 2 * LANES + lane, c)
+    state[_COUNTER] = counter
 
 
 @helper
-def scaled(draws: Any, scale: Any, mean: Any, out: np.ndarray) -> Any:
-    """mean + scale·draws. A float32 leaves its last bit clear, for the Wilcoxon kernel to use."""
-    value = multiply_add(convert(draws, out.dtype), scale, mean)
-    if out.itemsize == 4:
-        return view(view(value, np.int32) & -2, out.dtype)
-    return value
+def _scrambled(word: Any) -> Any:
+    """SplitMix64's output function (Steele, Lea and Flood, 2014), of a number or a vector."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@helper
+def start_generators(state: np.ndarray, key: np.ndarray, numbers: Any) -> None:
+    """Start the stream that three words of key and some numbers name.
+
+    Each word of the state is a hash of its own word of the key, so two streams are as unlikely to
+    meet as any that start at 192 random bits.
+    """
+    for row in range(3):
+        named = key[row]
+        for number in numbers:
+            named = _scrambled(named + np.uint64(number) * _GOLDEN)
+        store(state, row * LANES, _scrambled(load(_LANE_STEPS, 0, LANES) + named))
+    state[_COUNTER] = 1
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.jit import helper, step
 from mcsim.kernels.ranking.pair_counts import count_with_ties
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 from mcsim.kernels.simd import (
@@ -78,11 +78,14 @@ def _look_up_all(size: int, pivots: np.ndarray, many: np.ndarray, study: int) ->
     return total, ties
 
 
-@kernel
-def count_searched(few: np.ndarray, many: np.ndarray) -> np.ndarray:
-    """The doubled count of pairs in which the score of `few` is lower."""
-    wins = np.empty(few.shape[1], np.int64)
-    pivots = aligned(_MOST_PIVOTS * WIDTH, few.dtype)
+@helper
+def new_pivots(dtype: Any) -> np.ndarray:
+    return aligned(_MOST_PIVOTS * WIDTH, dtype)
+
+
+@step
+def count_searched(few: np.ndarray, many: np.ndarray, pivots: np.ndarray, wins: np.ndarray) -> None:
+    """Fill `wins` with the doubled count of pairs in which the score of `few` is lower."""
     for study in range(0, few.shape[1], WIDTH):
         total = full(np.uint32(0), WIDTH)
         for start in range(0, len(few), _MOST_PIVOTS):
@@ -96,4 +99,3 @@ def count_searched(few: np.ndarray, many: np.ndarray) -> np.ndarray:
                 lower, ties = _look_up_all(15, pivots, many, study)
             total += count_with_ties(part, many, study) if ties else lower + lower
         store(wins, study, convert(total, np.int64))
-    return wins

@@ -7,7 +7,7 @@ import numpy as np
 from mcsim.kernels.jit import helper
 from mcsim.kernels.ranking.network import GROUP, place
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import convert, full, load, store, view, where
+from mcsim.kernels.simd import convert, full, is_double, load, store, view, where
 
 
 def fit_keys(scores: np.ndarray) -> bool:
@@ -24,9 +24,12 @@ def _key(score: Any, dtype: Any, truth: int, lost: Any) -> Any:
     A float32's bits order as an integer does once the negative ones are mirrored.
     """
     rounded = convert(score, np.float32)
-    bits = view(rounded, np.int32) & -2
-    lost = where(convert(rounded, dtype) != score, 1, lost) | view(rounded, np.int32)
-    return where(bits >= 0, bits + truth, (truth - (1 << 31)) - bits), lost
+    bits = view(rounded, np.int32)
+    lost |= bits
+    if is_double(score):
+        lost = where(convert(rounded, dtype) != score, 1, lost)
+    sign = bits >> 31
+    return ((bits & 0x7FFFFFFE) ^ sign) - sign + truth, lost
 
 
 @helper

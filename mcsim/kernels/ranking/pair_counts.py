@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.jit import helper, step
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 from mcsim.kernels.simd import convert, full, lane_bits, load, store, sum_lanes, view, where
 
@@ -66,15 +66,10 @@ def count_with_ties(few: np.ndarray, many: np.ndarray, study: int) -> Any:
     return below + reached
 
 
-@kernel
-def count_pairs(absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """Each study's doubled count, from scores [case, study]."""
-    n0, studies = absent.shape
-    n1 = len(present)
-    few, many = (absent, present) if n0 <= n1 else (present, absent)
-    wins = np.empty(studies, np.int64)
-    for study in range(0, studies, WIDTH):
+@step
+def count_pairs(few: np.ndarray, many: np.ndarray, wins: np.ndarray) -> None:
+    """Fill `wins` with the doubled count of pairs in which the score of `few` is lower."""
+    for study in range(0, few.shape[1], WIDTH):
         lower, tied = _count_signs(few, many, study)
-        total = convert(count_with_ties(few, many, study) if tied else lower + lower, np.int64)
-        store(wins, study, total if n0 <= n1 else 2 * n0 * n1 - total)
-    return wins
+        total = count_with_ties(few, many, study) if tied else lower + lower
+        store(wins, study, convert(total, np.int64))

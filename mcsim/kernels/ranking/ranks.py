@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.jit import helper, step
 from mcsim.kernels.ranking import network
 from mcsim.kernels.ranking.keys import write_keys
 from mcsim.kernels.ranking.network import GROUP, place
@@ -82,14 +82,12 @@ def _scan_sorted(keys: np.ndarray, length: int) -> Any:
     return above, reached
 
 
-@kernel
-def count_sorted(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) -> Any:
-    """Each study's doubled count, or -1 where rounded keys tie, and whether any study has -1."""
+@step
+def count_sorted(absent: Any, present: Any, passes: Any, keys: Any, wins: np.ndarray) -> None:
+    """Fill `wins` with each study's doubled count, or with -1 where rounded keys tie."""
     n0, studies = absent.shape
     n1 = len(present)
     length = n0 + n1
-    keys = network.new_keys(length)
-    wins = np.empty(studies, np.int64)
     expect_ties = n0 * n1 > _MOST_PAIRS_UNTIED
     for study in range(0, studies, WIDTH):
         lost = write_keys(absent, present, study, keys)
@@ -104,7 +102,3 @@ def count_sorted(absent: np.ndarray, present: np.ndarray, passes: np.ndarray) ->
         # Ties in several lanes come from atoms, which the next studies will have too.
         tied_lanes = sum_lanes(where(above != reached, full(np.int32(1), WIDTH), 0))
         expect_ties = n0 * n1 > _MOST_PAIRS_UNTIED or tied_lanes > 2
-    signs = 0
-    for study in range(studies):
-        signs |= wins[study]
-    return wins, signs < 0

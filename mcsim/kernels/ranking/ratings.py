@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.jit import helper, kernel, step
 from mcsim.kernels.simd import LANES, convert, full, load, store, where
 
 
@@ -31,12 +31,11 @@ def _count_reaching(scores: np.ndarray, study: int, threshold: float) -> Any:
     return convert(count, np.int64)
 
 
-@kernel
-def count_ratings(absent: np.ndarray, present: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """Twice the trapezoidal area under the ROC points of the thresholds."""
+@step
+def count_ratings(absent: Any, present: Any, thresholds: np.ndarray, wins: np.ndarray) -> None:
+    """Fill `wins` with twice the trapezoidal area under the ROC points of the thresholds."""
     n0, studies = absent.shape
     n1 = len(present)
-    wins = np.empty(studies, np.int64)
     for study in range(0, studies, LANES):
         area = full(np.int64(0), LANES)
         alarms = area + n0
@@ -48,7 +47,6 @@ def count_ratings(absent: np.ndarray, present: np.ndarray, thresholds: np.ndarra
             alarms = fewer_alarms
             hits = fewer_hits
         store(wins, study, area + alarms * hits)
-    return wins
 
 
 @kernel

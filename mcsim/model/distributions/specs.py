@@ -258,6 +258,23 @@ class _Shifted(Distribution):
         return self.loc, self.scale
 
 
+class Rescaled(_Shifted):
+    """The X of another distribution, with a loc and a scale of its own."""
+
+    other: Distribution
+
+    @property
+    def table(self) -> DrawTable | None:
+        return self.other.table
+
+    def sample_exactly(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        return self.other.sample_exactly(rng, size)
+
+    @property
+    def nanoseconds(self) -> float:
+        return self.other.nanoseconds
+
+
 class Empirical(_Shifted):
     """The scores in a file, each as likely as the next."""
 

@@ -12,7 +12,7 @@ from typing import Any
 from mcsim.common.files import PathLike, real_path
 from mcsim.errors import InputError, RunError
 from mcsim.runs.execution.tasks import Outcome, WorkerLost, packed, run_packed
-from mcsim.simulation.work import Span
+from mcsim.simulation.family import Span
 
 _QUEUED = 500  # so that workers who join late find work
 _RECOUNT_SECONDS = 5

@@ -7,16 +7,17 @@ from contextlib import closing
 from mcsim.runs.execution.progress import progress_bar
 from mcsim.runs.execution.tasks import Outcome, WorkerLost, run_task
 from mcsim.runs.execution.workers import Pool
-from mcsim.simulation.work import Span, Work
+from mcsim.simulation.family import Family, Span
+from mcsim.simulation.work import Work, cost_left, shared_spans
 
 _TASK_SECONDS = 0.2
 _SECONDS_WORTH_A_POOL = 2.5  # starting workers takes about half of this
 _DRIVER_SECONDS_A_TASK = 0.005  # generous; more workers get longer tasks, so that it keeps up
-_MOST_SPANS = 200  # in one task
+_MOST_TALLIES = 1000  # from one task
 _TRIES = 3  # in a row, when workers are lost
 
-Bundle = list[tuple[Work, Span]]
-"""The spans of one task, each with the work that its tallies go to."""
+Bundle = list[tuple[list[Work], Span]]
+"""The spans of one task, each with the works that its tallies go to."""
 
 
 def _as_tasks(bundles: Iterator[Bundle], sent: deque[Bundle]) -> Iterator[list[Span]]:
@@ -40,7 +41,7 @@ class Driver:
         # A pace is the seconds that a nominal nanosecond of cost really takes.
         self._pace = 1e-7  # cautious until it has been measured
         self._local_paces = deque([1e-9], maxlen=2)
-        self._left = self._cost_left()
+        self._left = cost_left(works)
         self._uses_pool = pool.remote
         self._losses = 0
         self._bar = progress_bar(self._left, progress)
@@ -54,20 +55,17 @@ class Driver:
                     self._losses += 1
                     if self._losses == _TRIES:
                         raise
-                self._left = self._cost_left()
+                self._left = cost_left(self._works)
                 self._bar.total = self._bar.n + self._left
 
     def _task_seconds(self) -> float:
         workers = self._pool.size if self._uses_pool else 1
         return max(_TASK_SECONDS, _DRIVER_SECONDS_A_TASK * (workers - 1))
 
-    def _cost_left(self) -> float:
-        return sum(work.cost_left for work in self._works)
-
     def _run_pass(self) -> None:
         """Run the next span of each work. One that has a precision to reach may then want more."""
         sent: deque[Bundle] = deque()  # this pass's own, as a failed pass's thread may linger
-        spans = [(work, work.next_span()) for work in self._works if not work.done]
+        spans = shared_spans([(work, work.next_studies()) for work in self._works if not work.done])
         tasks = _as_tasks(self._bundles(spans), sent)
         # Work starts here: short runs need no pool, and workers find the kernels compiled.
         while not self._uses_pool:
@@ -82,32 +80,40 @@ class Driver:
             for outcome in outcomes:
                 self._receive(sent.popleft(), outcome)
 
-    def _bundles(self, spans: list[tuple[Work, Span]]) -> Iterator[Bundle]:
+    def _bundles(self, spans: Bundle) -> Iterator[Bundle]:
         """Tasks of about equal length: pieces of long spans, and bundles of short ones."""
         bundle: Bundle = []
         seconds = 0.0
-        for work, (job, start, stop) in spans:
-            while start < stop and not work.done:
-                pace = self._pace  # read once, since another thread may measure it anew
-                task_seconds = self._task_seconds()
-                chunk_seconds = pace * job.cost * job.chunk_studies
-                chunks = max(1, int((task_seconds - seconds) / chunk_seconds))
-                piece = Span(job, start, min(stop, start + chunks * job.chunk_studies))
-                bundle.append((work, piece))
-                seconds += pace * piece.cost
-                start = piece.stop
-                if start < stop or seconds > task_seconds / 2 or len(bundle) == _MOST_SPANS:
+        tallies = 0
+        for works, span in spans:
+            family = span.family
+            for start, stop in span.chunks():
+                if any(work.done for work in works):
+                    works = [work for work in works if not work.done]
+                    if not works:
+                        break
+                    family = Family(tuple(work.job for work in works))
+                piece = Span(family, start, stop)
+                seconds += self._pace * piece.cost
+                tallies += len(works)
+                if bundle and bundle[-1][0] is works:
+                    _, earlier = bundle.pop()
+                    piece = Span(family, earlier.start, stop)
+                bundle.append((works, piece))
+                if seconds >= self._task_seconds() or tallies >= _MOST_TALLIES:
                     yield bundle
                     bundle = []
                     seconds = 0.0
+                    tallies = 0
         if bundle:
             yield bundle
 
     def _receive(self, bundle: Bundle, outcome: Outcome) -> None:
         tallies, seconds = outcome
-        for (work, _), chunks in zip(bundle, tallies, strict=True):
+        for (works, _), chunks in zip(bundle, tallies, strict=True):
             for chunk in chunks:
-                work.accept(chunk)
+                for work, tally in zip(works, chunk, strict=True):
+                    work.accept(tally)
         cost = sum(span.cost for _, span in bundle)
         self._pace = seconds / cost
         self._left = max(self._left - cost, 0)

@@ -11,14 +11,16 @@ from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_confi
 from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.execution.tasks import run_task
 from mcsim.runs.execution.workers import open_pool
-from mcsim.simulation.job import Job
-from mcsim.simulation.work import Span, Work
+from mcsim.simulation.family import Family, Span
+from mcsim.simulation.work import Work, cost_left, shared_spans
+from mcsim.stats.design import Cell
 
 _SAMPLED_JOBS = 5
 _LONGEST_TRIAL = 3e8  # nominal nanoseconds
 _SHORTEST_TIMING = 0.01  # seconds
 _FEWEST_TRIAL_STUDIES = 16
 _MOST_TRIAL_STUDIES = 2000
+_MOST_SKIPPED_STUDIES = 10**7
 _BYTES_A_VALUE = 8
 
 
@@ -58,19 +60,21 @@ class Cost:
         )
 
 
-def _pace(job: Job) -> float:
-    """The seconds that a nominal nanosecond of the job really takes."""
-    studies = min(job.block_studies, job.chunk_studies)
-    if job.cost * studies > _LONGEST_TRIAL:  # a very long study is timed with fewer reads
-        cell = job.cell._replace(n_readers=min(job.cell.n_readers, 12), k=min(job.cell.k, 2))
-        job = replace(job, cell=cell)
-    job.run_chunk(0, 1)  # loads the kernels
-    span = Span(job, 0, min(job.block_studies, job.chunk_studies))
-    seconds = run_task([span]).seconds
-    if seconds < _SHORTEST_TIMING:
-        span = Span(job, 0, min(100 * job.block_studies, job.chunk_studies))
+def _pace(family: Family) -> float:
+    """The seconds that a nominal nanosecond of the family really takes."""
+    job = family.jobs[0]
+    if family.cost * job.rounds.unit > _LONGEST_TRIAL:  # a very long study is timed on fewer reads
+        n_readers, n0, n1, k = family.nest.largest
+        job = replace(job, cell=Cell(min(n_readers, 12), n0, n1, min(k, 2)))
+        family = Family((job,))
+    Span(family, 0, 1).run()  # loads the kernels
+    start = 0
+    while True:  # later chunks are longer, and spend less of their time in starting
+        span = Span(family, start, job.end_of_chunk(start))
         seconds = run_task([span]).seconds
-    return seconds / span.cost
+        if seconds > _SHORTEST_TIMING or start > _MOST_SKIPPED_STUDIES:
+            return seconds / span.cost
+        start = job.rounds.around(4 * span.stop).start
 
 
 def _growth(work: Work) -> float:
@@ -78,26 +82,25 @@ def _growth(work: Work) -> float:
     job = work.job
     if work.exact or job.cost * _FEWEST_TRIAL_STUDIES > _LONGEST_TRIAL:
         return 1
-    studies = min(max(job.chunk_studies, _FEWEST_TRIAL_STUDIES), _MOST_TRIAL_STUDIES)
-    seen = job.empty_tally().merged(job.run_chunk(0, studies))
+    studies = min(int(_LONGEST_TRIAL / job.cost), _MOST_TRIAL_STUDIES)
+    (seen,) = Family((job,)).run_chunk(0, studies)
     while seen.count < work.wanted:  # as if more of the same had come
         seen = seen.merged(seen)
-    return max(work.goal.wanted(seen), job.chunk_studies, work.wanted) / work.wanted
-
-
-def _sample(works: list[Work]) -> list[Work]:
-    """A few works, at even steps through the total cost. A costly one may come several times."""
-    ordered = sorted(works, key=lambda work: work.cost_left)
-    running = np.cumsum([work.cost_left for work in ordered])
-    quantiles = running[-1] * (np.arange(_SAMPLED_JOBS) + 0.5) / _SAMPLED_JOBS
-    return [ordered[index] for index in np.searchsorted(running, quantiles)]
+    return max(work.goal.wanted(seen), work.wanted) / work.wanted
 
 
 def _mean_pace_and_growth(works: list[Work]) -> tuple[float, float]:
-    sample = _sample(works)
-    distinct = {work.key: work for work in sample}
-    trials = {key: (_pace(work.job), _growth(work)) for key, work in distinct.items()}
-    pace, growth = np.mean([trials[work.key] for work in sample], axis=0)
+    """Those of a few families, at even steps through the total cost."""
+    spans = shared_spans([(work, range(work.wanted)) for work in works])
+    spans.sort(key=lambda shared: shared[1].cost)
+    running = np.cumsum([span.cost for _, span in spans])
+    quantiles = running[-1] * (np.arange(_SAMPLED_JOBS) + 0.5) / _SAMPLED_JOBS
+    picks, counts = np.unique(np.searchsorted(running, quantiles), return_counts=True)
+    trials = []
+    for pick in picks:
+        members, span = spans[pick]
+        trials.append((_pace(span.family), _growth(members[-1])))
+    pace, growth = np.average(trials, axis=0, weights=counts)
     return pace, growth
 
 
@@ -138,7 +141,7 @@ def estimate_cost(
     for works in (schedule.sweep, schedule.probes):
         if works:
             pace, growth = _mean_pace_and_growth(works)
-            seconds += growth * pace * sum(work.cost_left for work in works)
+            seconds += growth * pace * cost_left(works)
             studies += growth * sum(work.wanted for work in works)
     block_bytes = _BYTES_A_VALUE * max(work.job.values_in_memory for work in schedule.works)
     return Cost(

@@ -1,4 +1,4 @@
-"""A task, as any worker runs it: some spans of jobs in, their chunks' tallies out."""
+"""A task, as any worker runs it: some spans in, their chunks' tallies out."""
 
 import time
 from functools import cache
@@ -11,15 +11,15 @@ from mcsim import __version__
 from mcsim.common.blas import one_blas_thread
 from mcsim.errors import RunError
 from mcsim.model.stream import STREAM_VERSION
+from mcsim.simulation.family import Span
 from mcsim.simulation.tally import Tally
-from mcsim.simulation.work import Span
 
 _VERSION = f"mcsim {__version__} (streams {STREAM_VERSION})"
 
 
 class Outcome(NamedTuple):
-    tallies: list[list[Tally]]
-    """For each span, the tally of each of its chunks."""
+    tallies: list[list[list[Tally]]]
+    """[span, chunk, job]"""
     seconds: float
 
 

@@ -19,7 +19,7 @@ from mcsim.common.files import PathLike
 from mcsim.errors import InputError, keyword
 from mcsim.runs.execution.cluster import open_cluster
 from mcsim.runs.execution.tasks import Outcome, WorkerLost, packed, run_packed
-from mcsim.simulation.work import Span
+from mcsim.simulation.family import Span
 
 # SLURM, PBS and Grid Engine. They do not always pin a job to the cores that they gave it.
 _ALLOCATIONS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NCPUS", "NSLOTS")

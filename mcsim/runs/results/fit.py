@@ -1,5 +1,7 @@
 """The coefficients recovered from simulated variances alone, by non-negative least squares."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 lazy from scipy.optimize import nnls
@@ -8,10 +10,12 @@ from mcsim.errors import InputError
 from mcsim.runs.results.kinds import EXPERIMENT, require
 from mcsim.runs.results.selection import SIZES, size_axes, thirteen
 from mcsim.simulation import performance
+from mcsim.simulation.variables import FOLDS
 from mcsim.stats.theory.bounds import MOMENTS
 from mcsim.stats.theory.expansion import weights
-from mcsim.stats.theory.terms import TEN, THIRTEEN_FROM_TEN
+from mcsim.stats.theory.terms import THIRTEEN_FROM_TEN
 
+_FIRST_SHARED_STREAMS = 4  # in results of earlier stream versions, all cells are independent
 _RANK_TOLERANCE = 1e-11
 _MOST_UNEXPLAINED = 1e-7  # of a sum that counts as identified
 
@@ -29,7 +33,8 @@ def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
     xarray.Dataset
         ``estimate`` and ``se`` beside ``predicted``, along ``coefficient``. What the grid of sizes
         cannot identify is NaN, and is named in the attribute ``note``. The errors are those of the
-        unconstrained fit, which are too large for a coefficient near zero.
+        unconstrained fit, which are too large for a coefficient near zero. They allow for cells
+        that share their studies.
 
     Examples
     --------
@@ -59,25 +64,66 @@ def _note(identified: xr.DataArray) -> str:
 
 def fit_moments(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
     """For one model: the moments of Eqs. 75–81 less μ², from the sweep alone, and their errors."""
-    # Eq. 75 is μ itself, for which the cells' means are weighted by their precision.
-    precision = np.maximum(result["auc_mean_se"].values, 1e-100) ** -2
-    mu = np.average(result["auc_mean"].values, weights=precision)
-    mu_se = precision.sum() ** -0.5
+    mu, mu_se = _pooled_mean(result)  # Eq. 75
     others, others_se = _fitted(result, np.array(list(MOMENTS.values())))
     return np.append(mu - mu**2, others), np.append(abs(1 - 2 * mu) * mu_se, others_se)
+
+
+def _sizes(result: xr.Dataset) -> dict[str, Any]:
+    """[cell] for each size."""
+    shape = {axis: result.sizes[axis] for axis in size_axes(result)}
+    return {size: result.variables[size].set_dims(shape).values.ravel() for size in SIZES}
+
+
+def _families(result: xr.Dataset) -> np.ndarray:
+    """[cell]: a number that is the same for cells that share their studies."""
+    sizes = _sizes(result)
+    if result.attrs.get("stream_version", 0) < _FIRST_SHARED_STREAMS:
+        return np.arange(len(sizes["n0"]))
+    return np.unique([sizes["n0"], sizes["n1"]], axis=1, return_inverse=True)[1]
+
+
+def _pooled_mean(result: xr.Dataset) -> tuple[float, float]:
+    """μ and its error, from the most precise cell of each family."""
+    means, errors = (
+        result[name].transpose(*size_axes(result)).values.ravel()
+        for name in ("auc_mean", "auc_mean_se")
+    )
+    by_precision = np.argsort(errors)
+    _, firsts = np.unique(_families(result)[by_precision], return_index=True)
+    best = by_precision[firsts]
+    precision = np.maximum(errors[best], 1e-100) ** -2
+    return np.average(means[best], weights=precision), precision.sum() ** -0.5
+
+
+def _fold_errors(result: xr.Dataset) -> xr.DataArray:
+    """What each fold adds to the error of a cell's variance.
+
+    Folds are independent, so the products of two cells' values add up to their covariance.
+    """
+    if result.attrs.get("stream_version", 0) < _FIRST_SHARED_STREAMS:
+        return result["variance_se"].expand_dims(fold=1)
+    if result.sizes.get("fold") != FOLDS or "fold_variance" not in result:
+        raise InputError("a fit needs all of fold_variance, since the cells share their studies")
+    studies = result["replicates"]
+    shares = (studies - result["fold"] + FOLDS - 1) // FOLDS / studies
+    by_fold = result["fold_variance"].fillna(0)
+    filled = studies.clip(2, FOLDS)
+    deviations = by_fold - (shares * by_fold).sum("fold")
+    return shares * deviations * np.sqrt(filled / (filled - 1))
 
 
 def _fitted(result: xr.Dataset, sums: np.ndarray) -> tuple[xr.DataArray, xr.DataArray]:
     """Each model's estimates of some sums [sum, 10] of the ten coefficients, and their errors."""
     axes = size_axes(result)
-    shape = {axis: result.sizes[axis] for axis in axes}
-    sizes = {size: result.variables[size].set_dims(shape).values for size in SIZES}
+    cell_weights = weights(**_sizes(result))
     estimate, se = xr.apply_ufunc(
         _fit_one_model,
         result["variance"],
         result["variance_se"],
-        kwargs={"cell_weights": weights(**sizes).reshape(-1, len(TEN)), "sums": sums},
-        input_core_dims=[axes, axes],
+        _fold_errors(result),
+        kwargs={"families": _families(result), "cell_weights": cell_weights, "sums": sums},
+        input_core_dims=[axes, axes, [*axes, "fold"]],
         output_core_dims=[["coefficient"], ["coefficient"]],
         vectorize=True,
     )
@@ -85,7 +131,12 @@ def _fitted(result: xr.Dataset, sums: np.ndarray) -> tuple[xr.DataArray, xr.Data
 
 
 def _fit_one_model(
-    variance: np.ndarray, se: np.ndarray, cell_weights: np.ndarray, sums: np.ndarray
+    variance: np.ndarray,
+    se: np.ndarray,
+    fold_errors: np.ndarray,
+    families: np.ndarray,
+    cell_weights: np.ndarray,
+    sums: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sums and their errors. Both are NaN for a sum that the cells cannot identify."""
     variance = variance.ravel()
@@ -107,5 +158,10 @@ def _fit_one_model(
     unexplained = np.linalg.norm(combination @ matrix - sums, axis=1) / np.linalg.norm(sums, axis=1)
     identified = unexplained < _MOST_UNEXPLAINED
     estimate = np.where(identified, sums @ coefficients, np.nan)
-    error = np.where(identified, np.linalg.norm(combination, axis=1), np.nan)
-    return estimate, error
+
+    # Within a family the cells' errors add up fold by fold. Families are independent.
+    by_cell = fold_errors.reshape(len(se), -1)[used] / se[used, None]
+    by_family = np.zeros((families.max() + 1, len(sums), by_cell.shape[1]))
+    np.add.at(by_family, families[used], combination.T[:, :, None] * by_cell[:, None])
+    error = np.sqrt((by_family**2).sum(axis=(0, 2)))
+    return estimate, np.where(identified, error, np.nan)

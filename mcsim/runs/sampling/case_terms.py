@@ -11,8 +11,10 @@ from mcsim.errors import InputError, keyword
 from mcsim.model.pipeline import as_written
 from mcsim.model.stages import Pipeline
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
+from mcsim.simulation.drawing.by_stages import StageSampler
+from mcsim.simulation.drawing.nesting import Nest
+from mcsim.simulation.drawing.sampler import Draws, Sampler
 from mcsim.simulation.measurement import DIAGNOSIS
-from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.stats.design import Cell
 
 
@@ -69,14 +71,14 @@ def case_terms(
 
 def _terms_of(pipeline: Pipeline, cell: Cell, key: tuple[int, ...]) -> xr.Dataset:
     """The terms of one modality."""
-    success = xr.DataArray(
-        _mean_successes(Sampler(pipeline, cell, key, Draws())), dims=("absent_case", "present_case")
-    )
+    nest = Nest.of(cell)
+    sampler = StageSampler(pipeline, nest, key, Draws())
+    success = xr.DataArray(_mean_successes(sampler), dims=("absent_case", "present_case"))
     mu = success.mean()
     s0 = success.mean("present_case") - mu
     s1 = success.mean("absent_case") - mu
     terms = xr.Dataset({"success": success, "mu": mu, "s0": s0, "s1": s1})
-    replay = Sampler(pipeline, cell, key, Draws())  # the same streams draw the same cases again
+    replay = StageSampler(pipeline, nest, key, Draws())  # the same streams draw the same cases
     for truth, dim in enumerate(success.dims):
         cases = replay.draw_cases(truth, studies=1)
         if cases.ndim == 2:  # each case is a number, and not an image

@@ -14,9 +14,11 @@ from mcsim.model.pipeline import as_written
 from mcsim.model.stages import SHARED, Pipeline, Stage
 from mcsim.runs.config.config_loading import ConfigSource, load_config
 from mcsim.runs.config.schema import Config
+from mcsim.simulation.drawing.by_stages import StageSampler
+from mcsim.simulation.drawing.nesting import Nest
+from mcsim.simulation.drawing.sampler import Draws
 from mcsim.simulation.measurement import SWEEP
 from mcsim.simulation.predicting.prediction import closed_form
-from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.stats.theory.normal_moments import CASE, NOISE, READER
 from mcsim.stats.theory.terms import PART_NAMES
 
@@ -102,7 +104,7 @@ def _is_the_papers_setting(config: Config) -> bool:
 def _conditional_means(config: Config, pipeline: Pipeline, undrawn_variance: float) -> np.ndarray:
     """[study]: the mean of Â, given the effects that the pipeline draws."""
     cell = config.sweep.cells[0]
-    sampler = Sampler(pipeline, cell, (config.seed or 0, SWEEP, *cell), Draws())
+    sampler = StageSampler(pipeline, Nest.of(cell), (config.seed or 0, SWEEP, *cell), Draws())
     block = max(1, _PAIRS_AT_ONCE // (cell.n0 * cell.n1))
     means = np.zeros((math.ceil(config.studies / block), block))
     for of_block in means:

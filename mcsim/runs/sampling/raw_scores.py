@@ -14,7 +14,7 @@ from mcsim.model.model import Model
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
 from mcsim.runs.config.schema import Config
 from mcsim.simulation.job import Job
-from mcsim.simulation.measurement import Measurement
+from mcsim.simulation.performance import Performance
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.stats.design import Cell, Design
@@ -26,13 +26,6 @@ type Scores = tuple[np.ndarray, np.ndarray]
 """The absent and the present scores [study, modality, reader, reading, case]. NaN is unread."""
 
 
-class _EveryScore(Measurement):
-    """Stands for drawing in a job, whose chunks are then small enough to be kept whole."""
-
-    def held_values(self, model: Model, cell: Cell) -> int:
-        return scores_in_study(model, cell)
-
-
 class _Request(Spec):
     replicates: Annotated[int, whole(1, limits.REPLICATES)] | None
     batch_size: Annotated[int, whole(1, limits.REPLICATES)] | None
@@ -42,6 +35,8 @@ def draw(
     config: ConfigSource, replicates: int | None = None, *, overrides: Overrides = None
 ) -> xr.Dataset:
     """The first studies of a run: the very scores that `run` measures with the same seed.
+
+    With fewer readers or readings, they are the first readers and readings of the same studies.
 
     Parameters
     ----------
@@ -118,7 +113,8 @@ def draw_batches(
 
 def supplied_scores(supply: Supply, design: Design) -> Iterator[Scores]:
     """A supply's studies on the model's own scale, up to a block at a time."""
-    at_once = min(supply.block_studies, supply.stop - supply.start)
+    fitting = max(1, _USUAL_BATCH_VALUES // scores_in_study(supply.model, supply.cell))
+    at_once = min(supply.block_studies, supply.stop - supply.start, fitting)
     for batch, studies in supply.batches(design, at_once, ranks_only=False):
         absent, present = batch.as_arrays()
         yield absent[:studies], present[:studies]
@@ -131,10 +127,9 @@ def modality_labels(model: Model) -> list[str]:
 
 def _first_studies(config: Config, cell: Cell, total: int) -> Iterator[Scores]:
     """The first studies of a run, in pieces of any size."""
-    job = Job(config.model, cell, _EveryScore(config.design, config.estimand), config.seed or 0)
-    for start in range(0, total, job.chunk_studies):
-        for supply in job.supplies(start, min(start + job.chunk_studies, total)):
-            yield from supplied_scores(supply, config.design)
+    job = Job(config.model, cell, Performance(config.design, config.estimand), config.seed or 0)
+    for supply in job.supplies(0, total):
+        yield from supplied_scores(supply, config.design)
 
 
 def _labelled_batches(config: Config, cell: Cell, total: int, size: int) -> Iterator[xr.Dataset]:

@@ -7,6 +7,7 @@ from mcsim.common import limits
 from mcsim.errors import InputError
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
 from mcsim.runs.sampling.raw_scores import modality_labels, supplied_scores
+from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.measurement import SWEEP
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import scores_in_study
@@ -42,7 +43,7 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
     # Drawn alone and as written, the study depends on none of the choices made for a run's speed.
     key = config.seed or 0, SWEEP, *cell
-    supply = Supply(model, cell, key, block_studies=1, is_as_written=True)
+    supply = Supply(model, Nest.of(cell), key, block_studies=1, is_as_written=True)
     (both_truths,) = supplied_scores(supply, config.design)
     (scores,) = np.concatenate(both_truths, axis=-1)
     is_read = ~np.isnan(scores)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.simulation.battery.checks import Checks, Fault, NotApplicable, run_checks
 from mcsim.stats.batch import Batch
 from mcsim.stats.design import Cell, Design
@@ -147,12 +148,11 @@ def _rescales(estimand: Estimand) -> None:
 
 
 def _counts(estimand: Estimand) -> None:
-    scores = _with_ties(estimand)
-    counted = estimand.counted(*scores, None)
-    if counted is None:
+    if not estimand.is_wilcoxon:
         raise NotApplicable
-    counts, denominator = counted
-    _expect_same(counts / denominator, estimand.values(*scores))
+    absent, present = _with_ties(estimand)
+    pairs = len(absent) * len(present)
+    _expect_same(doubled_wins(absent, present) / (2 * pairs), estimand.values(absent, present))
 
 
 def _resamples(estimand: Estimand) -> None:

@@ -5,15 +5,16 @@ The expansion plays no part.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mcsim.model.model import Model
+from mcsim.simulation.drawing.nesting import Nest
+from mcsim.simulation.drawing.sampler import Draws
 from mcsim.simulation.measurement import Quantities
 from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.sampler import Draws
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable
@@ -28,11 +29,41 @@ _QUANTITIES = Quantities(
 )
 
 
+def _quantities(
+    cell: Cell,
+    base: np.ndarray,
+    new_readers: np.ndarray,
+    new_cases: np.ndarray,
+    new_both: np.ndarray,
+    read_twice: np.ndarray,
+) -> np.ndarray:
+    """From Â [contrast, study] of the four studies, and of the first with twice its readings."""
+    case = (base - new_cases) * (new_readers - new_both) / 2
+    reader = (base - new_readers) * (new_cases - new_both) / 2
+    noise = 2 * (base - read_twice) ** 2
+    interaction = (base - new_readers - new_cases + new_both) ** 2 / 4 - noise
+
+    squared_mean = (base * new_both + new_readers * new_cases) / 2  # Eq. 20
+    same_cases = (base * new_readers + new_cases * new_both) / 2  # Eq. 21
+    same_reader = same_cases + cell.n_readers * (reader + interaction)  # Eq. 141
+    same_reading = same_reader + cell.n_readers * cell.k * noise  # Eq. 22
+    moments = squared_mean, same_cases, same_reading, same_reader
+
+    is_whole = ~np.isnan(interaction)
+    return _QUANTITIES.stack(
+        estimate=base,
+        parts=np.where(is_whole, [case, reader, interaction, noise], 0),
+        moments=np.where(is_whole, moments, 0),
+        is_whole=is_whole,
+    )
+
+
 @dataclass(frozen=True)
 class Decomposition(OptionalMeasurement):
     key = "decompose"
     field = bool, False
     title = "Measured components"
+    is_by_reading = True
     variables = (
         Variable(
             "measured_component",
@@ -56,39 +87,20 @@ class Decomposition(OptionalMeasurement):
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return 5 * Performance(self.design, self.estimand).cost(drawing, model, cell)
 
-    def measure(self, supply: Supply) -> Iterator[np.ndarray]:
+    def measure_nest(self, supply: Supply) -> Iterator[tuple[int, np.ndarray]]:
         performance = Performance(self.design, self.estimand)
-
-        def means(draws: Draws, reread: bool = False) -> Iterator[np.ndarray]:
-            return performance.means(supply, supply.samplers(draws, reread=reread))
-
-        for base, new_readers, new_cases, new_both, reread in zip(
-            means(Draws(cases=0, readers=0, noise=0)),
-            means(Draws(cases=0, readers=1, noise=1)),
-            means(Draws(cases=1, readers=0, noise=2)),
-            means(Draws(cases=1, readers=1, noise=3)),
-            means(Draws(cases=0, readers=0, noise=4), reread=True),
+        cells = supply.nest.cells
+        read_twice = tuple(cell._replace(k=2 * cell.k) for cell in cells)
+        for own, new_readers, new_cases, new_both in zip(
+            performance.means(replace(supply, nest=Nest(cells + read_twice))),
+            performance.means(supply, Draws(readers=1)),
+            performance.means(supply, Draws(cases=1)),
+            performance.means(supply, Draws(cases=1, readers=1)),
             strict=True,
         ):
-            case = (base - new_cases) * (new_readers - new_both) / 2
-            reader = (base - new_readers) * (new_cases - new_both) / 2
-            noise = (base - reread) ** 2 / 2
-            interaction = (base - new_readers - new_cases + new_both) ** 2 / 4 - noise
-
-            n_readers = supply.cell.n_readers
-            squared_mean = (base * new_both + new_readers * new_cases) / 2  # Eq. 20
-            same_cases = (base * new_readers + new_cases * new_both) / 2  # Eq. 21
-            same_reader = same_cases + n_readers * (reader + interaction)  # Eq. 141
-            same_reading = same_reader + n_readers * supply.cell.k * noise  # Eq. 22
-            moments = squared_mean, same_cases, same_reading, same_reader
-
-            is_whole = ~np.isnan(interaction)
-            yield _QUANTITIES.stack(
-                estimate=base,
-                parts=np.where(is_whole, [case, reader, interaction, noise], 0),
-                moments=np.where(is_whole, moments, 0),
-                is_whole=is_whole,
-            )
+            for index, cell in enumerate(cells):
+                crossed = own[index], new_readers[index], new_cases[index], new_both[index]
+                yield index, _quantities(cell, *crossed, own[len(cells) + index])
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         applies = np.where(np.isnan(predicted["merit_moment"]), np.nan, 1)

@@ -16,12 +16,13 @@ from pydantic import BeforeValidator
 from mcsim.common import limits
 from mcsim.common.fields import Probability, as_list, distinct
 from mcsim.model.model import Model
+from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Quantities
 from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.performance import Forecast, Performance
 from mcsim.simulation.supply import Supply
-from mcsim.simulation.tally import BIN_COUNT, ESTIMATE, Tally
+from mcsim.simulation.tally import BIN_COUNT, Tally
 from mcsim.simulation.variables import Arrays, Variable
 from mcsim.stats.design import Cell
 
@@ -48,11 +49,16 @@ def _switch(value: Any) -> Any:
 
 
 @lru_cache(maxsize=64)
-def _centre_and_scale(job: Job) -> tuple[np.ndarray, np.ndarray]:
+def _centres_and_scales(job: Job, nest: Nest) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Those of each cell of a nest that the job's cell is in."""
+    forecast = Forecast(job.measurement.design, job.measurement.estimand)
+    supplies = job.supplies(0, _FORECAST_STUDIES, nest)
+    blocks = [by_cell for supply in supplies for by_cell in forecast.means(supply)]
+    return [_centre_and_scale(np.hstack(own)) for own in zip(*blocks, strict=True)]
+
+
+def _centre_and_scale(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Those of Â [contrast, 1], roughly. They are rounded, so every machine has the same bins."""
-    supplies = job.supplies(0, _FORECAST_STUDIES)
-    blocks = [values for supply in supplies for values in job.measurement.measure(supply)]
-    values = np.concatenate(blocks, axis=-1)[:, ESTIMATE]
     values = values[:, ~np.isnan(values).any(axis=0)]
     if values.shape[1] < 2:  # nearly all fail, so take the scale of a merit such as d′
         values = np.tile([-1.0, 1.0], (len(values), 1))
@@ -69,6 +75,7 @@ class Quantiles(OptionalMeasurement):
     field = Annotated[_Probabilities | None, BeforeValidator(_switch)], None
     title = "The distribution of the estimate"
     bins = 1024
+    is_by_reading = True
     most_cells = limits.BINNED_CELLS
     variables = (
         Variable("auc_quantile", "the quantiles of Â", ("quantile",), has_se=True, tabulated=True),
@@ -101,15 +108,16 @@ class Quantiles(OptionalMeasurement):
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         return self._performance.cost(drawing, model, cell) + 15 * len(model.contrasts)
 
-    def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        forecast = Forecast(self.design, self.estimand)
-        centre, scale = _centre_and_scale(Job(supply.model, supply.cell, forecast, supply.seed))
-        for means in self._performance.means(supply, supply.samplers()):
-            z = (means - centre) / scale
-            place = ((np.arcsinh(z) / _REACH + 1) * (self.bins / 2)).clip(0, self.bins - 1)
-            square = z * z
-            powers = z, square, square * z, square * square
-            yield _QUANTITIES.stack(estimate=means, powers=powers, bin=place)
+    def measure_nest(self, supply: Supply) -> Iterator[tuple[int, np.ndarray]]:
+        job = Job(supply.model, supply.cell, Forecast(self.design, self.estimand), supply.seed)
+        forecasts = _centres_and_scales(job, supply.nest)
+        for by_cell in self._performance.means(supply):
+            for index, (means, (centre, scale)) in enumerate(zip(by_cell, forecasts, strict=True)):
+                z = (means - centre) / scale
+                place = ((np.arcsinh(z) / _REACH + 1) * (self.bins / 2)).clip(0, self.bins - 1)
+                square = z * z
+                powers = z, square, square * z, square * square
+                yield index, _QUANTITIES.stack(estimate=means, powers=powers, bin=place)
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         *front, _, _ = tally.bins.shape

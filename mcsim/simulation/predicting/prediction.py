@@ -13,6 +13,7 @@ from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.predicting.probes import CoefficientProbe, MeritProbe, SiblingProbe
+from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
@@ -25,9 +26,9 @@ _PROBE_READINGS = 2
 _FEWEST_PROBE_CASES = 8
 _MOST_PROBE_CASES = 4096
 
-# What the probes may cost, as multiples of the sweep's cost.
-_USUAL_BUDGET = 0.15
-_MOST_BUDGET = 10
+# How many scores the probes may draw, as multiples of those in all of the sweep's cells.
+_USUAL_BUDGET = 0.08
+_MOST_BUDGET = 5
 
 
 @lru_cache(maxsize=256)
@@ -195,12 +196,14 @@ class Predictor:
     def _add_probe(self, prediction: Prediction, probe: Measurement, n0: int, n1: int) -> None:
         model = prediction.model
         job = Job(model, Cell(_PROBE_READERS, int(n0), int(n1), _PROBE_READINGS), probe, self.seed)
-        sweep_cost = sum(Job(model, cell, self.swept, seed=0).cost for cell in prediction.cells)
+        swept = sum(scores_in_study(model, cell) for cell in prediction.cells)
+        affordable = self.studies * swept / scores_in_study(model, job.cell)
+        in_a_moment = job.rounds.largest / _PROBE_READERS  # which even the smallest run can afford
         loadings = prediction.variance_loadings
         goal = ProbePrecision(
             loadings.reshape(-1, loadings.shape[-1]),
             target=math.sqrt(2 / self.studies),  # the sweep's precision, if Â is normal
-            usual=int(_USUAL_BUDGET * self.studies * sweep_cost / job.cost),
-            most=int(_MOST_BUDGET * self.studies * sweep_cost / job.cost),
+            usual=int(max(_USUAL_BUDGET * affordable, in_a_moment)),
+            most=int(max(_MOST_BUDGET * affordable, in_a_moment)),
         )
         prediction.probe = Work(job, goal, tag=digest(self.swept.design.identity()))

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.model.model import Model
+from mcsim.simulation.drawing.sampler import Draws, Sampler
 from mcsim.simulation.measurement import PROBE, Measurement
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import cost_with_covariances, scores_in_study, studies_in_batch
 from mcsim.stats.batch import Batch
@@ -222,10 +222,10 @@ class MeritProbe(Measurement):
         # A block's mean centres its studies, so a lone study needs an independent second one.
         samplers = [supply.samplers()]
         if supply.block_studies == 1:
-            samplers.append(supply.samplers(Draws(cases=1, readers=1, noise=1)))
-        for window in supply.windows():
+            samplers.append(supply.samplers(Draws(cases=1, readers=1)))
+        for block in supply.blocks():
             modalities = [
-                self._next_block([own[modality] for own in samplers], lists, supply.block_studies)
+                self._next_block([own[modality] for own in samplers], lists, block.studies)
                 for modality, lists in enumerate(layout.case_lists)
             ]
             has_failed = np.any([own.has_failed() for own in modalities], axis=0)
@@ -234,7 +234,7 @@ class MeritProbe(Measurement):
             terms = [self._terms(centred[a], centred[b]) for a, b in model.pairs]
             quantities = np.concatenate([means, *terms])
             quantities[:, np.isnan(quantities).any(axis=0)] = np.nan
-            yield quantities[None, :, window]
+            yield quantities[None, :, block.window]
 
     def _next_block(self, samplers: list[Sampler], lists: CaseLists, studies: int) -> _ListValues:
         """A block of each of one modality's samplers, side by side."""

@@ -1,7 +1,7 @@
 """The area under the empirical ROC curve."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Auc(BuiltInEstimand):
     result_key: ClassVar[str] = "auc"
     is_empirical: ClassVar[bool] = True
     ranks_only: ClassVar[bool] = True
+    is_wilcoxon: ClassVar[bool] = True
     has_expansion: ClassVar[bool] = True
     has_crossed_sums: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.0  # a pipeline's cost includes ranking
@@ -57,11 +58,6 @@ class Auc(BuiltInEstimand):
 
     def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         return doubled_wins(absent, present) / (2 * len(absent) * len(present))
-
-    def counted(
-        self, absent: np.ndarray, present: np.ndarray, thresholds: Any
-    ) -> tuple[np.ndarray, int]:
-        return doubled_wins(absent, present, thresholds), 2 * len(absent) * len(present)
 
     def normal_moments(
         self, form: NormalForm, thresholds: tuple[float, ...] | None, pairs: np.ndarray

@@ -55,6 +55,8 @@ class Estimand:
     """Whether it is counted from the scores, with no model of them, as a paper should say."""
     ranks_only: ClassVar[bool] = False
     """Whether the order of a reading's scores is all that matters to it."""
+    is_wilcoxon: ClassVar[bool] = False
+    """Whether it is the share of pairs in the right order, which samplers count as they draw."""
     has_threshold: ClassVar[bool] = False
     """Whether it depends only on which scores reach its `threshold`."""
     is_mean_of_successes: ClassVar[bool] = False
@@ -135,15 +137,6 @@ class Estimand:
     def at_threshold(self, threshold: float) -> Estimand:
         """If it `has_threshold`, the same estimand at another."""
         raise NotImplementedError
-
-    def counted(
-        self, absent: np.ndarray, present: np.ndarray, thresholds: Any
-    ) -> tuple[np.ndarray, int] | None:
-        """Its `values` as whole counts and their denominator, if it has such a shortcut.
-
-        The scores are on any scale, and have yet to be rated at the `thresholds`, if there are any.
-        """
-        return None
 
     def normal_moments(
         self, form: NormalForm, thresholds: tuple[float, ...] | None, pairs: np.ndarray

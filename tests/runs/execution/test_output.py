@@ -17,7 +17,7 @@ from mcsim.model.distributions import specs
 from mcsim.runs.execution import driver
 from mcsim.runs.execution.output import open_output
 from mcsim.runs.execution.schedule import Schedule
-from mcsim.simulation.job import Job
+from mcsim.simulation.family import Family
 
 RATINGS = NORMAL | {"thresholds": [0, 1]}
 NOISE = """
@@ -32,13 +32,13 @@ class Noise:
 @pytest.fixture
 def chunks(monkeypatch):
     """The (cell, studies) of every chunk that is computed."""
-    seen, original = [], Job.run_chunk
+    seen, original = [], Family.run_chunk
 
-    def recording(job, chunk, studies):
-        seen.append((job.cell, studies))
-        return original(job, chunk, studies)
+    def recording(family, start, stop):
+        seen.append((family.nest.largest, stop - start))
+        return original(family, start, stop)
 
-    monkeypatch.setattr(Job, "run_chunk", recording)
+    monkeypatch.setattr(Family, "run_chunk", recording)
     return seen
 
 
@@ -80,11 +80,20 @@ def test_extending_computes_only_what_is_missing(model, first, then, chunks):
     assert added < sum(studies for _, studies in chunks) - 0.6 * done
 
 
+def test_a_family_gains_cells_and_replicates_at_once(chunks):
+    run_to(config(n_readers=[2, 5], replicates=10_001))
+    chunks.clear()
+    extended = run_to(config(n_readers=[1, 2, 5], replicates=30_000))
+    assert sum(studies for _, studies in chunks) == 30_000
+    assert (chunks[0][0].n_readers, chunks[-1][0].n_readers) == (1, 5)
+    assert extended.identical(run(n_readers=[1, 2, 5], replicates=30_000))
+
+
 def test_a_parameter_can_gain_values(chunks):
     run_to(config())
     chunks.clear()
     extended = run_to(config(axes={"noise.variance": [1, 0.5]}))
-    assert [studies for _, studies in chunks] == [20_000]
+    assert sum(studies for _, studies in chunks) == 20_000
     assert extended.identical(run(axes={"noise.variance": [1, 0.5]}))
 
 
@@ -145,7 +154,7 @@ def test_reading_a_result_runs_none_of_its_code():
 @pytest.mark.parametrize("effort", [{"replicates": 2e5}, {"precision": 0.004}])
 @pytest.mark.parametrize("seed", [1, None])
 def test_an_interrupted_run_resumes(effort, seed, monkeypatch, chunks):
-    settings, original = config(RATINGS, n0=[60, 70], seed=seed, **effort), Job.run_chunk
+    settings, original = config(RATINGS, n0=[60, 70], seed=seed, **effort), Family.run_chunk
 
     def interrupted(*arguments):
         if len(chunks) == 3:
@@ -154,11 +163,11 @@ def test_an_interrupted_run_resumes(effort, seed, monkeypatch, chunks):
 
     monkeypatch.setattr(driver, "_TASK_SECONDS", 0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Job, "run_chunk", interrupted)
+        patch.setattr(Family, "run_chunk", interrupted)
         run_to(settings)
     run_to(config(n0=3), force=True)  # another experiment leaves the checkpoint alone
     resumed = run_to(settings, force=True)
-    both_runs = len(chunks) - 1
+    both_runs = sum(cell.n0 > 3 for cell, _ in chunks)
     chunks.clear()
     assert resumed.identical(mcsim.run(resumed, jobs=1))
     assert both_runs == len(chunks)
@@ -192,7 +201,7 @@ def test_a_run_of_other_cells_leaves_a_checkpoint_alone(other, monkeypatch, chun
 def test_forcing_recomputes_a_finished_run(chunks):
     run_to(config())
     run_to(config(), force=True)
-    assert len(chunks) == 2
+    assert sum(studies for _, studies in chunks) == 40_000
 
 
 READS_A_FILE = """
@@ -253,7 +262,7 @@ def test_a_result_that_is_loaded_and_saved_can_be_extended(chunks):
     mcsim.save(mcsim.load("out.nc").assign_attrs(note="mine"), "out.nc")
     chunks.clear()
     assert run_to(config(n0=[8, 9])).attrs["note"] == "mine"
-    assert [cell.n0 for cell, _ in chunks] == [9]
+    assert {cell.n0 for cell, _ in chunks} == {9}
     mcsim.save(mcsim.load("out.nc").assign(mine=1), "out.nc")
     with pytest.raises(mcsim.InputError, match="holds your variable 'mine'"):
         run_to(config(n0=[8, 9, 10]))
@@ -326,11 +335,11 @@ def test_a_plugin_stored_with_another_machines_path_is_found_beside_the_result()
     assert mcsim.load_config(result, {"noise.kind": r"moved\mine.py:Noise"}).model.noise
 
 
-def test_a_slow_distribution_is_cut_into_short_chunks(monkeypatch):
+def test_a_slow_distribution_starts_with_short_chunks(monkeypatch):
     monkeypatch.setattr(specs, "_scipy_table", lambda name, shapes: None)
     slow = {"kind": "scipy", "name": "gausshyper", "a": 13, "b": 3, "c": 2, "z": 5}
     works = Schedule(mcsim.load_config(config(NORMAL | {"noise": slow}, 5, 50, 50))).works
-    assert [work.job.chunk_studies for work in works] == [1, 1]
+    assert [work.job.end_of_chunk(0) for work in works] == [16, 48]
 
 
 def test_a_second_run_at_one_path_is_refused():

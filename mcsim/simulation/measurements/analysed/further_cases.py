@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mcsim.simulation.drawing.sampler import Block, Draws, Sampler
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.sampler import Draws, Sampler
 from mcsim.simulation.supply import Supply
 from mcsim.stats.case_lists import CaseLists
 from mcsim.stats.estimands.estimand import Estimand
@@ -27,21 +27,20 @@ def pooled_estimates(
 ) -> np.ndarray:
     """[pool, modality, study]: Â from each pool of samples, each sample as large as a study."""
     samples = range(1, 1 + max(pool.stop for pool in pools))  # sample 0 is the study's own
-    by_sample = [supply.samplers(Draws(cases=sample, noise=sample)) for sample in samples]
+    draws = [Draws(cases=sample) for sample in samples]
     if performance.estimand.is_mean_of_successes:
         # The mean of the samples' estimates is then as good, and quicker.
-        means = np.array(
-            [np.hstack([*performance.means(supply, own)])[modalities] for own in by_sample]
-        )
+        means = np.array([performance.of_one_cell(supply, own)[modalities] for own in draws])
         return np.array([means[pool].mean(axis=0) for pool in pools])
+    by_sample = [supply.samplers(own) for own in draws]
     case_lists = supply.layout(performance.design).case_lists
     by_modality = []
     for modality in modalities:
         samplers = [own[modality] for own in by_sample]
         lists = case_lists[modality]
         blocks = [
-            _next_block(performance.estimand, samplers, lists, pools, supply.block_studies, window)
-            for window in supply.windows()
+            _next_block(performance.estimand, samplers, lists, pools, block)
+            for block in supply.blocks()
         ]
         by_modality.append(np.hstack(blocks))
     return np.stack(by_modality, axis=1)
@@ -52,10 +51,10 @@ def _next_block(
     samplers: list[Sampler],
     lists: CaseLists,
     pools: list[slice],
-    studies: int,
-    window: slice,
+    block: Block,
 ) -> np.ndarray:
     """[pool, study]: one modality's Â, from its sampler of each sample."""
+    studies, window = block
     sampler = samplers[0]  # all of them are on one scale
     totals = np.zeros((len(pools), window.stop - window.start))
     for by_sample in zip(*(own.readings(studies, lists) for own in samplers), strict=True):

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from mcsim.model.model import Model
+from mcsim.simulation.drawing.compiled import CompiledSampler
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.supply import Supply
 from mcsim.stats.estimands.estimand import Estimand
@@ -61,9 +62,11 @@ def of_each_study(measurement: Measurement, supply: Supply, modalities: list[int
     case_lists = supply.layout(measurement.design).case_lists
     by_modality = []
     for modality in modalities:
+        sampler = samplers[modality]
+        assert isinstance(sampler, CompiledSampler)  # as that of every normal model is
         blocks = []
-        for window in supply.windows():
-            shifts = samplers[modality].reader_shifts(supply.block_studies)[..., window]
+        for block in supply.blocks():
+            shifts = sampler.reader_shifts(block.studies)[..., block.window]
             by_reader = [
                 _values(supply.model, measurement.estimand, modality, shifts[reader])
                 for reader in case_lists[modality].of_reader

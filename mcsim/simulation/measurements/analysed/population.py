@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mcsim.model.model import Model
+from mcsim.simulation.drawing.nesting import Nest
+from mcsim.simulation.family import MOST_JOBS
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import POPULATION
 from mcsim.simulation.measurements.analysed import normal_readers
@@ -18,13 +20,12 @@ from mcsim.simulation.measurements.analysed.further_cases import (
 from mcsim.simulation.performance import Forecast
 from mcsim.simulation.predicting.prediction import closed_form
 from mcsim.simulation.supply import Supply
-from mcsim.simulation.tally import ESTIMATE
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
 
 # Studies of the cell's own size.
 _LEAST_STUDIES = 1024
-_ROUNDS = 4
+_FULL_ROUNDS = 24  # of one reader's studies
 
 # Large studies, each of which pools several samples of the cell's cases.
 _LARGE_STUDIES = 96
@@ -54,7 +55,7 @@ class Mean(NamedTuple):
         return cls.of(known if known.shape[1] > 1 else by_study)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=MOST_JOBS)
 def population_value(model: Model, estimand: Estimand, cell: Cell, seed: int) -> Mean:
     """By a formula if there is one, and otherwise by simulation.
 
@@ -78,9 +79,10 @@ def population_value(model: Model, estimand: Estimand, cell: Cell, seed: int) ->
 
 def _of_usual_studies(job: Job) -> Mean:
     """Studies of the cell's size are cheap, so they are the ones to average over many readers."""
-    supplies = job.supplies(0, max(_LEAST_STUDIES, _ROUNDS * job.round_studies))
-    blocks = [values for supply in supplies for values in job.measurement.measure(supply)]
-    by_contrast = np.concatenate(blocks, axis=-1)[:, ESTIMATE]
+    studies = int(_FULL_ROUNDS * job.rounds.largest / job.model.readings(job.cell))
+    supplies = job.supplies(0, max(studies, _LEAST_STUDIES))
+    forecast = Forecast(Design(), job.measurement.estimand)
+    by_contrast = np.hstack([forecast.of_one_cell(supply) for supply in supplies])
     return Mean.of(by_contrast[: len(job.model.names)])  # the differences come after these
 
 
@@ -93,7 +95,7 @@ def _of_large_studies(job: Job) -> tuple[np.ndarray, np.ndarray]:
     samples = min(max(samples, _LEAST_SAMPLES), _MOST_SAMPLES)
     large = cell._replace(n0=samples * cell.n0, n1=samples * cell.n1)
     block = min(Job(model, large, job.measurement, job.seed).block_studies, _LARGE_BLOCK)
-    supply = Supply(model, cell, (job.seed, POPULATION, *cell), block, stop=_LARGE_STUDIES)
+    supply = Supply(model, Nest.of(cell), (job.seed, POPULATION, *cell), block, stop=_LARGE_STUDIES)
 
     pools = whole_and_halves(samples) + [slice(i, i + 1) for i in range(samples)]
     forecast = Forecast(Design(), job.measurement.estimand)

@@ -1,0 +1,1 @@
+"""Samplers: what draws the readings of a block of studies."""

@@ -1,0 +1,125 @@
+"""The sampler of any model: it calls one component after another."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcsim.errors import InputError
+from mcsim.model.stages import SHARED, Pipeline, Stage
+from mcsim.model.stream import Stream
+from mcsim.simulation.drawing.nesting import Nest
+from mcsim.simulation.drawing.sampler import Draws, Sampler, Scores
+from mcsim.stats.theory.normal_moments import CASE, NOISE, READER, READER_CASE
+
+
+class _Source(NamedTuple):
+    """A stage of a pipeline, with the random stream that it draws from."""
+
+    layer: int
+    part: Any
+    rng: Stream
+
+
+class StageSampler(Sampler):
+    """Readers use each stream in turn, and each reading has streams of its own.
+
+    So in the first block, fewer readers or readings are a part of more.
+    """
+
+    def __init__(self, pipeline: Pipeline, nest: Nest, key: tuple[int, ...], draws: Draws) -> None:
+        super().__init__(pipeline, nest)
+        self._siblings = draws.siblings
+
+        def sources(stages: list[Stage], role: int, *versions: int) -> list[_Source]:
+            return [
+                _Source(layer, part, Stream(*key, role, layer, *versions)) for layer, part in stages
+            ]
+
+        samples = draws.cases, draws.readers
+        self._cases = sources(pipeline.cases, CASE, draws.cases)
+        self._readers = sources(pipeline.readers, READER, draws.readers)
+        self._interactions = sources(pipeline.readers, READER_CASE, *samples)
+        further = samples if any(samples) else ()
+        self._noise_by_reading = [
+            sources(pipeline.noise, NOISE, pipeline.modality, reading, *further)
+            for reading in range(self.cell.k)
+        ]
+
+    def block(self, studies: int) -> Iterator[Scores]:
+        absent = self.draw_cases(0, studies)
+        present = self.draw_cases(1, studies)
+        for readings in self.nest.readings.tolist():
+            reader = {layer: part.draw(rng, studies) for layer, part, rng in self._readers}
+            seen_absent = self._read(absent, 0, reader)
+            seen_present = self._read(present, 1, reader)
+            for noise in self._noise_by_reading[:readings]:
+                yield (
+                    self._perturb(noise, seen_absent, 0, reader),
+                    self._perturb(noise, seen_present, 1, reader),
+                )
+
+    def skip(self, blocks: int, studies: int) -> None:
+        for _ in range(blocks):
+            deque(self.block(studies), maxlen=0)
+
+    def draw_cases(self, truth: int, studies: int) -> np.ndarray:
+        """[case, study, ...]: the shared layer's cases, plus any of the modality's own."""
+        shape = (self.cell.n1 if truth else self.cell.n0, studies)
+        layers = [self._draw(part, rng, truth, shape) for _, part, rng in self._cases]
+        if len(layers) == 1:
+            return layers[0]
+        shared, own = layers
+        if shared.shape != own.shape:
+            shapes = f"{shared.shape[2:]} and {own.shape[2:]}"
+            raise InputError(f"shared and own cases are added, but have the shapes {shapes}")
+        return shared + own
+
+    def _draw(self, part: Any, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
+        if self._siblings and getattr(part, "per_patient", 1) > 1:
+            cases, studies = shape
+            pairs = part.draw(rng, truth, (2, cases // 2 * studies))
+            return pairs.reshape(*shape, *pairs.shape[2:])
+        return part.draw(rng, truth, shape)
+
+    def _read(self, cases: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:
+        """The cases as one reader sees them at every reading."""
+        for layer, part, rng in self._interactions:
+            if not part.takes_vectors:
+                _require_scores(cases)
+            cases = part.read(rng, cases, truth, reader[layer])
+        return cases
+
+    def _perturb(
+        self, noise: list[_Source], seen: np.ndarray, truth: int, reader: dict[int, Any]
+    ) -> np.ndarray:
+        """The scores of one reading: what the reader sees, with fresh noise."""
+        if not noise:
+            _require_scores(seen)
+            return seen
+        factors = [
+            part.noise_scale(reader[layer])
+            for layer, part, _ in self._readers
+            if getattr(part, "noise_spread", 0)
+        ]
+        scores = seen
+        # A noise is handed the reader of its own layer, or else the shared one, or else any.
+        fallback = reader.get(SHARED, next(iter(reader.values()), None))
+        for layer, part, rng in noise:
+            if not part.takes_vectors:
+                _require_scores(scores)
+            scores = part.perturb(rng, scores, truth, reader.get(layer, fallback))
+        _require_scores(scores)
+        if factors:
+            return seen + math.prod(factors) * (scores - seen)
+        return scores
+
+
+def _require_scores(values: np.ndarray) -> None:
+    if values.ndim != 2:
+        raise InputError(
+            f"each case has the shape {values.shape[2:]}, and no readers component turns it into "
+            "one score"
+        )
