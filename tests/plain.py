@@ -19,7 +19,7 @@ def doubled_wins(absent, present):
 def box_muller(words):
     """The two rows of normals, in float64, from each row of 64-bit words."""
     radial, angular = np.split(words.view(np.uint32), 2, axis=1)
-    radius = np.sqrt(-2 * np.log((radial + 0.5) / 2**32)) * np.where(angular & 1, -1, 1)
+    radius = np.sqrt(-2 * np.log((radial // 2 + 0.5) / 2**31)) * np.where(angular & 1, -1, 1)
     angle = np.pi * angular.view(np.int32) / 2**32
     return radius * np.sin(angle), radius * np.cos(angle)
 

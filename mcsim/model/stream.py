@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from mcsim.common.plugins.scipy_types import is_distribution
 from mcsim.common.problems import problems
 from mcsim.errors import InputError
-from mcsim.kernels.random.draws import draw
+from mcsim.kernels.random.draws import add_normals, draw
 from mcsim.kernels.random.simple import draw_exponential, draw_uniform
 from mcsim.kernels.random.words import raw_words
 from mcsim.kernels.simd import LANES
@@ -98,11 +98,8 @@ class Stream(np.random.Generator):
         """scores[case, study] + shift[study] + normal noise."""
         if sd == 0:
             return scores if shift is None else scores + shift
-        noisy = self.normals(scores.shape, sd=sd)
-        noisy += scores
-        if shift is not None:
-            noisy += shift
-        return noisy
+        by_study = np.zeros(scores.shape[1]) + (0 if shift is None else shift)
+        return add_normals(self.lanes, np.ascontiguousarray(scores, float), by_study, float(sd))
 
     def standard_normal(self, size: Any = None, dtype: Any = FLOAT64, out: Any = None) -> Any:
         if not _is_plain(size, dtype, out):

@@ -19,7 +19,7 @@ from mcsim.simulation.supply import Supply, drawing_cost
 from mcsim.simulation.tally import Tally
 from mcsim.stats.design import Cell
 
-_SLOW_CHUNK_VALUES = 1 << 16  # in one reading of all its studies
+_SLOW_CHUNK_VALUES = 1 << 15  # in one reading of all its studies
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,6 @@ from mcsim.simulation.variables import Arrays, Variable, judged_name
 from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.stats.case_lists import CaseLists
 from mcsim.stats.design import Cell
-
-_COUNTED_BLOCKS = 5  # that are taken at once, where no scores need stay in cache
-_MOST_COUNTED_STUDIES = 10_240
 
 VARIABLES = (
     Variable("auc_mean", "the mean of the simulated Â", has_se=True),
@@ -98,10 +95,6 @@ class Performance(Measurement):
     def _of_crossed(self, supply: Supply, draws: Draws | None) -> Iterator[list[Any]]:
         """[modality, cell, study] of each block."""
         samplers = supply.samplers(draws)
-        if samplers[0].counts_as_it_draws(self.estimand):
-            studies = supply.block_studies
-            blocks = min(_COUNTED_BLOCKS, max(1, _MOST_COUNTED_STUDIES // studies))
-            supply = replace(supply, block_studies=blocks * studies)
         for block in supply.blocks():
             yield [supply.nest.means(own.estimates(self.estimand, block)) for own in samplers]
 

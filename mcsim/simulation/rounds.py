@@ -17,11 +17,12 @@ MOST_VALUES = 1 << 24
 """How many numbers a worker may hold in one place."""
 
 _GROWTH = 8
-_MOST_STUDIES_IN_BLOCK = 8192 + LANES
-# In one reading of all the studies:
-_BLOCK_VALUES = 200_000  # hides the Python calls, yet stays in cache
-_FIRST_STAGED_VALUES = 1 << 11
-_FIRST_COMPILED_VALUES = 1 << 14
+_MOST_STUDIES_IN_BLOCK = 1 << 14
+# In one reading of all the studies. A block hides the Python calls, yet stays in cache.
+_STAGED_BLOCK_VALUES = 200_000
+_COMPILED_BLOCK_VALUES = 1 << 19
+_FIRST_STAGED_VALUES = 1 << 12
+_FIRST_COMPILED_VALUES = 1 << 18
 _LARGEST_COMPILED_VALUES = 1 << 22
 
 
@@ -63,14 +64,14 @@ class Rounds:
 @lru_cache(maxsize=1024)
 def _compiled_rounds(cases: int) -> Rounds:
     first = _FIRST_COMPILED_VALUES / cases
-    block = min(_BLOCK_VALUES / cases, _MOST_STUDIES_IN_BLOCK)
+    block = min(_COMPILED_BLOCK_VALUES / cases, _MOST_STUDIES_IN_BLOCK)
     return Rounds(strip_studies(cases), first, _LARGEST_COMPILED_VALUES / cases, block)
 
 
 @lru_cache(maxsize=1024)
 def _staged_rounds(values: int) -> Rounds:
     """A round is one block, since what follows in its streams would depend on N_R and K."""
-    block = min(_BLOCK_VALUES / values, _MOST_STUDIES_IN_BLOCK)
+    block = min(_STAGED_BLOCK_VALUES / values, _MOST_STUDIES_IN_BLOCK)
     return Rounds(LANES, _FIRST_STAGED_VALUES / values, block, block)
 
 

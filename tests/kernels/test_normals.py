@@ -42,7 +42,7 @@ def test_the_most_extreme_words_give_finite_normals():
     extremes = np.uint32([0, 1, 2**31, 2**32 - 1])
     state = np.zeros((4, 16), np.uint64)
     state[0] = np.concatenate([extremes.repeat(4), np.tile(extremes, 4)]).view(np.uint64)
-    assert np.abs(assert_box_muller(state.ravel(), 1)).max() == pytest.approx(6.76, abs=0.01)
+    assert np.abs(assert_box_muller(state.ravel(), 1)).max() == pytest.approx(6.66, abs=0.01)
 
 
 def test_tails_and_bins_are_normal():

@@ -202,7 +202,7 @@ def test_counts_made_while_drawing_are_those_of_the_scores(n0, n1, monkeypatch):
         return run(NORMAL, [1, 70], n0, n1, [1, 2], replicates=45)["variance"]
 
     while_drawing = variances()
-    monkeypatch.setattr(CompiledSampler, "counts_as_it_draws", lambda *_: False)
+    monkeypatch.setattr(CompiledSampler, "_way_to_count", lambda *_: None)
     xr.testing.assert_allclose(while_drawing, variances(), rtol=1e-12)
 
 

@@ -85,3 +85,17 @@ def draw(state: np.ndarray, lookup: Any, size: int, mean: float, scale: float) -
     room = drawing_room(np.float64)
     add_draws(state, lookup, None, np.full(LANES, mean), np.full(LANES, scale), room, out)
     return out[:size]
+
+
+@kernel
+def add_normals(state: np.ndarray, scores: np.ndarray, shift: np.ndarray, sd: float) -> np.ndarray:
+    """scores[case, study] + shift[study] + sd·normals"""
+    flat = aligned(in_pairs(scores.size), np.float64)
+    flat[scores.size :] = 0
+    out = flat[: scores.size].reshape(scores.shape)
+    for case in range(len(scores)):
+        for study in range(scores.shape[1]):
+            out[case, study] = scores[case, study] + shift[study]
+    room = drawing_room(np.float64)
+    add_draws(state, None, flat, np.zeros(LANES), np.full(LANES, sd), room, flat)
+    return out

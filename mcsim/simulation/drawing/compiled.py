@@ -15,7 +15,7 @@ from mcsim.simulation.drawing.sampler import Block, Draws, Estimate, Sampler, Sc
 from mcsim.stats.estimands.estimand import Estimand
 
 _LEAST_STRIP_VALUES = 4096  # in one reading: enough to hide the starting of its generators
-_MOST_ROWS_COUNTED = 128  # in one call, which holds the counts of them all
+_MOST_ROWS_COUNTED = 96  # in one call, which holds the counts of them all
 _OF_READERS_ALONE = recipes.OF_READER, recipes.NOISE_FACTOR
 
 
@@ -110,21 +110,20 @@ class CompiledSampler(Sampler):
         first_readings = list(self._scores(effects_alone, studies))[:: self.cell.k]
         return np.array(first_readings, float)[:, :, 0] * self.pipeline.score_unit
 
-    @property
-    def _way(self) -> Way | None:
+    def _way_to_count(self, estimand: Estimand) -> Way | None:
+        """None unless the estimand can be counted while its scores are drawn."""
+        fits_keys = self._recipe.tables.cells.dtype == np.float32
+        if not (estimand.is_wilcoxon and fits_keys and self.cell.k <= _MOST_ROWS_COUNTED):
+            return None
         return quickest_way(self.cell.n0, self.cell.n1, self.thresholds)
 
-    def counts_as_it_draws(self, estimand: Estimand) -> bool:
-        fits_keys = self._recipe.tables.cells.dtype == np.float32
-        return estimand.is_wilcoxon and fits_keys and self._way is not None
-
     def estimates(self, estimand: Estimand, block: Block) -> Iterator[Estimate]:
-        readers_at_once = _MOST_ROWS_COUNTED // self.cell.k
-        way = self._way
-        if not (way and readers_at_once and self.counts_as_it_draws(estimand)):
+        way = self._way_to_count(estimand)
+        if way is None:
             yield from super().estimates(estimand, block)
             return
         first = self._take(block.studies)
+        readers_at_once = _MOST_ROWS_COUNTED // self.cell.k
         for reader in range(0, self.cell.n_readers, readers_at_once):
             readings = self.nest.readings[reader : reader + readers_at_once]
             wins = counts_of(self._recipe, first, block.studies, reader, readings, *way)

@@ -60,6 +60,8 @@ class Sampler:
         self.nest = nest
         self.cell = nest.largest
         self.thresholds = pipeline.thresholds
+        self._estimand: Estimand | None = None
+        self._rescaled: Estimand | None = None
 
     def block(self, studies: int) -> Iterator[Scores]:
         """Draw each reader's readings in turn.
@@ -80,10 +82,6 @@ class Sampler:
             if reading < len(made):
                 yield Reading(absent, present, lists.distinct[made[reading]], len(made) / k)
 
-    def counts_as_it_draws(self, estimand: Estimand) -> bool:
-        """Whether `estimates` needs no block of scores in memory."""
-        return False
-
     def estimates(self, estimand: Estimand, block: Block) -> Iterator[Estimate]:
         """Draw a block, and yield the estimand of each reading on all of the cases."""
         for absent, present in self.block(block.studies):
@@ -96,7 +94,10 @@ class Sampler:
         if estimand.is_wilcoxon:
             wins = doubled_wins(absent, present, self.thresholds)
             return wins[window], 2 * len(absent) * len(present)
-        rescaled = estimand.rescaled(self.as_rated)
+        if estimand is not self._estimand:
+            self._estimand = estimand
+            self._rescaled = estimand.rescaled(self.as_rated)
+        rescaled = self._rescaled
         if rescaled is not None:
             return rescaled.values(self.rated(absent), self.rated(present))[window], 1
         return estimand.values(self.scores(absent[:, window]), self.scores(present[:, window])), 1
