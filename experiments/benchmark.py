@@ -60,13 +60,13 @@ def studies_per_second(size, duration=0.7, **options):
     return replicates / min(seconds(size, replicates, **options) for _ in range(3))
 
 
-def baseline_rate(size):
+def baseline_rate(size, seconds=0.4):
     if size[1] * size[2] < 10**8:
-        return max(baseline.studies_per_second(*size).values())
+        return max(baseline.studies_per_second(*size, seconds).values())
     # Counting pairs would take minutes here, and is not the fastest of the three.
     pairs, baseline.numba_pairs = baseline.numba_pairs, baseline.numba_sort
     try:
-        return max(baseline.studies_per_second(*size).values())
+        return max(baseline.studies_per_second(*size, seconds).values())
     finally:
         baseline.numba_pairs = pairs
 

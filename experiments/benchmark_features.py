@@ -5,9 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import cloudpickle
+import numpy as np
 from benchmark import MODEL, studies_per_second
 
 import mcsim
@@ -15,10 +17,12 @@ from mcsim.runs.execution.cluster import ClusterPool
 from mcsim.runs.execution.driver import Driver
 from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.execution.tasks import run_task
-from mcsim.simulation.work import Span
+from mcsim.simulation.family import Family, Span
 
 ROOT = Path(__file__).resolve().parents[1]
 TWO = mcsim.load_config(ROOT / "configs/two_modalities.yaml", {"thresholds": None}).model
+CLUSTERED = TWO.describe()
+CLUSTERED["cases"] |= {"kind": "clustered", "correlation": 0.5}
 
 
 def report(what, value):
@@ -34,12 +38,13 @@ def best(function, repeats=3):
     return min(times)
 
 
-def sweep_seconds(size, model, replicates=None):
-    """A study of the sweep alone, without probes."""
+def sweep_seconds(size, model):
+    """A study of the sweep alone, without probes, once its rounds have their full size."""
     sweep = dict(zip(("n_readers", "n0", "n1", "k"), size, strict=True))
     (work,) = Schedule(mcsim.load_config({"seed": 1, "model": model, "sweep": sweep})).sweep
-    span = Span(work.job, 0, replicates or 4 * work.job.chunk_studies)
-    return best(lambda: run_task([span])) / span.stop
+    studies = work.job.rounds.around(10**9)
+    span = Span(Family((work.job,)), studies.start, studies.stop)
+    return best(lambda: run_task([span])) / len(studies)
 
 
 def models():
@@ -57,19 +62,33 @@ def models():
     report("1,000 tiny cells", f"{best(lambda: mcsim.run(tiny, jobs=1, progress=False), 1):.2f} s")
 
 
-def studies():
-    for size in [(5, 50, 50, 1), (7, 13, 311, 1), (20, 100, 100, 1)]:
-        rate = studies_per_second(size, model=TWO, analysis=True)
-        report(f"drawing and analysing two modalities at {size}", f"{1e6 / rate:,.1f} µs a study")
+def no_method(absent, present, contrast):
+    """A user's method that does nothing."""
+    zeros = np.zeros(len(absent))
+    return zeros, zeros + 1
+
+
+def simulated_analyses():
+    sizes = [(5, cases, cases, 1) for cases in (50, 200, 1000, 5000)]
+    for size in [*sizes, (7, 13, 311, 1), (20, 100, 100, 1)]:
+        alone = 1e6 / studies_per_second(size, model=TWO)
+        analysed = 1e6 / studies_per_second(size, model=TWO, analysis=True)
+        found = f"{analysed:,.1f} µs, {analysed / alone:.1f} times the {alone:,.1f} without"
+        report(f"a study of two modalities at {size} with `analysis`", found)
+    size = sizes[0]
+    own = 1e6 / studies_per_second(size, model=TWO, analysis={"methods": [no_method]})
+    extra = own - 1e6 / studies_per_second(size, model=TWO)
+    report(f"what a user's method that does nothing adds at {size}", f"{extra:.1f} µs")
     partial = {"merit": {"kind": "partial_auc", "max_fpf": 0.2}, "design": {"groups": 2}}
     rate = studies_per_second((6, 50, 50, 1), model=TWO, analysis=True, **partial)
-    report("the same at (6, 50, 50, 1), a split plot's partial AUC", f"{1e6 / rate:,.0f} µs")
-    clustered = TWO.describe()
-    clustered["cases"] |= {"kind": "clustered", "correlation": 0.5}
+    report(
+        "a study with `analysis` at (6, 50, 50, 1), a split plot's partial AUC",
+        f"{1e6 / rate:,.0f} µs",
+    )
     for what, options in {
         "crossed": {"model": TWO},
         "a split plot": {"model": TWO, "design": {"groups": 2}},
-        "two cases a patient": {"model": clustered},
+        "two cases a patient": {"model": CLUSTERED},
     }.items():
         rates = [
             studies_per_second((6, 50, 50, 1), analysis={"methods": [method]}, **options)
@@ -77,9 +96,12 @@ def studies():
         ]
         times = ", ".join(f"{1e6 / rate:.1f}" for rate in rates)
         report(f"the same at (6, 50, 50, 1), {what}: unbiased, jackknife, delong", f"{times} µs")
+
+
+def studies():
     for readers, cases, model in [
         (5, 5000, TWO),
-        (5, 5000, clustered),
+        (5, 5000, CLUSTERED),
         (5, 50_000, TWO),
         (60, 300, TWO),
     ]:
@@ -102,10 +124,14 @@ def driver():
     """What the driver spends on a task, apart from the transport."""
     sweep = {"n_readers": 5, "n0": 50, "n1": 50}
     plan = Schedule(
-        mcsim.load_config({"seed": 1, "replicates": 2e9, "model": MODEL, "sweep": sweep})
+        mcsim.load_config({"seed": 1, "replicates": 2e10, "model": MODEL, "sweep": sweep})
     )
-    job = plan.works[0].job
-    chunk, tasks = job.run_chunk(0, job.chunk_studies), []
+    family = Family((plan.works[0].job,))
+    tasks = []
+
+    @cache
+    def tallies(studies):
+        return family.run_chunk(0, studies)
 
     class InstantWorkers:
         remote, size = True, 2
@@ -113,8 +139,8 @@ def driver():
         def run(self, work):
             for task in work:
                 tasks.append(len(cloudpickle.dumps(task)))
-                counts = [-((span.start - span.stop) // job.chunk_studies) for span in task]
-                yield [[chunk] * count for count in counts], 1e-9 * sum(span.cost for span in task)
+                chunks = [[tallies(stop - start) for start, stop in span.chunks()] for span in task]
+                yield chunks, 1e-9 * sum(span.cost for span in task)
 
     start = time.perf_counter()
     Driver(plan.works, InstantWorkers(), progress=False).run()
@@ -128,7 +154,7 @@ def driver():
     with Client(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as client:
-        pool, tiny = ClusterPool(client), [Span(job, 0, 1)]
+        pool, tiny = ClusterPool(client), [Span(family, 0, 1)]
         list(pool.run([tiny] * 10))
         start = time.process_time()
         list(pool.run([tiny] * 1000))
@@ -178,6 +204,6 @@ if __name__ == "__main__":
     print("| what | measured |\n|---|--:|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for part in (models, studies, driver, commands):
+        for part in (models, simulated_analyses, studies, driver, commands):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 part()
