@@ -28,6 +28,11 @@ _CALLED_ACROSS_FILES = (
     "ranking/pair_counts",
     "ranking/ranks",
     "ranking/ratings",
+    "ranking/crossed_sums",
+    "ranking/keys",
+    "ranking/network",
+    "ranking/pair_counts",
+    "ranking/patient_pairs",
     "ranking/ties",
     "imaging/lumps",
 )

@@ -1,5 +1,8 @@
 """The time and memory of a measurement that needs all the scores of a study at once."""
 
+import math
+
+from mcsim.kernels.ranking.pair_blocks import has_many_pairs
 from mcsim.kernels.simd import LANES, odd_vectors
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import Measurement
@@ -14,35 +17,39 @@ def scores_in_study(model: Model, cell: Cell) -> int:
     return model.readings(cell) * (cell.n0 + cell.n1)
 
 
-def _has_crossed_sums(measurement: Measurement) -> bool:
-    return measurement.design.crossed and measurement.estimand.has_crossed_sums
+def _has_crossed_sums(measurement: Measurement, model: Model, cell: Cell) -> bool:
+    if not (measurement.design.crossed and measurement.estimand.has_crossed_sums):
+        return False
+    absent, absent_left = divmod(cell.n0, model.per_patient)
+    present, present_left = divmod(cell.n1, model.per_patient)
+    suits_patients = not (absent_left or present_left or has_many_pairs(absent, present))
+    return model.per_patient == 1 or suits_patients
 
 
 def cost_with_covariances(
     measurement: Measurement, drawing: float, model: Model, cell: Cell
 ) -> float:
-    """Rough nanoseconds to draw a study and estimate its covariances.
-
-    The factors come from timings. They size blocks and rounds, so others would change the numbers.
-    """
+    """Rough nanoseconds to draw a study and estimate its covariances, from timings."""
     rows = model.readings(cell)
     cases = cell.n0 + cell.n1
-    pairs = cell.n0 * cell.n1
-    by_sorting = 30 * cases * rows**2
-    if _has_crossed_sums(measurement):
-        by_pairs = 0.03 * rows * pairs
-        return drawing + min(by_pairs, by_sorting) + 0.8 * rows * cases + 150
-    by_pairs = pairs * rows * (0.05 + 0.002 * rows)
-    return drawing + min(by_pairs, by_sorting) + rows**2 * (0.1 * cases + 10) + 500
+    if has_many_pairs(cell.n0, cell.n1):
+        a_score = 0.3 * math.log2(cases) + 2
+    else:
+        a_score = 0.08 * cell.n0 * cell.n1 / cases + 0.8
+    if studies_in_batch(measurement, model, cell) == 1:
+        a_score += 30  # no other study shares the vectors
+    if _has_crossed_sums(measurement, model, cell):
+        return drawing + a_score * rows * cases + 150
+    return drawing + a_score * rows * cases + rows**2 * (0.15 * cases + 10) + 500
 
 
 def studies_in_batch(measurement: Measurement, model: Model, cell: Cell) -> int:
     """How many studies have their covariances estimated together."""
     rows = model.readings(cell)
     scores = scores_in_study(model, cell)
-    if _has_crossed_sums(measurement) and model.per_patient == 1:
+    if _has_crossed_sums(measurement, model, cell):
         values = 2 * scores + 4 * rows
-        room = _MOST_VALUES  # the sums need no arrays beside the scores
+        room = _MOST_VALUES  # the sums need no arrays beside the scores and their placements
     else:
         values = 2 * scores + 4 * rows**2
         room = _USUAL_VALUES

@@ -6,11 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from mcsim.errors import InputError
+from mcsim.kernels.ranking.pair_blocks import has_many_pairs
+from mcsim.kernels.ranking.placements import Placements, placements
 from mcsim.stats.layout import Layout
 
 ABSENT = 0
 PRESENT = 1
 _TRUTH_NAMES = "absent", "present"
+
+
+def _distinct(patients: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(patients)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +32,9 @@ class Batch:
     case_weights: tuple[np.ndarray, np.ndarray] | None = None
     """For each truth, how much each case counts in an estimate. Only their ratios within a truth
     matter, and a heavier case is still one case. None if all count alike."""
+    may_thin_pairs: bool = False
+    """Whether a large study's pair term may come from a fixed subset of its pairs of cases. That is
+    unbiased only if their order says nothing of the cases, as in a simulation."""
 
     def __post_init__(self) -> None:
         if self.case_weights is None:
@@ -45,6 +54,15 @@ class Batch:
         """[study and row, case]: the rows of each study in turn, with the absent cases first."""
         both = np.concatenate([self.absent[..., studies], self.present[..., studies]], axis=1)
         return np.ascontiguousarray(both.transpose(2, 0, 1)).reshape(-1, both.shape[1])
+
+    @property
+    def thins_pairs_of_cases(self) -> bool:
+        return self.may_thin_pairs and has_many_pairs(self.absent.shape[1], self.present.shape[1])
+
+    @cached_property
+    def placements(self) -> Placements:
+        """These take no account of weights."""
+        return placements(self.absent, self.present)
 
     @cached_property
     def unequal_weights(self) -> np.ndarray | None:
@@ -96,7 +114,13 @@ class Batch:
     def n_patients(self) -> int:
         return int(np.concatenate(self.patient_of).max()) + 1
 
-    @property
+    @cached_property
+    def patient_counts(self) -> tuple[int, int]:
+        """How many patients have an absent case, and how many a present one."""
+        absent, present = map(_distinct, self.patient_of)
+        return absent, present
+
+    @cached_property
     def has_mixed_patients(self) -> bool:
         """Whether any patient has cases of both truths."""
         return self.patients is not None and bool(np.isin(*self.patients).any())
@@ -139,7 +163,7 @@ class Batch:
     def counted_patients(self, modality: int, truth: int) -> int:
         """How many patients have a case of this truth that was read in a modality."""
         is_read = self.layout.read[truth][self.layout.rows_of(modality)].any(axis=0)
-        return len(np.unique(self.patient_of[truth][is_read]))
+        return _distinct(self.patient_of[truth][is_read])
 
     def effective_patients(self, modality: int, truth: int) -> float:
         """How many equally weighted patients would be worth as much as those of a modality."""

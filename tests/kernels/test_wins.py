@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcsim.kernels.ranking.buckets import count_bucketed
+from mcsim.kernels.ranking.concordance import concordance
 from mcsim.kernels.ranking.placements import placements
 from mcsim.kernels.ranking.ratings import rate
 from mcsim.kernels.ranking.wins import doubled_wins
@@ -133,7 +134,8 @@ def test_placements_equal_the_definition(sizes, levels, studies):
     assert (sums.absent == doubled.sum(axis=2)).all()
     assert (sums.present == doubled.sum(axis=1)).all()
     upper = np.triu_indices(3)
-    assert (sums.concordance[upper] == np.einsum("aijs,bijs->abs", doubled, doubled)[upper]).all()
+    products = np.einsum("aijs,bijs->abs", doubled, doubled)
+    assert (concordance(absent, present)[upper] == products[upper]).all()
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
@@ -148,4 +150,4 @@ def test_placements_find_one_tie_among_many_studies(dtype, place, pair):
     doubled = 2 * plain.step(absent, present)
     sums = placements(absent[None], present[None])
     assert (sums.absent[0] == doubled.sum(axis=1)).all()
-    assert (sums.concordance[0, 0] == (doubled**2).sum(axis=(0, 1))).all()
+    assert (concordance(absent[None], present[None])[0, 0] == (doubled**2).sum(axis=(0, 1))).all()

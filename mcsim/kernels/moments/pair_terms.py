@@ -5,9 +5,13 @@ rows share, so a constant added to either row changes nothing, whatever else eac
 docs/covariances.md has the formulas.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.simd import REGISTER_LANES as WIDTH
+from mcsim.kernels.simd import add_to, aligned, convert, full, load, store
 
 _STUDIES_IN_CACHE = 16
 
@@ -69,6 +73,15 @@ def shared_products(values: np.ndarray, read: np.ndarray, shared: np.ndarray) ->
 
 
 @kernel
+def listed_products(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """[pair, study]: the inner products of values[row, case, study], for pairs[pair, 2] of rows."""
+    out = np.empty((len(pairs), values.shape[2]))
+    for pair in range(len(pairs)):
+        _inner_product(values[pairs[pair, 0]], values[pairs[pair, 1]], out[pair])
+    return out
+
+
+@kernel
 def auc_terms(
     by_absent: np.ndarray,
     by_present: np.ndarray,
@@ -99,7 +112,7 @@ def auc_terms(
             if listed < len(partial_pairs) and partial_pairs[listed] == pair:
                 block0 = overlaps[listed, 0]
                 block1 = overlaps[listed, 1]
-                totals = overlaps[listed, 2]
+                totals = overlaps[listed, 2] * overlaps[listed, 3]
                 listed += 1
             # How many products take one shared case, and different cases of the other truth.
             apart0 = (m0 - 1) * (shared[1, a, a] * shared[1, b, b] - m1)
@@ -162,3 +175,37 @@ def add_excess(
                     for study in range(first, min(first + _STUDIES_IN_CACHE, studies)):
                         excess = values[row, case, study] - expected[row, study]
                         out[study, row, own] += excess * factor
+
+
+@kernel
+def excess_products(
+    values: np.ndarray, weights: np.ndarray, patient: np.ndarray, shares: np.ndarray, means: Any
+) -> np.ndarray:
+    """[pair, study]: the sum over patients of the product of two rows' excesses.
+
+    An excess is the sum of weights[row, case] times values[row, case, study] over the patient's
+    cases, less shares[row, patient] of means[row, study]. The studies fill the lanes.
+    """
+    rows, cases, studies = values.shape
+    patients = shares.shape[1]
+    out = np.empty((rows * (rows + 1) // 2, studies))
+    excess = aligned(rows * patients * WIDTH, np.float64)
+    for study in range(0, studies, WIDTH):
+        for row in range(rows):
+            mean = load(means, row * studies + study, WIDTH)
+            for own in range(patients):
+                store(excess, (row * patients + own) * WIDTH, mean * -shares[row, own])
+            for case in range(cases):
+                value = load(values, (row * cases + case) * studies + study, WIDTH)
+                weighted = convert(value, np.float64) * weights[row, case]
+                add_to(excess, (row * patients + patient[case]) * WIDTH, weighted)
+        pair = 0
+        for a in range(rows):
+            for b in range(a, rows):
+                total = full(0.0, WIDTH)
+                for own in range(patients):
+                    first = load(excess, (a * patients + own) * WIDTH, WIDTH)
+                    total += first * load(excess, (b * patients + own) * WIDTH, WIDTH)
+                store(out, pair * studies + study, total)
+                pair += 1
+    return out

@@ -12,7 +12,17 @@ import numpy as np
 from mcsim.kernels.jit import helper
 from mcsim.kernels.ranking.pair_counts import gap_bits, signs_decide
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import add_to, count_bits, full, lane_bits, load, store, view, where
+from mcsim.kernels.simd import (
+    add_to,
+    convert,
+    count_bits,
+    full,
+    lane_bits,
+    load,
+    store,
+    view,
+    where,
+)
 
 _TILE = 4  # present cases that meet each absent one while it is in a register
 _CASES_IN_A_BYTE = 127  # each adds up to 2
@@ -112,8 +122,8 @@ def compare_row(absent: Any, present: Any, study: int, bits: Any) -> None:
 
 
 @helper
-def add_placements(bits: Any, n0: int, n1: int, placed: Any, at0: int, at1: int) -> None:
-    """Add each case's sum of 2s to `placed`, where the two truths' cases start at `at0` and `at1`.
+def add_placements(bits: Any, n0: int, n1: int, placed: Any) -> None:
+    """Add each case's sum of 2s to `placed`, which has the absent cases first.
 
     An absent case's sum is that of one bit over many words. Each byte of eight running sums counts
     one of the 32 bits.
@@ -132,7 +142,7 @@ def add_placements(bits: Any, n0: int, n1: int, placed: Any, at0: int, at1: int)
             s7 = zero
             for j in range(first, min(first + _CASES_IN_A_BYTE, n1)):
                 at = 2 * (j * per_case + word) * WIDTH
-                own = (at1 + j) * WIDTH
+                own = (n0 + j) * WIDTH
                 above = load(bits, at, WIDTH)
                 reached = load(bits, at + WIDTH, WIDTH)
                 add_to(placed, own, count_bits(above) + count_bits(reached))
@@ -150,7 +160,16 @@ def add_placements(bits: Any, n0: int, n1: int, placed: Any, at0: int, at1: int)
             for i in range(32 * word, min(32 * word + 32, n0)):
                 # Bit i is counted in sum i mod 8, in the byte that held the bit.
                 count = (sums[i & 7] >> (i & 24)) & 255
-                add_to(placed, (at0 + i) * WIDTH, count)
+                add_to(placed, i * WIDTH, count)
+
+
+@helper
+def row_total(bits: Any, size: int) -> Any:
+    """The sum of 2s."""
+    total = full(np.int32(0), WIDTH)
+    for at in range(0, size, WIDTH):
+        total += count_bits(load(bits, at, WIDTH))
+    return convert(total, np.float64)
 
 
 @helper

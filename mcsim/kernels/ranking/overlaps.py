@@ -1,26 +1,29 @@
 """Placements within the cases that two rows both read, for rows that read different cases.
 
 Take the block of shared absent cases by shared present cases, filled with 2s for each row. Both
-kernels return [pair, 3, study]: the inner product of the two rows' sums by absent case, that of
-their sums by present case, and the product of their totals.
+ways give [pair, 4, study]: the inner product of the two rows' sums by absent case, that of
+their sums by present case, and the total of each.
 """
+
+from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
-from mcsim.kernels.ranking.placements import fits_lanes
+from mcsim.kernels.moments.pair_terms import listed_products
+from mcsim.kernels.ranking.placements import placements
+from mcsim.kernels.ranking.study_lanes import fills_lanes
 from mcsim.kernels.ranking.ties import fill_placements
-from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import add_to, aligned, convert, full, load, store, where
 
 
 def overlap_sums(absent: np.ndarray, present: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """Scores are [row, case, study], with NaN for no read. `pairs` is [pair, (row, row)]."""
-    sums = np.zeros((len(pairs), 3, absent.shape[2]))
+    sums = np.zeros((len(pairs), 4, absent.shape[2]))
     if not len(pairs):
         return sums
-    if fits_lanes(absent, present):
-        _compare_shared(absent, present, pairs, sums)
+    if fills_lanes(absent):
+        _place_shared(absent, present, pairs, sums)
     else:
         for study in range(absent.shape[2]):
             scores = np.concatenate([absent[..., study], present[..., study]], axis=1)
@@ -28,56 +31,19 @@ def overlap_sums(absent: np.ndarray, present: np.ndarray, pairs: np.ndarray) -> 
     return sums
 
 
-@kernel
-def _compare_shared(
-    absent: np.ndarray, present: np.ndarray, pairs: np.ndarray, sums: np.ndarray
-) -> None:
-    """Compare every shared pair of cases, with a study in each lane."""
-    _, n0, studies = absent.shape
-    n1 = present.shape[1]
-    gathered = aligned(n1 * WIDTH, present.dtype)
-    placed = aligned(2 * (n0 + n1) * WIDTH, np.int32).reshape(2, -1)
-    zero = full(np.int32(0), WIDTH)
-    for pair in range(len(pairs)):
-        a = pairs[pair, 0]
-        b = pairs[pair, 1]
-        shared0 = np.flatnonzero(~(np.isnan(absent[a, :, 0]) | np.isnan(absent[b, :, 0])))
-        shared1 = np.flatnonzero(~(np.isnan(present[a, :, 0]) | np.isnan(present[b, :, 0])))
-        m0 = len(shared0)
-        m1 = len(shared1)
-        for study in range(0, studies, WIDTH):
-            for side in range(2):
-                row = pairs[pair, side]
-                out = placed[side]
-                for j in range(m1):
-                    at = (row * n1 + shared1[j]) * studies + study
-                    store(gathered, j * WIDTH, load(present, at, WIDTH))
-                    store(out, (m0 + j) * WIDTH, zero)
-                for i in range(m0):
-                    score = load(absent, (row * n0 + shared0[i]) * studies + study, WIDTH)
-                    total = zero
-                    for j in range(m1):
-                        other = load(gathered, j * WIDTH, WIDTH)
-                        doubled = where(other > score, 2, where(other == score, zero + 1, 0))
-                        total += doubled
-                        add_to(out, (m0 + j) * WIDTH, doubled)
-                    store(out, i * WIDTH, total)
-            by_absent = full(0.0, WIDTH)
-            by_present = full(0.0, WIDTH)
-            total_a = full(0.0, WIDTH)
-            total_b = full(0.0, WIDTH)
-            for case in range(m0 + m1):
-                first = convert(load(placed[0], case * WIDTH, WIDTH), np.float64)
-                second = convert(load(placed[1], case * WIDTH, WIDTH), np.float64)
-                if case < m0:
-                    by_absent += first * second
-                    total_a += first
-                    total_b += second
-                else:
-                    by_present += first * second
-            store(sums, 3 * pair * studies + study, by_absent)
-            store(sums, (3 * pair + 1) * studies + study, by_present)
-            store(sums, (3 * pair + 2) * studies + study, total_a * total_b)
+def _place_shared(absent: Any, present: Any, pairs: np.ndarray, sums: np.ndarray) -> None:
+    """Each row is placed once within each block that it shares with some other row."""
+    read = ~np.isnan(np.concatenate([absent[..., 0], present[..., 0]], axis=1))
+    pairs_of_block = defaultdict(list)
+    for pair, (a, b) in enumerate(pairs):
+        pairs_of_block[(read[a] & read[b]).tobytes()].append(pair)
+    for block, members in pairs_of_block.items():
+        shared0, shared1 = np.split(np.frombuffer(block, bool), [absent.shape[1]])
+        rows, places = np.unique(pairs[members], return_inverse=True)
+        by_truth = placements(absent[np.ix_(rows, shared0)], present[np.ix_(rows, shared1)])
+        for truth, values in enumerate(by_truth):
+            sums[members, truth] = listed_products(values, places)
+        sums[members, 2:] = by_truth.absent.sum(axis=1)[places]
 
 
 @helper
@@ -92,8 +58,8 @@ def _place(
 
 @kernel
 def _walk_shared(scores: np.ndarray, orders: np.ndarray, n0: int, pairs: np.ndarray) -> np.ndarray:
-    """[pair, 3] for one study. Each row is walked in its sorted order, in linear time."""
-    sums = np.zeros((len(pairs), 3))
+    """[pair, 4] for one study. Each row is walked in its sorted order, in linear time."""
+    sums = np.zeros((len(pairs), 4))
     first = np.empty(scores.shape[1])
     second = np.empty(scores.shape[1])
     for pair in range(len(pairs)):
@@ -104,5 +70,6 @@ def _walk_shared(scores: np.ndarray, orders: np.ndarray, n0: int, pairs: np.ndar
         for case in range(len(first)):
             truth = int(case >= n0)
             sums[pair, truth] += first[case] * second[case]
-        sums[pair, 2] = first[:n0].sum() * second[:n0].sum()
+        sums[pair, 2] = first[:n0].sum()
+        sums[pair, 3] = second[:n0].sum()
     return sums

@@ -1,7 +1,7 @@
-"""Products of two rows' successes over pairs of patients, for many studies, one in each lane.
+"""Products of two rows' successes over pairs of patients, with a study in each lane.
 
-A few pairs of patients are taken at a time, so that their sums stay in the first-level cache
-while every two rows are multiplied. Rows that read none of them are passed over.
+Within a block of pair_blocks.py, each row has read as many cases of one patient as of any other. So
+the sums of 2s are multiplied as whole numbers, and centred once for each tile of the block.
 """
 
 from typing import Any, NamedTuple
@@ -9,107 +9,164 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.kernels.jit import helper, kernel
+from mcsim.kernels.ranking.pair_blocks import Blocks
+from mcsim.kernels.simd import LANES, add_to, aligned, convert, full, load, store, where
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
-from mcsim.kernels.simd import add_to, aligned, convert, full, load, multiply_add, store, where
 
-_TILE = 12  # present patients that meet one absent patient
+MOST_COMPARISONS = 1024
+"""Between two patients, so that a tile's sums fit an int32."""
+_TILE0 = 8  # absent patients
+_TILE1 = 32  # present patients
+_TILE = _TILE0 * _TILE1
 
 
 class ByPatient(NamedTuple):
-    """One truth's cases, sorted by patient."""
+    """One truth's cases, in twos. Those of a patient are together, and its odd one is with −1."""
 
     scores: np.ndarray  # [row, case, study]
-    starts: np.ndarray  # [patient + 1]: where each one's cases begin
-    counts: np.ndarray  # [row, patient]: how many of them the row read
+    cases: np.ndarray  # [place]
+    starts: np.ndarray  # [patient + 1]: where each one's places begin
+    counts: np.ndarray  # [row, patient]: how many of its cases the row read
 
 
 @helper
-def _doubled_wins(absent: Any, first: int, stop: int, score: Any) -> Any:
-    """The sum of 2s of one present score against a range of absent cases."""
-    total = full(np.int32(0), WIDTH)
-    for case in range(first, stop):
-        other = load(absent, case * WIDTH, WIDTH)
-        total = where(score > other, total + 1, total)
-        total = where(score >= other, total + 1, total)
+def _gather_lanes(own: ByPatient, study: int, out: np.ndarray) -> None:
+    rows, size, studies = own.scores.shape
+    for row in range(rows):
+        for place in range(len(own.cases)):
+            if own.cases[place] >= 0:
+                score = load(own.scores, (row * size + own.cases[place]) * studies + study, WIDTH)
+                store(out, (row * len(own.cases) + place) * WIDTH, score)
+
+
+@helper
+def _doubled(absent: Any, present: Any, total: Any) -> Any:
+    total = where(present > absent, total + 1, total)
+    return where(present >= absent, total + 1, total)
+
+
+@helper
+def fill_wins(absent: Any, present: Any, patients: int, wins: np.ndarray) -> Any:
+    """The sum of 2s between one absent patient and each present one. Returns their total.
+
+    Each patient has an even number of scores, of which the last may be NaN.
+    """
+    zero = full(np.int32(0), WIDTH)
+    total = zero
+    step = len(present) // patients
+    for i in range(0, len(absent), 2 * WIDTH):
+        first = load(absent, i, WIDTH)
+        second = load(absent, i + WIDTH, WIDTH)
+        for j in range(0, step, 2 * WIDTH):
+            for patient in range(patients):
+                score = load(present, patient * step + j, WIDTH)
+                other = load(present, patient * step + j + WIDTH, WIDTH)
+                found = _doubled(first, score, _doubled(second, score, zero))
+                found = _doubled(first, other, _doubled(second, other, found))
+                total += found
+                if i or j:
+                    found += load(wins, patient * WIDTH, WIDTH)
+                store(wins, patient * WIDTH, found)
     return total
 
 
 @helper
-def _add_products(centred: Any, active: Any, count: int, size: int, products: Any) -> None:
-    """Add the products of every two of the `count` active rows, over `size` pairs of patients.
-
-    Two rows meet two at a time, which halves the loads. An odd row out is paired with a spare one.
-    """
-    rows = len(products)
-    for a in range(0, count, 2):
-        for b in range(a, count, 2):
-            s0 = full(0.0, WIDTH)
-            s1 = full(0.0, WIDTH)
-            s2 = full(0.0, WIDTH)
-            s3 = full(0.0, WIDTH)
-            for pair in range(size):
-                a0 = load(centred, (a * _TILE + pair) * WIDTH, WIDTH)
-                a1 = load(centred, ((a + 1) * _TILE + pair) * WIDTH, WIDTH)
-                b0 = load(centred, (b * _TILE + pair) * WIDTH, WIDTH)
-                b1 = load(centred, ((b + 1) * _TILE + pair) * WIDTH, WIDTH)
-                s0 = multiply_add(a0, b0, s0)
-                s1 = multiply_add(a0, b1, s1)
-                s2 = multiply_add(a1, b0, s2)
-                s3 = multiply_add(a1, b1, s3)
-            sums = (s0, s1, s2, s3)
-            for corner in range(4):
-                at = (active[a + corner // 2] * rows + active[b + corner % 2]) * WIDTH
-                add_to(products, at, sums[corner])
+def _four_products(wins: np.ndarray, a: int, b: int, size: int) -> Any:
+    """The inner products of two neighbouring rows with two others, which halves the loads."""
+    s0 = full(np.int32(0), WIDTH)
+    s1 = s0
+    s2 = s0
+    s3 = s0
+    length = wins.shape[1]
+    for at in range(0, size * WIDTH, WIDTH):
+        a0 = load(wins, a * length + at, WIDTH)
+        a1 = load(wins, (a + 1) * length + at, WIDTH)
+        b0 = load(wins, b * length + at, WIDTH)
+        b1 = load(wins, (b + 1) * length + at, WIDTH)
+        s0 += a0 * b0
+        s1 += a0 * b1
+        s2 += a1 * b0
+        s3 += a1 * b1
+    return s0, s1, s2, s3
 
 
 @helper
-def _gather_lanes(scores: np.ndarray, study: int, out: np.ndarray) -> None:
-    for case in range(len(out) // WIDTH):
-        store(out, case * WIDTH, load(scores, case * scores.shape[2] + study, WIDTH))
+def _add_products(tile: Any, active: Any, size: int, weight: float, products: Any) -> None:
+    """Add the centred products of every two active rows, over `size` pairs of patients."""
+    wins, totals, expected = tile
+    for a in range(0, len(active), 2):
+        for b in range(a, len(active), 2):
+            sums = _four_products(wins, a, b, size)
+            for corner in range(4):
+                first = a + corner // 2
+                second = b + corner % 2
+                if first <= second < len(active):
+                    mean = load(expected, first * WIDTH, WIDTH)
+                    other_mean = load(expected, second * WIDTH, WIDTH)
+                    excess = load(totals, first * WIDTH, WIDTH) - mean * size
+                    centred = convert(sums[corner], np.float64) - excess * other_mean
+                    centred -= mean * load(totals, second * WIDTH, WIDTH)
+                    at = (active[first] * len(products) + active[second]) * WIDTH
+                    add_to(products, at, centred * weight)
 
 
 @kernel
-def centred_products(absent: ByPatient, present: ByPatient, aucs: np.ndarray) -> np.ndarray:
-    """[row, row, study]: the sum, over absent patients p and present patients q, of the product of
-    two rows' excesses. An excess is the sum of 2s between p and q, less what the row's AUC would
-    give so many comparisons."""
-    rows, n0, studies = absent.scores.shape
-    n1 = present.scores.shape[1]
-    scores0 = aligned(rows * n0 * WIDTH, absent.scores.dtype)
-    scores1 = aligned(rows * n1 * WIDTH, present.scores.dtype)
-    centred = aligned((rows + 1) * _TILE * WIDTH, np.float64)
-    products = aligned((rows + 1) ** 2 * WIDTH, np.float64).reshape(rows + 1, -1)
-    active = np.empty(rows + 1, np.int64)
-    out = np.zeros((rows, rows, studies))
-    centred[:] = 0
+def centred_products(
+    absent: ByPatient, present: ByPatient, blocks: Blocks, aucs: np.ndarray
+) -> np.ndarray:
+    """[pair of rows, study]: the sum, over absent patients p and present patients q, of the product
+    of two rows' excesses. An excess is the sum of 2s between p and q, less what the row's AUC would
+    give so many comparisons. Studies are filled up to whole vectors."""
+    rows, _, studies = absent.scores.shape
+    padded = studies + -studies % LANES
+    scores0 = aligned(rows * len(absent.cases) * WIDTH, absent.scores.dtype).reshape(rows, -1)
+    scores1 = aligned(rows * len(present.cases) * WIDTH, present.scores.dtype).reshape(rows, -1)
+    scores0[:] = np.nan
+    scores1[:] = np.nan
+    # An odd row out meets a spare one, and the gap keeps rows in different cache sets.
+    wins = aligned((rows + 1) * (_TILE + 2) * WIDTH, np.int32).reshape(rows + 1, -1)
+    totals = aligned(rows * WIDTH, np.float64)
+    expected = aligned(rows * WIDTH, np.float64)
+    products = aligned(rows * rows * WIDTH, np.float64).reshape(rows, -1)
+    active = np.empty(rows, np.int64)
+    out = np.empty((rows * (rows + 1) // 2, padded))
     for study in range(0, studies, WIDTH):
-        _gather_lanes(absent.scores, study, scores0)
-        _gather_lanes(present.scores, study, scores1)
+        _gather_lanes(absent, study, scores0)
+        _gather_lanes(present, study, scores1)
         products[:] = 0
-        for first in range(0, present.counts.shape[1], _TILE):
-            size = min(_TILE, present.counts.shape[1] - first)
-            reading = [r for r in range(rows) if present.counts[r, first : first + size].any()]
-            for p in range(absent.counts.shape[1]):
-                count = 0
-                for row in reading:
-                    if not absent.counts[row, p]:
-                        continue
-                    start = row * n0 + absent.starts[p]
-                    stop = row * n0 + absent.starts[p + 1]
-                    auc = load(aucs, row * studies + study, WIDTH)
-                    expected = auc * (2 * absent.counts[row, p])  # of each present case
-                    for q in range(first, first + size):
-                        wins = full(np.int32(0), WIDTH)
-                        for case in range(present.starts[q], present.starts[q + 1]):
-                            score = load(scores1, (row * n1 + case) * WIDTH, WIDTH)
-                            wins += _doubled_wins(scores0, start, stop, score)
-                        excess = convert(wins, np.float64) - expected * present.counts[row, q]
-                        store(centred, (count * _TILE + q - first) * WIDTH, excess)
-                    active[count] = row
-                    count += 1
-                active[count] = rows  # the spare row
-                _add_products(centred, active, count, size, products)
-        for a, b in np.ndindex(rows, rows):
-            at = (min(a, b) * (rows + 1) + max(a, b)) * WIDTH
-            store(out, (a * rows + b) * studies + study, load(products, at, WIDTH))
+        for block in range(len(blocks.bounds)):
+            start0, stop0, start1, stop1 = blocks.bounds[block]
+            count = 0
+            for row in range(rows):
+                trials = 2 * absent.counts[row, start0] * present.counts[row, start1]
+                store(expected, count * WIDTH, load(aucs, row * studies + study, WIDTH) * trials)
+                active[count] = row
+                count += trials > 0
+            for q in range(start1, stop1, _TILE1):
+                width = min(_TILE1, stop1 - q)
+                first1 = present.starts[q] * WIDTH
+                last1 = present.starts[q + width] * WIDTH
+                for p in range(start0, stop0, _TILE0):
+                    height = min(_TILE0, stop0 - p)
+                    for index in range(count):
+                        row = active[index]
+                        total = full(np.int32(0), WIDTH)
+                        for line in range(height):
+                            first0 = absent.starts[p + line] * WIDTH
+                            last0 = absent.starts[p + line + 1] * WIDTH
+                            total += fill_wins(
+                                scores0[row, first0:last0],
+                                scores1[row, first1:last1],
+                                width,
+                                wins[index, line * width * WIDTH :],
+                            )
+                        store(totals, index * WIDTH, convert(total, np.float64))
+                    tile = wins, totals, expected
+                    weight = blocks.weights[block]
+                    _add_products(tile, active[:count], height * width, weight, products)
+        pair = 0
+        for a in range(rows):
+            for b in range(a, rows):
+                store(out, pair * padded + study, load(products, (a * rows + b) * WIDTH, WIDTH))
+                pair += 1
     return out

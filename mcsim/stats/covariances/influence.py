@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.kernels.moments.pair_terms import add_excess
+from mcsim.kernels.moments.pair_terms import add_excess, excess_products
+from mcsim.kernels.ranking.study_lanes import fills_lanes
 from mcsim.stats.batch import Batch
 
 
@@ -30,6 +31,17 @@ class Influence:
         else:
             totals = successes.sum(axis=1)
         return totals / self.trials[:, None]
+
+    def products(self, truth: int) -> np.ndarray:
+        """[pair of rows, study]: the sum over patients of the products of one truth's `effects`."""
+        batch = self.batch
+        if not fills_lanes(batch.absent):
+            effects = self.effects({truth: 1})
+            return (effects @ effects.mT)[:, *np.triu_indices(len(self.trials))].T
+        patients, of_case = np.unique(batch.patient_of[truth], return_inverse=True)
+        weights = batch.read_weights[truth] / self.trials[:, None]
+        shares = np.ascontiguousarray(batch.patient_shares[truth][:, patients])
+        return excess_products(self.successes[truth], weights, of_case, shares, self.values)
 
     def effects(self, factors: dict[int, Any]) -> np.ndarray:
         """[study, row, patient]: how far a patient's part of the value exceeds its share of it.

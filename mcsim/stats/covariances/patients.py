@@ -6,42 +6,41 @@ products is divided by what it would come to for a term of 1. docs/covariances.m
 
 import numpy as np
 
-from mcsim.kernels.ranking.patient_pairs import ByPatient, centred_products
+from mcsim.kernels.ranking.pair_blocks import has_many_pairs, pair_blocks, run_edges
+from mcsim.kernels.ranking.patient_pairs import MOST_COMPARISONS, ByPatient, centred_products
 from mcsim.kernels.ranking.patient_sums import patient_wins
-from mcsim.kernels.ranking.placements import fits_lanes
+from mcsim.kernels.ranking.study_lanes import fills_lanes, with_spare_lanes
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import PairCovariances
 from mcsim.stats.covariances.pairs import CaseTerms
 
-_MOST_PATIENT_PAIRS = 1 << 16  # beyond this, the pair term is too small to be worth its cost
+MOST_PATIENT_PAIRS = 1 << 16  # beyond this, the pair term is too small to be worth its cost
 _SUMS_AT_ONCE = 1 << 17
 
 
 def patient_covariances(influence: Influence, terms: CaseTerms) -> PairCovariances:
     batch = influence.batch
-    effects = {truth: influence.effects({truth: 1}) for truth in influence.successes}
-    sums = {truth: _products(own, own) for truth, own in effects.items()}
-    divisors = _divisor(batch.overlap, _skew(batch))
-    is_known = batch.shared_patients > 1
+    sums = {truth: influence.products(truth) for truth in influence.successes}
+    divisors = _by_pair(_divisor(batch.overlap, _skew(batch)))
+    is_known = _by_pair(batch.shared_patients > 1)
+    estimates = np.empty((len(terms), divisors.shape[1], batch.studies))
     if len(sums) == 1:
         (truth,) = sums
-        estimates = [_divided(sums[truth], divisors[truth], is_known[truth])]
+        estimates[0] = sums[truth] * _inverse(divisors[truth], is_known[truth])
     else:
         pair_term = _pair_term(influence, sums, divisors)
         if batch.has_mixed_patients:
             # A patient with both truths links them. Each truth's term takes half of that.
-            linked = _products(effects[ABSENT], effects[PRESENT])
-            half = (linked + linked.swapaxes(0, 1)) / 2
+            linked = influence.effects({ABSENT: 1}) @ influence.effects({PRESENT: 1}).mT
+            half = _by_pair(linked + linked.mT).T / 2
             sums = {truth: own + half for truth, own in sums.items()}
-        estimates = []
+        overlap = _by_pair(batch.overlap)[..., None]
         for truth, other in ((ABSENT, PRESENT), (PRESENT, ABSENT)):
-            with_pair_term = _divided(sums[truth], divisors[truth], is_known[truth])
-            estimates.append(with_pair_term - batch.overlap[other, ..., None] * pair_term)
-        estimates.append(pair_term)
-    first, second = np.triu_indices(len(batch.layout.reader))
-    by_pair = np.ascontiguousarray(np.array(estimates)[:, first, second])
-    return PairCovariances(batch, terms, batch.layout.by_unit(influence.values), by_pair)
+            with_pair_term = sums[truth] * _inverse(divisors[truth], is_known[truth])
+            estimates[truth] = with_pair_term - overlap[other] * pair_term
+        estimates[-1] = pair_term
+    return PairCovariances(batch, terms, batch.layout.by_unit(influence.values), estimates)
 
 
 def own_pairs(batch: Batch, values: np.ndarray) -> np.ndarray:
@@ -50,9 +49,9 @@ def own_pairs(batch: Batch, values: np.ndarray) -> np.ndarray:
     return wins[..., 0] - batch.patient_shares.prod(axis=0) * values.T[..., None]
 
 
-def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """[row, row, study]: the sum over patients of products of two arrays [study, row, patient]."""
-    return (first @ second.swapaxes(1, 2)).transpose(1, 2, 0)
+def _by_pair(matrices: np.ndarray) -> np.ndarray:
+    """[..., pair]: the upper triangles of matrices[..., row, row]."""
+    return matrices[..., *np.triu_indices(matrices.shape[-1])]
 
 
 def _skew(batch: Batch) -> np.ndarray:
@@ -65,37 +64,41 @@ def _divisor(overlap: np.ndarray, skew: np.ndarray) -> np.ndarray:
     return overlap - skew - skew.swapaxes(-1, -2) + overlap**2
 
 
-def _divided(sums: np.ndarray, divisor: np.ndarray, is_known: np.ndarray) -> np.ndarray:
-    """sums[row, row, study] over divisor[row, row], and 0 where the two rows cannot tell."""
-    inverse = np.divide(1, divisor, np.zeros_like(divisor), where=is_known & (divisor > 0))
-    return sums * inverse[..., None]
+def _inverse(divisor: np.ndarray, is_known: np.ndarray) -> np.ndarray:
+    """[pair, 1]: 1 over divisor[pair], and 0 where the two rows cannot tell."""
+    return np.divide(1, divisor, np.zeros_like(divisor), where=is_known & (divisor > 0))[:, None]
 
 
 def _pair_term(
     influence: Influence, sums: dict[int, np.ndarray], divisors: np.ndarray
 ) -> np.ndarray:
-    """[row, row, study]: what the products over pairs of patients hold beyond each truth's sums."""
+    """[pair, study]: what the products over pairs of patients hold beyond each truth's sums."""
     batch = influence.batch
     products = _pair_products(batch, influence.values)
     if products is None:
         return np.zeros_like(sums[ABSENT])
-    absent, present = batch.overlap
-    products -= present[..., None] * sums[ABSENT] + absent[..., None] * sums[PRESENT]
-    divisor = _divisor(absent * present, _skew(batch).prod(axis=0))
+    absent, present = _by_pair(batch.overlap)
+    products -= present[:, None] * sums[ABSENT]
+    products -= absent[:, None] * sums[PRESENT]
+    divisor = _by_pair(_divisor(batch.overlap.prod(axis=0), _skew(batch).prod(axis=0)))
     divisor -= divisors[ABSENT] * present**2 + divisors[PRESENT] * absent**2
-    return _divided(products, divisor, (batch.shared_patients > 1).all(axis=0))
+    products *= _inverse(divisor, _by_pair(batch.shared_patients > 1).all(axis=0))
+    return products
 
 
 def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
-    """[row, row, study]: the sum over pairs of patients of the products of centred successes.
+    """[pair, study]: the sum over pairs of patients of the products of centred successes.
 
     None if the pair term is left out.
     """
     absent, absent_of_case = np.unique(batch.patient_of[ABSENT], return_inverse=True)
     present, present_of_case = np.unique(batch.patient_of[PRESENT], return_inverse=True)
-    if len(absent) * len(present) > _MOST_PATIENT_PAIRS or len(absent) == 1:
+    if len(absent) * len(present) > MOST_PATIENT_PAIRS or len(absent) == 1:
         return None
-    if fits_lanes(batch.absent, batch.present) and not batch.is_weighted:
+    comparisons = np.bincount(absent_of_case).max() * np.bincount(present_of_case).max()
+    is_thinned = batch.may_thin_pairs and has_many_pairs(len(absent), len(present))
+    suits_lanes = comparisons <= MOST_COMPARISONS and not batch.is_weighted
+    if suits_lanes and (fills_lanes(batch.absent) or is_thinned):
         return _pair_products_in_lanes(batch, values)
     patient = np.append(absent_of_case, present_of_case)
     absent_shares, present_shares = batch.patient_shares
@@ -107,8 +110,8 @@ def _pair_products(batch: Batch, values: np.ndarray) -> np.ndarray | None:
         wins = _wins(batch, studies, patient, shares.shape[1:])
         wins -= shares * values.T[studies, :, None, None]
         flat = wins.reshape(*wins.shape[:2], -1)
-        products.append(_products(flat, flat))
-    return np.concatenate(products, axis=2)
+        products.append(_by_pair(flat @ flat.mT))
+    return np.concatenate(products).T
 
 
 def _wins(batch: Batch, studies: slice, patient: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -123,14 +126,22 @@ def _wins(batch: Batch, studies: slice, patient: np.ndarray, shape: tuple[int, i
 
 
 def _pair_products_in_lanes(batch: Batch, values: np.ndarray) -> np.ndarray:
-    absent = _sorted_by_patient(batch, ABSENT, batch.absent)
-    present = _sorted_by_patient(batch, PRESENT, batch.present)
+    absent = _in_twos(batch, ABSENT, batch.absent)
+    present = _in_twos(batch, PRESENT, batch.present)
+    edges = (run_edges(np.vstack([own.counts, np.diff(own.starts)])) for own in (absent, present))
+    blocks = pair_blocks(*edges, batch.may_thin_pairs)
+    products = centred_products(absent, present, blocks, with_spare_lanes(values))
     trials = 2 * batch.layout.workload.prod(axis=0)
-    return centred_products(absent, present, values) / np.outer(trials, trials)[..., None]
+    return products[:, : batch.studies] / _by_pair(np.outer(trials, trials))[:, None]
 
 
-def _sorted_by_patient(batch: Batch, truth: int, scores: np.ndarray) -> ByPatient:
+def _in_twos(batch: Batch, truth: int, scores: np.ndarray) -> ByPatient:
     order = np.argsort(batch.patient_of[truth], kind="stable")
-    _, starts = np.unique(batch.patient_of[truth][order], return_index=True)
-    counts = np.add.reduceat(batch.layout.read[truth][:, order], starts, axis=1, dtype=float)
-    return ByPatient(scores.take(order, axis=1), np.append(starts, len(order)), counts.copy())
+    _, firsts, sizes = np.unique(
+        batch.patient_of[truth][order], return_index=True, return_counts=True
+    )
+    is_odd = sizes % 2 == 1
+    cases = np.insert(order, (firsts + sizes)[is_odd], -1)
+    starts = np.append(0, np.cumsum(sizes + is_odd))
+    counts = np.add.reduceat(batch.layout.read[truth][:, order], firsts, axis=1, dtype=float)
+    return ByPatient(with_spare_lanes(scores), cases, starts, counts.copy())

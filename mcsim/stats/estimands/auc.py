@@ -6,12 +6,13 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from mcsim.kernels.moments.pair_terms import auc_terms, shared_products
+from mcsim.kernels.ranking.concordance import concordance, thinned_concordance
 from mcsim.kernels.ranking.overlaps import overlap_sums
-from mcsim.kernels.ranking.placements import placements, sorted_placements
+from mcsim.kernels.ranking.placements import sorted_placements
 from mcsim.kernels.ranking.resampled import weighted_aucs
 from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
-from mcsim.stats.covariances.crossed import CrossedCovariances, suits_sums
+from mcsim.stats.covariances.crossed import CrossedCovariances, suits_patient_sums, suits_sums
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances, PairCovariances
 from mcsim.stats.covariances.patients import patient_covariances
@@ -75,10 +76,7 @@ class Auc(BuiltInEstimand):
         return self
 
     def influence(self, batch: Batch) -> Influence:
-        if batch.is_weighted:
-            absent, present = _weighted_placements(batch)
-        else:
-            absent, present, _ = placements(batch.absent, batch.present, products=False)
+        absent, present = _weighted_placements(batch) if batch.is_weighted else batch.placements
         trials = 2 * batch.total_weight.prod(axis=0)
         return Influence(batch, {ABSENT: absent, PRESENT: present}, trials)
 
@@ -86,20 +84,23 @@ class Auc(BuiltInEstimand):
         return weighted_aucs(scores, scores.argsort(), n0, counts)
 
     def covariances(self, batch: Batch) -> Covariances:
-        if suits_sums(batch):
+        if suits_sums(batch) or suits_patient_sums(batch):
             return CrossedCovariances.of(batch, self.terms)
         if not batch.has_plain_cases:
             return patient_covariances(self.influence(batch), self.terms)
         layout = batch.layout
-        sums = placements(batch.absent, batch.present)
+        sums = batch.placements
         partial, rows = _partly_overlapping(layout)
         overlaps = overlap_sums(batch.absent, batch.present, rows)
+        aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
+        if batch.thins_pairs_of_cases:
+            means = _shared_means(layout, aucs, rows, overlaps)
+            by_pair = thinned_concordance(batch.absent, batch.present, means)
+        else:
+            by_pair = concordance(batch.absent, batch.present)
         by_absent = shared_products(sums.absent, layout.read[ABSENT], layout.shared[ABSENT])
         by_present = shared_products(sums.present, layout.read[PRESENT], layout.shared[PRESENT])
-        estimates = auc_terms(
-            by_absent, by_present, sums.concordance, layout.shared, partial, overlaps
-        )
-        aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
+        estimates = auc_terms(by_absent, by_present, by_pair, layout.shared, partial, overlaps)
         return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates)
 
 
@@ -111,6 +112,17 @@ def _weighted_placements(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     sorted_placements(scores, scores.argsort(), n0, batch.unequal_weights, sums)
     by_row = sums.reshape(studies, rows, -1).transpose(1, 2, 0)
     return by_row[:, :n0].copy(), by_row[:, n0:].copy()
+
+
+def _shared_means(layout: Layout, aucs: Any, pairs: np.ndarray, overlaps: Any) -> np.ndarray:
+    """[a, b, study]: row a's mean of 2s where it overlaps row b, from the `overlap_sums` of the
+    pairs that overlap partly."""
+    means = np.repeat(2 * aucs[:, None], len(aucs), axis=1)
+    first, second = pairs.T
+    comparisons = layout.shared[:, first, second].prod(axis=0)[:, None]
+    means[first, second] = overlaps[:, 2] / comparisons
+    means[second, first] = overlaps[:, 3] / comparisons
+    return means
 
 
 def _partly_overlapping(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
