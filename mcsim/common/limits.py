@@ -24,7 +24,7 @@ PAIRED_ROWS = 2000  # readers × modalities × readings, where every pair of the
 RESAMPLES = 100_000
 
 TABLE_BYTES = 512 << 20
-RESAMPLED_SCORES = 2 * 10**9  # for a figure of merit that must be computed again each time
+RESAMPLED_SCORES = 2 * 10**9  # for a user's figure of merit, which is computed again each time
 SUBGROUPS = 100
 STUDY_MODALITIES = 50
 PAIRED_SCORES = 10**10  # those rows squared, times the cases

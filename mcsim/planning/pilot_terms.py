@@ -15,7 +15,7 @@ from mcsim.stats.covariances.of_units import Covariances, PairCovariances
 from mcsim.stats.covariances.one_shot import coefficients, pooled_terms
 from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING
 from mcsim.stats.estimates import Estimates
-from mcsim.stats.methods.jackknife import without_each_patient
+from mcsim.stats.methods.jackknife import jackknife
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import CASE_TERMS, DELTA, SEVEN, TEN, THIRTEEN
 
@@ -26,7 +26,8 @@ def refuse_without_jackknife(source: str, estimates: Estimates) -> None:
     estimand = estimates.estimand
     if estimand.is_mean_of_successes:
         return
-    scores = (batch.absent.size + batch.present.size) * batch.n_patients
+    repeats = jackknife.repeats(estimand, batch.n_patients, estimates.resamples)
+    scores = (batch.absent.size + batch.present.size) * repeats
     if fault := limits.excess((scores, "scores to go through", limits.RESAMPLED_SCORES)):
         raise InputError(f"{source}: for this figure of merit, {fault}")
     if batch.layout.workload[estimand.truths].min() <= estimand.least_cases:
@@ -55,7 +56,7 @@ def _jackknife_effects(estimates: Estimates) -> dict[int, np.ndarray]:
     truths = estimates.estimand.truths
     shares = estimates.batch.patient_shares[truths]  # [truth, row, patient]
     matters = shares.any(axis=(0, 1))
-    (without,) = without_each_patient(estimates)
+    (without,) = estimates.estimand.without_each_patient(estimates.batch)
     deviations = without[:, matters].mean(axis=1, keepdims=True) - without
     whole = shares.sum(axis=0)
     parts = shares / np.where(whole > 0, whole, 1)

@@ -46,11 +46,16 @@ class Estimates:
         return self.estimand.influence(self.batch)
 
     @cached_property
+    def of_rows(self) -> np.ndarray:
+        """[row, study]: the estimand in each reading."""
+        return self.estimand.of_rows(self.batch)
+
+    @cached_property
     def values(self) -> np.ndarray:
         """[unit, study]: the estimand, averaged over each unit's readings."""
         if self.estimand.is_mean_of_successes:
             return self.covariances.values
-        return self.batch.layout.by_unit(self.estimand.of_rows(self.batch))
+        return self.batch.layout.by_unit(self.of_rows)
 
     def of(self, contrast: np.ndarray) -> np.ndarray:
         """[study]: the estimate of a modality or a difference, with readers weighed equally."""

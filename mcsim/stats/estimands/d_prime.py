@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.estimands.reading import CasesRead, Reading
 from mcsim.stats.theory.binormal import Binormal
 
 _ROUNDING = 1e-12
@@ -20,6 +21,7 @@ class DPrime(BuiltInEstimand):
     """The difference of the two mean scores, over the root of the mean of the sample variances."""
 
     title: ClassVar[str] = "d′"
+    has_resampling_formulas: ClassVar[bool] = True
     takes_weights: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 1.0
     least_cases: ClassVar[int] = 2
@@ -49,6 +51,11 @@ class DPrime(BuiltInEstimand):
         absent = _resampled_mean_and_variance(scores[:, :n0], counts[:n0], weights[:n0, None])
         present = _resampled_mean_and_variance(scores[:, n0:], counts[n0:], weights[n0:, None])
         return _d_prime(absent, present)
+
+    def left_out(self, reading: Reading) -> np.ndarray:
+        absent = _left_out_mean_and_variance(reading.absent)
+        present = _left_out_mean_and_variance(reading.present)
+        return _d_prime(absent, present).T
 
     def of_binormal(self, scores: Binormal) -> np.ndarray:
         mean0, variance0 = scores.mean_and_variance(0)
@@ -88,6 +95,33 @@ def _resampled_mean_and_variance(
         size, total, squares = powers @ (counts * weights)
         divisor = size - read @ (counts * weights**2) / size  # which leaves the variance unbiased
         divisor[read @ counts < 2] = np.nan
+    return _from_sums(centre, size, total, squares, divisor)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _left_out_mean_and_variance(cases: CasesRead) -> _MeanAndVariance:
+    """Each is [patient, study]."""
+    weights = cases.weights[:, None]
+    first, middle, last = cases.scores[[0, len(weights) // 2, -1]].astype(float)
+    # Their median, unlike the mean, lies among the scores that are left without an outlier.
+    centre = middle.clip(np.minimum(first, last), np.maximum(first, last))
+    shifted = cases.scores - centre
+    weighted = weights * shifted
+    count, size, squared_weights = np.hsplit(cases.sums_without(weights ** np.arange(3)), 3)
+    divisor = np.where(count < 2, np.nan, size - squared_weights / size)
+    total = cases.sums_without(weighted)
+    squares = cases.sums_without(weighted * shifted)
+    return _from_sums(centre, size, total, squares, divisor)
+
+
+def _from_sums(
+    centre: np.ndarray,
+    size: np.ndarray,
+    total: np.ndarray,
+    squares: np.ndarray,
+    divisor: np.ndarray,
+) -> _MeanAndVariance:
+    """From the weighted sums of the scores less `centre`, and of their squares."""
     centred = squares - total**2 / size
     is_real = centred > _ROUNDING * squares
     return _MeanAndVariance(centre + total / size, centred * is_real / divisor)

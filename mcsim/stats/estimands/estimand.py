@@ -9,14 +9,16 @@ import numpy as np
 
 from mcsim.common.fields import Spec
 from mcsim.errors import InputError
-from mcsim.stats.batch import Batch
+from mcsim.stats.batch import ABSENT, PRESENT, Batch
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances
 from mcsim.stats.covariances.pairs import AUC_TERMS, CaseTerms
+from mcsim.stats.estimands.reading import Reading, scores_read
 from mcsim.stats.theory.binormal import Binormal
 from mcsim.stats.theory.normal_moments import Moments, NormalForm
 
 _SCORES_AT_ONCE = 1 << 18
+_COUNTS_AT_ONCE = 1 << 21
 
 
 def _by_cases_read(scores: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -65,6 +67,8 @@ class Estimand:
     """Whether the paper's coefficients, moments and bounds are reported for it."""
     has_crossed_sums: ClassVar[bool] = False
     """Whether its covariances in a crossed study are `CrossedCovariances`, which are cheap."""
+    has_resampling_formulas: ClassVar[bool] = False
+    """Whether it has `left_out`, and a `resampled` of its own that sorts each row once at most."""
     takes_weights: ClassVar[bool] = False
     """Whether it honours the weights of a batch's cases, in `weighted` and in any `influence` and
     `covariances`. Otherwise a weighted batch is refused."""
@@ -93,6 +97,11 @@ class Estimand:
     def truths(self) -> list[int]:
         """The truths whose cases it depends on."""
         return sorted(set().union(*self.terms))
+
+    @property
+    def is_computed_again(self) -> bool:
+        """Whether each resample or left-out patient costs a call of `values`, which is slow."""
+        return not (self.is_mean_of_successes or self.has_resampling_formulas)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -183,8 +192,37 @@ class Estimand:
             scores = batch.score_rows()
             each_once = np.ones((scores.shape[1], 1))
             return self.of_resamples(batch, scores, each_once).reshape(batch.studies, -1).T
-        rows = zip(batch.absent, batch.present, *batch.layout.read, strict=True)
-        return np.array([self.values(a[read0], p[read1]) for a, p, read0, read1 in rows])
+        return np.array(
+            [
+                self.values(scores_read(batch, row, ABSENT), scores_read(batch, row, PRESENT))
+                for row in range(len(batch.absent))
+            ]
+        )
+
+    def without_each_patient(self, batch: Batch) -> np.ndarray:
+        """[study, row, patient]: the row's value without the patient. NaN if too few are left."""
+        shape = batch.studies, len(batch.absent), batch.n_patients
+        if self.has_resampling_formulas:
+            self.check_weights(batch)
+            by_row = np.empty((len(batch.absent), batch.studies, batch.n_patients))
+            for row, values in enumerate(by_row):
+                reading = Reading.of(batch, row)
+                # With the default mode, NumPy would write to a buffer first.
+                self.left_out(reading).take(reading.numbers, axis=1, out=values, mode="clip")
+            return by_row.swapaxes(0, 1)
+        values = np.empty(shape)
+        patient = np.concatenate(batch.patient_of)
+        scores = batch.score_rows()  # one call serves all studies: they leave out the same cases
+        pieces = math.ceil(len(patient) * batch.n_patients / _COUNTS_AT_ONCE)
+        for left_out in np.array_split(np.arange(batch.n_patients), pieces):
+            counts = (patient[:, None] != left_out).astype(float)
+            found = self.of_resamples(batch, scores, counts)
+            values[..., left_out] = found.reshape(*shape[:2], -1)
+        return values
+
+    def left_out(self, reading: Reading) -> np.ndarray:
+        """[study, patient]: a reading's value without each of its patients, in N log N at most."""
+        raise NotImplementedError
 
     def of_resamples(self, batch: Batch, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """As `resampled`, for some `score_rows` of a batch, and with any weights that it has."""

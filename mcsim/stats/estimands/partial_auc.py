@@ -6,9 +6,13 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from mcsim.common.fields import Probability
+from mcsim.kernels.ranking.left_out_areas import left_out_areas
+from mcsim.kernels.ranking.orders import rising_orders
 from mcsim.kernels.ranking.resampled import weighted_partial_areas
 from mcsim.kernels.ranking.roc import partial_areas
+from mcsim.kernels.ranking.transpose import as_rows
 from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.estimands.reading import Reading
 from mcsim.stats.theory.binormal import Binormal
 
 
@@ -21,6 +25,7 @@ class PartialAuc(BuiltInEstimand):
     }
     is_empirical: ClassVar[bool] = True
     ranks_only: ClassVar[bool] = True
+    has_resampling_formulas: ClassVar[bool] = True
     takes_weights: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.1
     case_worth: ClassVar[int] = 2
@@ -60,6 +65,22 @@ class PartialAuc(BuiltInEstimand):
         areas = weighted_partial_areas(scores, orders, n0, counts, limits)
         with np.errstate(invalid="ignore"):
             return areas / (absent * present)
+
+    def left_out(self, reading: Reading) -> np.ndarray:
+        absent = reading.absent
+        present = reading.present
+        scores = as_rows(np.concatenate([absent.scores, present.scores]))
+        steps = np.zeros((scores.shape[1], 2))
+        steps[: len(absent.weights), 0] = absent.weights
+        steps[len(absent.weights) :, 1] = present.weights
+        patient_of = np.concatenate([absent.patient_of, present.patient_of])
+        absent_left = absent.sums_without(absent.weights[:, None]).ravel()
+        present_left = present.sums_without(present.weights[:, None]).ravel()
+        limits = self.max_fpf * absent_left
+        areas = left_out_areas(scores, rising_orders(scores), steps, patient_of, limits)
+        pairs = absent_left * present_left
+        areas /= np.where(pairs > 0, pairs, np.nan)
+        return areas
 
     def of_binormal(self, scores: Binormal) -> np.ndarray:
         return scores.area(self.max_fpf)

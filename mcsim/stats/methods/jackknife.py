@@ -1,9 +1,9 @@
 """Hillis's test on covariances from leaving out one patient at a time.
 
 For the AUC and for rates nothing is computed again, since a patient's influence gives the change.
+The other built-in estimands have formulas of their own.
 """
 
-import math
 from collections.abc import Container
 from dataclasses import replace
 
@@ -15,8 +15,6 @@ from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.hillis import hillis
 from mcsim.stats.inference.plain import Inference
 from mcsim.stats.methods.method import Method
-
-_COUNTS_AT_ONCE = 1 << 21
 
 
 def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
@@ -42,8 +40,11 @@ def _covariances(estimates: Estimates) -> Covariances:
             changes = changes[..., matters]
             changes -= changes.mean(axis=2, keepdims=True)
     else:
-        values = estimand.of_rows(batch)
-        changes = (without_each_patient(estimates) - values.T[..., None])[..., matters]
+        values = estimates.of_rows
+        changes = estimand.without_each_patient(batch)
+        if not matters.all():
+            changes = changes[..., matters]
+        changes -= values.T[..., None]
         mean_change = changes.mean(axis=2)
         changes -= mean_change[..., None]
         bias = batch.layout.by_unit((patients - 1) * mean_change.T)
@@ -62,19 +63,6 @@ def _changes_by_influence(estimates: Estimates) -> np.ndarray:
     if len(truths) == 2 and batch.has_mixed_patients:
         changes -= factors * own_pairs(batch, influence.values)  # both truths have counted them
     return changes
-
-
-def without_each_patient(estimates: Estimates) -> np.ndarray:
-    """[study, row, patient]: the row's value, computed again without the patient."""
-    batch = estimates.batch
-    patient = np.concatenate(batch.patient_of)
-    scores = batch.score_rows()  # one call serves all studies, since they leave out the same cases
-    values = np.empty((len(scores), batch.n_patients))
-    pieces = math.ceil(len(patient) * batch.n_patients / _COUNTS_AT_ONCE)
-    for left_out in np.array_split(np.arange(batch.n_patients), pieces):
-        counts = (patient[:, None] != left_out).astype(float)
-        values[:, left_out] = estimates.estimand.of_resamples(batch, scores, counts)
-    return values.reshape(batch.studies, -1, batch.n_patients)
 
 
 jackknife = Method(

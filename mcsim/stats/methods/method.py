@@ -44,7 +44,7 @@ class Method:
         return estimand.is_mean_of_successes or not self.needs_successes
 
     def repeats(self, estimand: Estimand, patients: int, draws: int) -> int:
-        """How often it computes the estimand again. A mean of successes has shortcuts."""
-        if estimand.is_mean_of_successes or self.resamples is None:
+        """How often it computes the estimand again, for want of a formula."""
+        if self.resamples is None or not estimand.is_computed_again:
             return 0
         return patients if self.resamples == "patients" else draws

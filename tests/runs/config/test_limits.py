@@ -5,18 +5,20 @@ from support import YAML, cli, config, predict, write
 
 import mcsim
 
-D_PRIME = {"kind": "d_prime"}
+OWN_MERIT = {"kind": mcsim.wilcoxon}
+BUILT_IN = {"kind": "auc"}, {"kind": "d_prime"}, {"kind": "partial_auc", "max_fpf": 0.2}
 HUGE = {"sweep.n0": 5_000_000, "sweep.n_readers": 10_000}
 
 
 @pytest.mark.parametrize(
     ("analysis", "cases"), [(True, 20_000), ({"methods": "bootstrap", "resamples": 100_000}, 5000)]
 )
-def test_resampling_is_limited_in_simulated_studies(analysis, cases):
+def test_resampling_of_a_users_merit_is_limited_in_simulated_studies(analysis, cases):
     with pytest.raises(mcsim.InputError, match="resampling a study are past the limit"):
-        mcsim.load_config(config(n0=cases, n1=cases, merit=D_PRIME, analysis=analysis))
-    mcsim.load_config(config(n0=cases // 10, n1=cases // 10, merit=D_PRIME, analysis=analysis))
-    mcsim.load_config(config(n0=cases, n1=cases, analysis=analysis))
+        mcsim.load_config(config(n0=cases, n1=cases, merit=OWN_MERIT, analysis=analysis))
+    mcsim.load_config(config(n0=cases // 10, n1=cases // 10, merit=OWN_MERIT, analysis=analysis))
+    for merit in BUILT_IN:
+        mcsim.load_config(config(n0=cases, n1=cases, merit=merit, analysis=analysis))
 
 
 @pytest.mark.parametrize("function", [mcsim.draw, mcsim.sample, mcsim.run])

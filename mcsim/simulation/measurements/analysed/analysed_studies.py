@@ -140,9 +140,11 @@ class Analysed(OptionalMeasurement):
         resamples = self.options.resamples if "at random" in kinds else 0
         if self.estimand.is_mean_of_successes:  # which has shortcuts
             return (0.5 * scores + 5 * cases) * resamples
-        if "patients" in kinds:
-            resamples += cases
-        return (1 + self.estimand.nanoseconds) * scores * resamples
+        a_resample = (1 + self.estimand.nanoseconds) * scores
+        if "patients" not in kinds:
+            return a_resample * resamples
+        leaving_out = a_resample * cases if self.estimand.is_computed_again else 20 * scores
+        return a_resample * resamples + leaving_out
 
     def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
         for index, method in enumerate(self.options.methods or ()):
