@@ -7,6 +7,8 @@ import numpy as np
 import scipy  # which loads scipy.special on first use, so plain runs do without it
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 
+from mcsim.kernels.moments.chebyshev import double_series
+
 _FEW = 16
 _INVERSE_DF = np.linspace(0, 1, 4097)
 _DEGREE = 15
@@ -55,9 +57,9 @@ def clopper_pearson_low(successes: Any, failures: Any, level: Any) -> np.ndarray
     a, b = np.broadcast_arrays(successes, failures + 1)
     if a.size < _FEW or np.ndim(level):
         return np.where(a == 0, 0, scipy.special.betaincinv(a, b, level / 2))
-    by_a = chebvander(2 / np.sqrt(a.ravel() + 1) - 1, _DEGREE).T
-    by_b = chebvander(2 / np.sqrt(b.ravel()) - 1, _DEGREE).T
-    rest = np.einsum("ds,ds->s", by_a, _beta_series(level) @ by_b).reshape(a.shape)
+    of_a = 2 / np.sqrt(a.ravel() + 1) - 1
+    of_b = 2 / np.sqrt(b.ravel()) - 1
+    rest = double_series(of_a, of_b, _beta_series(level)).reshape(a.shape)
     with np.errstate(divide="ignore"):
         log_odds = (rest + _normal_part(a, b, level)) * (a + 1) / a + np.log((a + 1) / b)
     return scipy.special.expit(log_odds)

@@ -1,6 +1,7 @@
 """From readers' estimates and their covariances over cases to Hillis's test."""
 
 from collections.abc import Callable, Container
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,24 @@ class Parts(NamedTuple):
     spread_df: Any
 
 
+def _samples(estimates: Estimates) -> Callable[[int], Sample]:
+    """What a modality's estimate rests on, if its readers are random. Contrasts share these."""
+    batch = estimates.batch
+    truths = estimates.estimand.truths
+
+    @cache
+    def sample(modality: int) -> Sample:
+        return Sample(
+            readers=len(batch.layout.units_of(modality)),
+            is_fixed=False,
+            counted={truth: batch.counted_patients(modality, truth) for truth in truths},
+            patients={truth: batch.effective_patients(modality, truth) for truth in truths},
+            reads={truth: batch.effective_reads(modality, truth) for truth in truths},
+        )
+
+    return sample
+
+
 def inference(
     estimates: Estimates,
     found: Covariances,
@@ -48,24 +67,13 @@ def inference(
             cases = without_rounding(cases)
         return Inference(estimate, spread, cases, spread_df, covariances=found)
 
-    def sample(modality: int) -> Sample:
-        layout = batch.layout
-        truths = estimand.truths
-        return Sample(
-            readers=len(layout.units_of(modality)),
-            is_fixed=modality in fixed,
-            counted={truth: batch.counted_patients(modality, truth) for truth in truths},
-            patients={truth: batch.effective_patients(modality, truth) for truth in truths},
-            reads={truth: batch.effective_reads(modality, truth) for truth in truths},
-        )
-
     def each_modality() -> list[Inference]:
         return [plain(weights) for weights in np.eye(len(contrast))[used]]
 
     bias: Any = 0.0  # a difference's two biases are taken to cancel
     if len(used) == 1:
         bias = found.unit_bias(batch.layout.units_of(used[0])).mean(axis=0)
-    samples = [sample(modality) for modality in used]
+    samples = [estimates.once(_samples)(m)._replace(is_fixed=m in fixed) for m in used]
     return suited_test(plain(contrast), estimand, samples, each_modality, bias)
 
 

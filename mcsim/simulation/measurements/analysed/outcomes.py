@@ -73,7 +73,7 @@ def outcome(
     if not null.is_one_sided:
         rejected |= high < null.value
     variance = np.where(known, found.variance, 0)
-    differs = ~np.isclose(found.estimate, usual, rtol=1e-9, atol=1e-12)
+    differs = ~(np.abs(found.estimate - usual) <= 1e-12 + 1e-9 * np.abs(usual))
 
     # These are [version, study], until the weights sum them.
     true = true_value.versions
