@@ -25,6 +25,8 @@ class Estimates:
     resamples: int = 2000
     seed: tuple[int, ...] = (0,)
     """For a method that draws random numbers: a seed, then the key of its stream."""
+    needs_covariances: bool = True
+    """Whether any built-in method will work from it. If not, its values are had more cheaply."""
     _computed: dict[Any, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -53,19 +55,20 @@ class Estimates:
     @cached_property
     def values(self) -> np.ndarray:
         """[unit, study]: the estimand, averaged over each unit's readings."""
-        if self.estimand.is_mean_of_successes:
+        if self.estimand.is_mean_of_successes and self.needs_covariances:
             return self.covariances.values
         return self.batch.layout.by_unit(self.of_rows)
 
+    @cached_property
+    def _means(self) -> np.ndarray:
+        """[modality, study]"""
+        layout = self.batch.layout
+        modalities = range(layout.n_modalities)
+        return np.array([self.values[layout.units_of(m)].mean(axis=0) for m in modalities])
+
     def of(self, contrast: np.ndarray) -> np.ndarray:
         """[study]: the estimate of a modality or a difference, with readers weighed equally."""
-        units_of = self.batch.layout.units_of
-        parts = [
-            weight * self.values[units_of(modality)].mean(axis=0)
-            for modality, weight in enumerate(contrast)
-            if weight
-        ]
-        return np.sum(parts, axis=0)
+        return sum(weight * self._means[m] for m, weight in enumerate(contrast) if weight)
 
     def with_placement_factors(self, factors: tuple[float, float]) -> Covariances | None:
         """The covariances by `placement_terms`, or None if there are no crossed sums to use."""

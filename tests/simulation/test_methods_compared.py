@@ -6,6 +6,8 @@ from scipy import stats
 from support import NORMAL, TWO_MODALITIES, config, errors_off, run, write
 
 import mcsim
+from mcsim.stats.estimands import Auc
+from mcsim.stats.methods import own_method
 
 T_NOISE = {"noise": {"kind": "scipy", "name": "t", "df": 4}}
 ALGORITHM = {
@@ -83,6 +85,39 @@ def test_every_measure_equals_its_plain_value():
     assert 0.1 < fails.mean() == pytest.approx(found.failure_share)
     covered = np.abs(error) <= stats.t.isf(0.025, 3) * np.sqrt(plain)
     assert found.coverage == pytest.approx((covered & ~fails).mean())
+
+
+def test_a_users_method_alone_costs_no_covariances(monkeypatch):
+    def result_of(*methods):
+        return run(TWO_MODALITIES, replicates=64, analysis={"methods": methods}).isel(estimator=0)
+
+    with_built_in = result_of(readers_only, "unbiased")
+    monkeypatch.delattr(Auc, "covariances")
+    alone = result_of(readers_only)
+    assert alone.or_covariance.isnull().all() and with_built_in.or_covariance.notnull().any()
+    for name in ("predicted_or_covariance", "point_mse", "coverage", "true_variance"):
+        np.testing.assert_allclose(alone[name], with_built_in[name], rtol=1e-9)
+
+
+@pytest.mark.parametrize("design", [{}, {"groups": 2}, {"algorithm": "AI"}])
+def test_each_call_gets_its_own_copy_of_the_drawn_studies(design, monkeypatch):
+    monkeypatch.setattr(own_method, "_MOST_SCORES", 16 * 2 * 4 * 2 * 14)
+    seen = []
+
+    def scribbling(absent, present, contrast):
+        if contrast.all():  # which comes after the single modalities
+            seen.append(np.concatenate([absent, present], axis=-1))
+        absent[:] = 0
+        present[:] = 0
+        return {"variance": 1}
+
+    analysis = {"methods": [scribbling]}
+    settings = config(ALGORITHM, 4, k=2, design=design, replicates=48, analysis=analysis)
+    mcsim.run(settings, jobs=1)
+    drawn = mcsim.draw(settings)
+    assert seen[-1].dtype == float and len(seen[-1]) < 48
+    expected = np.concatenate([drawn.absent, drawn.present], axis=-1)
+    np.testing.assert_array_equal(np.concatenate(seen)[-48:], expected)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """A user's method: a function of (absent, present, contrast) that returns a dict of arrays."""
 
 import inspect
+import math
+from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -10,10 +12,14 @@ import numpy as np
 from mcsim.common.plugins.calling import USER_FAULTS, blaming
 from mcsim.common.plugins.user_code import UserCode
 from mcsim.errors import InputError, suggestion
+from mcsim.kernels.ranking.transpose import as_rows
+from mcsim.kernels.simd import LANES
+from mcsim.stats.batch import Batch
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.plain import Inference
 
 _OFFERED = "alpha", "fixed", "rng"
+_MOST_SCORES = 1 << 19  # in one call, since a function may well compare all pairs of cases
 
 
 @dataclass(frozen=True)
@@ -53,10 +59,10 @@ class UserMethod:
     ) -> Inference:
         """If the function raises, the studies are halved until those that it fails on stand alone.
         Their values are NaN."""
-        found: dict[str, np.ndarray] = {}
+        found: dict[str, np.ndarray] = defaultdict(lambda: np.full(estimates.batch.studies, np.nan))
         self.code.target()  # a worker that cannot load it has not failed on a study
-        parts = [slice(0, estimates.batch.studies)]
-        rng = estimates.rng()
+        parts = _parts(estimates.batch)[::-1]
+        rng = estimates.rng() if "rng" in self._wanted else None
         while parts:
             part = parts.pop()
             try:
@@ -70,8 +76,8 @@ class UserMethod:
                 with blaming(self._who):
                     raise
             for key, values in self._checked(returned, part.stop - part.start).items():
-                found.setdefault(key, np.full(estimates.batch.studies, np.nan))[part] = values
-        variance = found.get("variance", np.full(estimates.batch.studies, np.nan))
+                found[key][part] = values
+        variance = found["variance"]
         estimate = found["estimate"] if "estimate" in found else estimates.of(contrast)
         ends = (found["low"], found["high"]) if "low" in found else None
         df = found.get("df", np.inf)
@@ -103,7 +109,9 @@ class UserMethod:
         part: slice,
         rng: Any,
     ) -> Any:
-        absent, present = (scores[part].copy() for scores in estimates.once(_as_arrays))
+        absent, present = (  # copies, since the function may write to them
+            scores[part].astype(float) for scores in estimates.once(_as_arrays)
+        )
         is_fixed = np.array([modality in fixed for modality in range(len(contrast))])
         offered = {"alpha": estimates.level, "fixed": is_fixed, "rng": rng}
         keywords = {name: offered[name] for name in self._wanted} | self.code.parameters
@@ -132,5 +140,25 @@ class UserMethod:
             ) from None
 
 
+def _parts(batch: Batch) -> list[slice]:
+    """The studies of each call."""
+    scores = (batch.absent.size + batch.present.size) // batch.studies
+    step = max(1, _MOST_SCORES // scores)
+    if step >= LANES:
+        step -= step % LANES
+    starts = range(0, batch.studies, step)
+    return [slice(start, min(start + step, batch.studies)) for start in starts]
+
+
 def _as_arrays(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
-    return estimates.batch.as_arrays()
+    """As `Batch.as_arrays`, but in the scores' own precision if the rows only need turning."""
+    batch = estimates.batch
+    layout = batch.layout
+    grid = layout.n_modalities, layout.reader.max() + 1, layout.readings.max()
+    if batch.is_weighted or math.prod(grid) > len(layout.reader):
+        return batch.as_arrays()
+    absent, present = (
+        as_rows(scores.reshape(-1, batch.studies)).reshape(batch.studies, *grid, scores.shape[1])
+        for scores in (batch.absent, batch.present)
+    )
+    return absent, present

@@ -12,7 +12,6 @@ from pydantic import BeforeValidator
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem
 from mcsim.common.plugins.user_code import UserCode
-from mcsim.kernels.simd import LANES
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import METHOD, Quantities
 from mcsim.simulation.measurements.analysed import outcomes, within_study
@@ -31,7 +30,7 @@ from mcsim.stats.hypothesis_test import HypothesisTest, Null
 from mcsim.stats.methods import Method, unsuited
 from mcsim.stats.methods.own_method import UserMethod
 
-_MOST_USERS_VALUES = 1 << 19  # in one call, since a function may well compare all pairs of cases
+_USERS_NANOSECONDS = 5  # a score, for each call of a user's method
 
 
 def _switch(value: Any) -> Any:
@@ -67,7 +66,10 @@ class Analysed(OptionalMeasurement):
         *outcomes.VARIABLES,
         Variable("formula_power", "the rejection rate that sizing expects", tabulated=True),
         Variable(
-            "or_covariance", "the mean Var, Cov1, Cov2 and Cov3", ("covariance",), has_se=True
+            "or_covariance",
+            "the mean Var, Cov1, Cov2 and Cov3; NaN if no method is built in",
+            ("covariance",),
+            has_se=True,
         ),
         Variable("predicted_or_covariance", "their predictions", ("covariance",), has_se=True),
     )
@@ -86,6 +88,10 @@ class Analysed(OptionalMeasurement):
     @property
     def _built_in(self) -> list[Method]:
         return [test.built_in for test in self._tests if test.built_in]
+
+    @property
+    def _measures_covariances(self) -> bool:
+        return self.estimand.is_mean_of_successes and bool(self._built_in)
 
     @property
     def _users_methods(self) -> list[UserMethod]:
@@ -126,12 +132,15 @@ class Analysed(OptionalMeasurement):
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         scores = scores_in_study(model, cell)
-        slow_passes = len(self.user_code) * len(model.contrasts)
-        if model.per_patient > 1:
-            slow_passes += 1
+        calls = len(self.user_code) * len(model.contrasts)
         samples = case_samples(model, self.estimand, self._fixed(model))
         of_true_values = (drawing + 2 * self.estimand.nanoseconds * scores) * samples
-        further = self._resampling_cost(scores, cell) + 30 * scores * slow_passes + of_true_values
+        further = _USERS_NANOSECONDS * scores * calls + of_true_values
+        if not self._built_in:
+            return drawing + self.estimand.nanoseconds * scores + further
+        further += self._resampling_cost(scores, cell)
+        if model.per_patient > 1:
+            further += 30 * scores
         return cost_with_covariances(self, drawing, model, cell) + further
 
     def _resampling_cost(self, scores: int, cell: Cell) -> float:
@@ -187,25 +196,21 @@ class Analysed(OptionalMeasurement):
         ):
             raise KeyProblem(fault, "sweep")
 
-    def _studies_in_batch(self, model: Model, cell: Cell) -> int:
-        studies = studies_in_batch(self, model, cell)
-        if not self.user_code:
-            return studies
-        fitting = max(1, _MOST_USERS_VALUES // scores_in_study(model, cell))
-        if fitting >= LANES:
-            fitting -= fitting % LANES
-        return min(studies, fitting)
-
     def _estimates(self, supply: Supply) -> Iterator[tuple[Estimates, slice]]:
         """Each batch, and which of the supply's studies it holds."""
-        at_once = self._studies_in_batch(supply.model, supply.cell)
+        at_once = studies_in_batch(self, supply.model, supply.cell)
         ranks_only = self.estimand.ranks_only and not self.user_code
         seed, *key = supply.key
         first = 0
         for batch, studies in supply.batches(self.design, at_once, ranks_only=ranks_only):
             stream = seed, METHOD, *key, supply.start + first
             estimates = Estimates(
-                batch, self.estimand, self.options.alpha, self.options.resamples, stream
+                batch,
+                self.estimand,
+                self.options.alpha,
+                self.options.resamples,
+                stream,
+                needs_covariances=bool(self._built_in),
             )
             yield estimates, slice(first, first + studies)
             first += studies
@@ -226,7 +231,7 @@ class Analysed(OptionalMeasurement):
         for estimates, studies in self._estimates(supply):
             length = estimates.batch.studies
             values = np.zeros((*self.shape(model), length))
-            if self.estimand.is_mean_of_successes:
+            if self._measures_covariances:
                 values[:, at["covariances"]] = within_study.measured(model, estimates.covariances)
             for index, contrast in enumerate(model.contrast_matrix):
                 group = values[index]
@@ -246,7 +251,8 @@ class Analysed(OptionalMeasurement):
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         at = self._quantities
-        exists = np.where(np.isnan(predicted["predicted_or_covariance"]), np.nan, 1)
+        has_pairs = ~np.isnan(predicted["predicted_or_covariance"])
+        exists = np.where(has_pairs & self._measures_covariances, 1, np.nan)
         shared_error = np.nan_to_num(tally.mean[..., at["shared_error"]])
         every_study = tally.with_failures_as_zeros()  # each method fails where the estimand does
         return outcomes.summarised(every_study, at["outcomes"], predicted, shared_error) | {
