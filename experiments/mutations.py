@@ -36,7 +36,7 @@ MUTATIONS = [
     ("studies/views", "zip(_CLAIM_COLUMNS, analysis", "zip(_CLAIM_COLUMNS[::-1], analysis"),
     ("studies/estimating", "[compared, compared[::-1]]", "[compared[::-1], compared]"),
     ("studies/views", '"ci_low": low,', '"ci_low": high,'),
-    ("figures/forest_plot", "ax.plot(row.estimate, y,", "ax.plot(-row.estimate, y,"),
+    ("figures/forest_plot", "ax.plot([row.estimate for", "ax.plot([-row.estimate for"),
     ("figures/forest_plot", "ax.axvline(-margin,", "ax.axvline(margin,"),
     ("planning/prose/plan_summary", 'bool(attrs["fixed_readers"])', 'not attrs["fixed_readers"]'),
     (

@@ -32,6 +32,7 @@ _TERMS_BY_NAME = {term.name: term for term in (THIRTEEN + THREE).members}
 _BAR_WIDTH = 0.7
 _OUTLINE = {"edgecolor": "black", "linewidth": 0.3}
 _MOST_BARS = 20
+_MOST_PARTED_BARS = 60  # more are slow to draw one by one, and their outlines hide their shades
 
 
 def _fill(term: Term) -> dict[str, str]:
@@ -46,8 +47,13 @@ def stack_terms(ax: Any, x: np.ndarray, heights: dict[str, np.ndarray]) -> None:
     below = np.zeros(len(x))
     for name, height in heights.items():
         base = np.where(height < 0, below, above)
-        manner = _fill(_TERMS_BY_NAME[name]) | _OUTLINE
-        ax.bar(x, height, _BAR_WIDTH, base, label=style.text(name, 12), **manner)
+        manner = _fill(_TERMS_BY_NAME[name]) | _OUTLINE | {"label": style.text(name, 12)}
+        if len(x) <= _MOST_PARTED_BARS:
+            ax.bar(x, height, _BAR_WIDTH, base, **manner)
+        else:
+            edges = np.append(x, x[-1] + 1) - 0.5
+            manner |= {"facecolor": manner.pop("color"), "linewidth": 0}
+            ax.stairs(base + height, edges, baseline=base, fill=True, **manner)
         above += height.clip(min=0)
         below += height.clip(max=0)
     ax.use_sticky_edges = False

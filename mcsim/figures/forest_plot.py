@@ -98,10 +98,9 @@ def _by_reader(
         shift = (index - (len(means) - 1) / 2) * 0.7 / len(means)  # so that series do not overlap
         manner = style.marks(first_series + index)
         rows = table.readers(mean)
-        for place, reader in enumerate(readers):
-            if reader in rows:
-                _estimate(ax, place + shift, rows[reader], linewidth=0.7, markersize=3, **manner)
-        _mean(ax, len(readers) + 0.5 + shift, mean, label=labels[index], **manner)
+        placed = {place + shift: rows[name] for place, name in enumerate(readers) if name in rows}
+        _estimates(ax, placed, linewidth=0.7, markersize=3, **manner)
+        _means(ax, {len(readers) + 0.5 + shift: mean}, label=labels[index], **manner)
     ax.axhline(len(readers) - 0.25, color="0.8", linewidth=0.5)
     ax.set_ylim(len(readers) + 1.1, -0.6)
 
@@ -114,8 +113,7 @@ def _name_readers(ax: Any, readers: list[str]) -> None:
 
 
 def _means_alone(ax: Any, means: list[Row]) -> None:
-    for place, mean in enumerate(means):
-        _mean(ax, place, mean, color="black", marker="D")
+    _means(ax, dict(enumerate(means)), color="black", marker="D")
     ax.set_yticks(range(len(means)), _row_names(means))
     ax.set(ylabel="mean over readers", ylim=(len(means) - 0.4, -0.6))
 
@@ -140,11 +138,17 @@ def _mark_nulls(ax: Any, analysis: Analysis) -> None:
             ax.axvline(margin, linestyle="--", **manner)
 
 
-def _mean(ax: Any, y: float, row: Row, **manner: Any) -> None:
-    _estimate(ax, y, row, linewidth=1.6, markersize=5, **manner)
+def _means(ax: Any, rows: dict[float, Row], **manner: Any) -> None:
+    _estimates(ax, rows, linewidth=1.6, markersize=5, **manner)
 
 
-def _estimate(ax: Any, y: float, row: Row, linewidth: float, **manner: Any) -> None:
-    if row.ci:
-        ax.plot(row.ci, [y, y], color=manner["color"], linewidth=linewidth)
-    ax.plot(row.estimate, y, linestyle="none", **manner)
+def _estimates(ax: Any, rows: dict[float, Row], linewidth: float, **manner: Any) -> None:
+    """Rows by their places along y. One line holds all their bars, since each line is slow."""
+    xs: list[float] = []
+    ys: list[float] = []
+    for y, row in rows.items():
+        if row.ci:
+            xs += [*row.ci, math.nan]  # NaN parts two bars
+            ys += [y, y, math.nan]
+    ax.plot(xs, ys, color=manner["color"], linewidth=linewidth)
+    ax.plot([row.estimate for row in rows.values()], list(rows), linestyle="none", **manner)

@@ -12,6 +12,7 @@ from support import TWO_MODALITIES, made_up_study, run
 import mcsim
 from mcsim import figures
 from mcsim.common.wording import rounded_apart
+from mcsim.figures import expansion_terms
 from mcsim.studies.prose.answer import answer
 from mcsim.studies.prose.methods_text import methods_paragraph
 
@@ -179,10 +180,18 @@ def test_no_margins_p_depends_on_the_names(names, fixed):
 
 def drawn(ax):
     """The x of each point and the ends of each bar, from the top down."""
-    lines = [line for line in ax.lines if line.get_transform() is ax.transData]
-    lines.sort(key=lambda line: line.get_ydata()[0])
-    points = [line.get_xdata()[0] for line in lines if line.get_linestyle() == "None"]
-    return points, [list(line.get_xdata()) for line in lines if line.get_linestyle() != "None"]
+    points = {}
+    bars = {}
+    for line in ax.lines:
+        if line.get_transform() is not ax.transData:
+            continue
+        if line.get_linestyle() == "None":
+            points |= {y: x for x, y in line.get_xydata()}
+        else:
+            bars |= {
+                y: [low, high] for (low, y), (high, _), _ in line.get_xydata().reshape(-1, 3, 2)
+            }
+    return [points[y] for y in sorted(points)], [bars[y] for y in sorted(bars)]
 
 
 @ORDERS
@@ -208,6 +217,19 @@ def test_the_forest_draws_every_difference_of_many_modalities():
         assert drawn(ax) == ([e["estimate"] for e in entries], [e["ci"] for e in entries])
     names = [" - ".join(entry["modalities"]) for entry in analysis.differences]
     assert [label.get_text() for label in ax.get_yticklabels()] == names and len(names) == 21
+
+
+def test_joined_bars_show_what_parted_ones_do(monkeypatch):
+    analysis = mcsim.analyze(made_up_study(FIVE, readers=3, cases=15))
+    (parted,) = figures.study_variance(analysis).axes
+    monkeypatch.setattr(expansion_terms, "_MOST_PARTED_BARS", 5)
+    (joined,) = figures.study_variance(analysis).axes
+    for bars, steps in zip(parted.containers, joined.patches, strict=True):
+        tops, edges, bases = steps.get_data()
+        shown = np.transpose([edges[:-1] + 0.5, bases, tops - bases])
+        expected = [[bar.get_center()[0], bar.get_y(), bar.get_height()] for bar in bars]
+        assert shown == pytest.approx(np.array(expected))
+        assert steps.get_facecolor() == bars[0].get_facecolor()
 
 
 @ORDERS
