@@ -68,7 +68,8 @@ class Estimates:
 
     def of(self, contrast: np.ndarray) -> np.ndarray:
         """[study]: the estimate of a modality or a difference, with readers weighed equally."""
-        return sum(weight * self._means[m] for m, weight in enumerate(contrast) if weight)
+        parts = [weight * self._means[m] for m, weight in enumerate(contrast) if weight]
+        return np.sum(parts, axis=0)
 
     def with_placement_factors(self, factors: tuple[float, float]) -> Covariances | None:
         """The covariances by `placement_terms`, or None if there are no crossed sums to use."""

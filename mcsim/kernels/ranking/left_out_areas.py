@@ -92,10 +92,10 @@ def left_out_areas(
         last, unreached = _trace(scores[study], order, steps, farthest, corners, segment_of)
         top_case[:] = _NONE
         for place in range(unreached, cases):
-            case = np.uint32(order[place])
-            owner = np.uint32(patient_of[case])
-            next_case[case] = top_case[owner]
-            top_case[owner] = case
+            higher = np.uint32(order[place])
+            owner = np.uint32(patient_of[higher])
+            next_case[higher] = top_case[owner]
+            top_case[owner] = higher
         guess = 0
         for patient in range(len(limits)):
             reach = limits[patient]  # as the whole study counts alarms

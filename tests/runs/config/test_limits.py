@@ -1,9 +1,12 @@
 """A limit holds wherever the work would be done, and its error names what the user gave."""
 
+from functools import partial
+
 import pytest
-from support import YAML, cli, config, predict, write
+from support import YAML, cli, config, made_up_study, predict, write
 
 import mcsim
+from mcsim.common import limits
 
 OWN_MERIT = {"kind": mcsim.wilcoxon}
 BUILT_IN = {"kind": "auc"}, {"kind": "d_prime"}, {"kind": "partial_auc", "max_fpf": 0.2}
@@ -19,6 +22,15 @@ def test_resampling_of_a_users_merit_is_limited_in_simulated_studies(analysis, c
     mcsim.load_config(config(n0=cases // 10, n1=cases // 10, merit=OWN_MERIT, analysis=analysis))
     for merit in BUILT_IN:
         mcsim.load_config(config(n0=cases, n1=cases, merit=merit, analysis=analysis))
+
+
+def test_only_a_users_merit_is_limited_in_real_studies(monkeypatch):
+    monkeypatch.setattr(limits, "RESAMPLED_SCORES", 100)
+    table = made_up_study({"a": 1, "b": 2}, readers=3, cases=12)
+    for function in (mcsim.analyze, partial(mcsim.size, effect=0.1, readers=5)):
+        with pytest.raises(mcsim.InputError, match="scores to go through are past the limit"):
+            function(table, merit=OWN_MERIT)
+        function(table, merit="d_prime")
 
 
 @pytest.mark.parametrize("function", [mcsim.draw, mcsim.sample, mcsim.run])
