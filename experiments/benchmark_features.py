@@ -64,8 +64,7 @@ def models():
 
 def no_method(absent, present, contrast):
     """A user's method that does nothing."""
-    zeros = np.zeros(len(absent))
-    return zeros, zeros + 1
+    return {"variance": np.ones(len(absent))}
 
 
 def simulated_analyses():

@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 
 from mcsim.stats.batch import Batch
-from mcsim.stats.covariances.crossed import CrossedCovariances, placement_terms, suits_sums
+from mcsim.stats.covariances.crossed import (
+    CrossedCovariances,
+    placement_terms,
+    suits_patient_sums,
+    suits_sums,
+)
 from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances
 from mcsim.stats.estimands.estimand import Estimand
@@ -73,7 +78,8 @@ class Estimates:
 
     def with_placement_factors(self, factors: tuple[float, float]) -> Covariances | None:
         """The covariances by `placement_terms`, or None if there are no crossed sums to use."""
-        if not (self.estimand.has_crossed_sums and suits_sums(self.batch)):
+        is_suited = suits_sums(self.batch) or suits_patient_sums(self.batch)
+        if not (self.estimand.has_crossed_sums and is_suited):
             return None
         assert isinstance(self.covariances, CrossedCovariances)
         return replace(self.covariances, terms_of=partial(placement_terms, factors=factors))

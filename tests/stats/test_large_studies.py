@@ -7,6 +7,7 @@ import plain
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import TWO_MODALITIES, run
 
 from mcsim.kernels.ranking import pair_blocks
 from mcsim.kernels.ranking.lane_sort import place_in_lanes
@@ -143,3 +144,15 @@ def test_crossed_sums_of_patients_give_what_pairs_of_rows_do(readers, k, patient
     for method in ("unbiased", "delong", "jackknife"):
         expected = np.hstack([variances(alone(batch, study), method) for study in (4, 5)])
         assert variances(batch, method)[:, 4:6] == pytest.approx(expected, rel=1e-8, abs=1e-13)
+
+
+def test_a_run_thins_the_pairs_of_large_studies(monkeypatch):
+    def covariances():
+        pair_blocks.pair_blocks.cache_clear()
+        return run(TWO_MODALITIES, 3, 120, 120, analysis=True, replicates=16).or_covariance.values
+
+    thinned = covariances()
+    monkeypatch.setattr(pair_blocks, "_MOST_PAIRS_A_CASE", 1000)
+    exact = covariances()
+    pair_blocks.pair_blocks.cache_clear()
+    assert 1e-8 < np.nanmax(np.abs(thinned / exact - 1)) < 0.005

@@ -27,8 +27,7 @@ def _covariances(estimates: Estimates) -> Covariances:
     matters = batch.patient_shares[estimand.truths].any(axis=(0, 1))  # [patient]
     patients = matters.sum()
     scale = 1 - 1 / patients
-    n0 = batch.absent.shape[1]
-    n1 = batch.present.shape[1]
+    n0, n1 = batch.patient_counts
     factors = scale * n0 / max(n0 - 1, 1), scale * n1 / max(n1 - 1, 1)
     if (found := estimates.with_placement_factors(factors)) is not None:
         return found

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -127,6 +127,11 @@ class Analysed(OptionalMeasurement):
     def shape(self, model: Model) -> tuple[int, int]:
         return len(model.contrasts), self._quantities.count
 
+    @property
+    def is_slow(self) -> bool:
+        draws_resamples = any(method.resamples == "at random" for method in self._built_in)
+        return super().is_slow or draws_resamples or bool(self.user_code)
+
     def held_values(self, model: Model, cell: Cell) -> int:
         return scores_in_study(model, cell)
 
@@ -205,7 +210,7 @@ class Analysed(OptionalMeasurement):
         for batch, studies in supply.batches(self.design, at_once, ranks_only=ranks_only):
             stream = seed, METHOD, *key, supply.start + first
             estimates = Estimates(
-                batch,
+                replace(batch, may_thin_pairs=True),
                 self.estimand,
                 self.options.alpha,
                 self.options.resamples,
