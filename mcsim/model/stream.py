@@ -92,14 +92,22 @@ class Stream(np.random.Generator):
         return loc + scale * drawn.reshape(shape)
 
     def normals(self, shape: tuple[int, ...], mean: float = 0.0, sd: float = 1.0) -> np.ndarray:
-        return draw(self.lanes, None, math.prod(shape), float(mean), float(sd)).reshape(shape)
+        drawn = draw(self.lanes, None, math.prod(shape), float(mean), float(sd))
+        self._end_normals()
+        return drawn.reshape(shape)
+
+    def _end_normals(self) -> None:
+        """One step goes unused. The study that `sample` gives for a seed depends on that."""
+        raw_words(self.lanes, 1)
 
     def jitter(self, scores: np.ndarray, sd: float, shift: np.ndarray | None = None) -> np.ndarray:
         """scores[case, study] + shift[study] + normal noise."""
         if sd == 0:
             return scores if shift is None else scores + shift
         by_study = np.zeros(scores.shape[1]) + (0 if shift is None else shift)
-        return add_normals(self.lanes, np.ascontiguousarray(scores, float), by_study, float(sd))
+        noisy = add_normals(self.lanes, np.ascontiguousarray(scores, float), by_study, float(sd))
+        self._end_normals()
+        return noisy
 
     def standard_normal(self, size: Any = None, dtype: Any = FLOAT64, out: Any = None) -> Any:
         if not _is_plain(size, dtype, out):

@@ -51,9 +51,8 @@ class Measurement:
 
     @property
     def folds(self) -> int:
-        """In how many parts Â is tallied too, for a fit of the expansion to several cells."""
-        can_be_fitted = self.estimand.has_expansion and self.design.crossed
-        return FOLDS if can_be_fitted and self.purpose == SWEEP else 0
+        """In how many parts Â is tallied too, which shows how cells covary."""
+        return FOLDS if self.purpose == SWEEP else 0
 
     def shape(self, model: Model) -> tuple[int, int]:
         """The number of groups, and of quantities in each."""

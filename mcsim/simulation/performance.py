@@ -46,12 +46,12 @@ def simulated(tally: Tally, predicted: Arrays) -> Arrays:
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (variance - expected) / np.hypot(variance_se, predicted[f"{judged}_se"])
     failed = np.broadcast_to(tally.failed[..., None], variance.shape)
-    by_fold = {"fold_variance": tally.fold_variance} if tally.folds.size else {}
-    return by_fold | {
+    return {
         "auc_mean": tally.mean[..., ESTIMATE],
         "auc_mean_se": tally.mean_se[..., ESTIMATE],
         "variance": variance,
         "variance_se": variance_se,
+        "fold_variance": tally.fold_variance,
         "z": np.where(variance == expected, 0, z),
         "replicates": (tally.counts[..., ESTIMATE] + failed).astype(np.int64),
         "failed_studies": failed.astype(np.int64),

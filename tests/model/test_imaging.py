@@ -85,7 +85,9 @@ def test_training_is_the_reader_variability():
     result = run(
         {"cases": CORRELATED, "readers": CHO}, axes={"readers.training": [8, 200]}, replicates=3000
     )
-    assert result.alpha[0, 3] > 20 * abs(result.alpha[1, 3])
+    few, many = result.alpha[:, 3]
+    se = result.alpha_se[:, 3]
+    assert few > 4 * se[0] and abs(many) < few / 20 + 4 * se[1] < few / 2
     assert result.mu[1] > result.mu[0] + 0.02
 
 

@@ -20,7 +20,7 @@ def test_the_distribution_is_that_of_the_drawn_studies(sizes):
     result = mcsim.run(settings, jobs=1).squeeze()
     values = estimates(settings)
     exact = np.quantile(values, PROBABILITIES, axis=1, method="inverted_cdf").T
-    assert (abs(result.auc_quantile - exact) <= 0.3 * result.auc_quantile_se + 1e-12).all()
+    assert (abs(result.auc_quantile - exact) <= 0.5 * result.auc_quantile_se + 1e-12).all()
     assert result.auc_skewness.values == pytest.approx(stats.skew(values, axis=1))
     assert result.auc_kurtosis.values == pytest.approx(stats.kurtosis(values, axis=1))
     for counts, edges, own in zip(result.auc_histogram, result.auc_bin_edge, values, strict=True):

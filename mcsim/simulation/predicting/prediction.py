@@ -8,6 +8,7 @@ import numpy as np
 
 from mcsim.common.plugins.identity import digest
 from mcsim.model.model import Model
+from mcsim.model.pipeline import pipelines
 from mcsim.simulation.goals import ProbePrecision
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
@@ -27,8 +28,8 @@ _FEWEST_PROBE_CASES = 8
 _MOST_PROBE_CASES = 4096
 
 # How many scores the probes may draw, as multiples of those in all of the sweep's cells.
-_USUAL_BUDGET = 0.08
-_MOST_BUDGET = 5
+_USUAL_BUDGET = 0.15
+_MOST_BUDGET = 10
 
 
 @lru_cache(maxsize=256)
@@ -198,6 +199,8 @@ class Predictor:
         job = Job(model, Cell(_PROBE_READERS, int(n0), int(n1), _PROBE_READINGS), probe, self.seed)
         swept = sum(scores_in_study(model, cell) for cell in prediction.cells)
         affordable = self.studies * swept / scores_in_study(model, job.cell)
+        if isinstance(probe, CoefficientProbe) and pipelines(model)[0].summed:
+            affordable /= 2  # its analysis takes as long as such quick draws
         in_a_moment = job.rounds.largest / _PROBE_READERS  # which even the smallest run can afford
         loadings = prediction.variance_loadings
         goal = ProbePrecision(

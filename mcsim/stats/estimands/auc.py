@@ -1,7 +1,7 @@
 """The area under the empirical ROC curve."""
 
 from collections.abc import Callable
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 

@@ -81,12 +81,12 @@ def test_extending_computes_only_what_is_missing(model, first, then, chunks):
 
 
 def test_a_family_gains_cells_and_replicates_at_once(chunks):
-    run_to(config(n_readers=[2, 5], replicates=10_001))
+    run_to(config(n_readers=[2, 5], replicates=50_001))
     chunks.clear()
-    extended = run_to(config(n_readers=[1, 2, 5], replicates=30_000))
-    assert sum(studies for _, studies in chunks) == 30_000
+    extended = run_to(config(n_readers=[1, 2, 5], replicates=90_000))
+    assert sum(studies for _, studies in chunks) == 90_000
     assert (chunks[0][0].n_readers, chunks[-1][0].n_readers) == (1, 5)
-    assert extended.identical(run(n_readers=[1, 2, 5], replicates=30_000))
+    assert extended.identical(run(n_readers=[1, 2, 5], replicates=90_000))
 
 
 def test_a_parameter_can_gain_values(chunks):
@@ -339,7 +339,7 @@ def test_a_slow_distribution_starts_with_short_chunks(monkeypatch):
     monkeypatch.setattr(specs, "_scipy_table", lambda name, shapes: None)
     slow = {"kind": "scipy", "name": "gausshyper", "a": 13, "b": 3, "c": 2, "z": 5}
     works = Schedule(mcsim.load_config(config(NORMAL | {"noise": slow}, 5, 50, 50))).works
-    assert [work.job.end_of_chunk(0) for work in works] == [16, 48]
+    assert [work.job.end_of_chunk(0) for work in works] == [16, 112]
 
 
 def test_a_second_run_at_one_path_is_refused():

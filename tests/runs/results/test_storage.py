@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
-from support import ROOT, YAML, cli, config, run, write
+from support import ROOT, YAML, cli, config, errors_off, run, write
 
 import mcsim
 
@@ -18,7 +18,10 @@ def test_a_file_of_each_format_opens_whole(version):
     assert result.ten_term.sel(n_readers=5, n0=50, k=1).item() == pytest.approx(0.001194821468226)
     assert mcsim.table(result).endswith("agree in 4 of 4 cells.")
     assert "agreement" in mcsim.plot(result)
-    assert mcsim.run(result).auc_mean.values == pytest.approx(result.auc_mean.values, abs=1e-6)
+    again = mcsim.run(result)  # on other random streams
+    se = np.hypot(again.variance_se, result.variance_se)
+    assert errors_off(again["variance"], result["variance"], se) < 4
+    assert errors_off(again["variance"], 1.15 * result["variance"], se) > 4
 
 
 METHODS_IN_FORMAT_2 = ROOT / "tests/fixtures/format_2_methods.nc"

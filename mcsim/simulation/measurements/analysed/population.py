@@ -26,6 +26,7 @@ from mcsim.stats.estimands.estimand import Estimand
 # Studies of the cell's own size.
 _LEAST_STUDIES = 1024
 _FULL_ROUNDS = 24  # of one reader's studies
+_NEGLIGIBLE_FAILURES = 2e-5  # as a share; leaving those out moves a mean far less than its error
 
 # Large studies, each of which pools several samples of the cell's cases.
 _LARGE_STUDIES = 96
@@ -83,7 +84,10 @@ def _of_usual_studies(job: Job) -> Mean:
     supplies = job.supplies(0, max(studies, _LEAST_STUDIES))
     forecast = Forecast(Design(), job.measurement.estimand)
     by_contrast = np.hstack([forecast.of_one_cell(supply) for supply in supplies])
-    return Mean.of(by_contrast[: len(job.model.names)])  # the differences come after these
+    by_modality = by_contrast[: len(job.model.names)]  # the differences come after these
+    if np.isnan(by_modality).any(axis=0).mean() < _NEGLIGIBLE_FAILURES:
+        return Mean.of_known(by_modality)
+    return Mean.of(by_modality)
 
 
 def _of_large_studies(job: Job) -> tuple[np.ndarray, np.ndarray]:
