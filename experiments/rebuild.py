@@ -18,8 +18,10 @@ import observers
 import paper
 import pilots
 import plans
+import shared_studies
 from workshop import ROOT, Workshop
 
+PARTS = paper, shared_studies, analyses, methods, intervals, audit, pilots, plans, observers
 HEADER = "| claim | equation | experiment | measured |\n|---|---|---|---|\n"
 
 
@@ -29,7 +31,7 @@ def main():
     quick, start = parser.parse_args().quick, time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(Path(scratch) if quick else ROOT / "results", quick)
-        for part in (paper, analyses, methods, intervals, audit, pilots, plans, observers):
+        for part in PARTS:
             for experiment in part.EXPERIMENTS:
                 experiment(shop)
     if not quick:
