@@ -19,7 +19,9 @@ from mcsim.simulation.supply import Supply, drawing_cost
 from mcsim.simulation.tally import Tally
 from mcsim.stats.design import Cell
 
-_SLOW_CHUNK_VALUES = 1 << 15  # in one reading of all its studies
+# A slow measurement's chunks start smaller than rounds do, and grow more slowly.
+_FIRST_SLOW_VALUES = 1 << 15  # in one reading of all its studies
+_SLOW_GROWTH = 32
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ class Job:
         studies = self.rounds.around(start)
         if not self.measurement.is_slow:
             return studies.stop
-        return min(start + self.rounds.in_units(_SLOW_CHUNK_VALUES / self._cases), studies.stop)
+        length = max(_FIRST_SLOW_VALUES / self._cases, start / _SLOW_GROWTH)
+        return min(start + self.rounds.in_units(length), studies.stop)
 
     def empty_tally(self) -> Tally:
         measurement = self.measurement

@@ -60,6 +60,12 @@ class Supply:
     def _is_compiled(self) -> bool:
         return self._pipelines[0].summed is not None
 
+    @property
+    def _units(self) -> tuple[float, np.ndarray] | None:
+        if self.model.thresholds is not None:  # ratings are their own scale
+            return None
+        return self._pipelines[0].score_unit, np.array([own.offset for own in self._pipelines])
+
     def of(self, cell: Cell) -> Supply:
         """That of one of its cells. Compiled draws take hardly longer than copies would."""
         is_worth_keeping = len(self.nest.cells) > 1 and not self._is_compiled
@@ -111,10 +117,11 @@ class Supply:
         """Whole studies, up to `at_once` at a time, and how many of each batch are wanted.
 
         A last batch is filled up to a multiple of LANES, which the kernels prefer. If `ranks_only`,
-        scores may be on another scale than the model's.
+        scores may be on another scale than the model's, and the batch then has its `units`.
         """
         layout = self.layout(design)
         patients = self.model.patients(self.cell)
+        units = self._units if ranks_only else None
         for part in self._parts_to_hold(layout, at_once):
             samplers = part.samplers(draws)
             for block in part.blocks():
@@ -127,7 +134,8 @@ class Supply:
                     absent, present = (
                         np.ascontiguousarray(own[..., first : first + at_once]) for own in scores
                     )
-                    yield Batch(layout, absent, present, patients), min(at_once, wanted - first)
+                    batch = Batch(layout, absent, present, patients, units=units)
+                    yield batch, min(at_once, wanted - first)
 
     def _parts_to_hold(self, layout: Layout, at_once: int) -> Iterator[Supply]:
         """Its studies, in parts of which the wanted ones of a block fit in memory together."""

@@ -49,7 +49,7 @@ def studies_in_batch(measurement: Measurement, model: Model, cell: Cell) -> int:
     scores = scores_in_study(model, cell)
     if _has_crossed_sums(measurement, model, cell):
         values = 2 * scores + 4 * rows
-        room = _MOST_VALUES  # the sums need no arrays beside the scores and their placements
+        room = 2 * _USUAL_VALUES  # the sums need no arrays beside the scores and their placements
     else:
         values = 2 * scores + 4 * rows**2
         room = _USUAL_VALUES

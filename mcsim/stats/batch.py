@@ -35,6 +35,9 @@ class Batch:
     may_thin_pairs: bool = False
     """Whether a large study's pair term may come from a fixed subset of its pairs of cases. That is
     unbiased only if their order says nothing of the cases, as in a simulation."""
+    units: tuple[float, np.ndarray] | None = None
+    """A factor, and an offset for each modality, that turn scores which keep only their order into
+    those that a user is given. None if they are those already."""
 
     def __post_init__(self) -> None:
         if self.case_weights is None:

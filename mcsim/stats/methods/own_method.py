@@ -109,8 +109,8 @@ class UserMethod:
         part: slice,
         rng: Any,
     ) -> Any:
-        absent, present = (  # copies, since the function may write to them
-            scores[part].astype(float) for scores in estimates.once(_as_arrays)
+        absent, present = (
+            _users_copy(scores[part], estimates.batch) for scores in estimates.once(_as_arrays)
         )
         is_fixed = np.array([modality in fixed for modality in range(len(contrast))])
         offered = {"alpha": estimates.level, "fixed": is_fixed, "rng": rng}
@@ -148,6 +148,17 @@ def _parts(batch: Batch) -> list[slice]:
         step -= step % LANES
     starts = range(0, batch.studies, step)
     return [slice(start, min(start + step, batch.studies)) for start in starts]
+
+
+def _users_copy(scores: np.ndarray, batch: Batch) -> np.ndarray:
+    """Scores [study, modality, ...] in their own units, which the function may write to."""
+    if batch.units is None:
+        return scores.astype(float)
+    factor, offsets = batch.units
+    copy = np.multiply(scores, factor, dtype=float)
+    if offsets.any():
+        copy += offsets[:, None, None, None]
+    return copy
 
 
 def _as_arrays(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:

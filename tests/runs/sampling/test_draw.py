@@ -37,6 +37,19 @@ def test_they_are_the_very_studies_of_the_run(settings):
     assert found[:, 0].var(ddof=1) == pytest.approx(result["variance"].values.flat[0], rel=1e-9)
 
 
+def test_a_users_method_is_given_the_scores_that_draw_returns():
+    def mean_score(absent, present, contrast):
+        estimate = present.mean(axis=(2, 3, 4)) @ contrast
+        return {"estimate": estimate, "variance": 1}
+
+    shifted = {"noise": {"kind": "scipy", "name": "expon", "loc": 40, "scale": 7}}
+    model = NORMAL | {"modalities": {"A": {}, "B": shifted}}
+    settings = config(model, replicates=500, analysis={"methods": [mean_score]})
+    result = mcsim.run(settings, jobs=1).squeeze()
+    expected = mcsim.draw(settings).present.mean(["replicate", "reader", "reading", "present_case"])
+    assert (result.point_bias + result.true_value).values[:2] == pytest.approx(expected.values)
+
+
 def test_batches_join_up_and_scores_are_in_the_models_units():
     settings = config({"cases": {"kind": "scipy", "name": "norm", "loc": 100, "scale": 7}}, 1, 2, 2)
     whole = mcsim.draw(settings)

@@ -204,7 +204,7 @@ class Analysed(OptionalMeasurement):
     def _estimates(self, supply: Supply) -> Iterator[tuple[Estimates, slice]]:
         """Each batch, and which of the supply's studies it holds."""
         at_once = studies_in_batch(self, supply.model, supply.cell)
-        ranks_only = self.estimand.ranks_only and not self.user_code
+        ranks_only = self.estimand.ranks_only
         seed, *key = supply.key
         first = 0
         for batch, studies in supply.batches(self.design, at_once, ranks_only=ranks_only):
