@@ -139,7 +139,7 @@ class Perfect(OptionalMeasurement):
     def shape(self, model):
         return len(model.contrasts), 2
     def measure(self, supply):
-        for means in Performance(self.design, self.estimand).means(supply, supply.samplers()):
+        for (means,) in Performance(self.design, self.estimand).means(supply):
             yield np.stack([means, means == 1], axis=1)
     def simulated(self, tally, predicted):
         return {"perfect_share": tally.mean[..., 1]}
