@@ -8,6 +8,7 @@ from typing import Any
 from numba import njit
 
 from mcsim.kernels.cache import cache_if_possible
+from mcsim.kernels.linking import HelperCompiler
 
 # numba's cache misses edits to a callee in another file. Kernels call into these files alone.
 _CALLED_ACROSS_FILES = (
@@ -46,11 +47,14 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
+def _for_kernels(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return njit(pipeline_class=HelperCompiler, **unwrapped, **options)(function)
+
+
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call."""
-    return njit(
-        forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )(function)
+    return _for_kernels(function, forceinline=True, error_model="numpy")
 
 
 def step(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -59,11 +63,9 @@ def step(function: Callable[..., Any]) -> Callable[..., Any]:
     It allocates nothing, so its slices need not count references, which takes atomic instructions.
     Neither it nor a helper that it calls may return an array.
     """
-    return njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(
-        function
-    )
+    return _for_kernels(function, error_model="numpy", _nrt=False)
 
 
 def summing_helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """A helper whose sums may be reordered, so that they vectorise."""
-    return njit(fastmath={"reassoc"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    return _for_kernels(function, fastmath={"reassoc"})
