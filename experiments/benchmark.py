@@ -1,6 +1,6 @@
 """Studies a second through `mcsim.run` on one core, beside the hand-written baseline.
 
-python experiments/benchmark.py            # the standard sizes, then two cores against one
+python experiments/benchmark.py            # the standard sizes
 python experiments/benchmark.py 7 13 311 1 # readers, N0, N1, K
 """
 
@@ -80,12 +80,6 @@ def main():
         readers, n0, n1, k = size
         cells = f"{readers} × {n0:,}+{n1:,}", k, f"{theirs:,.0f}", f"{ours:,.0f}"
         print("|", " | ".join(map(str, cells)), f"| {ours / theirs:.1f} |", flush=True)
-    if chosen is SIZES:
-        size = SIZES[1]
-        replicates = int(40 * studies_per_second(size))
-        one, two = (seconds(size, replicates, jobs) for jobs in (1, 2))
-        print(f"\nOne cell, {replicates:,} studies, starting the workers included:")
-        print(f"{one:.1f} s on one core and {two:.1f} s on two, {one / two:.2f} times as fast.")
 
 
 if __name__ == "__main__":

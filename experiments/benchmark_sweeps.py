@@ -35,7 +35,7 @@ def baseline_seconds(size):
     return REPLICATES / baseline_rate(size, seconds=0.1)
 
 
-def main():
+def ratios():
     print("| sweep | cells | baseline, s | mcsim, s | ratio |\n|---|--:|--:|--:|--:|")
     for name, axes in SWEEPS.items():
         cells = list(itertools.product(*axes))
@@ -43,11 +43,16 @@ def main():
         ours = min(seconds(axes, REPLICATES) for _ in range(4))
         row = name, len(cells), f"{theirs:.0f}", f"{ours:.2f}", f"{theirs / ours:.0f}"
         print("|", " | ".join(map(str, row)), "|", flush=True)
-    replicates = int(60 * REPLICATES / ours)
+
+
+def two_cores():
+    axes = list(SWEEPS.values())[-1]
+    replicates = int(60 * REPLICATES / seconds(axes, REPLICATES))
     one, two = (seconds(axes, replicates, jobs) for jobs in (1, 2))
     print(f"\nThe last, with {replicates:,} replicates, starting the workers included:")
     print(f"{one:.1f} s on one core and {two:.1f} s on two, {one / two:.2f} times as fast.")
 
 
 if __name__ == "__main__":
-    main()
+    ratios()
+    two_cores()

@@ -61,11 +61,9 @@ def shared_studies(shop):
         f"{clear.spread_over_se_if_apart.max():.2f} times"
     )
     allowed = ERRORS_ALLOWED / np.sqrt(2 * runs)
-    holds = (
-        np.abs(np.log(clear.spread_over_se)).max()
-        < allowed
-        < np.abs(np.log(clear.spread_over_se_if_apart)).max()
-    )
+    # Constraints at zero narrow the spread of some, so the widest is the one to judge.
+    is_right = abs(np.log(clear.spread_over_se.max())) < allowed
+    holds = is_right and np.abs(np.log(clear.spread_over_se_if_apart)).max() > allowed
     what = "The errors of a fit allow for cells that share studies"
     shop.scripted_claim(what, "shared_studies", "shared_studies", measured, holds)
 

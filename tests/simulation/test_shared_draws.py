@@ -10,6 +10,7 @@ from support import LUMPY, NORMAL, TWO_MODALITIES, config, errors_off, run, writ
 import mcsim
 from mcsim.model.distributions import specs
 from mcsim.model.roles import Component
+from mcsim.runs.results.fit import _nearest_non_negative
 from mcsim.simulation.drawing.by_stages import StageSampler
 from mcsim.simulation.drawing.compiled import CompiledSampler
 from mcsim.simulation.drawing.nesting import Nest
@@ -227,6 +228,14 @@ def test_the_errors_of_a_fit_allow_for_shared_studies():
     assert errors_off(shared, 0, se) < 4 < errors_off(as_if_independent, 0, se)
 
 
+def test_a_constrained_fit_is_nearest_in_the_fits_own_errors():
+    errors = np.array([[1.0, 0], [-0.8, 0.6]])  # a correlation of −0.8
+    found = _nearest_non_negative(np.eye(2), np.array([-1.0, 5]), errors)
+    assert found == pytest.approx([0, 5 - 0.8])
+
+
 def test_a_fit_needs_the_folds():
+    fit = mcsim.fit_coefficients(run(n_readers=[1, 2], replicates=2))
+    assert fit.se.isnull().all() and "64 replicates" in fit.attrs["note"]
     with pytest.raises(mcsim.InputError, match="fold_variance"):
         mcsim.fit_coefficients(run(n_readers=[1, 2]).drop_vars("fold_variance"))

@@ -17,6 +17,7 @@ from mcsim.stats.theory.terms import THIRTEEN_FROM_TEN
 
 _FIRST_SHARED_STREAMS = 4  # in results of earlier stream versions, all cells are independent
 _RANK_TOLERANCE = 1e-11
+_LEAST_ERROR = 1e-8  # of the largest; without noise, cells that differ in K have the same errors
 _MOST_UNEXPLAINED = 1e-7  # of a sum that counts as identified
 
 
@@ -33,8 +34,8 @@ def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
     xarray.Dataset
         ``estimate`` and ``se`` beside ``predicted``, along ``coefficient``. What the grid of sizes
         cannot identify is NaN, and is named in the attribute ``note``. The errors are those of the
-        unconstrained fit, which are too large for a coefficient near zero. They allow for cells
-        that share their studies.
+        unconstrained fit, and allow for cells that share their studies. While some coefficient is
+        near zero, they are too large for it and for those that it is correlated with.
 
     Examples
     --------
@@ -48,6 +49,8 @@ def fit_coefficients(result: xr.Dataset) -> xr.Dataset:
     estimate, se = _fitted(result, THIRTEEN_FROM_TEN)
     fit = xr.Dataset({"predicted": predicted, "predicted_se": thirteen(result, "_se")})
     fit = fit.assign(estimate=estimate, se=se, identified=estimate.notnull())
+    if (result["replicates"] < FOLDS).all():
+        return fit.assign_attrs(note=f"A fit needs at least {FOLDS} replicates to know its errors.")
     return fit.assign_attrs(note=_note(fit["identified"]))
 
 
@@ -108,9 +111,8 @@ def _fold_errors(result: xr.Dataset) -> xr.DataArray:
     studies = result["replicates"]
     shares = (studies - result["fold"] + FOLDS - 1) // FOLDS / studies
     by_fold = result["fold_variance"].fillna(0)
-    filled = studies.clip(2, FOLDS)
     deviations = by_fold - (shares * by_fold).sum("fold")
-    return shares * deviations * np.sqrt(filled / (filled - 1))
+    return shares * deviations * np.sqrt(FOLDS / (FOLDS - 1))
 
 
 def _fitted(result: xr.Dataset, sums: np.ndarray) -> tuple[xr.DataArray, xr.DataArray]:
@@ -120,7 +122,7 @@ def _fitted(result: xr.Dataset, sums: np.ndarray) -> tuple[xr.DataArray, xr.Data
     estimate, se = xr.apply_ufunc(
         _fit_one_model,
         result["variance"],
-        result["variance_se"],
+        result["variance_se"].where(result["replicates"] >= FOLDS, 0),
         _fold_errors(result),
         kwargs={"families": _families(result), "cell_weights": cell_weights, "sums": sums},
         input_core_dims=[axes, axes, [*axes, "fold"]],
@@ -149,19 +151,45 @@ def _fit_one_model(
     observed = variance[used] / se[used]
     matrix = cell_weights[used] / se[used, None]
     scale = np.linalg.norm(matrix, axis=0)
-    matrix = matrix / scale
     sums = sums / scale
-    coefficients, _ = nnls(matrix, observed, maxiter=1000)
 
-    # A sum is identified if some combination of the cells, [sum, cell], gives it exactly.
-    combination = sums @ np.linalg.pinv(matrix, rcond=_RANK_TOLERANCE)
-    unexplained = np.linalg.norm(combination @ matrix - sums, axis=1) / np.linalg.norm(sums, axis=1)
+    # The cells tell of these directions among the coefficients, and `combination` estimates them.
+    left, lengths, directions = np.linalg.svd(matrix / scale, full_matrices=False)
+    is_seen = lengths > _RANK_TOLERANCE * lengths[0]
+    directions = directions[is_seen]
+    combination = left[:, is_seen] / lengths[is_seen]  # [cell, direction]
+    by_cell = fold_errors.reshape(len(se), -1)[used] / se[used, None]
+    errors = _independent_errors(combination, by_cell, families[used])
+    coefficients = _nearest_non_negative(directions, observed @ combination, errors)
+
+    along = sums @ directions.T
+    unexplained = np.linalg.norm(along @ directions - sums, axis=1) / np.linalg.norm(sums, axis=1)
     identified = unexplained < _MOST_UNEXPLAINED
     estimate = np.where(identified, sums @ coefficients, np.nan)
+    error = np.linalg.norm(along @ errors, axis=1)
+    return estimate, np.where(identified, error.clip(_LEAST_ERROR * error.max()), np.nan)
 
-    # Within a family the cells' errors add up fold by fold. Families are independent.
-    by_cell = fold_errors.reshape(len(se), -1)[used] / se[used, None]
-    by_family = np.zeros((families.max() + 1, len(sums), by_cell.shape[1]))
-    np.add.at(by_family, families[used], combination.T[:, :, None] * by_cell[:, None])
-    error = np.sqrt((by_family**2).sum(axis=(0, 2)))
-    return estimate, np.where(identified, error, np.nan)
+
+def _independent_errors(
+    combination: np.ndarray, by_cell: np.ndarray, families: np.ndarray
+) -> np.ndarray:
+    """[direction, family and fold]: independent parts of the error of a combination of cells.
+
+    Within a family the cells' errors add up fold by fold.
+    """
+    by_family = np.zeros((families.max() + 1, combination.shape[1], by_cell.shape[1]))
+    np.add.at(by_family, families, combination[:, :, None] * by_cell[:, None])
+    return np.hstack([*by_family])
+
+
+def _nearest_non_negative(
+    directions: np.ndarray, estimates: np.ndarray, errors: np.ndarray
+) -> np.ndarray:
+    """The coefficients that come nearest to the estimates, measured in their correlated errors.
+
+    By any other measure, holding one coefficient at zero would push its error into the others.
+    """
+    axes, sizes, _ = np.linalg.svd(errors, full_matrices=False)
+    whitening = (axes / sizes.clip(_LEAST_ERROR * sizes[0])).T
+    coefficients, _ = nnls(whitening @ directions, whitening @ estimates, maxiter=1000)
+    return coefficients
