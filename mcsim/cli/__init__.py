@@ -40,7 +40,9 @@ class _Commands(click.Group):
         except click.ClickException, click.exceptions.Exit:
             raise
         except KeyboardInterrupt:
-            message = "Interrupted. The same command resumes a run."
+            message = "Interrupted."
+            if ctx.invoked_subcommand == "run":
+                message += " The same command resumes the run."
             status = INTERRUPTED
         except Exception as error:
             if os.environ.get("MCSIM_DEBUG"):

@@ -14,9 +14,10 @@ from mcsim.model.pipeline import values_per_case
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.measurement import Measurement
-from mcsim.simulation.rounds import MOST_VALUES, Rounds, rounds_of
+from mcsim.simulation.rounds import Rounds, rounds_of
 from mcsim.simulation.supply import Supply, drawing_cost
 from mcsim.simulation.tally import Tally
+from mcsim.simulation.whole_studies import studies_in_batch
 from mcsim.stats.design import Cell
 
 # A slow measurement's chunks start smaller than rounds do, and grow more slowly.
@@ -63,7 +64,10 @@ class Job:
         """Roughly how many numbers a worker holds."""
         drawn = 4 * self._cases * values_per_case(self.model) * self.block_studies
         held = self.measurement.held_values(self.model, self.cell)
-        return drawn + min(held * self.block_studies, max(held, MOST_VALUES))
+        if not held:
+            return drawn
+        in_batch = studies_in_batch(self.measurement, self.model, self.cell)
+        return drawn + held * min(self.block_studies, in_batch)
 
     def end_of_chunk(self, start: int) -> int:
         """A chunk is a round, or a part of one if the measurement is slow."""

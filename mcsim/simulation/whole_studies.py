@@ -8,9 +8,9 @@ from mcsim.model.model import Model
 from mcsim.simulation.measurement import Measurement
 from mcsim.stats.design import Cell
 
-# How many numbers the analysis of one batch may hold.
+# How many numbers the analysis of one batch holds.
 _USUAL_VALUES = 1 << 22
-_MOST_VALUES = 1 << 24
+_MOST_VALUES = 1 << 27  # a single vector of studies may, since it is four times as quick as one
 
 
 def scores_in_study(model: Model, cell: Cell) -> int:

@@ -36,7 +36,8 @@ def draw(
 ) -> xr.Dataset:
     """The first studies of a run: the very scores that `run` measures with the same seed.
 
-    With fewer readers or readings, they are the first readers and readings of the same studies.
+    With fewer readers or readings, they are the first readers and readings of the same studies,
+    of which a design that is not fully crossed may leave other reads out.
 
     Parameters
     ----------
