@@ -38,8 +38,9 @@ class Summand(NamedTuple):
         if self.table is None:
             return self.scale
         between_quartiles = self.table.quantile(0.75) - self.table.quantile(0.25)
-        extent = between_quartiles or float(np.ptp(self.table.quantiles))
-        return self.scale * extent / _NORMAL_QUARTILES
+        if not between_quartiles:  # most of it is one atom
+            return self.scale * float(self.table.quantiles.std())
+        return self.scale * between_quartiles / _NORMAL_QUARTILES
 
     @property
     def middle(self) -> float:

@@ -181,7 +181,11 @@ def test_atoms_stay_ties(noise):
 
 @pytest.mark.parametrize(
     ("change", "dtype"),
-    [({"noise": scipy("cauchy")}, "f4"), ({"readers": {"variance": 1e-9}}, "f8")],
+    [
+        ({"noise": scipy("cauchy")}, "f4"),
+        ({"noise": scipy("zipf", a=6.6)}, "f4"),
+        ({"readers": {"variance": 1e-9}}, "f8"),
+    ],
 )
 def test_float32_is_used_only_where_it_is_safe(change, dtype):
     (pipeline,) = pipelines(mcsim.load_config(config(NORMAL | change)).model)
