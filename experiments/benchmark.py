@@ -71,12 +71,18 @@ def baseline_rate(size, seconds=0.4):
         baseline.numba_pairs = pairs
 
 
+def side_by_side(size):
+    """The baseline's rate and mcsim's: the best of each, taken in turns as the machine varies."""
+    rates = [(baseline_rate(size, 0.05), studies_per_second(size, 0.3)) for _ in range(3)]
+    return map(max, zip(*rates, strict=True))
+
+
 def main():
     chosen = [tuple(map(int, sys.argv[1:5]))] if sys.argv[1:] else SIZES
     print("| readers × N0+N1 | K | baseline, studies/s | mcsim, studies/s | ratio |")
     print("|---|--:|--:|--:|--:|")
     for size in chosen:
-        theirs, ours = baseline_rate(size), studies_per_second(size)
+        theirs, ours = side_by_side(size)
         readers, n0, n1, k = size
         cells = f"{readers} × {n0:,}+{n1:,}", k, f"{theirs:,.0f}", f"{ours:,.0f}"
         print("|", " | ".join(map(str, cells)), f"| {ours / theirs:.1f} |", flush=True)

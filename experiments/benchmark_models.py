@@ -17,6 +17,7 @@ import mcsim
 from mcsim.model.distributions.specs import frozen_as_data
 
 SIZE, STUDIES = (5, 50, 50, 1), 10**6
+RETIMED = 12  # the slowest, in turns with the normal model
 
 
 def scipy(name, **parameters):
@@ -85,7 +86,7 @@ def usual():
 def every():
     from scipy import stats
 
-    normal, ratios = best(), {}
+    normal, ratios, models = best(), {}, {}
     for name, shapes in distcont + distdiscrete:
         if not isinstance(name, str) or np.ndim(shapes[0] if shapes else 0):
             continue
@@ -96,7 +97,12 @@ def every():
             "noise": data,
         }
         for role, part in roles.items():
-            ratios[name, role] = best(1, model=MODEL | {role: part}) / normal
+            models[name, role] = MODEL | {role: part}
+            ratios[name, role] = best(1, model=models[name, role]) / normal
+    for key in sorted(ratios, key=ratios.get)[-RETIMED:]:
+        turns = [(best(1, model=models[key]), best(1)) for _ in range(3)]
+        own, normal = map(min, zip(*turns, strict=True))
+        ratios[key] = own / normal
     for role in roles:
         found = {name: ratio for (name, other), ratio in ratios.items() if other == role}
         slowest = sorted(found, key=found.get)[-4:]
