@@ -81,7 +81,12 @@ def commands_page():
 def variables_page():
     groups = {
         "Simulated": performance.VARIABLES,
-        "Predicted": (*predicted.AUC_VARIABLES, predicted.CLUSTERED, predicted.MERIT_MOMENTS),
+        "Predicted": (
+            *predicted.AUC_VARIABLES,
+            predicted.IMPOSSIBLE,
+            predicted.CLUSTERED,
+            predicted.MERIT_MOMENTS,
+        ),
         **{f"With `{measurement.key}`": measurement.variables for measurement in MEASUREMENTS},
         "With the ideal observer": diagnostics.VARIABLES,
     }

@@ -35,6 +35,10 @@ class KeyProblem(ValueError):
         self.keys = keys
 
 
+class TooSmall(KeyProblem):
+    """A size with which there can be no such study. Its last key is that size."""
+
+
 def refuse_unknown(given: Iterable[Any], known: Iterable[str]) -> None:
     known = list(known)
     for key in given:

@@ -134,7 +134,9 @@ def _shortened(values: np.ndarray) -> list[Any]:
 
 
 def _cell_positions(ax: Any, cells: xr.DataArray) -> np.ndarray:
-    """Listed cells are named by the sizes in which they differ."""
+    """Listed cells are named by their labels, or else by the sizes in which they differ."""
+    if cells.dtype.kind not in "iu":
+        return named_places(ax, cells.values.tolist())
     if not all(size in cells.coords for size in SIZES):  # some differ between the series too
         ax.set_xlabel("cell")
         return named_places(ax, cells.values.tolist())

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from mcsim.common.text_report import Report, TextTable, labelled, with_error
-from mcsim.common.wording import joined
+from mcsim.common.wording import counted, joined
 from mcsim.runs.results.agreement import Verdict, verdict
 from mcsim.runs.results.constraints import broken_constraints
 from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, require
@@ -93,7 +93,11 @@ def run_summary(result: xr.Dataset, most_cells: int | None) -> RunSummary:
 
 
 def _agreement(judged: Verdict, axes: list[str]) -> np.ndarray:
-    marks = {"NO": judged.disagrees, "?": judged.too_small, "-": judged.unjudged}
+    marks = {
+        "NO": judged.disagrees,
+        "?": judged.too_small,
+        "-": judged.unjudged | judged.impossible,
+    }
     where = [mark.transpose(*axes).values.ravel() for mark in marks.values()]
     return np.select(where, list(marks), "yes")
 
@@ -112,6 +116,9 @@ def _notes(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[str]:
             "A study fails if the figure of merit has no finite value for one of its readings. "
             "Means and variances are those of the other studies."
         )
+    if "impossible" in cells:
+        for reason, count in cells["impossible"].value_counts().drop("", errors="ignore").items():
+            yield f"{counted(count, 'cell')} cannot exist: {reason}."
     if "alpha" in result:
         broken = ", ".join(broken_constraints(result))
         yield f"Constraints BROKEN: {broken}." if broken else "No constraint or bound is broken."

@@ -21,7 +21,7 @@ _STUDIES = 32
 
 
 def try_user_code(
-    setups: list[tuple[Model, Estimand, list[OptionalMeasurement]]], cell: Cell
+    setups: list[tuple[Model, Estimand, list[OptionalMeasurement], Cell]],
 ) -> dict[str, str]:
     """Try each piece of code once. Returns the digest of each file that it was seen to read."""
     inputs: dict[str, str] = {}
@@ -36,7 +36,7 @@ def try_user_code(
         tried.add(identity)
         return True
 
-    for model, estimand, measurements in setups:
+    for model, estimand, measurements, cell in setups:
         codes = list(model.user_code)
         if is_untried(model.user_code):
             _try_components(model)

@@ -19,9 +19,11 @@ from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, whole, within
 from mcsim.common.plugins.identity import digest
 from mcsim.common.problems import problems
+from mcsim.errors import InputError
 from mcsim.model.model import Model
 from mcsim.runs.config.axes import axis_values, modality_names, setting_keys, with_settings
 from mcsim.runs.config.document import contests
+from mcsim.runs.config.points import Point, in_words, points_of
 from mcsim.runs.config.setup import Setup
 from mcsim.runs.config.sweep import Sweep
 
@@ -63,11 +65,24 @@ class Config(Setup):
     sweep: Sweep
 
     _setups: list[Setup] = PrivateAttr()
+    _points: list[list[Point]] = PrivateAttr()
 
     @property
     def setups(self) -> list[Setup]:
         """A setup for each combination of the swept parameters, the last changing fastest."""
         return self._setups
+
+    @property
+    def points(self) -> list[list[Point]]:
+        """[setup, cell]"""
+        return self._points
+
+    def first_point(self) -> Point:
+        """That at the first value of every axis. It is refused if there can be no such study."""
+        point = self.points[0][0]
+        if point.fault:
+            raise InputError(f"{self.name}: in the first cell, {in_words(point.fault)}")
+        return point
 
     @property
     def models(self) -> list[Model]:
@@ -136,8 +151,10 @@ class Config(Setup):
             raise KeyProblem("give either replicates or precision", key)
         if not hasattr(self, "_setups"):
             self._setups = self._swept_setups(info.context)
-        for setup in self.setups:
-            setup.check_sizes(self.sweep.smallest, self.sweep.largest)
+        self._points = [points_of(setup, self.sweep) for setup in self.setups]
+        faults = [point.fault for points in self.points for point in points]
+        if faults[0] and all(faults):
+            raise faults[0]
         most = min([limits.CELLS, *(measurement.most_cells for measurement in self.measurements)])
         cells = self.sweep.size * len(self.model.contrasts)
         if fault := limits.excess((cells, "cells with modalities", most)):

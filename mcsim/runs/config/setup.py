@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import create_model, model_validator
 
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, Spec
+from mcsim.common.fields import KeyProblem, Spec, TooSmall
 from mcsim.common.plugins.user_code import UserCode
 from mcsim.errors import suggestion
 from mcsim.model.model import Model
@@ -52,8 +52,19 @@ class Setup(_Measured):
             data[name] = value.as_data() if hasattr(value, "as_data") else value
         return data
 
+    def in_design(self, design: Design) -> Setup:
+        """The same with another design. Raises a KeyProblem if the model does not suit it."""
+        fields = {name: getattr(self, name) for name in Setup.model_fields}
+        other = Setup.model_construct(**fields | {"design": design})
+        other._refuse_unsuited_design()
+        return other
+
     @model_validator(mode="after")
     def _check_design(self) -> Self:
+        self._refuse_unsuited_design()
+        return self
+
+    def _refuse_unsuited_design(self) -> None:
         design = self.design
         if (design.crossover or not all(design.paired)) and not self.model.modalities:
             raise KeyProblem(
@@ -64,7 +75,6 @@ class Setup(_Measured):
         for truth, is_paired in enumerate([design.paired_absent, design.paired_present]):
             if is_paired:
                 self.model.check_stacks_pair(truth)
-        return self
 
     def _algorithm_fault(self) -> str | None:
         name = self.design.algorithm
@@ -93,7 +103,7 @@ class Setup(_Measured):
         why = "the design" if self.estimand.least_cases == 1 else "the figure of merit"
         for axis, fewest in least.items():
             if getattr(cell, axis) < fewest:
-                raise KeyProblem(f"must be at least {fewest} for {why}", "sweep", axis)
+                raise TooSmall(f"must be at least {fewest} for {why}", "sweep", axis)
 
     def _refuse_too_large(self, cell: Cell) -> None:
         cases = cell.n0 + cell.n1

@@ -3,15 +3,16 @@
 import itertools
 import json
 import math
+from collections import Counter
 from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, Probability, Spec, as_list, refuse_unknown, whole
+from mcsim.common.fields import KeyProblem, Probability, Spec, Text, as_list, refuse_unknown, whole
 from mcsim.runs.config.axes import label_of, setting_keys
-from mcsim.stats.design import Cell, present_cases
+from mcsim.stats.design import Cell, Design, present_cases
 
 _Listed = BeforeValidator(as_list)
 _Readers = Annotated[int, whole(1, limits.READERS)]
@@ -31,6 +32,12 @@ class Sizes(Spec):
     n_cases: _Total | None = None
     prevalence: Probability | None = None
     k: _Readings | None = None
+
+
+class ListedCell(Sizes):
+    label: Text | None = None
+    design: Design | None = None
+    """It takes the place of the config's."""
 
 
 def _cell(sizes: dict[str, Any]) -> Cell:
@@ -73,7 +80,7 @@ class Sweep(Spec):
     model_config = ConfigDict(extra="allow", serialize_by_alias=True)
     __pydantic_extra__: dict[str, Annotated[list[Any], _Listed]]
 
-    cells_listed: Annotated[tuple[Sizes, ...], _Listed] | None = Field(None, alias="cells")
+    cells_listed: Annotated[tuple[ListedCell, ...], _Listed] | None = Field(None, alias="cells")
     n_readers: Annotated[tuple[_Readers, ...], _Listed] | None = None
     n0: Annotated[tuple[_Cases, ...], _Listed] | None = None
     n1: Annotated[tuple[_Cases, ...], _Listed] | None = None
@@ -112,6 +119,14 @@ class Sweep(Spec):
                 raise KeyProblem(
                     "is also an axis of the sweep; leave one out", "cells", index, twice[0]
                 )
+            swept = [axis for axis in self.parameters if axis.partition(".")[0] == "design"]
+            if swept and "design" in listed:
+                raise KeyProblem(
+                    f"would leave the axis {swept[0]} no effect; leave one out",
+                    "cells",
+                    index,
+                    "design",
+                )
         _ = self.cells  # making them refuses any that are incomplete
         return self
 
@@ -142,13 +157,36 @@ class Sweep(Spec):
             sizes = dict(zip(self.sizes, values, strict=True))
             listed = sizes.pop("cells", None)
             try:
-                cells.append(_cell(sizes | (listed or {})))
+                own = {key: listed[key] for key in listed or () if key in Sizes.model_fields}
+                cells.append(_cell(sizes | own))
             except KeyProblem as error:
                 if listed is None:
                     raise
                 index = self.sizes["cells"].index(listed)
                 raise KeyProblem(str(error), "cells", index, *error.keys) from None
         return cells
+
+    @cached_property
+    def designs(self) -> list[Design | None]:
+        """For each of the `cells`, any design of its own."""
+        entries = [listed.design for listed in self.cells_listed or ()] or [None]
+        return [design for design in entries for _ in range(len(self.cells) // len(entries))]
+
+    @property
+    def cell_labels(self) -> list[int] | list[str]:
+        """What a result calls the entries of `cells`: their numbers, unless some has a label or a
+        design."""
+        entries = self.cells_listed or ()
+        if not any(listed.label or listed.design for listed in entries):
+            return list(range(len(entries)))
+        names = [
+            listed.label or (listed.design.description if listed.design else f"cell {index}")
+            for index, listed in enumerate(entries)
+        ]
+        counts = Counter(names)
+        return [
+            name if counts[name] == 1 else f"{name} ({index})" for index, name in enumerate(names)
+        ]
 
     @cached_property
     def smallest(self) -> Cell:

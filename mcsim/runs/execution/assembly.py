@@ -10,8 +10,8 @@ import xarray as xr
 from mcsim import __version__
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.runs.config.axes import coordinates, dimension_name
+from mcsim.runs.config.points import Point, in_words
 from mcsim.runs.config.schema import Config
-from mcsim.runs.config.setup import Setup
 from mcsim.runs.config.sweep import Sweep
 from mcsim.runs.execution.schedule import Schedule
 from mcsim.runs.execution.snapshot import Snapshot
@@ -22,7 +22,7 @@ from mcsim.simulation import diagnostics, performance
 from mcsim.simulation.predicting import predicted
 from mcsim.simulation.predicting.prediction import Prediction
 from mcsim.simulation.tally import Tally
-from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable
+from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable, names_of
 from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell
 from mcsim.stats.estimands.own_estimand import UserFunction
@@ -52,35 +52,55 @@ def _predicted(schedule: Schedule) -> Arrays:
     """The arrays that need no simulated sweep, with the setups in front."""
     config = schedule.config
     by_setup = [
-        _predicted_for(setup, predictions, config)
-        for setup, predictions in zip(config.setups, schedule.predictions, strict=True)
+        _predicted_for(points, predictions, config)
+        for points, predictions in zip(config.points, schedule.predictions, strict=True)
     ]
-    arrays = {name: np.array([found[name] for found in by_setup]) for name in by_setup[0]}
+    some = next(filter(None, by_setup))
+    arrays = {
+        name: np.array([found[name] if found else _unknown(like) for found in by_setup])
+        for name, like in some.items()
+    }
+    faults = [[point.fault for point in points] for points in config.points]
+    if any(map(any, faults)):
+        reasons = np.array([[in_words(fault) if fault else "" for fault in own] for own in faults])
+        arrays["impossible"] = reasons[..., None].repeat(len(config.model.contrasts), axis=-1)
     if _has_independent_cases(config):
         del arrays["clustered_variance"], arrays["clustered_variance_se"]
     return arrays | diagnostics.chain_diagnostics(config.models, schedule.seed)
 
 
-def _predicted_for(setup: Setup, predictions: list[Prediction], config: Config) -> Arrays:
+def _unknown(like: np.ndarray) -> np.ndarray:
+    """What stands where there can be no study: NaN, or else a count of 0."""
+    return np.full_like(like, np.nan if like.dtype.kind == "f" else 0)
+
+
+def _predicted_for(points: list[Point], predictions: list[Prediction], config: Config) -> Arrays:
+    """One setup's arrays. It has none if none of its cells can exist."""
     arrays_of = predicted.auc_arrays if config.has_expansion else predicted.merit_arrays
+    setups = {point.setup.design: point.setup for point in points}
     parts = []
     for prediction in predictions:
-        arrays = arrays_of(prediction, setup.design.crossed)
-        for measurement in setup.measurements:
+        arrays = arrays_of(prediction)
+        for measurement in setups[prediction.design].measurements:
             arrays |= measurement.predicted(prediction)
         parts.append(arrays)
-    if len(parts) == 1:
-        return parts[0]
+    if not parts:
+        return {}
     # Each prediction covers some of the cells, which go back into the sweep's order.
-    covered = [cell for prediction in predictions for cell in prediction.cells]
-    position = {cell: index for index, cell in enumerate(covered)}
-    order = [position[cell] for cell in config.sweep.cells]
-    return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+    covered = [(own.design, cell) for own in predictions for cell in own.cells]
+    position = {place: index for index, place in enumerate(covered)}
+    order = [position.get((setup.design, cell), len(covered)) for setup, cell, _ in points]
+    of_model = names_of(variable for variable in _declared(config) if not variable.by_cell)
+    return parts[0] | {
+        name: np.concatenate([*(part[name] for part in parts), _unknown(first[:1])])[order]
+        for name, first in parts[0].items()
+        if name not in of_model
+    }
 
 
 def _with_simulated(schedule: Schedule, predicted_arrays: Arrays) -> Arrays:
     config = schedule.config
-    tallies = [_stacked(works, len(config.sweep.cells)) for works in schedule.by_measurement]
+    tallies = [_stacked(works) for works in schedule.by_measurement]
     arrays = predicted_arrays | performance.simulated(tallies[0], predicted_arrays)
     if config.has_expansion:  # which needs an estimand that has a value in every study
         del arrays["failed_studies"]
@@ -89,10 +109,10 @@ def _with_simulated(schedule: Schedule, predicted_arrays: Arrays) -> Arrays:
     return arrays
 
 
-def _stacked(works: list[Work], cells: int) -> Tally:
+def _stacked(works: list[list[Work | None]]) -> Tally:
     """The works' tallies as one, [setup, cell, ...]."""
-    tallies = [work.tally for work in works]
-    return Tally.stacked([tallies[first : first + cells] for first in range(0, len(works), cells)])
+    empty = next(work for own in works for work in own if work).job.empty_tally()
+    return Tally.stacked([[work.tally if work else empty for work in own] for own in works])
 
 
 def _has_independent_cases(config: Config) -> bool:
@@ -105,6 +125,7 @@ def _declared(config: Config) -> list[Variable]:
         *performance.VARIABLES,
         *(variable for measurement in config.measurements for variable in measurement.variables),
         *(predicted.AUC_VARIABLES if config.has_expansion else predicted.MERIT_VARIABLES),
+        predicted.IMPOSSIBLE,
         predicted.CLUSTERED,
         predicted.MERIT_MOMENTS,
         *diagnostics.VARIABLES,
@@ -119,7 +140,7 @@ def _size_coords(sweep: Sweep) -> dict[str, Any]:
     """The axes of sizes, and each other size along the axes that decide it."""
     coords: dict[str, Any] = {}
     for axis, values in sweep.sizes.items():
-        coords[dimension_name(axis)] = list(range(len(values)) if axis == "cells" else values)
+        coords[dimension_name(axis)] = sweep.cell_labels if axis == "cells" else list(values)
     dims = _size_dims(sweep)
     shape = [len(values) for values in sweep.sizes.values()]
     for size, values in zip(Cell._fields, np.transpose(sweep.cells), strict=True):
@@ -157,7 +178,7 @@ def outline(config: Config) -> xr.Dataset:
         "config": json.dumps(config.describe(), ensure_ascii=False),
         "seed": str(config.seed),
         **_merit_attrs(config),
-        "fully_crossed": int(all(setup.design.crossed for setup in config.setups)),
+        "fully_crossed": int(all(own.setup.design.crossed for row in config.points for own in row)),
         "independent_cases": int(_has_independent_cases(config)),
         "fingerprint": config.fingerprint(),
         "versions": _VERSIONS,

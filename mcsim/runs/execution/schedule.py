@@ -1,14 +1,16 @@
 """All the work that a config asks for."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 
+from mcsim.runs.config.points import Point
 from mcsim.runs.config.schema import Config
+from mcsim.runs.config.setup import Setup
 from mcsim.simulation.first_try import try_user_code
 from mcsim.simulation.goals import Goal, Precision, Replicates
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.performance import Performance
-from mcsim.simulation.predicting.prediction import Predictor
+from mcsim.simulation.predicting.prediction import Prediction, Predictor
 from mcsim.simulation.work import Work
 
 
@@ -19,40 +21,54 @@ class Schedule:
         assert config.seed is not None
         self.config = config
         self.seed = config.seed
-        cells = config.sweep.cells
-        setups = [(setup.model, setup.estimand, setup.measurements) for setup in config.setups]
-        self.inputs = try_user_code(setups, cells[0])
+        possible = [[point for point in own if not point.fault] for own in config.points]
+        tried = [own[0] for own in possible if own]
+        self.inputs = try_user_code(
+            [(setup.model, setup.estimand, setup.measurements, cell) for setup, cell, _ in tried]
+        )
         """The digests of the files that users' code depends on, by path."""
 
-        performances = [Performance(setup.design, setup.estimand) for setup in config.setups]
         self.predictions = [
-            Predictor(performance, cells, self.seed, config.studies).predictions(model)
-            for performance, model in zip(performances, config.models, strict=True)
+            self._predictions_of(setup, points)
+            for setup, points in zip(config.setups, possible, strict=True)
         ]
-        """For each setup, the predictions that together cover its cells."""
-        self.probes = [part.probe for parts in self.predictions for part in parts if part.probe]
+        """For each setup, the predictions that together cover its possible cells."""
+        every_probe = (part.probe for parts in self.predictions for part in parts if part.probe)
+        self.probes = list({id(probe): probe for probe in every_probe}.values())
 
-        # An optional measurement gives the estimates too, so they need no works of their own.
-        measurements: list[Sequence[Measurement]] = [performances]
-        if config.measurements:
-            measurements = list(zip(*(setup.measurements for setup in config.setups), strict=True))
-        if not simulate:
-            measurements = []
-        self.by_measurement = [self._works_of(by_setup) for by_setup in measurements]
-        """For each measurement, a work for each setup and cell. The first one gives Â."""
-        self.sweep = [work for works in self.by_measurement for work in works]
+        kinds = range(max(len(config.measurements), 1) if simulate else 0)
+        self.by_measurement = [self._works_of(kind) for kind in kinds]
+        """[measurement, setup, cell]: a work, or None if impossible. The first ones give Â."""
+        self.sweep = [
+            work for by_setup in self.by_measurement for own in by_setup for work in own if work
+        ]
         self.works = self.sweep + self.probes
 
-    def _works_of(self, by_setup: Sequence[Measurement]) -> list[Work]:
+    def _predictions_of(self, setup: Setup, points: list[Point]) -> list[Prediction]:
+        by_design = defaultdict(list)
+        for point in points:
+            by_design[point.setup.design].append(point.cell)
+        predictor = Predictor(setup.model, setup.estimand, self.seed, self.config.studies)
+        return predictor.predictions(by_design)
+
+    def _works_of(self, kind: int) -> list[list[Work | None]]:
         config = self.config
         goal: Goal = Replicates(config.studies)
         if config.precision:
             goal = Precision(config.precision, config.studies)
-        return [
-            Work(Job(model, cell, measurement, self.seed), goal)
-            for model, measurement in zip(config.models, by_setup, strict=True)
-            for cell in config.sweep.cells
-        ]
+        measurements: dict[int, Measurement] = {}  # cells of a family must have the same object
+
+        def work_at(point: Point) -> Work | None:
+            setup, cell, fault = point
+            if fault:
+                return None
+            if id(setup) not in measurements:
+                # An optional measurement gives the estimates too, so they need no works.
+                asked = setup.measurements or [Performance(setup.design, setup.estimand)]
+                measurements[id(setup)] = asked[kind]
+            return Work(Job(setup.model, cell, measurements[id(setup)], self.seed), goal)
+
+        return [list(map(work_at, points)) for points in config.points]
 
     @property
     def sweep_keys(self) -> list[str]:

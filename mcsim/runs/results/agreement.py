@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import xarray as xr
 
+from mcsim.common.wording import counted
 from mcsim.runs.results.kinds import EXPERIMENT, require
 from mcsim.simulation.performance import VARIABLES
 from mcsim.simulation.predicting.predicted import VARIANCES
@@ -35,6 +36,8 @@ class Verdict:
         Cells that pass, but where an error of a half would have passed too.
     unjudged : xarray.DataArray
         Cells that neither pass nor disagree, since the figure of merit failed on some studies.
+    impossible : xarray.DataArray
+        Cells that were not simulated, since they are too small to exist.
 
     Examples
     --------
@@ -46,12 +49,14 @@ class Verdict:
     disagrees: xr.DataArray
     too_small: xr.DataArray
     unjudged: xr.DataArray
+    impossible: xr.DataArray
 
     def __bool__(self) -> bool:
         return not self.disagrees.values.any()
 
     def __str__(self) -> str:
-        cells = self.disagrees.size
+        impossible = int(self.impossible.values.sum())
+        cells = self.disagrees.size - impossible
         weak = int(self.too_small.values.sum())
         unjudged = int(self.unjudged.values.sum())
         agreeing = cells - weak - unjudged
@@ -72,6 +77,9 @@ class Verdict:
                 f"The figure of merit FAILED on studies in {unjudged} {of_all}. Such cells are not "
                 "judged, since the theory needs a value for every study."
             )
+        if impossible:
+            others = "other " if cells else ""
+            sentences.append(f"{counted(impossible, f'{others}cell')} cannot exist.")
         return " ".join(sentences)
 
 
@@ -105,15 +113,19 @@ def verdict(result: xr.Dataset) -> Verdict:
     rounding = _ROUNDING * np.where(np.isfinite(cells.extent), cells.extent**2, 0)
     tolerance = np.where(cells.variance > cells.predicted, above, below) + rounding
 
-    unjudged = _has_failures(result, cells)
+    impossible = np.zeros(cells.variance.shape, bool)
+    if "impossible" in result:
+        impossible = _by_cell(result, "impossible") != ""
+    unjudged = _has_failures(result, cells) & ~impossible
     passes = np.abs(cells.variance - cells.predicted) <= tolerance  # which NaN never does
     is_loose = above > _LOOSEST_USEFUL * cells.predicted + rounding
     template = result["variance"]
     return Verdict(
         tolerance=template.copy(data=tolerance),
-        disagrees=template.copy(data=~passes & ~unjudged),
+        disagrees=template.copy(data=~passes & ~unjudged & ~impossible),
         too_small=template.copy(data=passes & ~unjudged & is_loose),
         unjudged=template.copy(data=unjudged),
+        impossible=template.copy(data=impossible),
     )
 
 

@@ -98,7 +98,7 @@ def _is_the_papers_setting(config: Config) -> bool:
     model = config.model
     if model.modalities or model.thresholds or model.cases.kind != "normal":
         return False
-    return config.estimand.has_expansion and config.design.crossed
+    return config.estimand.has_expansion and config.first_point().setup.design.crossed
 
 
 def _conditional_means(config: Config, pipeline: Pipeline, undrawn_variance: float) -> np.ndarray:

@@ -12,6 +12,7 @@ from mcsim.common.problems import validated
 from mcsim.errors import InputError, keyword
 from mcsim.model.model import Model
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
+from mcsim.runs.config.points import Point
 from mcsim.runs.config.schema import Config
 from mcsim.simulation.job import Job
 from mcsim.simulation.performance import Performance
@@ -103,13 +104,14 @@ def draw_batches(
             f"{config.name}: studies are drawn for one cell, and this sweeps {', '.join(swept)}; "
             f"choose one value of each with {keyword('overrides')}"
         )
-    cell = config.sweep.cells[0]
+    point = config.first_point()
+    cell = point.cell
     total = request.replicates or config.studies
     scores = scores_in_study(config.model, cell)
     size = min(request.batch_size or max(1, _USUAL_BATCH_VALUES // scores), total)
     if fault := limits.excess((size * scores, "scores at once", limits.DRAWN_VALUES)):
         raise InputError(f"{config.name}: {fault}; mcsim.draw_batches goes through fewer at a time")
-    return _labelled_batches(config, cell, total, size)
+    return _labelled_batches(config, point, total, size)
 
 
 def supplied_scores(supply: Supply, design: Design) -> Iterator[Scores]:
@@ -126,15 +128,16 @@ def modality_labels(model: Model) -> list[str]:
     return list(model.modalities or ["A"])
 
 
-def _first_studies(config: Config, cell: Cell, total: int) -> Iterator[Scores]:
+def _first_studies(config: Config, point: Point, total: int) -> Iterator[Scores]:
     """The first studies of a run, in pieces of any size."""
-    job = Job(config.model, cell, Performance(config.design, config.estimand), config.seed or 0)
+    design = point.setup.design
+    job = Job(config.model, point.cell, Performance(design, config.estimand), config.seed or 0)
     for supply in job.supplies(0, total):
-        yield from supplied_scores(supply, config.design)
+        yield from supplied_scores(supply, design)
 
 
-def _labelled_batches(config: Config, cell: Cell, total: int, size: int) -> Iterator[xr.Dataset]:
-    pieces = _first_studies(config, cell, total)
+def _labelled_batches(config: Config, point: Point, total: int, size: int) -> Iterator[xr.Dataset]:
+    pieces = _first_studies(config, point, total)
     spare_absent, spare_present = next(pieces)
     for start in range(0, total, size):
         studies = min(size, total - start)
@@ -148,7 +151,7 @@ def _labelled_batches(config: Config, cell: Cell, total: int, size: int) -> Iter
             absent[filled : filled + count], spare_absent = np.split(spare_absent, [count])
             present[filled : filled + count], spare_present = np.split(spare_present, [count])
             filled += count
-        yield _labelled(config, cell, start, (absent, present))
+        yield _labelled(config, point.cell, start, (absent, present))
 
 
 def _labelled(config: Config, cell: Cell, start: int, scores: Scores) -> xr.Dataset:

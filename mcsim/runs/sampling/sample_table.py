@@ -37,14 +37,14 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
     """
     config = load_config(config, overrides).seeded()
     model = config.model
-    cell = config.sweep.cells[0]
+    setup, cell, _ = config.first_point()
     has_too_many_rows = model.readings(cell) > limits.PAIRED_ROWS
     if has_too_many_rows or scores_in_study(model, cell) > limits.HELD_VALUES:
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
     # Drawn alone and as written, the study depends on none of the choices made for a run's speed.
     key = config.seed or 0, SWEEP, *cell
     supply = Supply(model, Nest.of(cell), key, block_studies=1, is_as_written=True)
-    (both_truths,) = supplied_scores(supply, config.design)
+    (both_truths,) = supplied_scores(supply, setup.design)
     (scores,) = np.concatenate(both_truths, axis=-1)
     is_read = ~np.isnan(scores)
     modality, reader, reading, case = np.nonzero(is_read)

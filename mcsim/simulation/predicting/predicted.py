@@ -18,6 +18,11 @@ VARIANCES = (
         optional=True,
     ),
 )
+IMPOSSIBLE = Variable(
+    "impossible",
+    "if the sweep has cells that are too small to exist: why, or else empty",
+    optional=True,
+)
 CLUSTERED = Variable("clustered_variance", "the prediction that allows for patients", has_se=True)
 MERIT_MOMENTS = Variable(
     "merit_moment", "Eqs. 20, 21, 22 and 141", ("merit_equation",), has_se=True
@@ -60,22 +65,22 @@ _PARTS_OF_MERIT_MOMENTS: dict[int, list[Part]] = {
 """By equation, the parts of the variance that its two estimates have in common."""
 
 
-def auc_arrays(prediction: Prediction, crossed: bool) -> Arrays:
+def auc_arrays(prediction: Prediction) -> Arrays:
     """For an estimand that `has_expansion`: the paper's predictions, for independent cases."""
     terms = prediction.terms
     return {
         **_variances(prediction, terms.pick(TEN, prediction.weights)),
-        **_merit_moments(prediction, crossed),
+        **_merit_moments(prediction),
         "contribution": terms.pick(TEN, prediction.contributions()),
         **_coefficients(prediction),
         **_moments(prediction),
         **_variance_parts(prediction),
         **_constraints(prediction),
-        **_variance_bounds(prediction, crossed),
+        **_variance_bounds(prediction),
     }
 
 
-def merit_arrays(prediction: Prediction, crossed: bool) -> Arrays:
+def merit_arrays(prediction: Prediction) -> Arrays:
     """For any other estimand, whose variance is reported as the three terms of Eq. 116."""
     variances = _variances(prediction, prediction.weights)
     failed = int(prediction.probe.tally.failed) if prediction.probe else 0
@@ -84,7 +89,7 @@ def merit_arrays(prediction: Prediction, crossed: bool) -> Arrays:
     mean_of_each_cell = prediction.loadings(np.zeros_like(prediction.weights), mean=1)
     return {
         **variances,
-        **_merit_moments(prediction, crossed),
+        **_merit_moments(prediction),
         "failed_pilot_studies": np.full_like(variances["pilot_studies"], failed),
         "contribution": prediction.contributions() @ onto_three,
         **with_error(prediction, "mu", mean_of_each_cell),
@@ -111,7 +116,7 @@ def _variances(prediction: Prediction, weights: np.ndarray) -> Arrays:
     }
 
 
-def _merit_moments(prediction: Prediction, crossed: bool) -> Arrays:
+def _merit_moments(prediction: Prediction) -> Arrays:
     """Each is μ² plus some of the variance of one reader's estimate at one reading."""
     parts = prediction.terms.parts
     n_readers, _, _, k = np.transpose(prediction.cells)
@@ -129,7 +134,7 @@ def _merit_moments(prediction: Prediction, crossed: bool) -> Arrays:
     excess = np.stack(by_equation, axis=-2)
     mean = prediction.mean_loadings[:, None]
     mu = prediction.value(mean)
-    applies = 1 if crossed else np.nan
+    applies = 1 if prediction.design.crossed else np.nan
     return {
         "merit_moment": (prediction.value(excess) + mu**2) * applies,
         "merit_moment_se": prediction.error(excess + 2 * mu[..., None] * mean) * applies,
@@ -186,9 +191,9 @@ def _constraints(prediction: Prediction) -> Arrays:
     }
 
 
-def _variance_bounds(prediction: Prediction, crossed: bool) -> Arrays:
+def _variance_bounds(prediction: Prediction) -> Arrays:
     """They hold for one modality of a crossed design, and are otherwise NaN."""
-    applies = np.where(crossed & ~prediction.model.is_difference, 1, np.nan)
+    applies = np.where(prediction.design.crossed & ~prediction.model.is_difference, 1, np.nan)
     mu = prediction.value(prediction.mean_loadings)
     n_readers, n0, n1, _ = np.transpose(prediction.cells)[..., None]
     found = bounds.variance_bounds(mu, n_readers, n0, n1)

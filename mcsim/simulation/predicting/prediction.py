@@ -12,7 +12,6 @@ from mcsim.model.pipeline import pipelines
 from mcsim.simulation.goals import ProbePrecision
 from mcsim.simulation.job import Job
 from mcsim.simulation.measurement import Measurement
-from mcsim.simulation.performance import Performance
 from mcsim.simulation.predicting.probes import CoefficientProbe, MeritProbe, SiblingProbe
 from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.simulation.work import Work
@@ -42,13 +41,14 @@ def closed_form(model: Model, estimand: Estimand) -> Moments | None:
 
 @dataclass
 class Prediction:
-    """The variances of some cells of one model.
+    """The variances of some cells of one model, in one design.
 
     Everything predicted is linear in the quantities: each modality's mean, then the terms of the
     covariance of each pair of modalities. Its loadings are its factors on them.
     """
 
     model: Model
+    design: Design
     cells: list[Cell]
     weights: np.ndarray  # [cell, pair of modalities, term]
     terms: Terms
@@ -144,69 +144,81 @@ def _probe_cases(largest: int) -> int:
 
 @dataclass(frozen=True)
 class Predictor:
-    """Sets up predictions for a sweep that measures `swept` on so many `studies` of each cell."""
+    """Sets up predictions for a sweep that has so many `studies` of each cell."""
 
-    swept: Performance
-    cells: list[Cell]
+    model: Model
+    estimand: Estimand
     seed: int
     studies: int
 
-    def predictions(self, model: Model) -> list[Prediction]:
+    def predictions(self, by_design: dict[Design, list[Cell]]) -> list[Prediction]:
         """Predictions that together cover the cells."""
-        if self.swept.estimand.is_mean_of_successes:
-            return [self._by_coefficients(model)]
-        return self._by_three_terms(model)
+        if not by_design:
+            return []
+        if self.estimand.is_mean_of_successes:
+            return self._by_coefficients(by_design)
+        return [own for group in by_design.items() for own in self._by_three_terms(*group)]
 
-    def _by_coefficients(self, model: Model) -> Prediction:
+    def _by_coefficients(self, by_design: dict[Design, list[Cell]]) -> list[Prediction]:
         """The coefficients do not depend on the sizes or the design, so one probe serves all."""
-        estimand = self.swept.estimand
-        weights = _cell_weights(model, self.swept.design, self.cells)
-        prediction = Prediction(model, self.cells, weights, terms_for(model.per_patient))
+        model = self.model
+        estimand = self.estimand
+        terms = terms_for(model.per_patient)
+        predictions = [
+            Prediction(model, design, cells, _cell_weights(model, design, cells), terms)
+            for design, cells in by_design.items()
+        ]
         exact = closed_form(model, estimand)
         if exact is not None:
-            prediction.exact = exact.only(prediction.terms)
-            return prediction
-        n0 = _probe_cases(max(cell.n0 for cell in self.cells))
-        n1 = _probe_cases(max(cell.n1 for cell in self.cells))
+            for prediction in predictions:
+                prediction.exact = exact.only(terms)
+            return predictions
+        cells = [cell for own in by_design.values() for cell in own]
+        n0 = _probe_cases(max(cell.n0 for cell in cells))
+        n1 = _probe_cases(max(cell.n1 for cell in cells))
         if model.per_patient == 1:
-            self._add_probe(prediction, CoefficientProbe(Design(), estimand), n0, n1)
+            self._add_probe(predictions, CoefficientProbe(Design(), estimand), n0, n1)
         else:
-            self._add_probe(prediction, SiblingProbe(Design(), estimand), 2 * n0, 2 * n1)
-        return prediction
+            self._add_probe(predictions, SiblingProbe(Design(), estimand), 2 * n0, 2 * n1)
+        return predictions
 
-    def _by_three_terms(self, model: Model) -> list[Prediction]:
+    def _by_three_terms(self, design: Design, cells: list[Cell]) -> list[Prediction]:
         """Eq. 19 leaves the dependence on the numbers of cases open, so each pair has a probe.
 
         Unless the design is crossed, so has each number of readers.
         """
-        design = self.swept.design
         by_sizes: dict[tuple[int, int, int], list[Cell]] = {}
-        for cell in self.cells:
+        for cell in cells:
             readers = 1 if design.crossed else cell.n_readers
             by_sizes.setdefault((readers, cell.n0, cell.n1), []).append(cell)
         predictions = []
-        for (readers, n0, n1), cells in by_sizes.items():
-            n_readers, _, _, k = np.transpose(cells)
-            by_cell = np.column_stack([np.ones(len(cells)), 1 / n_readers, 1 / (n_readers * k)])
-            weights = by_cell[:, None].repeat(len(model.pairs), axis=1)
-            prediction = Prediction(model, cells, weights, THREE)
-            self._add_probe(prediction, MeritProbe(design, self.swept.estimand, readers), n0, n1)
+        for (readers, n0, n1), alike in by_sizes.items():
+            n_readers, _, _, k = np.transpose(alike)
+            by_cell = np.column_stack([np.ones(len(alike)), 1 / n_readers, 1 / (n_readers * k)])
+            weights = by_cell[:, None].repeat(len(self.model.pairs), axis=1)
+            prediction = Prediction(self.model, design, alike, weights, THREE)
+            self._add_probe([prediction], MeritProbe(design, self.estimand, readers), n0, n1)
             predictions.append(prediction)
         return predictions
 
-    def _add_probe(self, prediction: Prediction, probe: Measurement, n0: int, n1: int) -> None:
-        model = prediction.model
+    def _add_probe(
+        self, predictions: list[Prediction], probe: Measurement, n0: int, n1: int
+    ) -> None:
+        """One probe, which runs until all of these predictions are precise."""
+        model = self.model
         job = Job(model, Cell(_PROBE_READERS, int(n0), int(n1), _PROBE_READINGS), probe, self.seed)
-        swept = sum(scores_in_study(model, cell) for cell in prediction.cells)
+        swept = sum(scores_in_study(model, cell) for own in predictions for cell in own.cells)
         affordable = self.studies * swept / scores_in_study(model, job.cell)
         if isinstance(probe, CoefficientProbe) and pipelines(model)[0].summed:
             affordable /= 2  # its analysis takes as long as such quick draws
         in_a_moment = job.rounds.largest / _PROBE_READERS  # which even the smallest run can afford
-        loadings = prediction.variance_loadings
+        loadings = np.concatenate([own.variance_loadings for own in predictions])
         goal = ProbePrecision(
             loadings.reshape(-1, loadings.shape[-1]),
             target=math.sqrt(2 / self.studies),  # the sweep's precision, if Â is normal
             usual=int(max(_USUAL_BUDGET * affordable, in_a_moment)),
             most=int(max(_MOST_BUDGET * affordable, in_a_moment)),
         )
-        prediction.probe = Work(job, goal, tag=digest(self.swept.design.identity()))
+        work = Work(job, goal, tag=digest([own.design.identity() for own in predictions]))
+        for prediction in predictions:
+            prediction.probe = work

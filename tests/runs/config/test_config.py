@@ -63,10 +63,10 @@ FAULTS = [
     ("seed: 1", "seed: !!python/object/apply:os.getcwd []", "line 2: could not determine"),
     (
         "seed: 1",
-        "design: {groups: 2}",
-        "line 9: sweep.n_readers: must be at least 2 for the design",
+        "design: {groups: 4}",
+        "line 9: sweep.n_readers: must be at least 4 for the design",
     ),
-    ("seed: 1", "analysis: true", "must be at least 2 for analysis"),
+    ("seed: 1", "analysis: true\ndesign: {groups: 6}", "must be at least 6 for analysis"),
     (YAML, "", "is empty"),
     (YAML, "- 1", "must be a mapping"),
     ("n0: 10", "n0: 1e9", "past the limit of 5,000,000"),

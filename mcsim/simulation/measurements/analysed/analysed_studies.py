@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem
+from mcsim.common.fields import KeyProblem, TooSmall
 from mcsim.common.plugins.user_code import UserCode
 from mcsim.model.model import Model
 from mcsim.simulation.measurement import METHOD, Quantities
@@ -184,7 +184,7 @@ class Analysed(OptionalMeasurement):
         }
         for axis, fewest in least.items():
             if getattr(cell, axis) < fewest:
-                raise KeyProblem(f"must be at least {fewest} for analysis", "sweep", axis)
+                raise TooSmall(f"must be at least {fewest} for analysis", "sweep", axis)
 
     def _check_largest(self, model: Model, cell: Cell) -> None:
         scores = scores_in_study(model, cell)
