@@ -55,7 +55,8 @@ class Setup(_Measured):
     def in_design(self, design: Design) -> Setup:
         """The same with another design. Raises a KeyProblem if the model does not suit it."""
         fields = {name: getattr(self, name) for name in Setup.model_fields}
-        other = Setup.model_construct(**fields | {"design": design})
+        fields["design"] = design
+        other = Setup.model_construct(**fields)
         other._refuse_unsuited_design()
         return other
 
@@ -100,9 +101,10 @@ class Setup(_Measured):
         readers, absent, present = self.design.least_sizes(len(self.model.own_layers))
         per_group = self.design.least_group(self.estimand.least_cases)
         least = {"n_readers": readers, "n0": absent * per_group, "n1": present * per_group}
-        why = "the design" if self.estimand.least_cases == 1 else "the figure of merit"
         for axis, fewest in least.items():
             if getattr(cell, axis) < fewest:
+                is_for_merit = axis != "n_readers" and self.estimand.least_cases > 1
+                why = "the figure of merit" if is_for_merit else "the design"
                 raise TooSmall(f"must be at least {fewest} for {why}", "sweep", axis)
 
     def _refuse_too_large(self, cell: Cell) -> None:

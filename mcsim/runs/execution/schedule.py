@@ -64,8 +64,10 @@ class Schedule:
                 return None
             if id(setup) not in measurements:
                 # An optional measurement gives the estimates too, so they need no works.
-                asked = setup.measurements or [Performance(setup.design, setup.estimand)]
-                measurements[id(setup)] = asked[kind]
+                asked = setup.measurements
+                measurements[id(setup)] = (
+                    asked[kind] if asked else Performance(setup.design, setup.estimand)
+                )
             return Work(Job(setup.model, cell, measurements[id(setup)], self.seed), goal)
 
         return [list(map(work_at, points)) for points in config.points]

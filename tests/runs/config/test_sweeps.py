@@ -99,7 +99,7 @@ def test_ranges(axis, written, values):
         ({"cells": CELLS * 2}, "listed twice"),
         (SIZES | {"k": {"from": 0, "to": 3, "count": 2, "spacing": "log"}}, "above 0"),
         (SIZES | {"k": {"from": 1, "to": 3, "step": 1}}, "k.step: unknown key"),
-        (SIZES | {"design.groups": [1, 9]}, "at least 9 for the design"),
+        (SIZES | {"design.groups": [9, 10]}, "at least 9 for the design"),
         (SIZES | {"design.group": [1, 2]}, "did you mean 'groups'"),
         (SIZES | {"model": [TWO_MODALITIES, NORMAL]}, "the same modalities"),
         (SIZES | {"analysis.methods": ["delong"]}, "list them under analysis"),
