@@ -4,6 +4,7 @@ The studies depend on neither the workers, nor the replicates asked for, nor wha
 the other cells. A chunk is the piece of work that yields a tally.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from mcsim.simulation.supply import Supply, drawing_cost
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.whole_studies import studies_in_batch
 from mcsim.stats.design import Cell
+from mcsim.stats.missing_reads import Mask
 
 # A slow measurement's chunks start smaller than rounds do, and grow more slowly.
 _FIRST_SLOW_VALUES = 1 << 15  # in one reading of all its studies
@@ -51,13 +53,17 @@ class Job:
     def _cases(self) -> int:
         return self.cell.n0 + self.cell.n1
 
+    @property
+    def _n_masks(self) -> int:
+        return self.measurement.design.n_masks
+
     @cached_property
     def rounds(self) -> Rounds:
-        return rounds_of(self.model, self._cases)
+        return rounds_of(self.model, self._cases).dealt_to(self._n_masks)
 
     @property
     def block_studies(self) -> int:
-        return self.rounds.in_units(self.rounds.block)
+        return self.rounds.in_units(self.rounds.block) // self._n_masks
 
     @property
     def values_in_memory(self) -> int:
@@ -82,20 +88,28 @@ class Job:
         return Tally.empty(*measurement.shape(self.model), measurement.bins, measurement.folds)
 
     def supplies(self, start: int, stop: int, nest: Nest | None = None) -> Iterator[Supply]:
-        """Its studies from `start` up to `stop`, as one supply for each round.
+        """Its studies from `start` up to `stop`, as one supply for each round and mask.
 
-        They serve all of a `nest` that its cell is in.
+        The studies take the masks in turn. They serve all of a `nest` that its cell is in.
         """
         _, n0, n1, _ = self.cell
+        masks = self._n_masks
         while start < stop:
             studies = self.rounds.around(start)
             round_words = divmod(studies.start, 1 << 32)  # two, so all keys have one length
-            yield Supply(
-                self.model,
-                nest or Nest.of(self.cell),
-                key=(self.seed, self.measurement.purpose, n0, n1, *round_words),
-                block_studies=min(self.block_studies, len(studies)),
-                start=start - studies.start,
-                stop=min(stop, studies.stop) - studies.start,
-            )
+            key = self.seed, self.measurement.purpose, n0, n1, *round_words
+            for number in range(masks):
+                own = studies[number::masks]
+                first = bisect_left(own, start)
+                end = bisect_left(own, stop)
+                if first < end:
+                    yield Supply(
+                        self.model,
+                        nest or Nest.of(self.cell),
+                        key=key if masks == 1 else (*key, number),
+                        block_studies=min(self.block_studies, len(own)),
+                        start=first,
+                        stop=end,
+                        mask=Mask(number),
+                    )
             start = studies.stop

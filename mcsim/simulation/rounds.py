@@ -36,18 +36,32 @@ class Rounds:
     largest: float
     block: float
     """The most that are drawn at once."""
+    growth: int = _GROWTH
+    """A round is about this many times smaller than all those before it."""
 
     def in_units(self, studies: float) -> int:
         """The largest odd multiple of the unit up to so many studies, or else one unit."""
         units = max(1, int(studies) // self.unit)
         return self.unit * (units if units % 2 else units - 1)
 
+    def dealt_to(self, parts: int) -> Rounds:
+        """Those of studies that are dealt out to so many supplies.
+
+        They grow quickly, so that each supply soon has enough studies to hide the Python calls.
+        """
+        if parts == 1:
+            return self
+        largest = max(self.largest, parts * self.block)
+        return Rounds(
+            parts * self.unit, parts / 4 * self.first, largest, parts * self.block, growth=1
+        )
+
     @cached_property
     def _growing(self) -> list[int]:
         """Where each round starts, up to the first of full size."""
         starts = [0]
-        while starts[-1] / _GROWTH < self.largest and self.first < self.largest:
-            starts.append(starts[-1] + self.in_units(max(starts[-1] / _GROWTH, self.first)))
+        while starts[-1] / self.growth < self.largest and self.first < self.largest:
+            starts.append(starts[-1] + self.in_units(max(starts[-1] / self.growth, self.first)))
         return starts
 
     def around(self, study: int) -> range:

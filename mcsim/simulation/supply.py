@@ -17,7 +17,8 @@ from mcsim.simulation.drawing.sampler import Block, Draws, Replay, Sampler, Scor
 from mcsim.simulation.rounds import MOST_VALUES
 from mcsim.stats.batch import Batch
 from mcsim.stats.design import Cell, Design
-from mcsim.stats.layout import Layout
+from mcsim.stats.layout import Layout, ListedLayout
+from mcsim.stats.missing_reads import Mask
 
 
 def drawing_cost(model: Model, nest: Nest) -> float:
@@ -40,6 +41,10 @@ class Supply:
     """Whether the model's components draw one by one. Otherwise it takes its quickest form."""
     whole: Supply | None = None
     """That of a larger nest, which keeps its one block for each of its cells in turn."""
+    mask: Mask = Mask()  # noqa: RUF009, as it cannot be changed
+    """That of all its studies, in a design with missing reads."""
+    times_read: int = 1
+    """How often its cell's readers go through the readings that the design has for them."""
     _kept: dict[Draws, list[dict[tuple[int, int], Scores]]] = field(
         default_factory=dict, init=False, compare=False
     )
@@ -98,7 +103,14 @@ class Supply:
         return sampler
 
     def layout(self, design: Design) -> Layout:
-        return design.layout(self.cell, self.model.names)
+        cell = self.cell
+        layout = design.layout(
+            cell._replace(k=cell.k // self.times_read), self.model.names, self.mask
+        )
+        if self.times_read == 1:
+            return layout
+        repeated = [lists.read_over(self.times_read) for lists in layout.case_lists]
+        return ListedLayout(repeated, cell.n0, cell.n1)
 
     def blocks(self) -> Iterator[Block]:
         """What its samplers draw, one after another. Compiled ones need draw no whole block."""

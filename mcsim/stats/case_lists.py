@@ -69,6 +69,11 @@ class CaseLists:
             of_reader[reader] += (numbers[key],)
         return cls(distinct, dict(of_reader))
 
+    def read_over(self, times: int) -> CaseLists:
+        """The same, with each reader going through all of its readings so many times."""
+        of_reader = {reader: readings * times for reader, readings in self.of_reader.items()}
+        return CaseLists(self.distinct, of_reader)
+
     def of_truth(self, truth: int) -> list[Cases]:
         """Each list's cases of one truth."""
         return [cases[truth] for cases in self.distinct]
@@ -147,6 +152,7 @@ def leading_pairs(these: np.ndarray, those: np.ndarray, per_patient: int) -> np.
 
 def _cases_by_patient(lists: Sequence[Cases], per_patient: int) -> np.ndarray:
     """[list, patient]: how many of the patient's cases the list has."""
-    patients = [np.r_[cases] // per_patient for cases in lists]
+    indices = (np.arange(own.start, own.stop) if isinstance(own, slice) else own for own in lists)
+    patients = [own // per_patient for own in indices]
     length = 1 + max(own.max(initial=0) for own in patients)
     return np.array([np.bincount(own, minlength=length) for own in patients], float)

@@ -2,16 +2,23 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from mcsim.common import limits
-from mcsim.common.fields import Positive, Spec, Text, as_list, whole, within
+from mcsim.common.fields import KeyProblem, Positive, Spec, Text, as_list, whole, within
 from mcsim.stats.case_lists import CaseList, CaseLists
 from mcsim.stats.layout import Layout, ListedLayout
+from mcsim.stats.missing_reads import MASKS, Mask, with_missing
+from mcsim.stats.real_layout import Patients, RealLayout
+
+MOST_MISSING = 0.95
+_BESIDE_LIKE = "like", "missing", "algorithm"
+_FIRST_MASK = Mask()
 
 _OTHER_CASES = {
     (False, False): "cases",
@@ -63,6 +70,12 @@ class Design(Spec):
     """Whether each group of readers moves on to the next group of cases in the next modality."""
     algorithm: Text | None = None
     """A modality that has one reader, who reads all of its cases and is not a sample."""
+    missing: Annotated[float, within(0, MOST_MISSING)] = Field(
+        default=0, exclude_if=lambda own: not own
+    )
+    """The chance that a read is missing, unless it is the algorithm's."""
+    like: RealLayout | None = None
+    """A real study, which says who reads what."""
 
     @model_validator(mode="before")
     @classmethod
@@ -71,9 +84,36 @@ class Design(Spec):
             return data | {"groups": 2}
         return data
 
+    @model_validator(mode="after")
+    def _like_stands_alone(self) -> Self:
+        others = list(self.model_dump(exclude_defaults=True, exclude={*_BESIDE_LIKE}))
+        if self.like and others:
+            raise KeyProblem("cannot be combined with like, which says who reads what", others[-1])
+        return self
+
+    def identity(self) -> Any:
+        return self.describe() | ({"like": self.like.identity()} if self.like else {})
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether its lists of cases are a few ranges, however large the study is."""
+        return not (self.missing or self.like)
+
+    @property
+    def n_masks(self) -> int:
+        """How many layouts its studies take in turn."""
+        return MASKS if self.missing else 1
+
+    @property
+    def patients(self) -> Patients | None:
+        """Those of the real study that it is like, if that has several cases of some patient."""
+        return self.like.patients if self.like else None
+
     @property
     def crossed(self) -> bool:
         """Whether every reader reads every case in every modality."""
+        if self.missing or (self.like and not self.like.layout.crossed_readings):
+            return False
         is_undivided = all(self.paired) and self.groups == 1 and min(self.workloads) == 1
         return is_undivided and self.algorithm is None
 
@@ -88,7 +128,7 @@ class Design(Spec):
 
     @property
     def description(self) -> str:
-        parts = []
+        parts = [f"reads as in {self.like.file}"] if self.like else []
         if self.groups > 1:
             kind = "crossover" if self.crossover else "split plot"
             parts.append(f"{kind} of {self.groups} groups")
@@ -99,16 +139,29 @@ class Design(Spec):
             parts.append(f"other {' and '.join(unpaired)} in each modality")
         if min(self.workloads) < 1:
             parts.append("unequal workloads")
+        if self.missing:
+            whole = parts or ["crossed"]
+            parts = [*whole, f"with {100 * self.missing:g}% of reads missing at random"]
         return ", ".join(parts) or "fully crossed"
 
     def least_sizes(self, modalities: int) -> list[int]:
         """The fewest readers, absent cases and present cases that leave no group empty."""
+        if self.like:
+            return [self.like.least_readers(each=1), 1, 1]
         return [self.groups * (1 if paired else modalities) for paired in self.paired]
 
     def least_analysed_readers(self, modalities: int, fixed: bool) -> int:
         """The fewest readers for an analysis. Random readers need two in each modality."""
+        if self.like:
+            return self.like.least_readers(each=1 if fixed else 2)
         readers = self.least_sizes(modalities)[0]
         return readers if fixed else max(readers, 2 * readers // self.groups)
+
+    @property
+    def least_share(self) -> float:
+        """The share of its group's cases that the lightest reading is expected to take."""
+        planned = self.like.least_share if self.like else min(self.workloads)
+        return planned * (1 - self.missing)
 
     def least_group(self, cases: int) -> int:
         """The fewest cases that a group needs, for each of its readers to get so many."""
@@ -116,17 +169,28 @@ class Design(Spec):
             return 1
         return math.ceil((cases - 0.5) / min(self.workloads))
 
-    def layout(self, cell: Cell, names: Sequence[str]) -> Layout:
+    def layout(self, cell: Cell, names: Sequence[str], mask: Mask = _FIRST_MASK) -> Layout:
         """Who reads what in a study of this size, whose modalities have these names."""
+        if self.is_regular:
+            return ListedLayout(self._planned_lists(cell, names), cell.n0, cell.n1)
+        return ListedLayout(_irregular_lists(self, cell, tuple(names), mask), cell.n0, cell.n1)
+
+    def layouts(self, cell: Cell, names: Sequence[str]) -> Iterator[Layout]:
+        """The layout with each mask of the cycle."""
+        return (self.layout(cell, names, Mask(number)) for number in range(self.n_masks))
+
+    def _planned_lists(self, cell: Cell, names: Sequence[str]) -> list[CaseLists]:
+        """[modality], before any read goes missing."""
         if self.crossed:
             everything = CaseList(slice(0, cell.n0), slice(0, cell.n1))
             lists = CaseLists([everything], dict.fromkeys(range(cell.n_readers), (0,) * cell.k))
-            return ListedLayout([lists] * len(names), cell.n0, cell.n1)
-        by_modality = [
+            return [lists] * len(names)
+        if self.like:
+            return self.like.case_lists(cell, names)
+        return [
             CaseLists.repeated(self._cases_of_readers(cell, names, modality), cell.k)
             for modality in range(len(names))
         ]
-        return ListedLayout(by_modality, cell.n0, cell.n1)
 
     def _cases_of_readers(
         self, cell: Cell, names: Sequence[str], modality: int
@@ -150,3 +214,17 @@ class Design(Spec):
             own_readers = _part(readers, group, self.groups)
             of_reader.update(zip(own_readers, itertools.cycle(by_workload)))
         return of_reader
+
+
+@lru_cache(maxsize=MASKS)
+def _irregular_lists(
+    design: Design, cell: Cell, names: tuple[str, ...], mask: Mask
+) -> list[CaseLists]:
+    """[modality]. They take long enough to make that each round should not make them again."""
+    planned = design._planned_lists(cell, names)
+    if not design.missing:
+        return planned
+    return [
+        lists if name == design.algorithm else with_missing(lists, design.missing, mask, modality)
+        for modality, (name, lists) in enumerate(zip(names, planned, strict=True))
+    ]

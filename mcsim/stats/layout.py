@@ -80,6 +80,12 @@ class Layout:
         )
         return int(self.readings[0]) if is_crossed else 0
 
+    @cached_property
+    def is_scattered(self) -> bool:
+        """Whether some row's cases of one truth are not consecutive."""
+        ends = (np.diff(read, prepend=False, append=False).sum(axis=1) for read in self.read)
+        return any(own.max() > 2 for own in ends)
+
     def rows_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality == modality)
 

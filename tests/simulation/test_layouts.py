@@ -47,7 +47,7 @@ class Irregular(Design):
     def crossed(self):
         return False
 
-    def layout(self, cell, names):
+    def layout(self, cell, names, mask=None):
         return irregular_layout(1)
 
 

@@ -23,6 +23,7 @@ from mcsim.errors import InputError
 from mcsim.model.model import Model
 from mcsim.runs.config.axes import axis_values, modality_names, setting_keys, with_settings
 from mcsim.runs.config.document import contests
+from mcsim.runs.config.like_files import with_layouts
 from mcsim.runs.config.points import Point, in_words, points_of
 from mcsim.runs.config.setup import Setup
 from mcsim.runs.config.sweep import Sweep
@@ -120,16 +121,18 @@ class Config(Setup):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_in(cls, data: Any) -> Any:
-        """Write out the sweep's ranges, and give each swept setting its first value."""
+    def _fill_in(cls, data: Any, info: ValidationInfo) -> Any:
+        """Write out ranges, read real studies, and give each swept setting its first value."""
         if not isinstance(data, dict):
             return data
         data = dict(data)
         if data.get("precision") is None and "replicates" not in data:
             data["replicates"] = _DEFAULT_REPLICATES
+        if isinstance(data.get("sweep"), dict):
+            data["sweep"] = {axis: axis_values(axis, own) for axis, own in data["sweep"].items()}
+        data = with_layouts(data, info)
         if not isinstance(data.get("sweep"), dict):
             return data
-        data["sweep"] = {axis: axis_values(axis, values) for axis, values in data["sweep"].items()}
         swept = {
             axis: values
             for axis, values in data["sweep"].items()

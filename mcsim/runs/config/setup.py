@@ -17,6 +17,7 @@ from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.by_kind import MeritField
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.own_estimand import UserFunction
+from mcsim.stats.real_layout import RealLayout
 
 if TYPE_CHECKING:
     _Measured = Spec
@@ -71,11 +72,30 @@ class Setup(_Measured):
             raise KeyProblem(
                 "an unpaired design or a crossover needs two or more modalities", "design"
             )
+        if design.like:
+            self._refuse_unsuited_study(design.like)
         if fault := self._algorithm_fault():
             raise KeyProblem(fault, "design", "algorithm")
         for truth, is_paired in enumerate([design.paired_absent, design.paired_present]):
             if is_paired:
                 self.model.check_stacks_pair(truth)
+
+    def _refuse_unsuited_study(self, real: RealLayout) -> None:
+        names = self.model.names
+        try:
+            named = real.named(names)
+        except KeyProblem as error:
+            raise KeyProblem(str(error), "design", "like") from None
+        for name in names:
+            if name in named.algorithms and name != self.design.algorithm:
+                cause = f"has one reader in {real.file}, so it must be the design's algorithm"
+                raise KeyProblem(f"'{name}' {cause}", "design", "like")
+            if name == self.design.algorithm and name not in named.algorithms:
+                raise KeyProblem(f"'{name}' is no algorithm in {real.file}", "design", "algorithm")
+        fewest = int(real.layout.workload.min())
+        if fewest < self.estimand.least_cases:
+            cause = f"a reading in {real.file} has too few cases of one truth ({fewest})"
+            raise KeyProblem(f"{cause} for the figure of merit", "design", "like")
 
     def _algorithm_fault(self) -> str | None:
         name = self.design.algorithm
@@ -110,9 +130,19 @@ class Setup(_Measured):
     def _refuse_too_large(self, cell: Cell) -> None:
         cases = cell.n0 + cell.n1
         uncrossed_readers = 0 if self.design.crossed else cell.n_readers
+        scores = self.model.readings(cell) * cases
+        listed_reads = 0 if self.design.is_regular else scores
+        listed_rows = 0 if self.design.is_regular else self.model.readings(cell)
         if fault := limits.excess(
-            (self.model.readings(cell) * cases, "scores in a study", limits.SCORES),
+            (scores, "scores in a study", limits.SCORES),
             (values_per_case(self.model) * cases, "pixels in a study", limits.HELD_VALUES),
             (uncrossed_readers, "readers of a design that is not crossed", limits.PAIRED_ROWS),
+            (listed_reads, "reads of a design with missing or like", limits.HELD_VALUES),
+            (listed_rows, "readings of a design with missing or like", limits.PAIRED_ROWS),
+            (
+                listed_rows * listed_reads,
+                "readings² × cases of such a design",
+                limits.PAIRED_SCORES,
+            ),
         ):
             raise KeyProblem(fault, "sweep")

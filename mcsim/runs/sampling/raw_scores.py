@@ -1,6 +1,8 @@
 """The scores of simulated studies."""
 
+import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -16,6 +18,7 @@ from mcsim.runs.config.points import Point
 from mcsim.runs.config.schema import Config
 from mcsim.simulation.job import Job
 from mcsim.simulation.performance import Performance
+from mcsim.simulation.rounds import MOST_VALUES
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.stats.design import Cell, Design
@@ -38,7 +41,8 @@ def draw(
     """The first studies of a run: the very scores that `run` measures with the same seed.
 
     With fewer readers or readings, they are the first readers and readings of the same studies,
-    of which a design that is not fully crossed may leave other reads out.
+    of which a design that is not fully crossed may leave other reads out. With missing reads, the
+    studies take the run's 16 masks in turn.
 
     Parameters
     ----------
@@ -132,8 +136,30 @@ def _first_studies(config: Config, point: Point, total: int) -> Iterator[Scores]
     """The first studies of a run, in pieces of any size."""
     design = point.setup.design
     job = Job(config.model, point.cell, Performance(design, config.estimand), config.seed or 0)
-    for supply in job.supplies(0, total):
-        yield from supplied_scores(supply, design)
+    if design.n_masks == 1:
+        for supply in job.supplies(0, total):
+            yield from supplied_scores(supply, design)
+        return
+    start = 0
+    while start < total:
+        stop = min(job.rounds.around(start).stop, total)
+        yield from _in_turn([_singly(own, design) for own in job.supplies(start, stop)])
+        start = stop
+
+
+def _singly(supply: Supply, design: Design) -> Iterator[Scores]:
+    """A supply's studies one by one. Few are held, since every mask has such a supply open."""
+    values = design.n_masks * scores_in_study(supply.model, supply.cell)
+    step = max(1, MOST_VALUES // values)
+    for start in range(supply.start, supply.stop, step):
+        part = replace(supply, start=start, stop=min(start + step, supply.stop))
+        for absent, present in list(supplied_scores(part, design)):
+            yield from zip(absent[:, None], present[:, None], strict=True)
+
+
+def _in_turn(by_mask: list[Iterator[Scores]]) -> Iterator[Scores]:
+    for studies in itertools.zip_longest(*by_mask):
+        yield from filter(None, studies)
 
 
 def _labelled_batches(config: Config, point: Point, total: int, size: int) -> Iterator[xr.Dataset]:

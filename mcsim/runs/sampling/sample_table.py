@@ -11,6 +11,7 @@ from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.measurement import SWEEP
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import scores_in_study
+from mcsim.stats.missing_reads import Mask
 
 
 def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame:
@@ -43,7 +44,8 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
     # Drawn alone and as written, the study depends on none of the choices made for a run's speed.
     key = config.seed or 0, SWEEP, *cell
-    supply = Supply(model, Nest.of(cell), key, block_studies=1, is_as_written=True)
+    mask = Mask(seed=config.seed or 0)
+    supply = Supply(model, Nest.of(cell), key, block_studies=1, is_as_written=True, mask=mask)
     (both_truths,) = supplied_scores(supply, setup.design)
     (scores,) = np.concatenate(both_truths, axis=-1)
     is_read = ~np.isnan(scores)

@@ -4,6 +4,7 @@ Two samples of cases are crossed with two of readers, and one of the four studie
 The expansion plays no part.
 """
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -58,6 +59,16 @@ def _quantities(
     )
 
 
+def _once_and_twice(performance: Performance, supply: Supply) -> Iterator[list[np.ndarray]]:
+    """For each block, Â of every cell, and then of every cell with its readings made twice."""
+    cells = supply.nest.cells
+    twice = tuple(cell._replace(k=2 * cell.k) for cell in cells)
+    if performance.design.is_regular or performance.design.crossed:  # one draw then serves both
+        return performance.means(replace(supply, nest=Nest(cells + twice)))
+    read_again = performance.means(replace(supply, nest=Nest(twice), times_read=2))
+    return map(operator.add, performance.means(supply), read_again, strict=True)
+
+
 @dataclass(frozen=True)
 class Decomposition(OptionalMeasurement):
     key = "decompose"
@@ -90,9 +101,8 @@ class Decomposition(OptionalMeasurement):
     def measure_nest(self, supply: Supply) -> Iterator[tuple[int, np.ndarray]]:
         performance = Performance(self.design, self.estimand)
         cells = supply.nest.cells
-        read_twice = tuple(cell._replace(k=2 * cell.k) for cell in cells)
         for own, new_readers, new_cases, new_both in zip(
-            performance.means(replace(supply, nest=Nest(cells + read_twice))),
+            _once_and_twice(performance, supply),
             performance.means(supply, Draws(readers=1)),
             performance.means(supply, Draws(cases=1)),
             performance.means(supply, Draws(cases=1, readers=1)),

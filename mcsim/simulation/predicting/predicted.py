@@ -104,9 +104,7 @@ def with_error(prediction: Prediction, name: str, loadings: np.ndarray) -> Array
 def _variances(prediction: Prediction, weights: np.ndarray) -> Arrays:
     """`weights` are those of `ten_term`. They may stop short of the terms for siblings."""
     loadings = prediction.loadings(weights)
-    is_noise = prediction.terms.noise[: weights.shape[-1]]
-    readings = np.array([cell.k for cell in prediction.cells])[:, None, None]
-    at_one_reading = weights * np.where(is_noise, readings, 1)
+    at_one_reading = prediction.weights_at_one_reading[..., : weights.shape[-1]]
     studies = prediction.probe.tally.count if prediction.probe else 0
     return {
         **with_error(prediction, "ten_term", loadings),

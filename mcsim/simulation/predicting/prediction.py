@@ -77,6 +77,16 @@ class Prediction:
         means, coefficients = np.split(self._quantities, [len(self.model.names)])
         return Moments(means, coefficients.reshape(-1, len(self.terms)), self.terms)
 
+    @property
+    def weights_at_one_reading(self) -> np.ndarray:
+        """The `weights`, had each cell a K of 1."""
+        if self.terms != THREE and not self.design.is_regular:  # readings have lists of their own
+            once = [cell._replace(k=1) for cell in self.cells]
+            if once != self.cells:
+                return _cell_weights(self.model, self.design, once)
+        readings = np.array([cell.k for cell in self.cells])[:, None, None]
+        return self.weights * np.where(self.terms.noise, readings, 1)
+
     @cached_property
     def _pair_factors(self) -> np.ndarray:
         """[contrast, pair]: how often each covariance enters each contrast's variance."""
@@ -129,8 +139,12 @@ def _cell_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray
         n_readers, n0, n1, k = np.transpose(cells)
         weights = expansion.weights(n_readers, n0, n1, k, model.per_patient)
         return weights[:, None].repeat(len(model.pairs), axis=1)
-    layouts = (design.layout(cell, model.names) for cell in cells)
-    return np.array([expansion.layout_weights(layout, model.per_patient) for layout in layouts])
+    return np.array([_mean_over_masks(model, design, cell) for cell in cells])
+
+
+def _mean_over_masks(model: Model, design: Design, cell: Cell) -> np.ndarray:
+    layouts = design.layouts(cell, model.names)
+    return np.mean([expansion.layout_weights(own, model.per_patient) for own in layouts], axis=0)
 
 
 def _probe_cases(largest: int) -> int:
@@ -185,19 +199,22 @@ class Predictor:
     def _by_three_terms(self, design: Design, cells: list[Cell]) -> list[Prediction]:
         """Eq. 19 leaves the dependence on the numbers of cases open, so each pair has a probe.
 
-        Unless the design is crossed, so has each number of readers.
+        Unless the design is crossed, so has each number of readers; and unless it is regular, each
+        number of readings.
         """
-        by_sizes: dict[tuple[int, int, int], list[Cell]] = {}
+        by_sizes: dict[tuple[int, int | None, int, int], list[Cell]] = {}
         for cell in cells:
             readers = 1 if design.crossed else cell.n_readers
-            by_sizes.setdefault((readers, cell.n0, cell.n1), []).append(cell)
+            readings = None if design.crossed or design.is_regular else cell.k
+            by_sizes.setdefault((readers, readings, cell.n0, cell.n1), []).append(cell)
         predictions = []
-        for (readers, n0, n1), alike in by_sizes.items():
+        for (readers, readings, n0, n1), alike in by_sizes.items():
             n_readers, _, _, k = np.transpose(alike)
             by_cell = np.column_stack([np.ones(len(alike)), 1 / n_readers, 1 / (n_readers * k)])
             weights = by_cell[:, None].repeat(len(self.model.pairs), axis=1)
             prediction = Prediction(self.model, design, alike, weights, THREE)
-            self._add_probe([prediction], MeritProbe(design, self.estimand, readers), n0, n1)
+            probe = MeritProbe(design, self.estimand, readers, readings)
+            self._add_probe([prediction], probe, n0, n1)
             predictions.append(prediction)
         return predictions
 
@@ -212,6 +229,9 @@ class Predictor:
         if isinstance(probe, CoefficientProbe) and pipelines(model)[0].summed:
             affordable /= 2  # its analysis takes as long as such quick draws
         in_a_moment = job.rounds.largest / _PROBE_READERS  # which even the smallest run can afford
+        if isinstance(probe, MeritProbe) and probe.k:  # each of its readers takes so many lists
+            affordable /= probe.n_readers * probe.k
+            in_a_moment /= probe.n_readers * probe.k
         loadings = np.concatenate([own.variance_loadings for own in predictions])
         goal = ProbePrecision(
             loadings.reshape(-1, loadings.shape[-1]),

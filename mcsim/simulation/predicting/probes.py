@@ -205,10 +205,13 @@ class MeritProbe(Measurement):
 
     n_readers: int = 1
     """N_R of the studies that are predicted. In a crossed design the terms do not depend on it."""
+    k: int | None = None
+    """Their K, where a reader's readings may differ in their cases."""
 
     @cached_property
     def identity(self) -> Any:
-        return [*super().identity, self.n_readers]
+        sizes = [self.n_readers, self.k] if self.k else [self.n_readers]
+        return [*super().identity, *sizes]
 
     def shape(self, model: Model) -> tuple[int, int]:
         return _shape(model, THREE)
@@ -218,7 +221,8 @@ class MeritProbe(Measurement):
 
     def measure(self, supply: Supply) -> Iterator[np.ndarray]:
         model = supply.model
-        layout = self.design.layout(supply.cell._replace(n_readers=self.n_readers), model.names)
+        cell = supply.cell._replace(n_readers=self.n_readers, k=self.k or supply.cell.k)
+        layout = self.design.layout(cell, model.names, supply.mask)
         # A block's mean centres its studies, so a lone study needs an independent second one.
         samplers = [supply.samplers()]
         if supply.block_studies == 1:
@@ -284,5 +288,5 @@ class MeritProbe(Measurement):
         for i, j in np.argwhere(same_reader):
             of_noise = _noise_covariance(first.values[i], first.values[j])
             reader -= same_reader[i, j] * of_noise / readings  # what the probe's means still hold
-            noise += same_reading[i, j] * readings * of_noise
+            noise += same_reading[i, j] * (self.k or readings) * of_noise
         return [case, reader, noise]
