@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,11 +21,15 @@ from mcsim.planning.choices import planned_study
 from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.sizing import Sizing
 from mcsim.planning.tabulating import sized
+from mcsim.runs.config.like_files import layout_of
 from mcsim.runs.results.kinds import kind_of
 from mcsim.runs.results.storage import mark_fresh_sizing
+from mcsim.stats.real_layout import RealLayout
 from mcsim.studies.analysing import analyse_tables
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.analysis_request import Request
+from mcsim.studies.tables.cells import is_number
+from mcsim.studies.tables.loading import load_study
 from mcsim.studies.tables.table_options import TableOptions
 lazy from mcsim.api.result_files import load
 lazy from mcsim.planning.bases.from_model import config_basis, result_basis
@@ -53,6 +58,7 @@ def size(
     modalities: Sequence[str] | None = None,
     design: str | None = None,
     groups: int | None = None,
+    like: StudySource | None = None,
     readings: int | None = None,
     per_patient: int | None = None,
     correlation: float | None = None,
@@ -73,7 +79,7 @@ def size(
     truth: TableSource | None = None,
     positive: str | Sequence[str] | None = None,
     levels: Sequence[str] | None = None,
-    missing: str | Sequence[str] | None = None,
+    missing: float | str | Sequence[float | str] | None = None,
     reverse: str | Sequence[str] | None = None,
     overrides: Mapping[str, Any] | None = None,
     report: PathLike | None = None,
@@ -122,6 +128,12 @@ def size(
         config's own; and for a pilot, the first of these that it can tell of.
     groups : int, optional
         Plan a split plot, in which each of these groups of readers has its own cases.
+    like : path or DataFrame, optional
+        A real study, whose pattern of who read what is carried to each size. If it is the source
+        too, it is read in the same way. By default a config's.
+    missing : float, str or sequence, optional
+        A number between 0 and 1 is the chance that a read of the planned study is missing; by
+        default a config's. Anything else is a word in a pilot's table, as in `analyze`.
     readings : int, optional
         How often each reader reads each case. By default as in the source.
     per_patient : int, optional
@@ -147,7 +159,7 @@ def size(
         The cheapest design that reaches the target is then found.
     jobs : int, optional
         The most local processes to use for any simulation. By default all the available cores.
-    columns, sheet, encoding, each, scores, truth, positive, levels, missing, reverse : optional
+    columns, sheet, encoding, each, scores, truth, positive, levels, reverse : optional
         For a pilot's table, as in `analyze`.
     overrides : dict, optional
         For a config, as in `load_config`.
@@ -172,12 +184,42 @@ def size(
         with open_pool(jobs, None):  # which refuses a bad number, even if no worker is needed
             pass
     estimand = picked(Request, {"merit": merit}).merit
-    request = picked(SizeRequest, arguments | {"merit": estimand})
+    share, arguments["missing"] = _share_and_words(missing, _is_table(source))
+    layout = None if like is None else _layout(like, arguments)
+    request = picked(SizeRequest, arguments | {"merit": estimand, "missing": share, "like": layout})
     outputs = Outputs.claimed(report, csv, force, "sizing", save)
     sizing = sized(planned_study(_basis(source, request, arguments), request), request)
     mark_fresh_sizing(sizing)
     outputs.write(sizing)
     return sizing
+
+
+def _share_and_words(missing: Any, has_table: bool) -> tuple[Any, Any]:
+    """What `missing` gives: the planned share of missing reads, and a table's words for one."""
+
+    def is_share(value: Any) -> bool:
+        if not has_table:
+            return is_number(value)
+        return isinstance(value, Real) and 0 < float(value) < 1
+
+    given = list(missing) if isinstance(missing, list | tuple) else [missing]
+    shares = [value for value in given if is_share(value)]
+    if not shares:
+        return None, missing
+    if len(shares) > 1:
+        raise InputError(f"{keyword('missing')}: give one share of missing reads, not several")
+    return shares[0], [value for value in given if not is_share(value)] or None
+
+
+def _layout(like: Any, arguments: dict[str, Any]) -> RealLayout:
+    """That of a real study. The options for a table are the source's, so only it gets them."""
+    source = arguments["source"]
+    are_paths = all(isinstance(own, str | os.PathLike) for own in (like, source))
+    if like is source or (are_paths and Path(like).resolve() == Path(source).resolve()):
+        loaded = load_study(like, picked(TableOptions, arguments), arguments["algorithm"])
+    else:
+        loaded = load_study(like, TableOptions())
+    return layout_of(loaded.study)
 
 
 def _is_table(source: Any) -> bool:

@@ -1,5 +1,6 @@
 """The commands for planning a study."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,14 @@ def _sizes(context: Any, option: Any, text: str | None) -> list[int] | None:
     return sizes
 
 
+def _share_or_word(text: str) -> float | str:
+    """A number stays the word that it was typed as, unless it could be a share."""
+    with suppress(ValueError):
+        if 0 < float(text) < 1:
+            return float(text)
+    return text
+
+
 def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[str, str]:
     return pairs(option.opts[-1], tuple(part for text in texts for part in text.split(",")))
 
@@ -55,6 +64,7 @@ def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[st
     help="That of the planned study.",
 )
 @click.option("--groups", type=int, help="Plan a split plot with so many groups.")
+@click.option("--like", type=PATH, help="Plan for who read what in this real study.")
 @click.option("--readings", type=int, help="Readings of each case.  [default: the source's]")
 @click.option("--per-patient", type=int, help="Plan for so many cases a patient.")
 @click.option("--correlation", type=float, help="Of a patient's case effects.  [default: 0.5]")
@@ -91,7 +101,9 @@ def size(source: tuple[Path, ...], output: Path | None, as_json: bool, **options
     """Tabulate power, and find the cases that a study needs.
 
     SOURCE is a pilot study, a config or a result. Without one, give --auc.
+    Here --missing also takes a share, such as 0.2: the chance that a planned read is missing.
     """
+    options["missing"] = tuple(map(_share_or_word, options["missing"]))
     if len(source) == 1:
         sizing = mcsim.size(source[0], **given(options))
     else:

@@ -50,7 +50,7 @@ def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
             "read"
         )
     readers = np.array(request.readers or _READERS)
-    keeps_groups = request.groups or planned.design.crossover
+    keeps_groups = request.groups or planned.design.crossover or planned.design.like
     groups = [planned.design.groups] if keeps_groups else list(range(1, _MOST_GROUPS + 1))
     # An effect in a merit that depends on the prevalence would be another effect at each one.
     keeps_prevalence = request.prevalence is not None or planned.basis.depends_on_prevalence

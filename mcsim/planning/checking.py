@@ -55,6 +55,8 @@ class _Simulation(NamedTuple):
         if twin.is_mirrored:
             n1 = n0
             design["paired_present"] = planned.design.paired_absent
+            if planned.design.like:
+                design["like"] = planned.design.like.with_absent_as_present().describe()
             seed += 1
         if counts_calls(endpoint.estimand):
             idle = _IDLE_PATIENTS * planned.design.groups * twin.per_patient

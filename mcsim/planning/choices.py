@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from mcsim.common.fields import KeyProblem
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.moving import move_for, moved_alike, without_negatives
@@ -14,6 +16,7 @@ from mcsim.planning.prevalence_dependence import held_at
 from mcsim.planning.size_request import SizeRequest
 from mcsim.stats.design import Design
 from mcsim.stats.hypothesis_test import HypothesisTest
+from mcsim.stats.real_layout import RealLayout
 from mcsim.stats.theory.terms import TEN
 
 _DEFAULT_WIDTH = 0.1  # of the distance between the estimand's bounds
@@ -26,6 +29,7 @@ _MARGIN = keyword("margin")
 _WIDTH = keyword("width")
 _POWER = keyword("power")
 _DESIGN = keyword("design")
+_LIKE = keyword("like")
 
 
 def planned_study(basis: Basis, request: SizeRequest) -> Planned:
@@ -217,13 +221,39 @@ def _difficulty(planned: Planned, request: SizeRequest) -> tuple[float, float]:
     return needed, -planned.best(readers).item()
 
 
-def _design(basis: Basis, request: SizeRequest) -> Design:
+def _real_layout(basis: Basis, real: RealLayout) -> RealLayout:
+    """The layout under the names of the plan's modalities, one of which may be an algorithm."""
+    try:
+        named = real.named(basis.modalities)
+    except KeyProblem as error:
+        raise InputError(f"{_LIKE}: {error}") from None
+    if {*named.algorithms} & {*basis.modalities} != {*basis.design.algorithms}:
+        raise InputError(
+            f"{_LIKE}: {real.file} and the plan must have the same {keyword('algorithm')}, or none"
+        )
+    return named
+
+
+def _design_keys(basis: Basis, request: SizeRequest) -> dict[str, Any]:
+    """The source's design, with what the request puts in its place."""
     keys = basis.design.model_dump()
+    kept = {"algorithm": basis.design.algorithm, "missing": basis.design.missing}
+    if request.like and (request.design or request.groups):
+        other = _DESIGN if request.design else keyword("groups")
+        raise InputError(f"{_LIKE} says who reads what, so leave out {other}")
+    if request.like:
+        keys = kept | {"like": _real_layout(basis, request.like)}
     if request.design:
-        keys = DESIGNS[request.design] | {"algorithm": basis.design.algorithm}
+        keys = DESIGNS[request.design] | kept
     if request.groups:
-        keys["groups"] = request.groups
-    design = Design.model_validate(keys)
+        keys |= {"groups": request.groups, "like": None}
+    if request.missing is not None:
+        keys["missing"] = request.missing
+    return keys
+
+
+def _design(basis: Basis, request: SizeRequest) -> Design:
+    design = Design.model_validate(_design_keys(basis, request))
     if design.crossover and request.groups == 1:
         raise InputError(f"a crossover needs two or more {keyword('groups')}")
     if request.design not in (None, "crossed") and not basis.is_difference:

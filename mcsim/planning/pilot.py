@@ -23,7 +23,8 @@ _READERS_A_GROUP = 4  # which leaves two to each modality, so that every term ca
 
 def can_tell(moments: Moments, design: Design, names: tuple[str, ...]) -> bool:
     """Whether every term that counts in a design is known."""
-    weights = weights_without_cases(design, names, _READERS_A_GROUP * design.groups, 1, 1)
+    readers = _READERS_A_GROUP * (design.like.sizes["n_readers"] if design.like else design.groups)
+    weights = weights_without_cases(design, names, readers, 1, 1)
     counts = (weights > 0) & ~TEN.noise
     return not np.isnan(moments.only(TEN).coefficients[counts]).any()
 

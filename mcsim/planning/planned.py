@@ -61,7 +61,7 @@ class Planned:
         patient = round(self.basis.patient_size)
         needed = max(endpoint.estimand.least_cases for endpoint in self.basis.endpoints)
         cases = np.multiply([absent_parts, present_parts], patient + max(patient, needed))
-        n0, n1 = np.ceil(cases / min(self.design.workloads)).astype(int).tolist()
+        n0, n1 = np.ceil(cases / self.design.least_share).astype(int).tolist()
         return Cell(
             n_readers=self.design.least_analysed_readers(modalities, self.test.fixed_readers),
             n0=n0 if np.any(self.prevalence < 1) else 0,
@@ -81,13 +81,17 @@ class Planned:
     def reads(self, n_readers: Any, total: Any) -> Any:
         """How many scores the readers give, an algorithm aside."""
         design = self.design
+        absent, present = self.split(total)
+        reads_each = self.basis.readings * (1 - design.missing)
+        if design.like:
+            of_absent, of_present = design.like.read_shares(self.basis.modalities)
+            return n_readers * (absent * of_absent + present * of_present) * reads_each
         modalities = len(self.basis.modalities)
         of_readers, of_absent, of_present = (1 if own else 1 / modalities for own in design.paired)
-        absent, present = self.split(total)
         cases_a_modality = absent * of_absent + present * of_present
         cases_a_reader = cases_a_modality * np.mean(design.workloads) / design.groups
         read_modalities = modalities - 1 if design.algorithm else modalities
-        return n_readers * of_readers * cases_a_reader * read_modalities * self.basis.readings
+        return n_readers * of_readers * cases_a_reader * read_modalities * reads_each
 
     def _sampled(self, total: Any) -> list[Any]:
         """By truth, what the terms are divided by: its cases, or its patients."""

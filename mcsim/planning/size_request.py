@@ -18,7 +18,9 @@ from mcsim.common.fields import (
     within,
 )
 from mcsim.errors import InputError, keyword, suggestion
+from mcsim.stats.design import MOST_MISSING
 from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
+from mcsim.stats.real_layout import RealLayout
 
 _Listed = BeforeValidator(lambda sizes: as_list(np.unique(sizes).tolist()))
 _Share = Annotated[float, within(0, 1)]
@@ -62,6 +64,8 @@ class SizeRequest(Hypotheses):
         Literal["crossed", "crossover", "unpaired-cases", "unpaired-readers", "unpaired"] | None
     ) = None
     groups: Annotated[int, whole(1, limits.PAIRED_ROWS)] | None = None
+    missing: Annotated[float, within(0, MOST_MISSING)] | None = None
+    like: RealLayout | None = None
     readings: Annotated[int, whole(1, limits.READINGS)] | None = None
     per_patient: Annotated[int, whole(1, 1000)] | None = None
     correlation: _Share | None = None

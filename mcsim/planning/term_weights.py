@@ -9,7 +9,7 @@ import numpy as np
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.inference.expected import variance_weights
 from mcsim.stats.theory import expansion
-from mcsim.stats.theory.terms import Terms, terms_for
+from mcsim.stats.theory.terms import SAME_CASE, Terms, terms_for
 
 _PATIENTS_A_GROUP = 1000  # so many that the rounding of a workload hardly matters
 
@@ -28,13 +28,35 @@ def weights_without_cases(
     """[pair of modalities, term]: the weights, before the division by the numbers of cases."""
     # So many cases divide evenly among the groups and the modalities.
     cases = _PATIENTS_A_GROUP * design.groups * len(names) * per_patient
-    if design.crossed:
+    complete = design.model_copy(update={"missing": 0})
+    if complete.crossed:
         pairs = math.comb(len(names) + 1, 2)
         weights = np.tile(expansion.weights(n_readers, cases, cases, k, per_patient), (pairs, 1))
     else:
-        layout = design.layout(Cell(n_readers, cases, cases, k), names)
+        layout = complete.layout(Cell(n_readers, cases, cases, k), names)
         weights = expansion.layout_weights(layout, per_patient)
-    return weights / by_cases(cases, cases, terms_for(per_patient))
+    terms = terms_for(per_patient)
+    if design.missing:
+        weights = weights + _added_by_missing(weights, terms, design, names)
+    return weights / by_cases(cases, cases, terms)
+
+
+def _added_by_missing(
+    weights: np.ndarray, terms: Terms, design: Design, names: tuple[str, ...]
+) -> np.ndarray:
+    """[pair of modalities, term]: what missing reads add on average, with many cases.
+
+    Two readings overlap as much as before. Within one, two picks are more often the same case.
+    """
+    of_noise = {term.pattern: at for at, term in enumerate(terms.members) if terms.noise[at]}
+    added = np.zeros_like(weights)
+    for at, term in enumerate(terms.members):
+        if same_cases := term.pattern.count(SAME_CASE):
+            within_readings = weights[:, of_noise[term.pattern]]
+            added[:, at] = within_readings * ((1 - design.missing) ** -same_cases - 1)
+    a, b = np.triu_indices(len(names))
+    loses_reads = np.array([name != design.algorithm for name in names])
+    return added * ((a == b) & loses_reads[a])[:, None]
 
 
 @lru_cache(maxsize=1024)

@@ -105,8 +105,10 @@ def _design(config: Config, request: SizeRequest, names: tuple[str, ...]) -> Des
         raise InputError(
             f"{config.name}: an algorithm is planned for against readers, and not alone"
         )
+    if design.like:
+        design = design.model_copy(update={"like": design.like.named(config.model.names)})
     if len(names) == 1:
-        return Design(groups=design.groups, workloads=design.workloads)
+        return Design(**design.model_dump(include={"groups", "workloads", "missing", "like"}))
     return design if design.algorithm in names else design.model_copy(update={"algorithm": None})
 
 

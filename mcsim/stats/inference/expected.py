@@ -1,17 +1,22 @@
 """The test that a study is expected to make, from the coefficients of its variance."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcsim.stats.batch import ABSENT, PRESENT
+from mcsim.stats.case_lists import CaseLists
 from mcsim.stats.design import Design
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.inference.power import Modality, Outlook, Variance
 from mcsim.stats.inference.suited import Sample
+from mcsim.stats.real_layout import RealLayout
 from mcsim.stats.theory.expansion import by_readers
 from mcsim.stats.theory.terms import Terms
+
+_NEXT_TO_NONE = 1e-30
 
 
 def variance_weights(weights: np.ndarray, terms: Terms, fixed: np.ndarray) -> Variance:
@@ -54,12 +59,17 @@ def outlook(
     used = sorted(np.flatnonzero(contrast).tolist(), key=lambda modality: -contrast[modality])
     modalities = []
     for modality in used:
-        sample = _sample(design, sizes, len(names), fixed_readers, names[modality])
+        sample = _sample(design, sizes, names, fixed_readers, names[modality])
         own = variance_of(np.eye(len(contrast))[modality])
         modalities.append(Modality(means[modality], own, sample))
     readers = sizes.n_readers / (1 if design.paired_readers else len(names))
     panels = 1 if design.paired_readers else len(used)
     spread_df = panels * np.maximum(readers - 1, 1)
+    if design.like:
+        of_panels = [own for own in used if names[own] != design.algorithm] or used
+        spread_df = np.vectorize(partial(_real_df, design.like, tuple(names), tuple(of_panels)))(
+            sizes.n_readers
+        )
     return Outlook(estimand, modalities, variance_of(contrast), spread_df)
 
 
@@ -75,8 +85,97 @@ def _of_workloads(design: Design, readers: Any) -> tuple[Any, Any]:
     return np.vectorize(of_panel)(readers)
 
 
-def _sample(design: Design, sizes: Sizes, modalities: int, is_fixed: bool, name: str) -> Sample:
+def _real_lists(real: RealLayout, names: tuple[str, ...], readers: int) -> list[CaseLists]:
+    """[modality]: the real study's cases, read once by so many readers."""
+    return real.case_lists((int(readers), real.sizes["n0"], real.sizes["n1"], 1), names)
+
+
+@lru_cache(maxsize=1024)
+def _real_df(real: RealLayout, names: tuple[str, ...], used: tuple[int, ...], readers: int) -> int:
+    """The spread's degrees of freedom: of the readers in common, or else of separate panels."""
+    lists = _real_lists(real, names, readers)
+    panels = [set(lists[modality].of_reader) for modality in used]
+    common = set.intersection(*panels)
+    return len(common) - 1 if len(common) > 1 else sum(max(len(own) - 1, 1) for own in panels)
+
+
+class _Reach(NamedTuple):
+    """How a modality's readers cover one truth's cases. All but `readers` are for each case."""
+
+    readers: Any
+    counted: Any
+    patients: Any
+    reads: Any
+
+
+@lru_cache(maxsize=1024)
+def _real_reach(
+    real: RealLayout, names: tuple[str, ...], name: str, truth: int, readers: int
+) -> _Reach:
+    lists = _real_lists(real, names, readers)[names.index(name)]
+    cases = real.layout.read[truth].shape[1]
+    by_reader = np.zeros((len(lists.of_reader), cases))
+    for row, (number,) in zip(by_reader, lists.of_reader.values(), strict=True):
+        row[lists.distinct[number][truth]] = 1
+    weights = by_reader / (by_reader.sum(axis=1, keepdims=True) * len(by_reader))
+    by_case = weights.sum(axis=0)
+    return _Reach(
+        readers=len(by_reader),
+        counted=np.mean(by_case > 0),
+        patients=1 / (cases * np.sum(by_case**2)),
+        reads=1 / (cases * np.sum(weights**2)),
+    )
+
+
+def _real_sample(
+    real: RealLayout, sizes: Sizes, names: Sequence[str], is_fixed: bool, name: str
+) -> Sample:
+    """As `_regular_sample`, for a design that is like a real study."""
+    by_truth = {ABSENT: sizes.absent_patients, PRESENT: sizes.present_patients}
+    counted = {}
+    patients = {}
+    reads = {}
+    for truth, count in by_truth.items():
+        of_readers = np.vectorize(partial(_real_reach, real, tuple(names), name, truth))
+        reach = _Reach(*of_readers(sizes.n_readers))
+        counted[truth] = count * reach.counted
+        patients[truth] = count * reach.patients
+        reads[truth] = count * reach.reads * sizes.reads_a_patient
+    return Sample(
+        readers=reach.readers, is_fixed=is_fixed, counted=counted, patients=patients, reads=reads
+    )
+
+
+def _sample(
+    design: Design, sizes: Sizes, names: Sequence[str], is_fixed: bool, name: str
+) -> Sample:
     """What the estimate of the modality with this name will rest on."""
+    is_algorithm = name == design.algorithm
+    if design.like:
+        whole = _real_sample(design.like, sizes, names, is_fixed or is_algorithm, name)
+    else:
+        whole = _regular_sample(design, sizes, len(names), is_fixed, name)
+    if is_algorithm or not design.missing:
+        return whole
+    kept = 1 - design.missing
+    counted = {}
+    patients = {}
+    for truth, reads in whole.reads.items():
+        reads_each = reads / np.maximum(whole.counted[truth], _NEXT_TO_NONE)
+        counted[truth] = whole.counted[truth] * (1 - design.missing**reads_each)
+        # Each read's own chance of being lost makes the patients' weights uneven.
+        unevenness = (
+            whole.patients[truth] * design.missing / np.maximum(kept * reads, _NEXT_TO_NONE)
+        )
+        patients[truth] = whole.patients[truth] / (1 + unevenness)
+    kept_reads = {truth: reads * kept for truth, reads in whole.reads.items()}
+    return whole._replace(counted=counted, patients=patients, reads=kept_reads)
+
+
+def _regular_sample(
+    design: Design, sizes: Sizes, modalities: int, is_fixed: bool, name: str
+) -> Sample:
+    """The `_sample` before any read goes missing."""
     of_readers, of_absent, of_present = (1 if own else 1 / modalities for own in design.paired)
     counted = {
         ABSENT: sizes.absent_patients * of_absent,
