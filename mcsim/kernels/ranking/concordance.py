@@ -12,10 +12,21 @@ from mcsim.kernels.ranking.bits import compare_row, row_products, row_total
 from mcsim.kernels.ranking.pair_blocks import Blocks, pair_blocks, run_edges
 from mcsim.kernels.ranking.study_lanes import fills_lanes, with_spare_lanes
 from mcsim.kernels.ranking.ties import cases_read, end_of_ties
-from mcsim.kernels.simd import LANES, add_to, aligned, convert, load, store
+from mcsim.kernels.simd import (
+    LANES,
+    add_to,
+    aligned,
+    convert,
+    count_bits,
+    full,
+    lane_bits,
+    load,
+    store,
+)
 from mcsim.kernels.simd import REGISTER_LANES as WIDTH
 
 _MOST_PAIRS_IN_LANES = 1 << 25
+_SHORTEST_RUN = 8  # with fewer cases, skipping rows saves less than a further block costs
 _TILE = 32  # cases of each truth; the absent ones fill a word
 
 
@@ -60,9 +71,14 @@ def _block_sums(absent: Any, present: Any, blocks: Blocks, *, with_totals: bool)
 
 
 def _outer_edges(read: np.ndarray) -> tuple[int, ...]:
-    """Where the reads of each row of a mask [row, case] begin and end."""
+    """Where the reads of each row of a mask [row, case] begin and end, but for short runs."""
     edges = np.unique([read.argmax(axis=1), read.shape[1] - read[:, ::-1].argmax(axis=1)])
-    return tuple(edges.tolist())
+    first, *inner, last = edges.tolist()
+    kept = [first]
+    for edge in inner:
+        if min(edge - kept[-1], last - edge) >= _SHORTEST_RUN:
+            kept.append(edge)
+    return *kept, last
 
 
 def _reads_any(read: np.ndarray, ranges: np.ndarray) -> np.ndarray:
@@ -72,11 +88,35 @@ def _reads_any(read: np.ndarray, ranges: np.ndarray) -> np.ndarray:
 
 
 @helper
+def _has_ties(bits: Any, size: int) -> bool:
+    """Whether a row's words "above" and "reached" differ in any lane."""
+    differing = full(np.int32(0), WIDTH)
+    for at in range(0, size, 2 * WIDTH):
+        differing |= load(bits, at + WIDTH, WIDTH) - load(bits, at, WIDTH)
+    return lane_bits(differing != 0) != 0
+
+
+@helper
+def _untied_products(first: Any, second: Any, size: int) -> Any:
+    """`row_products` of rows without ties, which takes one count in place of four."""
+    total = full(np.int32(0), WIDTH)
+    for at in range(0, size, 2 * WIDTH):
+        total += count_bits(load(first, at, WIDTH) & load(second, at, WIDTH))
+    return total * 4
+
+
+@helper
 def _add_tile(bits: Any, size: int, active: Any, weight: float, sums: Any) -> None:
     rows = len(bits)
+    is_tied = False
     for index, row in enumerate(active):
+        is_tied = is_tied or _has_ties(bits[row], size)
         for other in active[: index + 1]:
-            product = convert(row_products(bits[other], bits[row], size), np.float64)
+            if is_tied:
+                count = row_products(bits[other], bits[row], size)
+            else:
+                count = _untied_products(bits[other], bits[row], size)
+            product = convert(count, np.float64)
             add_to(sums, (other * rows + row) * WIDTH, product * weight)
         if len(sums) > 1:
             total = row_total(bits[row], size) * weight

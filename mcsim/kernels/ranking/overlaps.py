@@ -13,6 +13,7 @@ import numpy as np
 from mcsim.kernels.jit import helper, kernel
 from mcsim.kernels.moments.pair_terms import listed_products
 from mcsim.kernels.ranking.placements import placements
+from mcsim.kernels.ranking.scattered_overlaps import fits, scattered_sums
 from mcsim.kernels.ranking.study_lanes import fills_lanes
 from mcsim.kernels.ranking.ties import fill_placements
 
@@ -37,6 +38,10 @@ def _place_shared(absent: Any, present: Any, pairs: np.ndarray, sums: np.ndarray
     pairs_of_block = defaultdict(list)
     for pair, (a, b) in enumerate(pairs):
         pairs_of_block[(read[a] & read[b]).tobytes()].append(pair)
+    is_scattered = len(pairs_of_block) > len(absent)
+    if is_scattered and fits(absent.shape[1], present.shape[1], len(pairs)):
+        sums[:] = scattered_sums(absent, present, pairs)
+        return
     for block, members in pairs_of_block.items():
         shared0, shared1 = np.split(np.frombuffer(block, bool), [absent.shape[1]])
         rows, places = np.unique(pairs[members], return_inverse=True)
