@@ -17,6 +17,7 @@ from mcsim.model.imaging.observers import Observer
 from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.normal_components import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
+from mcsim.model.reader_thresholds import ReaderThresholds
 from mcsim.model.registry import CasesField, NoiseField, ReadersField
 from mcsim.stats.design import Cell
 from mcsim.stats.theory.normal_moments import (
@@ -27,6 +28,7 @@ from mcsim.stats.theory.normal_moments import (
     READER,
     READER_CASE,
     NormalForm,
+    RatingScales,
 )
 
 ROLES = ("cases", "readers", "noise")
@@ -36,13 +38,24 @@ class Layer(Spec):
     cases: CasesField = None
     readers: ReadersField = None
     noise: NoiseField = None
+    thresholds: Annotated[tuple[Real, ...], BeforeValidator(as_list)] | None = None
+
+    @model_validator(mode="after")
+    def _check_thresholds(self) -> Self:
+        cuts = self.thresholds or ()
+        if len(cuts) > limits.THRESHOLDS:
+            raise KeyProblem(f"there is a limit of {limits.THRESHOLDS} thresholds", "thresholds")
+        if any(low >= high for low, high in itertools.pairwise(cuts)):
+            raise KeyProblem("must rise from each value to the next", "thresholds")
+        return self
 
     def components(self) -> dict[str, Any]:
         return {role: part for role in ROLES if (part := getattr(self, role)) is not None}
 
     def as_data(self) -> dict[str, Any]:
         """Like `describe`, but live Python objects stay as they are."""
-        return {role: part.as_data() for role, part in self.components().items()}
+        parts = {role: part.as_data() for role, part in self.components().items()}
+        return parts | {"thresholds": self.thresholds}
 
     def normal_variances(self) -> np.ndarray | None:
         """[effect, truth]: the variances that the layer adds, or None if it is not normal."""
@@ -75,11 +88,9 @@ def _named_layers(data: Any) -> Any:
 
 class Model(Layer):
     modalities: Annotated[dict[str, Layer], BeforeValidator(_named_layers)] | None = None
-    thresholds: Annotated[tuple[Real, ...], BeforeValidator(as_list)] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self._check_thresholds()
         own = self.modalities or {}
         if self.cases is None and not own:
             raise KeyProblem("this key is needed", "cases")
@@ -98,23 +109,22 @@ class Model(Layer):
             raise KeyProblem("needs a separation or an auc", "cases")
         return self
 
-    def _check_thresholds(self) -> None:
-        cuts = self.thresholds or ()
-        if len(cuts) > limits.THRESHOLDS:
-            raise KeyProblem(f"there is a limit of {limits.THRESHOLDS} thresholds", "thresholds")
-        if any(low >= high for low, high in itertools.pairwise(cuts)):
-            raise KeyProblem("must rise from each value to the next", "thresholds")
-
     def _check_layer(self, layer: Layer, keys: tuple[str, ...]) -> None:
         """Check what a layer needs of the other layers. `keys` lead to it in the config."""
         if getattr(layer.cases, "auc", None) is not None:
             self._check_auc_can_be_met(keys)
         if isinstance(layer.readers, Observer):
             self._check_observer(layer, keys)
+        read_in = self.own_layers if layer is self else [layer]
+        is_rated = self.thresholds or all(own.thresholds for own in read_in)
+        for name, value in ReaderThresholds.of(layer.readers)._asdict().items():
+            if value and not is_rated:
+                needs = "needs thresholds to move, in every modality that these readers read"
+                raise KeyProblem(needs, *keys, "readers", f"threshold_{name}")
 
     def _check_auc_can_be_met(self, keys: tuple[str, ...]) -> None:
-        form = self.normal_form
-        if form is None or not form.total.any(axis=(1, 2)).all():
+        form = self.unrated_form
+        if form is None or not form.of_differences().total.any(axis=(1, 2)).all():
             needs = "all components are normal, with some variance and no noise_spread"
             raise KeyProblem(f"works only if {needs}; give a separation", *keys, "cases", "auc")
 
@@ -176,7 +186,7 @@ class Model(Layer):
 
     def as_data(self) -> dict[str, Any]:
         own = {name: layer.as_data() for name, layer in (self.modalities or {}).items()}
-        return super().as_data() | {"modalities": own or None, "thresholds": self.thresholds}
+        return super().as_data() | {"modalities": own or None}
 
     @cached_property
     def own_layers(self) -> list[Layer]:
@@ -212,21 +222,42 @@ class Model(Layer):
         return len(self.own_layers) * cell.n_readers * cell.k
 
     @cached_property
+    def rating_scales(self) -> RatingScales:
+        """Each modality's thresholds: its own, or else the model's."""
+        return tuple(layer.thresholds or self.thresholds for layer in self.own_layers)
+
+    @cached_property
     def normal_form(self) -> NormalForm | None:
-        """The model before any thresholds, if it is normal."""
+        """The scores that are cut at the `rating_scales`, if they are normal.
+
+        A shift of a reader's thresholds is then a part of both of the reader's effects.
+        """
+        moves = [ReaderThresholds.of(layer.readers) for layer in (self, *self.own_layers)]
+        if self.unrated_form is None or any(move.spread for move in moves):
+            return None
+        shared, *own = (move.variance for move in moves)
+        return self.unrated_form.with_reader_shifts(shared, np.array(own))
+
+    @cached_property
+    def unrated_form(self) -> NormalForm | None:
+        """The model before any thresholds, the readers' own among them, if it is normal."""
         shared, *own = (layer.normal_variances() for layer in (self, *self.own_layers))
         if shared is None or any(variances is None for variances in own):
             return None
+        in_common, *alone = (
+            layer.readers.covariance if layer.readers else 0.0 for layer in (self, *self.own_layers)
+        )
+        form = NormalForm(np.zeros(len(own)), shared, np.array(own), in_common, np.array(alone))
         separations = []
-        for layer, variances in zip(self.own_layers, own, strict=True):
-            sd = float(np.sum(shared + variances)) ** 0.5  # of a present less an absent score
+        for layer, variances in zip(self.own_layers, form.of_differences().total, strict=True):
+            sd = float(np.sum(variances)) ** 0.5  # of a present less an absent score
             separation = 0.0
             for cases in filter(None, (self.cases, layer.cases)):
                 if cases.auc is not None:
                     separation = NormalDist().inv_cdf(cases.auc) * sd
                 separation += cases.separation or 0.0
             separations.append(separation)
-        return NormalForm(np.array(separations), shared, np.array(own))
+        return form._replace(separation=np.array(separations))
 
     @cached_property
     def all_components(self) -> list[Any]:
@@ -264,4 +295,6 @@ class Model(Layer):
             {role: part.identity() for role, part in layer.components().items()}
             for layer in (self, *self.own_layers)
         ]
-        return digest([layers, list(self.contrasts), self.thresholds])
+        has_own = any(layer.thresholds for layer in self.own_layers)
+        thresholds = self.rating_scales if has_own else self.thresholds
+        return digest([layers, list(self.contrasts), thresholds])

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import model_validator
 
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, Probability, Real, Variances, whole, within
-from mcsim.model.roles import Component
+from mcsim.common.fields import KeyProblem, NonNegative, Probability, Real, Variances, whole, within
+from mcsim.model.roles import UNSAID_IF_ZERO, Component
 from mcsim.model.stream import Stream
 
 _NOISE_FACTOR = 2  # the row of a reader that follows its effects on the two truths
@@ -67,6 +67,8 @@ class ShiftingReaders(Component):
 
     case_interaction: Variances = (0.0, 0.0)
     noise_spread: Annotated[float, within(0, 10)] = 0.0
+    threshold_variance: Annotated[NonNegative, UNSAID_IF_ZERO] = 0.0
+    threshold_spread: Annotated[float, within(0, 3), UNSAID_IF_ZERO] = 0.0
 
     def effects(self, rng: Stream, studies: int) -> Any:
         raise NotImplementedError
@@ -88,9 +90,18 @@ class ShiftingReaders(Component):
 class NormalReaders(ShiftingReaders):
     kind: Literal["normal"] = "normal"
     variance: Variances
+    correlation: Annotated[float, within(-1, 1), UNSAID_IF_ZERO] = 0.0
+
+    @property
+    def covariance(self) -> float:
+        """That of a reader's two effects."""
+        absent, present = self.variance
+        return self.correlation * math.sqrt(absent * present)
 
     def effects(self, rng: Stream, studies: int) -> Any:
-        return rng.normals((2, studies)) * np.sqrt(self.variance)[:, None]
+        absent, unrelated = rng.normals((2, studies))
+        present = self.correlation * absent + math.sqrt(1 - self.correlation**2) * unrelated
+        return np.array([absent, present]) * np.sqrt(self.variance)[:, None]
 
 
 class NormalNoise(Component):

@@ -10,11 +10,12 @@ from mcsim.model.imaging.ideal import Ideal
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.model import Model
-from mcsim.model.stages import SHARED, Pipeline, Stage
+from mcsim.model.reader_thresholds import ReaderThresholds
+from mcsim.model.stages import OBSERVERS_NOISE, SHARED, Pipeline, Stage
 from mcsim.model.standardise import is_additive, standardised
 
-_OBSERVERS_NOISE = 99  # a layer of its own, and so a random stream of its own
 _STACKS = 98  # all image stacks pick the same image numbers, which pairs the modalities
+_THRESHOLDS = 100  # added to the readers' layer, for a random stream apart from their effects'
 
 
 @lru_cache(maxsize=256)
@@ -59,13 +60,22 @@ def _as_written(model: Model, modality: int) -> Pipeline:
         if attached.readers:
             readers.insert(0, Stage(layer, attached.readers))
         if attached.noise:
-            noise.insert(0, Stage(_OBSERVERS_NOISE, attached.noise))
+            noise.insert(0, Stage(OBSERVERS_NOISE, attached.noise))
     cases = [
         Stage(_STACKS if paired else layer, part)
         for (layer, part), paired in zip(cases, is_stack, strict=True)
     ]
-    thresholds = None if model.thresholds is None else np.array(model.thresholds)
-    return Pipeline(modality, cases, readers, noise, thresholds)
+    cuts = model.rating_scales[modality]
+    thresholds = None if cuts is None else np.array(cuts)
+    return Pipeline(modality, cases, readers, noise, thresholds, _threshold_stages(model, modality))
+
+
+def _threshold_stages(model: Model, modality: int) -> list[Stage]:
+    stages = (
+        Stage(_THRESHOLDS + layer, ReaderThresholds.of(part))
+        for layer, part in _stages(model, modality, "readers")
+    )
+    return [stage for stage in stages if any(stage.component)]
 
 
 def _stages(model: Model, modality: int, role: str) -> list[Stage]:
@@ -79,9 +89,9 @@ def _case_stages(model: Model, modality: int) -> list[Stage]:
     """A modality's cases, with any `auc` as a separation, and without the training images."""
     stages: list[Stage] = []
     for layer, part in _stages(model, modality, "cases"):
-        if model.normal_form is not None:
+        if model.unrated_form is not None:
             # The first stage carries all of the separation.
-            separation = 0 if stages else model.normal_form.separation[modality]
+            separation = 0 if stages else model.unrated_form.separation[modality]
             part = part.model_copy(update={"separation": separation})
         if model.has_learner and isinstance(part, ImageStacks):
             part = part.held_out()

@@ -42,7 +42,10 @@ class Plugin:
         if not (isinstance(self._nanoseconds, int | float) and 0 < self._nanoseconds < math.inf):
             raise InputError(f"{code.label}.nanoseconds must be a number above 0")
         # A subclass of a built-in component keeps what the sampler does for that one.
-        self.noise_spread = instance.noise_spread if isinstance(instance, ShiftingReaders) else 0
+        shifting = instance if isinstance(instance, ShiftingReaders) else ShiftingReaders()
+        self.noise_spread = shifting.noise_spread
+        self.threshold_variance = shifting.threshold_variance
+        self.threshold_spread = shifting.threshold_spread
         self.per_patient = instance.per_patient if isinstance(instance, ClusteredCases) else 1
         if isinstance(instance, NormalCases) and instance.auc is not None:
             raise InputError(f"{code.label} draws in its own way, so give a separation, not an auc")

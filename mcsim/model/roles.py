@@ -4,13 +4,18 @@ Components fill many studies at once: scores are [cases, studies], and vector ca
 are [cases, studies, ...]. `truth` is 0 for signal absent and 1 for signal present.
 """
 
+from operator import not_
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
+from pydantic import Field
 
 from mcsim.common.fields import Spec
 from mcsim.model.imaging.arrays import ArraySource
 from mcsim.model.stream import Stream
+
+UNSAID_IF_ZERO = Field(exclude_if=not_)
+"""Keeps a parameter at 0 out of a model's digest, which a stored result without it must match."""
 
 
 class Cases(Protocol):

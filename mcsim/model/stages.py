@@ -9,6 +9,7 @@ import numpy as np
 from mcsim.kernels.random.recipes import Tables
 
 SHARED = 0
+OBSERVERS_NOISE = 99  # a layer of its own, and so a random stream of its own
 _RANKING_NANOSECONDS = 0.5
 
 
@@ -48,11 +49,19 @@ class Pipeline:
     readers: list[Stage]
     noise: list[Stage]
     thresholds: np.ndarray | None
+    reader_thresholds: list[Stage]
+    """How each layer's readers move the thresholds, if they do."""
     score_unit: float = 1.0
     offset: float = 0.0
     """The model's scores are offset + score_unit·drawn."""
     summed: Summed | None = None
     """If it is there, it is drawn in place of the stages."""
+
+    @property
+    def middle(self) -> float:
+        """The mean of the thresholds, about which a reader's own are spread."""
+        assert self.thresholds is not None
+        return float(self.thresholds.mean(dtype=float))
 
     def as_drawn(self, scores: Any) -> np.ndarray:
         """Scores on the scale of what is drawn. Whole steps from the offset stay whole."""

@@ -36,11 +36,12 @@ class _Summands(NamedTuple):
 
 
 def _summands(pipeline: Pipeline) -> _Summands:
+    shifts = [normal_pair([part.variance] * 2) for _, part in pipeline.reader_thresholds]
     return _Summands(
         noise=[summands(part) for _, part in pipeline.noise],
         cases=[summands(part) for _, part in pipeline.cases],
         interactions=[normal_pair(part.case_interaction) for _, part in pipeline.readers],
-        readers=[summands(part) for _, part in pipeline.readers],
+        readers=[summands(part) for _, part in pipeline.readers] + shifts,
     )
 
 
@@ -145,7 +146,7 @@ def standardised(pipelines: list[Pipeline]) -> list[Pipeline]:
         separation = in_steps(_separation(written, scale.drops_middles), scale.score_unit)
         if is_compiled:
             own_layer = written.modality + 1 if len(pipelines) > 1 else SHARED
-            found.append(replace(pipeline, summed=summed(written, scale, separation, own_layer)))
+            found.append(replace(pipeline, summed=summed(pipeline, scale, separation, own_layer)))
         else:
             found.append(centred(pipeline, separation))
     return found

@@ -11,7 +11,12 @@ from mcsim.kernels.random.table_draws import Lookup
 from mcsim.model.additive import Pair, Summand, normal_pair, summands
 from mcsim.model.distributions.in_roles import PerTruth
 from mcsim.model.distributions.specs import Rescaled
-from mcsim.model.normal_components import ClusteredCases, NormalNoise, ShiftingReaders
+from mcsim.model.normal_components import (
+    ClusteredCases,
+    NormalNoise,
+    NormalReaders,
+    ShiftingReaders,
+)
 from mcsim.model.stages import Pipeline, Stage, Summed, in_steps
 
 
@@ -38,6 +43,7 @@ class _Term(NamedTuple):
     layer: int
     pair: Pair
     lasting: tuple[float, float] = (0.0, 0.0)
+    correlation: float = 0.0
 
 
 def _case_terms(written: Pipeline) -> Iterator[_Term]:
@@ -61,7 +67,9 @@ def _reading_terms(written: Pipeline, own_layer: int) -> Iterator[_Term]:
             yield _Term(recipes.OTHER_NOISE, layer, summands(part))
     lasting = (0.0, 0.0)
     for layer, part in written.readers:
-        yield _Term(recipes.OF_READER, layer, summands(part))
+        is_correlated = isinstance(part, NormalReaders) and part.covariance
+        correlation = part.correlation if is_correlated else 0.0
+        yield _Term(recipes.OF_READER, layer, summands(part), correlation=correlation)
         if written.noise:
             spread = Summand(part.noise_spread)
             yield _Term(recipes.NOISE_FACTOR, layer, (spread, spread))
@@ -72,16 +80,30 @@ def _reading_terms(written: Pipeline, own_layer: int) -> Iterator[_Term]:
     yield _Term(recipes.NORMAL_NOISE, own_layer, normal_pair(normal_variances), lasting)
 
 
+def _threshold_terms(written: Pipeline) -> Iterator[_Term]:
+    """A shift of a reader's thresholds is one more effect, the same on both truths."""
+    for layer, part in written.reader_thresholds:
+        yield _Term(recipes.OF_READER, layer, normal_pair([part.variance] * 2), correlation=1.0)
+        yield _Term(recipes.THRESHOLD_FACTOR, layer, (Summand(part.spread), Summand(part.spread)))
+
+
 def summed(written: Pipeline, scale: Scale, separation: float, own_layer: int) -> Summed:
-    """For a pipeline whose every distribution is normal or has a table."""
-    every = [*_case_terms(written), *_reading_terms(written, own_layer)]
+    """For a pipeline whose every distribution is normal or has a table.
+
+    Its stages are as written, and its thresholds are on the `scale` already.
+    """
+    every = [*_case_terms(written), *_reading_terms(written, own_layer), *_threshold_terms(written)]
     drawn = [term for term in every if any(summand.scale for summand in term.pair)]
     drawn.sort(key=lambda term: term.level)
     records = np.zeros(len(drawn), recipes.TERM)
     lookups: list[Lookup] = []
     for record, term in zip(records, drawn, strict=True):
-        unit = 1 if term.level == recipes.NOISE_FACTOR else scale.score_unit
+        is_factor = term.level in (recipes.NOISE_FACTOR, recipes.THRESHOLD_FACTOR)
+        unit = 1 if is_factor else scale.score_unit
         record["level"] = term.level
+        record["correlation"] = term.correlation
+        if term.level == recipes.THRESHOLD_FACTOR:
+            record["middle"] = written.middle
         record["lasting"] = np.divide(term.lasting, unit**2)
         for truth, summand in enumerate(term.pair):
             if summand.distribution is None:
@@ -119,4 +141,8 @@ def centred(pipeline: Pipeline, separation: float) -> Pipeline:
         Stage(layer, part.model_copy(update={"separation": 0.0 if index else separation}))
         for index, (layer, part) in enumerate(cases)
     ]
-    return replace(pipeline, cases=separated, readers=readers, noise=noise)
+    moved = [
+        Stage(layer, part._replace(variance=part.variance / pipeline.score_unit**2))
+        for layer, part in pipeline.reader_thresholds
+    ]
+    return replace(pipeline, cases=separated, readers=readers, noise=noise, reader_thresholds=moved)

@@ -17,6 +17,8 @@ NOISE_FACTOR = 4
 NORMAL_NOISE = 5
 """Drawn as one normal with a reader×case effect, whose variance is `lasting`."""
 OTHER_NOISE = 6
+THRESHOLD_FACTOR = 7
+"""A reader's lognormal factor on the thresholds' distances from their `middle`. Its mean is 1."""
 
 NORMAL = -1
 """In place of a table's number. A table is scaled already, so its term's scale is 1."""
@@ -27,6 +29,8 @@ TERM = np.dtype(
         ("table", np.int64, 2),  # each of these three is by truth
         ("scale", np.float64, 2),
         ("lasting", np.float64, 2),
+        ("correlation", np.float64),  # of a reader's two normal effects
+        ("middle", np.float64),
     ]
 )
 

@@ -21,6 +21,7 @@ from mcsim.kernels.random.recipes import (
     OF_CASE,
     OF_READER,
     OF_READER_AND_CASE,
+    THRESHOLD_FACTOR,
 )
 from mcsim.kernels.random.table_draws import Lookup
 from mcsim.kernels.random.words import start_generators
@@ -48,7 +49,7 @@ class Room(NamedTuple):
     shift: np.ndarray
     """The reader's effects, until some term of the cases adds them."""
     factor: np.ndarray
-    """That on the reader's noise."""
+    """That on the reader's noise, and once that is drawn, on the scores."""
     scale: np.ndarray
     """That on the draws of the term in hand."""
     gain: np.ndarray
@@ -108,7 +109,7 @@ def _set_scale(term: Any, reading: int, room: Any) -> None:
     for truth in range(2):
         lasting = term.lasting[truth]
         _fill(room.scale, truth * width, (truth + 1) * width, term.scale[truth])
-        if term.level < NORMAL_NOISE:
+        if term.level < NORMAL_NOISE or term.level == THRESHOLD_FACTOR:
             continue
         for at in range(truth * width, (truth + 1) * width, LANES):
             scale = load(room.scale, at, LANES) * load(room.factor, at, LANES)
@@ -181,6 +182,37 @@ def _move_towards(edges: Any, base: Any, scores: Any, room: Any, out: np.ndarray
             store_scores(out, start, moved)
 
 
+@helper
+def _add_correlated(term: Any, effects: np.ndarray, shift: np.ndarray) -> None:
+    """Add a reader's two independent `effects`, mixed so as to have the term's correlation."""
+    width = len(shift) // 2
+    of_absent = term.correlation * term.scale[1] / term.scale[0]
+    of_present = math.sqrt(1 - term.correlation * term.correlation)
+    for study in range(width):
+        shift[study] += effects[study]
+        shift[width + study] += of_absent * effects[study] + of_present * effects[width + study]
+
+
+@helper
+def _multiply_factor(strip: int, logs: np.ndarray, mean_log: float, factor: np.ndarray) -> None:
+    """Multiply each study's factor, which both truths have, by exp(mean_log + logs[study])."""
+    for study in range(strip):
+        factor[study] *= math.exp(logs[study] + mean_log)
+        factor[len(factor) // 2 + study] = factor[study]
+    _repeat_studies(factor, strip)
+
+
+@helper
+def _stretch_scores(middle: float, room: Any) -> None:
+    """Multiply each score's distance from the `middle` by its study's factor."""
+    width = len(room.factor) // 2
+    centre = convert(full(middle, LANES), room.scores.dtype)
+    for start in range(0, len(room.scores), LANES):
+        factor = load(room.factor, start & (width - 1), LANES)
+        distance = load(room.scores, start, LANES) - centre
+        store_scores(room.scores, start, multiply_add(distance, factor, centre))
+
+
 @step
 def draw_reading(
     recipe: Any, place: Any, is_first: bool, is_last: bool, cases: Any, expected: Any, room: Any
@@ -204,7 +236,10 @@ def draw_reading(
     _fill(shift, 0, len(shift), 0.0)
     _fill(room.factor, 0, len(shift), 1.0)
     level = OF_CASE
-    for index in range(len(recipe.terms)):
+    summands = len(recipe.terms)
+    while summands and recipe.terms[summands - 1].level == THRESHOLD_FACTOR:
+        summands -= 1
+    for index in range(summands):
         level = recipe.terms[index].level
         if level <= OF_CASE:
             if is_first and level == OF_CASE:
@@ -216,12 +251,13 @@ def draw_reading(
         elif level == NOISE_FACTOR:
             _add_term(recipe, index, (strip, reader, 0), by_study, zeros, zeros, room, room.gain)
             spread = recipe.terms[index].scale[0]
-            for study in range(recipe.strip):
-                room.factor[study] *= math.exp(room.gain[study] - spread * spread)
-                room.factor[by_study[1] + study] = room.factor[study]
-            _repeat_studies(room.factor, recipe.strip)
+            _multiply_factor(recipe.strip, room.gain, -spread * spread, room.factor)
         elif level <= OF_READER_AND_CASE and not is_afresh:
             continue
+        elif level == OF_READER and recipe.terms[index].correlation != 0:
+            _add_term(recipe, index, (strip, reader, 0), by_study, zeros, zeros, room, room.gain)
+            _add_correlated(recipe.terms[index], room.gain, shift)
+            _repeat_studies(shift, recipe.strip)
         elif level == OF_READER:
             _add_term(recipe, index, (strip, reader, 0), by_study, shift, zeros, room, shift)
             _repeat_studies(shift, recipe.strip)
@@ -235,3 +271,10 @@ def draw_reading(
     if level < NORMAL_NOISE:  # there is no noise
         _fill(room.gain, 0, len(shift), 0.0)
         _move_towards(edges, base, base, room, scores)
+    if summands < len(recipe.terms):  # to widen the thresholds is to narrow the scores
+        _fill(room.factor, 0, len(shift), 1.0)
+        for index in range(summands, len(recipe.terms)):
+            _add_term(recipe, index, (strip, reader, 0), by_study, zeros, zeros, room, room.gain)
+            spread = recipe.terms[index].scale[0]
+            _multiply_factor(recipe.strip, room.gain, spread * spread / 2, room.factor)
+        _stretch_scores(recipe.terms[summands].middle, room)

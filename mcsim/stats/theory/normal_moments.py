@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import zip_longest
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -36,16 +37,54 @@ _SURE = 40.0  # Φ is 1 beyond this, to the last bit
 _ANGLES = np.linspace(1e-4, np.pi / 2, 200)  # arcsines of correlations
 
 
+type RatingScales = tuple[tuple[float, ...] | None, ...]
+"""Each modality's thresholds, or None if its scores are not rated."""
+
+
 class NormalForm(NamedTuple):
     """A model whose effects are all normal. Variances are [effect, truth]."""
 
     separation: np.ndarray  # [modality]
     shared: np.ndarray
     own: np.ndarray  # [modality, effect, truth]
+    shared_covariance: float = 0.0
+    """That of a reader's two effects. All other effects are independent between the truths."""
+    own_covariance: np.ndarray | float = 0.0  # [modality]
 
     @property
     def total(self) -> np.ndarray:
         return self.shared + self.own
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """[modality]: that of a reader's two effects, over both layers."""
+        return np.broadcast_to(self.shared_covariance + self.own_covariance, len(self.own))
+
+    @property
+    def has_independent_truths(self) -> bool:
+        return not (self.shared_covariance or np.any(self.own_covariance))
+
+    def with_reader_shifts(self, shared: float, own: np.ndarray) -> NormalForm:
+        """With further reader effects of these variances, each the same on both truths."""
+        on_readers = np.equal(EFFECTS, READER)[:, None]
+        return NormalForm(
+            self.separation,
+            self.shared + on_readers * shared,
+            self.own + on_readers * own[:, None, None],
+            self.shared_covariance + shared,
+            self.own_covariance + own,
+        )
+
+    def of_differences(self) -> NormalForm:
+        """A form with independent truths, whose present less absent scores are as in this one."""
+        if self.has_independent_truths:
+            return self
+        shared = self.shared.copy()
+        own = self.own.copy()
+        for variances, covariance in (shared, self.shared_covariance), (own, self.own_covariance):
+            half = variances[..., READER, :].mean(axis=-1) - covariance
+            variances[..., READER, :] = np.maximum(half, 0)[..., None]
+        return NormalForm(self.separation, shared, own)
 
 
 @dataclass(frozen=True)
@@ -185,30 +224,37 @@ def _one_comparison(
 
 
 def auc_moments(form: NormalForm, pairs: np.ndarray) -> Moments:
+    form = form.of_differences()
     h = _standardised(form.separation, form.total.sum(axis=(1, 2)), at_zero=0)
     return _one_comparison(form, h, [0, 1], pairs)
 
 
 def _reaching(form: NormalForm, truth: int, thresholds: np.ndarray) -> np.ndarray:
-    """[modality, threshold]: how many SDs the mean score lies above it."""
+    """How many SDs the mean score lies above each of the thresholds[modality, threshold]."""
     variance = form.total[..., truth].sum(axis=1, keepdims=True)
     return _standardised(truth * form.separation[:, None] - thresholds, variance, at_zero=_SURE)
 
 
-def rate_moments(form: NormalForm, truth: int, threshold: float, pairs: np.ndarray) -> Moments:
-    """The moments of the rate of one truth. The other truth's terms are 0."""
-    h = _reaching(form, truth, np.array([threshold]))[:, 0]
+def rate_moments(form: NormalForm, truth: int, cuts: list[float], pairs: np.ndarray) -> Moments:
+    """The moments of one truth's rate, at each modality's cut. The other truth's terms are 0."""
+    h = _reaching(form, truth, np.array(cuts)[:, None])[:, 0]
     return _one_comparison(form, h if truth else -h, [truth], pairs)
 
 
-def rating_moments(form: NormalForm, thresholds: np.ndarray, pairs: np.ndarray) -> Moments:
-    """The moments of the AUC of ratings.
+def rating_moments(form: NormalForm, scales: RatingScales, pairs: np.ndarray) -> Moments | None:
+    """The moments of the AUC of ratings. None unless every modality has a few thresholds, and a
+    reader's two effects are independent.
 
     With indicators x and y of the thresholds that an absent and a present score reach, each led
     by a 1, the trapezoid rule makes s = ½ + x′Sy. The two scores are independent, so every moment
     follows from bivariate probabilities within each truth.
     """
-    size = len(thresholds) + 1
+    rated = [cuts for cuts in scales if cuts and len(cuts) <= MOST_THRESHOLDS]
+    if len(rated) < len(scales) or not form.has_independent_truths:
+        return None
+    # A shorter scale is filled up with thresholds that no score reaches.
+    thresholds = np.transpose(list(zip_longest(*rated, fillvalue=np.inf)))
+    size = thresholds.shape[1] + 1
     trapezoid = (np.eye(size, k=1) - np.eye(size, k=-1)) / 2
     h = [_reaching(form, truth, thresholds) for truth in (0, 1)]
     x = np.pad(_phi(h[0]), [(0, 0), (1, 0)], constant_values=1)
