@@ -16,11 +16,12 @@ from mcsim.model.distributions.in_roles import (
 )
 from mcsim.model.distributions.specs import KINDS
 from mcsim.model.imaging.arrays import ArraySource
+from mcsim.model.imaging.channelised import Channelised
 from mcsim.model.imaging.classifier import Classifier
 from mcsim.model.imaging.ideal import Ideal
 from mcsim.model.imaging.images import GaussianImages
 from mcsim.model.imaging.lumpy import LumpyImages
-from mcsim.model.imaging.observers import Channelised, OwnTemplate, Template
+from mcsim.model.imaging.observers import OwnTemplate, Template
 from mcsim.model.imaging.stacks import ImageStacks
 from mcsim.model.normal_components import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin

@@ -1,30 +1,20 @@
 """Linear model observers. Each is attached to the model's images before it reads them."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator, ValidationInfo, model_validator
+from pydantic import model_validator
 
-from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, NonNegative, whole
-from mcsim.errors import suggestion
-from mcsim.model.imaging import channels
-from mcsim.model.imaging.arrays import ArrayField, ArraySource, array_source
-from mcsim.model.imaging.images import (
-    Images,
-    Projections,
-    Width,
-    projections_of_pixels,
-    solve_regularised,
-)
-from mcsim.model.imaging.training import for_training, training_batches
+from mcsim.common.fields import KeyProblem, NonNegative
+from mcsim.model.imaging.arrays import ArrayField
+from mcsim.model.imaging.eye_filter import EyeFilter
+from mcsim.model.imaging.images import Images, Projections, projections_of_pixels
+from mcsim.model.imaging.training import for_training
 from mcsim.model.roles import Component
 from mcsim.model.stream import Stream
 
-_TRAINING_AT_ONCE = 64
-_MOST_CHANNELS = 240
-_FAMILIES = {"laguerre_gauss": channels.laguerre_gauss, "gabor": channels.gabor}
+_LEAST_GAIN = 1e-6  # of an eye filter's peak
 
 
 class Attached(NamedTuple):
@@ -72,6 +62,19 @@ class Template(Observer):
 
     kind: Literal["npw", "hotelling"]
     perturbation: NonNegative = 0.0
+    eye_filter: EyeFilter | None = None
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        if self.eye_filter and self.kind == "hotelling":
+            raise KeyProblem("is for kind npw or template; hotelling would undo it", "eye_filter")
+        return self
+
+    def _check_eye_sees(self, cases: Any) -> None:
+        if self.eye_filter and self.eye_filter.gains(cases.case_shape).max() < _LEAST_GAIN:
+            raise KeyProblem(
+                "passes no frequency of these images; check its pixels_per_degree", "eye_filter"
+            )
 
     def check(self, cases: Any) -> None:
         if not isinstance(cases, Images):
@@ -81,12 +84,15 @@ class Template(Observer):
                 "needs more training images than pixels, and at most 64 × 64 pixels; "
                 "use kind channelised"
             )
+        self._check_eye_sees(cases)
 
     def _weights(self, cases: Images) -> np.ndarray:
         return cases.hotelling() if self.kind == "hotelling" else cases.mean_difference()
 
     def attach(self, cases: Any, alone: bool) -> Attached:
         template = self._weights(for_training(cases))
+        if self.eye_filter:
+            template = self.eye_filter.template(template)
         template = template / (np.linalg.norm(template) or 1)
         if alone and not self.perturbation:
             return Attached(projected(cases, template[None]), Templates(np.ones(1), 0))
@@ -105,6 +111,7 @@ class OwnTemplate(Template):
         check_images(cases, self.template.shape, "template")
         if not self.template.open().any():
             raise KeyProblem("is zero everywhere", "template")
+        self._check_eye_sees(cases)
 
     def _weights(self, cases: Images) -> np.ndarray:
         return np.array(self.template.open(), np.float64)
@@ -129,134 +136,12 @@ class Templates:
         return reader
 
     def read(self, rng: Stream, cases: np.ndarray, truth: int, reader: np.ndarray) -> np.ndarray:
-        return _dot(cases.reshape(*cases.shape[:2], -1), reader)
+        return dot_products(cases.reshape(*cases.shape[:2], -1), reader)
 
 
-def _dot(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def dot_products(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """[case, study]: each case's dot product with its study's weights.
 
     BLAS is avoided, since its rounding depends on position and would untie identical images.
     """
     return np.einsum("csv,sv->cs", vectors, weights, order="C")
-
-
-def _channels(value: Any, info: ValidationInfo) -> Any:
-    if isinstance(value, str) and not value.lower().endswith(".npy") and ":" not in value:
-        if value not in _FAMILIES:
-            raise ValueError(f"must be a .npy file or a family; {suggestion(value, _FAMILIES)}")
-        return value
-    return array_source(value, info)
-
-
-class Channelised(Observer):
-    """Each reader learns a Hotelling template on the channels from its own training images."""
-
-    kind: Literal["channelised"] = "channelised"
-    channels: Annotated[Any, PlainValidator(_channels), PlainSerializer(str)] = "laguerre_gauss"
-    """The name of a family, which needs a `count` and a `width`, or the user's own array."""
-    count: Annotated[int, whole(1, 30)] | None = None
-    width: Width | None = None
-    training: Annotated[int, whole(2, 1_000_000)]
-    """The number of images of each truth that each reader learns from."""
-
-    @property
-    def _has_own(self) -> bool:
-        return isinstance(self.channels, ArraySource)
-
-    @property
-    def _n_channels(self) -> int:
-        if self._has_own:
-            return self.channels.shape[0]
-        assert self.count
-        if self.channels == "gabor":
-            return self.count * channels.GABOR_ORIENTATIONS * channels.GABOR_PHASES
-        return self.count
-
-    @model_validator(mode="after")
-    def _check_counts(self) -> Self:
-        for key in ("count", "width"):
-            is_given = getattr(self, key) is not None
-            if self._has_own and is_given:
-                raise KeyProblem("does not apply to your own channels", key)
-            if not self._has_own and not is_given:
-                raise KeyProblem("this key is needed", key)
-        count = self._n_channels
-        if fault := limits.excess((count, "channels", _MOST_CHANNELS)):
-            raise KeyProblem(fault, "channels")
-        least = (count + 3) // 2  # the covariance has 2·training − 2 degrees of freedom
-        if self.training < least:
-            raise KeyProblem(f"{count} channels need at least {least}", "training")
-        return self
-
-    def check(self, cases: Any) -> None:
-        check_images(cases, self.channels.shape[1:] if self._has_own else None, "channels")
-        if not len(self.basis(cases)):
-            if self._has_own:
-                raise KeyProblem("are zero everywhere", "channels")
-            raise KeyProblem("is so small that no channel touches a pixel", "width")
-
-    def basis(self, cases: Any) -> np.ndarray:
-        if self._has_own:
-            own = np.array(self.channels.open(), np.float64)
-            peaks = np.abs(own).max(axis=tuple(range(1, own.ndim)), keepdims=True)
-            return channels.orthonormal(own / np.where(peaks > 0, peaks, 1))
-        assert self.count and self.width
-        return channels.orthonormal(
-            _FAMILIES[self.channels](cases.case_shape, self.count, self.width)
-        )
-
-    def attach(self, cases: Any, alone: bool) -> Attached:
-        basis = self.basis(cases)
-        trained = _Trained(basis, projected(for_training(cases), basis), self.training)
-        return Attached(projected(cases, basis) if alone else cases, trained)
-
-
-class _TrainedReader(NamedTuple):
-    weights: np.ndarray
-    """[study, channel]: the reader's template."""
-    midpoint: np.ndarray
-    """[study]: the score midway between the training means, which is taken off every score."""
-
-
-@dataclass(frozen=True)
-class _Trained:
-    """Readers who each learn from the channels' `outputs` for so many images of each truth."""
-
-    basis: np.ndarray
-    outputs: Projections
-    training: int
-    takes_vectors = True
-
-    def cost(self, n_cases: int) -> float:
-        size = len(self.basis)
-        return 2 * self.training * (self.outputs.cost(1) + size**2) + 1000 + n_cases * size
-
-    def draw(self, rng: Stream, studies: int) -> _TrainedReader:
-        size = len(self.basis)
-        means = np.zeros((2, studies, size))
-        scatter = np.zeros((studies, size, size))
-        shape = (self.training, studies)
-        for truth, mean in enumerate(means):
-            batches = training_batches(self.outputs, rng, truth, shape, _TRAINING_AT_ONCE)
-            for index, batch in enumerate(batches):
-                if index == 0:
-                    pivot = batch[0].copy()  # keeps a large mean out of the squares
-                batch -= pivot
-                mean += batch.sum(axis=0) / self.training
-                scatter += batch.transpose(1, 2, 0) @ batch.swapaxes(0, 1)
-            scatter -= self.training * mean[:, :, None] * mean[:, None]
-            mean += pivot
-        covariance = scatter / (2 * self.training - 2)
-        weights = solve_regularised(covariance, means[1] - means[0])
-        midpoint = (weights * means.mean(axis=0)).sum(axis=-1)
-        return _TrainedReader(weights, midpoint)
-
-    def in_pixels(self, reader: _TrainedReader) -> np.ndarray:
-        return reader.weights @ self.basis.reshape(len(self.basis), -1)
-
-    def read(
-        self, rng: Stream, cases: np.ndarray, truth: int, reader: _TrainedReader
-    ) -> np.ndarray:
-        are_images = cases.ndim > 3  # and not the channels' outputs
-        weights = self.in_pixels(reader) if are_images else reader.weights
-        return _dot(cases.reshape(*cases.shape[:2], -1), weights) - reader.midpoint
