@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from mcsim import __version__
-from mcsim.cli import plan_commands, run_commands, study_commands
+from mcsim.cli import image_commands, plan_commands, run_commands, study_commands
 from mcsim.cli.console import prepare_console
 from mcsim.cli.flags import as_flag
 from mcsim.cli.repeats import refuse_repeated_flags
@@ -68,8 +68,9 @@ def commands() -> None:
     """
 
 
-for _command in (*run_commands.COMMANDS, *study_commands.COMMANDS, *plan_commands.COMMANDS):
-    commands.add_command(_command)
+for _module in (run_commands, study_commands, plan_commands, image_commands):
+    for _command in _module.COMMANDS:
+        commands.add_command(_command)
 
 
 def main() -> None:

@@ -134,7 +134,6 @@ OWN = {"training_absent": PLAIN[2], "training_present": PLAIN[3]}
         (OWN | {"training_absent": PLAIN[0]}, 4, "the very images that are tested"),
         (OWN | {"training_absent": PLAIN[2, :, :2]}, 4, "training_absent: its images are"),
         (OWN | {"training_share": 0.8}, 4, "training_share: does not apply"),
-        (OWN | {"groups": list(range(12))}, 4, "groups: does not apply"),
     ],
 )
 def test_faults_are_named(keys, training, words):

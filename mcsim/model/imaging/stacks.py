@@ -3,10 +3,12 @@
 Observers learn from some of the images, and are tested on the others.
 """
 
+import hashlib
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import PrivateAttr, model_validator
@@ -19,7 +21,7 @@ from mcsim.model.stream import Stream
 
 _MOST_HOTELLING_PIXELS = 64 * 64
 _USUAL_SHARE = 0.5
-_TRUTHS = "absent", "present"
+TRUTHS = "absent", "present"
 
 
 @dataclass(frozen=True)
@@ -74,19 +76,23 @@ class ImageStacks(Images):
                 raise KeyProblem("this key is needed, as the other truth has a training stack", key)
             if self._arrays[key].digest in (self.absent.digest, self.present.digest):
                 raise KeyProblem("holds the very images that are tested", key)
-        if self.groups is not None or self.training_share != _USUAL_SHARE:
-            key = "training_share" if self.groups is None else "groups"
-            raise KeyProblem("does not apply, since training stacks leave nothing to split", key)
+        if self.training_share != _USUAL_SHARE:
+            raise KeyProblem(
+                "does not apply, since training stacks leave nothing to split", "training_share"
+            )
         return self
 
     @property
     def _has_training_stacks(self) -> bool:
         return self.training_absent is not None or self.training_present is not None
 
+    def _key(self, truth: int) -> str:
+        """That of the stack that holds this part."""
+        is_apart = self._part == "training" and self._has_training_stacks
+        return f"training_{TRUTHS[truth]}" if is_apart else TRUTHS[truth]
+
     def _stack(self, truth: int) -> ArraySource:
-        if self._part == "training" and self._has_training_stacks:
-            return self._arrays[f"training_{_TRUTHS[truth]}"]
-        return self.present if truth else self.absent
+        return getattr(self, self._key(truth))
 
     @property
     def case_shape(self) -> tuple[int, ...]:
@@ -107,17 +113,43 @@ class ImageStacks(Images):
             return split.in_runs(self.counts, self.training_share)
         return split.by_groups(split.ids_by_truth(self.groups, self.counts), self.training_share)
 
-    def _numbers(self, truth: int) -> np.ndarray:
+    def numbers(self, truth: int) -> np.ndarray:
         """The positions in the stack of the images that belong to this part."""
         if self._part == "all" or self._has_training_stacks:
             return np.arange(self._stack(truth).shape[0])
         return np.flatnonzero(self._trains[truth] == (self._part == "training"))
 
     def available(self, truth: int) -> int:
-        return len(self._numbers(truth))
+        return len(self.numbers(truth))
+
+    def group_ids(self, truth: int) -> list[Any] | None:
+        """That of each image that is tested, if there are groups."""
+        if self.groups is None:
+            return None
+        ids = split.ids_by_truth(self.groups, self.counts)[truth]
+        return [ids[number] for number in self.numbers(truth)]
+
+    def leak(self) -> str | None:
+        """What is wrong, if some test image has the very pixels of one for training."""
+        trained_on = dict(self.for_training()._fingerprints())
+        for fingerprint, name in self.held_out()._fingerprints():
+            if fingerprint in trained_on:
+                return (
+                    f"{name} is tested, but is a copy of {trained_on[fingerprint]}, which "
+                    "observers learn from; leave one of them out"
+                )
+        return None
+
+    def _fingerprints(self) -> Iterator[tuple[bytes, str]]:
+        """A digest of each image of this part, and the image's name."""
+        for truth in (0, 1):
+            images = itertools.chain.from_iterable(self._images(truth))
+            for number, image in zip(self.numbers(truth), images, strict=True):
+                pixels = image + 0.0  # which turns −0.0 into 0.0
+                yield hashlib.sha256(pixels.data).digest(), f"image {number} of {self._key(truth)}"
 
     def tests_the_same_as(self, other: ImageStacks, truth: int) -> bool:
-        return np.array_equal(self.held_out()._numbers(truth), other.held_out()._numbers(truth))
+        return np.array_equal(self.held_out().numbers(truth), other.held_out().numbers(truth))
 
     def _with_part(self, part: Literal["training", "test"]) -> Self:
         copy = self.model_copy()
@@ -141,7 +173,7 @@ class ImageStacks(Images):
             advice = "raise the training_share, or give more groups"
         else:
             advice = "raise the training_share"
-        for name, count in zip(_TRUTHS, self.training_images(), strict=True):
+        for name, count in zip(TRUTHS, self.training_images(), strict=True):
             if not count:
                 raise ValueError(f"has no {name} image to learn from; {advice}")
             if wanted is not None and count < wanted:
@@ -153,13 +185,13 @@ class ImageStacks(Images):
 
     def take(self, truth: int, positions: np.ndarray) -> np.ndarray:
         """The images at these positions among those of this part."""
-        return np.asarray(self._stack(truth).open()[self._numbers(truth)[positions]], np.float64)
+        return np.asarray(self._stack(truth).open()[self.numbers(truth)[positions]], np.float64)
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
         return self.take(truth, rng.integers(self.available(truth), size=shape))
 
     def _images(self, truth: int) -> Iterator[np.ndarray]:
-        return self._stack(truth).batches(self._numbers(truth))
+        return self._stack(truth).batches(self.numbers(truth))
 
     def _mean(self, truth: int) -> np.ndarray:
         total = np.sum([batch.sum(axis=0) for batch in self._images(truth)], axis=0)
