@@ -6,6 +6,7 @@ from .api.check import check_method as check_method
 from .api.plot import plot as plot
 from .api.result_files import load as load
 from .api.result_files import save as save
+from .api.score import score as score
 from .api.size import size as size
 from .errors import InputError as InputError
 from .errors import RunError as RunError

@@ -65,6 +65,11 @@ def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
     >>> mcsim.load_config("configs/roe_metz.yaml", {"noise.variance": 1}).model.noise.variance
     (1.0, 1.0)
     """
+    return load_with_sizes(source, overrides, {})
+
+
+def load_with_sizes(source: ConfigSource, overrides: Overrides, sizes: dict[str, int]) -> Config:
+    """As `load_config`, but the sweep gets those of these sizes that it leaves out."""
     if not isinstance(overrides, Mapping | None):
         raise InputError(f"{OVERRIDES}: must be a dict of dotted keys and their values")
     if isinstance(source, Config) and not overrides:
@@ -86,6 +91,10 @@ def load_config(source: ConfigSource, overrides: Overrides = None) -> Config:
         document = Document(source.name, source.as_data())
     else:
         document = Document("config", source)
+    if sizes and isinstance(document.data, Mapping):
+        sweep = document.data.get("sweep") or {}
+        if isinstance(sweep, Mapping) and not sweep.keys() & {"cells", "n_cases"}:
+            document.data = {**document.data, "sweep": {**sizes, **sweep}}
     return _validate(document, folder, overrides or {})
 
 
