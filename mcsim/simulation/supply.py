@@ -67,7 +67,7 @@ class Supply:
 
     @property
     def _units(self) -> tuple[float, np.ndarray] | None:
-        if self.model.thresholds is not None:  # ratings are their own scale
+        if any(self.model.rating_scales):  # ratings are their own scale
             return None
         return self._pipelines[0].score_unit, np.array([own.offset for own in self._pipelines])
 
@@ -133,6 +133,8 @@ class Supply:
         """
         layout = self.layout(design)
         patients = self.model.patients(self.cell)
+        if len({cuts is None for cuts in self.model.rating_scales}) > 1:
+            ranks_only = False  # ratings and scores have no units in common
         units = self._units if ranks_only else None
         for part in self._parts_to_hold(layout, at_once):
             samplers = part.samplers(draws)

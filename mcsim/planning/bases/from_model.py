@@ -36,7 +36,7 @@ from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
-from mcsim.stats.theory.normal_moments import MOST_THRESHOLDS, Moments
+from mcsim.stats.theory.normal_moments import MOST_THRESHOLDS, Moments, NormalForm
 from mcsim.stats.theory.terms import TEN
 from mcsim.studies.thresholds import numeric_threshold
 
@@ -162,14 +162,16 @@ def _depends_on_prevalence(config: Config, estimand: Estimand, chosen: list[int]
 def _as_twin(
     config: Config, estimand: Estimand, chosen: list[int], prevalence: float | None
 ) -> Twin | None:
-    """The config's own model, if it is normal and its separations can move the estimand."""
+    """The config's own model, if a twin can hold it and its separations can move the estimand."""
     model = config.model
     form = model.normal_form
-    thresholds = model.thresholds or ()
+    thresholds, *other_scales = {model.rating_scales[index] or () for index in chosen}
     if form is None or len(thresholds) > MOST_THRESHOLDS or counts_calls(estimand):
         return None
+    if other_scales or not form.has_independent_truths:
+        return None
     names = tuple(model.names[index] for index in chosen)
-    form = form._replace(separation=form.separation[chosen], own=form.own[chosen])
+    form = NormalForm(form.separation[chosen], form.shared, form.own[chosen])
     return Twin(names, form, thresholds, estimand, model.per_patient, prevalence=prevalence)
 
 

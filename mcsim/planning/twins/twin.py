@@ -62,7 +62,8 @@ class Twin:
         return counts_calls(self.estimand) and self.estimand.truths == [ABSENT]
 
     def _closed_form(self, pairs: np.ndarray) -> Moments | None:
-        return self.measured.normal_moments(self.form, self.thresholds or None, pairs)
+        scales = (self.thresholds or None,) * len(self.names)
+        return self.measured.normal_moments(self.form, scales, pairs)
 
     @property
     def has_closed_form(self) -> bool:

@@ -17,7 +17,8 @@ from mcsim.model.model import Model
 from mcsim.runs.config.document import with_value
 
 _IN_MODALITY = re.compile(
-    r"modalities\.(?P<name>.*?)(?:\.(?P<setting>(?:cases|readers|noise)(?:\..*)?))?", re.DOTALL
+    r"modalities\.(?P<name>.*?)(?:\.(?P<setting>(?:cases|readers|noise|thresholds)(?:\..*)?))?",
+    re.DOTALL,
 )
 _BESIDE_THE_MODEL = "design", "merit", "analysis"
 _WHOLE_NUMBERS = "n_readers", "n0", "n1", "n_cases", "k", "design.groups", "analysis.resamples"

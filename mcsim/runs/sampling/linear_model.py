@@ -78,7 +78,7 @@ def linear_terms(config: ConfigSource) -> xr.DataArray:
 
     (mu,) = exact.means
     (whole,) = as_written(model)
-    variances = model.normal_form.shared.sum(axis=1)
+    variances = model.normal_form.of_differences().shared.sum(axis=1)
 
     def excess(pipeline: Pipeline, undrawn_variance: float) -> np.ndarray:
         return _conditional_means(config, pipeline, undrawn_variance) - mu

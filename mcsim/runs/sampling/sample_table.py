@@ -55,7 +55,7 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
         "modality": np.array(modality_labels(model), object)[modality],
         "case": case + 1,
         "truth": (case >= cell.n0).astype(int),
-        "score": scores[is_read].astype(int if model.thresholds else float),
+        "score": scores[is_read].astype(int if all(model.rating_scales) else float),
     }
     if cell.k > 1:
         table["reading"] = reading + 1

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.errors import InputError
-from mcsim.model.stages import SHARED, Pipeline, Stage
+from mcsim.model.reader_thresholds import as_rated_by
+from mcsim.model.stages import OBSERVERS_NOISE, SHARED, Pipeline, Stage
 from mcsim.model.stream import Stream
 from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.drawing.sampler import Draws, Sampler, Scores
@@ -41,6 +42,7 @@ class StageSampler(Sampler):
         samples = draws.cases, draws.readers
         self._cases = sources(pipeline.cases, CASE, draws.cases)
         self._readers = sources(pipeline.readers, READER, draws.readers)
+        self._reader_thresholds = sources(pipeline.reader_thresholds, READER, draws.readers)
         self._interactions = sources(pipeline.readers, READER_CASE, *samples)
         further = samples if any(samples) else ()
         self._noise_by_reading = [
@@ -55,11 +57,15 @@ class StageSampler(Sampler):
             reader = {layer: part.draw(rng, studies) for layer, part, rng in self._readers}
             seen_absent = self._read(absent, 0, reader)
             seen_present = self._read(present, 1, reader)
+            moves = [part.draw(rng, studies) for _, part, rng in self._reader_thresholds]
             for noise in self._noise_by_reading[:readings]:
                 yield (
-                    self._perturb(noise, seen_absent, 0, reader),
-                    self._perturb(noise, seen_present, 1, reader),
+                    self._moved(self._perturb(noise, seen_absent, 0, reader), moves),
+                    self._moved(self._perturb(noise, seen_present, 1, reader), moves),
                 )
+
+    def _moved(self, scores: np.ndarray, moves: list[Any]) -> np.ndarray:
+        return as_rated_by(scores, self.pipeline.middle, moves) if moves else scores
 
     def skip(self, blocks: int, studies: int) -> None:
         for _ in range(blocks):
@@ -106,11 +112,13 @@ class StageSampler(Sampler):
         ]
         scores = seen
         # A noise is handed the reader of its own layer, or else the shared one, or else any.
-        fallback = reader.get(SHARED, next(iter(reader.values()), None))
+        first = next(iter(reader.values()), None)  # which an observer always is
+        fallback = reader.get(SHARED, first)
+        handed = reader | {OBSERVERS_NOISE: first}
         for layer, part, rng in noise:
             if not part.takes_vectors:
                 _require_scores(scores)
-            scores = part.perturb(rng, scores, truth, reader.get(layer, fallback))
+            scores = part.perturb(rng, scores, truth, handed.get(layer, fallback))
         _require_scores(scores)
         if factors:
             return seen + math.prod(factors) * (scores - seen)

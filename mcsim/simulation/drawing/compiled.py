@@ -16,7 +16,8 @@ from mcsim.stats.estimands.estimand import Estimand
 
 _LEAST_STRIP_VALUES = 4096  # in one reading: enough to hide the starting of its generators
 _MOST_ROWS_COUNTED = 96  # in one call, which holds the counts of them all
-_OF_READERS_ALONE = recipes.OF_READER, recipes.NOISE_FACTOR
+_OF_READERS_ALONE = recipes.OF_READER, recipes.NOISE_FACTOR, recipes.THRESHOLD_FACTOR
+_OF_READINGS = recipes.NORMAL_NOISE, recipes.OTHER_NOISE
 
 
 def strip_studies(cases: int) -> int:
@@ -39,7 +40,7 @@ def _stream_name(level: int, layer: int, modality: int, draws: Draws) -> int:
     parts = (
         level,
         layer,
-        modality if level >= recipes.NORMAL_NOISE else 0,
+        modality if level in _OF_READINGS else 0,
         0 if level in _OF_READERS_ALONE else draws.cases,
         0 if level <= recipes.OF_CASE else draws.readers,
     )

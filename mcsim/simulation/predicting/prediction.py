@@ -36,7 +36,7 @@ def closed_form(model: Model, estimand: Estimand) -> Moments | None:
     """The exact moments, if the model is normal and the estimand has a formula for them."""
     if model.normal_form is None:
         return None
-    return estimand.normal_moments(model.normal_form, model.thresholds, model.pairs)
+    return estimand.normal_moments(model.normal_form, model.rating_scales, model.pairs)
 
 
 @dataclass

@@ -20,9 +20,9 @@ from mcsim.stats.estimands.estimand import BuiltInEstimand
 from mcsim.stats.layout import Layout
 from mcsim.stats.theory.binormal import Binormal
 from mcsim.stats.theory.normal_moments import (
-    MOST_THRESHOLDS,
     Moments,
     NormalForm,
+    RatingScales,
     auc_moments,
     rating_moments,
 )
@@ -61,13 +61,9 @@ class Auc(BuiltInEstimand):
         return doubled_wins(absent, present) / (2 * len(absent) * len(present))
 
     def normal_moments(
-        self, form: NormalForm, thresholds: tuple[float, ...] | None, pairs: np.ndarray
+        self, form: NormalForm, scales: RatingScales, pairs: np.ndarray
     ) -> Moments | None:
-        if thresholds is None:
-            return auc_moments(form, pairs)
-        if len(thresholds) > MOST_THRESHOLDS:
-            return None
-        return rating_moments(form, np.array(thresholds), pairs)
+        return rating_moments(form, scales, pairs) if any(scales) else auc_moments(form, pairs)
 
     def of_binormal(self, scores: Binormal) -> np.ndarray:
         return scores.area()

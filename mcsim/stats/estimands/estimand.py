@@ -15,7 +15,7 @@ from mcsim.stats.covariances.of_units import Covariances
 from mcsim.stats.covariances.pairs import AUC_TERMS, CaseTerms
 from mcsim.stats.estimands.reading import Reading, scores_read
 from mcsim.stats.theory.binormal import Binormal
-from mcsim.stats.theory.normal_moments import Moments, NormalForm
+from mcsim.stats.theory.normal_moments import Moments, NormalForm, RatingScales
 
 _SCORES_AT_ONCE = 1 << 18
 _COUNTS_AT_ONCE = 1 << 21
@@ -148,7 +148,7 @@ class Estimand:
         raise NotImplementedError
 
     def normal_moments(
-        self, form: NormalForm, thresholds: tuple[float, ...] | None, pairs: np.ndarray
+        self, form: NormalForm, scales: RatingScales, pairs: np.ndarray
     ) -> Moments | None:
         """Its means and coefficients in a normal model, if they have a closed form."""
         return None

@@ -16,7 +16,7 @@ from mcsim.stats.covariances.pairs import CaseTerms
 from mcsim.stats.covariances.patients import patient_covariances
 from mcsim.stats.estimands.estimand import BuiltInEstimand
 from mcsim.stats.theory.binormal import Binormal, unrated_level
-from mcsim.stats.theory.normal_moments import Moments, NormalForm, rate_moments
+from mcsim.stats.theory.normal_moments import Moments, NormalForm, RatingScales, rate_moments
 
 
 class Rate(BuiltInEstimand):
@@ -65,10 +65,9 @@ class Rate(BuiltInEstimand):
     def at_threshold(self, threshold: float) -> Self:
         return self.model_copy(update={"threshold": threshold})
 
-    def normal_moments(
-        self, form: NormalForm, thresholds: tuple[float, ...] | None, pairs: np.ndarray
-    ) -> Moments:
-        return rate_moments(form, self.truth, unrated_level(self.threshold, thresholds), pairs)
+    def normal_moments(self, form: NormalForm, scales: RatingScales, pairs: np.ndarray) -> Moments:
+        cuts = [unrated_level(self.threshold, thresholds) for thresholds in scales]
+        return rate_moments(form, self.truth, cuts, pairs)
 
     def influence(self, batch: Batch) -> Influence:
         right = self._right(batch.absent, batch.present).astype(np.int32)

@@ -24,6 +24,13 @@ def _reader_sds(model: Model, modality: int) -> np.ndarray:
     return np.sqrt(model.normal_form.total[modality, READER])
 
 
+def _reader_correlation(model: Model, modality: int) -> float:
+    """That of what a reader adds to absent scores and to present ones."""
+    assert model.normal_form is not None
+    covariance = model.normal_form.covariance[modality]
+    return np.clip(covariance / _reader_sds(model, modality).prod(), -1, 1) if covariance else 0.0
+
+
 def _score_sds(model: Model, modality: int) -> np.ndarray:
     """[truth]: the standard deviation of one reader's scores."""
     assert model.normal_form is not None
@@ -34,7 +41,8 @@ def _values(model: Model, estimand: Estimand, modality: int, shifts: np.ndarray)
     """[reader]: the estimand's value, for the readers' effects shifts[truth, reader]."""
     assert model.normal_form is not None
     means = shifts + np.array([[0], [model.normal_form.separation[modality]]])
-    thresholds = None if model.thresholds is None else np.array(model.thresholds)
+    cuts = model.rating_scales[modality]
+    thresholds = None if cuts is None else np.array(cuts)
     return estimand.of_binormal(Binormal(means, _score_sds(model, modality), thresholds))
 
 
@@ -48,9 +56,11 @@ def mean_over_readers(model: Model, estimand: Estimand) -> np.ndarray | None:
         reader_sds = _reader_sds(model, modality)
         if reader_sds.max() >= _WIDEST_READERS * _score_sds(model, modality).min():
             return None
+        correlation = _reader_correlation(model, modality)
         by_absent_shift = []
         for node in _NODES:
-            shifts = reader_sds[:, None] * [np.full_like(_NODES, node), _NODES]
+            present = correlation * node + np.sqrt(1 - correlation**2) * _NODES
+            shifts = reader_sds[:, None] * [np.full_like(_NODES, node), present]
             by_absent_shift.append(_values(model, estimand, modality, shifts) @ _WEIGHTS)
         means.append(_WEIGHTS @ by_absent_shift)
     return np.array(means) if np.isfinite(means).all() else None
