@@ -22,6 +22,8 @@ DESIGNS = {
     "algorithm": {"algorithm": "A"},
 }
 DESIGN_CHANCES = 0.4, 0.1, 0.08, 0.08, 0.08, 0.08, 0.18
+AUDITED = [name for name, method in METHODS.items() if not method.reproduces]
+"""Another program's test makes none of mcsim's promises. It is held to that program's numbers."""
 TESTS = "equality", "non-inferiority"
 FRACTIONS = 0.1, 0.2, 0.5
 """For any parameter of an estimand but a threshold."""
@@ -127,7 +129,7 @@ def _drawn(rng, seed):
         seed=seed,
         estimand=_one_of(rng, ESTIMANDS),
         fraction=_one_of(rng, FRACTIONS),
-        method=_one_of(rng, METHODS),
+        method=_one_of(rng, AUDITED),
         test=test,
         design=_one_of(rng, DESIGNS, DESIGN_CHANCES),
         fixed_readers=rng.random() < 0.3,

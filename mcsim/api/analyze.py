@@ -37,6 +37,7 @@ def analyze(
     algorithm: str | None = None,
     algorithm_threshold: float | str | None = None,
     method: str | Callable[..., Any] | None = None,
+    interval: Literal["cautious", "hillis"] | None = None,
     merit: str | Mapping[str, Any] | Callable[..., Any] | None = None,
     reference: str | None = None,
     by: str | Sequence[str] | None = None,
@@ -90,7 +91,11 @@ def analyze(
         The algorithm's own `threshold`, where its scale is not the readers'.
     method : str or callable, optional
         How variances are estimated: "unbiased", "jackknife", "delong", "bootstrap" or your own
-        function. By default the first of these that suits the figure of merit.
+        function. By default the first of these that suits the figure of merit. "imrmc" gives
+        iMRMC's estimates and test, in which busy readers weigh more, and "mle" its biased variance.
+    interval : "cautious" or "hillis", optional
+        The interval and test of one modality or one reader. By default mcsim's own cautious ones,
+        and with "hillis" the published t interval. It changes no difference.
     merit : str, dict or callable, optional
         A figure of merit in place of the AUC, as in a config.
     reference : str, optional

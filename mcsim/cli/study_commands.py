@@ -121,7 +121,13 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 @click.option(
     "--method",
     metavar="NAME",
-    help="How variances are estimated: unbiased, jackknife, delong, bootstrap or FILE.py:FUNCTION.",
+    help="How variances are estimated: unbiased, jackknife, delong, bootstrap or FILE.py:FUNCTION. "
+    "imrmc is iMRMC's analysis, and mle that with its biased variance.",
+)
+@click.option(
+    "--interval",
+    type=click.Choice(["cautious", "hillis"]),
+    help="That of one modality or reader: mcsim's own, or the published.  [default: cautious]",
 )
 @click.option(
     "--merit", metavar="SPEC", callback=yaml_value, help="In place of the AUC, as in a config."

@@ -38,7 +38,7 @@ def study_page(analysis: Analysis) -> Page:
         sections["ROC curves"] = [picture(drawn["roc"], _roc_caption(analysis))]
     if "variance" in drawn:
         sections["Where the variance comes from"] = [
-            picture(drawn["variance"], _TERMS),
+            picture(drawn["variance"], _terms_caption(analysis)),
             study_summary.coefficient_table(analysis),
         ]
     sections["Methods"] = [methods, references(methods)]
@@ -50,10 +50,17 @@ def study_page(analysis: Analysis) -> Page:
     )
 
 
+def _terms_caption(analysis: Analysis) -> str:
+    if not analysis.has_own_estimate:
+        return _TERMS
+    return f"{_TERMS} This is the variance of the readers' mean, and not of the method's estimate."
+
+
 def _forests(analysis: Analysis, drawn: dict[str, Figure]) -> list[Picture]:
     intervals = f"with {analysis.request.confidence} intervals"
+    overall = "the method's estimate" if analysis.has_own_estimate else "the mean over readers"
     return [
-        picture(drawn[name], f"Each reader's {label} and the mean over readers, {intervals}.")
+        picture(drawn[name], f"Each reader's {label} and {overall}, {intervals}.")
         for label, name in forest_names(analysis).items()
     ]
 
@@ -74,6 +81,8 @@ def _roc_caption(analysis: Analysis) -> str:
     if has_points(analysis):
         confidence = analysis.request.confidence
         sentences.append(f"Marks are operating points, with {confidence} intervals.")
+    if analysis.is_pooled:
+        sentences.append("Busy readers weigh more in a modality's mean, as in its estimate.")
     return " ".join(sentences)
 
 

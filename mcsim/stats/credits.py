@@ -25,6 +25,10 @@ _SOURCES = {
         "Korn EL, Graubard BI. Confidence intervals for proportions with small expected number of "
         "positive counts estimated from survey data. Survey Methodology 1998;24:193–201."
     ),
+    "Obuchowski et al. (2012)": (
+        "Obuchowski NA, Gallas BD, Hillis SL. Multi-reader ROC studies with split-plot designs: a "
+        "comparison of statistical methods. Academic Radiology 2012;19:1508–1517."
+    ),
     "Obuchowski and Rockette (1995)": (
         "Obuchowski NA, Rockette HE. Hypothesis testing of diagnostic accuracy for multiple "
         "readers and multiple tests: an ANOVA approach with dependent observations. Communications "
@@ -48,6 +52,10 @@ TESTS = {
         "with mcsim's own allowance for few readers and for near-perfect results"
     ),
     "t": "a t test with mcsim's own allowance for few readers and few cases",
+    "imrmc": (
+        "the t test of iMRMC's R package, whose degrees of freedom follow Obuchowski et al. (2012) "
+        "and are rounded down, or taken as infinite above 50"
+    ),
 }
 """How each test is described, by the `test` of its `Inference`."""
 

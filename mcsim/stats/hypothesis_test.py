@@ -1,7 +1,7 @@
 """The test that a study makes. Real analysis, simulation and sizing share it, and its words."""
 
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from mcsim.stats.methods.own_method import UserMethod
 _PLAIN_T = "a t test on that variance, with Satterthwaite's degrees of freedom"
 _FOR_MARGINS = {"korn_graubard": "score", "t": "t"}
 """The further test of a margin, by that of the endpoint's single modalities."""
+
+Interval = Literal["cautious", "hillis"]
+"""The interval and test of a single value: mcsim's own, which is the default, or the published."""
 
 
 class Tense(NamedTuple):
@@ -70,10 +73,16 @@ class Hypotheses(Spec):
             index for index, name in enumerate(names) if self.fixed_readers or name in algorithms
         ]
 
-    def tested_by(self, method: str | UserMethod | None) -> HypothesisTest:
+    def tested_by(
+        self, method: str | UserMethod | None, interval: Interval | None = None
+    ) -> HypothesisTest:
         """The test of these hypotheses by a method that has been validated."""
         return HypothesisTest.model_construct(
-            alpha=self.alpha, margin=self.margin, fixed_readers=self.fixed_readers, method=method
+            alpha=self.alpha,
+            margin=self.margin,
+            fixed_readers=self.fixed_readers,
+            method=method,
+            interval=interval,
         )
 
 
@@ -82,10 +91,11 @@ class HypothesisTest(Hypotheses):
 
     method: MethodField | None = None
     """A built-in's name or a user's function. None stands for the estimand's default."""
+    interval: Interval | None = None
 
     def settled(self, estimand: Estimand) -> HypothesisTest:
         """The same test, with its method named."""
-        return self.tested_by(self.method or default_method(estimand))
+        return self.tested_by(self.method or default_method(estimand), self.interval)
 
     @property
     def method_label(self) -> str:
@@ -105,7 +115,16 @@ class HypothesisTest(Hypotheses):
     def infer(self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
         """Make it on a batch of studies, given the `fixed_modalities`."""
         method = self.method or default_method(estimates.estimand)
-        return method_function(method)(estimates, contrast, fixed)
+        found = method_function(method)(estimates, contrast, fixed)
+        return self.of_single_value(found) if np.count_nonzero(contrast) == 1 else found
+
+    @property
+    def has_published_interval(self) -> bool:
+        return self.interval == "hillis"
+
+    def of_single_value(self, found: Inference) -> Inference:
+        """The test of one modality or one reader, with the interval that was chosen."""
+        return found.as_published() if self.has_published_interval else found
 
     def variance_sentences(
         self, tense: Tense, has_patients: bool, algorithms: Sequence[str] = ()

@@ -49,6 +49,19 @@ class AnalysedStudy:
         return self.request.settled(self.estimand)
 
     @property
+    def is_pooled(self) -> bool:
+        """Whether its estimates weigh busy readers more than the others."""
+        method = self.test.built_in
+        return self.has_own_estimate and method is not None and method.pools_reads
+
+    @property
+    def row_weights(self) -> np.ndarray:
+        """[row]: how much each reading counts in the merit of its modality, in proportion."""
+        layout = self.study.batch.layout
+        method = self.test.built_in
+        return method.row_weights(layout, self.estimand) if method else layout.share
+
+    @property
     def cut(self) -> float | None:
         """The lowest of the readers' scores that is called positive."""
         return self.thresholds.cut if self.thresholds else None

@@ -38,20 +38,19 @@ def _analysed(
 ) -> Analysis:
     endpoints = endpoints_of(study, request, thresholds)
     # The merit always has rows, since the dictionary always has its keys.
-    merit = EndpointRows(study, request, MERIT, endpoints.get(MERIT))
-    rows = list(merit)
-    for endpoint, estimates in endpoints.items():
-        if endpoint != MERIT:
-            rows += EndpointRows(study, request, endpoint, estimates)
+    by_endpoint = [
+        EndpointRows(study, request, endpoint, estimates)
+        for endpoint, estimates in ({MERIT: None} | endpoints).items()
+    ]
     return Analysis(
         study=study,
         request=request,
         thresholds=thresholds,
-        table=LongTable(rows),
+        table=LongTable(row for rows in by_endpoint for row in rows),
         design=design_as_found(study),
         reversal=reversal,
         has_merit=MERIT in endpoints,
-        has_own_estimate=merit.has_own_estimate,
+        has_own_estimate=any(rows.has_own_estimate for rows in by_endpoint),
     )
 
 

@@ -20,7 +20,7 @@ class Test(TypedDict):
     ci: list[float] | None
     hillis_ci: list[float] | None
     test: str | None
-    """What made `ci` and `p_value`: hillis, score, korn_graubard, t or stated."""
+    """What made `ci` and `p_value`: hillis, score, korn_graubard, t, imrmc or stated."""
 
 
 class OneSided(TypedDict):
@@ -96,6 +96,7 @@ class Settings(TypedDict):
     algorithm: str | None
     algorithm_threshold: float | str | None
     method: str
+    interval: str | None
     own_method: bool
     own_estimate: bool
     merit: dict[str, Any] | None

@@ -7,7 +7,8 @@ from mcsim.errors import InputError, keyword
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.rates import Sensitivity, Specificity
 from mcsim.stats.estimates import Estimates
-from mcsim.stats.methods import METHODS, default_method, unsuited
+from mcsim.stats.methods import METHODS, default_method, unsuited, unsuited_study
+from mcsim.stats.methods.complications import Complications
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.long_table import MERIT
 from mcsim.studies.study import Study
@@ -50,6 +51,7 @@ def endpoints_of(
         _require_truths(study, estimand)
         has_merit = request.merit is not None or not study.is_worded_call
     _check_request(request, estimand)
+    _check_complications(study, request, estimand)
     if has_merit and study.batch.layout.workload[estimand.truths].min() < estimand.least_cases:
         raise _unsuited_study(study, f"a reading has too few cases for {estimand.label}")
     _check_effort(study, request, estimand)
@@ -88,6 +90,14 @@ def _check_request(request: Request, estimand: Estimand) -> None:
     span = np.ptp(estimand.bounds)
     if request.margin >= span:
         raise InputError(f"{keyword('margin')}: must be below {span:g}, not {request.margin:g}")
+
+
+def _check_complications(study: Study, request: Request, estimand: Estimand) -> None:
+    found = Complications.of(study.batch)._replace(
+        fixed_readers=request.fixed_readers, algorithm=bool(study.algorithms)
+    )
+    if fault := unsuited_study(request.method, estimand, found):
+        raise _unsuited_study(study, f"the method {fault}")
 
 
 def _check_effort(study: Study, request: Request, estimand: Estimand) -> None:

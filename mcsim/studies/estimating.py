@@ -191,10 +191,12 @@ class _Estimator:
         row.df = _number(found.df)
         row.test = found.test
         row.ci = _interval(found.margin_interval(level) if row.claims else found.interval(level))
-        row.hillis_ci = _interval(found.hillis_interval(level))
+        if found.has_hillis_values:
+            row.hillis_ci = _interval(found.hillis_interval(level))
+            if row.is_difference:
+                row.hillis_p_value = _number(found.hillis_p_value(0))
         if row.is_difference:
             row.p_value = _number(found.p_value(0))
-            row.hillis_p_value = _number(found.hillis_p_value(0))
         elif row.endpoint == MERIT:  # no value of a rate beside it stands for chance
             null = self._test.null(self._estimand, is_difference=False)
             row.p_value = _number(found.p_value(null.value))
@@ -214,11 +216,13 @@ class _Estimator:
 
     def fill_omnibus(self, row: Row) -> None:
         pairs = _pairs(self._study, reference=None)
-        found = omnibus([self._infer(pair) for pair in pairs], self._layout)
-        row.f = _number(found.f)
-        row.df1 = found.df1
-        row.df = _number(found.df2)
-        row.hillis_p_value = _number(found.hillis_p_value)
+        differences = [self._infer(pair) for pair in pairs]
+        found = omnibus(differences, self._layout)
+        if all(difference.has_hillis_values for difference in differences):
+            row.f = _number(found.f)
+            row.df1 = found.df1
+            row.df = _number(found.df2)
+            row.hillis_p_value = _number(found.hillis_p_value)
         row.p_value = _number(found.p_value)
         row.test = found.test
 
@@ -247,7 +251,8 @@ class _Estimator:
         samples = [self._sample(own) for own in units]
         if len(compared) == 1:
             bias = covariances.unit_bias(units[0])
-            return suited_test(arms[0], self._estimand, samples, lambda: arms, bias)
+            found = suited_test(arms[0], self._estimand, samples, lambda: arms, bias)
+            return self._test.of_single_value(found)
         first, second = arms
         shared = covariances.own_covariances(min(compared), max(compared))
         variance = without_rounding(first.cases + second.cases - 2 * shared)

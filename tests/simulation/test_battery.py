@@ -40,8 +40,8 @@ def test_every_method_with_every_estimand_that_it_suits(method, kind):
             mcsim.check_method(method, merit_of(kind))
         return
     checks = mcsim.check_method(method, merit_of(kind))
-    if method == "bootstrap" and ESTIMANDS[kind].has_threshold:
-        # It counts the interaction of readers and cases three times, and a rate has much of that.
+    if method in ("bootstrap", "mle") and ESTIMANDS[kind].has_threshold:
+        # They count the interaction of readers and cases too often, and a rate has much of that.
         assert list(checks.failed) == ["Its variance is within a quarter of the true one"]
     else:
         assert checks.failed == {}

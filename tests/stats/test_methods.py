@@ -106,7 +106,11 @@ def test_copies_of_a_case_add_no_information(seed, method, copies):
         assert found == pytest.approx(variance(method, batch, estimand, contrast), abs=1e-13)
 
 
-@given(st.integers(0, 1000), st.sampled_from(list(METHODS)), st.sampled_from([None, 7]))
+# iMRMC does not centre its sums, so with missing reads its variances do change.
+CENTRED = [name for name, method in METHODS.items() if not method.pools_reads]
+
+
+@given(st.integers(0, 1000), st.sampled_from(CENTRED), st.sampled_from([None, 7]))
 def test_negating_the_scores_changes_no_variance(seed, method, patients):
     batch = study(seed, 0.3, patients)
     negated = Batch(batch.layout, -batch.absent, -batch.present, batch.patients)

@@ -26,7 +26,12 @@ ESTIMANDS = [
     PartialAuc(max_fpf=0.4),
     DPrime(),
 ]
-ANALYSES = [(e, name) for e in ESTIMANDS for name, method in METHODS.items() if method.suits(e)]
+ANALYSES = [
+    (estimand, name)
+    for estimand in ESTIMANDS
+    for name, method in METHODS.items()
+    if method.suits(estimand) and method.takes_complications
+]
 COUNTED = [(estimand, name) for estimand, name in ANALYSES if estimand != DPrime()]
 CONTRASTS = np.array([[1.0, 0], [1, -1]])
 SIZES = 9, 8

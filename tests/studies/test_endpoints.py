@@ -76,7 +76,9 @@ def test_intervals_cover_with_uneven_patients_of_mixed_truths(method, estimand, 
 @settings(max_examples=10)
 @given(st.randoms(use_true_random=False), st.sampled_from(list(METHODS)))
 def test_shuffled_rows_change_nothing(random, method):
-    table = PILOT.assign(patient=PILOT.case % 31).drop(index=range(0, 800, 37))
+    table = PILOT.drop(index=range(0, 800, 37))
+    if METHODS[method].takes_complications:
+        table = table.assign(patient=table.case % 31)
     shuffled = table.sample(frac=1, random_state=random.randrange(99))
     same(mcsim.analyze(shuffled, method=method), mcsim.analyze(table, method=method), rtol=1e-9)
 

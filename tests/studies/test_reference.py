@@ -136,3 +136,33 @@ def test_jackknife_errors_of_incomplete_studies_match_mrmcaov(both, name):
     )
     if len(expected["diffs"]) == 1:
         assert ours["differences"][0]["se"] == near(expected["diffs"][0]["StdErr"])
+
+
+@pytest.mark.parametrize("name", CROSSED + INCOMPLETE.split())
+def test_imrmc_and_mle_match_the_r_package(both, name):
+    ours, theirs = both(name, method="imrmc")
+    biased, _ = both(name, method="mle")
+    expected = theirs["imrmc_R"]["modalities"] | (theirs["imrmc_R"].get("differences") or {})
+    rows = ours.table.contrasts("merit")
+    assert [row.contrast for row in rows] == list(expected)
+    for row, other, entry in zip(
+        rows, biased.table.contrasts("merit"), expected.values(), strict=True
+    ):
+        assert row.estimate == other.estimate == near(entry.get("auc", entry.get("estimate")))
+        assert [row.variance, other.variance] == near([entry["var"], entry["varMLE"]])
+        if entry["var"] < 0:
+            assert row.df is row.p_value is row.ci is None
+            continue
+        assert [row.df, row.p_value] == near([entry["dfBDG"], entry["pBDG"]])
+        assert row.ci == near(entry["ciBDG"])
+        if entry["dfBDG"] % 1:  # and so is not the floor; both variances have one denominator
+            assert other.df == near(entry["dfBDG"] * (entry["varMLE"] / entry["var"]) ** 2)
+
+
+@pytest.mark.parametrize("method", ["jackknife", "DeLong"])
+def test_the_published_interval_is_mrmcaovs(both, method):
+    ours, theirs = both("vandyke", method=method.lower(), interval="hillis")
+    for found, row in zip(
+        ours.modalities.values(), theirs["mrmcaov"][method]["means"], strict=True
+    ):
+        assert found["ci"] == near([row["CI.Lower"], row["CI.Upper"]])

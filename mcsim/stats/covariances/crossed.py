@@ -136,6 +136,10 @@ class CrossedCovariances(Covariances):
         pairs = combinations_with_replacement(range(self.layout.n_modalities), 2)
         return {pair: self._same_reader(*pair).sum(axis=0) for pair in pairs}
 
+    def inner_products(self, a: int, b: int) -> np.ndarray:
+        """[one reader or any two, product, study]: the sums over all ordered pairs of rows."""
+        return np.array([self._same_readers[a, b], self.everyone[a, b]])
+
     def pooled(self, a: int, b: int, relation: int, units: np.ndarray) -> np.ndarray:
         readers = self.itself.shape[1]
         k = self.layout.crossed_readings

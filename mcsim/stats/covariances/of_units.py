@@ -74,6 +74,8 @@ class PairCovariances(Covariances):
     """Covariances for any layout, from an estimate of each term for every pair of rows."""
 
     estimates: np.ndarray  # [term, pair of rows, study]
+    concordance: np.ndarray | None = None
+    """[row, row, study], upper triangle: for AUCs, the sum over pairs of cases of 2s·2s′."""
     _pairs: dict[tuple[int, int], Pairs] = field(default_factory=dict)
 
     def pairs(self, a: int, b: int) -> Pairs:

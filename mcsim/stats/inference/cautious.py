@@ -31,6 +31,10 @@ class CautiousT(Inference):
     bias: Any
     """An estimate of the estimate's bias. The interval reaches that much further against it."""
 
+    def as_published(self) -> Inference:
+        parts = self.estimate, self.spread, self.cases, self.spread_df
+        return Inference(*parts, covariances=self.covariances)
+
     @np.errstate(divide="ignore", invalid="ignore")
     def critical_value(self, level: Any) -> np.ndarray:
         """Cochran and Cox's with few readers, and otherwise Satterthwaite's."""

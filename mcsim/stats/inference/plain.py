@@ -23,6 +23,8 @@ class Inference:
 
     test: ClassVar[str] = "hillis"
     """The name of what makes `interval` and `p_value`."""
+    has_hillis_values: ClassVar[bool] = True
+    """Whether Hillis's test can be made on its parts, to be reported beside its own."""
 
     estimate: Any
     spread: Any
@@ -61,6 +63,10 @@ class Inference:
     def hillis_interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         half = self.se * critical_value(self.df, level)
         return self.estimate - half, self.estimate + half
+
+    def as_published(self) -> Inference:
+        """The same estimate and variance, without any of mcsim's own allowances."""
+        return self
 
     def p_value(self, null: Any) -> np.ndarray:
         return self.hillis_p_value(null)

@@ -3,9 +3,11 @@
 from mcsim.common.wording import joined
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.methods.bootstrap import bootstrap
+from mcsim.stats.methods.complications import Complications
 from mcsim.stats.methods.delong import delong
 from mcsim.stats.methods.jackknife import jackknife
 from mcsim.stats.methods.method import Method
+from mcsim.stats.methods.pooled import imrmc, mle
 from mcsim.stats.methods.unbiased import unbiased
 
 METHODS: dict[str, Method] = {
@@ -13,6 +15,8 @@ METHODS: dict[str, Method] = {
     "jackknife": jackknife,
     "delong": delong,
     "bootstrap": bootstrap,
+    "imrmc": imrmc,
+    "mle": mle,
 }
 
 
@@ -30,3 +34,11 @@ def unsuited(method: object, estimand: Estimand) -> str | None:
         return None
     others = joined(_suiting(estimand), "or")
     return f"{method} is for a mean of successes, such as the AUC or a rate; use {others}"
+
+
+def unsuited_study(method: object, estimand: Estimand, found: Complications) -> str | None:
+    """Why a method cannot analyse a study with these complications, if it cannot."""
+    if not isinstance(method, str) or METHODS[method].takes_complications or not any(found):
+        return None
+    others = [name for name in _suiting(estimand) if METHODS[name].takes_complications]
+    return f"{method} cannot take {found.in_words()}; use {joined(others, 'or')}"

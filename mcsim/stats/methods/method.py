@@ -9,6 +9,7 @@ import numpy as np
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.plain import Inference
+from mcsim.stats.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Method:
     pair_terms: int | None = None
     """How often its variance counts the expansion's terms for pairs of cases. None if the expansion
     does not predict its variance, which is then not Hillis's and cannot be sized."""
+    takes_complications: bool = True
+    """Whether it suits a study with any `Complications`, such as patients or fixed readers."""
+    pools_reads: bool = False
+    """Whether busy readers weigh more in its estimate, which is then not the readers' mean."""
+    reproduces: str | None = None
+    """The program whose test it makes unchanged, and so is not held to mcsim's limits of error."""
 
     def __call__(
         self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()
@@ -39,6 +46,10 @@ class Method:
     @property
     def follows_expansion(self) -> bool:
         return self.pair_terms is not None
+
+    def row_weights(self, layout: Layout, estimand: Estimand) -> np.ndarray:
+        """[row]: how much each reading counts in the estimate of its modality, in proportion."""
+        return layout.workload[estimand.truths].prod(axis=0) if self.pools_reads else layout.share
 
     def suits(self, estimand: Estimand) -> bool:
         return estimand.is_mean_of_successes or not self.needs_successes

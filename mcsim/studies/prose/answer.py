@@ -59,6 +59,8 @@ def answer(analysis: AnalysedStudy) -> list[str]:
     else:
         conclude = _of_several
     start = "The estimated" if analysis.has_own_estimate else "The mean"
+    if analysis.is_pooled:
+        start = "The pooled"
     paragraphs = []
     for label, endpoint in analysis.endpoints.items():
         subject = merit_in_full(analysis) if endpoint == MERIT else label

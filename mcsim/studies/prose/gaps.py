@@ -11,17 +11,33 @@ _ONE_READER = "one reader"
 
 def all_notes(analysis: AnalysedStudy) -> list[str]:
     """What was left out, what could not be estimated or tested, and any remarks."""
-    first_endpoint = next(iter(analysis.endpoints.values()))
+    (_, first_endpoint), *others = analysis.endpoints.items()
     rows = analysis.table.contrasts(first_endpoint)
     gaps = [f"{row.contrast}: {gap}" for row in rows for gap in _gaps(analysis, row)]
+    gaps += [
+        f"{row.contrast}, {label}: {gap}"
+        for label, endpoint in others
+        for row in analysis.table.contrasts(endpoint)
+        for gap in _untested(row)
+    ]
     return [*analysis.design["left_out"], *gaps, *analysis.remarks]
+
+
+def _untested(row: Row) -> Iterator[str]:
+    if row.variance is None or row.ci is not None:
+        return
+    cause = "their variance is 0"
+    if row.variance < 0:
+        cause = "the method makes none from a negative variance"
+    elif row.variance > 0 and row.df is None:
+        cause = "the method finds no degrees of freedom"
+    yield f"there is no test or interval, since {cause}."
 
 
 def _gaps(analysis: AnalysedStudy, row: Row) -> Iterator[str]:
     if row.variance is not None and row.variance < 0:
         yield "the estimate of the variance is negative, as it can be by chance."
-    if row.variance is not None and row.ci is None:
-        yield "there is no test or interval, since their variance is 0."
+    yield from _untested(row)
     is_algorithm = not row.is_difference and row.contrast in analysis.study.algorithm_names
     if is_algorithm and not analysis.request.fixed_readers:
         yield "its one reader is taken as fixed, as an algorithm is."
@@ -29,7 +45,9 @@ def _gaps(analysis: AnalysedStudy, row: Row) -> Iterator[str]:
         causes = _causes(analysis, row)
         cause = " and ".join(dict.fromkeys(causes)) or "too few readers or cases in common"
         sentence = f"with {cause}, {', '.join(unknown)} cannot be estimated."
-        if causes == [_ONE_READER] and row.variance is None:
+        method = analysis.test.built_in
+        can_fix = method is None or method.takes_complications
+        if causes == [_ONE_READER] and row.variance is None and can_fix:
             sentence += " Fixed readers need only one."
         yield sentence
 

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from mcsim import __version__
 from mcsim.common.wording import joined, listed
+from mcsim.stats.credits import TESTS
 from mcsim.stats.hypothesis_test import PAPER
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.found_design import design_sentences
+from mcsim.studies.long_table import MERIT
 from mcsim.studies.prose.answer import positive_scores
+
+_NORMAL = "the normal approximation, as the estimate plus or minus a multiple of its standard error"
 
 
 def methods_paragraph(analysis: AnalysedStudy) -> str:
@@ -18,6 +24,7 @@ def methods_paragraph(analysis: AnalysedStudy) -> str:
     sentences += test.variance_sentences(PAPER, analysis.has_patients, analysis.fixed_modalities)
     if test.built_in:
         sentences += _tests(analysis)
+    sentences += _of_each_reader(analysis)
     if len(analysis.study.modalities) > 2:
         sentences += _omnibus(analysis)
     sentences += test.level_sentences(PAPER, analysis.n_differences > 0, request.reference)
@@ -34,9 +41,12 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
     estimand = analysis.estimand
     names = list(analysis.endpoints)
     verb = "was" if len(names) == 1 else "were"
+    is_pooled = any(part.is_pooled for part in (analysis, *analysis.groups.values()))
     if analysis.shows_merit:
         names[0] = _merit_name(analysis)
-    if analysis.has_own_estimate:
+    if is_pooled:
+        yield f"Each reader's {joined(names)} {verb} averaged with weights {_weights(analysis)}."
+    elif analysis.has_own_estimate:
         yield f"The {joined(names)} {verb} estimated by the method {analysis.test.method_label}."
     else:
         yield f"Each reader's {joined(names)} {verb} averaged with equal weights."
@@ -44,13 +54,37 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
         yield f"The {estimand.label} was defined as in {joined(list(estimand.sources))}."
     if positive := positive_scores(analysis):
         yield f"{positive[0].upper()}{positive[1:]} were called positive."
+    method = analysis.test.built_in
+    if method and method.reproduces and (rates := _rates(analysis)):
+        yield (
+            f"mcsim applied {method.reproduces}'s formulas for the AUC to {joined(rates)} by "
+            "leaving out the cases of the other truth."
+        )
+
+
+def _rates(analysis: AnalysedStudy) -> list[str]:
+    """The endpoints that rest on the cases of one truth."""
+    is_rate = len(analysis.estimand.truths) == 1
+    return [label for label, key in analysis.endpoints.items() if key != MERIT or is_rate]
+
+
+def _weights(analysis: AnalysedStudy) -> str:
+    """What a pooled estimate weighs a reader by."""
+    rates = _rates(analysis)
+    of_pairs = "the reader's number of pairs of an absent and a present case"
+    of_cases = "the reader's number of cases of that truth"
+    if not rates:
+        return f"in proportion to {of_pairs}"
+    if len(rates) == len(analysis.endpoints):
+        return "in proportion to the number of cases behind each value"
+    return f"in proportion to {of_pairs}, or for a rate to {of_cases}"
 
 
 def _merit_name(analysis: AnalysedStudy) -> str:
     """Such as "empirical AUC". A threshold is left to a sentence of its own."""
     estimand = analysis.estimand
     name = estimand.label if estimand.has_threshold else estimand.full_label
-    if estimand.is_empirical and not analysis.has_own_estimate:
+    if estimand.is_empirical and (analysis.is_pooled or not analysis.has_own_estimate):
         return f"empirical {name}"
     return name
 
@@ -83,9 +117,16 @@ def _tests(analysis: AnalysedStudy) -> Iterator[str]:
     singles = _uses(analysis, of_differences=False)
     for name, which in singles.items():
         how = test.named_test(name, is_crossed)
+        if name == "hillis" and test.fixed_readers:  # whose degrees of freedom are infinite
+            how = _NORMAL
         yield f"Intervals of single modalities{which} came from {how}."
+    algorithms = [] if test.fixed_readers else analysis.fixed_modalities
+    if "hillis" in singles and algorithms:
+        yield f"For {listed(algorithms)}, the degrees of freedom were infinite."
     # A method that gives single modalities the plain test puts a margin to no further one.
     cautious = [name for name in singles if name != "hillis"]
+    if test.has_published_interval:
+        cautious = _cautious_tests(analysis)
     for name, which in _uses(analysis, of_differences=True).items():
         yield f"Differences{which} were tested by {test.named_test(name, is_crossed)}."
         if name == "hillis" and test.margin and cautious:
@@ -93,6 +134,27 @@ def _tests(analysis: AnalysedStudy) -> Iterator[str]:
                 f"Non-inferiority had also to pass {test.further_test(cautious)}, and the "
                 "intervals of those differences were widened to agree with it."
             )
+
+
+def _cautious_tests(analysis: AnalysedStudy) -> list[str]:
+    """The names of mcsim's own tests of single values of the endpoints."""
+    is_bounded = np.isfinite(analysis.estimand.bounds).all()
+    keys = analysis.endpoints.values()
+    names = ["korn_graubard" if key != MERIT or is_bounded else "t" for key in keys]
+    return list(dict.fromkeys(names))
+
+
+def _of_each_reader(analysis: AnalysedStudy) -> Iterator[str]:
+    """A reader's own interval, where the sentence on single modalities does not cover it."""
+    test = analysis.test
+    program = test.built_in and test.built_in.reproduces
+    if not (program or test.has_published_interval):
+        return
+    how = _NORMAL
+    if not test.has_published_interval:
+        how = joined([TESTS[name] for name in _cautious_tests(analysis)], "or")
+    variance = "that reader's unbiased variance and " if program else ""
+    yield f"The interval of one reader in one modality came from {variance}{how}."
 
 
 def _omnibus(analysis: AnalysedStudy) -> Iterator[str]:

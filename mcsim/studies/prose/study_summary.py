@@ -15,6 +15,7 @@ from mcsim.studies.prose.gaps import all_notes
 _TEST_NAMES = {
     "hillis": "Hillis",
     "korn_graubard": "Korn-Graubard",
+    "imrmc": "iMRMC",
     "stated": "the method's",
 }
 _Cells = dict[str, str]
@@ -61,7 +62,7 @@ def _cells(analysis: AnalysedStudy, row: Row) -> _Cells:
         "se": formatted(row.se, ".4f"),
         "by": _test_name(analysis, row),
     }
-    if row.test in ("hillis", "stated"):  # no other test uses them
+    if row.test in ("hillis", "imrmc", "stated"):  # no other test uses them
         cells["df"] = formatted(row.df, ".1f")
     if row.is_difference:
         cells |= _p_cells(analysis, row, analysis.request.alpha)
@@ -130,6 +131,8 @@ def reader_table(analysis: AnalysedStudy) -> TextTable:
     }
     labels = [f"{row.contrast} / {row.reader}" for row in reader_rows(MERIT)]
     title = f"Each reader, with a {analysis.request.confidence} interval over cases"
+    if analysis.request.has_published_interval:
+        title += ", by the normal approximation for one modality"
     return labelled(title, labels, columns)
 
 
@@ -149,7 +152,11 @@ def coefficient_table(analysis: AnalysedStudy) -> TextTable | None:
     title = (
         f"One-shot coefficients of the {analysis.estimand.label}, with the {sampled} as the unit"
     )
-    return labelled(title, [*names, "variance"], columns)
+    variance = "variance"
+    if analysis.is_pooled:
+        title += ", and with readers weighed equally"
+        variance = "pooled variance"
+    return labelled(title, [*names, variance], columns)
 
 
 def notes(analysis: AnalysedStudy) -> list[str]:
