@@ -115,7 +115,7 @@ def _name_readers(ax: Any, readers: list[str]) -> None:
 def _means_alone(ax: Any, means: list[Row]) -> None:
     _means(ax, dict(enumerate(means)), color="black", marker="D")
     ax.set_yticks(range(len(means)), _row_names(means))
-    ax.set(ylabel="mean over readers", ylim=(len(means) - 0.4, -0.6))
+    ax.set(ylabel="all readers", ylim=(len(means) - 0.4, -0.6))
 
 
 def _row_names(means: list[Row]) -> list[str]:

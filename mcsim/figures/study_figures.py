@@ -49,7 +49,7 @@ def _curves(ax: Any, analysis: Analysis, index: int, label: str) -> None:
     if analysis.shows_merit:
         value = analysis.table.mean(MERIT, analysis.study.modalities[index]).estimate
         label += f": {text(analysis.estimand.label, 24)} {value:.3f}"
-    mean = np.average(curves, axis=0, weights=batch.layout.share[rows])
+    mean = np.average(curves, axis=0, weights=analysis.row_weights[rows])
     ax.plot(fpf, mean, linewidth=1.6, label=label, **manner)
 
 
@@ -61,8 +61,9 @@ def _operating_points(ax: Any, analysis: Analysis, index: int, label: str | None
     fpf = 1 - np.array([row.estimate for row in table.readers(specificity).values()], float)
     manner = style.marks(index) | {"linestyle": "none", "clip_on": False}
     ax.plot(fpf, tpf, markersize=2.5, markerfacecolor="white", markeredgewidth=0.6, **manner)
-    x = fpf.mean()
-    y = tpf.mean()
+    assert specificity.estimate is not None and sensitivity.estimate is not None
+    x = 1 - specificity.estimate
+    y = sensitivity.estimate
     ax.plot(x, y, markersize=5, label=label, zorder=4, **manner)
     if specificity.ci and sensitivity.ci:
         across = [1 - end for end in specificity.ci]

@@ -25,6 +25,7 @@ def analysis_sentences(result: xr.Dataset) -> Iterator[str]:
     yield from _resamples(result, analyses)
     yield from _readers(result, analyses)
     yield from _tests(result, analyses)
+    yield from _published_tests(result, analyses)
     if len(analyses) > 1:
         yield "Which of these settings a cell had is given by its place in the sweep."
 
@@ -54,6 +55,26 @@ def _resamples(result: xr.Dataset, analyses: Sequence[AnalysisOptions]) -> Itera
     for name in analyses[0].methods or ():  # which a sweep cannot vary
         if name in shown and METHODS[name].resamples == "at random":
             yield f"The method {name} drew {counts} resamples of the cases."
+
+
+def _published_tests(result: xr.Dataset, analyses: Sequence[AnalysisOptions]) -> Iterator[str]:
+    shown = np.ravel(result.coords.get("estimator", [])).tolist()
+    for name in analyses[0].methods or ():
+        method = METHODS[name]
+        if name in shown and method.reproduces:
+            weights = "by their workloads" if method.pools_reads else "equally"
+            yield (
+                f"The method {name} weighed readers {weights}, and made {method.reproduces}'s own "
+                f"test on {method.description}."
+            )
+    is_published = [options.interval == "hillis" for options in analyses]
+    if any(is_published):
+        where = "" if all(is_published) else "Where that was chosen, "
+        sentence = (
+            f"{where}intervals and tests of one modality were the published ones of Hillis (2007) "
+            "in place of mcsim's own, for any method that has no test of its own."
+        )
+        yield sentence[0].upper() + sentence[1:]
 
 
 def _readers(result: xr.Dataset, tests: Sequence[Hypotheses]) -> Iterator[str]:

@@ -97,7 +97,7 @@ class Auc(BuiltInEstimand):
         by_absent = shared_products(sums.absent, layout.read[ABSENT], layout.shared[ABSENT])
         by_present = shared_products(sums.present, layout.read[PRESENT], layout.shared[PRESENT])
         estimates = auc_terms(by_absent, by_present, by_pair, layout.shared, partial, overlaps)
-        return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates)
+        return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates, by_pair)
 
 
 def _weighted_placements(batch: Batch) -> tuple[np.ndarray, np.ndarray]:

@@ -27,7 +27,8 @@ from mcsim.simulation.whole_studies import cost_with_covariances, scores_in_stud
 from mcsim.stats.design import Cell
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.hypothesis_test import HypothesisTest, Null
-from mcsim.stats.methods import Method, unsuited
+from mcsim.stats.methods import Method, unsuited, unsuited_study
+from mcsim.stats.methods.complications import Complications
 from mcsim.stats.methods.own_method import UserMethod
 
 _USERS_NANOSECONDS = 5  # a score, for each call of a user's method
@@ -161,8 +162,15 @@ class Analysed(OptionalMeasurement):
         return a_resample * resamples + leaving_out
 
     def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
+        complications = Complications(
+            patients=model.per_patient > 1,
+            readings=largest.k > 1,
+            fixed_readers=self.options.fixed_readers,
+            algorithm=bool(self.design.algorithms),
+        )
         for index, method in enumerate(self.options.methods or ()):
-            if fault := unsuited(method, self.estimand):
+            fault = unsuited(method, self.estimand)
+            if fault := fault or unsuited_study(method, self.estimand, complications):
                 raise KeyProblem(fault, self.key, "methods", index)
         if self.options.margin:
             if not model.modalities:
@@ -267,11 +275,14 @@ class Analysed(OptionalMeasurement):
             "or_covariance_se": tally.mean_se[..., at["covariances"]] * exists,
         }
 
+    def _gives_mean(self, method: Method | None) -> bool:
+        """Whether its estimate is surely the readers' mean. Otherwise only a simulation shows."""
+        return method is not None and (self.design.crossed or not method.pools_reads)
+
     def predicted(self, prediction: Prediction) -> Arrays:
         arrays = expected(prediction, self.design, self.estimand, self.options)
         has_test = [np.isfinite(null.value) for null in self._nulls(prediction.model)]
-        # A built-in method has mcsim's estimate. Only a simulation shows whether a user's has.
-        applies = [1 if test.built_in else np.nan for test in self._tests]
+        applies = [1 if self._gives_mean(test.built_in) else np.nan for test in self._tests]
         return arrays | {
             "has_test": np.tile(has_test, (len(prediction.cells), 1)),
             "true_variance": arrays["usual_variance"][..., None] * applies,

@@ -9,7 +9,7 @@ from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, as_list, whole
 from mcsim.common.plugins.user_code import UserCode
 from mcsim.stats.estimands.estimand import Estimand
-from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
+from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest, Interval
 from mcsim.stats.methods.by_name import MethodField, method_label
 
 
@@ -17,6 +17,7 @@ class AnalysisOptions(Hypotheses):
     """Hypotheses, and the methods that are compared on them."""
 
     methods: Annotated[tuple[MethodField, ...], BeforeValidator(as_list)] | None = None
+    interval: Interval | None = None
     resamples: Annotated[int, whole(10, limits.RESAMPLES)] = 200
 
     @model_validator(mode="after")
@@ -31,7 +32,8 @@ class AnalysisOptions(Hypotheses):
 
     def tests(self, estimand: Estimand) -> list[HypothesisTest]:
         """One for each of its methods, or else one by the estimand's default method."""
-        return [self.tested_by(method).settled(estimand) for method in self.methods or [None]]
+        methods = self.methods or [None]
+        return [self.tested_by(method, self.interval).settled(estimand) for method in methods]
 
     def as_data(self) -> Any:
         return self._described(UserCode.as_data)
