@@ -1,6 +1,7 @@
 """Reports made of sentences and tables, as text or as HTML."""
 
 import html
+import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 _WIDTH = 100
+DASH = "–"
+"""What stands in a run's table where there is no number."""
 
 
 class TextTable(NamedTuple):
@@ -29,7 +32,9 @@ def formatted(value: Any, number_format: str) -> str:
 
 
 def with_error(value: float, se: float) -> str:
-    return f"{value:.6g}" if se == 0 else f"{value:.4g} ± {se:.2g}"
+    if math.isnan(value):
+        return DASH
+    return f"{value:.4g} ± {se:.2g}" if se > 0 else f"{value:.6g}"
 
 
 def labelled(title: str, labels: Iterable[str], columns: Mapping[str, Sequence[str]]) -> TextTable:

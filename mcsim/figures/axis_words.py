@@ -43,6 +43,7 @@ _SETTING_NAMES = {
     "noise": "internal noise",
     "noise.df": "degrees of freedom of the noise",
     "design.groups": "split-plot groups",
+    "design.missing": "share of reads missing",
     "merit": "figure of merit",
     "merit.max_fpf": "largest false-positive fraction",
     "analysis.alpha": "significance level",

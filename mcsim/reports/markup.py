@@ -1,50 +1,129 @@
 """A table as LaTeX or Markdown, in which every name shows as it is written."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
+from mcsim.reports.printed_table import PrintedTable, Span
+
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")  # `_` but within a word
-_LATEX_SIGNS = str.maketrans({"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"})
+
+_AS_TEXT = {
+    "\\": "textbackslash",
+    "~": "textasciitilde",
+    "^": "textasciicircum",
+    "<": "textless",
+    ">": "textgreater",
+    "|": "textbar",
+}
+_AS_MATHEMATICS = {"−": "-", "±": r"\pm", "×": r"\times", "≤": r"\leq", "≥": r"\geq", "′": "'"}
+_AS_MATHEMATICS |= {"≈": r"\approx", "≠": r"\neq", "∞": r"\infty"}
+_AS_MATHEMATICS |= {
+    letter: "\\" + unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_AS_MATHEMATICS |= {capital: _AS_MATHEMATICS[capital.lower()].title() for capital in "ΓΔΘΛΞΠΣΦΨΩ"}
+_LATEX_SIGNS = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"\\{name}{{}}" for sign, name in _AS_TEXT.items()}
+    | {sign: f"${code}$" for sign, code in _AS_MATHEMATICS.items()}
+    | {"–": "--", "“": "``", "”": "''"}
+)
+_SCRIPTS = {"^": re.compile("[⁻⁰¹²³⁴-⁹]+"), "_": re.compile("[₀-₉]+")}
+_LIGATURES = re.compile(r"(?<=-)(?=-)|(?<=[!?])(?=`)")
+_SIGN_OF_A_NUMBER = re.compile(r"^-(?=\d)")
+
+_LINE = 469  # points: 6.5 inches
+_SIZES = (("", 4.9, 6), (r"\footnotesize", 4.0, 3), (r"\scriptsize", 3.6, 3))
+"""From the largest: the command, a letter's width, and the space on each side of a column."""
 
 
-def _shown(value: object) -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float):
-        return f"{value:.6g}"
-    return " ".join(str(value).split())
+def _on_one_line(text: str) -> str:
+    return " ".join("".join(sign if sign.isprintable() else " " for sign in text).split())
 
 
-def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype(object).map(_shown).rename(columns=_shown)
+def _escaped_latex(text: str) -> str:
+    """Greek and common signs become mathematics, since pdfLaTeX has them nowhere else."""
+    pieces = _LIGATURES.split(_on_one_line(text))
+    escaped = "{}".join(piece.translate(_LATEX_SIGNS) for piece in pieces)
+    for mark, script in _SCRIPTS.items():
+        for run in sorted(set(script.findall(escaped)), key=len, reverse=True):
+            plain = unicodedata.normalize("NFKC", run).replace("−", "-")
+            escaped = escaped.replace(run, f"${mark}{{{plain}}}$")
+    # These two would be taken for a part of the line break before them.
+    return "{}" + escaped if escaped.startswith(("[", "*")) else escaped
 
 
-def _is_numeric(frame: pd.DataFrame) -> list[bool]:
-    return [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
+def _latex_row(cells: list[str]) -> str:
+    return " & ".join(cells) + r" \\"
 
 
-def _finished_latex(escaped: str) -> str:
-    """Escape what pandas does not: signs that print as others, or would join a line break."""
-    text = escaped.translate(_LATEX_SIGNS)
-    return "{}" + text if text.startswith(("[", "*")) else text
+def _latex_heading(row: list[Span]) -> list[str]:
+    if not row[0].is_group:
+        return [_latex_row([_escaped_latex(span.text) for span in row])]
+    cells = [rf"\multicolumn{{{span.width}}}{{c}}{{{_escaped_latex(span.text)}}}" for span in row]
+    rules = [
+        rf"\cmidrule(lr){{{own.start + 1}-{own.start + own.width}}}" for own in row if own.text
+    ]
+    return [_latex_row(cells), " ".join(rules)]
 
 
-def as_latex(frame: pd.DataFrame) -> str:
-    """A `tabular` with the rules of booktabs."""
-    alignment = "".join("r" if is_numeric else "l" for is_numeric in _is_numeric(frame))
-    style = _as_text(frame).style.hide()
-    style.format(_finished_latex, escape="latex")
-    style.format_index(_finished_latex, escape="latex", axis="columns")
-    with pd.option_context("styler.render.max_elements", frame.size + 1):  # or rows are cut
-        return style.to_latex(hrules=True, column_format=alignment)
+def _latex_body(table: PrintedTable) -> list[str]:
+    lines = []
+    for index, row in enumerate(table.sparse_body()):
+        if index and table.outer_columns and row[0]:
+            lines.append(r"\addlinespace")
+        signed = (
+            _SIGN_OF_A_NUMBER.sub("−", text) if is_numeric else text
+            for text, is_numeric in zip(row, table.is_numeric, strict=True)
+        )
+        lines.append(_latex_row([_escaped_latex(text) for text in signed]))
+    return lines
+
+
+def _smaller_type(table: PrintedTable) -> str:
+    """The commands, if any, that should bring a wide table within a page's line."""
+    letters = sum(table.widths(gap=1))
+    for size in _SIZES:
+        command, letter, space = size
+        if letters * letter + 2 * space * len(table.units) <= _LINE:
+            break
+    return rf"{command}\setlength{{\tabcolsep}}{{{space}pt}}" if command else ""
+
+
+def as_latex(table: PrintedTable) -> str:
+    """A `tabular` with the rules of booktabs, and its note beneath."""
+    alignment = "".join("r" if is_numeric else "l" for is_numeric in table.is_numeric)
+    lines = [
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        *(line for row in table.spans() for line in _latex_heading(row)),
+        r"\midrule",
+        *_latex_body(table),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    if table.note:
+        if smaller := _smaller_type(table):
+            lines = ["{" + smaller, *lines, r"\par}"]
+        note = _escaped_latex(table.note)
+        lines += [r"\par\smallskip", rf"{{\footnotesize\raggedright\noindent {note}\par}}"]
+    return "\n".join(lines) + "\n"
 
 
 def _escaped_markdown(text: str) -> str:
-    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", text)
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", _on_one_line(text))
 
 
-def as_markdown(frame: pd.DataFrame) -> str:
-    alignment = ["right" if is_numeric else "left" for is_numeric in _is_numeric(frame)]
-    cells = _as_text(frame).map(_escaped_markdown).rename(columns=_escaped_markdown)
-    return cells.to_markdown(index=False, disable_numparse=True, colalign=alignment) + "\n"
+def as_markdown(table: PrintedTable) -> str:
+    """Markdown has one row of headings, so each column's are joined."""
+    headings = [
+        _escaped_markdown(f"{', '.join(filter(None, levels))} {unit}")
+        for levels, unit in zip(table.headings, table.units, strict=True)
+    ]
+    body = [[_escaped_markdown(text) for text in row] for row in table.body]
+    alignment = ["right" if is_numeric else "left" for is_numeric in table.is_numeric]
+    frame = pd.DataFrame(body, columns=headings)
+    cells = frame.to_markdown(index=False, disable_numparse=True, colalign=alignment)
+    return "\n\n".join(filter(None, [cells, _escaped_markdown(table.note)])) + "\n"

@@ -13,12 +13,14 @@ import xarray as xr
 from mcsim.common.text_report import TextTable, labelled
 from mcsim.common.wording import counted, joined
 from mcsim.figures.sets import run_figures
+from mcsim.reports.chosen_table import Choice, chosen_table
 from mcsim.reports.page import Page, picture, short_name
 from mcsim.reports.run_table import MOST_CELLS, run_summary
 from mcsim.reports.simulated_tests import analysis_sentences
+from mcsim.reports.table_words import why_impossible
 from mcsim.runs.results.agreement import FALSE_ALARM_RATE
 from mcsim.runs.results.kinds import EXPERIMENT, kind_of
-from mcsim.runs.results.selection import judged
+from mcsim.runs.results.selection import exists, judged
 from mcsim.runs.results.stored_merits import estimands_of, full_labels
 from mcsim.stats.credits import references
 
@@ -32,6 +34,7 @@ def run_page(result: xr.Dataset) -> Page:
     methods = run_methods(result)
     figures = run_figures(result).values()
     sections: dict[str, list[Any]] = {
+        "Main measures": _main_measures(result),
         "Cells": [summary.excerpt, *summary.key, summary.cells, *summary.notes],
         "Coefficients": [summary.coefficients],
         "Further measurements": [*summary.further],
@@ -42,6 +45,21 @@ def run_page(result: xr.Dataset) -> Page:
     noun = "Simulation" if _is_simulated(result) else "Prediction"
     answer = [sentence for sentence in (_answer(result), summary.verdict) if sentence]
     return Page(f"{noun}: {short_name(result.attrs['name'])}", answer, sections, {})
+
+
+def _main_measures(result: xr.Dataset) -> list[Any]:
+    """Only an analysis has others than those under Cells."""
+    if "coverage" not in result:
+        return []
+    table = chosen_table(result, Choice()).first(MOST_CELLS)
+    return [table, table.note]
+
+
+def _of_possible(result: xr.Dataset, name: str) -> xr.DataArray:
+    """A variable's values in the cells that can exist; in all, if a selection has left none."""
+    possible = exists(result)
+    values = result[name].broadcast_like(possible).transpose(*possible.dims).values
+    return xr.DataArray(values[possible.values] if possible.any() else values)
 
 
 def _is_simulated(result: xr.Dataset) -> bool:
@@ -55,7 +73,7 @@ def _span(values: xr.DataArray, number_format: str = ",") -> str:
 
 
 def _cells(result: xr.Dataset) -> str:
-    return counted(result["ten_term"].size, "cell")
+    return counted(int(exists(result).sum()), "cell")
 
 
 def _merit_names(result: xr.Dataset, as_estimated: bool = False) -> str:
@@ -88,9 +106,17 @@ def _answer(result: xr.Dataset) -> str | None:
     return f"In {_cells(result)}, the variance of {subject} is {', and '.join(found)}."
 
 
+def _has_own_designs(result: xr.Dataset) -> bool:
+    listed = json.loads(result.attrs["config"])["sweep"].get("cells") or ()
+    return any(isinstance(cell, dict) and cell.get("design") is not None for cell in listed)
+
+
 def _settings(result: xr.Dataset) -> TextTable:
     """The stored config, which is read as data alone: validating it would run its plug-ins."""
     (flat,) = pd.json_normalize(json.loads(result.attrs["config"])).to_dict("records")
+    if _has_own_designs(result):  # each on a line of its own, so that none is cut off
+        cells = flat.pop("sweep.cells")
+        flat |= {f"sweep.cells[{index}]": cell for index, cell in enumerate(cells)}
     values = []
     for value in flat.values():
         text = _FOLDERS.sub("", json.dumps(value, ensure_ascii=False)).replace('"', "")
@@ -131,29 +157,33 @@ def _methods(result: xr.Dataset) -> Iterator[str]:
 
 def _studies(result: xr.Dataset) -> Iterator[str]:
     def of_each(size: str, thing: str) -> str:
-        plural = "" if result[size].max() == 1 else "s"
-        return f"{_span(result[size])} {thing}{plural}"
+        values = _of_possible(result, size)
+        return f"{_span(values)} {thing}{'' if values.max() == 1 else 's'}"
 
     sizes = [
         of_each("n_readers", "reader"),
         of_each("n0", "signal-absent case"),
         of_each("n1", "signal-present case"),
     ]
-    if result["k"].max() > 1:
+    if _of_possible(result, "k").max() > 1:
         sizes.append(f"{of_each('k', 'reading')} of a case")
     yield f"Studies had {joined(sizes)}, and followed the model under Settings."
+    if _has_own_designs(result):
+        yield "A listed cell for which Settings gives a design followed that design."
     if _is_simulated(result):
         yield from _replicates(result)
+    if not exists(result).all():
+        yield f"Studies that cannot exist were left out: {why_impossible(result)}."
 
 
 def _replicates(result: xr.Dataset) -> Iterator[str]:
     contrasts = result["ten_term"].sizes.get("modality", 1)
-    groups = result["ten_term"].size // contrasts  # of cells that share their studies
+    groups = int(exists(result).sum()) // contrasts  # of cells that share their studies
     if contrasts == 1:
         where = " in one cell" if groups == 1 else f" in each of {_cells(result)}"
     else:
         where = "" if groups == 1 else f" at each of {groups:,} points of the sweep"
-    studies = _span(result["replicates"])
+    studies = _span(_of_possible(result, "replicates"))
     yield f"The run simulated {studies} studies{where}, from the seed {result.attrs['seed']}."
     if contrasts > 1:
         yield "The cells of the modalities and of their differences share those studies."
@@ -168,7 +198,7 @@ def _prediction(result: xr.Dataset) -> Iterator[str]:
     yield (
         f"The variance of the readers' mean was predicted by the expansion of {_PAPER}{extension}."
     )
-    probes = result["pilot_studies"]
+    probes = _of_possible(result, "pilot_studies")
     if not probes.any():
         yield "The terms were computed in closed form."
         return

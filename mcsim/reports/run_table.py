@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mcsim.common.text_report import Report, TextTable, labelled, with_error
+from mcsim.common.text_report import DASH, Report, TextTable, labelled, with_error
 from mcsim.common.wording import counted, joined
 from mcsim.runs.results.agreement import Verdict, verdict
 from mcsim.runs.results.constraints import broken_constraints
@@ -138,8 +138,11 @@ def _key(result: xr.Dataset) -> list[str]:
 
 
 def _main_table(cells: pd.DataFrame, axes: list[str]) -> TextTable:
+    is_possible = cells["impossible"] == "" if "impossible" in cells else True
     columns = {
-        name: cells[name].map(f.format) for name, f in _NUMBER_FORMATS.items() if name in cells
+        name: cells[name].map(number_format.format).where(cells[name].notna() & is_possible, DASH)
+        for name, number_format in _NUMBER_FORMATS.items()
+        if name in cells
     }
     for name in ("ten_term_se", *_FAILURES):
         if name in cells and not cells[name].any():
@@ -165,9 +168,13 @@ def _columns(
             words = [str(part[dim].item()) for dim in own_dims]
             if len(shown) > 1 or not words:
                 words.insert(0, variable.name.removeprefix("auc_"))
-            as_text = with_error if variable.has_se else "{:.4f}".format
+            as_text = with_error if variable.has_se else _without_error
             columns[" ".join(words)] = list(map(as_text, values, *errors, strict=True))
     return columns
+
+
+def _without_error(value: float) -> str:
+    return DASH if math.isnan(value) else f"{value:.4f}"
 
 
 def _in_pieces(title: str, cells: pd.DataFrame, columns: pd.DataFrame) -> Iterator[TextTable]:
@@ -192,7 +199,7 @@ def _measurements(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[TextTable
         for part in each(result, own_dims):
             names.append(cells.assign(**{dim: part[dim].item() for dim in own_dims}))
             numbers.append(pd.DataFrame(_columns(part, measurement.variables, cells), cells.index))
-        columns = _by_cell(numbers)
+        columns = _by_cell(numbers).fillna(DASH)
         if not columns.columns.empty:
             yield from _in_pieces(measurement.title, _by_cell(names), columns)
 

@@ -6,7 +6,6 @@ import xarray as xr
 from support import NORMAL, ROOT, TWO_MODALITIES, run
 
 import mcsim
-from mcsim.reports.markup import as_latex
 
 
 def test_the_csv_is_tidy_and_keeps_text_as_text():
@@ -27,25 +26,22 @@ def test_a_measurements_table_follows_the_cells_that_are_shown():
 
 
 def test_latex_and_markdown_show_names_as_they_are_written():
-    result = run(NORMAL | {"modalities": {"[a]_1 & 5%": {}, "007": {}, "x|*y*<": {}}})
-    mcsim.export(result, "out.tex")
-    latex = Path("out.tex").read_text("utf-8").splitlines()
-    assert [latex[1], latex[3], latex[-2]] == [r"\toprule", r"\midrule", r"\bottomrule"]
-    assert latex[2].startswith(r"modality & n\_readers & n0")
-    assert latex[4].startswith(r"{}[a]\_1 \& 5\% & 3 & 8 & 6")
-    assert latex[6].startswith(r"x\textbar{}*y*\textless{} & 3")
-    assert f" {result['variance'].values.flat[0]:.6g} " in latex[4]
+    names = "[a]_1 & 5%", "007", "x|*y*<", r"α₁--\β²"
+    result = run(NORMAL | {"modalities": {name: {} for name in names}}, replicates=100)
+    mcsim.export(result, "out.tex", where={"modality": names})
+    latex = Path("out.tex").read_text("utf-8").partition("\\midrule\n")[2].splitlines()
+    assert [line.partition(" & ")[0] for line in latex[:5]] == [
+        r"{}[a]\_1 \& 5\%",
+        "007",
+        r"x\textbar{}*y*\textless{}",
+        r"$\alpha$$_{1}$-{}-\textbackslash{}$\beta$$^{2}$",
+        r"\bottomrule",
+    ]
 
     mcsim.export(result, "out.MD")
     rows = [line.split(" | ") for line in Path("out.MD").read_text("utf-8").splitlines()]
-    names = [row[0].removeprefix("| ").strip() for row in rows[2:5]]
-    assert names == [r"\[a\]\_1 \& 5%", "007", r"x\|\*y\*\<"]
-    assert rows[0][1].strip() == "n_readers"
-
-
-def test_a_long_latex_table_is_whole():
-    with pd.option_context("styler.render.max_elements", 10):
-        assert "99 & 99" in as_latex(pd.DataFrame({"a": range(100), "b": range(100)}))
+    shown = [row[0].removeprefix("| ").strip() for row in rows[2:5]]
+    assert shown == [r"\[a\]\_1 \& 5%", "007", r"x\|\*y\*\<"]
 
 
 @pytest.mark.parametrize("name", ["out.xlsx", "out", "out.nc"])
