@@ -70,7 +70,7 @@ def unequal_workloads(shop):
 def pilot(shop):
     analysis = mcsim.analyze(ROOT / "examples/pilot.csv")
     analysis["source"] = "the simulated pilot"
-    axes = figures.page(1, 2, 3.2)
+    axes = figures.page(1, 2, 3.2, title=analysis["source"])
     figures.roc(analysis, axes[0])
     shop.figure("pilot", figures.study_variance(analysis, axes[1]))
     shop.figure("power", figures.power(mcsim.size(analysis, effect=0.05)))

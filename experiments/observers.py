@@ -69,7 +69,7 @@ def ideal(shop):
     settings = shop.config(name).describe()
     del settings["sweep"]["readers.steps"]
     hotelling = mcsim.run(settings, overrides=linear).auc_mean.item()
-    axes = figures.page(1, 2, 2.9, width_ratios=(1, 1.1))
+    axes = figures.page(1, 2, 3.0, title=chains.attrs["name"], width_ratios=(1, 1.1))
     figures.mean(chains, axes[0])
     axes[0].axhline(hotelling, color="0.4", linestyle="--", linewidth=0.8, label="Hotelling")
     axes[0].legend(fontsize=7, frameon=False, loc="lower right")

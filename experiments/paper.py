@@ -30,7 +30,7 @@ def expansion(shop):
 
 def floors(shop, normal):
     shop.figure("floors", figures.floors(normal))
-    axes = figures.page(1, 2, 2.9)
+    axes = figures.page(1, 2, 3.0, title=normal.attrs["name"])
     figures.terms(normal, axes[0], along="n_readers")
     shop.figure("terms", figures.terms(normal, axes[1], along="k"))
     lowest = ((normal["variance"] - mcsim.floors(normal)) / normal.variance_se).min().item()

@@ -8,7 +8,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
-from mcsim.figures.finishing import Look, canvas, key, legend_beside, minor, styled
+from mcsim.figures.finishing import Look, canvas, key, legend_beside, minor, styled, title_of_all
+from mcsim.figures.impossible import mark_impossible
 from mcsim.figures.merit_names import variance_label
 from mcsim.figures.style import GREY, PALE, points
 from mcsim.figures.ticks import log_axis
@@ -92,13 +93,14 @@ def terms(
     x = slices.positions(ax, part[along], evenly=True)
     stack_terms(ax, x, dict(zip(part["term"].values, part["contribution"].values.T, strict=True)))
     predicted, _ = judged(part)
-    for_patients = (predicted - part["ten_term"]).values
+    for_patients = (predicted - part["ten_term"]).fillna(0).values
     if for_patients.any():
         base = part["ten_term"]
         ax.bar(x, for_patients, _BAR_WIDTH, base, label="patients", color="white", **_OUTLINE)
     if "variance" in part:
         simulated = part["variance"], part["variance_se"]
         points(ax, x, *simulated, index=3, markerfacecolor="white", label="simulated", zorder=3)
+    mark_impossible(ax, x, part, along)
     ax.set_ylim(bottom=0)
     ax.set(ylabel=variance_label(part), title=slices.title(result, note))
     legend_beside(ax)
@@ -278,7 +280,8 @@ def prevalence(
             _measured_splits(left, part, total, index)
     key(left, "best split", color="black", marker="*", markersize=7, linestyle="none")
     log_axis(left.yaxis, curves["case_variance"])
-    left.set(xlabel="prevalence, φ", ylabel="Var c", title=slices.title(result, note))
+    left.set(xlabel="prevalence, φ", ylabel="Var c")
+    title_of_all(slices.title(result, note))
     right.set(xlabel="prevalence, φ", ylabel="lost without the second term, %", ylim=(0, None))
     return figure
 

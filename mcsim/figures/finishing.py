@@ -2,8 +2,10 @@
 
 import functools
 import inspect
+import itertools
+import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
@@ -19,10 +21,12 @@ from matplotlib.lines import Line2D
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.figures.fonts import add_fonts
 from mcsim.figures.legends import KEY, Legends, is_key
+from mcsim.figures.panels import Panels, panel_axes
 from mcsim.figures.style import (
     COLOURS,
     COLUMN,
     GREY,
+    LETTERS_AN_INCH,
     PAGE,
     POINTS_AN_INCH,
     SETTINGS,
@@ -45,11 +49,13 @@ class Look(TypedDict, total=False):
     color: Any
     title: str | bool
     letters: str | bool
+    panels: str | Sequence[str] | None
 
 
 _LOOK_DOCUMENTED = """**look
     ``label`` and ``color`` tell this drawing from others on the same axes. ``title`` is a text, or
     False for none. ``letters`` are those of the panels, such as "cd", or False for none.
+    ``panels`` names one or two axes of a run, to draw a panel for each of their values.
 
 Returns
 -------"""
@@ -64,10 +70,17 @@ class _Drawing:
     beside: set[Any] = field(default_factory=set)
     """The panels whose legend goes to the right, and not above."""
     owns_figure: bool = False
+    title: str | None = None
+    """That of all its panels together, if it has one."""
+    has_one_legend: bool = False
+    repeated: Panels | None = None
+    """If it is drawn for each value of some axes: those panels, and the one that is in hand."""
+    in_hand: int = 0
 
 
 _drawing: ContextVar[_Drawing | None] = ContextVar("drawing", default=None)
 _legend_heights: WeakKeyDictionary[Any, float] = WeakKeyDictionary()  # points above each panel
+_users_titles: WeakKeyDictionary[Figure, str] = WeakKeyDictionary()  # from before any drawing
 
 
 def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
@@ -82,13 +95,44 @@ def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
         _check(look, parameters)
         drawing = _Drawing()
         with _drawing.set(drawing), mpl.rc_context(SETTINGS):
-            figure = draw(*args, **kwargs)
+            if look.get("panels"):
+                figure = _in_panels(draw, inspect.signature(draw).bind(*args, **kwargs), drawing)
+            else:
+                figure = draw(*args, **kwargs)
             _finish(figure, drawing, look)
             add_fonts(figure)
         return figure
 
     in_style.__doc__ = (inspect.getdoc(draw) or "").replace("\nReturns\n-------", _LOOK_DOCUMENTED)
     return in_style
+
+
+def _in_panels(
+    draw: Callable[..., Figure], call: inspect.BoundArguments, drawing: _Drawing
+) -> Figure:
+    given = call.arguments
+    data = next(iter(given))
+    axes = panel_axes(given[data], given["look"]["panels"])
+    if given.get("axes") is not None:
+        raise InputError(f"{keyword('panels')} makes a figure of its own, and takes no axes")
+    for option in ("along", "by"):
+        if given.get(option) in axes:
+            options = f"{keyword('panels')} and {keyword(option)}"
+            raise InputError(f"{options} both name '{given[option]}'; an axis has one place")
+    repeated = Panels(given[data], axes)
+    drawing.repeated = repeated
+    for index in repeated.possible:
+        drawing.in_hand = index
+        given[data] = repeated.parts[index]
+        figure = draw(*call.args, **call.kwargs)
+        first = repeated.blocks[index][0, 0]
+        if not repeated.has_columns_of_its_own:
+            drawing.title = first.get_title() or drawing.title
+    drawing.has_one_legend = not repeated.has_columns_of_its_own
+    repeated.finish()
+    for ax in figure.axes:  # the blank ones too
+        drawing.panels.setdefault(ax, set())
+    return figure
 
 
 def _check(look: dict[str, Any], parameters: list[str]) -> None:
@@ -113,17 +157,32 @@ def canvas(
 ) -> tuple[Figure, list[Any]]:
     """The caller's axes as a flat list, or else those of a new figure of journal width."""
     is_new = axes is None
-    if is_new:
+    drawing = _drawing.get()
+    if is_new and drawing and drawing.repeated:
+        axes = drawing.repeated.block(drawing.in_hand, rows, columns, height, **options)
+    elif is_new:
         width = PAGE if wide or columns > 1 else COLUMN
         axes = page(rows, columns, height, width, **options)
     panels = list(np.ravel(axes))
     if len(panels) != rows * columns:
         raise InputError(f"this figure needs {rows * columns} axes, not {len(panels)}")
-    if drawing := _drawing.get():
+    if drawing:
         drawing.owns_figure |= is_new
         for ax in panels:
             drawing.panels.setdefault(ax, set(_artists(ax)))
     return panels[0].figure, panels
+
+
+def title_of_all(title: str) -> None:
+    """Give a drawing of several panels its title."""
+    if drawing := _drawing.get():
+        drawing.title = title
+
+
+def one_legend() -> None:
+    """Say that a drawing's panels have the same series."""
+    if drawing := _drawing.get():
+        drawing.has_one_legend = True
 
 
 def legend_beside(ax: Any) -> None:
@@ -152,18 +211,27 @@ def _row(ax: Any) -> int:
 def _finish(figure: Figure, drawing: _Drawing, look: dict[str, Any]) -> None:
     main = [ax for ax in drawing.panels if ax.get_gid() != _MINOR]
     legends = Legends(figure.dpi)
+    fills_figure = drawing.owns_figure or set(figure.axes) <= set(drawing.panels)
+    has_one_legend = drawing.has_one_legend and fills_figure
+    wanted = look.get("title", True)
+    added = 0.0  # points, above and below all panels
+    if fills_figure and (len(main) > 1 or drawing.repeated):
+        added += _title_figure(figure, drawing, wanted)
+        wanted = bool(wanted or drawing.repeated)
+    elif drawing.title:
+        main[0].set_title(f"{drawing.title}\n{main[0].get_title()}".strip())
     for ax, before in drawing.panels.items():
         new = [artist for artist in _artists(ax) if artist not in before]
         if look.get("color") is not None:
             _recolour(new, look["color"])
         if look.get("label") is not None and ax in main:
             _relabel(ax, new, text(look["label"], 30), look.get("color") or COLOURS[0])
-        if ax in drawing.beside:
+        _legend_heights[ax] = 0
+        if ax in drawing.beside and not has_one_legend:
             legends.beside(ax)
-            _legend_heights[ax] = 0
-        else:
+        elif not has_one_legend and not (drawing.repeated and drawing.repeated.is_later(ax)):
             _legend_heights[ax] = legends.above(ax)
-        title = _title(ax, before, main, look.get("title", True))
+        title = _title(ax, before, main, wanted)
         # Long names along y push the panel to the right, where a long title cannot be centred.
         is_long = any(len(line) > _SHORT_TITLE for line in title.splitlines())
         if is_long and legends.width_of_y_names(ax) > _WIDE_NAMES:
@@ -171,16 +239,44 @@ def _finish(figure: Figure, drawing: _Drawing, look: dict[str, Any]) -> None:
         else:
             ax.set_title(title)
     _align_titles(figure)
+    if has_one_legend:
+        added += legends.below(figure)
     if drawing.owns_figure:
-        _make_room_for_words(figure, list(drawing.panels))
-    _add_letters(figure, main, len(drawing.panels), look.get("letters", True))
+        _make_room_for_words(figure, list(drawing.panels), added)
+    has_headings = drawing.repeated is not None  # which tell the panels apart
+    _add_letters(figure, main, len(drawing.panels), look.get("letters", not has_headings))
+
+
+def _is_shared(ax: Any, before: set[Any]) -> bool:
+    """Whether another result is drawn there too, so that the name of one would mislead."""
+    return any(artist in before for artist in (*ax.lines, *ax.containers))
+
+
+def _title_figure(figure: Figure, drawing: _Drawing, wanted: str | bool) -> float:
+    """Put the title above all panels. Returns the points that it takes."""
+    letters = int(LETTERS_AN_INCH * figure.get_figwidth())
+    users_own = _users_titles.setdefault(figure, figure.get_suptitle())
+    if wanted is not True:
+        title = text(wanted, letters) if wanted else ""
+    else:
+        name, _, note = (drawing.title or "").partition("\n")
+        if any(itertools.starmap(_is_shared, drawing.panels.items())):
+            name = ""
+        name = users_own or name
+        if len(re.sub(r"[$_]", "", note)) <= letters:
+            note = note.replace("\n", " ")
+        title = f"{name}\n{note}".strip()
+    if title or (figure.get_suptitle() and wanted is True):
+        figure.suptitle(title)
+    return _TITLE_LINE * len(title.splitlines())
 
 
 def _title(ax: Any, before: set[Any], main: list[Any], wanted: str | bool) -> str:
     """A panel's title, given the caller's `title`."""
     if wanted is True:
-        is_shared = any(artist in before for artist in (*ax.lines, *ax.containers))
-        if is_shared:  # so the name of one result would mislead
+        name, _, _ = ax.get_title().partition("\n")
+        is_said = bool(name) and name == ax.figure.get_suptitle()
+        if is_said or _is_shared(ax, before):
             return without_name(ax.get_title())
         return ax.get_title()
     if ax not in main:
@@ -198,17 +294,22 @@ def _align_titles(figure: Figure) -> None:
         ax.set_title(ax.get_title(), pad=_TITLE_PAD + highest, x=x, ha=alignment)
 
 
-def _make_room_for_words(figure: Figure, panels: list[Any]) -> None:
+def _make_room_for_words(figure: Figure, panels: list[Any], added: float) -> None:
     """Make the figure taller, so that legends, titles and names never squeeze the panels."""
     above_rows: dict[int, float] = {}
     for ax in panels:
         above = _legend_heights[ax] + _TITLE_LINE * ax.get_title().count("\n")
         above_rows[_row(ax)] = max(above_rows.get(_row(ax), 0), above)
-    below = max(depth_of_names(ax) for ax in panels)
-    points = sum(above_rows.values()) + below - _TITLE_LINE  # its height allows for one such line
+    below_rows = {_row(ax): depth_of_names(ax) for ax in panels if _names_x(ax)}
+    points = added + sum(above_rows.values()) + sum(below_rows.values())
+    points -= _TITLE_LINE  # its height allows for one such line
     figure.set_figheight(figure.get_figheight() + points / POINTS_AN_INCH)
     if len(panels) == 1 and panels[0].get_aspect() != "auto":
         figure.set_layout_engine("compressed")  # the usual one cuts off a square panel's title
+
+
+def _names_x(ax: Any) -> bool:
+    return bool(ax.xaxis.get_tick_params()["labelbottom"])
 
 
 def _recolour(artists: list[Any], colour: Any) -> None:

@@ -10,24 +10,16 @@ from matplotlib.transforms import ScaledTranslation
 
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.figures import slices, style
-from mcsim.figures.finishing import KEY, Look, canvas, key, styled
+from mcsim.figures.finishing import KEY, Look, canvas, key, one_legend, styled, title_of_all
+from mcsim.figures.impossible import mark_impossible
 from mcsim.figures.style import GREY, points
-from mcsim.runs.results.selection import each
+from mcsim.runs.results.measures import RELATIVE, Measure, measure, offered
+from mcsim.runs.results.selection import each, names_given
 from mcsim.runs.results.stored_settings import analyses_of, is_axis_of
 from mcsim.simulation.measurements import Analysed
 
-_LABELS = {
-    "estimator_bias": "bias of the variance, %",
-    "estimator_mse": "root mean squared error\nof the variance, %",
-    "negative_share": "negative estimates, %",
-    "coverage": "coverage, %",
-    "too_low_share": "intervals too low, %",
-    "too_high_share": "intervals too high, %",
-    "interval_width": "width of the interval",
-    "rejection_rate": "rejections, %",
-    "failure_share": "failures, %",
-}
 _USUAL = "estimator_bias", "negative_share", "coverage", "rejection_rate"
+_X_MARGIN = 0.12  # the methods stand side by side, and the outer ones must not be clipped
 
 
 @styled
@@ -36,7 +28,7 @@ def calibration(
     axes: Any = None,
     *,
     along: str | None = None,
-    measures: Sequence[str] = _USUAL,
+    measures: str | Sequence[str] = _USUAL,
     **look: Unpack[Look],
 ) -> Figure:
     """How each method's variances, intervals and tests fared, for the last modality or difference.
@@ -50,8 +42,8 @@ def calibration(
     along : str, optional
         The axis of the sweep to draw along. By default the longest.
     measures : sequence of str
-        The variables to draw, a panel each: some of estimator_bias, estimator_mse, negative_share,
-        coverage, too_low_share, too_high_share, interval_width, rejection_rate and failure_share.
+        The variables of `analysis` to draw, a panel each, such as estimator_mse, too_low_share or
+        interval_width. The bias and the error of the variance are relative to the true variance.
 
     Returns
     -------
@@ -62,77 +54,67 @@ def calibration(
     >>> analysed = mcsim.run("configs/two_modalities.yaml", overrides={"replicates": 500})
     >>> figure = figures.calibration(analysed)
     """
-    for name in measures or [""]:  # no measure at all gets the same advice
-        if name not in _LABELS:
-            raise InputError(
-                f"{keyword('measures')}: '{name}' is none; {suggestion(name, _LABELS)}"
-            )
-    needed = [variable for variable in Analysed.variables if variable.name in measures]
-    slices.require_result(result, needed)
+    slices.require_result(result, [own for own in Analysed.variables if own.name == "coverage"])
+    names = _drawable(result, names_given("measures", measures))
     if "modality" in result.dims:
         result = result.isel(modality=[-1])
     along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
-    columns = next(count for count in (3, 2, 1) if len(measures) % count == 0)
-    rows = len(measures) // columns
+    columns = next(count for count in (3, 2, 1) if len(names) % count == 0)
+    rows = len(names) // columns
     figure, panels = canvas(axes, rows, columns, height=0.6 + 1.7 * rows, sharex=True)
-    for index, (ax, name) in enumerate(zip(panels, measures, strict=True)):
-        _panel(ax, part, along, name, names_methods=index == 0)
+    shown = [measure(part, name) for name in names]
+    named = max(shown, key=lambda own: own.value.size)  # the first that has every method
+    for index, (ax, own) in enumerate(zip(panels, shown, strict=True)):
+        _panel(ax, part, along, own, names_methods=own is named)
         if index < len(panels) - columns:
             ax.set_xlabel("")
-    panels[0].set_title(slices.title(result, note))
+    title_of_all(slices.title(result, note))
+    if len(panels) > 1:
+        one_legend()
     return figure
 
 
-def _shown(part: xr.Dataset, name: str) -> tuple[xr.DataArray, xr.DataArray]:
-    """A measure and its error, on the scale that its label names."""
-    value = part[name]
-    se = part[f"{name}_se"]
-    if name == "interval_width":
-        return value, se
-    if name not in ("estimator_bias", "estimator_mse"):
-        return 100 * value, 100 * se
-    true_variance = part.get("true_variance", part["ten_term"])  # format 1 has only ten_term
-    true_variance = true_variance.where(true_variance > 0)
-    if name == "estimator_mse":
-        value = value**0.5
-        se = se / (2 * value)
-    elif "true_variance_se" in part:
-        se = _error_of_relative_bias(part, value / true_variance)
-    return 100 * value / true_variance, 100 * se / true_variance
+def _drawable(result: xr.Dataset, names: list[str]) -> list[str]:
+    """The measures of these names, which must have one value for each cell and method."""
+    known = [
+        name
+        for name, variable in offered(result).items()
+        if variable in Analysed.variables and set(variable.dims) <= {"estimator"}
+    ]
+    for name in names or [""]:  # no measure at all gets the same advice
+        if name not in known:
+            raise InputError(f"{keyword('measures')}: '{name}' is none; {suggestion(name, known)}")
+    return [RELATIVE.get(name, name) for name in names]
 
 
-def _error_of_relative_bias(part: xr.Dataset, relative: xr.DataArray) -> xr.DataArray:
-    """The standard error of bias / true_variance by the delta method, times `true_variance`.
-
-    The two are correlated, since the bias is the estimated variance less the true one.
-    """
-    of_bias = part["estimator_bias_se"] ** 2
-    of_true = part["true_variance_se"] ** 2
-    twice_covariance = part["estimated_variance_se"] ** 2 - of_bias - of_true
-    return (of_bias - relative * twice_covariance + relative**2 * of_true).clip(0) ** 0.5
-
-
-def _panel(ax: Any, part: xr.Dataset, along: str, name: str, names_methods: bool) -> None:
+def _panel(ax: Any, part: xr.Dataset, along: str, shown: Measure, names_methods: bool) -> None:
+    ax.set_xmargin(_X_MARGIN)
     x = slices.positions(ax, part[along])
-    methods = list(each(part, {"estimator"} & set(part.dims)))
-    names = _method_names(part)
-    step = min(1, 8 / len(x)) / 40  # inches between the methods, so that none hides another
+    factor = 100 if shown.in_percent else 1
+    numbers = xr.Dataset({"value": shown.value, "se": 0 * shown.value})
+    if shown.se is not None:
+        numbers["se"] = shown.se
+    methods = list(each(factor * numbers, {"estimator"} & set(numbers.dims)))
+    names = _method_names(numbers)
+    step = min(1, 8 / len(x), 4 / len(methods)) / 40  # inches, so that no method hides another
     for index, method in enumerate(methods):
         label = names[index] if names_methods else None
-        drawn = points(ax, x, *_shown(method, name), index, label=label, markersize=3)
+        drawn = points(ax, x, method["value"], method["se"], index, label=label, markersize=3)
         inches = (index - (len(methods) - 1) / 2) * step
         shift = ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
         for artist in drawn.get_children():
             artist.set_transform(ax.transData + shift)
-    _draw_nominal(ax, x, part, along, name)
-    if name == "rejection_rate" and "formula_power" in part and part["formula_power"].count():
+    _draw_nominal(ax, x, part, along, shown.name)
+    if shown.name == "rejection_rate" and "formula_power" in part and part["formula_power"].count():
         power = 100 * part["formula_power"]
         ax.plot(x, power, "_", markersize=10, color=GREY, label="formula", gid=KEY)
-    if name in ("negative_share", "failure_share"):  # which are often 0 throughout
+    mark_impossible(ax, x, part, along)
+    if shown.name in ("negative_share", "failure_share"):  # which are often 0 throughout
         top = max(ax.get_ylim()[1], 1)
-        ax.set_ylim(-top / 20, top)
-    ax.set_ylabel(_LABELS[name])
+        ax.set_ylim(-top / 15, top)
+    words = shown.words.label or style.text(shown.words.heading, 24)
+    ax.set_ylabel(f"{words}, %" if shown.in_percent else words)
 
 
 def _method_names(part: xr.Dataset) -> list[str]:
@@ -163,12 +145,14 @@ def _draw_nominal(ax: Any, x: np.ndarray, part: xr.Dataset, along: str, name: st
     """A line at what a perfect method would give, for the measures that have such a value."""
     of_intervals, of_tests = _levels(part, along)
     by_measure = {
-        "estimator_bias": np.zeros(x.shape),
         "coverage": 100 - of_intervals,
         "rejection_rate": of_tests,
+        "omnibus_rejection_rate": of_intervals,
         "too_low_share": of_intervals / 2,
         "too_high_share": of_intervals / 2,
     }
+    if name.endswith("_bias"):
+        ax.axhline(0, color=GREY, linewidth=0.6, zorder=0)
     if name not in by_measure or np.isnan(by_measure[name]).any():
         return
     nominal = by_measure[name]
@@ -176,5 +160,4 @@ def _draw_nominal(ax: Any, x: np.ndarray, part: xr.Dataset, along: str, name: st
         ax.plot(x, nominal, color=GREY, linewidth=0.6, zorder=0)
     else:
         ax.axhline(nominal[0], color=GREY, linewidth=0.6, zorder=0)
-    if name != "estimator_bias":
-        key(ax, "nominal", linewidth=0.6)
+    key(ax, "nominal", linewidth=0.6)

@@ -3,6 +3,7 @@
 matplotlib's own outside legends belong to a whole figure, and none chooses its number of columns.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ KEY = "mcsim-key"
 _SPACING = {"columnspacing": 0.9, "handletextpad": 0.4, "handlelength": 1.6, "borderpad": 0.1}
 _ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "labelspacing": 0.35}
 _BESIDE = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "reverse": True}
+_BELOW = "outside lower center"  # above, it would overprint the title
 
 # In points.
 _FONT_SIZE = SETTINGS["legend.fontsize"]
@@ -47,6 +49,21 @@ class Legends:
         if entries := self._entries(ax):
             ax.legend(entries.values(), entries.keys(), **_BESIDE, **_SPACING)
 
+    def below(self, figure: Any) -> float:
+        """One legend for all of a figure's panels. Returns the points that it adds."""
+        entries: dict[str, Any] = {}
+        for ax in figure.axes:
+            entries |= self._entries(ax)
+        in_order = sorted(entries.items(), key=lambda entry: is_key(entry[1]))
+        earlier = sum(self._height(legend) for legend in figure.legends)
+        figure.legends.clear()
+        if not entries:
+            return 0
+        names, handles = zip(*in_order, strict=True)
+        columns = self._columns(figure, names, figure.bbox.width * self._points_a_pixel)
+        legend = figure.legend(handles, names, ncols=columns, loc=_BELOW, **_SPACING)
+        return self._height(legend) - earlier
+
     def above(self, ax: Any) -> float:
         """In as many columns as have room. Returns the points that it takes above the panel."""
         entries = self._entries(ax)
@@ -57,9 +74,15 @@ class Legends:
         room = ax.figure.bbox.width * self._points_a_pixel / grid_columns
         room -= _AXIS_LABEL + max(self.width_of_y_names(ax), _TICK_NUMBERS)
 
-        names = [Text(text=name, size=_FONT_SIZE, figure=ax.figure) for name in entries]
-        columns = _most_columns([self._width(name) + _AROUND_A_NAME for name in names], room)
+        columns = self._columns(ax.figure, entries, room)
         legend = ax.legend(entries.values(), entries.keys(), ncols=columns, **_ABOVE, **_SPACING)
+        return self._height(legend)
+
+    def _columns(self, figure: Any, names: Iterable[str], room: float) -> int:
+        texts = [Text(text=name, size=_FONT_SIZE, figure=figure) for name in names]
+        return _most_columns([self._width(text) + _AROUND_A_NAME for text in texts], room)
+
+    def _height(self, legend: Any) -> float:
         add_fonts_to((name, name.get_text()) for name in legend.get_texts())
         with quiet_about_glyphs():
             height = legend.get_window_extent(self._renderer).height

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from mcsim.common.wording import counted
 from mcsim.errors import InputError, keyword
 from mcsim.figures import style
-from mcsim.figures.finishing import Look, canvas, styled
+from mcsim.figures.finishing import Look, canvas, styled, title_of_all
 from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import log_axis
 from mcsim.planning.prose.plan_summary import aim
@@ -117,7 +117,7 @@ def trade_off(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     for ax, name in ((left, "cost"), (right, "cases")):
         ax.set(xlabel="readers", ylabel=name, ylim=(0, None))
         _count_axis(ax.xaxis)
-    left.set_title(source_title(sizing.attrs["name"]))
+    title_of_all(source_title(sizing.attrs["name"]))
     return figure
 
 

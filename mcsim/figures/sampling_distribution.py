@@ -8,10 +8,10 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from mcsim.figures import slices, style
-from mcsim.figures.finishing import Look, canvas, styled
+from mcsim.figures.finishing import Look, canvas, styled, title_of_all
 from mcsim.figures.merit_names import merit_name
 from mcsim.figures.style import GREY, PALE, points
-from mcsim.runs.results.selection import judged
+from mcsim.runs.results.selection import exists, judged
 from mcsim.simulation.measurements import Quantiles
 
 _NORMAL = style.line(1) | {"label": "normal approximation"}
@@ -47,9 +47,14 @@ def distribution(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> 
         name = f"difference in {name}"
 
     _histogram(left, cell, mean, sd)
-    left.set(xlabel=name, ylabel="density", title=slices.title(result, note))
+    left.set(xlabel=name, ylabel="density")
+    title_of_all(slices.title(result, note))
     _quantiles(right, cell, mean, sd)
     shape = f"skewness {cell['auc_skewness']:.2f}, excess kurtosis {cell['auc_kurtosis']:.2f}"
+    if slices.panel_of(result).place:  # which is narrow
+        shape = shape.replace(", ", ",\n")
+    if not exists(cell):
+        shape = "no such study can exist"
     right.set(
         xlabel="normal quantile", ylabel=f"quantile of the {name}", title=shape.replace("-", "−")
     )

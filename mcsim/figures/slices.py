@@ -1,7 +1,7 @@
 """Which part of a many-dimensional result a figure shows, and how to say so."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -11,11 +11,28 @@ from mcsim.figures.axis_words import BALANCED, SIZE_NAMES, axis_words, value_wor
 from mcsim.figures.style import text
 from mcsim.figures.ticks import log_axis, named_places, room_for_numbers
 from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, kind_of, require
-from mcsim.runs.results.selection import SIZES, grid_axes, size_axes
+from mcsim.runs.results.selection import SIZES, exists, grid_axes, has_named_cells, size_axes
 from mcsim.simulation import performance
 from mcsim.simulation.variables import Variable
 
 _WIDE_RATIO = 30
+_PANEL = "panel"  # the attribute of a result's part that is drawn as one of several panels
+
+
+class Panel(NamedTuple):
+    whole: xr.Dataset
+    place: dict[str, list[int]]
+
+
+def of_panel(result: xr.Dataset, place: dict[str, int]) -> xr.Dataset:
+    """The part of a result at a place along some axes, which knows that it is a panel."""
+    panel = Panel(result, {axis: [index] for axis, index in place.items()})
+    return result.isel(panel.place).assign_attrs({_PANEL: lambda: panel})  # which is never copied
+
+
+def panel_of(result: xr.Dataset) -> Panel:
+    """Where a result lies in the whole that is drawn, which may be the result itself."""
+    return result.attrs[_PANEL]() if callable(result.attrs.get(_PANEL)) else Panel(result, {})
 
 
 def require_result(result: xr.Dataset, needs: Iterable[Variable], dims: Iterable[str] = ()) -> None:
@@ -32,7 +49,13 @@ def swept_axes(result: xr.Dataset) -> list[str]:
 
 def main_axis(result: xr.Dataset) -> str:
     """The axis that a figure is drawn along, unless another is asked for."""
-    return (swept_axes(result) or grid_axes(result))[0]
+    return (swept_axes(result) or free_axes(result))[0]
+
+
+def free_axes(result: xr.Dataset) -> list[str]:
+    """The axes of the grid, but for those that the panels go by."""
+    axes = grid_axes(result)
+    return [axis for axis in axes if axis not in panel_of(result).place] or axes
 
 
 def balanced(result: xr.Dataset) -> xr.Dataset:
@@ -50,11 +73,35 @@ def keeping(result: xr.Dataset, *kept: str | None) -> tuple[xr.Dataset, str]:
         if is_numeric(result[axis]):
             result = result.sortby(axis)
     others = [axis for axis in axes if axis not in kept]
-    part = result.isel({axis: _usual_index(result, axis) for axis in others})
-    named = [axis for axis in others if axis != "cell"]
+    part = result.isel(_usual_place(result, others))
+    named = [axis for axis in others if axis != "cell" or has_named_cells(part)]
     covered = [*named, "n0", "n1"] if BALANCED in named else named
     fixed_sizes = [size for size in SIZES if size not in covered and not part[size].dims]
-    return part, _note(part, [*named, *fixed_sizes])
+    whole, place = panel_of(result)
+    common = [
+        axis
+        for axis in (*named, *fixed_sizes)
+        if axis not in place and not any(_varies(whole.coords.get(axis), dim) for dim in place)
+    ]
+    return part, _note(part, common)
+
+
+def _varies(values: xr.DataArray | None, dim: str) -> bool:
+    return values is not None and dim in values.dims and bool(values.diff(dim).any())
+
+
+def _usual_place(result: xr.Dataset, axes: list[str]) -> dict[str, int]:
+    """The place along these axes that is nearest the usual one, of those with the most cells."""
+    usual = {axis: _usual_index(result, axis) for axis in axes}
+    whole, _ = panel_of(result)
+    possible = exists(whole if set(axes) <= set(whole.dims) else result)
+    free = [axis for axis in axes if result.sizes[axis] > 1]
+    if not free or possible.all():
+        return usual
+    cells = possible.sum([dim for dim in possible.dims if dim not in free]).transpose(*free).values
+    places = np.argwhere(cells == cells.max())
+    nearest = places[abs(places - [usual[axis] for axis in free]).sum(axis=1).argmin()]
+    return usual | dict(zip(free, nearest.tolist(), strict=True))
 
 
 def _usual_index(result: xr.Dataset, axis: str) -> int:
@@ -77,18 +124,19 @@ def _note(part: xr.Dataset, axes: Iterable[str]) -> str:
             sizes.append(words)
         else:
             parameters.append(words)
-    return "\n".join([*parameters, ", ".join(sizes)]).strip()
+    return ",\n".join(filter(None, [*parameters, ", ".join(sizes)]))
 
 
-def setting(axis: str, value: Any) -> str:
+def setting(axis: str, value: Any, width: int = 34) -> str:
     """An axis at one of its values, such as "noise variance 0.5"."""
     if axis in SIZE_NAMES:
         return f"{SIZE_NAMES[axis].symbol} = {value}"
     words = value_words(value)
     is_component = isinstance(value, str) and words != value
-    if not is_component and axis not in ("modality", "model"):  # whose values speak for themselves
+    is_name = axis in ("modality", "model") or (axis == "cell" and isinstance(value, str))
+    if not (is_component or is_name):
         words = f"{axis_words(axis)} {words}"
-    return text(words, 34, lines=2)
+    return text(words, width, lines=2)
 
 
 def title(result: xr.Dataset, note: str) -> str:
@@ -135,7 +183,7 @@ def _shortened(values: np.ndarray) -> list[Any]:
 
 def _cell_positions(ax: Any, cells: xr.DataArray) -> np.ndarray:
     """Listed cells are named by their labels, or else by the sizes in which they differ."""
-    if cells.dtype.kind not in "iu":
+    if has_named_cells(cells):
         return named_places(ax, cells.values.tolist())
     if not all(size in cells.coords for size in SIZES):  # some differ between the series too
         ax.set_xlabel("cell")

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 COLUMN = 3.5  # inches, or 89 mm
 PAGE = 7.2  # inches, or 183 mm
 POINTS_AN_INCH = 72
+LETTERS_AN_INCH = 13  # of a title
 
 # Okabe and Ito's colours. Markers, dashes and hatches repeat what they say.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00")
@@ -24,6 +25,7 @@ PALE = "0.9"
 SETTINGS: Any = {
     "font.size": 8,
     "axes.titlesize": 8,
+    "figure.titlesize": 8,
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
     "legend.fontsize": 7,
@@ -45,7 +47,9 @@ SETTINGS: Any = {
 }
 
 
-def page(rows: int, columns: int, height: float, width: float = PAGE, **options: Any) -> Any:
+def page(
+    rows: int, columns: int, height: float, width: float = PAGE, *, title: str = "", **options: Any
+) -> Any:
     """Start a figure in mcsim's style, to compose several others on.
 
     Parameters
@@ -54,6 +58,8 @@ def page(rows: int, columns: int, height: float, width: float = PAGE, **options:
         The grid of axes.
     height, width : float
         In inches. The default width is a journal's page, 183 mm.
+    title : str
+        The title of the whole figure. A drawing of a result of this name does not repeat it.
     **options
         Passed to `matplotlib.figure.Figure.subplots`.
 
@@ -67,7 +73,10 @@ def page(rows: int, columns: int, height: float, width: float = PAGE, **options:
     >>> figure = figures.terms(result, left)
     """
     with mpl.rc_context(SETTINGS):
-        return Figure((width, height), layout="constrained").subplots(rows, columns, **options)
+        figure = Figure((width, height), layout="constrained")
+        if title:
+            figure.suptitle(text(title, int(LETTERS_AN_INCH * width)))
+        return figure.subplots(rows, columns, **options)
 
 
 def text(value: object, width: int = 56, lines: int = 3) -> str:

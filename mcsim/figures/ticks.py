@@ -73,6 +73,8 @@ class _Spaced(Locator):
         if self.names is None:
             for steps in _STEPS_IN_A_DECADE:
                 choices.append(np.array(LogLocator(subs=steps, numticks=99).tick_values(low, high)))
+        if self.places is not None and (self.places % 1 == 0).all():  # counts, as of readers
+            choices = [places[places % 1 == 0] for places in choices]
         choices = [places[(low <= places) & (places <= high)] for places in choices]
         last = choices[-1]
         return choices + [last[::step] for step in range(2, len(last) + 1)]
@@ -152,7 +154,7 @@ def named_places(ax: Any, values: Sequence[object]) -> np.ndarray:
     letters = int(width / _LETTER / len(values)) - 1
     upright = letters < _SHORTEST_LINE and letters < max(len(str(value)) for value in values)
     if upright:
-        names = distinct_texts(values, 20, lines=1)
+        names = distinct_texts(values, 20, lines=2 if width / len(values) > 3 * _LINE else 1)
     else:
         names = distinct_texts(values, max(letters, 1), lines=3)
 
@@ -175,5 +177,5 @@ def depth_of_names(ax: Any) -> float:
     if not names:
         return 0
     if ax.xaxis.get_major_locator().upright:
-        return _LETTER * max(map(len, names)) - _LINE
+        return _LETTER * max(len(line) for name in names for line in name.split("\n")) - _LINE
     return _LINE * max(name.count("\n") for name in names)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from mcsim.figures import slices, style
 from mcsim.figures.curves import curve
 from mcsim.figures.finishing import Look, canvas, key, styled
+from mcsim.figures.impossible import mark_impossible
 from mcsim.figures.merit_names import variance_label
 from mcsim.figures.style import GREY, points
 from mcsim.figures.ticks import log_axis
@@ -65,11 +66,13 @@ def decomposition(
         measured = series["measured_component"], series["measured_component_se"]
         points(ax, x, *measured, part, label=f"Var {symbol}")
         if "predicted_component" in shown:
-            marker = "_" if len(x) == 1 else ""  # one cell makes no line
-            manner = {"color": style.colour(part), "linewidth": 0.8, "marker": marker}
+            manner: dict[str, Any] = {"color": style.colour(part), "linewidth": 0.8}
+            if len(x) == 1 or not slices.is_numeric(shown[along]):  # nothing lies between them
+                manner |= {"marker": "_", "markersize": 10, "linestyle": "none"}
             ax.plot(*_predicted(series, x, along, part), **manner)
     if "predicted_component" in shown:
         key(ax, "predicted")
+    mark_impossible(ax, x, shown, along)
     log_axis(ax.yaxis, shown["measured_component"])
     ax.set(ylabel=variance_label(shown), title=slices.title(result, note))
     return figure

@@ -6,17 +6,19 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from mcsim.errors import InputError, keyword
 from mcsim.figures import slices, style
 from mcsim.figures.axis_words import BALANCED
 from mcsim.figures.curves import curve
-from mcsim.figures.finishing import Look, canvas, key, minor, styled
+from mcsim.figures.finishing import Look, canvas, key, minor, styled, title_of_all
+from mcsim.figures.impossible import mark_impossible
 from mcsim.figures.merit_names import merit_name, variance_label
 from mcsim.figures.style import GREY, PALE, points
 from mcsim.figures.ticks import log_axis, room_for_numbers
 from mcsim.runs.results.agreement import verdict
 from mcsim.runs.results.extrapolation import floors as floor_values
 from mcsim.runs.results.kinds import EXPERIMENT, require
-from mcsim.runs.results.selection import SIZES, each, grid_axes, judged, label
+from mcsim.runs.results.selection import SIZES, each, exists, judged, label, size_axes
 from mcsim.simulation import performance
 from mcsim.simulation.predicting.predicted import MERIT_MEAN, VARIANCES
 from mcsim.simulation.variables import Variable, judged_name
@@ -109,6 +111,7 @@ def variance(
             drawn.append(series["variance"])
         else:
             top.plot(x, predicted, linestyle="none", label=name, **style.marks(index))
+    mark_impossible(top, x, part, along)
     log_axis(top.yaxis, np.concatenate([np.ravel(values) for values in drawn]))
     top.set(xlabel="", ylabel=variance_label(part), title=slices.title(result, note))
     bottom.axhline(0, color=GREY, linewidth=0.6, zorder=0)
@@ -175,6 +178,8 @@ def floors(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure
     """
     by_total = isinstance(result, xr.Dataset) and "n_cases" in result.dims
     slices.require_result(result, VARIANCES, dims=("n_readers", "k") if by_total else SIZES)
+    if sizes := set(slices.panel_of(result).place) & set(size_axes(result)):
+        raise InputError(f"{keyword('panels')}: this figure is drawn along '{min(sizes)}' already")
     figure, panels = canvas(axes, 2, 3, height=3.1, sharex="col", height_ratios=(3, 1))
     cases = "n_cases" if by_total else "n0"
     if not by_total:
@@ -186,9 +191,11 @@ def floors(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure
     for column, (along, by) in enumerate(views):
         top, bottom = panels[column :: len(views)]
         variance(result, [top, bottom], along=along, by=by)
+        top.set_title(style.without_name(top.get_title()))
         if column > 0:  # the first column says these for all
-            top.set(title=style.without_name(top.get_title()), ylabel="")
+            top.set(ylabel="")
             bottom.set(ylabel="")
+    title_of_all(slices.title(result, ""))
     return figure
 
 
@@ -213,13 +220,14 @@ def agreement(result: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     """
     require(result, EXPERIMENT, needs=(*performance.VARIABLES, *VARIANCES))
     figure, (top, bottom) = canvas(axes, 2, height=3.5, sharex=True, height_ratios=(3, 1.2))
-    outcome = verdict(result)
+    whole, place = slices.panel_of(result)
+    outcome = verdict(whole)  # whose tolerances depend on the number of cells
     predicted = result[judged_name(result)].values.ravel()
     simulated = result["variance"].values.ravel()
     se = result["variance_se"].values.ravel()
     z = result["z"].values.ravel()
-    fails = outcome.disagrees.values.ravel()
-    unjudged = outcome.unjudged.values.ravel()
+    fails = outcome.disagrees.isel(place).values.ravel()
+    unjudged = outcome.unjudged.isel(place).values.ravel()
     both = np.concatenate([predicted, simulated])
     ends = [0.9 * np.fmin.reduce(both), 1.1 * np.fmax.reduce(both)]  # which pass over NaN
     top.plot(ends, ends, color=GREY, linewidth=0.6)
@@ -276,11 +284,12 @@ def mean(
     >>> figure = figures.mean(result, along="n_readers")
     """
     slices.require_result(result, [MERIT_MEAN])
-    along = along or grid_axes(result)[0]
+    along = along or slices.free_axes(result)[0]
     if "modality" in result.dims:
         if not result["is_difference"].all():
             result = result.isel(modality=~result["is_difference"])
-        by = by or (None if along == "modality" else "modality")
+        if along != "modality" and "modality" in slices.free_axes(result):
+            by = by or "modality"
     part, note = slices.keeping(result, along, by)
     figure, (ax,) = canvas(axes)
     x = slices.positions(ax, part[along])
@@ -288,17 +297,20 @@ def mean(
     variable = "auc_mean" if is_simulated else "mu"
     unnamed = "simulated" if is_simulated else "predicted"
     for index, (name, series) in enumerate(_series(part, by)):
-        y = np.broadcast_to(series[variable], x.shape)
+        y = series[variable].where(exists(series))
         se = np.broadcast_to(series[f"{variable}_se"], x.shape)
         points(ax, x, y, se, index, label=name or unnamed, **style.line(index))
+    mark_impossible(ax, x, part, along)
     ax.set(ylabel=f"mean {merit_name(part)}", title=slices.title(result, note))
     return figure
 
 
 @styled
-def measured(result: xr.Dataset, variable: Variable, **look: Unpack[Look]) -> Figure:
-    """Any measurement's variable along the longest axis, with a series for each of its labels."""
-    along = slices.main_axis(result)
+def measured(
+    result: xr.Dataset, variable: Variable, *, along: str | None = None, **look: Unpack[Look]
+) -> Figure:
+    """Any measurement's variable along an axis, with a series for each of its labels."""
+    along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     figure, (ax,) = canvas(None)
     x = slices.positions(ax, part[along])
@@ -306,5 +318,6 @@ def measured(result: xr.Dataset, variable: Variable, **look: Unpack[Look]) -> Fi
     for index, series in enumerate(each(part, own_dims)):
         se = series[f"{variable.name}_se"] if variable.has_se else np.zeros(len(x))
         points(ax, x, series[variable.name], se, index, label=style.text(label(series, own_dims)))
+    mark_impossible(ax, x, part, along)
     ax.set(ylabel=variable.name.replace("_", " "), title=slices.title(result, note))
     return figure
