@@ -7,7 +7,9 @@ import unicodedata
 import warnings
 from typing import Any
 
-_PLAIN = {"×": "x", "±": "+/-", "≤": "<=", "−": "-", "²": "^2", "Â": "A"}
+_PLAIN = {"×": "x", "±": "+/-", "≤": "<=", "−": "-", "²": "^2", "Â": "A", "–": "-", "⁻": "^-"}
+_PLAIN |= {"“": '"', "”": '"'}
+_PLAIN |= dict(zip("⁰¹³⁴⁵⁶⁷⁸⁹", "013456789", strict=True))
 
 
 def _spelt_out(error: UnicodeError) -> tuple[str, int]:

@@ -112,6 +112,22 @@ def _overrides(context: Any, option: Any, settings: tuple[str, ...]) -> dict[str
     }
 
 
+def _where(context: Any, option: Any, settings: tuple[str, ...]) -> dict[str, list[str]] | None:
+    by_axis = pairs("--where", settings)
+    return {axis: comma_list(context, option, text) or [] for axis, text in by_axis.items()} or None
+
+
+def names_option(flag: str, metavar: str, explanation: str) -> Any:
+    return click.option(flag, metavar=f"{metavar},...", callback=comma_list, help=explanation)
+
+
+where_option = click.option(
+    "--where",
+    multiple=True,
+    metavar="AXIS=VALUE,...",
+    callback=_where,
+    help="Keep only these values of a run's axis, as in n_readers=5,10 or 'modality=A - B'.",
+)
 set_option = click.option(
     "--set",
     "overrides",
