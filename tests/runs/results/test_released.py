@@ -28,8 +28,9 @@ def test_it_is_shown_plotted_and_exported(path):
     assert path.stem.startswith(f"format_{result.attrs['format_version']}")
     assert not additions(result)
 
-    shown = cli("show", path)
-    assert shown.stdout == mcsim.table(result) + "\n"
+    assert cli("show", path).stdout.startswith(result.attrs["name"])
+    shown = cli("show", path, "--all")
+    assert shown.stdout == mcsim.table(result, rows=None) + "\n"
     assert f"{result.ten_term.values.flat[0]:.5e}" in shown.stdout
 
     assert cli("plot", path, "-o", "figures", "--format", "svg").exit_code == 0
