@@ -35,6 +35,7 @@ from .runs.sampling.raw_scores import draw as draw
 from .runs.sampling.raw_scores import draw_batches as draw_batches
 from .runs.sampling.sample_table import sample as sample
 from .simulation.battery.checks import Checks as Checks
+from .stats.wilcoxon import placements as placements
 from .stats.wilcoxon import wilcoxon as wilcoxon
 from .studies.analysis import Analysis as Analysis
 
