@@ -6,8 +6,9 @@ import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, Self
@@ -19,6 +20,7 @@ from mcsim.common.fields import KeyProblem, existing_file, refuse_unknown
 from mcsim.common.plugins.calling import USER_FAULTS, blaming, explain
 from mcsim.common.plugins.identity import describe_object
 from mcsim.common.plugins.inputs import files_read, imported_names, inputs_of, reload_changed
+from mcsim.common.plugins.reach import reached_text
 from mcsim.errors import RunError, suggestion
 
 _OBJECT = "object"  # the location of a live Python object
@@ -145,7 +147,16 @@ class UserCode:
             loaded = _load(self.location, sent, self.load_id)
         if loaded.text != self.text:
             raise RunError(f"a worker has another version of {self.location}; install the same one")
-        return getattr(loaded.module, self.name)
+        return attrgetter(self.name)(loaded.module)
+
+    def attribute(self, name: str) -> Any:
+        """That of the target, or None. A function comes as code that can travel to workers too."""
+        value = getattr(self.target(), name, None)
+        if not callable(value):
+            return value
+        if self.live is not None:
+            return self.from_object(value)
+        return replace(self, name=f"{self.name}.{name}", parameters={})
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -187,3 +198,10 @@ class UserCode:
 
     def identity(self) -> Any:
         return [self.name, self.parameters, hashlib.sha256(self.text).hexdigest()]
+
+    def identity_within_file(self) -> Any:
+        """Like `identity`, but it outlasts other functions being added to its file."""
+        if not self.location.endswith(".py"):
+            return self.identity()
+        text = reached_text(self.text, f"{self.name}({self.parameters})")
+        return replace(self, text=text).identity()

@@ -16,7 +16,7 @@ def _method(data: Any, info: ValidationInfo) -> str | UserMethod:
     """A built-in's name, or the user's function: alone, or as the `kind` beside parameters."""
     described = dict(data) if isinstance(data, Mapping) else {"kind": data}
     if names_user_code(described.get("kind")):
-        return UserMethod(UserCode.from_config(described, info))
+        return UserMethod(UserCode.from_config(described, info), info)
     if not isinstance(data, str) or data not in METHODS:
         hint = f"{suggestion(data, METHODS)} Your own is named as file.py:function"
         raise ValueError(f"{shown(data)} is no method; {hint}")
@@ -24,17 +24,11 @@ def _method(data: Any, info: ValidationInfo) -> str | UserMethod:
 
 
 def _described(method: str | UserMethod) -> Any:
-    if isinstance(method, str):
-        return method
-    described = method.code.describe()
-    return described if method.code.parameters else described["kind"]
+    return method if isinstance(method, str) else method.described(UserCode.describe)
 
 
 def method_label(method: str | UserMethod) -> str:
-    if isinstance(method, str):
-        return method
-    parameters = ", ".join(f"{key}={value}" for key, value in method.code.parameters.items())
-    return f"{method.code.name}({parameters})" if parameters else method.code.name
+    return method if isinstance(method, str) else method.label
 
 
 MethodField = Annotated[Any, PlainValidator(_method), PlainSerializer(_described)]

@@ -3,12 +3,14 @@
 import inspect
 import math
 from collections import defaultdict
-from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import ValidationInfo
 
+from mcsim.common.fields import KeyProblem, shown
 from mcsim.common.plugins.calling import USER_FAULTS, blaming
 from mcsim.common.plugins.user_code import UserCode
 from mcsim.errors import InputError, suggestion
@@ -17,8 +19,10 @@ from mcsim.kernels.simd import LANES
 from mcsim.stats.batch import Batch
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.plain import Inference
+from mcsim.stats.methods.stated_value import StatedValue
 
-_OFFERED = "alpha", "fixed", "rng"
+_OFFERED = "alpha", "fixed", "patients", "rng"
+_TRAITS = "label", "differences_only", "true_value"
 _MOST_SCORES = 1 << 19  # in one call, since a function may well compare all pairs of cases
 
 
@@ -43,16 +47,63 @@ class _Stated(Inference):
 
 
 class UserMethod:
-    def __init__(self, code: UserCode) -> None:
+    """Its traits are keys beside the parameters in a config, or else attributes of the function."""
+
+    def __init__(self, code: UserCode, info: ValidationInfo | None = None) -> None:
         try:
             signature = inspect.signature(code.target())
             signature.bind_partial(*range(3))
         except TypeError, ValueError:
             raise ValueError(f"{code.label} must take (absent, present, contrast)") from None
-        code.check_parameters(positional=3, offered=_OFFERED)
-        self.code = code
+        parameters = dict(code.parameters)
+        keys = [key for key in _TRAITS if key in parameters and key not in signature.parameters]
+        self._configured = {key: parameters.pop(key) for key in keys}
+        self.code = replace(code, parameters=parameters)
+        self.code.check_parameters(positional=3, offered=_OFFERED)
         self._who = f"the method {code.label}"
-        self._wanted = (set(signature.parameters) & set(_OFFERED)) - set(code.parameters)
+        self._wanted = (set(signature.parameters) & set(_OFFERED)) - set(parameters)
+        self.takes_patients = "patients" in self._wanted
+
+        traits = {name: code.attribute(name) for name in _TRAITS} | self._configured
+        self.has_label = traits["label"] is not None
+        self.label = self._label(traits["label"] if self.has_label else code.name)
+        if not isinstance(traits["differences_only"], bool | None):
+            raise KeyProblem("must be true or false", "differences_only")
+        self.differences_only = bool(traits["differences_only"])
+        self.true_value = None
+        if traits["true_value"] is not None:
+            self.true_value = StatedValue.of(traits["true_value"], parameters, info)
+
+    def _label(self, name: Any) -> str:
+        """One function may be listed with several parameters, which then tell them apart."""
+        if not (isinstance(name, str) and name.strip() and name.isprintable()):
+            raise KeyProblem(f"must be one line of text, not {shown(name)}", "label")
+        parameters = ", ".join(f"{key}={value}" for key, value in self.code.parameters.items())
+        is_whole = not parameters or self._configured.get("label")
+        return name if is_whole else f"{name}({parameters})"
+
+    @property
+    def user_code(self) -> list[UserCode]:
+        stated = self.true_value.given if self.true_value else None
+        return [self.code, stated] if isinstance(stated, UserCode) else [self.code]
+
+    def identity(self) -> Any:
+        """Its label changes no number."""
+        identity_of = UserCode.identity_within_file
+        stated = self.true_value.described(identity_of) if self.true_value else None
+        return [identity_of(self.code), self.differences_only, stated]
+
+    def described(self, describe_code: Callable[[UserCode], Any]) -> Any:
+        """As a config gives it: the function alone, or as the `kind` beside other keys."""
+
+        def kind(code: UserCode) -> Any:
+            described = describe_code(code)
+            return described["kind"] if isinstance(described, dict) else described
+
+        keys = self.code.parameters | self._configured
+        if self.true_value and "true_value" in self._configured:
+            keys["true_value"] = self.true_value.described(kind)
+        return {"kind": kind(self.code), **keys} if keys else kind(self.code)
 
     def __call__(
         self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int] = ()
@@ -114,6 +165,8 @@ class UserMethod:
         )
         is_fixed = np.array([modality in fixed for modality in range(len(contrast))])
         offered = {"alpha": estimates.level, "fixed": is_fixed, "rng": rng}
+        if self.takes_patients:
+            offered["patients"] = tuple(own.astype(int) for own in estimates.batch.patient_of)
         keywords = {name: offered[name] for name in self._wanted} | self.code.parameters
         with np.errstate(all="ignore"):  # what is not finite is counted as a failure
             return self.code.target()(absent, present, contrast.astype(int), **keywords)
