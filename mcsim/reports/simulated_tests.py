@@ -26,6 +26,8 @@ def analysis_sentences(result: xr.Dataset) -> Iterator[str]:
     yield from _readers(result, analyses)
     yield from _tests(result, analyses)
     yield from _published_tests(result, analyses)
+    yield from _omnibus(result, analyses)
+    yield from _stated_values(result)
     if len(analyses) > 1:
         yield "Which of these settings a cell had is given by its place in the sweep."
 
@@ -86,6 +88,27 @@ def _readers(result: xr.Dataset, tests: Sequence[Hypotheses]) -> Iterator[str]:
     if names and "random" in kinds:
         where = ", where it was an algorithm" if len(algorithms) > 1 else ""
         yield f"The one reader of {joined(names, 'or')} was taken as fixed{where}."
+
+
+def _omnibus(result: xr.Dataset, tests: Sequence[Hypotheses]) -> Iterator[str]:
+    if "omnibus_rejection_rate" in result:
+        yield (
+            "The hypothesis that all modalities are equal was tested at the level "
+            f"{_either(test.alpha for test in tests)}, by an F test on the mean variance of all "
+            "pairs or, where that did not suit a pair, by Bonferroni's bound on their tests."
+        )
+
+
+def _stated_values(result: xr.Dataset) -> Iterator[str]:
+    if "states_true_value" not in result or "estimator" not in result.coords:
+        return
+    states = result["states_true_value"]
+    is_stated = states.any([dim for dim in states.dims if dim != "estimator"])
+    for name in np.ravel(result["estimator"])[np.ravel(is_stated)]:
+        yield (
+            f"The estimates and intervals of {name} were judged against the true value stated for "
+            "that method, and not against the readers' mean."
+        )
 
 
 def _tests(result: xr.Dataset, tests: Sequence[Hypotheses]) -> Iterator[str]:

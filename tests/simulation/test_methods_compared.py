@@ -54,6 +54,7 @@ def test_every_measure_equals_its_plain_value():
     half = stats.t.isf(0.025, 3) * np.sqrt(np.where(variance > 0, variance, np.nan))
     expected = {
         "estimator_bias": variance - result.ten_term.item(),
+        "constrained_bias": variance.clip(0) - result.ten_term.item(),
         "estimator_mse": (variance - result.ten_term.item()) ** 2,
         "negative_share": variance < 0,
         "point_mse": error**2,
@@ -78,7 +79,11 @@ def test_every_measure_equals_its_plain_value():
     paired = found.sel(measure="coverage").isel(versus=0)
     gaps = 1.0 * covered - expected["coverage"]
     assert paired.paired_difference == pytest.approx(gaps.mean())
-    assert paired.paired_difference_se == pytest.approx(stats.sem(gaps))
+    by_fold = np.bincount(np.arange(1500) % 64, gaps - gaps.mean())
+    assert paired.paired_difference_se == pytest.approx(
+        (64 / 63 * by_fold @ by_fold) ** 0.5 / 1500, rel=1e-4
+    )
+    assert paired.paired_difference_se == pytest.approx(stats.sem(gaps), rel=4 / 126**0.5)
 
     fails = (drawn.absent.values[:, 0, 0, 0, 0] > 1) | (plain == 0)
     found = result.sel(estimator="fussy")

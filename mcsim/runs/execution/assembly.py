@@ -13,7 +13,7 @@ from mcsim.runs.config.axes import coordinates, dimension_name
 from mcsim.runs.config.points import Point, in_words
 from mcsim.runs.config.schema import Config
 from mcsim.runs.config.sweep import Sweep
-from mcsim.runs.execution.schedule import Schedule
+from mcsim.runs.execution.schedule import Grid, Schedule
 from mcsim.runs.execution.snapshot import Snapshot
 from mcsim.runs.results.agreement import verdict
 from mcsim.runs.results.kinds import EXPERIMENT, PREDICTION, declare
@@ -23,7 +23,6 @@ from mcsim.simulation.predicting import predicted
 from mcsim.simulation.predicting.prediction import Prediction
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import FIXED_LABELS, Arrays, Variable, names_of
-from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell
 from mcsim.stats.estimands.own_estimand import UserFunction
 from mcsim.stats.theory.terms import TEN, THREE
@@ -90,7 +89,7 @@ def _predicted_for(points: list[Point], predictions: list[Prediction], config: C
     covered = [(own.design, cell) for own in predictions for cell in own.cells]
     position = {place: index for index, place in enumerate(covered)}
     order = [position.get((setup.design, cell), len(covered)) for setup, cell, _ in points]
-    of_model = names_of(variable for variable in _declared(config) if not variable.by_cell)
+    of_model = names_of(own for own in _declared(config, parts[0]) if not own.by_cell)
     return parts[0] | {
         name: np.concatenate([*(part[name] for part in parts), _unknown(first[:1])])[order]
         for name, first in parts[0].items()
@@ -100,16 +99,17 @@ def _predicted_for(points: list[Point], predictions: list[Prediction], config: C
 
 def _with_simulated(schedule: Schedule, predicted_arrays: Arrays) -> Arrays:
     config = schedule.config
-    tallies = [_stacked(works) for works in schedule.by_measurement]
-    arrays = predicted_arrays | performance.simulated(tallies[0], predicted_arrays)
+    tallies = [list(map(_stacked, parts)) for parts in schedule.by_measurement]
+    main_part = config.measurements[0].main_part if config.measurements else 0
+    arrays = predicted_arrays | performance.simulated(tallies[0][main_part], predicted_arrays)
     if config.has_expansion:  # which needs an estimand that has a value in every study
         del arrays["failed_studies"]
-    for measurement, tally in zip(config.measurements, tallies, strict=False):
-        arrays |= measurement.simulated(tally, arrays)
+    for measurement, parts in zip(config.measurements, tallies, strict=False):
+        arrays |= measurement.simulated_in_parts(parts, arrays)
     return arrays
 
 
-def _stacked(works: list[list[Work | None]]) -> Tally:
+def _stacked(works: Grid) -> Tally:
     """The works' tallies as one, [setup, cell, ...]."""
     empty = next(work for own in works for work in own if work).job.empty_tally()
     return Tally.stacked([[work.tally if work else empty for work in own] for own in works])
@@ -119,11 +119,11 @@ def _has_independent_cases(config: Config) -> bool:
     return all(model.per_patient == 1 for model in config.models)
 
 
-def _declared(config: Config) -> list[Variable]:
+def _declared(config: Config, arrays: Arrays) -> list[Variable]:
     """The variables that its result may have, in their order."""
     return [
         *performance.VARIABLES,
-        *(variable for measurement in config.measurements for variable in measurement.variables),
+        *(variable for own in config.measurements for variable in own.declared(arrays)),
         *(predicted.AUC_VARIABLES if config.has_expansion else predicted.MERIT_VARIABLES),
         predicted.IMPOSSIBLE,
         predicted.CLUSTERED,
@@ -207,7 +207,7 @@ def _labelled(config: Config, arrays: Arrays) -> xr.Dataset:
         leading_dims.append("modality")
     coords = dict(grid.coords)
     variables = {}
-    for variable in _declared(config):
+    for variable in _declared(config, arrays):
         size_dims = _size_dims(config.sweep) if variable.by_cell else []
         own_dims = [dim for dim in variable.dims if dim in labels]
         dims = [*leading_dims, *size_dims, *own_dims]

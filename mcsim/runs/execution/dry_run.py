@@ -65,8 +65,9 @@ def _pace(family: Family) -> float:
     job = family.jobs[0]
     if family.cost * job.rounds.unit > _LONGEST_TRIAL:  # a very long study is timed on fewer reads
         n_readers, n0, n1, k = family.nest.largest
-        job = replace(job, cell=Cell(min(n_readers, 12), n0, n1, min(k, 2)))
-        family = Family((job,))
+        smaller = Cell(min(n_readers, 12), n0, n1, min(k, 2))
+        of_one_cell = [own for own in family.jobs if own.cell == job.cell]
+        family = Family(tuple(replace(own, cell=smaller) for own in of_one_cell))
     Span(family, 0, 1).run()  # loads the kernels
     start = 0
     while True:  # later chunks are longer, and spend less of their time in starting
@@ -138,11 +139,11 @@ def estimate_cost(
         workers = pool.size
     seconds = 0.0
     studies = 0.0
-    for works in (schedule.sweep, schedule.probes):
+    for works, counted in [(schedule.sweep, schedule.measured_once), (schedule.probes,) * 2]:
         if works:
             pace, growth = _mean_pace_and_growth(works)
             seconds += growth * pace * cost_left(works)
-            studies += growth * sum(work.wanted for work in works)
+            studies += growth * sum(work.wanted for work in counted)
     block_bytes = _BYTES_A_VALUE * max(work.job.values_in_memory for work in schedule.works)
     return Cost(
         cells=schedule.config.sweep.size,

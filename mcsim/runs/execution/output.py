@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from mcsim.common.files import FORCE_ADVICE, PathLike, claim, replacing, short_name, writable
@@ -133,7 +134,19 @@ class Output:
         if changed := changed_input(finished.inputs, schedule.inputs):
             raise self._refusal(f"holds a different experiment, since {changed} has changed")
         if not finished.is_within(schedule):
-            raise self._refusal("holds cells or replicates that this run lacks")
+            lost = self._lost_method(finished, schedule)
+            raise self._refusal(lost or "holds cells or replicates that this run lacks")
+
+    def _lost_method(self, finished: Snapshot, schedule: Schedule) -> str | None:
+        """Which method of the earlier result this run would not keep, if any, and why."""
+        assert self._extended is not None
+        keys = schedule.keys_by_method
+        for label in np.ravel(self._extended.coords.get("estimator", [])).tolist():
+            if label not in keys:
+                return f"holds the method {label}, which this run does not list"
+            if keys[label].isdisjoint(finished.keys):
+                return f"holds a different experiment, since the method {label} has changed"
+        return None
 
     def checkpoint_if_due(self) -> None:
         start = time.monotonic()

@@ -1,6 +1,7 @@
 """All the work that a config asks for."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from mcsim.runs.config.points import Point
 from mcsim.runs.config.schema import Config
@@ -12,6 +13,13 @@ from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.predicting.prediction import Prediction, Predictor
 from mcsim.simulation.work import Work
+
+Grid = list[list[Work | None]]
+"""[setup, cell]"""
+
+
+def _existing(works: Grid) -> list[Work]:
+    return [work for own in works for work in own if work]
 
 
 class Schedule:
@@ -37,10 +45,10 @@ class Schedule:
         self.probes = list({id(probe): probe for probe in every_probe}.values())
 
         kinds = range(max(len(config.measurements), 1) if simulate else 0)
-        self.by_measurement = [self._works_of(kind) for kind in kinds]
-        """[measurement, setup, cell]: a work, or None if impossible. The first ones give Â."""
+        self.by_measurement = [self._parts_of(kind) for kind in kinds]
+        """[measurement, part, setup, cell]: a work, or None if impossible. The first gives Â."""
         self.sweep = [
-            work for by_setup in self.by_measurement for own in by_setup for work in own if work
+            work for parts in self.by_measurement for part in parts for work in _existing(part)
         ]
         self.works = self.sweep + self.probes
 
@@ -51,26 +59,46 @@ class Schedule:
         predictor = Predictor(setup.model, setup.estimand, self.seed, self.config.studies)
         return predictor.predictions(by_design)
 
-    def _works_of(self, kind: int) -> list[list[Work | None]]:
+    def _parts_of(self, kind: int) -> list[Grid]:
         config = self.config
         goal: Goal = Replicates(config.studies)
         if config.precision:
             goal = Precision(config.precision, config.studies)
-        measurements: dict[int, Measurement] = {}  # cells of a family must have the same object
+        parts: dict[int, Sequence[Measurement]] = {}  # cells of a family must have the same objects
 
-        def work_at(point: Point) -> Work | None:
+        def parts_in(setup: Setup) -> Sequence[Measurement]:
+            if id(setup) not in parts:
+                # An optional measurement gives the estimates too, so they need no works.
+                asked = setup.measurements
+                plain = [Performance(setup.design, setup.estimand)]
+                parts[id(setup)] = asked[kind].parts if asked else plain
+            return parts[id(setup)]
+
+        def work_at(point: Point, part: int) -> Work | None:
             setup, cell, fault = point
             if fault:
                 return None
-            if id(setup) not in measurements:
-                # An optional measurement gives the estimates too, so they need no works.
-                asked = setup.measurements
-                measurements[id(setup)] = (
-                    asked[kind] if asked else Performance(setup.design, setup.estimand)
-                )
-            return Work(Job(setup.model, cell, measurements[id(setup)], self.seed), goal)
+            return Work(Job(setup.model, cell, parts_in(setup)[part], self.seed), goal)
 
-        return [list(map(work_at, points)) for points in config.points]
+        return [
+            [[work_at(point, part) for point in points] for points in config.points]
+            for part in range(len(parts_in(config)))
+        ]
+
+    @property
+    def keys_by_method(self) -> dict[str, set[str]]:
+        """The keys of the works of each method that the config lists, by its label."""
+        asked = zip(self.config.measurements, self.by_measurement, strict=False)
+        return {
+            label: {work.key for work in _existing(part)}
+            for measurement, parts in asked
+            for label, part in zip(measurement.labels().get("estimator", []), parts, strict=False)
+        }
+
+    @property
+    def measured_once(self) -> list[Work]:
+        """One work for each measurement of each cell, since its parts have the same studies."""
+        return [work for parts in self.by_measurement for work in _existing(parts[0])]
 
     @property
     def sweep_keys(self) -> list[str]:

@@ -1,5 +1,6 @@
 """What a measurement offers so that a config can ask for it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -50,6 +51,20 @@ class OptionalMeasurement(Measurement):
     def try_user_code(self, supply: Supply) -> None:
         """Raise an error for any fault of its `user_code` that a few studies show."""
 
+    @property
+    def parts(self) -> Sequence[Measurement]:
+        """What has a job in each cell. A run that gains a part computes only that one."""
+        return [self]
+
+    @property
+    def main_part(self) -> int:
+        """The place of the part whose Â the result reports."""
+        return 0
+
+    def declared(self, arrays: Arrays) -> Sequence[Variable]:
+        """Its `variables`, as a result with these arrays has them."""
+        return self.variables
+
     def predicted(self, prediction: Prediction) -> Arrays:
         """Its variables that need no simulation, [cell, contrast, ...]."""
         return {}
@@ -57,3 +72,8 @@ class OptionalMeasurement(Measurement):
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         """Its other variables, from statistics [setup, cell, contrast, quantity]."""
         raise NotImplementedError
+
+    def simulated_in_parts(self, tallies: list[Tally], predicted: Arrays) -> Arrays:
+        """The same from the tally of each of its `parts`. A measurement defines one of the two."""
+        (tally,) = tallies
+        return self.simulated(tally, predicted)

@@ -8,6 +8,8 @@ import scipy
 from mcsim.stats.inference.plain import Inference
 from mcsim.stats.layout import Layout
 
+_POOLED_TESTS = {"hillis", "stated"}
+
 
 class Omnibus(NamedTuple):
     f: Any
@@ -25,10 +27,31 @@ def omnibus(differences: list[Inference], layout: Layout) -> Omnibus:
     """
     f, df1, df2, p_value = _f_test(differences, layout)
     tests = {difference.test for difference in differences}
-    if tests <= {"hillis", "stated"}:
+    if tests <= _POOLED_TESTS:
         return Omnibus(f, df1, df2, p_value, p_value, tests.pop())
     least = np.fmin.reduce([difference.p_value(0) for difference in differences])
     return Omnibus(f, df1, df2, p_value, np.minimum(len(differences) * least, 1), "bonferroni")
+
+
+def omnibus_rejects(differences: list[Inference], layout: Layout, level: float) -> np.ndarray:
+    """[study]: whether `omnibus` would reject, were it given each study alone.
+
+    Bonferroni's bound is read from intervals, which take far less time than their p-values.
+    """
+    is_pooled = np.full(np.shape(differences[0].estimate), True)
+    for difference in differences:
+        is_pooled &= difference.test in _POOLED_TESTS
+        if difference.test != "stated":  # a study alone gets a cautious test for a variance of 0
+            is_pooled &= difference.test_variance != 0
+    rejects = np.zeros_like(is_pooled)
+    if is_pooled.any():
+        *_, p_value = _f_test(differences, layout)
+        rejects |= is_pooled & (p_value < level)
+    if not is_pooled.all():
+        for difference in differences:
+            low, high = difference.interval(level / len(differences))
+            rejects |= ~is_pooled & ((low > 0) | (high < 0))
+    return rejects
 
 
 def _f_test(differences: list[Inference], layout: Layout) -> tuple[Any, int, Any, Any]:

@@ -1,7 +1,7 @@
 """The measurement that hands the same studies to every method."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
@@ -13,25 +13,35 @@ from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, TooSmall
 from mcsim.common.plugins.user_code import UserCode
 from mcsim.model.model import Model
-from mcsim.simulation.measurement import METHOD, Quantities
-from mcsim.simulation.measurements.analysed import outcomes, within_study
+from mcsim.simulation.measurements.analysed import measures
 from mcsim.simulation.measurements.analysed.analysis_options import AnalysisOptions
 from mcsim.simulation.measurements.analysed.expectations import expected
-from mcsim.simulation.measurements.analysed.true_values import case_samples, true_values
+from mcsim.simulation.measurements.analysed.one_method import AT, OneMethod
+from mcsim.simulation.measurements.analysed.true_values import varying
 from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.simulation.predicting.prediction import Prediction
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.tally import Tally
 from mcsim.simulation.variables import Arrays, Variable
-from mcsim.simulation.whole_studies import cost_with_covariances, scores_in_study, studies_in_batch
+from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.stats.design import Cell
-from mcsim.stats.estimates import Estimates
 from mcsim.stats.hypothesis_test import HypothesisTest, Null
 from mcsim.stats.methods import Method, unsuited, unsuited_study
 from mcsim.stats.methods.complications import Complications
-from mcsim.stats.methods.own_method import UserMethod
 
-_USERS_NANOSECONDS = 5  # a score, for each call of a user's method
+_TRUE_VALUE = Variable(
+    "true_value",
+    "the value on infinitely many cases, averaged over readers; by `estimator` if one states its "
+    "own",
+    has_se=True,
+    tabulated=True,
+)
+_STATES_TRUE_VALUE = Variable(
+    "states_true_value",
+    "whether the method states its own; only if one does",
+    ("estimator",),
+    optional=True,
+)
 
 
 def _switch(value: Any) -> Any:
@@ -58,13 +68,9 @@ class Analysed(OptionalMeasurement):
             has_se=True,
             tabulated=True,
         ),
-        Variable(
-            "true_value",
-            "the value on infinitely many cases, averaged over readers",
-            has_se=True,
-            tabulated=True,
-        ),
-        *outcomes.VARIABLES,
+        _TRUE_VALUE,
+        _STATES_TRUE_VALUE,
+        *measures.VARIABLES,
         Variable("formula_power", "the rejection rate that sizing expects", tabulated=True),
         Variable(
             "or_covariance",
@@ -78,11 +84,6 @@ class Analysed(OptionalMeasurement):
     options: AnalysisOptions
 
     @cached_property
-    def identity(self) -> Any:
-        parts = self.design, self.estimand, self.options
-        return [type(self).__name__, *(part.identity() for part in parts)]
-
-    @cached_property
     def _tests(self) -> list[HypothesisTest]:
         return self.options.tests(self.estimand)
 
@@ -90,30 +91,21 @@ class Analysed(OptionalMeasurement):
     def _built_in(self) -> list[Method]:
         return [test.built_in for test in self._tests if test.built_in]
 
-    @property
-    def _measures_covariances(self) -> bool:
-        return self.estimand.is_mean_of_successes and bool(self._built_in)
+    @cached_property
+    def parts(self) -> list[OneMethod]:
+        options = self.options.without_methods()
+        return [OneMethod(self.design, self.estimand, options, test) for test in self._tests]
 
     @property
-    def _users_methods(self) -> list[UserMethod]:
-        return [test.method for test in self._tests if isinstance(test.method, UserMethod)]
+    def main_part(self) -> int:
+        """Parts of one kind round Â alike, so choosing by kind makes their order not matter."""
+        kinds = [(part.users_method is not None, part.is_slow) for part in self.parts]
+        return kinds.index(min(kinds))
 
     @property
     def user_code(self) -> list[UserCode]:
-        return [method.code for method in self._users_methods]
-
-    @cached_property
-    def _quantities(self) -> Quantities:
-        return Quantities(
-            estimate=None,
-            covariances=len(within_study.COVARIANCES),
-            true_value=None,
-            shared_error=None,  # of the true value
-            outcomes=len(self._tests) * len(outcomes.Outcome._fields),
-        )
-
-    def _fixed(self, model: Model) -> list[int]:
-        return self.options.fixed_modalities(model.names, self.design.algorithms)
+        methods = filter(None, (part.users_method for part in self.parts))
+        return [code for method in methods for code in method.user_code]
 
     def _nulls(self, model: Model) -> list[Null]:
         """One for each contrast."""
@@ -123,43 +115,13 @@ class Analysed(OptionalMeasurement):
         if not self.options.methods:
             return {}
         names = [test.method_label for test in self._tests]
-        return {"estimator": names, "versus": names, "measure": list(outcomes.MEASURES)}
+        return {"estimator": names, "versus": names, "measure": list(measures.MEASURES)}
 
-    def shape(self, model: Model) -> tuple[int, int]:
-        return len(model.contrasts), self._quantities.count
-
-    @property
-    def is_slow(self) -> bool:
-        draws_resamples = any(method.resamples == "at random" for method in self._built_in)
-        return super().is_slow or draws_resamples or bool(self.user_code)
-
-    def held_values(self, model: Model, cell: Cell) -> int:
-        return scores_in_study(model, cell)
-
-    def cost(self, drawing: float, model: Model, cell: Cell) -> float:
-        scores = scores_in_study(model, cell)
-        calls = len(self.user_code) * len(model.contrasts)
-        samples = case_samples(model, self.estimand, self._fixed(model))
-        of_true_values = (drawing + 2 * self.estimand.nanoseconds * scores) * samples
-        further = _USERS_NANOSECONDS * scores * calls + of_true_values
-        if not self._built_in:
-            return drawing + self.estimand.nanoseconds * scores + further
-        further += self._resampling_cost(scores, cell)
-        if model.per_patient > 1:
-            further += 30 * scores
-        return cost_with_covariances(self, drawing, model, cell) + further
-
-    def _resampling_cost(self, scores: int, cell: Cell) -> float:
-        cases = cell.n0 + cell.n1
-        kinds = {method.resamples for method in self._built_in}
-        resamples = self.options.resamples if "at random" in kinds else 0
-        if self.estimand.is_mean_of_successes:  # which has shortcuts
-            return (0.5 * scores + 5 * cases) * resamples
-        a_resample = (1 + self.estimand.nanoseconds) * scores
-        if "patients" not in kinds:
-            return a_resample * resamples
-        leaving_out = a_resample * cases if self.estimand.is_computed_again else 20 * scores
-        return a_resample * resamples + leaving_out
+    def declared(self, arrays: Arrays) -> Sequence[Variable]:
+        if not arrays[_STATES_TRUE_VALUE.name].any():
+            return [own for own in self.variables if own is not _STATES_TRUE_VALUE]
+        by_method = replace(_TRUE_VALUE, dims=("estimator",))
+        return [by_method if own is _TRUE_VALUE else own for own in self.variables]
 
     def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
         complications = Complications(
@@ -172,6 +134,7 @@ class Analysed(OptionalMeasurement):
             fault = unsuited(method, self.estimand)
             if fault := fault or unsuited_study(method, self.estimand, complications):
                 raise KeyProblem(fault, self.key, "methods", index)
+            self._check_traits(model, index)
         if self.options.margin:
             if not model.modalities:
                 raise KeyProblem("needs two modalities to compare", self.key, "margin")
@@ -179,6 +142,20 @@ class Analysed(OptionalMeasurement):
                 raise KeyProblem(fault, self.key, "margin")
         self._check_smallest(model, smallest)
         self._check_largest(model, largest)
+
+    def _check_traits(self, model: Model, index: int) -> None:
+        """Those that a user's method declares."""
+        part = self.parts[index]
+        place = self.key, "methods", index
+        if not part.contrasts(model):
+            raise KeyProblem("needs two modalities to compare", *place, "differences_only")
+        if not (part.users_method and (stated := part.users_method.true_value)):
+            return
+        fault = stated.fault(model.contrasts, part.contrasts(model))
+        if varying(model, part.fixed(model)):
+            fault = "cannot be stated for fixed readers, since each study then has its own"
+        if fault:
+            raise KeyProblem(fault, *place, "true_value")
 
     def _check_smallest(self, model: Model, cell: Cell) -> None:
         modalities = len(model.names)
@@ -209,70 +186,22 @@ class Analysed(OptionalMeasurement):
         ):
             raise KeyProblem(fault, "sweep")
 
-    def _estimates(self, supply: Supply) -> Iterator[tuple[Estimates, slice]]:
-        """Each batch, and which of the supply's studies it holds."""
-        at_once = studies_in_batch(self, supply.model, supply.cell)
-        ranks_only = self.estimand.ranks_only
-        seed, *key = supply.key
-        first = 0
-        for batch, studies in supply.batches(self.design, at_once, ranks_only=ranks_only):
-            stream = seed, METHOD, *key, supply.start + first
-            estimates = Estimates(
-                replace(batch, may_thin_pairs=True),
-                self.estimand,
-                self.options.alpha,
-                self.options.resamples,
-                stream,
-                needs_covariances=bool(self._built_in),
-            )
-            yield estimates, slice(first, first + studies)
-            first += studies
-
     def try_user_code(self, supply: Supply) -> None:
-        estimates, _ = next(self._estimates(supply))
-        for method in self._users_methods:
-            with method.code.watched():
-                for contrast in supply.model.contrast_matrix:
-                    method.try_on(estimates, contrast, self._fixed(supply.model))
+        for part in self.parts:
+            part.try_user_code(supply)
 
-    def measure(self, supply: Supply) -> Iterator[np.ndarray]:
-        model = supply.model
-        at = self._quantities
-        fixed = self._fixed(model)
-        nulls = self._nulls(model)
-        of_supply = true_values(self, supply, fixed)
-        for estimates, studies in self._estimates(supply):
-            length = estimates.batch.studies
-            values = np.zeros((*self.shape(model), length))
-            if self._measures_covariances:
-                values[:, at["covariances"]] = within_study.measured(model, estimates.covariances)
-            for index, contrast in enumerate(model.contrast_matrix):
-                group = values[index]
-                true = of_supply[index].padded(studies, length)
-                group[at["estimate"]] = estimates.of(contrast)
-                group[at["true_value"]] = true.weights @ true.versions
-                group[at["shared_error"]] = true.shared_error
-                by_test = group[at["outcomes"]].reshape(len(self._tests), -1, length)
-                for test, noted in zip(self._tests, by_test, strict=True):
-                    found = test.infer(estimates, contrast, fixed)
-                    usual = group[at["estimate"]]
-                    noted[:] = outcomes.outcome(found, usual, true, nulls[index], test.alpha)
-            # A study with no true value to be judged by counts as failed.
-            lacks_true_value = np.isnan(values[:, at["true_value"]]).any(axis=0)
-            values[:, at["estimate"], lacks_true_value] = np.nan
-            yield values[..., : studies.stop - studies.start]
-
-    def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
-        at = self._quantities
+    def simulated_in_parts(self, tallies: list[Tally], predicted: Arrays) -> Arrays:
+        main = tallies[self.main_part]
         has_pairs = ~np.isnan(predicted["predicted_or_covariance"])
-        exists = np.where(has_pairs & self._measures_covariances, 1, np.nan)
-        shared_error = np.nan_to_num(tally.mean[..., at["shared_error"]])
-        every_study = tally.with_failures_as_zeros()  # each method fails where the estimand does
-        return outcomes.summarised(every_study, at["outcomes"], predicted, shared_error) | {
-            "true_value": tally.mean[..., at["true_value"]],
-            "true_value_se": np.hypot(tally.mean_se[..., at["true_value"]], shared_error),
-            "or_covariance": tally.mean[..., at["covariances"]] * exists,
-            "or_covariance_se": tally.mean_se[..., at["covariances"]] * exists,
+        exists = np.where(has_pairs & bool(self._built_in), 1, np.nan)
+        true_values = np.stack([_true_value(tally) for tally in tallies], axis=-1)
+        if not predicted[_STATES_TRUE_VALUE.name].any():
+            true_values = true_values[..., self.main_part]
+        return measures.summarised(tallies, predicted) | {
+            "true_value": true_values[0],
+            "true_value_se": true_values[1],
+            "or_covariance": main.mean[..., AT["covariances"]] * exists,
+            "or_covariance_se": main.mean_se[..., AT["covariances"]] * exists,
         }
 
     def _gives_mean(self, method: Method | None) -> bool:
@@ -283,8 +212,22 @@ class Analysed(OptionalMeasurement):
         arrays = expected(prediction, self.design, self.estimand, self.options)
         has_test = [np.isfinite(null.value) for null in self._nulls(prediction.model)]
         applies = [1 if self._gives_mean(test.built_in) else np.nan for test in self._tests]
+        model = prediction.model
+        by_method = len(prediction.cells), len(model.contrasts), len(self.parts)
+        called_for = [own.contrasts(model) for own in self.parts]
+        is_called = [[name in own for own in called_for] for name in model.contrasts]
+        states = [bool(own.users_method and own.users_method.true_value) for own in self.parts]
         return arrays | {
+            "is_called": np.broadcast_to(is_called, by_method),
+            _STATES_TRUE_VALUE.name: np.broadcast_to(states, by_method),
             "has_test": np.tile(has_test, (len(prediction.cells), 1)),
             "true_variance": arrays["usual_variance"][..., None] * applies,
             "true_variance_se": arrays["usual_variance_se"][..., None] * applies,
         }
+
+
+def _true_value(tally: Tally) -> np.ndarray:
+    """The mean of the studies' true values, and its standard error."""
+    shared_error = np.nan_to_num(tally.mean[..., AT["shared_error"]])
+    error = np.hypot(tally.mean_se[..., AT["true_value"]], shared_error)
+    return np.array([tally.mean[..., AT["true_value"]], error])

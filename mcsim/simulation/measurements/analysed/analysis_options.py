@@ -1,6 +1,5 @@
 """What a config may say under `analysis`."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
@@ -36,14 +35,11 @@ class AnalysisOptions(Hypotheses):
         return [self.tested_by(method, self.interval).settled(estimand) for method in methods]
 
     def as_data(self) -> Any:
-        return self._described(UserCode.as_data)
-
-    def identity(self) -> Any:
-        return self._described(UserCode.identity)
-
-    def _described(self, describe_code: Callable[[UserCode], Any]) -> dict[str, Any]:
         methods = [
-            method if isinstance(method, str) else describe_code(method.code)
+            method if isinstance(method, str) else method.described(UserCode.as_data)
             for method in self.methods or ()
         ]
         return self.describe() | {"methods": methods or None}
+
+    def without_methods(self) -> Self:
+        return self.model_copy(update={"methods": None})
