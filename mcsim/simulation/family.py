@@ -19,7 +19,7 @@ def kinship(job: Job) -> Hashable:
     measurement = job.measurement
     cell = job.cell
     sizes = (cell.n0, cell.n1) if measurement.design.crossed else cell
-    return job.model, id(measurement), job.seed, sizes
+    return job.model, measurement.kin, job.seed, sizes
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,9 @@ class Family:
         """Each job's tally of these studies."""
         first = self.jobs[0]
         tallies = [job.empty_tally() for job in self.jobs]
+        kin = [job.measurement for job in self.jobs]
         for supply in first.supplies(start, stop, self.nest):
-            for index, values in first.measurement.measure_nest(supply):
+            for index, values in first.measurement.measure_kin(supply, kin):
                 tallies[index].add(values, earlier=start)
         return tallies
 

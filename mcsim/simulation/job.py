@@ -85,7 +85,8 @@ class Job:
 
     def empty_tally(self) -> Tally:
         measurement = self.measurement
-        return Tally.empty(*measurement.shape(self.model), measurement.bins, measurement.folds)
+        shape = measurement.shape(self.model)
+        return Tally.empty(*shape, measurement.bins, measurement.folds, measurement.paired_folds)
 
     def supplies(self, start: int, stop: int, nest: Nest | None = None) -> Iterator[Supply]:
         """Its studies from `start` up to `stop`, as one supply for each round and mask.

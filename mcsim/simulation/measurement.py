@@ -1,6 +1,6 @@
 """What every measurement offers: some quantities of each simulated study."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -25,6 +25,8 @@ class Measurement:
     purpose: ClassVar[int] = SWEEP
     bins: ClassVar[int] = 0
     """How many bins its first quantity is counted in. Its last quantity then names the bin."""
+    paired_folds: ClassVar[int] = 0
+    """In how many folds every quantity is summed, for its covariance with another job's."""
     is_by_reading: ClassVar[bool] = False
     """Whether it works from each reading's estimate, so that a nest costs what its readings do."""
 
@@ -43,6 +45,15 @@ class Measurement:
         for index, cell in enumerate(supply.nest.cells):
             for values in self.measure(supply.of(cell)):
                 yield index, values
+
+    @property
+    def kin(self) -> Hashable:
+        """Measurements can be made together if this is the same for all."""
+        return id(self)
+
+    def measure_kin(self, supply: Supply, kin: Sequence[Any]) -> Iterator[tuple[int, np.ndarray]]:
+        """As `measure_nest`, where each place in the nest has its own measurement among `kin`."""
+        return self.measure_nest(supply)
 
     @property
     def is_slow(self) -> bool:

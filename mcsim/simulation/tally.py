@@ -1,6 +1,6 @@
 """The mean, variance and covariance of what a job has measured so far, with their errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -31,14 +31,19 @@ class Tally:
     """[...]: the number of failed studies."""
     folds: np.ndarray
     """[..., group, power, fold]: the sums of the first quantity to the powers 0, 1 and 2."""
+    fold_sums: np.ndarray
+    """[..., group, quantity, fold]: study i is in fold i mod their number, and 0 if it failed."""
 
     @classmethod
-    def empty(cls, groups: int, quantities: int, bins: int = 0, folds: int = 0) -> Self:
+    def empty(
+        cls, groups: int, quantities: int, bins: int = 0, folds: int = 0, paired_folds: int = 0
+    ) -> Self:
         sums = np.zeros((groups, quantities, PRODUCTS + quantities))
         by_bin = np.empty((groups, bins, len(_EMPTY_BIN)))
         if bins:
             by_bin[:] = _EMPTY_BIN
-        return cls(sums, by_bin, np.zeros(()), np.zeros((groups, 3, folds)))
+        fold_sums = np.zeros((groups, quantities, paired_folds))
+        return cls(sums, by_bin, np.zeros(()), np.zeros((groups, 3, folds)), fold_sums)
 
     @classmethod
     def stacked(cls, parts: list[list[Self]]) -> Self:
@@ -48,6 +53,7 @@ class Tally:
             np.array([[part.bins for part in row] for row in parts]),
             np.array([[part.failed for part in row] for row in parts]),
             np.array([[part.folds for part in row] for row in parts]),
+            np.array([[part.fold_sums for part in row] for row in parts]),
         )
 
     def add(self, values: np.ndarray, earlier: int = 0) -> None:
@@ -56,6 +62,9 @@ class Tally:
         So many `earlier` studies came before this tally's first.
         """
         is_lacking = np.isnan(values[:, ESTIMATE])
+        if self.fold_sums.size:
+            kept = np.where(is_lacking.any(axis=0), 0, values) if is_lacking.any() else values
+            _deal(kept, self.fold_sums, earlier + self.count)
         if is_lacking.any():
             has_failed = is_lacking.any(axis=0)
             self.failed[...] += has_failed.sum()
@@ -75,7 +84,8 @@ class Tally:
             tallies.merge(sums, other.sums)
         bins = _merged_bins(self.bins, other.bins) if self.bins.size else self.bins
         failed = np.array(self.failed + other.failed)
-        return type(self)(sums, bins, failed, self.folds + other.folds)
+        fold_sums = self.fold_sums + other.fold_sums
+        return type(self)(sums, bins, failed, self.folds + other.folds, fold_sums)
 
     def with_failures_as_zeros(self) -> Self:
         """The tally as it would be had every quantity of a failed study been 0."""
@@ -84,21 +94,23 @@ class Tally:
         sums = self.sums.copy()
         by_group = -1, *sums.shape[-2:]
         tallies.merge(sums.reshape(by_group), zeros.reshape(by_group))
-        return type(self)(sums, self.bins, np.zeros_like(self.failed), self.folds)
+        return replace(self, sums=sums, failed=np.zeros_like(self.failed))
 
     def flat(self) -> np.ndarray:
         """All of its numbers in one array, to be stored."""
-        return np.concatenate([self.sums, self.bins, self.folds, self.failed], axis=None)
+        arrays = self.sums, self.bins, self.folds, self.fold_sums, self.failed
+        return np.concatenate(arrays, axis=None)
 
     def from_flat(self, values: np.ndarray) -> Self:
         """A tally of this one's shape, with the numbers that `flat` gave."""
-        ends = np.cumsum([self.sums.size, self.bins.size, self.folds.size])
-        sums, bins, folds, failed = np.split(values, ends)
+        ends = np.cumsum([self.sums.size, self.bins.size, self.folds.size, self.fold_sums.size])
+        sums, bins, folds, fold_sums, failed = np.split(values, ends)
         return type(self)(
             sums.reshape(self.sums.shape),
             bins.reshape(self.bins.shape),
             failed.reshape(()),
             folds.reshape(self.folds.shape),
+            fold_sums.reshape(self.fold_sums.shape),
         )
 
     @property
@@ -135,6 +147,19 @@ class Tally:
         return ((squares - 2 * mean * total) / count + mean**2).clip(0)
 
     @property
+    def fold_errors(self) -> np.ndarray:
+        """[..., group, quantity, fold]: each fold's part of the error of a mean, if none failed.
+
+        Summed over folds, the products of two are an unbiased estimate of the errors' covariance,
+        even if they are from two tallies of the same studies.
+        """
+        n = self._counts_if_several[..., None]
+        folds = self.fold_sums.shape[-1]
+        in_fold = np.ceil((n - np.arange(folds)) / folds)
+        freedom = n**2 - (in_fold**2).sum(axis=-1, keepdims=True)
+        return (self.fold_sums - in_fold * self.mean[..., None]) / np.sqrt(freedom)
+
+    @property
     def mean_se(self) -> np.ndarray:
         return np.sqrt(self.variance / self.counts)
 
@@ -164,6 +189,17 @@ class Tally:
         second = self.variance * (n - 1) / n
         excess = np.maximum(self.sums[..., FOURTH] / n - second**2, 0)
         return np.sqrt((excess + 2 * self.variance**2 / (n - 1)) / n)
+
+
+def _deal(values: np.ndarray, sums: np.ndarray, first: int) -> None:
+    """Add values[..., study] to sums[..., fold] in turn, as if `first` studies had gone before."""
+    *front, folds = sums.shape
+    start = first % folds
+    head, rest = np.split(values, [folds - start], axis=-1)
+    whole, tail = np.split(rest, [rest.shape[-1] // folds * folds], axis=-1)
+    sums[..., start : start + head.shape[-1]] += head
+    sums += whole.reshape(*front, -1, folds).sum(axis=-2)
+    sums[..., : tail.shape[-1]] += tail
 
 
 def _merged_bins(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -101,7 +101,8 @@ def test_errors_about_an_own_variance_equal_the_jackknifes():
         assert result[f"{name}_se"][0] == pytest.approx(error, rel=0.02)
     pair = result.sel(measure="estimator_bias", estimator="doubled", versus="every_other_case")
     assert pair.paired_difference == pytest.approx(3 * whole[1])
-    assert pair.paired_difference_se == pytest.approx(3 * errors[1], rel=0.02)
+    # An error from 64 folds has 63 degrees of freedom.
+    assert pair.paired_difference_se == pytest.approx(3 * errors[1], rel=4 / 126**0.5)
 
     figure = mcsim.figures.calibration(mcsim.run(settings, jobs=1), measures=["estimator_bias"])
     point, _, (bar,) = figure.axes[0].containers[0]
