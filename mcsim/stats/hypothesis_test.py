@@ -42,6 +42,18 @@ class Null(NamedTuple):
     is_one_sided: bool
 
 
+def _own_variance_sentences(method: UserMethod, tense: Tense, has_patients: bool) -> Iterator[str]:
+    kind = "method" if method.has_label else "function"
+    which = " of differences" if method.differences_only else ""
+    yield (
+        f"Variances{which} {tense.came} from the {kind} {method.label}, as did any degrees of "
+        f"freedom or intervals that it stated. Tests{which} {tense.were} t tests on those."
+    )
+    if has_patients:
+        told = "told" if method.takes_patients else "not told"
+        yield f"The {kind} {tense.was} {told} which cases belong to one patient."
+
+
 class Hypotheses(Spec):
     """What is tested, and about whom. A simulation may try several methods on the same ones."""
 
@@ -108,15 +120,27 @@ class HypothesisTest(Hypotheses):
         return METHODS[method] if isinstance(method, str) else None
 
     @property
+    def is_for_differences_only(self) -> bool:
+        return isinstance(self.method, UserMethod) and self.method.differences_only
+
+    def of_single_modalities(self, estimand: Estimand) -> HypothesisTest:
+        """A method that is for differences only leaves them to the estimand's default."""
+        test = self.tested_by(None, self.interval) if self.is_for_differences_only else self
+        return test.settled(estimand)
+
+    @property
     def _named_method(self) -> str | UserMethod:
         assert self.method is not None, "the test has not been settled"
         return self.method
 
     def infer(self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
         """Make it on a batch of studies, given the `fixed_modalities`."""
-        method = self.method or default_method(estimates.estimand)
+        is_single = np.count_nonzero(contrast) == 1
+        method = self.method
+        if method is None or (self.is_for_differences_only and is_single):
+            method = default_method(estimates.estimand)
         found = method_function(method)(estimates, contrast, fixed)
-        return self.of_single_value(found) if np.count_nonzero(contrast) == 1 else found
+        return self.of_single_value(found) if is_single else found
 
     @property
     def has_published_interval(self) -> bool:
@@ -130,15 +154,11 @@ class HypothesisTest(Hypotheses):
         self, tense: Tense, has_patients: bool, algorithms: Sequence[str] = ()
     ) -> Iterator[str]:
         """What is taken as random, and where the variances come from."""
-        method = self.built_in
-        if method is None:
-            yield (
-                f"Variances {tense.came} from the function {self.method_label}, as did any degrees "
-                f"of freedom or intervals that it stated. Tests {tense.were} t tests on those."
-            )
-            if has_patients:
-                yield f"The function {tense.was} not told which cases belong to one patient."
+        if isinstance(self.method, UserMethod):
+            yield from _own_variance_sentences(self.method, tense, has_patients)
             return
+        method = self.built_in
+        assert method is not None
         units = "Patients" if has_patients else "Cases"
         readers = "fixed" if self.fixed_readers else "random"
         yield f"{units} {tense.were} taken as random, and readers as {readers}."

@@ -173,6 +173,11 @@ def _request_record(request: Request) -> _Record:
         record["merit"] = request.merit.describe()
     if isinstance(request.method, UserMethod):
         record["own_method"] = request.method_label
+        record["own_method_traits"] = {
+            "has_label": request.method.has_label,
+            "differences_only": request.method.differences_only,
+            "takes_patients": request.method.takes_patients,
+        }
     elif request.method is not None:
         record["method"] = request.method
     return record
@@ -190,6 +195,10 @@ def _request_from(record: _Record) -> Request:
     method: str | UserMethod | None = None
     if "own_method" in record:
         method = UserMethod(UserCode.from_object(_not_stored, name=record["own_method"]))
+        traits = record.get("own_method_traits", {})
+        method.has_label = bool(traits.get("has_label"))
+        method.differences_only = bool(traits.get("differences_only"))
+        method.takes_patients = bool(traits.get("takes_patients"))
     elif "method" in record:
         method = _registered(record["method"], METHODS, "method")
     return Request.model_validate(options).model_copy(update={"merit": merit, "method": method})

@@ -73,6 +73,8 @@ class Request(HypothesisTest):
     def _refuse_untold(self, study: Study, method: UserMethod) -> None:
         """A user's method is handed the scores, and not what is to be estimated from them."""
         who = f"the method {method_label(method)}"
+        if method.differences_only and len(study.modalities) == 1:
+            raise InputError(f"{study.name}: has one modality, and {who} is for differences only")
         if self.fixed_readers and "fixed" not in inspect.signature(method.code.target()).parameters:
             raise InputError(
                 f"{keyword('fixed_readers')}: {who} has no argument `fixed`, so it cannot be told"

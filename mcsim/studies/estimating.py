@@ -107,7 +107,10 @@ class EndpointRows:
     def has_own_estimate(self) -> bool:
         """Whether the method's estimate is another than the readers' mean."""
         estimator = self._estimator
-        return estimator is not None and not all(map(estimator.gives_mean, self._singles))
+        compared: Sequence[Compared] = self._singles
+        if self._request.is_for_differences_only:
+            compared = _pairs(self._study, self._request.reference)
+        return estimator is not None and not all(map(estimator.gives_mean, compared))
 
     def _blank(self, compared: Compared, reader: str | None = None) -> Row:
         names = tuple(self._study.modalities[place] for place in compared)
@@ -172,7 +175,8 @@ class _Estimator:
     def _infer(self, compared: Compared) -> Inference:
         if compared not in self._inferences:
             arguments = self._estimates, self._contrast(compared), self._fixed
-            if isinstance(self._test.method, UserMethod):
+            is_called = len(compared) > 1 or not self._test.is_for_differences_only
+            if isinstance(self._test.method, UserMethod) and is_called:
                 self._test.method.try_on(*arguments)
             self._inferences[compared] = self._test.infer(*arguments)
         return self._inferences[compared]

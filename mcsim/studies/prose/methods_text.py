@@ -7,7 +7,7 @@ import numpy as np
 from mcsim import __version__
 from mcsim.common.wording import joined, listed
 from mcsim.stats.credits import TESTS
-from mcsim.stats.hypothesis_test import PAPER
+from mcsim.stats.hypothesis_test import PAPER, HypothesisTest
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.long_table import MERIT
@@ -24,6 +24,8 @@ def methods_paragraph(analysis: AnalysedStudy) -> str:
     sentences += test.variance_sentences(PAPER, analysis.has_patients, analysis.fixed_modalities)
     if test.built_in:
         sentences += _tests(analysis)
+    if test.is_for_differences_only:
+        sentences += _single_modalities(analysis)
     sentences += _of_each_reader(analysis)
     if len(analysis.study.modalities) > 2:
         sentences += _omnibus(analysis)
@@ -44,12 +46,15 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
     is_pooled = any(part.is_pooled for part in (analysis, *analysis.groups.values()))
     if analysis.shows_merit:
         names[0] = _merit_name(analysis)
+    by_method = f"estimated by the method {analysis.test.method_label}"
     if is_pooled:
         yield f"Each reader's {joined(names)} {verb} averaged with weights {_weights(analysis)}."
-    elif analysis.has_own_estimate:
-        yield f"The {joined(names)} {verb} estimated by the method {analysis.test.method_label}."
+    elif analysis.has_own_estimate and not analysis.test.is_for_differences_only:
+        yield f"The {joined(names)} {verb} {by_method}."
     else:
         yield f"Each reader's {joined(names)} {verb} averaged with equal weights."
+        if analysis.has_own_estimate:
+            yield f"Differences were {by_method}."
     if analysis.shows_merit and estimand.sources:
         yield f"The {estimand.label} was defined as in {joined(list(estimand.sources))}."
     if positive := positive_scores(analysis):
@@ -111,18 +116,31 @@ def _uses(analysis: AnalysedStudy, of_differences: bool) -> dict[str, str]:
     return uses
 
 
-def _tests(analysis: AnalysedStudy) -> Iterator[str]:
-    test = analysis.test
-    is_crossed = analysis.design["is_crossed"]
+def _single_intervals(analysis: AnalysedStudy, test: HypothesisTest) -> Iterator[str]:
     singles = _uses(analysis, of_differences=False)
     for name, which in singles.items():
-        how = test.named_test(name, is_crossed)
+        how = test.named_test(name, analysis.design["is_crossed"])
         if name == "hillis" and test.fixed_readers:  # whose degrees of freedom are infinite
             how = _NORMAL
         yield f"Intervals of single modalities{which} came from {how}."
     algorithms = [] if test.fixed_readers else analysis.fixed_modalities
     if "hillis" in singles and algorithms:
         yield f"For {listed(algorithms)}, the degrees of freedom were infinite."
+
+
+def _single_modalities(analysis: AnalysedStudy) -> Iterator[str]:
+    """Where the user's method is for differences only."""
+    test = analysis.test.of_single_modalities(analysis.estimand)
+    yield "Single modalities were analysed as follows."
+    yield from test.variance_sentences(PAPER, analysis.has_patients, analysis.fixed_modalities)
+    yield from _single_intervals(analysis, test)
+
+
+def _tests(analysis: AnalysedStudy) -> Iterator[str]:
+    test = analysis.test
+    is_crossed = analysis.design["is_crossed"]
+    singles = _uses(analysis, of_differences=False)
+    yield from _single_intervals(analysis, test)
     # A method that gives single modalities the plain test puts a margin to no further one.
     cautious = [name for name in singles if name != "hillis"]
     if test.has_published_interval:

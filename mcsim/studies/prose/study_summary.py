@@ -80,6 +80,9 @@ def _lines(analysis: AnalysedStudy) -> list[tuple[str, _Cells]]:
 def main_table(analysis: AnalysedStudy) -> TextTable:
     readers = "Fixed" if analysis.request.fixed_readers else "Random"
     title = f"{readers} readers, by the method {analysis.test.method_label}"
+    if analysis.test.is_for_differences_only:
+        default = analysis.test.of_single_modalities(analysis.estimand).method_label
+        title += f" for differences, and {default} for single modalities"
     if positive := positive_scores(analysis):
         title += f"; {positive} are positive"
     headings = "estimate", _interval_heading(analysis), "se", "df", "p", "Holm's p", "by"
