@@ -47,7 +47,11 @@ class Family:
         tallies = [job.empty_tally() for job in self.jobs]
         kin = [job.measurement for job in self.jobs]
         for supply in first.supplies(start, stop, self.nest):
+            # A study's fold follows from its stream alone, since jobs may differ in their chunks.
+            numbers = [sum(supply.key) + supply.start] * len(kin)
             for index, values in first.measurement.measure_kin(supply, kin):
+                tallies[index].deal(values, numbers[index])
+                numbers[index] += values.shape[-1]
                 tallies[index].add(values, earlier=start)
         return tallies
 

@@ -32,7 +32,7 @@ class Tally:
     folds: np.ndarray
     """[..., group, power, fold]: the sums of the first quantity to the powers 0, 1 and 2."""
     fold_sums: np.ndarray
-    """[..., group, quantity, fold]: study i is in fold i mod their number, and 0 if it failed."""
+    """[..., group, quantity, fold]: sums with 0 for a failed study. A last row counts studies."""
 
     @classmethod
     def empty(
@@ -42,7 +42,7 @@ class Tally:
         by_bin = np.empty((groups, bins, len(_EMPTY_BIN)))
         if bins:
             by_bin[:] = _EMPTY_BIN
-        fold_sums = np.zeros((groups, quantities, paired_folds))
+        fold_sums = np.zeros((groups, quantities + 1, paired_folds))
         return cls(sums, by_bin, np.zeros(()), np.zeros((groups, 3, folds)), fold_sums)
 
     @classmethod
@@ -62,9 +62,6 @@ class Tally:
         So many `earlier` studies came before this tally's first.
         """
         is_lacking = np.isnan(values[:, ESTIMATE])
-        if self.fold_sums.size:
-            kept = np.where(is_lacking.any(axis=0), 0, values) if is_lacking.any() else values
-            _deal(kept, self.fold_sums, earlier + self.count)
         if is_lacking.any():
             has_failed = is_lacking.any(axis=0)
             self.failed[...] += has_failed.sum()
@@ -77,6 +74,15 @@ class Tally:
         if self.folds.size:
             tallies.add_to_folds(self.folds, values, earlier + self.count)
         tallies.add(self.sums, values)
+
+    def deal(self, values: np.ndarray, first: int) -> None:
+        """Add values[group, quantity, study] to `fold_sums` in turn, as if `first` had gone by."""
+        if not self.fold_sums.size:
+            return
+        has_failed = np.isnan(values[:, ESTIMATE]).any(axis=0)
+        kept = np.where(has_failed, 0, values) if has_failed.any() else values
+        _deal(kept, self.fold_sums[:, :-1], first)
+        _deal(np.ones_like(values[:, ESTIMATE]), self.fold_sums[:, -1], first)
 
     def merged(self, other: Self) -> Self:
         sums = self.sums.copy()
@@ -153,11 +159,10 @@ class Tally:
         Summed over folds, the products of two are an unbiased estimate of the errors' covariance,
         even if they are from two tallies of the same studies.
         """
-        n = self._counts_if_several[..., None]
-        folds = self.fold_sums.shape[-1]
-        in_fold = np.ceil((n - np.arange(folds)) / folds)
-        freedom = n**2 - (in_fold**2).sum(axis=-1, keepdims=True)
-        return (self.fold_sums - in_fold * self.mean[..., None]) / np.sqrt(freedom)
+        sums, in_fold = np.split(self.fold_sums, [-1], axis=-2)
+        freedom = self.counts[..., None] ** 2 - (in_fold**2).sum(axis=-1, keepdims=True)
+        scale = np.sqrt(np.where(freedom > 0, freedom, np.nan))
+        return (sums - in_fold * self.mean[..., None]) / scale
 
     @property
     def mean_se(self) -> np.ndarray:

@@ -72,6 +72,14 @@ def test_a_methods_numbers_depend_on_no_other():
         assert alone[own].equals(every[own].sel(estimator=[label]))
 
 
+def test_a_slow_method_is_paired_with_a_quick_one():
+    def usual(absent, present, contrast):
+        return {"variance": 1}
+
+    pair = run(["unbiased", usual]).sel(measure="point_bias", estimator="usual", versus="unbiased")
+    assert (pair.paired_difference_se < 1e-9 * pair.point_bias_se).all()
+
+
 def test_methods_share_their_covariances(monkeypatch):
     calls = []
     covariances = Auc.covariances
@@ -120,6 +128,7 @@ def test_fold_errors_pair_two_tallies_however_they_were_cut():
     for own, cuts in zip(values, [[0, 50], [0, 7, 8, 30, 50]], strict=True):
         tally = Tally.empty(1, 2, paired_folds=64)
         for start, stop in itertools.pairwise(cuts):
+            tally.deal(own[..., start:stop], start)
             tally.add(own[..., start:stop].copy())
         errors.append(tally.with_failures_as_zeros().fold_errors[0, 1])
     gaps = np.where(np.isnan(values[0, 0, 0]), 0, values[0, 0, 1] - values[1, 0, 1])
