@@ -12,6 +12,7 @@ from pathlib import Path
 
 import analyses
 import audit
+import designs
 import intervals
 import methods
 import observers
@@ -21,7 +22,7 @@ import plans
 import shared_studies
 from workshop import ROOT, Workshop
 
-PARTS = paper, shared_studies, analyses, methods, intervals, audit, pilots, plans, observers
+PARTS = paper, shared_studies, analyses, methods, designs, intervals, audit, pilots, plans, observers
 HEADER = "| claim | equation | experiment | measured |\n|---|---|---|---|\n"
 
 
