@@ -22,7 +22,18 @@ import plans
 import shared_studies
 from workshop import ROOT, Workshop
 
-PARTS = paper, shared_studies, analyses, methods, designs, intervals, audit, pilots, plans, observers
+PARTS = (
+    paper,
+    shared_studies,
+    analyses,
+    methods,
+    designs,
+    intervals,
+    audit,
+    pilots,
+    plans,
+    observers,
+)
 HEADER = "| claim | equation | experiment | measured |\n|---|---|---|---|\n"
 
 

@@ -13,7 +13,7 @@ from mcsim.figures import slices, style
 from mcsim.figures.finishing import KEY, Look, canvas, key, one_legend, styled, title_of_all
 from mcsim.figures.impossible import mark_impossible
 from mcsim.figures.style import GREY, points
-from mcsim.runs.results.measures import RELATIVE, Measure, measure, offered
+from mcsim.runs.results.chosen_measures import RELATIVE, Measure, measure, offered
 from mcsim.runs.results.selection import each, names_given
 from mcsim.runs.results.stored_settings import analyses_of, is_axis_of
 from mcsim.simulation.measurements import Analysed

@@ -11,9 +11,9 @@ from mcsim.errors import InputError, keyword
 from mcsim.reports.printed_table import PrintedTable
 from mcsim.reports.rounding import Rounding
 from mcsim.reports.table_words import column_name, row_names, table_note
-from mcsim.runs.results import measures as measuring
+from mcsim.runs.results import chosen_measures as measuring
+from mcsim.runs.results.chosen_measures import Measure
 from mcsim.runs.results.kinds import RESULTS, kind_of, require
-from mcsim.runs.results.measures import Measure
 from mcsim.runs.results.selection import SIZES, axis_named, grid_axes, names_given, selected
 from mcsim.simulation.predicting.predicted import VARIANCES
 

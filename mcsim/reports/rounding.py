@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mcsim.common.text_report import DASH
-from mcsim.runs.results.measures import Measure
+from mcsim.runs.results.chosen_measures import Measure
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SMALL = 0.01  # a measure that stays below this is given in a power of ten

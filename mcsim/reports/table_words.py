@@ -9,8 +9,8 @@ import xarray as xr
 from mcsim.common.wording import counted, joined
 from mcsim.figures.axis_words import SIZE_NAMES, axis_words, value_words
 from mcsim.reports.rounding import Rounding
+from mcsim.runs.results.chosen_measures import Measure
 from mcsim.runs.results.kinds import EXPERIMENT, kind_of
-from mcsim.runs.results.measures import Measure
 from mcsim.runs.results.migration import earlier_meaning
 from mcsim.runs.results.selection import SIZES, exists, grid_axes, has_named_cells
 from mcsim.runs.results.stored_merits import full_labels

@@ -17,7 +17,7 @@ import mcsim
 from mcsim.reports.chosen_table import Choice, chosen_table
 from mcsim.reports.rounding import Rounding
 from mcsim.reports.run_page import run_methods
-from mcsim.runs.results.measures import Measure, Words, offered
+from mcsim.runs.results.chosen_measures import Measure, Words, offered
 
 METHODS = ["unbiased", "jackknife"]
 

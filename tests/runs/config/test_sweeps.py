@@ -72,7 +72,7 @@ def test_each_kind_of_axis_through_every_feature(sweep, where, alone, changes):
     mcsim.export(result, "r.csv")
     table = pd.read_csv("r.csv")
     assert len(table) == result["variance"].size and {"n0", "n1", *where} <= set(table)
-    assert "ten_term" in mcsim.table(result) and mcsim.plot(result)
+    assert "ten_term" in mcsim.table(result, rows=None) and mcsim.plot(result)
     if "alpha" in result and result.attrs["fully_crossed"]:
         assert "estimate" in mcsim.fit_coefficients(result)
 
