@@ -19,7 +19,8 @@ from mcsim.model.normal_components import ClusteredCases, NormalCases, NormalNoi
 from mcsim.model.plugin import Plugin
 from mcsim.model.reader_thresholds import ReaderThresholds
 from mcsim.model.registry import CasesField, NoiseField, ReadersField
-from mcsim.stats.design import Cell
+from mcsim.stats.design import Cell, Design
+from mcsim.stats.grouping import Grouping, Patients, cases_of_each
 from mcsim.stats.theory.normal_moments import (
     CASE,
     EFFECTS,
@@ -102,8 +103,9 @@ class Model(Layer):
         n_differences = len(own) * (len(own) - 1) // 2
         if len(self.contrasts) < len(own) + n_differences:
             raise KeyProblem("one is named like the difference of two others", "modalities")
-        if len(self._patient_sizes - {1}) > 1:
-            raise KeyProblem("all clustered cases need the same per_patient", "modalities")
+        if len(self._groupings) > 1:
+            cause = "all clustered cases need the same per_patient and both_truths"
+            raise KeyProblem(cause, "modalities")
         alone = isinstance(self.cases, NormalCases) and not own
         if alone and self.cases.separation is None and self.cases.auc is None:
             raise KeyProblem("needs a separation or an auc", "cases")
@@ -273,21 +275,66 @@ class Model(Layer):
     def user_code(self) -> list[UserCode]:
         return [part.code for part in self.all_components if isinstance(part, Plugin | Classifier)]
 
-    @property
-    def _patient_sizes(self) -> set[int]:
-        return {getattr(part, "per_patient", 1) for part in self.all_components}
+    @cached_property
+    def _groupings(self) -> set[Grouping]:
+        """Those of its clustered cases."""
+        return {own for part in self.all_components if (own := getattr(part, "grouping", None))}
 
     @cached_property
-    def per_patient(self) -> int:
-        """How many cases in a row come from one patient."""
-        return max(self._patient_sizes)
+    def grouping(self) -> Grouping:
+        """Its own patients. Those of a real study that the design is like take their place."""
+        return next(iter(self._groupings), Grouping())
 
-    def patients(self, cell: Cell) -> tuple[np.ndarray, np.ndarray] | None:
-        """The patient of each absent case and of each present one, if cases are clustered."""
-        if self.per_patient == 1:
-            return None
-        absent, present = (np.arange(n) // min(self.per_patient, n) for n in (cell.n0, cell.n1))
-        return absent, absent[-1] + 1 + present
+    @property
+    def per_patient(self) -> int:
+        """The most cases of one truth that one of its own patients has."""
+        return max(self.grouping.sizes)
+
+    @cached_property
+    def patient_covariances(self) -> np.ndarray:
+        """[modality, modality]: that of an absent and a present case of one patient."""
+        shared, *own = (
+            layer.cases.covariance if isinstance(layer.cases, ClusteredCases) else 0.0
+            for layer in (self, *self.own_layers)
+        )
+        return shared + np.diag(own)
+
+    def has_patients(self, design: Design) -> bool:
+        """Whether a patient may have several cases, so that studies are analysed by patient."""
+        return bool(design.patients) or self.grouping != Grouping()
+
+    def has_even_patients(self, design: Design) -> bool:
+        """Whether each `per_patient` cases in a row are a patient."""
+        return self.grouping.is_even and not design.patients
+
+    def has_correlated_cases(self, design: Design) -> bool:
+        return bool(self._groupings) and self.has_patients(design)
+
+    def has_uneven_siblings(self, design: Design) -> bool:
+        return self.has_correlated_cases(design) and not self.has_even_patients(design)
+
+    def has_linked_truths(self, design: Design) -> bool:
+        """Whether an absent case may be correlated with a present one."""
+        has_both = np.isin(*design.patients).any() if design.patients else self.grouping.both_truths
+        return bool(has_both and self.patient_covariances.any())
+
+    def cases_a_patient(self, design: Design) -> float:
+        """About how many a patient has on average."""
+        if design.patients:
+            return float(cases_of_each(np.concatenate(design.patients)).mean())
+        return float(np.mean(self.grouping.sizes)) * (1 + self.grouping.both_truths)
+
+    def largest_patients(self, design: Design) -> list[int]:
+        """[truth]: the most cases that one patient has."""
+        if design.patients:
+            return [int(cases_of_each(own).max()) for own in design.patients]
+        return [self.per_patient] * 2
+
+    def patients(self, cell: Cell, design: Design) -> Patients | None:
+        """None if every case is a patient of its own."""
+        if design.like and design.patients:
+            return design.like.patients_at(cell.n0, cell.n1)
+        return self.grouping.patients(cell.n0, cell.n1) if self.has_patients(design) else None
 
     @cached_property
     def digest(self) -> str:

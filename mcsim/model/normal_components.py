@@ -4,12 +4,22 @@ import math
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import BeforeValidator, model_validator
 
 from mcsim.common import limits
-from mcsim.common.fields import KeyProblem, NonNegative, Probability, Real, Variances, whole, within
+from mcsim.common.fields import (
+    KeyProblem,
+    NonNegative,
+    Probability,
+    Real,
+    Variances,
+    as_list,
+    whole,
+    within,
+)
 from mcsim.model.roles import UNSAID_IF_ZERO, Component
 from mcsim.model.stream import Stream
+from mcsim.stats.grouping import Effects, Grouping
 
 _NOISE_FACTOR = 2  # the row of a reader that follows its effects on the two truths
 
@@ -31,24 +41,77 @@ class NormalCases(Component):
         return rng.normals(shape, mean, math.sqrt(self.variance[truth]))
 
 
+def _patient_sizes(value: Any) -> int | tuple[int, ...]:
+    """One size, or several that differ."""
+    is_listed = isinstance(value, list | tuple)
+    sizes = []
+    for index, size in enumerate(as_list(value)):
+        try:
+            sizes.append(whole(1, limits.CASES).func(size))
+        except ValueError as error:
+            raise KeyProblem(str(error), *([index] if is_listed else [])) from None
+    return tuple(sizes) if len(set(sizes)) > 1 else sizes[0]
+
+
 class ClusteredCases(NormalCases):
-    """Normal cases, of which each `per_patient` in a row are correlated, as one patient's."""
+    """Normal cases, of which those of one patient are correlated."""
 
     kind: Literal["clustered"] = "clustered"  # type: ignore[assignment]
-    per_patient: Annotated[int, whole(1, limits.CASES)] = 2
+    per_patient: Annotated[int | tuple[int, ...], BeforeValidator(_patient_sizes)] = 2
+    both_truths: Annotated[float, within(0, 1), UNSAID_IF_ZERO] = 0.0
     correlation: Annotated[float, within(0, 1)]
+    correlation_between_truths: Annotated[float, within(-1, 1)] | None = None
+
+    @model_validator(mode="after")
+    def _truths_are_no_closer(self) -> Self:
+        if abs(self.correlation_between_truths or 0) > self.correlation:
+            cause = f"cannot be larger in size than the correlation, {self.correlation:g}"
+            raise KeyProblem(cause, "correlation_between_truths")
+        return self
+
+    @property
+    def grouping(self) -> Grouping:
+        return Grouping(tuple(as_list(self.per_patient)), self.both_truths)
+
+    @property
+    def covariance(self) -> float:
+        """That of an absent and a present case of one patient."""
+        absent, present = self.variance
+        return self.link * self.correlation * math.sqrt(absent * present)
+
+    @property
+    def link(self) -> float:
+        """The correlation of a patient's effects on the two truths."""
+        if not (self.correlation and all(self.variance)):
+            return 0.0
+        between = self.correlation_between_truths
+        return 1.0 if between is None else between / self.correlation
 
     def draw(self, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
         n_cases, studies = shape
-        patient_of_case = np.arange(n_cases) // self.per_patient
-        n_patients = int(patient_of_case[-1]) + 1
-        variance = self.variance[truth]
+        patient_of_case = self.grouping.runs(n_cases)
         patients = rng.normals(
-            (n_patients, studies),
+            (int(patient_of_case[-1]) + 1, studies),
             truth * (self.separation or 0.0),
-            math.sqrt(variance * self.correlation),
+            math.sqrt(self.variance[truth] * self.correlation),
         )
-        return rng.jitter(patients[patient_of_case], math.sqrt(variance * (1 - self.correlation)))
+        return self._with_own_effects(rng, truth, patients[patient_of_case])
+
+    def draw_both(self, rng: Stream, effects: Effects, studies: int) -> list[np.ndarray]:
+        """Each truth's cases [case, study], for any patients."""
+        absent, present = (rng.normals((int(own.max()) + 1, studies)) for own in effects.of_case)
+        of_absent, of_present = effects.links.T
+        present[of_present] *= math.sqrt(1 - self.link**2)
+        present[of_present] += self.link * absent[of_absent]
+        cases = []
+        for truth, standard in enumerate((absent, present)):
+            sd = math.sqrt(self.variance[truth] * self.correlation)
+            patients = truth * (self.separation or 0.0) + sd * standard
+            cases.append(self._with_own_effects(rng, truth, patients[effects.of_case[truth]]))
+        return cases
+
+    def _with_own_effects(self, rng: Stream, truth: int, cases: np.ndarray) -> np.ndarray:
+        return rng.jitter(cases, math.sqrt(self.variance[truth] * (1 - self.correlation)))
 
 
 def _noise_factors(rng: Stream, studies: int, noise_spread: float) -> np.ndarray:

@@ -46,7 +46,11 @@ class Plugin:
         self.noise_spread = shifting.noise_spread
         self.threshold_variance = shifting.threshold_variance
         self.threshold_spread = shifting.threshold_spread
-        self.per_patient = instance.per_patient if isinstance(instance, ClusteredCases) else 1
+        self.grouping = instance.grouping if isinstance(instance, ClusteredCases) else None
+        if self.grouping and not self.grouping.is_even:
+            raise InputError(
+                f"{code.label} draws in its own way, so give one per_patient and no both_truths"
+            )
         if isinstance(instance, NormalCases) and instance.auc is not None:
             raise InputError(f"{code.label} draws in its own way, so give a separation, not an auc")
 

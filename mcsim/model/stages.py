@@ -39,7 +39,6 @@ class Summed(NamedTuple):
     """[term]: the layer that it comes from."""
     tables: Tables
     separation: float
-    per_patient: int
 
 
 @dataclass(frozen=True)

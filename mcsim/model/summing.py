@@ -50,7 +50,8 @@ def _case_terms(written: Pipeline) -> Iterator[_Term]:
     for layer, part in written.cases:
         if isinstance(part, ClusteredCases):
             variance = np.array(part.variance)
-            yield _Term(recipes.OF_PATIENT, layer, normal_pair(variance * part.correlation))
+            effects = normal_pair(variance * part.correlation)
+            yield _Term(recipes.OF_PATIENT, layer, effects, correlation=part.link)
             yield _Term(recipes.OF_CASE, layer, normal_pair(variance * (1 - part.correlation)))
         else:
             yield _Term(recipes.OF_CASE, layer, summands(part))
@@ -113,9 +114,8 @@ def summed(written: Pipeline, scale: Scale, separation: float, own_layer: int) -
                 record["table"][truth] = len(lookups)
                 record["scale"][truth] = 1
                 lookups.append(scale.lookup(summand))
-    per_patient = max(getattr(part, "per_patient", 1) for _, part in written.cases)
     layers = [term.layer for term in drawn]
-    return Summed(records, layers, recipes.packed(lookups, scale.dtype), separation, per_patient)
+    return Summed(records, layers, recipes.packed(lookups, scale.dtype), separation)
 
 
 def _centred_part(part: Any, unit: float) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from mcsim.simulation.drawing.sampler import Block, Draws, Replay, Sampler, Scor
 from mcsim.simulation.rounds import MOST_VALUES
 from mcsim.stats.batch import Batch
 from mcsim.stats.design import Cell, Design
+from mcsim.stats.grouping import Effects
 from mcsim.stats.layout import Layout, ListedLayout
 from mcsim.stats.missing_reads import Mask
 
@@ -25,6 +26,13 @@ def drawing_cost(model: Model, nest: Nest) -> float:
     """Rough nanoseconds to draw and rank one study."""
     n_readers, n0, n1, _ = nest.largest
     return sum(own.cost(n0 + n1, n_readers, nest.n_rows) for own in pipelines(model))
+
+
+@lru_cache(maxsize=4)
+def _effects_at(model: Model, design: Design, n0: int, n1: int) -> Effects | None:
+    """Every round of a cell needs them, and they take sorts to find."""
+    patients = model.patients(Cell(1, n0, n1), design)
+    return Effects.of(patients) if patients and model.has_correlated_cases(design) else None
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,10 @@ class Supply:
     """That of all its studies, in a design with missing reads."""
     times_read: int = 1
     """How often its cell's readers go through the readings that the design has for them."""
+    design: Design = field(default_factory=Design)
+    """That whose real patients, if it has any, take the place of the model's."""
+    links_truths: bool = True
+    """If not, a patient's absent cases are drawn as if they were strangers to its present ones."""
     _kept: dict[Draws, list[dict[tuple[int, int], Scores]]] = field(
         default_factory=dict, init=False, compare=False
     )
@@ -95,12 +107,29 @@ class Supply:
 
     def _sampler(self, pipeline: Pipeline, draws: Draws) -> Sampler:
         if self._is_compiled:
-            return CompiledSampler(pipeline, self.nest, self.key, draws, self.start)
+            effects = self._effects(draws)
+            return CompiledSampler(pipeline, self.nest, self.key, draws, self.start, effects)
         if self.whole and (kept := self.whole._kept_block(draws)):
             return Replay(pipeline, self.nest, kept[pipeline.modality])
-        sampler = StageSampler(pipeline, self.nest, self.key, draws)
+        groups_itself = self.model.has_even_patients(self.design) and self.model.per_patient > 1
+        effects = None if groups_itself else self._effects(draws)
+        sampler = StageSampler(pipeline, self.nest, self.key, draws, effects)
         sampler.skip(self.start // self.block_studies, self.block_studies)
         return sampler
+
+    def _effects(self, draws: Draws) -> Effects | None:
+        """Which cases share the effects of clustered components. None if none do."""
+        _, n0, n1, _ = self.cell
+        if draws.siblings:
+            return Effects.of((np.arange(n0) % (n0 // 2), n0 + np.arange(n1) % (n1 // 2)))
+        effects = _effects_at(self.model, self.design, n0, n1)
+        return effects.unlinked() if effects and not self.links_truths else effects
+
+    def with_unlinked_truths(self) -> Supply:
+        """The same readers, with cases whose estimates aim at the population's value."""
+        if not self.model.has_linked_truths(self.design):
+            return self
+        return replace(self, links_truths=False, whole=None)
 
     def layout(self, design: Design) -> Layout:
         cell = self.cell
@@ -132,7 +161,7 @@ class Supply:
         scores may be on another scale than the model's, and the batch then has its `units`.
         """
         layout = self.layout(design)
-        patients = self.model.patients(self.cell)
+        patients = self.model.patients(self.cell, self.design)
         if len({cuts is None for cuts in self.model.rating_scales}) > 1:
             ranks_only = False  # ratings and scores have no units in common
         units = self._units if ranks_only else None

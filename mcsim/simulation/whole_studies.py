@@ -20,6 +20,8 @@ def scores_in_study(model: Model, cell: Cell) -> int:
 def _has_crossed_sums(measurement: Measurement, model: Model, cell: Cell) -> bool:
     if not (measurement.design.crossed and measurement.estimand.has_crossed_sums):
         return False
+    if not model.has_even_patients(measurement.design):
+        return False
     absent, absent_left = divmod(cell.n0, model.per_patient)
     present, present_left = divmod(cell.n1, model.per_patient)
     suits_patients = not (absent_left or present_left or has_many_pairs(absent, present))

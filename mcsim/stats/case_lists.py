@@ -17,6 +17,9 @@ _START, _STOP = range(2)
 type Cases = slice | np.ndarray
 """An index of some cases of one truth. Consecutive ones are a slice, which takes no copy."""
 
+type Owners = int | np.ndarray
+"""How many consecutive cases of one truth make a patient, or else the patient of each case."""
+
 type Readings = tuple[int, ...]
 """For each of a reader's readings, the number of the list that it takes."""
 
@@ -122,14 +125,14 @@ def case_counts(lists: Sequence[Cases]) -> np.ndarray:
 
 
 def pairs_of_one_patient(
-    first: Sequence[Cases], second: Sequence[Cases], per_patient: int
+    first: Sequence[Cases], second: Sequence[Cases], per_patient: Owners
 ) -> np.ndarray:
     """[first list, second list]: in how many pairs of a case from each both are of one patient.
 
-    So many consecutive cases make a patient. If that is one, it counts the shared cases.
+    With one case a patient, it counts the shared cases.
     """
     ranges = [cases for cases in (*first, *second) if isinstance(cases, slice)]
-    if len(ranges) < len(first) + len(second):
+    if isinstance(per_patient, np.ndarray) or len(ranges) < len(first) + len(second):
         counts = _cases_by_patient([*first, *second], per_patient)
         return counts[: len(first)] @ counts[len(first) :].T
     ends = np.array([[cases.start for cases in ranges], [cases.stop for cases in ranges]], int)
@@ -150,9 +153,12 @@ def leading_pairs(these: np.ndarray, those: np.ndarray, per_patient: int) -> np.
     return whole_patients * per_patient**2 + rest * np.minimum(rest_of_longer, per_patient)
 
 
-def _cases_by_patient(lists: Sequence[Cases], per_patient: int) -> np.ndarray:
+def _cases_by_patient(lists: Sequence[Cases], per_patient: Owners) -> np.ndarray:
     """[list, patient]: how many of the patient's cases the list has."""
     indices = (np.arange(own.start, own.stop) if isinstance(own, slice) else own for own in lists)
-    patients = [own // per_patient for own in indices]
+    if isinstance(per_patient, np.ndarray):
+        patients = [per_patient[own] for own in indices]
+    else:
+        patients = [own // per_patient for own in indices]
     length = 1 + max(own.max(initial=0) for own in patients)
     return np.array([np.bincount(own, minlength=length) for own in patients], float)

@@ -12,9 +12,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Positive, Spec, Text, as_list, whole, within
 from mcsim.stats.case_lists import CaseList, CaseLists
+from mcsim.stats.grouping import Patients
 from mcsim.stats.layout import Layout, ListedLayout
 from mcsim.stats.missing_reads import MASKS, Mask, with_missing
-from mcsim.stats.real_layout import Patients, RealLayout
+from mcsim.stats.real_layout import RealLayout
 
 MOST_MISSING = 0.95
 _BESIDE_LIKE = "like", "missing", "algorithm"

@@ -15,11 +15,11 @@ from pydantic import model_validator
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Spec, Text
 from mcsim.stats.case_lists import CaseLists
+from mcsim.stats.grouping import Patients, at_even_steps, renumbered
 from mcsim.stats.layout import Layout
 from mcsim.stats.missing_reads import FEWEST_KEPT
 
-type Patients = tuple[np.ndarray, np.ndarray]
-"""For each truth, the patient of each case, numbered from 0 over both truths."""
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 class _Content(NamedTuple):
@@ -57,6 +57,13 @@ def _decoded(table: str) -> _Content:
     return _Content(layout, (absent, present))
 
 
+def _pattern_ranks(patterns: np.ndarray) -> np.ndarray:
+    """[item]: a number that is the same for like rows of patterns[item, ...], to sort them by."""
+    keys = [row.tobytes() for row in np.packbits(~patterns.reshape(len(patterns), -1), axis=1)]
+    ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+    return np.array([ranks[key] for key in keys])
+
+
 def _spread(patterns: np.ndarray, wanted: int) -> np.ndarray:
     """[wanted]: the row of patterns[item, ...] that each of so many items follows.
 
@@ -64,14 +71,24 @@ def _spread(patterns: np.ndarray, wanted: int) -> np.ndarray:
     """
     if wanted == len(patterns):
         return np.arange(wanted)
-    keys = [row.tobytes() for row in np.packbits(~patterns.reshape(len(patterns), -1), axis=1)]
-    in_order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
-    return in_order[(2 * np.arange(wanted) + 1) * len(patterns) // (2 * wanted)]
+    return at_even_steps(np.argsort(_pattern_ranks(patterns), kind="stable"), wanted)
 
 
-def _with_cases(read: np.ndarray, cases: int) -> np.ndarray:
-    """A mask [row, case] for so many cases. A row that is left too few gets the first it lacks."""
-    resized = read[:, _spread(read.T, cases)]
+def _turns(layout: Layout, patients: Patients) -> np.ndarray:
+    """[patient]: when it is taken. However few are, each pattern and size keeps its share."""
+    count = int(np.concatenate(patients).max()) + 1
+    keys = np.zeros((4, count), int)
+    for truth, (read, own) in enumerate(zip(layout.read, patients, strict=True)):
+        keys[truth] = np.bincount(own, minlength=count)
+        np.maximum.at(keys[2 + truth], own, 1 + _pattern_ranks(read.T))
+    turns = np.empty(count)
+    turns[np.lexsort(keys)] = (0.5 + np.arange(count) * _GOLDEN_RATIO) % 1
+    return turns
+
+
+def _with_cases(read: np.ndarray, followed: np.ndarray) -> np.ndarray:
+    """A mask [row, case] for cases that follow these. A row that is left too few gets more."""
+    resized = read[:, followed]
     lacking = np.minimum(read.sum(axis=1), FEWEST_KEPT) - resized.sum(axis=1)
     return resized | ((~resized).cumsum(axis=1) <= lacking[:, None])
 
@@ -124,6 +141,17 @@ class RealLayout(Spec):
     def patients(self) -> Patients | None:
         """Those of the study's own cases. None if every case is a patient of its own."""
         return _decoded(self.table).patients
+
+    def patients_at(self, n0: int, n1: int) -> Patients:
+        """Those of so many cases, where the study has `patients`."""
+        assert self.patients is not None
+        count = int(np.concatenate(self.patients).max()) + 1
+        by_truth = _followed(self, 0, n0), _followed(self, 1, n1)
+        pairs = zip(by_truth, self.patients, strict=True)
+        return renumbered(*(copy * count + real[case] for (copy, case), real in pairs))
+
+    def without_patients(self) -> Self:
+        return self.model_copy(update={"table": _encoded(self.layout, None)})
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -194,8 +222,8 @@ class RealLayout(Spec):
         """[modality], for the sizes of a cell. Every reader and case follows a real one."""
         n_readers, n0, n1, k = sizes
         layout = self.layout
-        absent = _with_cases(layout.read[0], n0)
-        present = _with_cases(layout.read[1], n1)
+        absent = _with_cases(layout.read[0], _followed(self, 0, n0).case)
+        present = _with_cases(layout.read[1], _followed(self, 1, n1).case)
         followed = _spread(_reader_patterns(self), n_readers).tolist()
         own_k = self.sizes["k"]
         by_modality = []
@@ -210,6 +238,26 @@ class RealLayout(Spec):
                     of_reader[reader] = tuple(itertools.islice(itertools.cycle(readings), count))
             by_modality.append(CaseLists(real.distinct, of_reader))
         return by_modality
+
+
+class _Followed(NamedTuple):
+    """Each has an entry for each simulated case of one truth."""
+
+    copy: np.ndarray
+    """Of the real study's patients, which are gone through as often as it takes."""
+    case: np.ndarray
+
+
+@lru_cache(maxsize=16)
+def _followed(real: RealLayout, truth: int, wanted: int) -> _Followed:
+    """The real cases that so many follow. Those of one patient are taken together."""
+    patterns = real.layout.read[truth].T
+    if real.patients is None or wanted == len(patterns):
+        return _Followed(np.zeros(wanted, int), _spread(patterns, wanted))
+    in_turn = np.argsort(_turns(real.layout, real.patients)[real.patients[truth]], kind="stable")
+    copy, place = np.divmod(np.arange(wanted), len(patterns))
+    by_pattern = np.argsort(_pattern_ranks(patterns)[in_turn[place]], kind="stable")
+    return _Followed(copy[by_pattern], in_turn[place][by_pattern])
 
 
 @lru_cache(maxsize=16)

@@ -29,7 +29,7 @@ TERM = np.dtype(
         ("table", np.int64, 2),  # each of these three is by truth
         ("scale", np.float64, 2),
         ("lasting", np.float64, 2),
-        ("correlation", np.float64),  # of a reader's two normal effects
+        ("correlation", np.float64),  # of a reader's or a patient's two normal effects
         ("middle", np.float64),
     ]
 )
@@ -73,8 +73,9 @@ class Recipe(NamedTuple):
     """Whether some term has a reader×case effect, which must be kept for further readings."""
     n0: int
     n1: int
-    per_patient: int
-    siblings: bool
-    """Whether the second half of the cases has the patients of the first, one case each."""
+    patient_effects: np.ndarray
+    """[case], the absent ones first: which of its truth's draws OF_PATIENT it gets, if any."""
+    links: np.ndarray
+    """[patient with both truths, truth]: its two draws."""
     strip: int
     """How many studies are drawn together: 1, or LANES times a power of 2."""

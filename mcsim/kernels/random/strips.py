@@ -155,12 +155,26 @@ def _add_term(
 
 
 @helper
+def _link_truths(recipe: Any, term: Any, edges: Any, patients: np.ndarray) -> None:
+    """Mix the two effects of each patient with both truths, so they have the term's correlation."""
+    strip = recipe.strip
+    of_absent = term.correlation * term.scale[1] / term.scale[0]
+    of_present = math.sqrt(1 - term.correlation * term.correlation)
+    for link in range(len(recipe.links)):
+        absent = edges[0] + recipe.links[link, 0] * strip
+        present = edges[1] + recipe.links[link, 1] * strip
+        for study in range(strip):
+            own = of_present * patients[present + study]
+            patients[present + study] = own + of_absent * patients[absent + study]
+
+
+@helper
 def _add_to_their_cases(recipe: Any, edges: Any, patients: np.ndarray, cases: np.ndarray) -> None:
     """Give each case its patient's effect. That of patient i lies where case i would."""
     strip = recipe.strip
     for truth, count in enumerate((recipe.n0, recipe.n1)):
         for case in range(count):
-            patient = case % (count // 2) if recipe.siblings else case // recipe.per_patient
+            patient = recipe.patient_effects[truth * recipe.n0 + case]
             at = edges[truth] + case * strip
             source = edges[truth] + patient * strip
             if strip == 1:
@@ -247,6 +261,8 @@ def draw_reading(
             elif is_first:
                 _fill(scores, 0, len(scores), 0.0)
                 _add_term(recipe, index, (strip, 0, 0), edges, scores, zeros, room, scores)
+                if recipe.terms[index].correlation != 0:
+                    _link_truths(recipe, recipe.terms[index], edges, scores)
                 _add_to_their_cases(recipe, edges, scores, cases)
         elif level == NOISE_FACTOR:
             _add_term(recipe, index, (strip, reader, 0), by_study, zeros, zeros, room, room.gain)

@@ -10,6 +10,7 @@ from mcsim.common.plugins.user_code import UserCode
 from mcsim.errors import suggestion
 from mcsim.model.model import Model
 from mcsim.model.pipeline import values_per_case
+from mcsim.model.plugin import Plugin
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.measurements.optional import OptionalMeasurement
 from mcsim.stats.design import Cell, Design
@@ -92,6 +93,12 @@ class Setup(_Measured):
                 raise KeyProblem(f"'{name}' {cause}", "design", "like")
             if name == self.design.algorithm and name not in named.algorithms:
                 raise KeyProblem(f"'{name}' is no algorithm in {real.file}", "design", "algorithm")
+        for part in self.model.all_components:
+            if real.patients and isinstance(part, Plugin) and part.grouping:
+                cause = (
+                    f"{part.kind} groups its cases in its own way, so it cannot take the patients"
+                )
+                raise KeyProblem(f"{cause} of {real.file}", "design", "like")
         fewest = int(real.layout.workload.min())
         if fewest < self.estimand.least_cases:
             cause = f"a reading in {real.file} has too few cases of one truth ({fewest})"

@@ -79,10 +79,9 @@ def _terms_of(pipeline: Pipeline, cell: Cell, key: tuple[int, ...]) -> xr.Datase
     s1 = success.mean("absent_case") - mu
     terms = xr.Dataset({"success": success, "mu": mu, "s0": s0, "s1": s1})
     replay = StageSampler(pipeline, nest, key, Draws())  # the same streams draw the same cases
-    for truth, dim in enumerate(success.dims):
-        cases = replay.draw_cases(truth, studies=1)
+    for truth, cases in enumerate(replay.draw_cases(studies=1)):
         if cases.ndim == 2:  # each case is a number, and not an image
-            terms[f"g{truth}"] = dim, cases.ravel()
+            terms[f"g{truth}"] = success.dims[truth], cases.ravel()
     return terms.assign(epsilon=success - mu - s0 - s1)
 
 

@@ -21,7 +21,7 @@ from mcsim.simulation.performance import Performance
 from mcsim.simulation.rounds import MOST_VALUES
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import scores_in_study
-from mcsim.stats.design import Cell, Design
+from mcsim.stats.design import Design
 
 _USUAL_BATCH_VALUES = 1 << 22
 _DIMS = "replicate", "modality", "reader", "reading"
@@ -57,8 +57,8 @@ def draw(
     -------
     xarray.Dataset
         ``absent`` and ``present``, over replicate, modality, reader, reading and their own cases.
-        What was not read is NaN. Clustered cases have the coordinates ``absent_patient`` and
-        ``present_patient``.
+        What was not read is NaN. Where a patient has several cases, there are the coordinates
+        ``absent_patient`` and ``present_patient``.
 
     Examples
     --------
@@ -177,10 +177,10 @@ def _labelled_batches(config: Config, point: Point, total: int, size: int) -> It
             absent[filled : filled + count], spare_absent = np.split(spare_absent, [count])
             present[filled : filled + count], spare_present = np.split(spare_present, [count])
             filled += count
-        yield _labelled(config, point.cell, start, (absent, present))
+        yield _labelled(config, point, start, (absent, present))
 
 
-def _labelled(config: Config, cell: Cell, start: int, scores: Scores) -> xr.Dataset:
+def _labelled(config: Config, point: Point, start: int, scores: Scores) -> xr.Dataset:
     studies, _, readers, readings, _ = scores[0].shape
     drawn = xr.Dataset(
         coords={
@@ -190,7 +190,7 @@ def _labelled(config: Config, cell: Cell, start: int, scores: Scores) -> xr.Data
             "reading": range(readings),
         }
     )
-    patients = config.model.patients(cell)
+    patients = config.model.patients(point.cell, point.setup.design)
     for truth, name in enumerate(("absent", "present")):
         drawn[name] = (*_DIMS, f"{name}_case"), scores[truth]
         if patients:

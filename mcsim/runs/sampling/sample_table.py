@@ -29,7 +29,8 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
     Returns
     -------
     pandas.DataFrame
-        One row a read, ready for `analyze`. Clustered cases have a ``patient``.
+        One row a read, ready for `analyze`. Where a patient has several cases, there is a
+        ``patient``.
 
     Examples
     --------
@@ -45,7 +46,15 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
     # Drawn alone and as written, the study depends on none of the choices made for a run's speed.
     key = config.seed or 0, SWEEP, *cell
     mask = Mask(seed=config.seed or 0)
-    supply = Supply(model, Nest.of(cell), key, block_studies=1, is_as_written=True, mask=mask)
+    supply = Supply(
+        model,
+        Nest.of(cell),
+        key,
+        block_studies=1,
+        is_as_written=True,
+        mask=mask,
+        design=setup.design,
+    )
     (both_truths,) = supplied_scores(supply, setup.design)
     (scores,) = np.concatenate(both_truths, axis=-1)
     is_read = ~np.isnan(scores)
@@ -59,6 +68,6 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
     }
     if cell.k > 1:
         table["reading"] = reading + 1
-    if patients := model.patients(cell):
+    if patients := model.patients(cell, setup.design):
         table["patient"] = np.concatenate(patients)[case] + 1
     return pd.DataFrame(table)

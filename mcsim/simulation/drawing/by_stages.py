@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.errors import InputError
+from mcsim.model.normal_components import ClusteredCases
 from mcsim.model.reader_thresholds import as_rated_by
 from mcsim.model.stages import OBSERVERS_NOISE, SHARED, Pipeline, Stage
 from mcsim.model.stream import Stream
 from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.drawing.sampler import Draws, Sampler, Scores
+from mcsim.stats.grouping import Effects
 from mcsim.stats.theory.normal_moments import CASE, NOISE, READER, READER_CASE
 
 
@@ -30,8 +32,17 @@ class StageSampler(Sampler):
     So in the first block, fewer readers or readings are a part of more.
     """
 
-    def __init__(self, pipeline: Pipeline, nest: Nest, key: tuple[int, ...], draws: Draws) -> None:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        nest: Nest,
+        key: tuple[int, ...],
+        draws: Draws,
+        effects: Effects | None = None,
+    ) -> None:
+        """Without the patients' `effects`, clustered cases group themselves, a truth at a time."""
         super().__init__(pipeline, nest)
+        self._effects = effects
         self._siblings = draws.siblings
 
         def sources(stages: list[Stage], role: int, *versions: int) -> list[_Source]:
@@ -51,8 +62,7 @@ class StageSampler(Sampler):
         ]
 
     def block(self, studies: int) -> Iterator[Scores]:
-        absent = self.draw_cases(0, studies)
-        present = self.draw_cases(1, studies)
+        absent, present = self.draw_cases(studies)
         for readings in self.nest.readings.tolist():
             reader = {layer: part.draw(rng, studies) for layer, part, rng in self._readers}
             seen_absent = self._read(absent, 0, reader)
@@ -71,20 +81,19 @@ class StageSampler(Sampler):
         for _ in range(blocks):
             deque(self.block(studies), maxlen=0)
 
-    def draw_cases(self, truth: int, studies: int) -> np.ndarray:
-        """[case, study, ...]: the shared layer's cases, plus any of the modality's own."""
-        shape = (self.cell.n1 if truth else self.cell.n0, studies)
-        layers = [self._draw(part, rng, truth, shape) for _, part, rng in self._cases]
-        if len(layers) == 1:
-            return layers[0]
-        shared, own = layers
-        if shared.shape != own.shape:
-            shapes = f"{shared.shape[2:]} and {own.shape[2:]}"
-            raise InputError(f"shared and own cases are added, but have the shapes {shapes}")
-        return shared + own
+    def draw_cases(self, studies: int) -> list[np.ndarray]:
+        """By truth, [case, study, ...]: the shared layer's cases, plus the modality's own."""
+        layers = [self._draw_both(part, rng, studies) for _, part, rng in self._cases]
+        return [_sum_of_layers(*of_truth) for of_truth in zip(*layers, strict=True)]
+
+    def _draw_both(self, part: Any, rng: Stream, studies: int) -> list[np.ndarray]:
+        if self._effects and isinstance(part, ClusteredCases):
+            return part.draw_both(rng, self._effects, studies)
+        sizes = enumerate((self.cell.n0, self.cell.n1))
+        return [self._draw(part, rng, truth, (cases, studies)) for truth, cases in sizes]
 
     def _draw(self, part: Any, rng: Stream, truth: int, shape: tuple[int, int]) -> np.ndarray:
-        if self._siblings and getattr(part, "per_patient", 1) > 1:
+        if self._siblings and getattr(part, "grouping", None):
             cases, studies = shape
             pairs = part.draw(rng, truth, (2, cases // 2 * studies))
             return pairs.reshape(*shape, *pairs.shape[2:])
@@ -123,6 +132,15 @@ class StageSampler(Sampler):
         if factors:
             return seen + math.prod(factors) * (scores - seen)
         return scores
+
+
+def _sum_of_layers(shared: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
+    if own is None:
+        return shared
+    if shared.shape != own.shape:
+        shapes = f"{shared.shape[2:]} and {own.shape[2:]}"
+        raise InputError(f"shared and own cases are added, but have the shapes {shapes}")
+    return shared + own
 
 
 def _require_scores(values: np.ndarray) -> None:

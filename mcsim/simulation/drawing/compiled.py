@@ -13,6 +13,7 @@ from mcsim.model.stages import Pipeline
 from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.drawing.sampler import Block, Draws, Estimate, Sampler, Scores
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.grouping import Effects, Grouping
 
 _LEAST_STRIP_VALUES = 4096  # in one reading: enough to hide the starting of its generators
 _MOST_ROWS_COUNTED = 96  # in one call, which holds the counts of them all
@@ -51,7 +52,13 @@ class CompiledSampler(Sampler):
     """Its studies do not depend on how they are cut into blocks, so it can `start` at any."""
 
     def __init__(
-        self, pipeline: Pipeline, nest: Nest, key: tuple[int, ...], draws: Draws, start: int
+        self,
+        pipeline: Pipeline,
+        nest: Nest,
+        key: tuple[int, ...],
+        draws: Draws,
+        start: int,
+        effects: Effects | None,
     ) -> None:
         super().__init__(pipeline, nest)
         summed = pipeline.summed
@@ -63,6 +70,8 @@ class CompiledSampler(Sampler):
         ]
         is_lasting = recipes.OF_READER_AND_CASE in levels or summed.terms["lasting"].any()
         _, n0, n1, _ = self.cell
+        if effects is None and recipes.OF_PATIENT in levels:  # each case is a patient of its own
+            effects = Effects.of(Grouping().patients(n0, n1))
         self._recipe = recipes.Recipe(
             terms=summed.terms,
             key=_key_words(*key),
@@ -72,8 +81,8 @@ class CompiledSampler(Sampler):
             has_lasting_effects=bool(is_lasting),
             n0=n0,
             n1=n1,
-            per_patient=summed.per_patient,
-            siblings=draws.siblings,
+            patient_effects=np.concatenate(effects.of_case) if effects else np.zeros(0, int),
+            links=effects.links.copy() if effects else np.zeros((0, 2), int),
             strip=strip_studies(n0 + n1),
         )
         self._next_study = start

@@ -15,9 +15,9 @@ class EveryImage(StageSampler):
     A block is one study. Its cases are positions in the stack, so that few images are in memory.
     """
 
-    def draw_cases(self, truth: int, studies: int) -> np.ndarray:
+    def draw_cases(self, studies: int) -> list[np.ndarray]:
         ((_, images),) = self.pipeline.cases
-        return np.arange(images.available(truth))
+        return [np.arange(images.available(truth)) for truth in (0, 1)]
 
     def _read(self, cases: np.ndarray, truth: int, reader: dict[int, Any]) -> np.ndarray:
         ((_, images),) = self.pipeline.cases

@@ -24,6 +24,12 @@ IMPOSSIBLE = Variable(
     optional=True,
 )
 CLUSTERED = Variable("clustered_variance", "the prediction that allows for patients", has_se=True)
+LINKED_MEAN = Variable(
+    "clustered_mean",
+    "if patients have both truths: the predicted mean of Â, with their bias",
+    has_se=True,
+    optional=True,
+)
 MERIT_MOMENTS = Variable(
     "merit_moment", "Eqs. 20, 21, 22 and 141", ("merit_equation",), has_se=True
 )
@@ -70,11 +76,11 @@ def auc_arrays(prediction: Prediction) -> Arrays:
     terms = prediction.terms
     return {
         **_variances(prediction, terms.pick(TEN, prediction.weights)),
-        **_merit_moments(prediction),
+        **_merit_moments(prediction.complete),
         "contribution": terms.pick(TEN, prediction.contributions()),
         **_coefficients(prediction),
         **_moments(prediction),
-        **_variance_parts(prediction),
+        **_variance_parts(prediction.complete),
         **_constraints(prediction),
         **_variance_bounds(prediction),
     }
@@ -82,17 +88,18 @@ def auc_arrays(prediction: Prediction) -> Arrays:
 
 def merit_arrays(prediction: Prediction) -> Arrays:
     """For any other estimand, whose variance is reported as the three terms of Eq. 116."""
+    prediction = prediction.complete
     variances = _variances(prediction, prediction.weights)
     failed = int(prediction.probe.tally.failed) if prediction.probe else 0
     parts = [_AMONG_THREE[term.part] for term in prediction.terms.members]
     onto_three = np.equal.outer(parts, THREE.parts).astype(float)
-    mean_of_each_cell = prediction.loadings(np.zeros_like(prediction.weights), mean=1)
     return {
         **variances,
         **_merit_moments(prediction),
         "failed_pilot_studies": np.full_like(variances["pilot_studies"], failed),
         "contribution": prediction.contributions() @ onto_three,
-        **with_error(prediction, "mu", mean_of_each_cell),
+        "mu": variances["clustered_mean"],
+        "mu_se": variances["clustered_mean_se"],
     }
 
 
@@ -105,11 +112,15 @@ def _variances(prediction: Prediction, weights: np.ndarray) -> Arrays:
     """`weights` are those of `ten_term`. They may stop short of the terms for siblings."""
     loadings = prediction.loadings(weights)
     at_one_reading = prediction.weights_at_one_reading[..., : weights.shape[-1]]
-    studies = prediction.probe.tally.count if prediction.probe else 0
+    complete = prediction.complete
+    studies = complete.probe.tally.count if complete.probe else 0
+    mean_of_each_cell = complete.loadings(np.zeros_like(complete.weights), mean=1)
     return {
         **with_error(prediction, "ten_term", loadings),
         **with_error(prediction, "seven_term", prediction.loadings(at_one_reading)),
-        **with_error(prediction, "clustered_variance", prediction.variance_loadings),
+        **with_error(complete, "clustered_variance", complete.variance_loadings),
+        "clustered_mean": complete.value(mean_of_each_cell) + complete.bias,
+        "clustered_mean_se": complete.error(mean_of_each_cell),
         "pilot_studies": np.full(loadings.shape[:-1], studies),
     }
 
@@ -131,7 +142,7 @@ def _merit_moments(prediction: Prediction) -> Arrays:
     ]
     excess = np.stack(by_equation, axis=-2)
     mean = prediction.mean_loadings[:, None]
-    mu = prediction.value(mean)
+    mu = prediction.value(mean) + prediction.bias[..., None]
     applies = 1 if prediction.design.crossed else np.nan
     return {
         "merit_moment": (prediction.value(excess) + mu**2) * applies,
@@ -165,7 +176,10 @@ def _moments(prediction: Prediction) -> Arrays:
 def _variance_parts(prediction: Prediction) -> Arrays:
     parts = prediction.terms.parts
     by_part = [prediction.loadings(prediction.weights * (parts == part)) for part in Part]
-    return with_error(prediction, "predicted_component", np.stack(by_part, axis=-2))
+    loadings = np.stack(by_part, axis=-2)
+    if prediction.terms == THREE:  # which has only the sum of these two
+        loadings[..., [Part.READER, Part.INTERACTION], :] = np.nan
+    return with_error(prediction, "predicted_component", loadings)
 
 
 def _constraints(prediction: Prediction) -> Arrays:

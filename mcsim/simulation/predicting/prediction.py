@@ -1,7 +1,7 @@
 """Predicted variances: in closed form for the normal model, and otherwise from probes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -17,9 +17,10 @@ from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
-from mcsim.stats.theory import expansion
+from mcsim.stats.theory import expansion, linked_truths
+from mcsim.stats.theory.linked_truths import WITH_LINKS
 from mcsim.stats.theory.normal_moments import Moments
-from mcsim.stats.theory.terms import THREE, Terms, terms_for
+from mcsim.stats.theory.terms import TEN, THREE, WITH_SIBLINGS, Terms
 
 _PROBE_READERS = 4
 _PROBE_READINGS = 2
@@ -55,6 +56,28 @@ class Prediction:
     probe: Work | None = None
     exact: Moments | None = None
     """A closed form, which takes the place of a probe."""
+    at_own_size: Prediction | None = None
+    """That of the same cells from probes of their size, where the terms leave something out."""
+
+    @property
+    def complete(self) -> Prediction:
+        """The prediction that allows for patients with both truths."""
+        return self.at_own_size or self
+
+    @property
+    def probes(self) -> list[Work]:
+        return [own.probe for own in (self, self.at_own_size) if own and own.probe]
+
+    @property
+    def bias(self) -> np.ndarray:
+        """[cell, contrast]: what pairs of one patient's cases add to the mean that it predicts."""
+        model = self.model
+        if self.terms != WITH_LINKS:
+            return np.zeros((len(self.cells), len(model.contrasts)))
+        assert model.normal_form is not None
+        excess = linked_truths.within_patient_excess(model.normal_form, model.patient_covariances)
+        shares = [_within_patient_shares(model, self.design, cell) for cell in self.cells]
+        return (shares * excess) @ model.contrast_matrix.T
 
     @cached_property
     def _quantities(self) -> np.ndarray:
@@ -83,7 +106,7 @@ class Prediction:
         if self.terms != THREE and not self.design.is_regular:  # readings have lists of their own
             once = [cell._replace(k=1) for cell in self.cells]
             if once != self.cells:
-                return _cell_weights(self.model, self.design, once)
+                return _cell_weights(self.model, self.design, once, self.terms)
         readings = np.array([cell.k for cell in self.cells])[:, None, None]
         return self.weights * np.where(self.terms.noise, readings, 1)
 
@@ -133,18 +156,38 @@ class Prediction:
         return np.sqrt(((loadings @ self._error_covariance) * loadings).sum(axis=-1).clip(0))
 
 
-def _cell_weights(model: Model, design: Design, cells: list[Cell]) -> np.ndarray:
+def _cell_weights(model: Model, design: Design, cells: list[Cell], terms: Terms) -> np.ndarray:
     """[cell, pair of modalities, term]: the weights of the expansion."""
-    if design.crossed:  # one formula then serves all cells at once
-        n_readers, n0, n1, k = np.transpose(cells)
+    if design.crossed and not model.has_uneven_siblings(design):
+        n_readers, n0, n1, k = np.transpose(cells)  # one formula serves all cells at once
         weights = expansion.weights(n_readers, n0, n1, k, model.per_patient)
-        return weights[:, None].repeat(len(model.pairs), axis=1)
-    return np.array([_mean_over_masks(model, design, cell) for cell in cells])
+        weights = weights[:, None].repeat(len(model.pairs), axis=1)
+    else:
+        weights = np.array([_mean_over_masks(model, design, cell, terms) for cell in cells])
+    # A design without siblings may share its terms with one that has them.
+    return np.pad(weights, [(0, 0), (0, 0), (0, len(terms) - weights.shape[-1])])
 
 
-def _mean_over_masks(model: Model, design: Design, cell: Cell) -> np.ndarray:
+def _mean_over_masks(model: Model, design: Design, cell: Cell, terms: Terms) -> np.ndarray:
     layouts = design.layouts(cell, model.names)
-    return np.mean([expansion.layout_weights(own, model.per_patient) for own in layouts], axis=0)
+    if not model.has_uneven_siblings(design):
+        return np.mean([expansion.layout_weights(own, model.per_patient) for own in layouts], 0)
+    patients = model.patients(cell, design)
+    assert patients is not None
+    by_mask = []
+    for layout in layouts:
+        weights = expansion.layout_weights(layout, patients)
+        if terms == WITH_LINKS:
+            weights = np.hstack([weights, linked_truths.link_weights(layout, patients)])
+        by_mask.append(weights)
+    return np.mean(by_mask, axis=0)
+
+
+def _within_patient_shares(model: Model, design: Design, cell: Cell) -> np.ndarray:
+    patients = model.patients(cell, design)
+    assert patients is not None
+    layouts = design.layouts(cell, model.names)
+    return np.mean([linked_truths.within_patient_shares(own, patients) for own in layouts], axis=0)
 
 
 def _probe_cases(largest: int) -> int:
@@ -177,24 +220,44 @@ class Predictor:
         """The coefficients do not depend on the sizes or the design, so one probe serves all."""
         model = self.model
         estimand = self.estimand
-        terms = terms_for(model.per_patient)
-        predictions = [
-            Prediction(model, design, cells, _cell_weights(model, design, cells), terms)
-            for design, cells in by_design.items()
-        ]
         exact = closed_form(model, estimand)
+        has_siblings = any(map(model.has_correlated_cases, by_design))
+        terms = WITH_SIBLINGS if has_siblings else TEN
+        predictions = [
+            own for group in by_design.items() for own in self._of_design(*group, terms, exact)
+        ]
         if exact is not None:
-            for prediction in predictions:
-                prediction.exact = exact.only(terms)
             return predictions
         cells = [cell for own in by_design.values() for cell in own]
         n0 = _probe_cases(max(cell.n0 for cell in cells))
         n1 = _probe_cases(max(cell.n1 for cell in cells))
-        if model.per_patient == 1:
-            self._add_probe(predictions, CoefficientProbe(Design(), estimand), n0, n1)
-        else:
+        if has_siblings:
             self._add_probe(predictions, SiblingProbe(Design(), estimand), 2 * n0, 2 * n1)
+        else:
+            self._add_probe(predictions, CoefficientProbe(Design(), estimand), n0, n1)
         return predictions
+
+    def _of_design(
+        self, design: Design, cells: list[Cell], terms: Terms, exact: Moments | None
+    ) -> list[Prediction]:
+        """Predictions with these terms, and with whatever patients with both truths need."""
+        model = self.model
+
+        def of_cells(cells: list[Cell], terms: Terms, exact: Moments | None) -> Prediction:
+            weights = _cell_weights(model, design, cells, terms)
+            return Prediction(model, design, cells, weights, terms, exact=exact)
+
+        exact = exact and exact.only(terms)
+        if len(self.estimand.truths) < 2 or not model.has_linked_truths(design):
+            return [of_cells(cells, terms, exact)]
+        form = model.normal_form
+        if form is not None and self.estimand.is_wilcoxon and not any(model.rating_scales):
+            linked = linked_truths.linked_moments(form, model.patient_covariances, model.pairs)
+            return [of_cells(cells, WITH_LINKS, linked)]
+        return [
+            replace(of_cells(own.cells, terms, exact), at_own_size=own)
+            for own in self._by_three_terms(design, cells)
+        ]
 
     def _by_three_terms(self, design: Design, cells: list[Cell]) -> list[Prediction]:
         """Eq. 19 leaves the dependence on the numbers of cases open, so each pair has a probe.

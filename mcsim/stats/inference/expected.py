@@ -8,8 +8,9 @@ import numpy as np
 
 from mcsim.stats.batch import ABSENT, PRESENT
 from mcsim.stats.case_lists import CaseLists
-from mcsim.stats.design import Design
+from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.grouping import cases_of_each
 from mcsim.stats.inference.power import Modality, Outlook, Variance
 from mcsim.stats.inference.suited import Sample
 from mcsim.stats.real_layout import RealLayout
@@ -39,6 +40,18 @@ class Sizes(NamedTuple):
     present_patients: Any
     reads_a_patient: Any
     """How many scores one reader gives a patient in one modality."""
+    evenness: tuple[Any, Any] = (1, 1)
+    """[truth]: how many patients of one size they are worth, over their number."""
+
+    @classmethod
+    def of_patients(cls, cells: list[Cell], patients: Sequence[Sequence[np.ndarray]]) -> Sizes:
+        """From each cell's `Patients`."""
+        n_readers, n0, n1, k = np.transpose(cells)
+        sizes = [[cases_of_each(own) for own in of_cell] for of_cell in patients]
+        absent, present = np.transpose([[len(own) for own in of_cell] for of_cell in sizes])
+        squares = np.transpose([[own @ own for own in of_cell] for of_cell in sizes])
+        evenness = n0**2 / squares[ABSENT] / absent, n1**2 / squares[PRESENT] / present
+        return cls(n_readers, absent, present, k * (n0 + n1) / (absent + present), evenness)
 
 
 def outlook(
@@ -155,6 +168,8 @@ def _sample(
         whole = _real_sample(design.like, sizes, names, is_fixed or is_algorithm, name)
     else:
         whole = _regular_sample(design, sizes, len(names), is_fixed, name)
+    worth = {truth: count * sizes.evenness[truth] for truth, count in whole.patients.items()}
+    whole = whole._replace(patients=worth)
     if is_algorithm or not design.missing:
         return whole
     kept = 1 - design.missing

@@ -12,12 +12,23 @@ import numpy as np
 from mcsim.stats.case_lists import (
     CaseLists,
     Cases,
+    Owners,
     case_counts,
     leading_pairs,
     pairs_of_one_patient,
 )
+from mcsim.stats.grouping import Patients
 from mcsim.stats.layout import Layout
-from mcsim.stats.theory.terms import SAME_CASE, SIBLING, STRANGER, Part, Terms, terms_for
+from mcsim.stats.theory.terms import (
+    READER_TERM,
+    SAME_CASE,
+    SIBLING,
+    STRANGER,
+    WITH_SIBLINGS,
+    Part,
+    Terms,
+    terms_for,
+)
 
 _RELATIONS = STRANGER, SIBLING, SAME_CASE
 
@@ -93,47 +104,53 @@ def _crossed_chances(cases: np.ndarray, per_patient: int) -> dict[int, Any]:
     return chances
 
 
-def layout_weights(layout: Layout, per_patient: int = 1) -> np.ndarray:
+def layout_weights(layout: Layout, patients: int | Patients = 1) -> np.ndarray:
     """[pair of modalities, term]: the weights in the covariance of two modalities' means.
 
     In place of 1/N, two readings have the number of cases that they share, over the product of
-    the numbers that they read. `per_patient` consecutive cases make a patient.
+    the numbers that they read. If `patients` is a number, so many consecutive cases make one.
     """
     pairs = combinations_with_replacement(layout.case_lists, 2)
-    chances = np.array([_mean_chances(first, second, per_patient) for first, second in pairs])
-    terms = terms_for(per_patient)
+    owners = patients if isinstance(patients, tuple) else (patients, patients)
+    chances = np.array([_mean_chances(first, second, owners) for first, second in pairs])
+    terms = WITH_SIBLINGS if isinstance(patients, tuple) else terms_for(patients)
     of_absent, of_present = zip(*(term.pattern for term in terms.members), strict=True)
     return chances[:, terms.parts, of_absent, of_present]
 
 
-def _mean_chances(first: CaseLists, second: CaseLists, per_patient: int) -> np.ndarray:
+def _mean_chances(first: CaseLists, second: CaseLists, owners: tuple[Owners, Owners]) -> np.ndarray:
     """[part, relation of the absent cases, relation of the present ones], for two modalities.
 
     It is the chance that a comparison from each has that pattern, and has in common what the part
     needs: nothing more for the cases, the reading for the noise, and otherwise the reader.
     """
     absent, present = (
-        _list_chances(first.of_truth(truth), second.of_truth(truth), per_patient)
+        _list_chances(first.of_truth(truth), second.of_truth(truth), owners[truth])
         for truth in (0, 1)
     )
-    same_reader, same_reading = first.pairs_with(second)
-    pairs_of_lists = np.empty((len(Part), *same_reader.shape))
-    pairs_of_lists[Part.CASE] = first.readers_of_list[:, None] * second.readers_of_list
-    pairs_of_lists[Part.READER] = same_reader
-    pairs_of_lists[Part.INTERACTION] = same_reader
-    pairs_of_lists[Part.NOISE] = same_reading
-    totals = np.einsum("pij,aij,bij->pab", pairs_of_lists, absent, present)
+    totals = np.einsum("pij,aij,bij->pab", pairs_of_lists(first, second), absent, present)
     return totals / (len(first.of_reader) * len(second.of_reader))
 
 
-def _list_chances(first: list[Cases], second: list[Cases], per_patient: int) -> np.ndarray:
+def pairs_of_lists(first: CaseLists, second: CaseLists) -> np.ndarray:
+    """[part, first list, second list]: how many pairs of readers have what the part needs."""
+    same_reader, same_reading = first.pairs_with(second)
+    pairs = np.empty((len(Part), *same_reader.shape))
+    pairs[Part.CASE] = first.readers_of_list[:, None] * second.readers_of_list
+    pairs[Part.READER] = same_reader
+    pairs[Part.INTERACTION] = same_reader
+    pairs[Part.NOISE] = same_reading
+    return pairs
+
+
+def _list_chances(first: list[Cases], second: list[Cases], per_patient: Owners) -> np.ndarray:
     """[relation, first list, second list]: as `_crossed_chances`, for a pick from each list."""
     pairs = np.maximum(case_counts(first)[:, None] * case_counts(second), 1)
     same_case = pairs_of_one_patient(first, second, per_patient=1)
     chances = np.zeros((len(_RELATIONS), *pairs.shape))
     chances[STRANGER] = 1
     chances[SAME_CASE] = same_case / pairs
-    if per_patient > 1:
+    if isinstance(per_patient, np.ndarray) or per_patient > 1:
         chances[SIBLING] = (pairs_of_one_patient(first, second, per_patient) - same_case) / pairs
     return chances
 
@@ -153,7 +170,7 @@ def by_readers(weights: np.ndarray, terms: Terms) -> tuple[np.ndarray, np.ndarra
     Returns the weights in the mean covariance over cases of one reader's two estimates, and in
     that of two readers' estimates. They are NaN if the study has no such pair.
     """
-    own_share = weights[..., terms.reader]
+    own_share = terms.pick(READER_TERM, weights)
     own = weights * (terms.interaction | terms.noise)
     own[..., terms.case] = weights[..., terms.interaction]
     others = (weights - own) * terms.case

@@ -18,6 +18,7 @@ from mcsim.stats.theory.terms import (
     TEN,
     THIRTEEN,
     WITH_SIBLINGS,
+    Pattern,
     Terms,
 )
 
@@ -134,13 +135,23 @@ def _standardised(distance: np.ndarray, variance: np.ndarray, at_zero: float) ->
         return np.nan_to_num(distance / np.sqrt(variance), nan=at_zero).clip(-_SURE, _SURE)
 
 
+def _common(form: NormalForm, a: int, b: int) -> np.ndarray:
+    """[relation, pattern, effect, truth]: the variances in common to comparisons in a and in b."""
+    between_modalities = form.shared * np.not_equal(EFFECTS, NOISE)[:, None]
+    return _COMMON * (form.total[a] if a == b else between_modalities)
+
+
+def common_variances(form: NormalForm, a: int, b: int, pattern: Pattern) -> np.ndarray:
+    """[relation]: the covariance of a present less an absent score in `a` with one in `b`."""
+    return _common(form, a, b)[:, PATTERNS.tolist().index(list(pattern))].sum(axis=(1, 2))
+
+
 def _angles(form: NormalForm, a: int, b: int, truths: list[int]) -> np.ndarray:
     """[relation, pattern]: the arcsine of the correlation of two sums over these truths."""
     first, second = form.total[[a, b]][..., truths]
     if not (first.any() and second.any()):
         return np.zeros(_COMMON.shape[:2])
-    between_modalities = form.shared[:, truths] * np.not_equal(EFFECTS, NOISE)[:, None]
-    common = _COMMON[..., truths] * (first if a == b else between_modalities)
+    common = _common(form, a, b)[..., truths]
 
     def shares(total: np.ndarray) -> np.ndarray:
         # The parts not in common are summed directly: 1 − ρ would lose their digits.
@@ -160,6 +171,23 @@ def _excess(h: np.ndarray, k: np.ndarray, angles: np.ndarray) -> np.ndarray:
     exponent = (h - k) ** 2 / (2 * np.cos(theta) ** 2) + h * k / (1 + np.sin(theta))
     excess = distinct[:, None, None] * (np.exp(-exponent) @ _WEIGHTS) / (2 * np.pi)
     return excess[which.reshape(angles.shape)]
+
+
+def share_of_wins(means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """The chance that each of some normal differences is above 0, with half that of a tie."""
+    return _phi(_standardised(means, variances.clip(0), at_zero=0))
+
+
+def covariance_of_wins(
+    means: np.ndarray, variances: np.ndarray, covariances: np.ndarray
+) -> np.ndarray:
+    """That of two normal differences being above 0, at each of these covariances between them."""
+    if variances.min() <= 0:
+        return np.zeros_like(covariances)
+    h, k = _standardised(means, variances, at_zero=0)[:, None]
+    angles = np.arcsin(np.clip(covariances / np.sqrt(variances).prod(), -1, 1))
+    alike, opposed = (_excess(h, cut, np.abs(angles))[:, 0, 0] for cut in (k, -k))
+    return np.where(angles < 0, -opposed, alike)
 
 
 def opposed_cdf(h: np.ndarray, k: float, angle: float) -> np.ndarray:

@@ -83,7 +83,7 @@ def _of_usual_studies(job: Job) -> Mean:
     studies = int(_FULL_ROUNDS * job.rounds.largest / job.model.readings(job.cell))
     supplies = job.supplies(0, max(studies, _LEAST_STUDIES))
     forecast = Forecast(Design(), job.measurement.estimand)
-    by_contrast = np.hstack([forecast.of_one_cell(supply) for supply in supplies])
+    by_contrast = np.hstack([forecast.of_one_cell(own.with_unlinked_truths()) for own in supplies])
     by_modality = by_contrast[: len(job.model.names)]  # the differences come after these
     if np.isnan(by_modality).any(axis=0).mean() < _NEGLIGIBLE_FAILURES:
         return Mean.of_known(by_modality)
@@ -94,7 +94,7 @@ def _of_large_studies(job: Job) -> tuple[np.ndarray, np.ndarray]:
     """[modality, study]: the mean estimate from many samples of cases, and that from them all."""
     model = job.model
     cell = job.cell._replace(n_readers=_LARGE_READERS)
-    patients = min(cell.n0, cell.n1) / model.per_patient
+    patients = min(cell.n0, cell.n1) / np.mean(model.grouping.sizes)
     samples = 2 * math.ceil(_WANTED_PATIENTS / patients / 2)  # even, so that it has halves
     samples = min(max(samples, _LEAST_SAMPLES), _MOST_SAMPLES)
     large = cell._replace(n0=samples * cell.n0, n1=samples * cell.n1)
@@ -103,6 +103,8 @@ def _of_large_studies(job: Job) -> tuple[np.ndarray, np.ndarray]:
 
     pools = whole_and_halves(samples) + [slice(i, i + 1) for i in range(samples)]
     forecast = Forecast(Design(), job.measurement.estimand)
-    estimates = pooled_estimates(forecast, supply, range(len(model.names)), pools)
+    estimates = pooled_estimates(
+        forecast, supply.with_unlinked_truths(), range(len(model.names)), pools
+    )
     together, apart = np.split(estimates, [len(TO_INFINITY)])
     return apart.mean(axis=0), np.tensordot(TO_INFINITY, together, 1)

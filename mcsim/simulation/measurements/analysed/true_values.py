@@ -74,7 +74,9 @@ def true_values(measurement: Measurement, supply: Supply, fixed: list[int]) -> l
     if samples:
         forecast = Forecast(measurement.design, measurement.estimand)
         pools = whole_and_halves(samples)
-        values[:, by_study] = pooled_estimates(forecast, supply, by_study, pools)
+        values[:, by_study] = pooled_estimates(
+            forecast, supply.with_unlinked_truths(), by_study, pools
+        )
     elif by_study:
         values[:, by_study] = normal_readers.of_each_study(measurement, supply, by_study)
     return [
