@@ -85,6 +85,7 @@ def variables_page():
             *predicted.AUC_VARIABLES,
             predicted.IMPOSSIBLE,
             predicted.CLUSTERED,
+            predicted.LINKED_MEAN,
             predicted.MERIT_MOMENTS,
         ),
         **{f"With `{measurement.key}`": measurement.variables for measurement in MEASUREMENTS},

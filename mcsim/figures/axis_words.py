@@ -29,6 +29,8 @@ _SETTING_NAMES = {
     "cases.auc": "mean AUC",
     "cases.correlation": "correlation within a patient",
     "cases.per_patient": "cases a patient",
+    "cases.both_truths": "share of patients with both truths",
+    "cases.correlation_between_truths": "correlation between a patient's truths",
     "cases.noise_sd": "SD of the image noise",
     "cases.correlated_sd": "SD of the correlated noise",
     "readers.case_interaction": "reader×case variance",

@@ -50,6 +50,8 @@ class _Simulation(NamedTuple):
         planned = self.planned
         twin = _moved_twin(planned, endpoint, value)
         design = planned.design.describe()
+        if planned.design.like:  # the plan is for the twin's patients
+            design["like"] = planned.design.like.without_patients().describe()
         n0, n1 = (int(n) for n in planned.split(self.total))
         seed = 3 if value == planned.null(endpoint) else 1
         if twin.is_mirrored:

@@ -112,5 +112,6 @@ class Job:
                         start=first,
                         stop=end,
                         mask=Mask(number),
+                        design=self.measurement.design,
                     )
             start = studies.stop

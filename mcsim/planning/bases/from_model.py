@@ -49,6 +49,7 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
     name = config.name
     model = config.model
     _refuse_sweep(name, [axis for axis, values in config.sweep.parameters.items() if values[1:]])
+    _refuse_uneven_patients(config)
     threshold = given_threshold(request, config.merit)
     cut = None if threshold is None else numeric_threshold(threshold)
     estimands = sized_estimands(name, request, config.merit, cut)
@@ -83,6 +84,15 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
 def _refuse_sweep(name: str, swept: list[Any]) -> None:
     if swept:
         raise InputError(f"{name}: sweeps {swept[0]}; choose one value with {keyword('overrides')}")
+
+
+def _refuse_uneven_patients(config: Config) -> None:
+    if config.model.has_uneven_siblings(config.design):
+        raise InputError(
+            f"{config.name}: a plan from a model needs patients of one size and one truth, and not "
+            "those of a real study; for these, run the config with an analysis, which gives the "
+            "power at each size of its sweep"
+        )
 
 
 def _origin(name: str, estimand: Estimand) -> str:

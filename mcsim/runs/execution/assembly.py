@@ -12,6 +12,7 @@ from mcsim.model.stream import STREAM_VERSION
 from mcsim.runs.config.axes import coordinates, dimension_name
 from mcsim.runs.config.points import Point, in_words
 from mcsim.runs.config.schema import Config
+from mcsim.runs.config.setup import Setup
 from mcsim.runs.config.sweep import Sweep
 from mcsim.runs.execution.schedule import Grid, Schedule
 from mcsim.runs.execution.snapshot import Snapshot
@@ -65,6 +66,8 @@ def _predicted(schedule: Schedule) -> Arrays:
         arrays["impossible"] = reasons[..., None].repeat(len(config.model.contrasts), axis=-1)
     if _has_independent_cases(config):
         del arrays["clustered_variance"], arrays["clustered_variance_se"]
+    if not any(own.model.has_linked_truths(own.design) for own in _setups_of_points(config)):
+        del arrays["clustered_mean"], arrays["clustered_mean_se"]
     return arrays | diagnostics.chain_diagnostics(config.models, schedule.seed)
 
 
@@ -115,8 +118,12 @@ def _stacked(works: Grid) -> Tally:
     return Tally.stacked([[work.tally if work else empty for work in own] for own in works])
 
 
+def _setups_of_points(config: Config) -> list[Setup]:
+    return list({id(own.setup): own.setup for row in config.points for own in row}.values())
+
+
 def _has_independent_cases(config: Config) -> bool:
-    return all(model.per_patient == 1 for model in config.models)
+    return not any(own.model.has_correlated_cases(own.design) for own in _setups_of_points(config))
 
 
 def _declared(config: Config, arrays: Arrays) -> list[Variable]:
@@ -127,6 +134,7 @@ def _declared(config: Config, arrays: Arrays) -> list[Variable]:
         *(predicted.AUC_VARIABLES if config.has_expansion else predicted.MERIT_VARIABLES),
         predicted.IMPOSSIBLE,
         predicted.CLUSTERED,
+        predicted.LINKED_MEAN,
         predicted.MERIT_MOMENTS,
         *diagnostics.VARIABLES,
     ]

@@ -41,7 +41,7 @@ class Schedule:
             for setup, points in zip(config.setups, possible, strict=True)
         ]
         """For each setup, the predictions that together cover its possible cells."""
-        every_probe = (part.probe for parts in self.predictions for part in parts if part.probe)
+        every_probe = (own for parts in self.predictions for part in parts for own in part.probes)
         self.probes = list({id(probe): probe for probe in every_probe}.values())
 
         kinds = range(max(len(config.measurements), 1) if simulate else 0)

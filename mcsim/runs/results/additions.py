@@ -33,7 +33,8 @@ _OWN_VARIABLES = {
     *names_of(performance.VARIABLES),
     *names_of(predicted.AUC_VARIABLES),
     *names_of(predicted.MERIT_VARIABLES),
-    *names_of([predicted.IMPOSSIBLE, predicted.CLUSTERED, predicted.MERIT_MOMENTS]),
+    *names_of([predicted.IMPOSSIBLE, predicted.CLUSTERED, predicted.LINKED_MEAN]),
+    *predicted.MERIT_MOMENTS.names,
     *names_of(diagnostics.VARIABLES),
     *names_of(variable for measurement in MEASUREMENTS for variable in measurement.variables),
 }

@@ -125,7 +125,7 @@ class Analysed(OptionalMeasurement):
 
     def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
         complications = Complications(
-            patients=model.per_patient > 1,
+            patients=model.has_patients(self.design),
             readings=largest.k > 1,
             fixed_readers=self.options.fixed_readers,
             algorithm=bool(self.design.algorithms),
@@ -160,12 +160,14 @@ class Analysed(OptionalMeasurement):
     def _check_smallest(self, model: Model, cell: Cell) -> None:
         modalities = len(model.names)
         _, absent_groups, present_groups = self.design.least_sizes(modalities)
-        least_read = model.per_patient + self.estimand.least_cases  # which makes two patients
-        per_group = self.design.least_group(least_read)
+        absent, present = (
+            self.design.least_group(size + self.estimand.least_cases)  # which makes two patients
+            for size in model.largest_patients(self.design)
+        )
         least = {
             "n_readers": self.design.least_analysed_readers(modalities, self.options.fixed_readers),
-            "n0": absent_groups * per_group,
-            "n1": present_groups * per_group,
+            "n0": absent_groups * absent,
+            "n1": present_groups * present,
         }
         for axis, fewest in least.items():
             if getattr(cell, axis) < fewest:
@@ -173,7 +175,7 @@ class Analysed(OptionalMeasurement):
 
     def _check_largest(self, model: Model, cell: Cell) -> None:
         scores = scores_in_study(model, cell)
-        patients = math.ceil((cell.n0 + cell.n1) / model.per_patient)
+        patients = math.ceil((cell.n0 + cell.n1) / model.cases_a_patient(self.design))
         repeats = [
             method.repeats(self.estimand, patients, self.options.resamples)
             for method in self._built_in

@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from mcsim.model.model import Model
 from mcsim.simulation.measurements.analysed import within_study
 from mcsim.simulation.measurements.analysed.true_values import varying
 from mcsim.simulation.predicting.predicted import with_error
 from mcsim.simulation.predicting.prediction import Prediction
 from mcsim.simulation.variables import Arrays
-from mcsim.stats.design import Design
+from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.hypothesis_test import Hypotheses
 from mcsim.stats.inference.expected import Sizes, outlook, variance_weights
 from mcsim.stats.inference.power import Variance
+from mcsim.stats.theory.terms import THREE
 
 
 def expected(
@@ -20,8 +22,8 @@ def expected(
     """Arrays [cell, contrast, ...]. `usual_variance` is that of mcsim's own estimate."""
     model = prediction.model
     fixed = hypotheses.fixed_modalities(model.names, design.algorithms)
-    if not estimand.is_mean_of_successes:
-        return _from_three_terms(prediction, fixed)
+    if prediction.complete.terms == THREE:
+        return _from_three_terms(prediction.complete, fixed)
     is_fixed_pair = np.isin(model.pairs, fixed).any(axis=1)
     weights = variance_weights(prediction.weights, prediction.terms, is_fixed_pair)
     tested = prediction.loadings(weights.whole - weights.untested)
@@ -52,6 +54,14 @@ def _from_three_terms(prediction: Prediction, fixed: list[int]) -> Arrays:
     }
 
 
+def _sizes(model: Model, design: Design, cells: list[Cell]) -> Sizes:
+    n_readers, n0, n1, k = np.transpose(cells)
+    if model.has_even_patients(design):
+        size = model.per_patient
+        return Sizes(n_readers, n0 / size, n1 / size, reads_a_patient=k * size)
+    return Sizes.of_patients(cells, [model.patients(cell, design) or () for cell in cells])
+
+
 def _powers(
     prediction: Prediction,
     design: Design,
@@ -62,13 +72,7 @@ def _powers(
     """[cell, contrast], from the parts [cell, contrast] of the variances."""
     model = prediction.model
     means = prediction.value(prediction.mean_loadings)
-    n_readers, n0, n1, k = np.transpose(prediction.cells)
-    sizes = Sizes(
-        n_readers=n_readers,
-        absent_patients=n0 / model.per_patient,
-        present_patients=n1 / model.per_patient,
-        reads_a_patient=k * model.per_patient,
-    )
+    sizes = _sizes(model, design, prediction.cells)
 
     def variance_of(contrast: np.ndarray) -> Variance:
         index = model.contrast_matrix.tolist().index(contrast.tolist())
