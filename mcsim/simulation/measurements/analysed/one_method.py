@@ -99,7 +99,7 @@ class OneMethod(Measurement):
             calls = _USERS_NANOSECONDS * len(self.contrasts(model))
             return drawing + (self.estimand.nanoseconds + calls) * scores + further
         further += self._resampling_cost(scores, cell)
-        if model.per_patient > 1:
+        if model.has_patients(self.design):
             further += 30 * scores
         return cost_with_covariances(self, drawing, model, cell) + further
 
