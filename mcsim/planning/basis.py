@@ -15,6 +15,7 @@ from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import TEN, averaged
+lazy from mcsim.planning.own_model import OwnModel
 
 _LEAST_FROM_BOUND = 0.001  # of the distance between the bounds
 _MOST_LISTED = 6
@@ -44,6 +45,10 @@ class Endpoint:
     """The moments in the planned study, if its true values are not the source's."""
     prevalence: float | None = None
     """The prevalence at which the estimand is taken, if its value depends on that."""
+    at_means: Callable[[np.ndarray], Endpoint] | None = None
+    """Gives the endpoint of the source's own model at other true values, if that can be moved."""
+    own_model: OwnModel | None = None
+    """That model, if it can be simulated in place of the twin."""
 
     @property
     def planned(self) -> Moments:
@@ -87,7 +92,15 @@ class Endpoint:
         """The same endpoint with its two modalities in the other order."""
         before = self.moments
         moments = Moments(before.means[::-1], before.coefficients[::-1], before.terms)
-        return replace(self, moments=moments, twin=lambda: self.twin().reversed(), at_effect=None)
+        at_means = self.at_means
+        return replace(
+            self,
+            moments=moments,
+            twin=lambda: self.twin().reversed(),
+            at_effect=None,
+            at_means=at_means and (lambda means: at_means(means[::-1]).reversed()),
+            own_model=self.own_model and self.own_model.reversed(),
+        )
 
     def alpha(self, readings: float) -> np.ndarray:
         """The contrast's α1..α7 in the source, for the mean of so many readings."""

@@ -15,6 +15,7 @@ from mcsim.runs.config.config_loading import ConfigError, load_config
 from mcsim.runs.config.schema import Config
 from mcsim.runs.execution.dry_run import estimate_cost
 from mcsim.runs.execution.experiment import run
+from mcsim.stats.batch import ABSENT
 from mcsim.stats.hypothesis_test import Hypotheses
 from mcsim.stats.inference.suited import most_errors
 
@@ -48,28 +49,39 @@ class _Simulation(NamedTuple):
     def config(self, endpoint: Endpoint, value: float) -> Config:
         """The config in which the endpoint's contrast has this true value."""
         planned = self.planned
-        twin = _moved_twin(planned, endpoint, value)
         design = planned.design.describe()
-        if planned.design.like:  # the plan is for the twin's patients
+        if planned.design.like:  # the plan is for the basis's patients
             design["like"] = planned.design.like.without_patients().describe()
-        n0, n1 = (int(n) for n in planned.split(self.total))
+        cases = [int(n) for n in planned.split(self.total)]
         seed = 3 if value == planned.null(endpoint) else 1
-        if twin.is_mirrored:
-            n1 = n0
-            design["paired_present"] = planned.design.paired_absent
-            if planned.design.like:
-                design["like"] = planned.design.like.with_absent_as_present().describe()
-            seed += 1
-        if counts_calls(endpoint.estimand):
-            idle = _IDLE_PATIENTS * planned.design.groups * twin.per_patient
-            n0 = math.ceil(idle / min(planned.design.workloads))
+        seed += endpoint.estimand.truths == [ABSENT]
+        own = endpoint.own_model
+        if own and not planned.test.fixed_readers:  # only a twin's reader effects can be taken out
+            moved = own.moved(endpoint.means_at(value)).model
+            model = moved.as_data()
+            merit = own.measured
+            per_patient = moved.per_patient
+        else:
+            twin = _moved_twin(planned, endpoint, value)
+            model = twin.as_model()
+            merit = twin.measured
+            per_patient = twin.per_patient
+            if twin.is_mirrored:
+                cases.reverse()
+                design["paired_present"] = planned.design.paired_absent
+                if planned.design.like:
+                    design["like"] = planned.design.like.with_absent_as_present().describe()
+        if counts_calls(merit):
+            idle = _IDLE_PATIENTS * planned.design.groups * per_patient
+            cases[1 - merit.truths[0]] = math.ceil(idle / min(planned.design.workloads))
+        n0, n1 = cases
         hypotheses = {name: getattr(planned.test, name) for name in Hypotheses.model_fields}
         config = {
             "seed": seed,
             "replicates": self.studies,
-            "model": twin.as_model(),
+            "model": model,
             "design": design,
-            "merit": twin.measured,
+            "merit": merit,
             "analysis": hypotheses | {"methods": [planned.test.method]},
             "sweep": {"n_readers": self.n_readers, "n0": n0, "n1": n1, "k": planned.basis.readings},
         }

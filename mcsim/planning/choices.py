@@ -203,6 +203,10 @@ def _at_effect(planned: Planned) -> Planned:
         means = endpoint.means_at(planned.alternative(endpoint))
         if np.allclose(means, endpoint.moments.means, rtol=0, atol=1e-9):
             return endpoint
+        if endpoint.at_means:
+            there = endpoint.at_means(means)
+            moments = without_negatives(replace(there.moments, means=means))
+            return replace(endpoint, at_effect=moments, twin=there.twin)
         move = move_for(held_at(endpoint.estimand, endpoint.prevalence), endpoint.score_sd)
         if are_alike:
             moments = moved_alike(move, endpoint.moments, means)
@@ -311,4 +315,11 @@ def _clustered(endpoint: Endpoint, per_patient: int, correlation: float) -> Endp
         coefficients = moments.coefficients * (ratios @ moments.terms.onto_ten.T)
     coefficients[:, moments.terms.places(TEN)] = own
     moments = replace(moments, means=endpoint.moments.means, coefficients=coefficients)
-    return replace(endpoint, moments=moments, twin=lambda: twin)
+    at_means = endpoint.at_means
+    return replace(
+        endpoint,
+        moments=moments,
+        twin=lambda: twin,
+        at_means=at_means and (lambda means: _clustered(at_means(means), per_patient, correlation)),
+        own_model=None,
+    )

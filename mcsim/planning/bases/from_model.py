@@ -11,6 +11,7 @@ import xarray as xr
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint, the_only
 from mcsim.planning.moving import without_negatives
+from mcsim.planning.own_model import OwnModel, can_be_moved
 from mcsim.planning.prevalence_dependence import depends_on_prevalence
 from mcsim.planning.probed_terms import (
     USUAL_STUDIES,
@@ -157,7 +158,19 @@ def _endpoint(
     def twin() -> Twin:
         return exact or matched(config.name, target, jobs)
 
-    return Endpoint(estimand, moments, twin, score_sd=target.scale.score_sd, prevalence=held)
+    endpoint = Endpoint(estimand, moments, twin, score_sd=target.scale.score_sd, prevalence=held)
+    is_normal_rate = counts_calls(estimand) and config.model.normal_form is not None
+    is_plainly_normal = is_normal_rate or (exact and not exact.thresholds)
+    if is_plainly_normal or not can_be_moved(config.model, estimand):
+        return endpoint
+    own = OwnModel(config, names, estimand, held)
+
+    def at_means(means: np.ndarray) -> Endpoint:
+        moved = own.moved(means)
+        places = [moved.model.names.index(name) for name in names]
+        return _endpoint(moved, own.measured, places, design, readings, prevalence, jobs)
+
+    return replace(endpoint, at_means=at_means, own_model=own if own.stands_alone else None)
 
 
 def _depends_on_prevalence(config: Config, estimand: Estimand, chosen: list[int]) -> bool:
@@ -239,7 +252,8 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
     prevalence = request.prevalence or the_only(name, prevalences, "prevalence")
 
     has_contrasts = names == [""] or {*contrasts} <= {*np.ravel(result.coords.get("modality", []))}
-    if not (has_contrasts and _has_coefficients_for(result, request)):
+    has_terms = has_contrasts and _has_coefficients_for(result, request)
+    if not has_terms or _needs_moving(result, settings, request):
         request = request.model_copy(update={"readings": readings, "prevalence": prevalence})
         return config_basis(result, request, _selected_parameters(result, settings["sweep"]))
     estimand = Auc()  # the only one whose coefficients a result holds
@@ -277,6 +291,20 @@ def _has_coefficients_for(result: xr.Dataset, request: SizeRequest) -> bool:
     if request.threshold is not None or request.algorithm:
         return False
     return sized_estimands(attrs["name"], request, None, None) == [Auc()]
+
+
+def _needs_moving(result: xr.Dataset, settings: dict[str, Any], request: SizeRequest) -> bool:
+    """Whether a plan needs the model at other true values, for which no formula gives its terms."""
+    margin = request.margin or (settings.get("analysis") or {}).get("margin")
+    if not (request.effect or margin or request.simulate):
+        return False
+    layers = settings["model"], *(settings["model"].get("modalities") or {}).values()
+    if not (result["pilot_studies"].any() or any(layer.get("thresholds") for layer in layers)):
+        return False
+    try:
+        return can_be_moved(load_config(result).model, Auc())
+    except InputError:  # its live objects or its files are gone
+        return False
 
 
 def _selected_parameters(result: xr.Dataset, sweep: dict[str, Any]) -> dict[str, Any]:
