@@ -60,11 +60,7 @@ class Batch:
 
     @property
     def thins_pairs_of_cases(self) -> bool:
-        if not (
-            self.may_thin_pairs and has_many_pairs(self.absent.shape[1], self.present.shape[1])
-        ):
-            return False
-        return not self.layout.is_scattered
+        return self.may_thin_pairs and has_many_pairs(self.absent.shape[1], self.present.shape[1])
 
     @cached_property
     def placements(self) -> Placements:

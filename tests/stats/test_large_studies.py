@@ -7,7 +7,7 @@ import plain
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import TWO_MODALITIES, run
+from support import TWO_MODALITIES, mean_errors_off, run
 
 from mcsim.kernels.ranking import pair_blocks
 from mcsim.kernels.ranking.lane_sort import place_in_lanes
@@ -108,6 +108,32 @@ def test_thinned_pairs_add_no_bias(design, per_patient):
     thinned = variances(every)
     assert thinned.mean(axis=1, keepdims=True) == pytest.approx(exact, rel=1e-9)
     assert (np.abs(thinned / exact - 1).max(axis=1) > 1e-3).all()
+
+
+@pytest.mark.usefixtures("early_thinning")
+@pytest.mark.parametrize("method", ["unbiased", "imrmc"])
+def test_thinned_pairs_of_scattered_reads_add_no_bias(monkeypatch, method):
+    monkeypatch.setattr(pair_blocks, "_BLOCK_SIDE", 8)
+    batch = simulated(Design(missing=0.2), Cell(2, 16, 22), 8000)
+    tests = [(contrast, ()) for contrast in (np.eye(2)[0], DIFFERENCE)]
+    thinned, exact = (
+        np.array([METHODS[method](estimates, *test).variance for test in tests])
+        for estimates in (Estimates(replace(batch, may_thin_pairs=may), Auc()) for may in (1, 0))
+    )
+    assert np.abs(thinned - exact).max() > 1e-6
+    assert mean_errors_off(thinned - exact, 0) < 3.5
+    assert mean_errors_off(thinned - 1.002 * exact, 0) > 3.5
+
+
+@pytest.mark.parametrize(("missing", "is_thinned"), [(0.2, True), (0.9, False)])
+def test_scattered_reads_are_thinned_unless_few_are_shared(missing, is_thinned):
+    batch = simulated(Design(missing=missing), Cell(3, 230, 211), 16)
+    thinned = variances(batch)[:, [11]]
+    assert thinned == pytest.approx(variances(alone(batch, 11)), rel=1e-9)
+    exact = variances(replace(batch, may_thin_pairs=False))
+    change = (np.abs(thinned - exact[:, [11]]).ravel() / exact.mean(axis=1)).max()
+    assert change < 0.005
+    assert (change > 1e-8) == is_thinned
 
 
 @pytest.mark.parametrize("per_patient", [1, 2])

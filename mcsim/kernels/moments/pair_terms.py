@@ -39,13 +39,48 @@ def _total(values: np.ndarray, read: np.ndarray, out: np.ndarray) -> None:
                 out[study] += values[case, study]
 
 
-@kernel
 def shared_products(values: np.ndarray, read: np.ndarray, shared: np.ndarray) -> np.ndarray:
     """[2, pair, study]: the sum of products over shared cases, and the product of the two sums.
 
     `values` is [row, case, study], and 0 where the mask `read` is false. `shared[row, row]` counts
     the cases that both read.
     """
+    if values.shape[2] % WIDTH == 0:
+        return _products_in_lanes(values, read)
+    return _products_of_few(values, read, shared)
+
+
+@kernel
+def _products_in_lanes(values: np.ndarray, read: np.ndarray) -> np.ndarray:
+    rows, cases, studies = values.shape
+    out = np.zeros((2, rows * (rows + 1) // 2, studies))
+    starts = np.empty(cases + 1, np.int64)  # of the shared cases, within a row
+    pair = -1
+    for a in range(rows):
+        for b in range(a, rows):
+            pair += 1
+            count = 0
+            for case in range(cases):
+                starts[count] = case * studies
+                count += read[a, case] & read[b, case]
+            for study in range(0, studies if count else 0, WIDTH):
+                products = full(0.0, WIDTH)
+                first_total = products
+                second_total = products
+                for place in range(count):
+                    at = starts[place] + study
+                    first = convert(load(values, a * cases * studies + at, WIDTH), np.float64)
+                    second = convert(load(values, b * cases * studies + at, WIDTH), np.float64)
+                    products += first * second
+                    first_total += first
+                    second_total += second
+                store(out, pair * studies + study, products)
+                store(out, (out.shape[1] + pair) * studies + study, first_total * second_total)
+    return out
+
+
+@kernel
+def _products_of_few(values: np.ndarray, read: np.ndarray, shared: np.ndarray) -> np.ndarray:
     rows, _, studies = values.shape
     out = np.zeros((2, rows * (rows + 1) // 2, studies))
     totals = np.empty((rows, studies))
@@ -93,8 +128,8 @@ def auc_terms(
     """[3, pair, study]: the absent, present and pair terms of s. 0 where a pair cannot tell.
 
     `by_absent` and `by_present` are the `shared_products` of the placements. `overlaps` holds the
-    `overlap_sums` of the `partial_pairs`. For the other pairs those sums are the placements' own,
-    or there is no shared block.
+    `table_products` of the `partial_pairs`. For the other pairs those are the placements' own, or
+    there is no shared block.
     """
     rows, _, studies = concordance.shape
     terms = np.zeros((3, by_absent.shape[1], studies))
@@ -112,7 +147,7 @@ def auc_terms(
             if listed < len(partial_pairs) and partial_pairs[listed] == pair:
                 block0 = overlaps[listed, 0]
                 block1 = overlaps[listed, 1]
-                totals = overlaps[listed, 2] * overlaps[listed, 3]
+                totals = overlaps[listed, 2]
                 listed += 1
             # How many products take one shared case, and different cases of the other truth.
             apart0 = (m0 - 1) * (shared[1, a, a] * shared[1, b, b] - m1)

@@ -58,6 +58,11 @@ def thinned_concordance(absent: np.ndarray, present: np.ndarray, means: np.ndarr
     return products - shift - shift.swapaxes(0, 1)
 
 
+def concordance_within(absent: np.ndarray, present: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The `concordance` over the pairs of cases in blocks with these `Blocks.bounds`."""
+    return _block_sums(absent, present, Blocks(bounds, np.ones(len(bounds))), with_totals=False)[0]
+
+
 def _read(scores: np.ndarray) -> np.ndarray:
     return ~np.isnan(scores[..., 0])
 

@@ -19,7 +19,7 @@ from mcsim.kernels.ranking.ties import fill_placements
 
 
 def overlap_sums(absent: np.ndarray, present: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """Scores are [row, case, study], with NaN for no read. `pairs` is [pair, (row, row)]."""
+    """Scores are [row, case, study], with NaN for no read. `pairs` is [pair, (a, b)], a ≤ b."""
     sums = np.zeros((len(pairs), 4, absent.shape[2]))
     if not len(pairs):
         return sums
@@ -32,18 +32,24 @@ def overlap_sums(absent: np.ndarray, present: np.ndarray, pairs: np.ndarray) -> 
     return sums
 
 
+def table_products(sums: np.ndarray) -> np.ndarray:
+    """[pair, 3, study]: `overlap_sums` with the product of the two totals in their place."""
+    return np.stack([sums[:, 0], sums[:, 1], sums[:, 2] * sums[:, 3]], axis=1)
+
+
 def _place_shared(absent: Any, present: Any, pairs: np.ndarray, sums: np.ndarray) -> None:
     """Each row is placed once within each block that it shares with some other row."""
     read = ~np.isnan(np.concatenate([absent[..., 0], present[..., 0]], axis=1))
     pairs_of_block = defaultdict(list)
-    for pair, (a, b) in enumerate(pairs):
-        pairs_of_block[(read[a] & read[b]).tobytes()].append(pair)
-    is_scattered = len(pairs_of_block) > len(absent)
-    if is_scattered and fits(absent.shape[1], present.shape[1], len(pairs)):
-        sums[:] = scattered_sums(absent, present, pairs)
+    for pair, shared in enumerate(read[pairs[:, 0]] & read[pairs[:, 1]]):
+        pairs_of_block[shared.tobytes()].append(pair)
+    n0 = absent.shape[1]
+    n1 = present.shape[1]
+    if len(pairs_of_block) > len(absent) and fits(n0, n1, len(pairs)):
+        (sums[:],) = scattered_sums(absent, present, pairs, np.array([[0, n0, 0, n1]]))
         return
     for block, members in pairs_of_block.items():
-        shared0, shared1 = np.split(np.frombuffer(block, bool), [absent.shape[1]])
+        shared0, shared1 = np.split(np.frombuffer(block, bool), [n0])
         rows, places = np.unique(pairs[members], return_inverse=True)
         by_truth = placements(absent[np.ix_(rows, shared0)], present[np.ix_(rows, shared1)])
         for truth, values in enumerate(by_truth):

@@ -29,12 +29,14 @@ def placements(absent: np.ndarray, present: np.ndarray) -> Placements:
     sums = Placements(np.zeros(absent.shape, np.int32), np.zeros(present.shape, np.int32))
     rows, n0, studies = absent.shape
     if fills_lanes(absent):
+        read = ~np.isnan(absent[..., 0]), ~np.isnan(present[..., 0])
         for row in range(rows):
-            span0 = _span_read(absent[row])
-            span1 = _span_read(present[row])
-            scores = absent[row, span0], present[row, span1]
-            place = place_in_lanes if has_many_pairs(*map(len, scores)) else _place_by_bits
-            place(*scores, sums.absent[row, span0], sums.present[row, span1])
+            cases0, cases1 = (own[row].nonzero()[0] for own in read)
+            out = sums.absent[row], sums.present[row]
+            if has_many_pairs(len(cases0), len(cases1)):
+                place_in_lanes(absent[row], present[row], *out)
+            elif len(cases0) and len(cases1):
+                _place_by_bits(absent[row], present[row], cases0, cases1, *out)
         return sums
     for study in range(studies):
         both = np.concatenate([absent[..., study], present[..., study]], axis=1)
@@ -45,32 +47,38 @@ def placements(absent: np.ndarray, present: np.ndarray) -> Placements:
     return sums
 
 
-def _span_read(scores: np.ndarray) -> slice:
-    """From the first case that a row read to the last."""
-    unread = np.isnan(scores[:, 0])
-    return slice(unread.argmin(), len(unread) - unread[::-1].argmin())
-
-
 @kernel
-def _place_by_bits(absent: np.ndarray, present: np.ndarray, out0: Any, out1: Any) -> None:
-    """Fill each truth's out[case, study] from one row's scores, by comparing every pair."""
-    n0, studies = absent.shape
-    n1 = len(present)
+def _place_by_bits(
+    absent: Any, present: Any, cases0: Any, cases1: Any, out0: Any, out1: Any
+) -> None:
+    """Fill each truth's out[case, study] for the cases that a row read, by comparing every pair."""
+    n0 = len(cases0)
+    n1 = len(cases1)
+    read0 = aligned(n0 * WIDTH, absent.dtype).reshape(n0, WIDTH)
+    read1 = aligned(n1 * WIDTH, present.dtype).reshape(n1, WIDTH)
     bits = aligned(2 * ((n0 + 31) // 32) * n1 * WIDTH, np.int32)
     placed = aligned((n0 + n1) * WIDTH, np.int32)
-    for study in range(0, studies, WIDTH):
+    for study in range(0, absent.shape[1], WIDTH):
+        _copy_from_lanes(absent, cases0, study, read0)
+        _copy_from_lanes(present, cases1, study, read1)
         placed[:] = 0
-        compare_row(absent, present, study, bits)
+        compare_row(read0, read1, 0, bits)
         add_placements(bits, n0, n1, placed)
-        _copy_to_lanes(placed, 0, out0, study)
-        _copy_to_lanes(placed, n0, out1, study)
+        _copy_to_lanes(placed, 0, cases0, study, out0)
+        _copy_to_lanes(placed, n0, cases1, study, out1)
 
 
 @helper
-def _copy_to_lanes(vectors: np.ndarray, first: int, out: np.ndarray, study: int) -> None:
-    """Copy vectors, from the `first` on, to their lanes of out[item, study]."""
-    for item in range(len(out)):
-        store(out, item * out.shape[1] + study, load(vectors, (first + item) * WIDTH, WIDTH))
+def _copy_from_lanes(scores: np.ndarray, cases: np.ndarray, study: int, out: np.ndarray) -> None:
+    for place, case in enumerate(cases):
+        store(out, place * WIDTH, load(scores, case * scores.shape[1] + study, WIDTH))
+
+
+@helper
+def _copy_to_lanes(vectors: Any, first: int, cases: Any, study: int, out: np.ndarray) -> None:
+    """Copy vectors, from the `first` on, to their lanes of out[case, study]."""
+    for place, case in enumerate(cases):
+        store(out, case * out.shape[1] + study, load(vectors, (first + place) * WIDTH, WIDTH))
 
 
 @kernel

@@ -7,9 +7,10 @@ import numpy as np
 
 from mcsim.kernels.moments.pair_terms import auc_terms, shared_products
 from mcsim.kernels.ranking.concordance import concordance, thinned_concordance
-from mcsim.kernels.ranking.overlaps import overlap_sums
+from mcsim.kernels.ranking.overlaps import overlap_sums, table_products
 from mcsim.kernels.ranking.placements import sorted_placements
 from mcsim.kernels.ranking.resampled import weighted_aucs
+from mcsim.kernels.ranking.thinned_overlaps import thinned_overlaps
 from mcsim.kernels.ranking.wins import doubled_wins
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
 from mcsim.stats.covariances.crossed import CrossedCovariances, suits_patient_sums, suits_sums
@@ -86,17 +87,11 @@ class Auc(BuiltInEstimand):
             return patient_covariances(self.influence(batch), self.terms)
         layout = batch.layout
         sums = batch.placements
-        partial, rows = _partly_overlapping(layout)
-        overlaps = overlap_sums(batch.absent, batch.present, rows)
         aucs = sums.absent.sum(axis=1) / (2 * layout.workload.prod(axis=0)[:, None])
-        if batch.thins_pairs_of_cases:
-            means = _shared_means(layout, aucs, rows, overlaps)
-            by_pair = thinned_concordance(batch.absent, batch.present, means)
-        else:
-            by_pair = concordance(batch.absent, batch.present)
+        by_pair, listed, tables = _sums_over_pairs(batch, aucs)
         by_absent = shared_products(sums.absent, layout.read[ABSENT], layout.shared[ABSENT])
         by_present = shared_products(sums.present, layout.read[PRESENT], layout.shared[PRESENT])
-        estimates = auc_terms(by_absent, by_present, by_pair, layout.shared, partial, overlaps)
+        estimates = auc_terms(by_absent, by_present, by_pair, layout.shared, listed, tables)
         return PairCovariances(batch, self.terms, layout.by_unit(aucs), estimates, by_pair)
 
 
@@ -110,6 +105,24 @@ def _weighted_placements(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     return by_row[:, :n0].copy(), by_row[:, n0:].copy()
 
 
+def _sums_over_pairs(batch: Batch, aucs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `concordance`; and the numbers of some pairs of rows, with their `table_products`."""
+    layout = batch.layout
+    scores = batch.absent, batch.present
+    if batch.thins_pairs_of_cases and layout.is_scattered:
+        listed, rows = _overlapping(layout, partly=False)
+        if thinned := thinned_overlaps(*scores, rows, aucs):
+            by_pair, tables = thinned
+            return by_pair, listed, tables
+    listed, rows = _overlapping(layout, partly=True)
+    overlaps = overlap_sums(*scores, rows)
+    if batch.thins_pairs_of_cases and not layout.is_scattered:
+        by_pair = thinned_concordance(*scores, _shared_means(layout, aucs, rows, overlaps))
+    else:
+        by_pair = concordance(*scores)
+    return by_pair, listed, table_products(overlaps)
+
+
 def _shared_means(layout: Layout, aucs: Any, pairs: np.ndarray, overlaps: Any) -> np.ndarray:
     """[a, b, study]: row a's mean of 2s where it overlaps row b, from the `overlap_sums` of the
     pairs that overlap partly."""
@@ -121,10 +134,11 @@ def _shared_means(layout: Layout, aucs: Any, pairs: np.ndarray, overlaps: Any) -
     return means
 
 
-def _partly_overlapping(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs that share cases of both truths, but not all: their numbers, and their rows."""
+def _overlapping(layout: Layout, *, partly: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers and the rows of the pairs that share cases of both truths; if `partly`, of only
+    those that do not share all."""
     first, second = np.triu_indices(len(layout.reader))
     shared = layout.shared[:, first, second]
     differ = shared < np.maximum(layout.workload[:, first], layout.workload[:, second])
-    partial = np.flatnonzero(differ.any(axis=0) & shared.all(axis=0))
-    return partial, np.column_stack([first[partial], second[partial]])
+    listed = np.flatnonzero(shared.all(axis=0) & (differ.any(axis=0) | (not partly)))
+    return listed, np.column_stack([first[listed], second[listed]])
