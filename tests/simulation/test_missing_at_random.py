@@ -103,7 +103,7 @@ def test_draw_gives_the_studies_that_every_measurement_gets():
     assert result.auc_mean.item() == pytest.approx(aucs.mean().item())
 
 
-def test_scattered_reads_are_known_so_that_their_pairs_are_not_thinned():
+def test_scattered_reads_are_known_so_that_their_pairs_are_thinned_in_their_own_way():
     cell = Cell(4, 30, 30)
     assert Design(missing=0.2).layout(cell, "AB").is_scattered
     assert not Design(groups=2, workloads=[1, 0.5]).layout(cell, "AB").is_scattered
