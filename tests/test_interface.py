@@ -57,6 +57,7 @@ mcsim.figures.variance(mcsim.run("c.yaml"), along="n0")
 """
 
 
+@pytest.mark.slow
 def test_a_type_checker_knows_the_interface(monkeypatch, tmp_path):
     program = tmp_path / write("program.py", PROGRAM)
     monkeypatch.chdir(ROOT)

@@ -52,6 +52,7 @@ EDITS = st.lists(
 @pytest.mark.parametrize(("name", "command"), COMMANDS)
 @settings(deadline=20_000, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(edits=EDITS)
+@pytest.mark.slow
 def test_a_mutated_file_gives_a_result_or_an_input_error(name, command, edits):
     content = original(name)
     for place, removed, inserted in edits:

@@ -45,6 +45,7 @@ def integrated_ratio(cases, image, most_lumps, mean_lumps, points):
 
 @pytest.mark.parametrize("noise", [LUMPY, POISSON], ids=["gaussian", "poisson"])
 @pytest.mark.parametrize(("most_lumps", "points"), [(1, 100), (2, 24)])
+@pytest.mark.slow
 def test_the_chain_matches_direct_integration(noise, most_lumps, points):
     cases = images(noise | {"size": 6, "lumps": {"mean": 0.8, "amplitude": 0.6, "width": 1.5}})
     rng = Stream(1)

@@ -77,6 +77,7 @@ def test_a_result_is_saved_extended_and_run_again(name):
     assert mcsim.run("c.yaml", jobs=1).equals(extended)
 
 
+@pytest.mark.slow
 def test_workers_draw_the_same(monkeypatch):
     settings = config(axes={"model.noise": [OBJECTS[n] for n in ("own", "made", "half normal")]})
     here = mcsim.run(settings, jobs=1)
@@ -123,6 +124,7 @@ except mcsim.InputError:
 """
 
 
+@pytest.mark.slow
 def test_a_plug_in_that_holds_distributions_is_known_again_in_another_process():
     for replicates in ("100", "200"):
         done = subprocess.run([sys.executable, "-c", SCRIPT, replicates], capture_output=True)

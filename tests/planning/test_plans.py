@@ -120,6 +120,7 @@ def test_with_no_pilot_the_assumptions_are_met_and_printed():
     )
 
 
+@pytest.mark.slow
 def test_the_levels_are_those_that_the_public_studies_give(reference, monkeypatch):
     monkeypatch.setattr(sys, "path", [str(ROOT / "experiments"), *sys.path])
     from variability import levels

@@ -287,6 +287,7 @@ def test_formula_power_is_near_simulated_power():
     assert sized.power.item() == pytest.approx(analysed.formula_power[-1].item())
 
 
+@pytest.mark.slow
 def test_the_command(tmp_path):
     outcome = cli("analyze", PILOT, "--json", "--threshold", 3, "--margin", 0.05, "-o", "figures")
     assert json.loads(outcome.stdout) == mcsim.analyze(PILOT, threshold=3, margin=0.05)
