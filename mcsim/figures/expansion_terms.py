@@ -88,6 +88,7 @@ def terms(
     along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     step = math.ceil(part.sizes[along] / _MOST_BARS)
+    left_out = slices.left_out(part, along, math.ceil(part.sizes[along] / step))
     part = part.isel({along: slice(None, None, step)})
     figure, (ax,) = canvas(axes, height=2.9)
     x = slices.positions(ax, part[along], evenly=True)
@@ -102,7 +103,7 @@ def terms(
         points(ax, x, *simulated, index=3, markerfacecolor="white", label="simulated", zorder=3)
     mark_impossible(ax, x, part, along)
     ax.set_ylim(bottom=0)
-    ax.set(ylabel=variance_label(part), title=slices.title(result, note))
+    ax.set(ylabel=variance_label(part), title=slices.title(result, note, left_out))
     legend_beside(ax)
     return figure
 

@@ -20,6 +20,8 @@ from mcsim.simulation.measurements import Analysed
 
 _USUAL = "estimator_bias", "negative_share", "coverage", "rejection_rate"
 _X_MARGIN = 0.12  # the methods stand side by side, and the outer ones must not be clipped
+_WIDEST_STEP = 0.08  # inches between two methods
+_SHARE_OF_A_PLACE = 0.65  # that the methods take, along names
 
 
 @styled
@@ -31,7 +33,7 @@ def calibration(
     measures: str | Sequence[str] = _USUAL,
     **look: Unpack[Look],
 ) -> Figure:
-    """How each method's variances, intervals and tests fared, for the last modality or difference.
+    """How each method's variances, intervals and tests fared, for the first difference or modality.
 
     Parameters
     ----------
@@ -56,8 +58,9 @@ def calibration(
     """
     slices.require_result(result, [own for own in Analysed.variables if own.name == "coverage"])
     names = _drawable(result, names_given("measures", measures))
-    if "modality" in result.dims:
-        result = result.isel(modality=[-1])
+    left_out = ""
+    if "modality" in result.dims and along != "modality":
+        result, left_out = _first_contrast(result)
     along = along or slices.main_axis(result)
     part, note = slices.keeping(result, along)
     columns = next(count for count in (3, 2, 1) if len(names) % count == 0)
@@ -69,10 +72,19 @@ def calibration(
         _panel(ax, part, along, own, names_methods=own is named)
         if index < len(panels) - columns:
             ax.set_xlabel("")
-    title_of_all(slices.title(result, note))
+    title_of_all(slices.title(result, note, left_out))
     if len(panels) > 1:
         one_legend()
     return figure
+
+
+def _first_contrast(result: xr.Dataset) -> tuple[xr.Dataset, str]:
+    """The first difference or else the first modality, and a note if there are more of its kind."""
+    differences = np.flatnonzero(result["is_difference"])
+    kind = "differences" if differences.size else "modalities"
+    places = differences if differences.size else np.arange(result.sizes["modality"])
+    note = f"(only the first of {len(places)} {kind})" if len(places) > 1 else ""
+    return result.isel(modality=places[:1]), note
 
 
 def _drawable(result: xr.Dataset, names: list[str]) -> list[str]:
@@ -98,6 +110,9 @@ def _panel(ax: Any, part: xr.Dataset, along: str, shown: Measure, names_methods:
     methods = list(each(factor * numbers, {"estimator"} & set(numbers.dims)))
     names = _method_names(numbers)
     step = min(1, 8 / len(x), 4 / len(methods)) / 40  # inches, so that no method hides another
+    if not slices.is_numeric(part[along]):  # where a shift cannot be misread as another value
+        place_width = ax.bbox.width / ax.figure.dpi / len(x)
+        step = min(_WIDEST_STEP, _SHARE_OF_A_PLACE * place_width / len(methods))
     for index, method in enumerate(methods):
         label = names[index] if names_methods else None
         drawn = points(ax, x, method["value"], method["se"], index, label=label, markersize=3)

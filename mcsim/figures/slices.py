@@ -136,11 +136,26 @@ def setting(axis: str, value: Any, width: int = 34) -> str:
     is_name = axis in ("modality", "model") or (axis == "cell" and isinstance(value, str))
     if not (is_component or is_name):
         words = f"{axis_words(axis)} {words}"
-    return text(words, width, lines=2)
+    return text(words, width, lines=4 if axis == "cell" else 2)
 
 
-def title(result: xr.Dataset, note: str) -> str:
-    return f"{text(result.attrs['name'], 42, lines=1)}\n{note}".strip()
+def title(result: xr.Dataset, *notes: str) -> str:
+    return "\n".join(filter(None, [text(result.attrs["name"], 42, lines=1), *notes])).strip()
+
+
+def left_out(part: xr.Dataset, axis: str | None, drawn: int) -> str:
+    """A line for the title, if only so many of an axis's values are drawn."""
+    if axis is None or drawn >= part.sizes[axis]:
+        return ""
+    if axis == "modality":
+        things = "modalities and differences" if part["is_difference"].any() else "modalities"
+    elif axis == "cell":
+        things = "cells"
+    elif axis in SIZE_NAMES:
+        things = f"numbers of {SIZE_NAMES[axis].words}"
+    else:
+        things = f"values of {axis_words(axis)}"
+    return text(f"(only {drawn} of {part.sizes[axis]:,} {things})", 44)
 
 
 def is_numeric(values: xr.DataArray) -> bool:

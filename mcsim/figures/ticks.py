@@ -1,6 +1,7 @@
 """Scales and ticks whose labels never overprint, however narrow the panel turns out to be."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ _LETTER = 0.64 * _SIZE  # points
 _LINE = 1.35 * _SIZE  # points
 _MOST_NUMBERS = 10  # along a log scale
 _SHORTEST_LINE = 8  # letters; names that have less room stand upright
+_MOST_LINES = 5  # of a name
+_UPRIGHT_LETTERS = range(20, 45)  # in a line
 _STEPS_IN_A_DECADE = (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)
 _LEAST_LOG_RATIO = 4
 
@@ -148,16 +151,26 @@ def log_axis(axis: Any, values: Any, ticks: bool = False) -> None:
         _use(axis, _Spaced(places))
 
 
+def _whole(names: Sequence[str], letters: int, lines: int) -> int:
+    """How many of the names can be wrapped into so many lines."""
+    return sum(len(textwrap.wrap(name, letters)) <= lines for name in names)
+
+
+def _wrapped(names: Sequence[str], room: float) -> tuple[list[str], bool]:
+    """The names, for places that are so many points apart, and whether they stand upright."""
+    letters = max(int(room / _LETTER) - 1, 1)
+    lines = min(max(int(room / _LINE), 1), _MOST_LINES)
+    depth = max(_UPRIGHT_LETTERS, key=lambda own: _whole(names, own, lines))  # the least such
+    can_lie = letters >= min(_SHORTEST_LINE, max(map(len, names)))
+    if can_lie and _whole(names, letters, _MOST_LINES) >= _whole(names, depth, lines):
+        return distinct_texts(names, letters, _MOST_LINES), False
+    return distinct_texts(names, depth, lines), True
+
+
 def named_places(ax: Any, values: Sequence[object]) -> np.ndarray:
     """Where each name lies along x. Names that are there already keep their places."""
     width = 0.75 * ax.bbox.width * POINTS_AN_INCH / ax.figure.dpi  # the layout may yet narrow it
-    letters = int(width / _LETTER / len(values)) - 1
-    upright = letters < _SHORTEST_LINE and letters < max(len(str(value)) for value in values)
-    if upright:
-        names = distinct_texts(values, 20, lines=2 if width / len(values) > 3 * _LINE else 1)
-    else:
-        names = distinct_texts(values, max(letters, 1), lines=3)
-
+    names, upright = _wrapped([str(value) for value in values], width / len(values))
     if len(set(names)) < len(names):  # values that are worded alike still differ
         all_names = names
         places = np.arange(len(names))

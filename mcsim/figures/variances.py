@@ -23,15 +23,19 @@ from mcsim.simulation import performance
 from mcsim.simulation.predicting.predicted import MERIT_MEAN, VARIANCES
 from mcsim.simulation.variables import Variable, judged_name
 
-_MOST_SERIES = 5
+_MOST_SERIES = len(style.COLOURS)
+_SERIES_OF_TOO_MANY = 5
 _MOST_DRAWN_AS_VECTORS = 2000
 
 
 def _series(part: xr.Dataset, by: str | None) -> list[tuple[str | None, xr.Dataset]]:
-    """The series to draw, with their names. Of too many, a few at even steps are taken."""
+    """The series to draw, with their names. Of too many, a few are taken."""
     if by is None:
         return [(None, part)]
-    chosen = np.unique(np.linspace(0, part.sizes[by] - 1, _MOST_SERIES).round().astype(int))
+    count = part.sizes[by]
+    chosen = np.arange(min(count, _MOST_SERIES))  # the modalities come before their differences
+    if count > _MOST_SERIES and by != "modality":
+        chosen = np.linspace(0, count - 1, _SERIES_OF_TOO_MANY).round().astype(int)
     return [(slices.setting(by, part[by].values[i]), part.isel({by: i})) for i in chosen]
 
 
@@ -94,7 +98,8 @@ def variance(
     else:
         key(top, "predicted")
     drawn: list[Any] = [part["ten_term"]]  # all that the scale must suit
-    for index, (name, series) in enumerate(_series(part, by)):
+    chosen = _series(part, by)
+    for index, (name, series) in enumerate(chosen):
         colour = style.colour(index)
         predicted, _ = judged(series)
         _prediction(top, x, series, along, judged_name(series), color=colour)
@@ -113,7 +118,8 @@ def variance(
             top.plot(x, predicted, linestyle="none", label=name, **style.marks(index))
     mark_impossible(top, x, part, along)
     log_axis(top.yaxis, np.concatenate([np.ravel(values) for values in drawn]))
-    top.set(xlabel="", ylabel=variance_label(part), title=slices.title(result, note))
+    title = slices.title(result, note, slices.left_out(part, by, len(chosen)))
+    top.set(xlabel="", ylabel=variance_label(part), title=title)
     bottom.axhline(0, color=GREY, linewidth=0.6, zorder=0)
     bottom.set_ylabel("excess, %")
     return figure
@@ -296,12 +302,14 @@ def mean(
     is_simulated = "auc_mean" in part
     variable = "auc_mean" if is_simulated else "mu"
     unnamed = "simulated" if is_simulated else "predicted"
-    for index, (name, series) in enumerate(_series(part, by)):
+    chosen = _series(part, by)
+    for index, (name, series) in enumerate(chosen):
         y = series[variable].where(exists(series))
         se = np.broadcast_to(series[f"{variable}_se"], x.shape)
         points(ax, x, y, se, index, label=name or unnamed, **style.line(index))
     mark_impossible(ax, x, part, along)
-    ax.set(ylabel=f"mean {merit_name(part)}", title=slices.title(result, note))
+    title = slices.title(result, note, slices.left_out(part, by, len(chosen)))
+    ax.set(ylabel=f"mean {merit_name(part)}", title=title)
     return figure
 
 
