@@ -78,6 +78,7 @@ def _laid_out(result: xr.Dataset, choice: Choice) -> _Layout:
     measuring.require_measures(shown, names)
     if "modality" not in (*choice.rows, *choice.columns, *(choice.where or ())):
         shown = _only_differences(shown, names)
+        names = list(choice.measures) or measuring.main_measures(shown)
     measures = [measuring.measure(shown, name) for name in names]
 
     grid = grid_axes(shown)

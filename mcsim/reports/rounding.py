@@ -11,6 +11,7 @@ from mcsim.runs.results.chosen_measures import Measure
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SMALL = 0.01  # a measure that stays below this is given in a power of ten
 _ROUNDING_ERROR = 1e-12
+_NO_ERROR = 1e-6  # of the largest; the root of a rounding error is about so small
 _ALIKE = 10  # errors within this factor of each other give their values the same decimals
 _EXACT_DIGITS = 4
 
@@ -68,10 +69,13 @@ class Rounding(NamedTuple):
             decimals = _decimals(se)
         else:
             decimals = _decimals(abs(value), _EXACT_DIGITS) if abs(value) > _ROUNDING_ERROR else 0
-        text = f"{value:z,.{decimals}f}"
-        if with_error and self.largest_error and math.isfinite(se):
-            text += f" ({se:,.{decimals}f})"
-        return text
+        if not (with_error and self.largest_error and math.isfinite(se)):
+            return f"{value:z,.{decimals}f}"
+        if se <= _NO_ERROR * self.largest_error:
+            return f"{value:z,.{decimals}f} (0)"
+        if round(se, decimals) == 0:
+            decimals = _decimals(se)
+        return f"{value:z,.{decimals}f} ({se:,.{decimals}f})"
 
     def error_bound(self) -> str:
         """The largest error, rounded up to two digits."""

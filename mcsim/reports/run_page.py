@@ -16,17 +16,20 @@ from mcsim.figures.sets import run_figures
 from mcsim.reports.chosen_table import Choice, chosen_table
 from mcsim.reports.page import Page, picture, short_name
 from mcsim.reports.run_table import MOST_CELLS, run_summary
+from mcsim.reports.simulated_designs import design_sentences
 from mcsim.reports.simulated_tests import analysis_sentences
 from mcsim.reports.table_words import why_impossible
 from mcsim.runs.results.agreement import FALSE_ALARM_RATE
 from mcsim.runs.results.kinds import EXPERIMENT, kind_of
 from mcsim.runs.results.selection import exists, judged
 from mcsim.runs.results.stored_merits import estimands_of, full_labels
+from mcsim.runs.results.stored_settings import designs_by_cell
 from mcsim.stats.credits import references
+from mcsim.stats.hypothesis_test import PAPER
 
 _LONGEST_SETTING = 200  # letters; a distribution's table runs to thousands
 _FOLDERS = re.compile(r'(?<=")(?:[A-Za-z]:)?/[^"]*/')  # of an absolute path in JSON
-_PAPER = "Clarkson et al. (2006)"
+_EXPANSION = "Clarkson et al. (2006)"
 
 
 def run_page(result: xr.Dataset) -> Page:
@@ -106,15 +109,10 @@ def _answer(result: xr.Dataset) -> str | None:
     return f"In {_cells(result)}, the variance of {subject} is {', and '.join(found)}."
 
 
-def _has_own_designs(result: xr.Dataset) -> bool:
-    listed = json.loads(result.attrs["config"])["sweep"].get("cells") or ()
-    return any(isinstance(cell, dict) and cell.get("design") is not None for cell in listed)
-
-
 def _settings(result: xr.Dataset) -> TextTable:
     """The stored config, which is read as data alone: validating it would run its plug-ins."""
     (flat,) = pd.json_normalize(json.loads(result.attrs["config"])).to_dict("records")
-    if _has_own_designs(result):  # each on a line of its own, so that none is cut off
+    if designs_by_cell(result):  # each on a line of its own, so that none is cut off
         cells = flat.pop("sweep.cells")
         flat |= {f"sweep.cells[{index}]": cell for index, cell in enumerate(cells)}
     values = []
@@ -168,8 +166,7 @@ def _studies(result: xr.Dataset) -> Iterator[str]:
     if _of_possible(result, "k").max() > 1:
         sizes.append(f"{of_each('k', 'reading')} of a case")
     yield f"Studies had {joined(sizes)}, and followed the model under Settings."
-    if _has_own_designs(result):
-        yield "A listed cell for which Settings gives a design followed that design."
+    yield from design_sentences(result, PAPER)
     if _is_simulated(result):
         yield from _replicates(result)
     if not exists(result).all():
@@ -196,7 +193,8 @@ def _prediction(result: xr.Dataset) -> Iterator[str]:
     elif not result.attrs["fully_crossed"]:
         extension = ", which mcsim extends to designs that are not fully crossed"
     yield (
-        f"The variance of the readers' mean was predicted by the expansion of {_PAPER}{extension}."
+        "The variance of the readers' mean was predicted by the expansion of "
+        f"{_EXPANSION}{extension}."
     )
     probes = _of_possible(result, "pilot_studies")
     if not probes.any():

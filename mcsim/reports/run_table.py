@@ -10,6 +10,8 @@ import xarray as xr
 
 from mcsim.common.text_report import DASH, Report, TextTable, labelled, with_error
 from mcsim.common.wording import counted, joined
+from mcsim.reports.simulated_designs import missing_sentence
+from mcsim.reports.table_words import NOTE
 from mcsim.runs.results.agreement import Verdict, verdict
 from mcsim.runs.results.constraints import broken_constraints
 from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, require
@@ -111,6 +113,8 @@ def _worst_first(cells: pd.DataFrame) -> pd.DataFrame:
 def _notes(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[str]:
     if meaning := earlier_meaning(result):
         yield meaning
+    if fewer_missing := missing_sentence(result, NOTE):
+        yield fewer_missing
     if cells.filter(_FAILURES).any(axis=None):
         yield (
             "A study fails if the figure of merit has no finite value for one of its readings. "

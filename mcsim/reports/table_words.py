@@ -1,6 +1,6 @@
 """The words of a run's table: the names of its rows and columns, and its note."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +9,24 @@ import xarray as xr
 from mcsim.common.wording import counted, joined
 from mcsim.figures.axis_words import SIZE_NAMES, axis_words, value_words
 from mcsim.reports.rounding import Rounding
-from mcsim.runs.results.chosen_measures import Measure
+from mcsim.reports.simulated_designs import design_sentences
+from mcsim.reports.simulated_tests import published_intervals, reader_sentences, stated_values
+from mcsim.reports.swept_words import either, percentages
+from mcsim.runs.results.chosen_measures import Measure, is_of_analysis
 from mcsim.runs.results.kinds import EXPERIMENT, kind_of
 from mcsim.runs.results.migration import earlier_meaning
-from mcsim.runs.results.selection import SIZES, exists, grid_axes, has_named_cells
+from mcsim.runs.results.selection import SIZES, each, exists, grid_axes, has_named_cells
 from mcsim.runs.results.stored_merits import full_labels
 from mcsim.runs.results.stored_settings import analyses_of
+from mcsim.stats.hypothesis_test import Hypotheses, Tense
 
+NOTE = Tense(was="is", were="are", came="come")
 _NEED_NO_NAME = "estimator", "modality", "model", "cell", "component", "covariance", "term"
 _OF_INTERVALS = {"coverage", "too_low_share", "too_high_share", "interval_width"}
+_OF_TESTS = {"rejection_rate", "formula_power"}
+_OMNIBUS = "omnibus_rejection_rate"
+_WITH_A_LEVEL = {*_OF_INTERVALS, *_OF_TESTS, _OMNIBUS}
+_OF_PATIENTS = "cases.per_patient", "cases.both_truths", "cases.correlation"
 
 
 class Stub(NamedTuple):
@@ -84,29 +93,43 @@ def table_note(
     """All that a reader needs beside the table. `placed` are the axes of its rows and columns."""
     explained = [measure.words for measure in measures if measure.words.meaning]
     meanings = "; ".join(f"“{words.heading}” is {words.meaning}" for words in explained)
+    names = {measure.name for measure in measures}
     sentences = [
-        _subject(shown, placed),
+        _subject(shown, [*placed, *_said_in_sentences(shown, names)]),
+        *design_sentences(shown, NOTE),
         f"Here {meanings}." if meanings else None,
-        *_levels(shown, {measure.name for measure in measures}),
+        *_analysis(shown, names),
         *_errors(shown, measures, roundings, has_errors),
-        *_failures(shown, measures),
+        *_failures(shown, names),
         *_dashes(shown, measures),
         earlier_meaning(shown),
     ]
     return " ".join(filter(None, sentences))
 
 
-def _subject(shown: xr.Dataset, placed: list[str]) -> str:
-    """What all the numbers have in common."""
+def _said_in_sentences(shown: xr.Dataset, names: set[str]) -> list[str]:
+    """The axes whose values the note's later sentences give."""
+    axes = [str(axis) for axis in shown.coords if str(axis).startswith(("design.", *_OF_PATIENTS))]
+    if names & _WITH_A_LEVEL:
+        axes += ["analysis.alpha", "analysis.fixed_readers"]
+    if names & _OF_TESTS:
+        axes.append("analysis.margin")
+    return axes
+
+
+def _subject(shown: xr.Dataset, said: list[str]) -> str:
+    """What all the numbers have in common, but for the axes that are `said` elsewhere."""
     subject = f"the {joined(list(full_labels(shown)), 'or')}"
     if "modality" in shown.coords and shown["modality"].size == 1:
         name = shown["modality"].item()
         is_difference = shown["is_difference"].item()
         subject = f"the difference {name} in {subject}" if is_difference else f"{subject} of {name}"
+    if all(np.ptp(shown[size].values) == 0 for size in ("n0", "n1")):
+        said = [*said, "n_cases", "prevalence"]  # which follow from those two
     settings = []
     for axis in dict.fromkeys([*shown.coords, *SIZES]):
         values = np.unique(shown[axis]).tolist()
-        is_said = axis in (*placed, "modality", "is_difference")
+        is_said = axis in (*said, "modality", "is_difference")
         is_plain = (axis, values) == ("k", [1]) or (axis == "cell" and not has_named_cells(shown))
         is_of_cells = axis in (*grid_axes(shown), *SIZES) or not shown[axis].dims
         if len(values) == 1 and is_of_cells and not (is_said or is_plain):
@@ -115,35 +138,46 @@ def _subject(shown: xr.Dataset, placed: list[str]) -> str:
     return f"Results for {subject}" + (f", with {joined(settings)}." if settings else ".")
 
 
-def _levels(shown: xr.Dataset, names: set[str]) -> Iterator[str]:
-    """A level that is swept is in the table itself."""
-    has_tests = bool(names & {"rejection_rate", "formula_power"})
-    has_omnibus = "omnibus_rejection_rate" in names
-    if not (has_tests or has_omnibus or names & _OF_INTERVALS):
+def _analysis(shown: xr.Dataset, names: set[str]) -> Iterator[str]:
+    if not any(is_of_analysis(shown, name) for name in names):
         return
     tests = analyses_of(shown)
-    if all(test.fixed_readers for test in tests):
-        yield "Readers are taken as fixed."
-    if len({test.alpha for test in tests}) > 1:
-        return
-    test = tests[0]
+    yield from reader_sentences(shown, tests, NOTE)
     if names & _OF_INTERVALS:
-        yield f"Intervals have a nominal coverage of {100 * (1 - test.alpha):g}%."
-    if has_omnibus:
-        yield f"The omnibus test is of all modalities together, at the level {test.alpha:g}."
-    if not has_tests:
-        return
+        coverage = percentages(1 - test.alpha for test in tests)
+        yield f"Intervals have a nominal coverage of {coverage}."
+    if _OMNIBUS in names:
+        yield f"The omnibus test is of all modalities together, at the level {_levels(tests)}."
+    if names & _OF_TESTS:
+        yield from _tests(shown, tests)
+    if names & _WITH_A_LEVEL:
+        yield from published_intervals(tests, NOTE)
+    yield from stated_values(shown, NOTE)
+
+
+def _levels(tests: Sequence[Hypotheses]) -> str:
+    return either(test.alpha for test in tests)
+
+
+def _tests(shown: xr.Dataset, tests: Sequence[Hypotheses]) -> Iterator[str]:
     is_difference = shown.coords.get("is_difference", xr.DataArray(False))
     if not is_difference.all():
-        yield f"One modality is tested against chance, two-sided at the level {test.alpha:g}."
-    margins = {own.margin for own in tests}
-    if is_difference.any() and margins == {None}:
-        yield f"A difference is tested against 0, two-sided at the level {test.alpha:g}."
-    elif is_difference.any() and None not in margins:
-        within = f" within {test.margin:g}" if len(margins) == 1 else ""
+        yield f"One modality is tested against chance, two-sided at the level {_levels(tests)}."
+    if not is_difference.any():
+        return
+    two_sided = [test for test in tests if test.margin is None]
+    margins = [test.margin for test in tests if test.margin is not None]
+    if two_sided:
+        subject = "Without a margin, a difference" if margins else "A difference"
+        yield f"{subject} is tested against 0, two-sided at the level {_levels(two_sided)}."
+    if margins:
+        subject = "With a margin, it" if two_sided else "A difference"
+        levels = either(test.one_sided_level for test in tests if test.margin is not None)
         yield (
-            f"A difference is tested for non-inferiority{within}, one-sided at the level "
-            f"{test.one_sided_level:g}."
+            f"{subject} is tested for non-inferiority within {either(margins)}, one-sided at the "
+            f"level {levels}, which is half the significance level. A rejection then finds the "
+            "first modality non-inferior, and is an error only if that is truly worse by the "
+            "margin or more."
         )
 
 
@@ -170,18 +204,29 @@ def _errors(
         )
 
 
-def _failures(shown: xr.Dataset, measures: list[Measure]) -> Iterator[str]:
+def _failures(shown: xr.Dataset, names: set[str]) -> Iterator[str]:
     if "failed_studies" in shown and shown["failed_studies"].any():
         yield (
             f"In up to {int(shown['failed_studies'].max()):,} of a setting's studies a reading "
             "had no finite value, and means and variances are those of the others."
         )
-    is_affected = any(measure.name in ("coverage", "rejection_rate") for measure in measures)
-    if is_affected and "failure_share" in shown and (shown["failure_share"] > 1e-12).any():
-        yield (
-            f"A method gave no interval in up to {100 * shown['failure_share'].max().item():.3g}% "
-            "of a setting's studies, which count as neither covering nor rejecting."
-        )
+    if not names & _WITH_A_LEVEL or "failure_share" not in shown:
+        return
+    shares = shown[["failure_share"]]
+    clauses: list[str] = []
+    for method in each(shares, {"estimator"} & set(shares.dims)):
+        most = method["failure_share"].fillna(0).max().item()
+        if most > 1e-12:
+            name = f" {method['estimator'].item()}" if "estimator" in method.coords else ""
+            if clauses:
+                clauses.append(f"{name.lstrip()} in up to {100 * most:.3g}%")
+            else:
+                clauses.append(
+                    f"The method{name} gave no interval in up to {100 * most:.3g}% of a setting's "
+                    "studies"
+                )
+    if clauses:
+        yield f"{joined(clauses)}. Such studies count as neither covering nor rejecting."
 
 
 def _dashes(shown: xr.Dataset, measures: list[Measure]) -> Iterator[str]:

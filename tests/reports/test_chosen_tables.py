@@ -107,9 +107,18 @@ def test_a_value_ends_at_the_first_digit_of_its_error(z, se, power):
     assert float(rounding.error_bound().replace(",", "")) >= error * 0.999
 
 
+def test_an_error_is_never_rounded_to_nothing():
+    errors = xr.DataArray([0.004, 0.02, 0.03])
+    rounding = Rounding.of(Measure("x", 0.27 + 0 * errors, errors, Words("x"), is_count=False))
+    texts = [rounding.text(0.271, se, with_error=True) for se in (0.02, 0.004, 0)]
+    assert texts == ["0.27 (0.02)", "0.271 (0.004)", "0.27 (0)"]
+
+
 @pytest.mark.parametrize(
     ("choice", "words"),
     [
+        ({"measures": "coverage_se"}, "is a standard error"),
+        ({"measures": "paired_difference"}, "is no measure that a table can show"),
         ({"measures": "coverge"}, "did you mean 'coverage'"),
         ({"rows": "readers"}, "did you mean 'n_readers'"),
         ({"rows": "n0", "columns": "n0"}, "an axis has one place"),
@@ -152,4 +161,4 @@ def test_the_page_of_named_cells_has_no_nan():
     words = html.unescape(re.sub(r"<[^>]*>", " ", page))
     assert not re.search(r"\bnan\b", words, re.IGNORECASE)
     assert "<2>" in words and "<2>" not in page
-    assert "Studies had 6 readers" in words and "followed that design" in words
+    assert "Studies had 6 readers" in words and "a split plot of 3 groups" in words

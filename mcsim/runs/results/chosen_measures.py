@@ -30,9 +30,12 @@ _WORDS = {
     "ten_term": Words("predicted variance"),
     "seven_term": Words("predicted for one reading"),
     "clustered_variance": Words("predicted with patients"),
+    "clustered_mean": Words("predicted mean with patients"),
+    "missing_share": Words("missing", "reads missing", "the share of reads really missing"),
     "z": Words("z", meaning="the simulated less the predicted variance, in standard errors"),
     "replicates": Words("studies"),
     "true_value": Words("true {merit}"),
+    "states_true_value": Words("states its true value"),
     "true_variance": Words("true variance"),
     "estimated_variance": Words("estimated variance", meaning="its mean over the studies"),
     "estimator_bias": Words("bias of the variance"),
@@ -90,6 +93,7 @@ RELATIVE = {
 """By a variable, the measure that sets it against the true variance."""
 _ENDINGS_OF_SHARES = "_share", "_rate", "_power", "coverage"
 _MAIN_OF_ANALYSIS = "relative_bias", "coverage", "rejection_rate", "omnibus_rejection_rate"
+_NEGLIGIBLE_FAILURES = 0.005
 
 
 class Measure(NamedTuple):
@@ -112,6 +116,7 @@ def offered(result: xr.Dataset) -> dict[str, Variable]:
         *performance.VARIABLES,
         *predicted.AUC_VARIABLES,
         predicted.CLUSTERED,
+        predicted.LINKED_MEAN,
         predicted.MERIT_MOMENTS,
         *diagnostics.VARIABLES,
     ]
@@ -120,6 +125,10 @@ def offered(result: xr.Dataset) -> dict[str, Variable]:
         for variable in declared
         if set(variable.names) <= set(result) and "measure" not in variable.dims
     }
+    for name in map(str, result.data_vars):  # any other number that each cell has
+        is_of_cells = result.variables[name].dims == result.variables["ten_term"].dims
+        if is_of_cells and result.variables[name].dtype.kind in "iuf" and not name.endswith("_se"):
+            held.setdefault(name, Variable(name, "", has_se=f"{name}_se" in result))
     return {RELATIVE[name]: held[name] for name in RELATIVE if name in held} | held
 
 
@@ -132,6 +141,8 @@ def main_measures(result: xr.Dataset) -> list[str]:
     held = offered(result)
     if "coverage" in held:
         names = [name for name in _MAIN_OF_ANALYSIS if name in held]
+        if "failure_share" in held and (result["failure_share"] >= _NEGLIGIBLE_FAILURES).any():
+            names.append("failure_share")
         return [name for name in names if measure(result, name).value.count()] or names
     mean = "auc_mean" if "auc_mean" in held else "mu"
     prediction = "clustered_variance" if "clustered_variance" in held else "ten_term"
@@ -141,6 +152,11 @@ def main_measures(result: xr.Dataset) -> list[str]:
 def require_measures(result: xr.Dataset, names: Sequence[str]) -> None:
     held = offered(result)
     for name in names or [""]:  # no measure at all gets the same advice
+        if name not in held and name in result.variables:
+            is_error = name.endswith("_se")
+            hint = f"{keyword('errors')} adds those" if is_error else "read it from the dataset"
+            what = "a standard error" if is_error else "no measure that a table can show"
+            raise InputError(f"{keyword('measures')}: '{name}' is {what}; {hint}")
         if name not in held:
             raise InputError(
                 f"{keyword('measures')}: this result has no '{name}'; {suggestion(name, held)}"
@@ -152,7 +168,8 @@ def measure(result: xr.Dataset, name: str) -> Measure:
     variable = offered(result)[name]
     value = result[variable.name]
     se = result[f"{variable.name}_se"] if variable.has_se else None
-    is_count = value.dtype.kind in "iu"
+    is_count = value.dtype.kind in "iub"
+    value = value.astype(float)
     if se is not None and name != variable.name:
         value, se = _relative(result, value, se)
     possible = exists(result)
