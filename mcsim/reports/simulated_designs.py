@@ -120,13 +120,12 @@ def missing_sentence(shown: xr.Dataset, tense: Tense) -> str | None:
     )
 
 
-def _clustered_cases(shown: xr.Dataset) -> Iterator[dict[str, Any]]:
-    """The stored components that group cases into patients."""
-    for model in stored_sections(shown, "model"):
-        for layer in (model, *(model.get("modalities") or {}).values()):
-            cases = (layer or {}).get("cases")
-            if isinstance(cases, dict) and cases.get("kind") == _CLUSTERED["kind"].default:
-                yield cases
+def _clustered_cases(model: dict[str, Any]) -> list[dict[str, Any]]:
+    """A stored model's components that group cases into patients."""
+    layers = model, *(model.get("modalities") or {}).values()
+    cases = [layer.get("cases") for layer in layers if layer]
+    kind = _CLUSTERED["kind"].default
+    return [own for own in cases if isinstance(own, dict) and own.get("kind") == kind]
 
 
 def _cases_of_a_patient(per_patient: Sequence[Any]) -> str:
@@ -139,9 +138,12 @@ def _cases_of_a_patient(per_patient: Sequence[Any]) -> str:
 
 
 def _patients(shown: xr.Dataset, designs: Sequence[Design], tense: Tense) -> Iterator[str]:
-    components = list(_clustered_cases(shown))
+    by_model = [_clustered_cases(model) for model in stored_sections(shown, "model")]
+    components = [component for own in by_model for component in own]
     if not components:
         return
+    if not all(by_model):
+        yield f"Cases {tense.were} clustered in only some of the models."
 
     def values(key: str) -> list[Any]:
         return [own.get(key, _CLUSTERED[key].default) for own in components]

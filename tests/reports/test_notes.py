@@ -114,6 +114,9 @@ def test_patients_are_described_and_every_variable_can_be_shown():
         "Patients are simulated with 1 and 3 cases of a truth in turn, and 40% of them with both "
         "truths. The correlation of the case effects within a patient is 0.5."
     ) in note(result, "clustered_mean")
+    mixed = predict(axes={"model.cases": [NORMAL["cases"], NORMAL["cases"] | patients]})
+    assert "Cases are clustered in only some of the models." in note(mixed)
+    assert "Patients" not in note(mixed.isel(cases=[0]))
     for own, others in ((result, set()), (swept_tests(), {"paired_difference"})):
         assert {name for name in own if not name.endswith("_se")} - set(offered(own)) == others
 
