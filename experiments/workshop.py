@@ -58,7 +58,8 @@ class Workshop:
         self._record(what, "", links, measured, holds)
 
     def _record(self, what, equations, links, measured, holds):
-        self.rows.append(f"| {what} | {equations} | {', '.join(links)} | {measured} |")
+        shown = measured if holds else f"**Does not hold.** {measured}"
+        self.rows.append(f"| {what} | {equations} | {', '.join(links)} | {shown} |")
         print(f"{'ok    ' if holds else 'FAILED'} {what}: {measured}", flush=True)
         if not holds:
             self.failures.append(what)
