@@ -52,7 +52,6 @@ def outcome(
     true = true_value.versions
     weights = true_value.weights
     error = np.where(known, found.estimate - true, 0)
-    is_exact = known & (variance == 0) & (error == 0)
     return Outcome(
         known=known,
         variance=variance,
@@ -64,7 +63,7 @@ def outcome(
         error_squared=weights @ error**2,
         has_interval=has_interval,
         width=np.where(has_interval, high - low, 0),
-        covered=weights @ (((low <= true) & (true <= high)) | is_exact),
+        covered=weights @ ((low <= true) & (true <= high)),
         too_low=weights @ (high < true),
         too_high=weights @ (low > true),
         rejected=rejected,
