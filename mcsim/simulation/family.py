@@ -50,6 +50,9 @@ class Family:
             # A study's fold follows from its stream alone, since jobs may differ in their chunks.
             numbers = [sum(supply.key) + supply.start] * len(kin)
             for index, values in first.measurement.measure_kin(supply, kin):
+                if supply.fold is not None:
+                    tallies[index].add_of_one_mask(values, supply.fold)
+                    continue
                 tallies[index].deal(values, numbers[index])
                 numbers[index] += values.shape[-1]
                 tallies[index].add(values, earlier=start)

@@ -18,9 +18,9 @@ from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.rounds import Rounds, rounds_of
 from mcsim.simulation.supply import Supply, drawing_cost
 from mcsim.simulation.tally import Tally
+from mcsim.simulation.variables import FOLDS
 from mcsim.simulation.whole_studies import studies_in_batch
 from mcsim.stats.design import Cell
-from mcsim.stats.missing_reads import Mask
 
 # A slow measurement's chunks start smaller than rounds do, and grow more slowly.
 _FIRST_SLOW_VALUES = 1 << 15  # in one reading of all its studies
@@ -54,16 +54,17 @@ class Job:
         return self.cell.n0 + self.cell.n1
 
     @property
-    def _n_masks(self) -> int:
-        return self.measurement.design.n_masks
+    def n_masks(self) -> int:
+        """How many a round has. With missing reads, each fold gets a new one."""
+        return FOLDS if self.measurement.design.missing else 1
 
     @cached_property
     def rounds(self) -> Rounds:
-        return rounds_of(self.model, self._cases).dealt_to(self._n_masks)
+        return rounds_of(self.model, self._cases).dealt_to(self.n_masks)
 
     @property
     def block_studies(self) -> int:
-        return self.rounds.in_units(self.rounds.block) // self._n_masks
+        return self.rounds.in_units(self.rounds.block) // self.n_masks
 
     @property
     def values_in_memory(self) -> int:
@@ -86,15 +87,16 @@ class Job:
     def empty_tally(self) -> Tally:
         measurement = self.measurement
         shape = measurement.shape(self.model)
-        return Tally.empty(*shape, measurement.bins, measurement.folds, measurement.paired_folds)
+        folds = measurement.folds, measurement.paired_folds
+        return Tally.empty(*shape, measurement.bins, *folds, has_masks=self.n_masks > 1)
 
     def supplies(self, start: int, stop: int, nest: Nest | None = None) -> Iterator[Supply]:
         """Its studies from `start` up to `stop`, as one supply for each round and mask.
 
-        The studies take the masks in turn. They serve all of a `nest` that its cell is in.
+        The studies take their round's masks in turn. They serve all of a `nest` with its cell.
         """
         _, n0, n1, _ = self.cell
-        masks = self._n_masks
+        masks = self.n_masks
         while start < stop:
             studies = self.rounds.around(start)
             round_words = divmod(studies.start, 1 << 32)  # two, so all keys have one length
@@ -111,7 +113,7 @@ class Job:
                         block_studies=min(self.block_studies, len(own)),
                         start=first,
                         stop=end,
-                        mask=Mask(number),
+                        fold=None if masks == 1 else number,
                         design=self.measurement.design,
                     )
             start = studies.stop

@@ -17,6 +17,9 @@ MOST_VALUES = 1 << 24
 """How many numbers a worker may hold in one place."""
 
 _GROWTH = 8
+_DEALT_GROWTH = 2
+_FIRST_SHARES = 16
+_MOST_IN_FIRST_SHARE = 256
 _MOST_STUDIES_IN_BLOCK = 1 << 14
 # In one reading of all the studies. A block hides the Python calls, yet stays in cache.
 _STAGED_BLOCK_VALUES = 200_000
@@ -47,14 +50,14 @@ class Rounds:
     def dealt_to(self, parts: int) -> Rounds:
         """Those of studies that are dealt out to so many supplies.
 
-        They grow quickly, so that each supply soon has enough studies to hide the Python calls.
+        Each supply must have enough studies to hide its Python calls, but the fewer it has, the
+        more masks a run sees.
         """
         if parts == 1:
             return self
-        largest = max(self.largest, parts * self.block)
-        return Rounds(
-            parts * self.unit, parts / 4 * self.first, largest, parts * self.block, growth=1
-        )
+        first = parts * min(self.first / _FIRST_SHARES, _MOST_IN_FIRST_SHARE)
+        block = parts * self.block
+        return Rounds(parts * self.unit, first, max(self.largest, block), block, _DEALT_GROWTH)
 
     @cached_property
     def _growing(self) -> list[int]:

@@ -49,8 +49,8 @@ class Supply:
     """Whether the model's components draw one by one. Otherwise it takes its quickest form."""
     whole: Supply | None = None
     """That of a larger nest, which keeps its one block for each of its cells in turn."""
-    mask: Mask = Mask()  # noqa: RUF009, as it cannot be changed
-    """That of all its studies, in a design with missing reads."""
+    fold: int | None = None
+    """With missing reads: that of all its studies, which share the mask that its `key` gives."""
     times_read: int = 1
     """How often its cell's readers go through the readings that the design has for them."""
     design: Design = field(default_factory=Design)
@@ -64,6 +64,11 @@ class Supply:
     @property
     def seed(self) -> int:
         return self.key[0]
+
+    @property
+    def mask(self) -> Mask:
+        """Without missing reads, all supplies have the same, and so share their lists of cases."""
+        return self.key if self.design.missing else ()
 
     @property
     def cell(self) -> Cell:

@@ -7,6 +7,7 @@ import numpy as np
 
 from mcsim.kernels.moments import tallies
 from mcsim.kernels.moments.tallies import COUNT, FOURTH, MEAN, PRODUCTS
+from mcsim.simulation.mask_sums import MaskSums
 
 ESTIMATE = 0
 """The first quantity of a group. In a sweep it is Â, and in a probe the first modality's mean."""
@@ -33,17 +34,26 @@ class Tally:
     """[..., group, power, fold]: the sums of the first quantity to the powers 0, 1 and 2."""
     fold_sums: np.ndarray
     """[..., group, quantity, fold]: sums with 0 for a failed study. A last row counts studies."""
+    masks: MaskSums
+    """With missing reads, errors come from these."""
 
     @classmethod
     def empty(
-        cls, groups: int, quantities: int, bins: int = 0, folds: int = 0, paired_folds: int = 0
+        cls,
+        groups: int,
+        quantities: int,
+        bins: int = 0,
+        folds: int = 0,
+        paired_folds: int = 0,
+        has_masks: bool = False,
     ) -> Self:
         sums = np.zeros((groups, quantities, PRODUCTS + quantities))
         by_bin = np.empty((groups, bins, len(_EMPTY_BIN)))
         if bins:
             by_bin[:] = _EMPTY_BIN
         fold_sums = np.zeros((groups, quantities + 1, paired_folds))
-        return cls(sums, by_bin, np.zeros(()), np.zeros((groups, 3, folds)), fold_sums)
+        masks = MaskSums.empty(groups, quantities, bins, has_masks)
+        return cls(sums, by_bin, np.zeros(()), np.zeros((groups, 3, folds)), fold_sums, masks)
 
     @classmethod
     def stacked(cls, parts: list[list[Self]]) -> Self:
@@ -54,6 +64,7 @@ class Tally:
             np.array([[part.failed for part in row] for row in parts]),
             np.array([[part.folds for part in row] for row in parts]),
             np.array([[part.fold_sums for part in row] for row in parts]),
+            MaskSums.stacked([[part.masks for part in row] for row in parts]),
         )
 
     def add(self, values: np.ndarray, earlier: int = 0) -> None:
@@ -61,18 +72,39 @@ class Tally:
 
         So many `earlier` studies came before this tally's first.
         """
+        kept = self._without_failed(values)
+        if self.folds.size:
+            tallies.add_to_folds(self.folds, kept, earlier + self.count)
+        self._add_kept(kept)
+
+    def add_of_one_mask(self, values: np.ndarray, fold: int) -> None:
+        """As `deal` and `add`, for studies that share a mask, and so all go to one fold."""
+        drawn = values.shape[-1]
+        kept = self._without_failed(values)
+        self.masks.add(kept, drawn, fold)
+        if self.folds.size:
+            estimates = kept[:, ESTIMATE]
+            for power in range(3):
+                self.folds[:, power, fold] += (estimates**power).sum(axis=-1)
+        if self.fold_sums.size:
+            self.fold_sums[:, :-1, fold] += kept.sum(axis=-1)
+            self.fold_sums[:, -1, fold] += drawn
+        self._add_kept(kept)
+
+    def _without_failed(self, values: np.ndarray) -> np.ndarray:
+        """Count the failed studies, and return the others."""
         is_lacking = np.isnan(values[:, ESTIMATE])
         if is_lacking.any():
             has_failed = is_lacking.any(axis=0)
             self.failed[...] += has_failed.sum()
-            if has_failed.all():
-                return
             values = values[..., ~has_failed]
-        values = np.ascontiguousarray(values)
+        return np.ascontiguousarray(values)
+
+    def _add_kept(self, values: np.ndarray) -> None:
+        if not values.size:
+            return
         if self.bins.size:
             tallies.add_to_bins(self.bins, values)
-        if self.folds.size:
-            tallies.add_to_folds(self.folds, values, earlier + self.count)
         tallies.add(self.sums, values)
 
     def deal(self, values: np.ndarray, first: int) -> None:
@@ -91,7 +123,8 @@ class Tally:
         bins = _merged_bins(self.bins, other.bins) if self.bins.size else self.bins
         failed = np.array(self.failed + other.failed)
         fold_sums = self.fold_sums + other.fold_sums
-        return type(self)(sums, bins, failed, self.folds + other.folds, fold_sums)
+        masks = self.masks.merged(other.masks)
+        return type(self)(sums, bins, failed, self.folds + other.folds, fold_sums, masks)
 
     def with_failures_as_zeros(self) -> Self:
         """The tally as it would be had every quantity of a failed study been 0."""
@@ -100,24 +133,25 @@ class Tally:
         sums = self.sums.copy()
         by_group = -1, *sums.shape[-2:]
         tallies.merge(sums.reshape(by_group), zeros.reshape(by_group))
-        return replace(self, sums=sums, failed=np.zeros_like(self.failed))
+        masks = self.masks.with_failures_as_zeros()
+        return replace(self, sums=sums, failed=np.zeros_like(self.failed), masks=masks)
+
+    @property
+    def _arrays(self) -> tuple[np.ndarray, ...]:
+        of_masks = self.masks.sums, self.masks.bands
+        return self.sums, self.bins, self.folds, self.fold_sums, self.failed, *of_masks
 
     def flat(self) -> np.ndarray:
         """All of its numbers in one array, to be stored."""
-        arrays = self.sums, self.bins, self.folds, self.fold_sums, self.failed
-        return np.concatenate(arrays, axis=None)
+        return np.concatenate(self._arrays, axis=None)
 
     def from_flat(self, values: np.ndarray) -> Self:
         """A tally of this one's shape, with the numbers that `flat` gave."""
-        ends = np.cumsum([self.sums.size, self.bins.size, self.folds.size, self.fold_sums.size])
-        sums, bins, folds, fold_sums, failed = np.split(values, ends)
-        return type(self)(
-            sums.reshape(self.sums.shape),
-            bins.reshape(self.bins.shape),
-            failed.reshape(()),
-            folds.reshape(self.folds.shape),
-            fold_sums.reshape(self.fold_sums.shape),
+        parts = np.split(values, np.cumsum([own.size for own in self._arrays[:-1]]))
+        sums, bins, folds, fold_sums, failed, *of_masks = (
+            part.reshape(own.shape) for part, own in zip(parts, self._arrays, strict=True)
         )
+        return type(self)(sums, bins, failed, folds, fold_sums, MaskSums(*of_masks))
 
     @property
     def count(self) -> int:
@@ -166,13 +200,25 @@ class Tally:
 
     @property
     def mean_se(self) -> np.ndarray:
-        return np.sqrt(self.variance / self.counts)
+        of_studies = np.sqrt(self.variance / self.counts)
+        of_masks = np.linalg.norm(self._mask_errors, axis=-1)
+        return np.where(self.masks.applies[..., None], of_masks, of_studies)
+
+    @property
+    def _mask_errors(self) -> np.ndarray:
+        """A constant has no error, though its sums are rounded."""
+        return np.where(self.variance[..., None] == 0, 0, self.masks.mean_errors)
 
     @property
     def mean_covariance(self) -> np.ndarray:
         """[..., group, quantity, quantity]: that of the errors of the means."""
         n = self._counts_if_several
-        return self.sums[..., PRODUCTS:] / (n * (n - 1))[..., None]
+        of_studies = self.sums[..., PRODUCTS:] / (n * (n - 1))[..., None]
+        if not self.masks.sums.size:
+            return of_studies
+        errors = self._mask_errors
+        of_masks = errors @ errors.swapaxes(-1, -2)
+        return np.where(self.masks.applies[..., None, None], of_masks, of_studies)
 
     def mean_among(self, indicator: int) -> tuple[np.ndarray, np.ndarray]:
         """The means and their errors, over the studies in which the quantity `indicator` is 1.
@@ -189,11 +235,18 @@ class Tally:
 
     @property
     def variance_se(self) -> np.ndarray:
-        """It comes from the fourth moment, since an estimate need not be normal."""
+        """It comes from the fourth moment, since an estimate need not be normal.
+
+        With masks, the first quantity has the error between folds where that is larger.
+        """
         n = self._counts_if_several
         second = self.variance * (n - 1) / n
         excess = np.maximum(self.sums[..., FOURTH] / n - second**2, 0)
-        return np.sqrt((excess + 2 * self.variance**2 / (n - 1)) / n)
+        se = np.sqrt((excess + 2 * self.variance**2 / (n - 1)) / n)
+        first = se[..., ESTIMATE]
+        of_masks = self.masks.variance_se(self.mean[..., ESTIMATE])
+        se[..., ESTIMATE] = np.where((first > 0) & (of_masks > first), of_masks, first)
+        return se
 
 
 def _deal(values: np.ndarray, sums: np.ndarray, first: int) -> None:

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -11,15 +12,14 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from mcsim.common import limits
 from mcsim.common.fields import KeyProblem, Positive, Spec, Text, as_list, whole, within
-from mcsim.stats.case_lists import CaseList, CaseLists
+from mcsim.stats.case_lists import CaseList, CaseLists, case_counts
 from mcsim.stats.grouping import Patients
 from mcsim.stats.layout import Layout, ListedLayout
-from mcsim.stats.missing_reads import MASKS, Mask, with_missing
+from mcsim.stats.missing_reads import Mask, mean_lost, with_missing
 from mcsim.stats.real_layout import RealLayout
 
 MOST_MISSING = 0.95
 _BESIDE_LIKE = "like", "missing", "algorithm"
-_FIRST_MASK = Mask()
 
 _OTHER_CASES = {
     (False, False): "cases",
@@ -93,17 +93,17 @@ class Design(Spec):
         return self
 
     def identity(self) -> Any:
-        return self.describe() | ({"like": self.like.identity()} if self.like else {})
+        identity = self.describe()
+        if self.like:
+            identity["like"] = self.like.identity()
+        if self.missing:  # a run that took its masks in another way is not carried on
+            identity["masks"] = "new in each round"
+        return identity
 
     @property
     def is_regular(self) -> bool:
         """Whether its lists of cases are a few ranges, however large the study is."""
         return not (self.missing or self.like)
-
-    @property
-    def n_masks(self) -> int:
-        """How many layouts its studies take in turn."""
-        return MASKS if self.missing else 1
 
     @property
     def patients(self) -> Patients | None:
@@ -170,15 +170,30 @@ class Design(Spec):
             return 1
         return math.ceil((cases - 0.5) / min(self.workloads))
 
-    def layout(self, cell: Cell, names: Sequence[str], mask: Mask = _FIRST_MASK) -> Layout:
+    def layout(self, cell: Cell, names: Sequence[str], mask: Mask = ()) -> Layout:
         """Who reads what in a study of this size, whose modalities have these names."""
         if self.is_regular:
             return ListedLayout(self._planned_lists(cell, names), cell.n0, cell.n1)
         return ListedLayout(_irregular_lists(self, cell, tuple(names), mask), cell.n0, cell.n1)
 
-    def layouts(self, cell: Cell, names: Sequence[str]) -> Iterator[Layout]:
-        """The layout with each mask of the cycle."""
-        return (self.layout(cell, names, Mask(number)) for number in range(self.n_masks))
+    def planned_layout(self, cell: Cell, names: Sequence[str]) -> Layout:
+        """The layout before any read goes missing."""
+        return self.model_copy(update={"missing": 0}).layout(cell, names)
+
+    def missing_share(self, cell: Cell, names: Sequence[str]) -> float:
+        """The share of the planned reads that is lost on average, without the algorithm's."""
+        if not self.missing:
+            return 0.0
+        planned = 0
+        lost = 0.0
+        for name, lists in zip(names, self.planned_layout(cell, names).case_lists, strict=True):
+            if name == self.algorithm:
+                continue
+            for number, rows in Counter(itertools.chain(*lists.of_reader.values())).items():
+                for cases in case_counts(lists.distinct[number]).tolist():
+                    planned += rows * cases
+                    lost += rows * mean_lost(cases, self.missing)
+        return lost / max(planned, 1)
 
     def _planned_lists(self, cell: Cell, names: Sequence[str]) -> list[CaseLists]:
         """[modality], before any read goes missing."""
@@ -217,7 +232,7 @@ class Design(Spec):
         return of_reader
 
 
-@lru_cache(maxsize=MASKS)
+@lru_cache(maxsize=16)
 def _irregular_lists(
     design: Design, cell: Cell, names: tuple[str, ...], mask: Mask
 ) -> list[CaseLists]:

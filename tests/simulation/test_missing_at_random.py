@@ -8,9 +8,12 @@ from scipy.stats import binom
 from support import NORMAL, TWO_MODALITIES, config, errors_off, predict, run
 
 import mcsim
+from mcsim.simulation.variables import FOLDS
 from mcsim.stats.design import Cell, Design
-from mcsim.stats.missing_reads import FEWEST_KEPT, MASKS
+from mcsim.stats.missing_reads import FEWEST_KEPT
 from mcsim.stats.theory.expansion import layout_weights, weights
+from mcsim.stats.theory.linked_truths import WITH_LINKS, link_weights
+from mcsim.stats.theory.over_masks import mean_weights
 from mcsim.stats.theory.terms import TEN
 
 HALF = {"missing": 0.5}
@@ -26,7 +29,8 @@ def off_prediction(result, predicted, name="ten_term"):
 def test_masks_only_take_reads_away_and_leave_enough(readers, cases, missing, groups):
     cell = Cell(readers, cases, cases + 3, 2)
     whole = Design(groups=groups, algorithm="B").layout(cell, "AB")
-    for layout in Design(groups=groups, algorithm="B", missing=missing).layouts(cell, "AB"):
+    for mask in range(4):
+        layout = Design(groups=groups, algorithm="B", missing=missing).layout(cell, "AB", (mask,))
         assert all(
             (own <= planned).all() for own, planned in zip(layout.read, whole.read, strict=True)
         )
@@ -35,7 +39,7 @@ def test_masks_only_take_reads_away_and_leave_enough(readers, cases, missing, gr
         assert (layout.workload == whole.workload)[:, of_algorithm].all()
 
 
-def test_the_cycle_stands_for_all_masks():
+def test_the_prediction_is_over_all_masks():
     """Over all masks, two readings have the chance 1/N of one case, and one has the mean of 1/n."""
     readers, n0, n1 = 5, 50, 30
     of_one = []
@@ -45,10 +49,11 @@ def test_the_cycle_stands_for_all_masks():
     own = np.array([*of_one, np.prod(of_one)])
     others = np.array([1 / n0, 1 / n1, 1 / (n0 * n1)])
     exact = np.concatenate([own / readers + others * (1 - 1 / readers), own / readers])
-    layouts = Design(missing=0.3).layouts(Cell(readers, n0, n1), [""])
-    (found,) = np.mean([layout_weights(layout) for layout in layouts], axis=0)
+    sizes = {"n_readers": readers, "n0": n0, "n1": n1}
+    ratios = predict(**sizes, design={"missing": 0.3}).contribution / predict(**sizes).contribution
     chosen = TEN.case | TEN.interaction
-    np.testing.assert_allclose(found[chosen], exact, rtol=0.005)
+    found = ratios.values.ravel() * weights(readers, n0, n1)
+    np.testing.assert_allclose(found[chosen], exact, rtol=1e-9)
     assert (weights(readers, n0, n1)[chosen] < 0.95 * exact).all()
 
 
@@ -87,13 +92,13 @@ def test_the_parts_of_the_variance_are_as_predicted():
 
 
 def test_draw_gives_the_studies_that_every_measurement_gets():
-    studies = 3 * MASKS + 5
+    studies = 2 * FOLDS + 5
     settings = config(n0=20, n1=16, design=HALF, replicates=studies, analysis=True, quantiles=True)
     drawn = mcsim.draw(settings)
     is_read = drawn.absent.notnull().values.reshape(studies, -1)
-    assert len(np.unique(is_read[:MASKS], axis=0)) == MASKS
-    assert (is_read[MASKS:] == is_read[:-MASKS]).all()
-    assert abs(is_read[:MASKS].mean() - 0.5) < 0.02
+    assert len(np.unique(is_read[:FOLDS], axis=0)) == FOLDS
+    assert (is_read[FOLDS:] == is_read[:-FOLDS]).all()
+    assert abs(is_read[:FOLDS].mean() - 0.5) < 0.025
     assert mcsim.draw(settings, 7).equals(drawn.isel(replicate=slice(7)))
     is_compared = drawn.absent.notnull() & drawn.present.notnull()
     wins = (drawn.absent < drawn.present).where(is_compared)
@@ -101,6 +106,63 @@ def test_draw_gives_the_studies_that_every_measurement_gets():
     result = mcsim.run(settings, jobs=1, progress=False)
     assert result.variance.item() == pytest.approx(aucs.var(ddof=1).item())
     assert result.auc_mean.item() == pytest.approx(aucs.mean().item())
+
+
+def test_the_exact_weights_are_the_mean_of_masks_with_patients_of_both_truths():
+    cell = Cell(3, 8, 7, 2)
+    design = Design(workloads=[1, 0.8], missing=0.5)
+    patients = np.array([0, 0, 1, 2, 2, 2, 3, 4]), np.array([0, 0, 2, 2, 3, 5, 5])
+
+    def weights_of(layout):
+        return np.hstack([layout_weights(layout, patients), link_weights(layout, patients)])
+
+    planned = design.planned_layout(cell, [""])
+    exact = mean_weights(weights_of, WITH_LINKS, planned, (8, 7), [0.5])
+    drawn = np.array([weights_of(design.layout(cell, [""], (mask,))) for mask in range(300)])
+    se = drawn.std(axis=0) / len(drawn) ** 0.5 + 1e-12
+    assert errors_off(drawn.mean(axis=0), exact, se) < 4
+    assert errors_off(drawn.mean(axis=0), weights_of(planned), se) > 20
+
+
+def test_masks_change_with_the_seed_and_as_the_run_goes_on():
+    def masks(seed, studies):
+        drawn = mcsim.draw(config(n_readers=1, n0=300, n1=300, design=HALF, seed=seed), studies)
+        return {row.tobytes() for row in drawn.absent.notnull().values}
+
+    assert masks(1, FOLDS).isdisjoint(masks(2, FOLDS))
+    assert len(masks(1, 4000)) > 2 * FOLDS
+
+
+def test_errors_hold_the_error_between_masks():
+    """Two modalities that are alike differ only by their masks, and by chance."""
+    model = NORMAL | {"modalities": {"A": {}, "B": {}}}
+    analysis = {"methods": ["mle", "unbiased"]}
+    result = run(model, 2, 10, 10, design=HALF, analysis=analysis, replicates=12_000).squeeze()
+    of_mle = result.sel(estimator="mle", modality=["A", "B"])
+    share = of_mle.failure_share
+    se = of_mle.failure_share_se
+    binomial = np.sqrt(share * (1 - share) / 12_000)
+    assert errors_off(share, 0.183, se) < 4  # as a new mask for every study gives
+    assert (se > 2 * binomial).all()
+    paired = of_mle.paired_difference_se.sel(measure="failure_share", versus="unbiased")
+    np.testing.assert_allclose(paired, se, rtol=0.05)  # since `unbiased` hardly fails
+
+
+def test_a_longer_run_carries_on_from_a_shorter_one():
+    def run_to(replicates, output=None):
+        settings = config(n0=300, n1=300, design=HALF, quantiles=True, replicates=replicates)
+        return mcsim.run(settings, output, jobs=1, progress=False)
+
+    run_to(1500, "a.nc")
+    assert run_to(2500, "a.nc").equals(run_to(2500))
+
+
+def test_the_share_that_is_really_missing():
+    result = predict(n0=5, n1=5, axes={"design.missing": [0, 0.9]})
+    kept = np.arange(FEWEST_KEPT, 6)
+    expected = 1 - np.average(kept, weights=binom.pmf(kept, 5, 0.1)) / 5
+    assert result.missing_share.values.ravel() == pytest.approx([0, expected])
+    assert "missing_share" not in predict()
 
 
 def test_scattered_reads_are_known_so_that_their_pairs_are_thinned_in_their_own_way():

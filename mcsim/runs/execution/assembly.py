@@ -68,6 +68,8 @@ def _predicted(schedule: Schedule) -> Arrays:
         del arrays["clustered_variance"], arrays["clustered_variance_se"]
     if not any(own.model.has_linked_truths(own.design) for own in _setups_of_points(config)):
         del arrays["clustered_mean"], arrays["clustered_mean_se"]
+    if not any(own.design.missing for own in _setups_of_points(config)):
+        del arrays["missing_share"]
     return arrays | diagnostics.chain_diagnostics(config.models, schedule.seed)
 
 
@@ -133,6 +135,7 @@ def _declared(config: Config, arrays: Arrays) -> list[Variable]:
         *(variable for own in config.measurements for variable in own.declared(arrays)),
         *(predicted.AUC_VARIABLES if config.has_expansion else predicted.MERIT_VARIABLES),
         predicted.IMPOSSIBLE,
+        predicted.MISSING_SHARE,
         predicted.CLUSTERED,
         predicted.LINKED_MEAN,
         predicted.MERIT_MOMENTS,

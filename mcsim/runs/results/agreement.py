@@ -12,7 +12,7 @@ from mcsim.common.wording import counted
 from mcsim.runs.results.kinds import EXPERIMENT, require
 from mcsim.simulation.performance import VARIABLES
 from mcsim.simulation.predicting.predicted import VARIANCES
-from mcsim.simulation.variables import judged_name
+from mcsim.simulation.variables import FOLDS, judged_name
 
 FALSE_ALARM_RATE = 1e-3
 _SAFETY = 2  # the normal approximation gets only half of that rate
@@ -142,12 +142,17 @@ class _Cells:
     """The number of studies behind the prediction. It is 0 for a closed form."""
     extent: np.ndarray
     """The length of the range that the estimate lies in. Infinite if the merit has no bounds."""
+    has_masks: np.ndarray
+    """Whether its studies share masks of missing reads, so that its errors come from folds."""
 
     @classmethod
     def of(cls, result: xr.Dataset) -> Self:
         extent = np.full(result["variance"].shape, result.attrs.get("merit_span", 1), float)
         if "is_difference" in result.coords:
             extent = np.where(_by_cell(result, "is_difference"), 2 * extent, extent)
+        has_masks = np.zeros(extent.shape, bool)
+        if "missing_share" in result:
+            has_masks = _by_cell(result, "missing_share") > 0
         prediction = judged_name(result)
         return cls(
             variance=_by_cell(result, "variance"),
@@ -157,6 +162,7 @@ class _Cells:
             predicted_se=_by_cell(result, f"{prediction}_se"),
             probes=_by_cell(result, "pilot_studies"),
             extent=extent,
+            has_masks=has_masks,
         )
 
     @property
@@ -165,8 +171,12 @@ class _Cells:
         return FALSE_ALARM_RATE / _SAFETY / (2 * self.variance.size)
 
     @property
-    def z(self) -> float:
-        return -NormalDist().inv_cdf(self.tail)
+    def z(self) -> np.ndarray:
+        """An error from folds needs Student's t, and room for folds with a skewness of 1."""
+        z = -NormalDist().inv_cdf(self.tail)
+        for_t = (z**3 + z) / (4 * (FOLDS - 1))
+        for_skewness = (2 * z**2 + 1) / (6 * math.sqrt(FOLDS))
+        return np.where(self.has_masks, z + for_t + for_skewness, z)
 
     @property
     def gap_se(self) -> np.ndarray:
@@ -201,7 +211,9 @@ class _Cells:
         floor = (np.sqrt(lowest) - slack).clip(0) ** 2
         ceiling = (np.sqrt(highest.clip(0)) + slack) ** 2
         ceiling = np.minimum(ceiling, highest / self.tail)  # or Markov's, where it is tighter
-        return self.predicted - floor, ceiling - self.predicted
+        # The bound is for independent studies, and so knows nothing of the error between masks.
+        of_masks = np.where(self.has_masks, np.nan_to_num(self.z * self.variance_se), 0)
+        return self.predicted - floor + of_masks, ceiling - self.predicted + of_masks
 
 
 def _has_failures(result: xr.Dataset, cells: _Cells) -> np.ndarray:

@@ -20,6 +20,7 @@ from mcsim.simulation.job import Job
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.rounds import MOST_VALUES
 from mcsim.simulation.supply import Supply
+from mcsim.simulation.variables import FOLDS
 from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.stats.design import Design
 
@@ -42,7 +43,7 @@ def draw(
 
     With fewer readers or readings, they are the first readers and readings of the same studies,
     of which a design that is not fully crossed may leave other reads out. With missing reads, the
-    studies take the run's 16 masks in turn.
+    studies have the run's masks too.
 
     Parameters
     ----------
@@ -136,7 +137,7 @@ def _first_studies(config: Config, point: Point, total: int) -> Iterator[Scores]
     """The first studies of a run, in pieces of any size."""
     design = point.setup.design
     job = Job(config.model, point.cell, Performance(design, config.estimand), config.seed or 0)
-    if design.n_masks == 1:
+    if job.n_masks == 1:
         for supply in job.supplies(0, total):
             yield from supplied_scores(supply, design)
         return
@@ -149,7 +150,7 @@ def _first_studies(config: Config, point: Point, total: int) -> Iterator[Scores]
 
 def _singly(supply: Supply, design: Design) -> Iterator[Scores]:
     """A supply's studies one by one. Few are held, since every mask has such a supply open."""
-    values = design.n_masks * scores_in_study(supply.model, supply.cell)
+    values = FOLDS * scores_in_study(supply.model, supply.cell)
     step = max(1, MOST_VALUES // values)
     for start in range(supply.start, supply.stop, step):
         part = replace(supply, start=start, stop=min(start + step, supply.stop))

@@ -11,7 +11,6 @@ from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.measurement import SWEEP
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import scores_in_study
-from mcsim.stats.missing_reads import Mask
 
 
 def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame:
@@ -45,14 +44,12 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
     # Drawn alone and as written, the study depends on none of the choices made for a run's speed.
     key = config.seed or 0, SWEEP, *cell
-    mask = Mask(seed=config.seed or 0)
     supply = Supply(
         model,
         Nest.of(cell),
         key,
         block_studies=1,
         is_as_written=True,
-        mask=mask,
         design=setup.design,
     )
     (both_truths,) = supplied_scores(supply, setup.design)

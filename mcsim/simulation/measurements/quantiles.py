@@ -121,15 +121,19 @@ class Quantiles(OptionalMeasurement):
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:
         *front, _, _ = tally.bins.shape
-        found = [_from_bins(tally.bins[group], self.options) for group in np.ndindex(*front)]
+        wanted = np.array(self.options)
+        found = [
+            _from_bins(tally.bins[group], wanted, tally.masks.rank_inflation(group, wanted))
+            for group in np.ndindex(*front)
+        ]
         arrays = {name: np.reshape([own[name] for own in found], (*front, -1)) for name in found[0]}
         powers = _QUANTITIES["powers"]
         covariance = tally.mean_covariance[..., powers, powers]
         return arrays | _skewness_and_kurtosis(tally.mean[..., powers], covariance)
 
 
-def _from_bins(bins: np.ndarray, probabilities: tuple[float, ...]) -> Arrays:
-    """One contrast's quantiles and histogram."""
+def _from_bins(bins: np.ndarray, probabilities: np.ndarray, inflation: np.ndarray) -> Arrays:
+    """One contrast's quantiles and histogram. Shared masks give a rank's error its `inflation`."""
     is_filled = bins[:, BIN_COUNT] > 0
     if not is_filled.any():  # every study failed
         return {
@@ -145,8 +149,8 @@ def _from_bins(bins: np.ndarray, probabilities: tuple[float, ...]) -> Arrays:
     values = np.maximum.accumulate(np.column_stack([least, greatest]).ravel())
     below = np.column_stack([counts.cumsum() - counts, counts.cumsum()]).ravel()
 
-    ranks = total * np.array(probabilities)
-    reach = 2 * np.sqrt(ranks * (1 - ranks / total))  # two standard errors of a count
+    ranks = total * probabilities
+    reach = 2 * inflation * np.sqrt(ranks * (1 - ranks / total))  # two standard errors of a count
     low, quantiles, high = np.interp([ranks - reach, ranks, ranks + reach], below, values)
     edges = _edges(least, greatest)
     below_edges = np.interp(edges, values, below, left=0, right=total).round()

@@ -23,6 +23,13 @@ IMPOSSIBLE = Variable(
     "if the sweep has cells that are too small to exist: why, or else empty",
     optional=True,
 )
+MISSING_SHARE = Variable(
+    "missing_share",
+    "if some design has `missing`: the expected share of planned reads that are really missing, "
+    "which is less where a reading must keep three cases of each truth. It leaves out an "
+    "algorithm's reads, and is the same along `modality`",
+    optional=True,
+)
 CLUSTERED = Variable("clustered_variance", "the prediction that allows for patients", has_se=True)
 LINKED_MEAN = Variable(
     "clustered_mean",
@@ -115,6 +122,9 @@ def _variances(prediction: Prediction, weights: np.ndarray) -> Arrays:
     complete = prediction.complete
     studies = complete.probe.tally.count if complete.probe else 0
     mean_of_each_cell = complete.loadings(np.zeros_like(complete.weights), mean=1)
+    shares = [
+        prediction.design.missing_share(own, prediction.model.names) for own in prediction.cells
+    ]
     return {
         **with_error(prediction, "ten_term", loadings),
         **with_error(prediction, "seven_term", prediction.loadings(at_one_reading)),
@@ -122,6 +132,7 @@ def _variances(prediction: Prediction, weights: np.ndarray) -> Arrays:
         "clustered_mean": complete.value(mean_of_each_cell) + complete.bias,
         "clustered_mean_se": complete.error(mean_of_each_cell),
         "pilot_studies": np.full(loadings.shape[:-1], studies),
+        "missing_share": np.outer(shares, np.ones(len(prediction.model.contrasts))),
     }
 
 

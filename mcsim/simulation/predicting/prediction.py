@@ -17,9 +17,11 @@ from mcsim.simulation.whole_studies import scores_in_study
 from mcsim.simulation.work import Work
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.layout import Layout
 from mcsim.stats.theory import expansion, linked_truths
 from mcsim.stats.theory.linked_truths import WITH_LINKS
 from mcsim.stats.theory.normal_moments import Moments
+from mcsim.stats.theory.over_masks import mean_weights
 from mcsim.stats.theory.terms import TEN, THREE, WITH_SIBLINGS, Terms
 
 _PROBE_READERS = 4
@@ -169,25 +171,24 @@ def _cell_weights(model: Model, design: Design, cells: list[Cell], terms: Terms)
 
 
 def _mean_over_masks(model: Model, design: Design, cell: Cell, terms: Terms) -> np.ndarray:
-    layouts = design.layouts(cell, model.names)
-    if not model.has_uneven_siblings(design):
-        return np.mean([expansion.layout_weights(own, model.per_patient) for own in layouts], 0)
-    patients = model.patients(cell, design)
-    assert patients is not None
-    by_mask = []
-    for layout in layouts:
-        weights = expansion.layout_weights(layout, patients)
-        if terms == WITH_LINKS:
-            weights = np.hstack([weights, linked_truths.link_weights(layout, patients)])
-        by_mask.append(weights)
-    return np.mean(by_mask, axis=0)
+    patients = model.patients(cell, design) if model.has_uneven_siblings(design) else None
+
+    def weights_of(layout: Layout) -> np.ndarray:
+        weights = expansion.layout_weights(layout, patients or model.per_patient)
+        if patients and terms == WITH_LINKS:
+            return np.hstack([weights, linked_truths.link_weights(layout, patients)])
+        return weights
+
+    planned = design.planned_layout(cell, model.names)
+    missing = [0 if name == design.algorithm else design.missing for name in model.names]
+    return mean_weights(weights_of, terms, planned, (cell.n0, cell.n1), missing)
 
 
 def _within_patient_shares(model: Model, design: Design, cell: Cell) -> np.ndarray:
     patients = model.patients(cell, design)
     assert patients is not None
-    layouts = design.layouts(cell, model.names)
-    return np.mean([linked_truths.within_patient_shares(own, patients) for own in layouts], axis=0)
+    # A reading is as likely to keep one pair as another, so masks do not move the mean.
+    return linked_truths.within_patient_shares(design.planned_layout(cell, model.names), patients)
 
 
 def _probe_cases(largest: int) -> int:
