@@ -1,5 +1,6 @@
 """What a result's coefficients say about study sizes that it did not simulate."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +12,9 @@ from mcsim.common import limits
 from mcsim.errors import InputError
 from mcsim.runs.results.kinds import RESULTS, require
 from mcsim.runs.results.selection import SIZES, ten, terms_of
+from mcsim.runs.results.stored_settings import stored_sections
 from mcsim.simulation.predicting import predicted
+from mcsim.stats.design import Design
 from mcsim.stats.theory.expansion import weights
 from mcsim.stats.theory.terms import CASE_TERMS, TEN, Part, Terms
 
@@ -53,7 +56,8 @@ def floors(result: xr.Dataset) -> xr.DataArray:
     Returns
     -------
     xarray.DataArray
-        Over the cells and ``more``, which is cases, n0, n1, n_readers or k.
+        Over the cells and ``more``, which is cases, n0, n1, n_readers or k. It is NaN where the
+        cell's own terms do not tell, as for more readers or readings with `missing` or `like`.
 
     Examples
     --------
@@ -68,7 +72,48 @@ def floors(result: xr.Dataset) -> xr.DataArray:
             sizes = {size: np.inf if size in growing else 1 for size in SIZES}
             remaining[more] = scaling(terms, sizes)
     kept = xr.DataArray(list(remaining.values()), {"more": list(remaining)}, ("more", "term"))
-    return (result["contribution"] * kept).sum("term")
+    found = (result["contribution"] * kept).sum("term", skipna=False)
+    if terms == TEN and "clustered_variance" in result:
+        found = _with_patients(result, found)
+    for design in _uncrossed_designs(result):
+        found = found.where((found["more"] != "k") | design.is_regular)
+        found = found.where((found["more"] != "n_readers") | _has_final_shares(design, result))
+    return found
+
+
+def _with_patients(result: xr.Dataset, independent: xr.DataArray) -> xr.DataArray:
+    """The floors where siblings add to the ten terms. Only the parts of their sum are stored."""
+    whole = result["clustered_variance"]
+    case, noise = (
+        result["predicted_component"].isel(component=part, drop=True)
+        for part in (Part.CASE, Part.NOISE)
+    )
+    more = independent["more"]
+    known = independent.where((more == "cases") | (whole == result["ten_term"]))
+    return known.where(more != "n_readers", case).where(more != "k", whole - noise)
+
+
+def _uncrossed_designs(result: xr.Dataset) -> list[Design]:
+    """Those that its cells may have."""
+    if result.attrs.get("fully_crossed", 1):
+        return []
+    listed = json.loads(result.attrs["config"])["sweep"].get("cells") or []
+    described = [*stored_sections(result, "design"), *(cell.get("design") for cell in listed)]
+    designs = (Design.model_validate(own or {}) for own in described)
+    return [design for design in designs if not design.crossed]
+
+
+def _has_final_shares(design: Design, result: xr.Dataset) -> xr.DataArray | bool:
+    """Whether each list of cases has the share of the readers that it would have among many.
+
+    Only then are the case terms what more readers would leave. An algorithm's noise stays too.
+    """
+    if not design.is_regular or design.algorithm:
+        return False
+    lists = design.groups * len(design.workloads)
+    if lists == 1:
+        return True
+    return (result["n_readers"] % lists == 0) & design.paired_readers
 
 
 def prevalence_form(result: xr.Dataset, total: ArrayLike, prevalence: ArrayLike) -> xr.Dataset:
