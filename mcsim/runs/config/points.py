@@ -26,6 +26,9 @@ def points_of(setup: Setup, sweep: Sweep) -> list[Point]:
             except KeyProblem as error:
                 raise KeyProblem(str(error), "sweep", "cells", index, "design") from None
     by_cell = [setups[design] for design in sweep.designs]
+    for own in {id(own): own for own in by_cell}.values():
+        for measurement in own.measurements:
+            measurement.check_sweep(own.model, sweep.smallest)
     if len(setups) == 1 and _fault(setup, sweep.smallest, sweep.largest) is None:
         return [Point(setup, cell, None) for cell in sweep.cells]
     pairs = zip(by_cell, sweep.cells, strict=True)

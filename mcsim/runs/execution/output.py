@@ -130,7 +130,8 @@ class Output:
 
     def _refuse_to_destroy(self, finished: Snapshot, schedule: Schedule) -> None:
         if set(finished.keys).isdisjoint(schedule.sweep_keys):
-            raise self._refusal("holds a different experiment (model, seed, sizes or plug-in)")
+            causes = "model, seed, sizes, methods or plug-in"
+            raise self._refusal(f"holds a different experiment ({causes})")
         if changed := changed_input(finished.inputs, schedule.inputs):
             raise self._refusal(f"holds a different experiment, since {changed} has changed")
         if not finished.is_within(schedule):

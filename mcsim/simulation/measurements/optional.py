@@ -37,6 +37,9 @@ class OptionalMeasurement(Measurement):
     def identity(self) -> Any:
         return [*super().identity, repr(self.options)]
 
+    def check_sweep(self, model: Model, smallest: Cell) -> None:
+        """Raise a KeyProblem if no cell suits it, in a sweep that has these least sizes."""
+
     def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
         """Raise a KeyProblem if it cannot be made on these studies."""
 

@@ -18,7 +18,9 @@ def _method(data: Any, info: ValidationInfo) -> str | UserMethod:
     if names_user_code(described.get("kind")):
         return UserMethod(UserCode.from_config(described, info), info)
     if not isinstance(data, str) or data not in METHODS:
-        hint = f"{suggestion(data, METHODS)} Your own is named as file.py:function"
+        hint = suggestion(data, METHODS)
+        stop = "" if hint.endswith("?") else "."
+        hint += f"{stop} Your own is named as file.py:function"
         raise ValueError(f"{shown(data)} is no method; {hint}")
     return data
 

@@ -66,7 +66,7 @@ FAULTS = [
         "design: {groups: 4}",
         "line 9: sweep.n_readers: must be at least 4 for the design",
     ),
-    ("seed: 1", "analysis: true\ndesign: {groups: 6}", "must be at least 6 for analysis"),
+    ("seed: 1", "analysis: true\ndesign: {groups: 6}", "must be at least 6 for the design"),
     (YAML, "", "is empty"),
     (YAML, "- 1", "must be a mapping"),
     ("n0: 10", "n0: 1e9", "past the limit of 5,000,000"),

@@ -123,10 +123,11 @@ class Analysed(OptionalMeasurement):
         by_method = replace(_TRUE_VALUE, dims=("estimator",))
         return [by_method if own is _TRUE_VALUE else own for own in self.variables]
 
-    def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
+    def check_sweep(self, model: Model, smallest: Cell) -> None:
+        """A method that cannot take repeated readings is refused only if every cell has them."""
         complications = Complications(
             patients=model.has_patients(self.design),
-            readings=largest.k > 1,
+            readings=smallest.k > 1,
             fixed_readers=self.options.fixed_readers,
             algorithm=bool(self.design.algorithms),
         )
@@ -134,6 +135,9 @@ class Analysed(OptionalMeasurement):
             fault = unsuited(method, self.estimand)
             if fault := fault or unsuited_study(method, self.estimand, complications):
                 raise KeyProblem(fault, self.key, "methods", index)
+
+    def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
+        for index in range(len(self.options.methods or ())):
             self._check_traits(model, index)
         if self.options.margin:
             if not model.modalities:
@@ -159,7 +163,7 @@ class Analysed(OptionalMeasurement):
 
     def _check_smallest(self, model: Model, cell: Cell) -> None:
         modalities = len(model.names)
-        _, absent_groups, present_groups = self.design.least_sizes(modalities)
+        readers, absent_groups, present_groups = self.design.least_sizes(modalities)
         absent, present = (
             self.design.least_group(size + self.estimand.least_cases)  # which makes two patients
             for size in model.largest_patients(self.design)
@@ -169,9 +173,11 @@ class Analysed(OptionalMeasurement):
             "n0": absent_groups * absent,
             "n1": present_groups * present,
         }
+        of_design = {"n_readers": readers, "n0": absent_groups, "n1": present_groups}
         for axis, fewest in least.items():
             if getattr(cell, axis) < fewest:
-                raise TooSmall(f"must be at least {fewest} for analysis", "sweep", axis)
+                why = "the design" if fewest == of_design[axis] else "analysis"
+                raise TooSmall(f"must be at least {fewest} for {why}", "sweep", axis)
 
     def _check_largest(self, model: Model, cell: Cell) -> None:
         scores = scores_in_study(model, cell)
@@ -213,14 +219,16 @@ class Analysed(OptionalMeasurement):
     def predicted(self, prediction: Prediction) -> Arrays:
         arrays = expected(prediction, self.design, self.estimand, self.options)
         has_test = [np.isfinite(null.value) for null in self._nulls(prediction.model)]
-        applies = [1 if self._gives_mean(test.built_in) else np.nan for test in self._tests]
+        gives_mean = [self._gives_mean(test.built_in) for test in self._tests]
         model = prediction.model
         by_method = len(prediction.cells), len(model.contrasts), len(self.parts)
         called_for = [own.contrasts(model) for own in self.parts]
         is_called = [[name in own for own in called_for] for name in model.contrasts]
         states = [bool(own.users_method and own.users_method.true_value) for own in self.parts]
+        takes = np.array([[[own.takes(cell) for own in self.parts]] for cell in prediction.cells])
+        applies = np.where(takes & gives_mean, 1, np.nan)
         return arrays | {
-            "is_called": np.broadcast_to(is_called, by_method),
+            "is_called": takes & is_called,
             _STATES_TRUE_VALUE.name: np.broadcast_to(states, by_method),
             "has_test": np.tile(has_test, (len(prediction.cells), 1)),
             "true_variance": arrays["usual_variance"][..., None] * applies,

@@ -192,9 +192,10 @@ def _of_method(
     covariance = tally.mean_covariance[..., at, at]
     by_fold = tally.fold_errors[..., at, :]
     measures = _measures(tally.mean[..., at], tally.counts[..., ESTIMATE], predicted, shared_error)
+    makes_omnibus = has_omnibus & is_called.any(axis=-1, keepdims=True)
     found = {}
     for name, (value, slopes, further_error) in measures.items():
-        exists = np.where(has_omnibus if name == _OMNIBUS else is_called, 1, np.nan)
+        exists = np.where(makes_omnibus if name == _OMNIBUS else is_called, 1, np.nan)
         slopes = slopes * exists[..., None]
         variance = np.einsum("...i,...ij,...j->...", slopes, covariance, slopes)
         se = np.sqrt(variance.clip(0) + further_error**2)

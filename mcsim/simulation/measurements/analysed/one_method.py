@@ -85,6 +85,10 @@ class OneMethod(Measurement):
         is_called = model.is_difference | (not self.test.is_for_differences_only)
         return list(compress(model.contrasts, is_called))
 
+    def takes(self, cell: Cell) -> bool:
+        """Whether it is called on this cell's studies at all."""
+        return cell.k == 1 or not self.test.built_in or self.test.built_in.takes_complications
+
     def shape(self, model: Model) -> tuple[int, int]:
         return len(model.contrasts), AT.count
 
@@ -172,9 +176,10 @@ class OneMethod(Measurement):
         found = {
             name: self.test.infer(estimates, model.contrasts[name], self.fixed(model))
             for name in self.contrasts(model)
+            if self.takes(supply.cell)
         }
         omnibus = np.zeros(studies)
-        if len(model.names) > 2:
+        if found and len(model.names) > 2:
             differences = [found[name] for name in compress(model.contrasts, model.is_difference)]
             omnibus[:] = omnibus_rejects(differences, estimates.batch.layout, self.test.alpha)
 
