@@ -14,7 +14,7 @@ from mcsim.model.model import Model
 from mcsim.model.pipeline import values_per_case
 from mcsim.model.stream import STREAM_VERSION
 from mcsim.simulation.drawing.nesting import Nest
-from mcsim.simulation.measurement import Measurement
+from mcsim.simulation.measurement import PROBE, Measurement
 from mcsim.simulation.rounds import Rounds, rounds_of
 from mcsim.simulation.supply import Supply, drawing_cost
 from mcsim.simulation.tally import Tally
@@ -60,7 +60,8 @@ class Job:
 
     @cached_property
     def rounds(self) -> Rounds:
-        return rounds_of(self.model, self._cases).dealt_to(self.n_masks)
+        is_probe = self.measurement.purpose == PROBE
+        return rounds_of(self.model, self._cases).dealt_to(self.n_masks, is_probe)
 
     @property
     def block_studies(self) -> int:

@@ -18,8 +18,9 @@ MOST_VALUES = 1 << 24
 
 _GROWTH = 8
 _DEALT_GROWTH = 2
-_FIRST_SHARES = 16
-_MOST_IN_FIRST_SHARE = 256
+_FIRST_SHARES = 4
+_MOST_IN_FIRST_SHARE = 512
+_PROBE_SHRINKAGE = 4
 _MOST_STUDIES_IN_BLOCK = 1 << 14
 # In one reading of all the studies. A block hides the Python calls, yet stays in cache.
 _STAGED_BLOCK_VALUES = 200_000
@@ -47,15 +48,17 @@ class Rounds:
         units = max(1, int(studies) // self.unit)
         return self.unit * (units if units % 2 else units - 1)
 
-    def dealt_to(self, parts: int) -> Rounds:
+    def dealt_to(self, parts: int, is_probe: bool) -> Rounds:
         """Those of studies that are dealt out to so many supplies.
 
         Each supply must have enough studies to hide its Python calls, but the fewer it has, the
-        more masks a run sees.
+        more masks a run sees. A probe stops only at the end of a round, so it starts smaller.
         """
         if parts == 1:
             return self
         first = parts * min(self.first / _FIRST_SHARES, _MOST_IN_FIRST_SHARE)
+        if is_probe:
+            first /= _PROBE_SHRINKAGE
         block = parts * self.block
         return Rounds(parts * self.unit, first, max(self.largest, block), block, _DEALT_GROWTH)
 

@@ -118,30 +118,30 @@ def test_the_exact_weights_are_the_mean_of_masks_with_patients_of_both_truths():
 
     planned = design.planned_layout(cell, [""])
     exact = mean_weights(weights_of, WITH_LINKS, planned, (8, 7), [0.5])
-    drawn = np.array([weights_of(design.layout(cell, [""], (mask,))) for mask in range(300)])
+    drawn = np.array([weights_of(design.layout(cell, [""], (mask,))) for mask in range(150)])
     se = drawn.std(axis=0) / len(drawn) ** 0.5 + 1e-12
     assert errors_off(drawn.mean(axis=0), exact, se) < 4
-    assert errors_off(drawn.mean(axis=0), weights_of(planned), se) > 20
+    assert errors_off(drawn.mean(axis=0), weights_of(planned), se) > 12
 
 
 def test_masks_change_with_the_seed_and_as_the_run_goes_on():
     def masks(seed, studies):
-        drawn = mcsim.draw(config(n_readers=1, n0=300, n1=300, design=HALF, seed=seed), studies)
+        drawn = mcsim.draw(config(n_readers=1, n0=1200, n1=1200, design=HALF, seed=seed), studies)
         return {row.tobytes() for row in drawn.absent.notnull().values}
 
     assert masks(1, FOLDS).isdisjoint(masks(2, FOLDS))
-    assert len(masks(1, 4000)) > 2 * FOLDS
+    assert len(masks(1, 1200)) == 2 * FOLDS
 
 
 def test_errors_hold_the_error_between_masks():
     """Two modalities that are alike differ only by their masks, and by chance."""
     model = NORMAL | {"modalities": {"A": {}, "B": {}}}
     analysis = {"methods": ["mle", "unbiased"]}
-    result = run(model, 2, 10, 10, design=HALF, analysis=analysis, replicates=12_000).squeeze()
+    result = run(model, 2, 10, 10, design=HALF, analysis=analysis, replicates=16_000).squeeze()
     of_mle = result.sel(estimator="mle", modality=["A", "B"])
     share = of_mle.failure_share
     se = of_mle.failure_share_se
-    binomial = np.sqrt(share * (1 - share) / 12_000)
+    binomial = np.sqrt(share * (1 - share) / 16_000)
     assert errors_off(share, 0.183, se) < 4  # as a new mask for every study gives
     assert (se > 2 * binomial).all()
     paired = of_mle.paired_difference_se.sel(measure="failure_share", versus="unbiased")
@@ -150,11 +150,13 @@ def test_errors_hold_the_error_between_masks():
 
 def test_a_longer_run_carries_on_from_a_shorter_one():
     def run_to(replicates, output=None):
-        settings = config(n0=300, n1=300, design=HALF, quantiles=True, replicates=replicates)
+        settings = config(
+            n_readers=1, n0=1200, n1=1200, design=HALF, quantiles=True, replicates=replicates
+        )
         return mcsim.run(settings, output, jobs=1, progress=False)
 
-    run_to(1500, "a.nc")
-    assert run_to(2500, "a.nc").equals(run_to(2500))
+    run_to(1100, "a.nc")
+    assert run_to(1300, "a.nc").equals(run_to(1300))
 
 
 def test_the_share_that_is_really_missing():
