@@ -142,7 +142,7 @@ def test_errors_hold_the_error_between_masks():
     share = of_mle.failure_share
     se = of_mle.failure_share_se
     binomial = np.sqrt(share * (1 - share) / 16_000)
-    assert errors_off(share, 0.183, se) < 4  # as a new mask for every study gives
+    assert errors_off(share[0], share[1], np.hypot(*se.values)) < 4
     assert (se > 2 * binomial).all()
     paired = of_mle.paired_difference_se.sel(measure="failure_share", versus="unbiased")
     np.testing.assert_allclose(paired, se, rtol=0.05)  # since `unbiased` hardly fails

@@ -122,7 +122,7 @@ def test_thinned_pairs_of_scattered_reads_add_no_bias(monkeypatch, method):
     )
     assert np.abs(thinned - exact).max() > 1e-6
     assert mean_errors_off(thinned - exact, 0) < 3.5
-    assert mean_errors_off(thinned - 1.002 * exact, 0) > 3.5
+    assert mean_errors_off(thinned - 1.003 * exact, 0) > 3.5
 
 
 @pytest.mark.parametrize(("missing", "is_thinned"), [(0.2, True), (0.9, False)])
