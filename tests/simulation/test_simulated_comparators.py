@@ -44,7 +44,7 @@ def test_the_published_interval_changes_no_difference():
 @pytest.mark.parametrize(
     "settings, fault",
     [
-        ({"k": [1, 2]}, "repeated readings"),
+        ({"k": [2, 3]}, "repeated readings"),
         ({"analysis": {"methods": ["imrmc"], "fixed_readers": True}}, "fixed readers"),
         (
             {
