@@ -29,7 +29,9 @@ def resolved(
     if names_user_code(kind):
         return wrap(UserCode.from_config(dict(data), info))
     if not isinstance(kind, str) or kind not in kinds:
-        hint = f"{suggestion(kind, kinds)} Your own is named as file.py:Name"
+        hint = suggestion(kind, kinds)
+        stop = "" if hint.endswith("?") else "."
+        hint += f"{stop} Your own is named as file.py:Name"
         raise KeyProblem(f"{shown(kind)} is no kind of {role}; {hint}", "kind")
     return kinds[kind].model_validate(data, context=info.context)
 
