@@ -87,6 +87,7 @@ def simulated_analyses():
     for what, options in {
         "crossed": {"model": TWO},
         "a split plot": {"model": TWO, "design": {"groups": 2}},
+        "a fifth of the reads missing": {"model": TWO, "design": {"missing": 0.2}},
         "two cases a patient": {"model": CLUSTERED},
     }.items():
         rates = [

@@ -16,7 +16,7 @@ from scipy.stats._distr_params import distcont, distdiscrete
 import mcsim
 from mcsim.model.distributions.specs import frozen_as_data
 
-SIZE, STUDIES = (5, 50, 50, 1), 10**6
+SIZE, STUDIES = (5, 50, 50, 1), 500_000
 RETIMED = 12  # the slowest, in turns with the normal model
 
 
@@ -57,6 +57,12 @@ def best(repeats=3, **options):
     return min(seconds(SIZE, STUDIES, **options) for _ in range(repeats))
 
 
+def in_turns(**options):
+    """The best time with these options, and the normal model's between those runs."""
+    turns = [(best(1, **options), best(1)) for _ in range(3)]
+    return map(min, zip(*turns, strict=True))
+
+
 def predicting(model=MODEL, **options):
     sweep = dict(zip(("n_readers", "n0", "n1", "k"), SIZE, strict=True))
     config = {"seed": 1, "replicates": STUDIES, "model": model, "sweep": sweep, **options}
@@ -68,16 +74,15 @@ def predicting(model=MODEL, **options):
 def usual():
     normal, times = best(), {}
     print("| model or estimand | µs a study | against the normal AUC | prediction's share |")
-    print(f"|---|--:|--:|--:|\n| normal | {normal:.2f} | | |")
+    print(f"|---|--:|--:|--:|\n| normal | {1e6 * normal / STUDIES:.2f} | | |")
     rows = {name: {"model": MODEL | change} for name, change in MODELS.items()}
     for name, options in (
         rows | {name: {"merit": merit} for name, merit in MERITS.items()}
     ).items():
-        times[name] = best(**options)
+        times[name], normal = in_turns(**options)
         share = min(predicting(**options) for _ in range(2)) / times[name]
-        print(
-            f"| {name} | {times[name]:.2f} | {times[name] / normal:.1f} | {share:.0%} |", flush=True
-        )
+        each = 1e6 * times[name] / STUDIES
+        print(f"| {name} | {each:.2f} | {times[name] / normal:.1f} | {share:.0%} |", flush=True)
     for noise in ("t", "logistic"):
         theirs = STUDIES / baseline_noise.studies_per_second(noise, *SIZE[:3])
         print(f"\n{noise} noise: {theirs / times[f'{noise} noise']:.1f} times hand-written numba")
@@ -100,8 +105,7 @@ def every():
             models[name, role] = MODEL | {role: part}
             ratios[name, role] = best(1, model=models[name, role]) / normal
     for key in sorted(ratios, key=ratios.get)[-RETIMED:]:
-        turns = [(best(1, model=models[key]), best(1)) for _ in range(3)]
-        own, normal = map(min, zip(*turns, strict=True))
+        own, normal = in_turns(model=models[key])
         ratios[key] = own / normal
     for role in roles:
         found = {name: ratio for (name, other), ratio in ratios.items() if other == role}

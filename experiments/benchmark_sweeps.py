@@ -32,7 +32,7 @@ def seconds(axes, replicates, jobs=1):
 
 @cache
 def baseline_seconds(size):
-    return REPLICATES / baseline_rate(size, seconds=0.1)
+    return REPLICATES / baseline_rate(size, seconds=0.04)
 
 
 def ratios():
