@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cloudpickle
 import numpy as np
-from benchmark import MODEL, studies_per_second
+from benchmark import MODEL, seconds, studies_per_second
 
 import mcsim
 from mcsim.runs.execution.cluster import ClusterPool
@@ -87,7 +87,6 @@ def simulated_analyses():
     for what, options in {
         "crossed": {"model": TWO},
         "a split plot": {"model": TWO, "design": {"groups": 2}},
-        "a fifth of the reads missing": {"model": TWO, "design": {"missing": 0.2}},
         "two cases a patient": {"model": CLUSTERED},
     }.items():
         rates = [
@@ -96,6 +95,19 @@ def simulated_analyses():
         ]
         times = ", ".join(f"{1e6 / rate:.1f}" for rate in rates)
         report(f"the same at (6, 50, 50, 1), {what}: unbiased, jackknife, delong", f"{times} µs")
+
+
+def missing_reads():
+    """Each mask has a fixed cost, so the ratio depends on the length of the run."""
+    for replicates, analysis in [(400_000, False), (2000, True), (40_000, True)]:
+        options = {"model": TWO, "analysis": analysis}
+        missing, split = (
+            min(seconds((6, 50, 50, 1), replicates, design=design, **options) for _ in range(2))
+            for design in ({"missing": 0.2}, {"groups": 2})
+        )
+        how = "analysed " if analysis else ""
+        what = f"{replicates:,} {how}studies at (6, 50, 50, 1) with a fifth of the reads missing"
+        report(what, f"{missing:.1f} s, {missing / split:.1f} times a split plot")
 
 
 def studies():
@@ -204,6 +216,6 @@ if __name__ == "__main__":
     print("| what | measured |\n|---|--:|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for part in (models, simulated_analyses, studies, driver, commands):
+        for part in (models, simulated_analyses, missing_reads, studies, driver, commands):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 part()
