@@ -73,6 +73,7 @@ def check_report(result, column, figure, title):
 
 @pytest.mark.parametrize("kind", MAKERS)
 @pytest.mark.parametrize("check", [check_load, check_table, check_export, check_plot, check_report])
+@pytest.mark.slow
 def test_every_verb_takes_every_kind(check, kind):
     mcsim.save(made(kind), "r.nc")
     check(made(kind), *EXPECTED[kind])

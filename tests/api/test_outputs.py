@@ -37,6 +37,7 @@ SAME_FILE = {
 @pytest.mark.parametrize(
     ("first", "second"), [pair for same in SAME_FILE.values() for pair in permutations(same, 2)]
 )
+@pytest.mark.slow
 def test_the_output_of_one_kind_of_result_does_not_replace_that_of_another(first, second):
     mcsim.save(run(), "r.nc")
     assert cli(*first, "out.csv").exit_code == 0

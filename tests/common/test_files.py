@@ -30,6 +30,7 @@ def contents():
 
 
 @pytest.mark.parametrize("path", WRITERS)
+@pytest.mark.slow
 def test_a_users_file_is_kept_and_mcsims_own_is_replaced(path, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     Path("out").mkdir()
@@ -84,6 +85,7 @@ def test_a_name_with_a_format_is_that_one_file():
 
 
 @pytest.mark.parametrize("path", WRITERS)
+@pytest.mark.slow
 def test_an_empty_file_is_replaced(path, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     Path("out").mkdir()
@@ -97,6 +99,7 @@ def test_an_empty_file_is_replaced(path, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     "name", ["r.nc", "run.nc", "r.csv", "r.html", "r.pdf", "r.png", "r.svg", "r.yaml"]
 )
+@pytest.mark.slow
 def test_every_writer_gives_the_systems_reason_when_there_is_no_room(name):
     """A limit on the size of files stops a write just as a full disk does."""
     resource = pytest.importorskip("resource")

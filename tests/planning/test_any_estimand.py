@@ -74,6 +74,7 @@ def test_each_truth_has_its_own_terms():
         assert mcsim.size(source, **plan)["variance"] == pytest.approx(1 / 20 + 9 / 80, rel=0.15)
 
 
+@pytest.mark.slow
 def test_copies_of_each_case_need_twice_the_cases():
     copies = pd.concat(PILOT.assign(patient=PILOT.case, case=side) for side in "LR")
     plan = {"merit": PARTIAL, "effect": 0.03, "readers": 10}
@@ -200,6 +201,7 @@ def test_simulation_agrees_with_the_formula_in_the_pilots_own_units(monkeypatch,
 @pytest.mark.parametrize(
     "source", [{"source": config(TWO_MODALITIES)}, {"source": PILOT}, {"auc": 0.8}]
 )
+@pytest.mark.slow
 def test_jobs_limits_every_pool(monkeypatch, source):
     asked = []
     start = LocalPool.__init__

@@ -82,6 +82,7 @@ def test_rates_are_sized_from_the_analysis_that_has_them():
     )
 
 
+@pytest.mark.slow
 def test_copies_of_each_case_need_twice_the_cases():
     copies = pd.concat(PILOT.assign(patient=PILOT.case, case=side) for side in "LR")
     found, single = (
@@ -97,6 +98,7 @@ def test_copies_of_each_case_need_twice_the_cases():
 
 @settings(max_examples=8)
 @given(st.sampled_from([{}, {"groups": 2}, {"design": "crossover"}]), st.sampled_from([-1, 3]))
+@pytest.mark.slow
 def test_negating_or_rescaling_a_pilot_changes_no_plan(plan, factor):
     changed = PILOT.assign(score=factor * PILOT.score)
     plan = plan | {"effect": 0.06, "readers": 12}
@@ -156,6 +158,7 @@ def test_simulation_agrees_with_a_run_of_the_same_model():
         {"effect": 0.06, "algorithm": "1", "modalities": ["new (readers)", "new (reader 1)"]},
     ],
 )
+@pytest.mark.slow
 def test_the_recommended_size_has_its_power(plan):
     sized = mcsim.size(PILOT, readers=10, simulate=True, **plan)
     assert abs(sized.simulated_power - 0.8) < 0.035
@@ -251,6 +254,7 @@ def test_calibration_of_the_public_studies(reference, name):
 
 
 @pytest.mark.parametrize("name", ["no", "1.5", "null", 'a: "b" #c', "é\nx"])
+@pytest.mark.slow
 def test_any_name_survives_the_written_config(name):
     PILOT.assign(modality=PILOT.modality.replace("new", name)).to_csv("wide.csv")
     for _ in range(2):

@@ -46,6 +46,7 @@ def test_the_page_holds_the_whole_analysis_and_needs_nothing_else():
         (PILOT, {"merit": "d_prime"}),
     ],
 )
+@pytest.mark.slow
 def test_every_kind_of_study_has_a_page(table, options):
     text = re.sub(r'src="[^"]*"', "", page(table, **options))
     assert "<h2>Methods</h2>" in text and not re.search(r"\b(nan|None)\b", text)
@@ -86,6 +87,7 @@ def test_in_a_browser_users_text_stays_text_and_every_picture_loads():
 
 
 @pytest.mark.parametrize("write_page", [mcsim.analyze, partial(mcsim.size, effect=0.05)])
+@pytest.mark.slow
 def test_files_of_one_name_each_keep_their_checksum(write_page):
     paths = [Path(modality, "scores.csv") for modality in ("new", "standard")]
     for path in paths:

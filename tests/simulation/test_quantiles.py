@@ -28,6 +28,7 @@ def test_the_distribution_is_that_of_the_drawn_studies(sizes):
         assert (counts == np.histogram(own, edges)[0]).all()
 
 
+@pytest.mark.slow
 def test_the_standard_errors_are_the_sds_over_seeds():
     names = "auc_quantile", "auc_skewness", "auc_kurtosis"
     runs = [

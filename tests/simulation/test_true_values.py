@@ -138,6 +138,7 @@ def test_hedges_d_prime_is_unbiased_and_the_plain_one_is_not(merit, fixed):
 
 @pytest.mark.parametrize("extra", [{}, CUTS, CLUSTERED])
 @pytest.mark.parametrize("merit", [PARTIAL, D_PRIME])
+@pytest.mark.slow
 def test_formulas_agree_with_large_studies(merit, extra):
     def value(model):
         settings = mcsim.load_config(config(model, 3, 12, 12, merit=merit))

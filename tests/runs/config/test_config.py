@@ -153,6 +153,7 @@ def test_shipped_configs_survive_being_stored(path):
 @given(
     st.integers(0, len(YAML)), st.integers(0, 12), st.text("[]{}:,-&*!?'\"#.\n 01ek", max_size=4)
 )
+@pytest.mark.slow
 def test_any_slip_gives_a_config_or_an_input_error(start, removed, inserted):
     path = write("c.yaml", YAML[:start] + inserted + YAML[start + removed :])
     try:

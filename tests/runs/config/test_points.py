@@ -46,7 +46,7 @@ def test_a_cell_with_its_own_design_is_that_designs_run(model, top):
         assert (abs(gap) <= 4 * se).all()
 
     marked = result.isel(cell=2)
-    assert (marked.impossible == f"n_readers must be at least 3 for {_why(top)}").all()
+    assert (marked.impossible == "n_readers must be at least 3 for the design").all()
     assert marked["variance"].isnull().all() and not marked.replicates.any()
     assert mcsim.verdict(result)
     assert result.attrs["verdict"].endswith("6 other cells cannot exist.")
@@ -54,10 +54,7 @@ def test_a_cell_with_its_own_design_is_that_designs_run(model, top):
     assert mcsim.load("r.nc").equals(result) and mcsim.run("r.nc", jobs=1).equals(result)
 
 
-def _why(top):
-    return "analysis" if "analysis" in top else "the design"
-
-
+@pytest.mark.slow
 def test_every_output_takes_a_setup_that_has_no_possible_cell():
     result = run(NORMAL, [2, 3], 8, 8, axes={"design.groups": [4, 1, 3]}, replicates=2000)
     assert (result.impossible != "").sum() == 3

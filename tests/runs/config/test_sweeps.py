@@ -57,6 +57,7 @@ def swept(sweep, **top):
         ),
     ],
 )
+@pytest.mark.slow
 def test_each_kind_of_axis_through_every_feature(sweep, where, alone, changes):
     settings = swept(sweep)
     if "model" in sweep:

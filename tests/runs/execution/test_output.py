@@ -67,6 +67,7 @@ def test_the_file_is_the_result():
         ({"precision": 0.0016}, {"precision": 0.0014}),
     ],
 )
+@pytest.mark.slow
 def test_extending_computes_only_what_is_missing(model, first, then, chunks):
     run_to(config(model, n0=200, **first))
     done = sum(studies for _, studies in chunks)

@@ -60,6 +60,7 @@ FUNCTIONS = {
 
 
 @pytest.mark.parametrize("name", THINGS)
+@pytest.mark.slow
 def test_no_call_raises_a_raw_exception(name):
     thing = THINGS[name]()
     raw = {}
