@@ -37,6 +37,8 @@ MOST_ERRORS = {
 }
 USUAL_MISSES, UNUSUAL_SHARE = 0.065, 0.01  # for one modality
 POWER, POWER_GAP = 0.8, 0.04
+PLANS_FOR_A_MEDIAN = 5  # the quick audit has only one or two of a merit
+ROUGH_POWER_GAP = 0.11  # what a single such plan may be off by
 LEAST_MISTAKES = 2
 """That a reader expects to make in a truth's patients, for a plan to be held to POWER_GAP."""
 MOST_PLANNED_CASES = 500
@@ -229,7 +231,8 @@ def plans(shop, first_seed=0):
 
     # Their formula is rougher at the edges, so it is only held to have no bias.
     by_estimand = (resampled.power - resampled.formula).groupby(resampled.estimand)
-    allowed = POWER_GAP + ERRORS_FOR_CHANCE * resampled.power_se.max()
+    allowed = np.where(by_estimand.size() >= PLANS_FOR_A_MEDIAN, POWER_GAP, ROUGH_POWER_GAP)
+    allowed += ERRORS_FOR_CHANCE * resampled.power_se.max()
     measured = f"true power less the promised: {gaps(resampled)}; {share_within(resampled)}"
     holds = (by_estimand.median().abs() <= allowed).all()
     what = "Audit: such a plan for a difference in another figure of merit is right in the median"
