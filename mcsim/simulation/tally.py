@@ -7,7 +7,7 @@ import numpy as np
 
 from mcsim.kernels.moments import tallies
 from mcsim.kernels.moments.tallies import COUNT, FOURTH, MEAN, PRODUCTS
-from mcsim.simulation.mask_sums import MaskSums
+from mcsim.simulation.mask_sums import MaskSums, fold_errors
 
 ESTIMATE = 0
 """The first quantity of a group. In a sweep it is Â, and in a probe the first modality's mean."""
@@ -194,9 +194,7 @@ class Tally:
         even if they are from two tallies of the same studies.
         """
         sums, in_fold = np.split(self.fold_sums, [-1], axis=-2)
-        freedom = self.counts[..., None] ** 2 - (in_fold**2).sum(axis=-1, keepdims=True)
-        scale = np.sqrt(np.where(freedom > 0, freedom, np.nan))
-        return (sums - in_fold * self.mean[..., None]) / scale
+        return fold_errors(sums, in_fold)
 
     @property
     def mean_se(self) -> np.ndarray:
