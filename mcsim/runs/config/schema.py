@@ -167,8 +167,7 @@ class Config(Setup):
     def _swept_setups(self, context: Any) -> list[Setup]:
         axes = self.sweep.parameters
         if not axes:
-            fields = {name: getattr(self, name) for name in Setup.model_fields}
-            return [Setup.model_construct(**fields)]
+            return [self._plain_setup()]
         base = super().as_data()
         setups = []
         for combination in itertools.product(*(range(len(values)) for values in axes.values())):

@@ -54,11 +54,14 @@ class Setup(_Measured):
             data[name] = value.as_data() if hasattr(value, "as_data") else value
         return data
 
+    def _plain_setup(self, **changes: Any) -> Setup:
+        """Its setup's fields alone, with these changed. Nothing is validated."""
+        fields = {name: getattr(self, name) for name in Setup.model_fields}
+        return Setup.model_construct(**fields | changes)
+
     def in_design(self, design: Design) -> Setup:
         """The same with another design. Raises a KeyProblem if the model does not suit it."""
-        fields = {name: getattr(self, name) for name in Setup.model_fields}
-        fields["design"] = design
-        other = Setup.model_construct(**fields)
+        other = self._plain_setup(design=design)
         other._refuse_unsuited_design()
         return other
 
