@@ -189,7 +189,7 @@ def outline(config: Config) -> xr.Dataset:
         "config": json.dumps(config.describe(), ensure_ascii=False),
         "seed": str(config.seed),
         **_merit_attrs(config),
-        "fully_crossed": int(all(own.setup.design.crossed for row in config.points for own in row)),
+        "fully_crossed": int(all(own.design.crossed for own in _setups_of_points(config))),
         "independent_cases": int(_has_independent_cases(config)),
         "fingerprint": config.fingerprint(),
         "versions": _VERSIONS,
