@@ -15,6 +15,12 @@ _CALLED_ACROSS_FILES = (
     "jit",
     "simd",
     "elementary",
+    "fitting/ascent",
+    "fitting/degenerate",
+    "fitting/likelihood",
+    "fitting/models",
+    "fitting/normal_tail",
+    "fitting/search",
     "random/words",
     "random/normals",
     "random/table_draws",
@@ -64,6 +70,12 @@ def step(function: Callable[..., Any]) -> Callable[..., Any]:
     Neither it nor a helper that it calls may return an array.
     """
     return _for_kernels(function, error_model="numpy", _nrt=False)
+
+
+def arithmetic_step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A step whose arithmetic may be rearranged."""
+    rearranged = {"reassoc", "contract", "arcp", "nsz"}
+    return _for_kernels(function, error_model="numpy", _nrt=False, fastmath=rearranged)
 
 
 def summing_helper(function: Callable[..., Any]) -> Callable[..., Any]:

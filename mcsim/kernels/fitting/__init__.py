@@ -1,0 +1,1 @@
+"""Binormal ROC curves by maximum likelihood."""
