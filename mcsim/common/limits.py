@@ -25,6 +25,7 @@ RESAMPLES = 100_000
 
 TABLE_BYTES = 512 << 20
 RESAMPLED_SCORES = 2 * 10**9  # for a user's figure of merit, which is computed again each time
+CATEGORIES = 10_000  # of one reading, for a jackknife that takes their square
 SUBGROUPS = 100
 STUDY_MODALITIES = 50
 PAIRED_SCORES = 10**10  # those rows squared, times the cases

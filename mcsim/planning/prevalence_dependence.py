@@ -23,7 +23,7 @@ def depends_on_prevalence(estimand: Estimand, absent: np.ndarray, present: np.nd
     These should be the source's own, since a function may have a threshold in their units. A case
     that was not read is NaN.
     """
-    if estimand.is_mean_of_successes:
+    if estimand.is_mean_of_successes or estimand.measures_curve:
         return False
     step = math.ceil(len(absent) / _MOST_READINGS)
     readings = zip(absent[::step], present[::step], strict=True)

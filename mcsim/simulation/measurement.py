@@ -12,7 +12,6 @@ from mcsim.simulation.supply import Supply
 from mcsim.simulation.variables import FOLDS
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
-from mcsim.stats.estimands.own_estimand import UserFunction
 
 SWEEP, PROBE, FORECAST, DIAGNOSIS, METHOD, POPULATION = range(6)
 """What a random stream is for. Streams for different purposes are independent."""
@@ -58,7 +57,7 @@ class Measurement:
     @property
     def is_slow(self) -> bool:
         """Whether it may take a hundred times as long as the drawing. Its chunks are shorter."""
-        return isinstance(self.estimand, UserFunction)
+        return self.estimand.is_slow
 
     @property
     def folds(self) -> int:

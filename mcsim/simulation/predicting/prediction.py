@@ -293,6 +293,7 @@ class Predictor:
         if isinstance(probe, CoefficientProbe) and pipelines(model)[0].summed:
             affordable /= 2  # its analysis takes as long as such quick draws
         in_a_moment = job.rounds.largest / _PROBE_READERS  # which even the smallest run can afford
+        in_a_moment /= self.estimand.slowness
         if isinstance(probe, MeritProbe) and probe.k:  # each of its readers takes so many lists
             affordable /= probe.n_readers * probe.k
             in_a_moment /= probe.n_readers * probe.k

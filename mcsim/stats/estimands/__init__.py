@@ -3,8 +3,11 @@
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.d_prime import DPrime
 from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.estimands.fitted import BinormalFit, ProperFit
 from mcsim.stats.estimands.partial_auc import PartialAuc
 from mcsim.stats.estimands.rates import Sensitivity, Specificity
+from mcsim.stats.estimands.sensitivity_at import SensitivityAt
+from mcsim.stats.estimands.utility import ExpectedUtility
 
 ESTIMANDS: dict[str, type[BuiltInEstimand]] = {
     "auc": Auc,
@@ -12,4 +15,8 @@ ESTIMANDS: dict[str, type[BuiltInEstimand]] = {
     "specificity": Specificity,
     "partial_auc": PartialAuc,
     "d_prime": DPrime,
+    "binormal": BinormalFit,
+    "proper": ProperFit,
+    "sensitivity_at": SensitivityAt,
+    "expected_utility": ExpectedUtility,
 }

@@ -37,7 +37,6 @@ class Auc(BuiltInEstimand):
             "operating characteristic graph. Journal of Mathematical Psychology 1975;12:387–415."
         )
     }
-    result_key: ClassVar[str] = "auc"
     is_empirical: ClassVar[bool] = True
     ranks_only: ClassVar[bool] = True
     is_wilcoxon: ClassVar[bool] = True
@@ -46,9 +45,16 @@ class Auc(BuiltInEstimand):
     nanoseconds: ClassVar[float] = 0.0  # a pipeline's cost includes ranking
     is_mean_of_successes: ClassVar[bool] = True
     takes_weights: ClassVar[bool] = True
-    case_worth: ClassVar[int] = 2  # a hard case loses half of its comparisons
 
     kind: Literal["auc"] = "auc"
+
+    @property
+    def result_key(self) -> str:
+        return "auc"
+
+    @property
+    def case_worth(self) -> int:
+        return 2  # a hard case loses half of its comparisons
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from mcsim.common.fields import Spec
+from mcsim.common.wording import joined
 from mcsim.errors import InputError
 from mcsim.stats.batch import ABSENT, PRESENT, Batch
 from mcsim.stats.covariances.influence import Influence
@@ -42,6 +43,26 @@ def _by_size(held: np.ndarray, n0: int) -> Iterator[tuple[np.ndarray, np.ndarray
         yield alike, cases.reshape(len(alike), total), absent
 
 
+def operating_points(absent: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, ...]:
+    """One reading's distinct scores from the highest down, and the FPF and the TPF at each."""
+    cuts = np.unique(np.concatenate([absent, present]))[::-1]
+
+    def share_reaching(scores: np.ndarray) -> np.ndarray:
+        return (len(scores) - np.searchsorted(np.sort(scores), cuts)) / len(scores)
+
+    return cuts, share_reaching(absent), share_reaching(present)
+
+
+class Fit(NamedTuple):
+    """The model that an estimand fitted to one reading."""
+
+    parameters: dict[str, float | None]
+    degenerate: str | None = None
+    """If the scores are degenerate, a word for the rule that gave them a value."""
+    explanation: str | None = None
+    """That rule, as a clause."""
+
+
 class Estimand:
     """What is computed from each reading. It declares here all that other code may know of it."""
 
@@ -51,12 +72,14 @@ class Estimand:
     """Its name in a sentence, if that is not its kind."""
     sources: ClassVar[dict[str, str]] = {}
     """The works that define it: full references, by their citations."""
-    result_key: ClassVar[str | None] = None
-    """A further key under which an analysis holds its estimates, beside `estimate`."""
     is_empirical: ClassVar[bool] = False
     """Whether it is counted from the scores, with no model of them, as a paper should say."""
     ranks_only: ClassVar[bool] = False
     """Whether the order of a reading's scores is all that matters to it."""
+    measures_curve: ClassVar[bool] = False
+    """Whether it is a measure of the ROC curve, so that its true value ignores the prevalence."""
+    can_degenerate: ClassVar[bool] = False
+    """Whether some scores get their value from a special rule. It then has `is_degenerate`."""
     is_wilcoxon: ClassVar[bool] = False
     """Whether it is the share of pairs in the right order, which samplers count as they draw."""
     has_threshold: ClassVar[bool] = False
@@ -76,10 +99,10 @@ class Estimand:
     """The terms of its covariances over cases, which say what truths it depends on."""
     least_cases: ClassVar[int] = 1
     """The fewest cases of each truth that give it a value."""
-    case_worth: ClassVar[int] = 1
-    """How many trials a case counts as, in a study that is too good to show its variance."""
     nanoseconds: ClassVar[float] = 5.0
     """Its rough cost for each score."""
+    is_slow: ClassVar[bool] = False
+    """Whether it may take a hundred times as long as drawing the scores."""
     curve_name: ClassVar[str] = "empirical ROC curve"
     """What its `curve` is called."""
 
@@ -92,6 +115,36 @@ class Estimand:
         """Its label with any parameters, for the places where a reader meets it first."""
         parameters = [f"{key} = {value}" for key, value in self.describe().items() if key != "kind"]
         return f"{self.label} ({', '.join(parameters)})" if parameters else self.label
+
+    @property
+    def procedure(self) -> str:
+        """Sentences for a paper on how it is computed, where its name and sources do not say."""
+        return ""
+
+    @property
+    def definition(self) -> list[str]:
+        """The sentences that define it in a paper."""
+        sentences = []
+        if self.sources:
+            sentences.append(f"The {self.label} was defined as in {joined([*self.sources])}.")
+        if self.procedure:
+            sentences.append(self.procedure)
+        return sentences
+
+    @property
+    def result_key(self) -> str | None:
+        """A further key under which an analysis holds its estimates, beside `estimate`."""
+        return None
+
+    @property
+    def case_worth(self) -> int:
+        """How many trials a case counts as, in a study that is too good to show its variance."""
+        return 1
+
+    @property
+    def slowness(self) -> float:
+        """How many times fewer studies can be afforded than with a usual estimand."""
+        return max(self.nanoseconds / Estimand.nanoseconds, 1)
 
     @property
     def truths(self) -> list[int]:
@@ -138,10 +191,16 @@ class Estimand:
 
     def curve(self, absent: np.ndarray, present: np.ndarray, fpf: np.ndarray) -> np.ndarray:
         """The true-positive fraction at each `fpf`, from one reading's scores [case]."""
-        cuts = np.unique(np.concatenate([absent, present]))[::-1]
-        false_calls = 1 - np.searchsorted(np.sort(absent), cuts) / len(absent)
-        true_calls = 1 - np.searchsorted(np.sort(present), cuts) / len(present)
+        _, false_calls, true_calls = operating_points(absent, present)
         return np.interp(fpf, np.append(0, false_calls), np.append(0, true_calls))
+
+    def fit(self, absent: np.ndarray, present: np.ndarray) -> Fit | None:
+        """The model behind its value, if it has one, from one reading's scores [case]."""
+        return None
+
+    def is_degenerate(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """[study]: whether a special rule gives one reading's scores [case, study] their value."""
+        return np.zeros(absent.shape[1], bool)
 
     def at_threshold(self, threshold: float) -> Estimand:
         """If it `has_threshold`, the same estimand at another."""
@@ -223,6 +282,10 @@ class Estimand:
     def left_out(self, reading: Reading) -> np.ndarray:
         """[study, patient]: a reading's value without each of its patients, in N log N at most."""
         raise NotImplementedError
+
+    def believed_bias(self, found: np.ndarray, se: np.ndarray) -> np.ndarray:
+        """How much to allow for of the bias that the jackknife found in readings' values."""
+        return found
 
     def of_resamples(self, batch: Batch, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """As `resampled`, for some `score_rows` of a batch, and with any weights that it has."""

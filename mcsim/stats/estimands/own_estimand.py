@@ -3,7 +3,7 @@
 import math
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -59,6 +59,8 @@ class UserFunction(Estimand):
 
     Its attributes `bounds`, `chance` and `title` declare those traits.
     """
+
+    is_slow: ClassVar[bool] = True
 
     def __init__(self, code: UserCode) -> None:
         code.check_parameters(positional=2)

@@ -28,7 +28,6 @@ class PartialAuc(BuiltInEstimand):
     has_resampling_formulas: ClassVar[bool] = True
     takes_weights: ClassVar[bool] = True
     nanoseconds: ClassVar[float] = 0.1
-    case_worth: ClassVar[int] = 2
 
     kind: Literal["partial_auc"] = "partial_auc"
     max_fpf: Probability
@@ -40,6 +39,10 @@ class PartialAuc(BuiltInEstimand):
     @property
     def bounds(self) -> tuple[float, float]:
         return 0.0, self.max_fpf
+
+    @property
+    def case_worth(self) -> int:
+        return 2
 
     @property
     def telling_shares(self) -> tuple[float, float]:

@@ -46,7 +46,8 @@ def _covariances(estimates: Estimates) -> Covariances:
         changes -= values.T[..., None]
         mean_change = changes.mean(axis=2)
         changes -= mean_change[..., None]
-        bias = batch.layout.by_unit((patients - 1) * mean_change.T)
+        se = np.sqrt(scale * np.einsum("srp,srp->rs", changes, changes))
+        bias = batch.layout.by_unit(estimand.believed_bias((patients - 1) * mean_change.T, se))
     found = MatrixCovariances.of(batch, estimand.terms, values, changes)
     return replace(found, matrix=scale * found.matrix, bias=bias)
 

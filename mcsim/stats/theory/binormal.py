@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from mcsim.stats.theory.normal_moments import opposed_cdf
+from mcsim.stats.theory.roc_curves import BinormalCurves, StraightCurves
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,6 @@ class Binormal:
         """[reader, cut]: how many SDs the mean lies above it, before any rating."""
         return (self.means[truth, :, None] - cuts) / self.sds[truth]
 
-    @property
-    def _distance(self) -> np.ndarray:
-        """The distance between the two means, in SDs of the difference of two scores."""
-        return (self.means[1] - self.means[0]) / np.hypot(*self.sds)
-
     def share_reaching(self, truth: int, score: float) -> np.ndarray:
         cut = np.array([unrated_level(score, self.thresholds)])
         return scipy.special.ndtr(self._heights(truth, cut))[:, 0]
@@ -42,25 +37,21 @@ class Binormal:
         variance = (reached * (2 * missed.cumsum(axis=1) - missed)).sum(axis=1)
         return reached.sum(axis=1), variance
 
+    def latent_curves(self) -> BinormalCurves:
+        """The ROC curves of the scores before any rating."""
+        a = (self.means[1] - self.means[0]) / self.sds[1]
+        return BinormalCurves(a, np.full_like(a, self.sds[0] / self.sds[1]))
+
+    def curves(self) -> BinormalCurves | StraightCurves:
+        """The empirical ROC curves, which run straight between the operating points of ratings."""
+        if self.thresholds is None:
+            return self.latent_curves()
+        cuts = np.array([np.inf, *self.thresholds[::-1], -np.inf])
+        return StraightCurves(*(scipy.special.ndtr(self._heights(t, cuts)) for t in range(2)))
+
     def area(self, max_fpf: float = 1.0) -> np.ndarray:
         """The area under the ROC curve, up to a false-positive fraction."""
-        if self.thresholds is not None:
-            return self._area_of_ratings(self.thresholds, max_fpf)
-        if max_fpf == 1:
-            return scipy.special.ndtr(self._distance)
-        # The chance that a present case outscores an absent one which is among the highest.
-        angle = np.arctan2(*self.sds)
-        return opposed_cdf(self._distance, scipy.special.ndtri(max_fpf), angle)
-
-    def _area_of_ratings(self, thresholds: np.ndarray, max_fpf: float) -> np.ndarray:
-        """The area under straight segments that join the operating points."""
-        cuts = np.array([np.inf, *thresholds[::-1], -np.inf])
-        fpf = scipy.special.ndtr(self._heights(0, cuts))
-        tpf = scipy.special.ndtr(self._heights(1, cuts))
-        widths = np.diff(fpf)
-        kept_widths = np.diff(fpf.clip(max=max_fpf))
-        kept_shares = kept_widths / np.where(widths > 0, widths, 1)
-        return (kept_widths * (tpf[:, :-1] + kept_shares * np.diff(tpf) / 2)).sum(axis=1)
+        return self.curves().area(max_fpf)
 
 
 def unrated_level(score: float, thresholds: np.ndarray | tuple[float, ...] | None) -> float:

@@ -190,12 +190,6 @@ def covariance_of_wins(
     return np.where(angles < 0, -opposed, alike)
 
 
-def opposed_cdf(h: np.ndarray, k: float, angle: float) -> np.ndarray:
-    """Φ₂(h, k; ρ) for each h, with the negative correlation ρ = −sin(angle)."""
-    cut = np.array([k])
-    return _phi(h) * _phi(cut) - _excess(h, -cut, np.array([angle]))[0, :, 0]
-
-
 def reader_variance(auc: float, correlations: np.ndarray) -> np.ndarray:
     """α4, if readers' effects are each of these shares of the whole variance."""
     h = np.array([NormalDist().inv_cdf(auc)])

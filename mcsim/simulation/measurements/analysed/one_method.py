@@ -115,7 +115,7 @@ class OneMethod(Measurement):
         a_resample = (1 + self.estimand.nanoseconds) * scores
         if not (self.test.built_in and self.test.built_in.resamples == "patients"):
             return a_resample * resamples
-        return a_resample * cases if self.estimand.is_computed_again else 20 * scores
+        return a_resample * cases if self.estimand.is_computed_again else 20 * a_resample
 
     def _estimates(self, supply: Supply) -> Iterator[tuple[Estimates, slice]]:
         """Each batch, and which of the supply's studies it holds."""

@@ -80,7 +80,8 @@ def population_value(model: Model, estimand: Estimand, cell: Cell, seed: int) ->
 
 def _of_usual_studies(job: Job) -> Mean:
     """Studies of the cell's size are cheap, so they are the ones to average over many readers."""
-    studies = int(_FULL_ROUNDS * job.rounds.largest / job.model.readings(job.cell))
+    affordable = _FULL_ROUNDS * job.rounds.largest / job.measurement.estimand.slowness
+    studies = int(affordable / job.model.readings(job.cell))
     supplies = job.supplies(0, max(studies, _LEAST_STUDIES))
     forecast = Forecast(Design(), job.measurement.estimand)
     by_contrast = np.hstack([forecast.of_one_cell(own.with_unlinked_truths()) for own in supplies])
