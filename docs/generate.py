@@ -15,6 +15,7 @@ from mcsim import figures
 from mcsim.cli import commands
 from mcsim.simulation import diagnostics, performance
 from mcsim.simulation.measurements import MEASUREMENTS
+from mcsim.simulation.measurements.degeneracy import Degeneracy
 from mcsim.simulation.predicting import predicted
 
 FOLDER = Path(__file__).parent / "reference"
@@ -89,6 +90,7 @@ def variables_page():
             predicted.MERIT_MOMENTS,
         ),
         **{f"With `{measurement.key}`": measurement.variables for measurement in MEASUREMENTS},
+        "With a fitted curve": Degeneracy.variables,
         "With the ideal observer": diagnostics.VARIABLES,
     }
     yield (

@@ -18,7 +18,7 @@ from mcsim.reports.page import Page, picture, short_name
 from mcsim.reports.run_table import MOST_CELLS, run_summary
 from mcsim.reports.simulated_designs import design_sentences
 from mcsim.reports.simulated_tests import analysis_sentences
-from mcsim.reports.table_words import why_impossible
+from mcsim.reports.table_words import degenerate_sentence, why_impossible
 from mcsim.runs.results.agreement import FALSE_ALARM_RATE
 from mcsim.runs.results.kinds import EXPERIMENT, kind_of
 from mcsim.runs.results.selection import exists, judged
@@ -131,10 +131,10 @@ def _methods(result: xr.Dataset) -> Iterator[str]:
     yield from _studies(result)
     merit = _merit_names(result, as_estimated=True)
     yield f"Each reader's {merit} was averaged with equal weights."
-    sources = {own.label: own.sources for own in estimands_of(result, only_shown=True)}
-    for label, citations in sources.items():
-        if citations:
-            yield f"The {label} was defined as in {joined(list(citations))}."
+    estimands = estimands_of(result, only_shown=True)
+    yield from dict.fromkeys(sentence for own in estimands for sentence in own.definition)
+    if degenerate := degenerate_sentence(result):
+        yield degenerate
     yield from _prediction(result)
     if _is_simulated(result):
         yield (

@@ -11,7 +11,7 @@ import xarray as xr
 from mcsim.common.text_report import DASH, Report, TextTable, labelled, with_error
 from mcsim.common.wording import counted, joined
 from mcsim.reports.simulated_designs import missing_sentence
-from mcsim.reports.table_words import NOTE
+from mcsim.reports.table_words import NOTE, degenerate_sentence
 from mcsim.runs.results.agreement import Verdict, verdict
 from mcsim.runs.results.constraints import broken_constraints
 from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, require
@@ -28,6 +28,7 @@ _NUMBER_FORMATS = {
     "replicates": "{:,}",
     "failed_studies": "{:,}",
     "failed_pilot_studies": "{:,}",
+    "degenerate_studies": "{:,}",
     "auc_mean": "{:.5f}",
     "mu": "{:.5f}",
     "variance": "{:.5e}",
@@ -120,6 +121,8 @@ def _notes(result: xr.Dataset, cells: pd.DataFrame) -> Iterator[str]:
             "A study fails if the figure of merit has no finite value for one of its readings. "
             "Means and variances are those of the other studies."
         )
+    if degenerate := degenerate_sentence(result):
+        yield degenerate
     if "impossible" in cells:
         for reason, count in cells["impossible"].value_counts().drop("", errors="ignore").items():
             yield f"{counted(count, 'cell')} cannot exist: {reason}."

@@ -204,7 +204,19 @@ def _errors(
         )
 
 
+def degenerate_sentence(shown: xr.Dataset) -> str | None:
+    if "degenerate_studies" not in shown or not shown["degenerate_studies"].any():
+        return None
+    return (
+        f"In up to {int(shown['degenerate_studies'].max()):,} of a setting's studies some reading "
+        "was degenerate, with no single best curve. Such studies are included, with the values "
+        "that the rule for degenerate ratings gives."
+    )
+
+
 def _failures(shown: xr.Dataset, names: set[str]) -> Iterator[str]:
+    if degenerate := degenerate_sentence(shown):
+        yield degenerate
     if "failed_studies" in shown and shown["failed_studies"].any():
         yield (
             f"In up to {int(shown['failed_studies'].max()):,} of a setting's studies a reading "

@@ -27,6 +27,8 @@ from mcsim.runs.config.like_files import with_layouts
 from mcsim.runs.config.points import Point, in_words, points_of
 from mcsim.runs.config.setup import Setup
 from mcsim.runs.config.sweep import Sweep
+from mcsim.simulation.measurements.degeneracy import Degeneracy
+from mcsim.simulation.measurements.optional import OptionalMeasurement
 
 _DEFAULT_REPLICATES = 100_000
 
@@ -100,6 +102,17 @@ class Config(Setup):
     def has_expansion(self) -> bool:
         """Whether the result will have the paper's coefficients. Every setup must allow them."""
         return all(setup.estimand.has_expansion for setup in self.setups)
+
+    @property
+    def made_measurements(self) -> list[OptionalMeasurement]:
+        """The measurements of a run: those that are asked for, and any that an estimand needs."""
+        return self.made_in(self)
+
+    def made_in(self, setup: Setup) -> list[OptionalMeasurement]:
+        """The same for one of its setups. All have the same kinds."""
+        if not any(own.estimand.can_degenerate for own in self.setups):
+            return setup.measurements
+        return [*setup.measurements, Degeneracy(setup.design, setup.estimand, options=True)]
 
     def seeded(self, seed: int | None = None) -> Self:
         """This config with a seed: its own, or else the one offered, or else a new one."""

@@ -109,7 +109,7 @@ def _with_simulated(schedule: Schedule, predicted_arrays: Arrays) -> Arrays:
     arrays = predicted_arrays | performance.simulated(tallies[0][main_part], predicted_arrays)
     if config.has_expansion:  # which needs an estimand that has a value in every study
         del arrays["failed_studies"]
-    for measurement, parts in zip(config.measurements, tallies, strict=False):
+    for measurement, parts in zip(config.made_measurements, tallies, strict=False):
         arrays |= measurement.simulated_in_parts(parts, arrays)
     return arrays
 
@@ -132,7 +132,7 @@ def _declared(config: Config, arrays: Arrays) -> list[Variable]:
     """The variables that its result may have, in their order."""
     return [
         *performance.VARIABLES,
-        *(variable for own in config.measurements for variable in own.declared(arrays)),
+        *(variable for own in config.made_measurements for variable in own.declared(arrays)),
         *(predicted.AUC_VARIABLES if config.has_expansion else predicted.MERIT_VARIABLES),
         predicted.IMPOSSIBLE,
         predicted.MISSING_SHARE,

@@ -44,7 +44,7 @@ class Schedule:
         every_probe = (own for parts in self.predictions for part in parts for own in part.probes)
         self.probes = list({id(probe): probe for probe in every_probe}.values())
 
-        kinds = range(max(len(config.measurements), 1) if simulate else 0)
+        kinds = range(max(len(config.made_measurements), 1) if simulate else 0)
         self.by_measurement = [self._parts_of(kind) for kind in kinds]
         """[measurement, part, setup, cell]: a work, or None if impossible. The first gives Â."""
         self.sweep = [
@@ -69,7 +69,7 @@ class Schedule:
         def parts_in(setup: Setup) -> Sequence[Measurement]:
             if id(setup) not in parts:
                 # An optional measurement gives the estimates too, so they need no works.
-                asked = setup.measurements
+                asked = config.made_in(setup)
                 plain = [Performance(setup.design, setup.estimand)]
                 parts[id(setup)] = asked[kind].parts if asked else plain
             return parts[id(setup)]
