@@ -43,6 +43,7 @@ def analyze(
     by: str | Sequence[str] | None = None,
     report: PathLike | None = None,
     csv: PathLike | None = None,
+    roc: PathLike | None = None,
     save: PathLike | None = None,
     force: bool = False,
 ) -> Analysis:
@@ -97,7 +98,7 @@ def analyze(
         The interval and test of one modality or one reader. By default mcsim's own cautious ones,
         and with "hillis" the published t interval. It changes no difference.
     merit : str, dict or callable, optional
-        A figure of merit in place of the AUC, as in a config.
+        A figure of merit in place of the AUC, as in a config, such as "binormal" or "proper".
     reference : str, optional
         A modality. The differences are then each other one less this one.
     by : str or sequence of str, optional
@@ -105,6 +106,8 @@ def analyze(
         analysis under ``groups``. With several columns, the keys there are ``COLUMN=VALUE``.
     report, csv : str or path, optional
         Where to write the whole analysis as one HTML page, and its estimates as a table.
+    roc : str or path, optional
+        Where to write each reader's operating points and ROC curve, as CSV.
     save : str or path, optional
         Where to save the analysis with its study's scores, as `save` does.
     force : bool
@@ -123,7 +126,7 @@ def analyze(
     arguments = locals()
     options = picked(TableOptions, arguments)
     request = picked(Request, arguments)
-    outputs = Outputs.claimed(report, csv, force, "analysis", save)
+    outputs = Outputs.claimed(report, csv, force, "analysis", save, roc)
     analysis = analyse_tables(data, options, request)
     outputs.write(analysis)
     return analysis

@@ -160,6 +160,7 @@ def plot(result: Path, output: Path | None, formats: tuple[str, ...], **options:
     "-o", "--output", type=PATH, help="A .csv, .tex or .md file.  [default: RESULT, as .csv]"
 )
 @_table_options
+@click.option("--roc", is_flag=True, help="Write an analysis's ROC points and curves, as CSV.")
 @force_option
 def export(result: Path, output: Path | None, **options: Any) -> None:
     """Write a saved result as a table: CSV, or LaTeX or Markdown for a paper.

@@ -130,9 +130,14 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     help="That of one modality or reader: mcsim's own, or the published.  [default: cautious]",
 )
 @click.option(
-    "--merit", metavar="SPEC", callback=yaml_value, help="In place of the AUC, as in a config."
+    "--merit",
+    metavar="SPEC",
+    callback=yaml_value,
+    help="In place of the AUC, as in a config: binormal, proper, "
+    "'{kind: sensitivity_at, specificity: 0.8}' and others.",
 )
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also analyse each of its values.")
+@click.option("--roc", type=PATH, help="Write the ROC points and curves as CSV.")
 @save_option
 @output_options
 def analyze(data: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:

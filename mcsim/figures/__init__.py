@@ -1,6 +1,7 @@
 """Each figure is a function of a dataset and optional axes. Error bars are two standard errors."""
 
 from mcsim.figures.expansion_terms import bounds, coefficients, moments, prevalence, terms
+from mcsim.figures.fitted_curves import fits
 from mcsim.figures.forest_plot import forest
 from mcsim.figures.gallery_figure import images
 from mcsim.figures.judged_methods import calibration
@@ -19,6 +20,7 @@ __all__ = [
     "coefficients",
     "decomposition",
     "distribution",
+    "fits",
     "floors",
     "forest",
     "images",

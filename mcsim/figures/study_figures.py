@@ -11,6 +11,7 @@ from mcsim.errors import InputError
 from mcsim.figures import style
 from mcsim.figures.expansion_terms import stack_terms
 from mcsim.figures.finishing import KEY, Look, canvas, key, legend_beside, styled
+from mcsim.figures.fitted_curves import FPF, fits, from_corner
 from mcsim.figures.forest_plot import forest
 from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import named_places
@@ -18,8 +19,9 @@ from mcsim.runs.results.kinds import ANALYSIS, require
 from mcsim.stats.theory.terms import SEVEN
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.long_table import MERIT
+from mcsim.studies.roc_table import curves_of, require_both_truths
 
-_FPF = np.linspace(0, 1, 1001)
+_LONGEST_LABEL = 24
 _MOST_COLUMNS = 2000
 _MOST_NAMES = 40
 
@@ -35,22 +37,15 @@ def has_curves(analysis: Analysis) -> bool:
 
 
 def _curves(ax: Any, analysis: Analysis, index: int, label: str) -> None:
-    batch = analysis.study.batch
-    rows = batch.layout.rows_of(index)
-    read_absent, read_present = batch.layout.read
-    curves = []
-    for row in rows:
-        absent = batch.absent[row, read_absent[row], 0]
-        present = batch.present[row, read_present[row], 0]
-        curves.append(np.append(0, analysis.estimand.curve(absent, present, _FPF)))
-    fpf = np.append(0, _FPF)  # a curve may rise straight up from the corner
+    curves, mean = curves_of(analysis, index, FPF)
     manner = style.line(index)
-    ax.plot(fpf, np.transpose(curves), linewidth=0.4, alpha=0.4, **manner)
+    for curve in curves:
+        ax.plot(*from_corner(curve), linewidth=0.4, alpha=0.4, **manner)
     if analysis.shows_merit:
         value = analysis.table.mean(MERIT, analysis.study.modalities[index]).estimate
-        label += f": {text(analysis.estimand.label, 24)} {value:.3f}"
-    mean = np.average(curves, axis=0, weights=analysis.row_weights[rows])
-    ax.plot(fpf, mean, linewidth=1.6, label=label, **manner)
+        is_short = len(analysis.estimand.label) <= _LONGEST_LABEL
+        label += f": {text(analysis.estimand.label)} {value:.3f}" if is_short else f": {value:.3f}"
+    ax.plot(*from_corner(mean), linewidth=1.6, label=label, **manner)
 
 
 def _operating_points(ax: Any, analysis: Analysis, index: int, label: str | None) -> None:
@@ -74,8 +69,11 @@ def _operating_points(ax: Any, analysis: Analysis, index: int, label: str | None
 
 def _shade_range(ax: Any, analysis: Analysis) -> None:
     low, high = analysis.estimand.fpf_range
-    if (low, high) != (0, 1):
-        label = f"range of the {text(analysis.estimand.label, 24)}"
+    if low == high:
+        label = f"specificity {100 * (1 - low):g}%"
+        ax.axvline(low, color="0.6", linewidth=0.6, zorder=-1, label=label, gid=KEY)
+    elif (low, high) != (0, 1):
+        label = f"range of the {text(analysis.estimand.label, 32)}"
         ax.axvspan(low, high, color="0.92", linewidth=0, zorder=-1, label=label, gid=KEY)
 
 
@@ -101,8 +99,7 @@ def roc(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     >>> figure = figures.roc(analysis)
     """
     require(analysis, ANALYSIS)
-    if len(analysis.study.truths) < 2:
-        raise InputError("an ROC curve needs cases of both truths")
+    require_both_truths(analysis)
     figure, (ax,) = canvas(axes, height=3.4)
     for index, label in enumerate(style.distinct_texts(analysis.study.modalities, 24)):
         if has_curves(analysis):
@@ -233,6 +230,8 @@ def of_analysis(analysis: Analysis, **look: Unpack[Look]) -> dict[str, Figure]:
     drawn = {}
     if len(analysis.study.truths) == 2:
         drawn["roc"] = roc(analysis, **look)
+    if analysis.fits:
+        drawn["fits"] = fits(analysis, **look)
     if analysis.shows_expansion:
         drawn["variance"] = study_variance(analysis, **look)
     for label, name in forest_names(analysis).items():

@@ -15,7 +15,7 @@ from mcsim.planning.sizing import sizing_frame
 from mcsim.reports.chosen_table import Choice, chosen_frame, chosen_table
 from mcsim.reports.markup import as_latex, as_markdown
 from mcsim.reports.printed_table import PrintedTable
-from mcsim.runs.results.kinds import PRODUCTS, RESULTS, SIZING, kind_of, require
+from mcsim.runs.results.kinds import ANALYSIS, PRODUCTS, RESULTS, SIZING, kind_of, require
 from mcsim.runs.results.selection import each, grid_axes, selected, tidy
 from mcsim.runs.results.stored_merits import estimands_of, full_labels
 from mcsim.runs.results.stored_settings import is_axis_of
@@ -66,6 +66,11 @@ def export_csv(result: xr.Dataset | Analysis, path: PathLike, force: bool) -> No
     write_csv(_whole_frame(result), path, output, force)
 
 
+def export_roc(analysis: Any, path: PathLike, force: bool) -> None:
+    require(analysis, ANALYSIS)
+    write_csv(analysis.to_roc_frame(), path, "roc_export", force)
+
+
 def export(
     result: xr.Dataset | Analysis,
     path: PathLike,
@@ -75,6 +80,7 @@ def export(
     columns: str | Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
     errors: bool = False,
+    roc: bool = False,
     force: bool = False,
 ) -> None:
     """Write a result as a table: CSV for a program, or LaTeX or Markdown for a paper.
@@ -92,6 +98,8 @@ def export(
         Markdown. An unedited export there of the same kind of result is replaced.
     measures, rows, columns, where, errors : optional
         What to show of a run, and how to lay it out, as for `table`.
+    roc : bool
+        Write an analysis's ROC points and curves in place of its estimates. They go to CSV alone.
     force : bool
         Replace any other file too.
 
@@ -106,6 +114,11 @@ def export(
     ending = Path(path).suffix.lower()
     if ending != ".csv" and ending not in _MARKUPS:
         raise InputError(f"{path}: the name of a table must end in .csv, .tex or .md")
+    if roc and ending != ".csv":
+        raise InputError(f"{path}: the name of a file of ROC points and curves must end in .csv")
+    if roc:
+        export_roc(result, path, force)
+        return
     if ending == ".csv":
         write_csv(_frame(result, choice), path, output, force)
         return

@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from mcsim.errors import worded
+from mcsim.figures.fitted_curves import MOST_READERS
 from mcsim.figures.study_figures import forest_names, has_curves, has_points, of_analysis
 from mcsim.reports.page import Page, Picture, by_short_name, picture, short_name
 from mcsim.stats.credits import references
@@ -13,6 +14,7 @@ from mcsim.studies.analysis import Analysis
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.prose import study_summary
 from mcsim.studies.prose.answer import answer
+from mcsim.studies.prose.fits import fit_table
 from mcsim.studies.prose.methods_text import methods_paragraph
 
 _TERMS = (
@@ -36,6 +38,9 @@ def study_page(analysis: Analysis) -> Page:
     }
     if "roc" in drawn:
         sections["ROC curves"] = [picture(drawn["roc"], _roc_caption(analysis))]
+    if "fits" in drawn:
+        fitted = picture(drawn["fits"], _fits_caption(analysis))
+        sections["ROC curves"] += [fitted, fit_table(analysis)]
     if "variance" in drawn:
         sections["Where the variance comes from"] = [
             picture(drawn["variance"], _terms_caption(analysis)),
@@ -65,6 +70,16 @@ def _forests(analysis: Analysis, drawn: dict[str, Figure]) -> list[Picture]:
     ]
 
 
+def _fits_caption(analysis: Analysis) -> str:
+    caption = (
+        f"Each reader's {analysis.estimand.curve_name} in each modality, with the operating points "
+        "that it was fitted to."
+    )
+    if len({reading.reader for reading in analysis.readings}) > MOST_READERS:
+        caption += f" Only the first {MOST_READERS} readers are drawn."
+    return caption
+
+
 def _roc_caption(analysis: Analysis) -> str:
     estimand = analysis.estimand
     sentences = []
@@ -73,7 +88,9 @@ def _roc_caption(analysis: Analysis) -> str:
             f"Each modality's mean {estimand.curve_name}, with its readers' own curves drawn thin."
         )
         low, high = estimand.fpf_range
-        if (low, high) != (0, 1):
+        if low == high:
+            sentences.append(f"The {estimand.label} is read at the vertical line.")
+        elif (low, high) != (0, 1):
             sentences.append(
                 f"The {estimand.label} is for the shaded false-positive fractions, from {low:g} to "
                 f"{high:g}."

@@ -1,15 +1,17 @@
 """A study with what was asked of it and what was found. Every view of an analysis reads this."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.estimand import Estimand, Fit
 from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.direction import Reversal
 from mcsim.studies.long_table import MERIT, Claim, LongTable, Row
+from mcsim.studies.readings import NamedReading, readings_of
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds
 
@@ -60,6 +62,23 @@ class AnalysedStudy:
         layout = self.study.batch.layout
         method = self.test.built_in
         return method.row_weights(layout, self.estimand) if method else layout.share
+
+    @cached_property
+    def readings(self) -> list[NamedReading]:
+        return readings_of(self.study)
+
+    @cached_property
+    def fits(self) -> list[tuple[NamedReading, Fit]]:
+        """Each reading with the model behind its merit. It is empty if the merit has none."""
+        fits = [(own, self.estimand.fit(own.absent, own.present)) for own in self.readings]
+        return [(reading, fit) for reading, fit in fits if fit]
+
+    def fits_of(self, row: Row) -> list[Fit]:
+        """Those of the readings behind a reader's row of the merit."""
+        if row.endpoint != MERIT or row.is_difference:
+            return []
+        names = row.contrast, row.reader
+        return [fit for own, fit in self.fits if (own.modality, own.reader) == names]
 
     @property
     def cut(self) -> float | None:

@@ -8,6 +8,7 @@ import pandas as pd
 from mcsim.common.text_report import as_html, as_text
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.prose.study_summary import summary
+from mcsim.studies.roc_table import roc_frame
 from mcsim.studies.views import as_dictionary, as_frame
 
 
@@ -62,7 +63,21 @@ class ReaderEstimate(TypedDict):
     specificity_ci: NotRequired[list[float] | None]
 
 
+class FittedCurve(TypedDict):
+    """The parameters are None if the ratings are degenerate."""
+
+    a: float | None
+    b: float | None
+    d_a: NotRequired[float | None]
+    c: NotRequired[float | None]
+    log_likelihood: float | None
+    degenerate: str | None
+    """The rule that gave degenerate ratings their curve: undetermined, step or chance."""
+
+
 class Reader(ReaderEstimate):
+    fits: NotRequired[list[FittedCurve]]
+    """With a fitted merit: one for each reading."""
     auc: NotRequired[float]
     n0: int
     n1: int
@@ -239,6 +254,10 @@ class Analysis(AnalysedStudy, dict[str, Any]):
     def to_frame(self) -> pd.DataFrame:
         """Every estimate and its interval: a row for each modality, difference and reader."""
         return as_frame(self)
+
+    def to_roc_frame(self) -> pd.DataFrame:
+        """Each reading's operating points and ROC curve, and each modality's mean curve."""
+        return roc_frame(self)
 
     def to_json(self) -> str:
         """The analysis as strict JSON, in which an infinite df is the text "Infinity"."""

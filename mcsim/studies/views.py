@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from mcsim.stats.estimands.estimand import Fit
 from mcsim.stats.theory.terms import BETA, DELTA, SEVEN, Terms
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.long_table import MERIT, Row
@@ -132,11 +133,17 @@ def _under_result_key(analysis: AnalysedStudy, row: Row) -> _Entry:
     return {key: row.estimate} if key else {}
 
 
+def _fit(fit: Fit) -> _Entry:
+    return {**fit.parameters, "degenerate": fit.degenerate}
+
+
 def _modality(analysis: AnalysedStudy, mean: Row) -> _Entry:
     readers = _readers(analysis, mean)
     for name, row in analysis.table.readers(mean).items():
         counts = {"n0": row.n0, "n1": row.n1, "readings": row.readings}
         readers[name] = _under_result_key(analysis, row) | readers[name] | counts
+        if fits := analysis.fits_of(row):
+            readers[name]["fits"] = [_fit(fit) for fit in fits]
     return {
         **_under_result_key(analysis, mean),
         **_contrast(analysis, mean),
@@ -222,7 +229,15 @@ def _columns(analysis: AnalysedStudy, row: Row) -> _Entry:
         columns[column] = claim.p_value
         if analysis.n_differences > 1:
             columns[f"{column}_holm"] = claim.p_holm
-    return columns
+    return columns | _fit_columns(analysis.fits_of(row))
+
+
+def _fit_columns(fits: list[Fit]) -> _Entry:
+    """A reader with several readings has no one set of parameters."""
+    if len(fits) == 1:
+        return _fit(fits[0])
+    rules = dict.fromkeys(fit.degenerate for fit in fits if fit.degenerate)
+    return {"degenerate": ", ".join(rules) or None}
 
 
 def _omnibus_columns(row: Row) -> _Entry:

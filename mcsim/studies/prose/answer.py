@@ -5,6 +5,7 @@ from mcsim.errors import keyword
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.direction import Reversal
 from mcsim.studies.long_table import MERIT, Claim
+from mcsim.studies.prose.fits import degenerate_sentence
 
 _LEAST_P = 1e-4
 
@@ -64,7 +65,10 @@ def answer(analysis: AnalysedStudy) -> list[str]:
     paragraphs = []
     for label, endpoint in analysis.endpoints.items():
         subject = merit_in_full(analysis) if endpoint == MERIT else label
-        paragraphs.append(f"{start} {subject} {conclude(analysis, endpoint)}")
+        paragraph = f"{start} {subject} {conclude(analysis, endpoint)}"
+        if endpoint == MERIT and (degenerate := degenerate_sentence(analysis)):
+            paragraph += f" {degenerate}"
+        paragraphs.append(paragraph)
     return paragraphs
 
 

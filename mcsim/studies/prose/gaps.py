@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mcsim.stats.theory.terms import SEVEN
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.long_table import MERIT, Row
+from mcsim.studies.prose.fits import degenerate_notes
 
 _ONE_READER = "one reader"
 
@@ -20,7 +21,7 @@ def all_notes(analysis: AnalysedStudy) -> list[str]:
         for row in analysis.table.contrasts(endpoint)
         for gap in _untested(row)
     ]
-    return [*analysis.design["left_out"], *gaps, *analysis.remarks]
+    return [*analysis.design["left_out"], *degenerate_notes(analysis), *gaps, *analysis.remarks]
 
 
 def _untested(row: Row) -> Iterator[str]:

@@ -12,6 +12,7 @@ from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.long_table import MERIT
 from mcsim.studies.prose.answer import positive_scores
+from mcsim.studies.prose.fits import degenerate_sentence
 
 _NORMAL = "the normal approximation, as the estimate plus or minus a multiple of its standard error"
 
@@ -55,8 +56,10 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
         yield f"Each reader's {joined(names)} {verb} averaged with equal weights."
         if analysis.has_own_estimate:
             yield f"Differences were {by_method}."
-    if analysis.shows_merit and estimand.sources:
-        yield f"The {estimand.label} was defined as in {joined(list(estimand.sources))}."
+    if analysis.shows_merit:
+        yield from estimand.definition
+    if degenerate := degenerate_sentence(analysis):
+        yield degenerate
     if positive := positive_scores(analysis):
         yield f"{positive[0].upper()}{positive[1:]} were called positive."
     method = analysis.test.built_in

@@ -10,6 +10,7 @@ from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.long_table import MERIT, Claim, Row
 from mcsim.studies.prose.answer import answer, positive_scores
+from mcsim.studies.prose.fits import fit_table
 from mcsim.studies.prose.gaps import all_notes
 
 _TEST_NAMES = {
@@ -128,8 +129,13 @@ def reader_table(analysis: AnalysedStudy) -> TextTable:
         means = analysis.table.contrasts(endpoint)
         return [row for mean in means for row in analysis.table.readers(mean).values()]
 
+    def cell(row: Row) -> str:
+        text = f"{row.estimate:.3f} ({formatted(row.ci, '.3f')})"
+        is_degenerate = any(fit.degenerate for fit in analysis.fits_of(row))
+        return f"degenerate: {text}" if is_degenerate else text
+
     columns = {
-        label: [f"{row.estimate:.3f} ({formatted(row.ci, '.3f')})" for row in reader_rows(endpoint)]
+        label: [cell(row) for row in reader_rows(endpoint)]
         for label, endpoint in analysis.endpoints.items()
     }
     labels = [f"{row.contrast} / {row.reader}" for row in reader_rows(MERIT)]
@@ -171,7 +177,14 @@ def notes(analysis: AnalysedStudy) -> list[str]:
 
 
 def summary(analysis: AnalysedStudy, wording: Wording = in_python) -> Report:
-    tables = main_table, non_inferiority_table, subgroup_table, reader_table, coefficient_table
+    tables = (
+        main_table,
+        non_inferiority_table,
+        subgroup_table,
+        reader_table,
+        fit_table,
+        coefficient_table,
+    )
     return [
         "\n".join([analysis.study.name, *design_sentences(analysis.design)]),
         worded("\n".join(answer(analysis)), wording),

@@ -1,0 +1,41 @@
+"""Each reading of a study on its own, with its names and the scores that it gave."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mcsim.studies.study import Study
+
+
+class NamedReading(NamedTuple):
+    modality: str
+    reader: str
+    number: int | None
+    """Which of the reader's readings it is, from 1. None if there is only one."""
+    absent: np.ndarray
+    """The scores of the cases that it read."""
+    present: np.ndarray
+
+    @property
+    def label(self) -> str:
+        """For a row of a table."""
+        label = f"{self.modality} / {self.reader}"
+        return f"{label} / reading {self.number}" if self.number else label
+
+
+def readings_of(study: Study) -> list[NamedReading]:
+    """One for each row of its scores."""
+    batch = study.batch
+    layout = batch.layout
+    readings = []
+    for row, unit in enumerate(layout.unit):
+        number = int(row - layout.first_row[unit]) + 1
+        reading = NamedReading(
+            modality=study.modalities[study.modality[row]],
+            reader=study.readers[study.reader[row]],
+            number=number if layout.readings[unit] > 1 else None,
+            absent=batch.absent[row, layout.read[0][row], 0],
+            present=batch.present[row, layout.read[1][row], 0],
+        )
+        readings.append(reading)
+    return readings

@@ -1,0 +1,70 @@
+"""The ROC points and curves of an analysis, as numbers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mcsim.errors import InputError
+from mcsim.stats.estimands.estimand import operating_points
+from mcsim.studies.analysed_study import AnalysedStudy
+from mcsim.studies.readings import NamedReading
+
+_EXPORTED_FPF = np.arange(201) / 200
+_COLUMNS = ["modality", "reader", "reading", "part", "threshold", "fpf", "tpf"]
+
+
+def require_both_truths(analysis: AnalysedStudy) -> None:
+    if len(analysis.study.truths) < 2:
+        raise InputError(f"{analysis.study.name}: an ROC curve needs cases of both truths")
+
+
+def curves_of(
+    analysis: AnalysedStudy, modality: int, fpf: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The TPF of each of a modality's readings [reading, fpf], and their mean [fpf]."""
+    rows = analysis.study.batch.layout.rows_of(modality)
+    readings = [analysis.readings[row] for row in rows]
+    curves = np.array([analysis.estimand.curve(own.absent, own.present, fpf) for own in readings])
+    return curves, np.average(curves, axis=0, weights=analysis.row_weights[rows])
+
+
+def _as_written(analysis: AnalysedStudy, modality: int, scores: np.ndarray) -> np.ndarray:
+    study = analysis.study
+    if study.modalities[modality] in study.negated:
+        scores = 0 - scores  # which, unlike a minus sign, leaves no −0
+    if study.has_levels(modality):
+        return np.array(study.levels, object)[scores.astype(int) - 1]
+    return scores
+
+
+def _names(reading: NamedReading) -> dict[str, object]:
+    return {"modality": reading.modality, "reader": reading.reader, "reading": reading.number or 1}
+
+
+def _of_modality(analysis: AnalysedStudy, modality: int) -> list[pd.DataFrame]:
+    curves, mean = curves_of(analysis, modality, _EXPORTED_FPF)
+    of_mean = {"modality": analysis.study.modalities[modality], "reader": ""}
+    parts: list[dict[str, Any]] = []
+    parts.append(of_mean | {"part": "mean curve", "fpf": _EXPORTED_FPF, "tpf": mean})
+    for row, curve in zip(analysis.study.batch.layout.rows_of(modality), curves, strict=True):
+        reading = analysis.readings[row]
+        scores, fpf, tpf = operating_points(reading.absent, reading.present)
+        points = {"threshold": _as_written(analysis, modality, scores), "fpf": fpf, "tpf": tpf}
+        parts.append(_names(reading) | {"part": "point"} | points)
+        parts.append(_names(reading) | {"part": "curve", "fpf": _EXPORTED_FPF, "tpf": curve})
+    return [pd.DataFrame(part) for part in parts]
+
+
+def roc_frame(analysis: AnalysedStudy) -> pd.DataFrame:
+    require_both_truths(analysis)
+    parts: dict[str, AnalysedStudy] = {"": analysis, **analysis.groups}
+    frames = [
+        frame.assign(group=key)
+        for key, part in parts.items()
+        if len(part.study.truths) == 2
+        for modality in range(len(part.study.modalities))
+        for frame in _of_modality(part, modality)
+    ]
+    frame = pd.concat(frames, ignore_index=True).astype({"reading": "Int64"})
+    return frame[["group", *_COLUMNS] if analysis.groups else _COLUMNS]
