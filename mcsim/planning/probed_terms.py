@@ -27,6 +27,8 @@ lazy from mcsim.simulation.predicting.prediction import Prediction
 USUAL_STUDIES = 10_000
 """The probes are as precise as a run of so many studies: to 1.4% of each variance."""
 
+_OF_SLOW_ESTIMANDS = 1500  # to 3.7%
+_MOST_SLOWNESS = 100
 _PATIENTS = 40, 160  # of each truth; most plans lie between
 _READERS = 10
 _SLOPE_STUDIES = 20
@@ -57,10 +59,11 @@ def probed_moments(
     `prevalence` is the planned one if the estimand depends on it, and otherwise None.
     """
     cases = [patients * per_patient for patients in _PATIENTS]
+    is_slow = estimand.slowness > _MOST_SLOWNESS
     config = {
         "name": source,
         "seed": seed,
-        "replicates": studies,
+        "replicates": min(studies, _OF_SLOW_ESTIMANDS) if is_slow else studies,
         "model": model,
         "merit": held_at(estimand, prevalence),
         "sweep": {"n_readers": _READERS, "n0": cases, "n1": cases},

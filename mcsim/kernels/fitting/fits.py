@@ -24,7 +24,7 @@ from mcsim.kernels.fitting.search import (
 from mcsim.kernels.jit import helper, kernel, step
 
 MOST_RESCANNED = 64
-"""With more categories than this, one patient is too few to make a new proper peak the best."""
+"""With more categories than this, one patient all but never makes a new proper peak the best."""
 _NEARLY_ONE = 0.93
 
 

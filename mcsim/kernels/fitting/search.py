@@ -63,7 +63,7 @@ def climb(sides: np.ndarray, size: int, peaks: Peaks, peak: int, scratch: Scratc
     table = sides[1 if model == MIRRORED else 0, :size]
     point = peaks.points[peak, : size + 1]
     longest = _LONGEST_PLAIN_STEP
-    tolerance = _TOLERANCE
+    tolerance = min(_TOLERANCE, 1e-8 * size**2)  # a small table's curve moves further for it
     if model != PLAIN:
         longest = min(_SHAPE_STEP, point[1] / 4)
         tolerance = _FLAT_TOLERANCE

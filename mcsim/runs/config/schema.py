@@ -112,7 +112,9 @@ class Config(Setup):
         """The same for one of its setups. All have the same kinds."""
         if not any(own.estimand.can_degenerate for own in self.setups):
             return setup.measurements
-        return [*setup.measurements, Degeneracy(setup.design, setup.estimand, options=True)]
+        # Â is needed if nothing else gives it, or if it decides how many studies there are.
+        has_estimate = not setup.measurements or self.precision is not None
+        return [*setup.measurements, Degeneracy(setup.design, setup.estimand, has_estimate)]
 
     def seeded(self, seed: int | None = None) -> Self:
         """This config with a seed: its own, or else the one offered, or else a new one."""

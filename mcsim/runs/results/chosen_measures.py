@@ -34,6 +34,9 @@ _WORDS = {
     "missing_share": Words("missing", "reads missing", "the share of reads really missing"),
     "z": Words("z", meaning="the simulated less the predicted variance, in standard errors"),
     "replicates": Words("studies"),
+    "degenerate_share": Words(
+        "degenerate", "degenerate readings", "the share of readings with no single best curve"
+    ),
     "true_value": Words("true {merit}"),
     "states_true_value": Words("states its true value"),
     "true_variance": Words("true variance"),

@@ -34,7 +34,10 @@ class _IsDegenerate(Estimand):
 
 @dataclass(frozen=True)
 class Degeneracy(OptionalMeasurement):
-    """No key asks for it. A run makes it whenever one of its estimands `can_degenerate`."""
+    """No key asks for it. A run makes it whenever one of its estimands `can_degenerate`.
+
+    Its `options` say whether it is to compute Â, which is most of its cost, or put 0 in its place.
+    """
 
     key = "merit"
     title = "Degenerate readings"
@@ -51,16 +54,17 @@ class Degeneracy(OptionalMeasurement):
         return len(model.contrasts), _QUANTITIES.count
 
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
-        return Performance(self.design, self.estimand).cost(2 * drawing, model, cell)
+        estimand = self.estimand if self.options else _IsDegenerate(self.estimand)
+        return Performance(self.design, estimand).cost(2 * drawing, model, cell)
 
     def measure_nest(self, supply: Supply) -> Iterator[tuple[int, np.ndarray]]:
         estimates = Performance(self.design, self.estimand).means(supply)
-        shares = Performance(self.design, _IsDegenerate(self.estimand)).means(supply)
         is_used = supply.model.contrast_matrix != 0
         weights = is_used / is_used.sum(axis=1, keepdims=True)
-        for by_cell in zip(estimates, shares, strict=True):
-            for place, (estimate, by_contrast) in enumerate(zip(*by_cell, strict=True)):
-                share = weights @ by_contrast[: len(supply.model.names)]
+        for shares in Performance(self.design, _IsDegenerate(self.estimand)).means(supply):
+            by_cell = next(estimates) if self.options else np.zeros_like(shares)
+            for place, estimate in enumerate(by_cell):
+                share = weights @ shares[place][: len(supply.model.names)]
                 yield place, _QUANTITIES.stack(estimate=estimate, has_any=share > 0, share=share)
 
     def simulated(self, tally: Tally, predicted: Arrays) -> Arrays:

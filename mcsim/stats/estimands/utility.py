@@ -45,8 +45,9 @@ class ExpectedUtility(TableEstimand):
         return greatest_utilities(tables.counts, self.slope).clip(*self.bounds)
 
     def believed_bias(self, found: np.ndarray, se: np.ndarray) -> np.ndarray:
-        """A maximum's bias is upward, and falls as N^(−2/3), so the jackknife finds two thirds."""
-        return 1.5 * found.clip(0, 1.5 * se)
+        """A maximum's bias falls as N^(−2/3), so the jackknife finds two thirds of it. In many
+        studies no one case changes which point is best, and it then finds none."""
+        return (1.5 * found).clip(se / 2, 2 * se)
 
     def of_binormal(self, scores: Binormal) -> np.ndarray:
         return scores.curves().greatest_utility(self.slope)
