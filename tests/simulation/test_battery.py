@@ -14,12 +14,12 @@ from mcsim.stats.estimands.d_prime import DPrime
 from mcsim.stats.estimands.rates import Sensitivity
 from mcsim.stats.methods import METHODS
 
-PARAMETERS = {"threshold": 2.5, "max_fpf": 0.2}
+PARAMETERS = {"threshold": 2.5, "max_fpf": 0.2, "specificity": 0.8, "slope": 1.5}
 
 
 def merit_of(kind):
     fields = ESTIMANDS[kind].model_fields
-    return {"kind": kind} | {key: value for key, value in PARAMETERS.items() if key in fields}
+    return {"kind": kind} | {key: PARAMETERS[key] for key in fields if fields[key].is_required()}
 
 
 @pytest.mark.parametrize("kind", ESTIMANDS)
