@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from audit_plain import plain_errors
-from audit_settings import random_setting
+from audit_settings import MOST_SECONDS, OTHERS, random_setting
 from joblib import Parallel, delayed
 from workshop import ERRORS_ALLOWED, Workshop, largest_z
 
@@ -60,6 +60,8 @@ def is_hillis(setting, config):
 
 def studies(setting):
     """Fewer where a method goes through the scores many times."""
+    if setting.seconds_on_tables:
+        return int(np.clip(300 * MOST_SECONDS / setting.seconds_on_tables, 300, 2000))
     cases = setting.absent + setting.present
     passes = 6
     if METHODS[setting.method].resamples == "at random":
@@ -69,12 +71,12 @@ def studies(setting):
     return int(np.clip(WORK / (2 * setting.readers * cases * passes), 300, 4000))
 
 
-def errors(seed, effort):
+def errors(seed, effort, estimands=OTHERS):
     """A row for each modality and for their difference.
 
     A margin is put at the true difference, so its error is an interval that lies wholly above that.
     """
-    setting = random_setting(seed)
+    setting = random_setting(seed, estimands)
     margin = setting.loss or None
     run = replace(setting, seed=setting.seed + 10**6 * (effort > 1))
     config = mcsim.load_config(run.config(round(effort * studies(setting)), margin))
@@ -118,17 +120,25 @@ def confirmed(table, measure, worst_of, effort):
 
 
 def intervals_and_tests(shop, first_seed=0):
+    seeds = range(first_seed, first_seed + (60 if shop.quick else 1500))
+    judge_errors(shop, errors, seeds, "Audit", "audit")
+
+
+def judge_errors(shop, measure, seeds, title, name):
+    """`name` is that of the script and of its table."""
+
     def worst_of(table):
         by_promise = (own for _, own in table.groupby("promise"))
         columns = ("error",) if shop.quick else ("error", "too_low", "too_high")
-        return [own.nlargest(1, name).seed.item() for own in by_promise for name in columns]
+        return [own.nlargest(1, tail).seed.item() for own in by_promise for tail in columns]
 
-    seeds = range(first_seed, first_seed + (60 if shop.quick else 1500))
     effort = 0.25 if shop.quick else 1
-    table = confirmed(table_of(errors, seeds, effort), errors, worst_of, effort * MORE_STUDIES)
-    shop.table("audit", table.drop(columns="shares").round(4))
+    table = confirmed(table_of(measure, seeds, effort), measure, worst_of, effort * MORE_STUDIES)
+    shop.table(name, table.drop(columns="shares").round(4))
     for promise, limit in MOST_ERRORS.items():
         own = table[table.promise == promise]
+        if own.empty:
+            continue
         least = own.error - ERRORS_FOR_CHANCE * own.error_se
         worst = own.nlargest(1, "error").squeeze()
         measured = (
@@ -141,15 +151,15 @@ def intervals_and_tests(shop, first_seed=0):
             unusual = (own.error > USUAL_MISSES).mean()
             measured += f"; over {USUAL_MISSES:.1%} in {unusual:.1%} of them"
             holds &= (least > USUAL_MISSES).mean() <= UNUSUAL_SHARE
-        shop.scripted_claim(f"Audit: {promise}", "audit", "audit", measured, holds)
+        shop.scripted_claim(f"{title}: {promise}", name, name, measured, holds)
 
 
-def true_power(seed, effort):
+def true_power(seed, effort, estimands=OTHERS):
     """Of the size that the formula gives. No row if there is none within the audit's range.
 
     One modality is planned from a model of another accuracy, as it would be from a pilot.
     """
-    setting = random_setting(seed)
+    setting = random_setting(seed, estimands)
     if setting.fixed_readers:  # the effect is then theirs, so every panel must have the same
         setting = replace(setting, reader_variance=0)
     estimand = ESTIMANDS[setting.estimand](**setting.merit)
@@ -177,6 +187,8 @@ def true_power(seed, effort):
     if not sized.cases_needed <= MOST_PLANNED_CASES:
         return []
     setting = setting.with_cases(int(sized.n0_needed), int(sized.n1_needed))
+    if setting.seconds_on_tables > MOST_SECONDS:
+        return []
     formula = mcsim.size(source.config(100, margin), cases=int(sized.cases_needed), **plan).power
     formula = sized.get("simulated_power", formula)  # where the formula alone would not do
     config = replace(setting, seed=seed + 10**6 * (effort > 1)).config(round(3000 * effort), margin)
@@ -192,6 +204,16 @@ def true_power(seed, effort):
     }
     row = asdict(setting) | {"contrast": contrast, "margin": margin}
     return [row | {name: value.item() for name, value in measured.items()}]
+
+
+def gaps(plans):
+    gap = 100 * (plans.power - plans.formula)
+    return f"{len(plans)} plans, {gap.min():+.1f} to {gap.max():+.1f} points"
+
+
+def share_within(plans):
+    share = ((plans.power - plans.formula).abs() <= POWER_GAP).mean()
+    return f"{share:.0%} of all within {100 * POWER_GAP:g} points"
 
 
 def plans(shop, first_seed=0):
@@ -212,14 +234,6 @@ def plans(shop, first_seed=0):
     shop.table("audit_plans", table.drop(columns="shares").round(4))
     usual, sparse, resampled = parts(table)
 
-    def gaps(own):
-        gap = 100 * (own.power - own.formula)
-        return f"{len(own)} plans, {gap.min():+.1f} to {gap.max():+.1f} points"
-
-    def share_within(own):
-        share = ((own.power - own.formula).abs() <= POWER_GAP).mean()
-        return f"{share:.0%} of all within {100 * POWER_GAP:g} points"
-
     gap = (usual.power - usual.formula).abs()
     measured = (
         f"true power less the promised, where a reader expects {LEAST_MISTAKES} mistakes or more: "
@@ -228,15 +242,19 @@ def plans(shop, first_seed=0):
     holds = (gap - ERRORS_FOR_CHANCE * usual.power_se <= POWER_GAP).all()
     what = f"Audit: a plan for {POWER:.0%} power of the AUC or a rate, without simulation"
     shop.scripted_claim(what, "audit", "audit_plans", measured, holds)
+    subject = "Audit: such a plan for a difference in another figure of merit"
+    judge_rough_plans(shop, resampled, subject, "audit_plans")
 
-    # Their formula is rougher at the edges, so it is only held to have no bias.
+
+def judge_rough_plans(shop, resampled, subject, table_name):
+    """The formula for a resampled merit is rougher at the edges, so it must only have no bias."""
     by_estimand = (resampled.power - resampled.formula).groupby(resampled.estimand)
     allowed = np.where(by_estimand.size() >= PLANS_FOR_A_MEDIAN, POWER_GAP, ROUGH_POWER_GAP)
     allowed += ERRORS_FOR_CHANCE * resampled.power_se.max()
     measured = f"true power less the promised: {gaps(resampled)}; {share_within(resampled)}"
     holds = (by_estimand.median().abs() <= allowed).all()
-    what = "Audit: such a plan for a difference in another figure of merit is right in the median"
-    shop.scripted_claim(what, "audit", "audit_plans", measured, holds)
+    script = table_name.removesuffix("_plans")
+    shop.scripted_claim(f"{subject} is right in the median", script, table_name, measured, holds)
 
 
 def plain_simulator(shop, first_seed=0):

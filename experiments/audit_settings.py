@@ -26,7 +26,10 @@ AUDITED = [name for name, method in METHODS.items() if not method.reproduces]
 """Another program's test makes none of mcsim's promises. It is held to that program's numbers."""
 TESTS = "equality", "non-inferiority"
 FRACTIONS = 0.1, 0.2, 0.5
-"""For any parameter of an estimand but a threshold."""
+"""For any parameter of an estimand but a threshold, a specificity or a slope."""
+OF_CURVES = tuple(name for name, estimand in ESTIMANDS.items() if estimand.measures_curve)
+OTHERS = tuple(name for name in ESTIMANDS if name not in OF_CURVES)
+MOST_SECONDS = 0.008  # for the tables of one study
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,35 @@ class Setting:
     @property
     def _parameters(self):
         fields = ESTIMANDS[self.estimand].model_fields
-        return [name for name, field in fields.items() if field.is_required()]
+        required = [name for name, field in fields.items() if field.is_required()]
+        optional = [name for name in fields if name not in (*required, "kind")]
+        choices = [[], *([name] for name in optional)]  # such as a fit's area, or its max_fpf
+        return required + choices[self.seed % len(choices)]
 
     def _deviations(self, accuracy):
         return float(ndtri(accuracy) * np.sqrt(1 + self.reader_variance))
 
     @property
     def merit(self):
-        known = {"threshold": self._deviations(self.accuracy)}
+        known = {
+            "threshold": self._deviations(self.accuracy),
+            "specificity": 1 - self.fraction,
+            "slope": 0.3 / self.fraction,
+        }
         return {"kind": self.estimand} | {p: known.get(p, self.fraction) for p in self._parameters}
+
+    @property
+    def seconds_on_tables(self):
+        """Roughly what a study's rating tables take to measure, if the estimand has them."""
+        if self.estimand not in OF_CURVES:
+            return 0
+        categories = 5 if self.ratings else 0.7 * min(self.absent, self.present)
+        tables = 2 * categories
+        if METHODS[self.method].resamples == "at random":
+            tables = 2000
+        elif self.per_patient > 1:
+            tables = (self.absent + self.present) / self.per_patient
+        return 1e-8 * self.readers * tables * categories * ESTIMANDS[self.estimand].nanoseconds
 
     @property
     def model(self):
@@ -120,14 +143,14 @@ def _one_of(rng, options, chances=None):
     return list(options)[rng.choice(len(options), p=chances)]
 
 
-def _drawn(rng, seed):
+def _drawn(rng, seed, estimands):
     test = _one_of(rng, TESTS)
     accuracy = _one_of(rng, ACCURACIES)
     present = np.exp(rng.uniform(np.log(5), np.log(250)))
     absent = np.clip(present * _one_of(rng, (0.5, 1, 1, 2, 4)), 5, 250)
     setting = Setting(
         seed=seed,
-        estimand=_one_of(rng, ESTIMANDS),
+        estimand=_one_of(rng, estimands),
         fraction=_one_of(rng, FRACTIONS),
         method=_one_of(rng, AUDITED),
         test=test,
@@ -146,15 +169,18 @@ def _drawn(rng, seed):
     )
     estimand = ESTIMANDS[setting.estimand](**setting.merit)
     can_rate = "threshold" not in setting.merit and np.isfinite(estimand.bounds).all()
+    rated_share = 0.6 if estimand.measures_curve else 0.3
     method = default_method(estimand) if rng.random() < 0.5 else setting.method
-    return replace(setting, method=method, ratings=bool(can_rate and rng.random() < 0.3))
+    return replace(setting, method=method, ratings=bool(can_rate and rng.random() < rated_share))
 
 
-def random_setting(seed):
-    """Combinations that mcsim refuses, such as one random reader, are drawn again."""
+def random_setting(seed, estimands=OTHERS):
+    """Combinations that mcsim refuses, or that would take too long, are drawn again."""
     rng = np.random.default_rng(seed)
     while True:
-        setting = _drawn(rng, seed)
+        setting = _drawn(rng, seed, estimands)
+        if setting.seconds_on_tables > MOST_SECONDS:
+            continue
         try:
             mcsim.load_config(setting.config(replicates=100))
         except mcsim.InputError:

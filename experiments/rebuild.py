@@ -2,6 +2,7 @@
 
 python experiments/rebuild.py           # everything, on all cores
 python experiments/rebuild.py --quick   # a fiftieth of the replicates, in a scratch folder
+python experiments/rebuild.py audit     # only the experiments of these files
 """
 
 import argparse
@@ -12,7 +13,9 @@ from pathlib import Path
 
 import analyses
 import audit
+import audit_curves
 import designs
+import fitted_curves
 import intervals
 import methods
 import observers
@@ -33,24 +36,37 @@ PARTS = (
     pilots,
     plans,
     observers,
+    fitted_curves,
+    audit_curves,
 )
 HEADER = "| claim | equation | experiment | measured |\n|---|---|---|---|\n"
+
+
+def write_rows(rows, keeps_others):
+    """Put them in the manual's table, each in place of any with the same claim."""
+    page = ROOT / "docs/validation.md"
+    before, _, rest = page.read_text("utf-8").partition(HEADER)
+    table, _, after = rest.partition("\n\n")
+    kept = table.splitlines() if keeps_others else []
+    by_claim = {row.split(" | ")[0]: row for row in [*kept, *rows]}
+    page.write_text(before + HEADER + "\n".join(by_claim.values()) + "\n\n" + after, "utf-8")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--quick", action="store_true")
-    quick, start = parser.parse_args().quick, time.perf_counter()
+    parser.add_argument("parts", nargs="*", choices=[part.__name__ for part in PARTS])
+    arguments = parser.parse_args()
+    quick = arguments.quick
+    chosen = [part for part in PARTS if part.__name__ in arguments.parts]
+    start = time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(Path(scratch) if quick else ROOT / "results", quick)
-        for part in PARTS:
+        for part in chosen or PARTS:
             for experiment in part.EXPERIMENTS:
                 experiment(shop)
     if not quick:
-        page = ROOT / "docs/validation.md"
-        before, _, rest = page.read_text("utf-8").partition(HEADER)
-        table = HEADER + "\n".join(shop.rows)
-        page.write_text(before + table + "\n\n" + rest.partition("\n\n")[2], "utf-8")
+        write_rows(shop.rows, keeps_others=bool(chosen))
     minutes = (time.perf_counter() - start) / 60
     print(
         f"{len(shop.rows) - len(shop.failures)} of {len(shop.rows)} claims hold; {minutes:.1f} min"
