@@ -69,6 +69,18 @@ def test_the_parameters_are_mrmcaovs():
     assert (proper["d_a"], proper["c"]) == pytest.approx((0, -0.7455), abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("absent", "present", "best"),
+    [
+        ([181, 27, 4], [209, 47, 1], -230.60798),
+        ([6, 4, 0, 8, 2, 2], [54, 67, 27, 85, 3, 0], -364.39939),
+    ],
+)
+def test_a_peak_just_above_chance_is_found(absent, present, best):
+    fit = estimand("proper").fit(*scores_of(absent, present))
+    assert fit.parameters["log_likelihood"] == pytest.approx(best, abs=1e-5)
+
+
 def test_every_public_reader_matches_mrmcaov(reference):
     studies = json.loads((reference / "fits.json").read_text())["studies"]
     fits = [fit for study in studies.values() for fit in study["fits"]]

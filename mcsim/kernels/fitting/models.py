@@ -85,6 +85,15 @@ def a_and_b(is_folded: bool, point: np.ndarray) -> tuple[float, float]:
 
 
 @helper
+def move_to_no_separation(point: np.ndarray) -> None:
+    """Give a folded point a = 0. Its thresholds keep their distances from the fold."""
+    _, folded = terms_of(True, 0, point[0], point[1])
+    point[1] = 1.0
+    for place in range(FIRST_THRESHOLD, len(point)):
+        point[place] += folded.shift.value / 2
+
+
+@helper
 def _rough_quantile(share: float) -> float:
     """The normal's, by Pólya's approximation."""
     size = math.sqrt(-math.pi / 2 * math.log(4 * share * (1 - share)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from mcsim.kernels.fitting.ascent import Scratch, ascend, copy, new_scratch
 from mcsim.kernels.fitting.likelihood import fill_direction
-from mcsim.kernels.fitting.models import a_and_b, fill_start
+from mcsim.kernels.fitting.models import a_and_b, fill_start, move_to_no_separation
 from mcsim.kernels.jit import helper, step
 
 PLAIN, FOLDED, MIRRORED = range(3)
@@ -69,7 +69,7 @@ def climb(sides: np.ndarray, size: int, peaks: Peaks, peak: int, scratch: Scratc
         tolerance = _FLAT_TOLERANCE
     local = ascend(model != PLAIN, table, point, longest, tolerance, scratch)
     if model != PLAIN and abs(point[1] - 1) < _ALL_BUT_ONE:
-        point[1] = 1.0
+        move_to_no_separation(point)
         local = ascend(True, table, point, 0.0, tolerance, scratch)
     peaks.heights[peak] = local.log_likelihood
 
