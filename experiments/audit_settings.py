@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 import mcsim
-from mcsim.stats.estimands import ESTIMANDS
+from mcsim.stats.estimands import ESTIMANDS, located
 from mcsim.stats.methods import METHODS, default_method
 
 ACCURACIES = 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99
@@ -27,8 +27,9 @@ AUDITED = [name for name, method in METHODS.items() if not method.reproduces]
 TESTS = "equality", "non-inferiority"
 FRACTIONS = 0.1, 0.2, 0.5
 """For any parameter of an estimand but a threshold, a specificity or a slope."""
-OF_CURVES = tuple(name for name, estimand in ESTIMANDS.items() if estimand.measures_curve)
-OTHERS = tuple(name for name in ESTIMANDS if name not in OF_CURVES)
+OF_SCORES = [name for name, own in ESTIMANDS.items() if own.__module__ != located.__name__]
+OF_CURVES = tuple(name for name in OF_SCORES if ESTIMANDS[name].measures_curve)
+OTHERS = tuple(name for name in OF_SCORES if name not in OF_CURVES)
 MOST_SECONDS = 0.008  # for the tables of one study
 
 

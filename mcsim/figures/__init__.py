@@ -3,6 +3,7 @@
 from mcsim.figures.expansion_terms import bounds, coefficients, moments, prevalence, terms
 from mcsim.figures.fitted_curves import fits
 from mcsim.figures.forest_plot import forest
+from mcsim.figures.free_response import froc
 from mcsim.figures.gallery_figure import images
 from mcsim.figures.judged_methods import calibration
 from mcsim.figures.plan_figures import power, trade_off
@@ -23,6 +24,7 @@ __all__ = [
     "fits",
     "floors",
     "forest",
+    "froc",
     "images",
     "linear_terms",
     "mean",

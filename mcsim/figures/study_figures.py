@@ -13,6 +13,7 @@ from mcsim.figures.expansion_terms import stack_terms
 from mcsim.figures.finishing import KEY, Look, canvas, key, legend_beside, styled
 from mcsim.figures.fitted_curves import FPF, fits, from_corner
 from mcsim.figures.forest_plot import forest
+from mcsim.figures.free_response import froc, has_froc
 from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import named_places
 from mcsim.runs.results.kinds import ANALYSIS, require
@@ -70,7 +71,7 @@ def _operating_points(ax: Any, analysis: Analysis, index: int, label: str | None
 def _shade_range(ax: Any, analysis: Analysis) -> None:
     low, high = analysis.estimand.fpf_range
     if low == high:
-        label = f"specificity {100 * (1 - low):g}%"
+        label = f"false-positive fraction {low:g}"
         ax.axvline(low, color="0.6", linewidth=0.6, zorder=-1, label=label, gid=KEY)
     elif (low, high) != (0, 1):
         label = f"range of the {text(analysis.estimand.label, 32)}"
@@ -113,8 +114,10 @@ def roc(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     if has_curves(analysis):
         key(ax, "a reader's curve", linewidth=0.4, alpha=0.6)
         _shade_range(ax, analysis)
-    ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.5, zorder=0)
-    ax.set(xlabel="false-positive fraction", ylabel="true-positive fraction", aspect=1)
+    if not analysis.estimand.needs_marks:  # for which the diagonal is not chance
+        ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.5, zorder=0)
+    across, up = analysis.estimand.curve_axes
+    ax.set(xlabel=across, ylabel=up, aspect=1)
     ax.set(xlim=(-0.01, 1), ylim=(0, 1.01), title=source_title(analysis["source"]))
     return figure
 
@@ -222,14 +225,16 @@ def _unit_names(analysis: Analysis) -> list[str]:
 def forest_names(analysis: Analysis) -> dict[str, str]:
     """For each endpoint, the name of its forest plot."""
     first, *others = analysis.endpoints
-    return {first: "forest"} | {label: f"forest_{label}" for label in others}
+    return {first: "forest"} | {label: f"forest_{analysis.endpoints[label]}" for label in others}
 
 
 def of_analysis(analysis: Analysis, **look: Unpack[Look]) -> dict[str, Figure]:
     """The figures that suit an analysis, by name."""
     drawn = {}
-    if len(analysis.study.truths) == 2:
+    if analysis.has_curve:
         drawn["roc"] = roc(analysis, **look)
+    if has_froc(analysis):
+        drawn["froc"] = froc(analysis, **look)
     if analysis.fits:
         drawn["fits"] = fits(analysis, **look)
     if analysis.shows_expansion:

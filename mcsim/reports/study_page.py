@@ -17,6 +17,10 @@ from mcsim.studies.prose.answer import answer
 from mcsim.studies.prose.fits import fit_table
 from mcsim.studies.prose.methods_text import methods_paragraph
 
+_FROC = (
+    "Each modality's mean FROC curve, with its readers' own drawn thin. The mean is taken at each "
+    "threshold, and false marks are counted on all cases."
+)
 _TERMS = (
     "What each term adds to the variance. α1 to α3 come from the cases, and shrink with more of "
     "them; α4 comes from the readers, and shrinks with more readers; α5 to α7 shrink with either."
@@ -36,11 +40,14 @@ def study_page(analysis: Analysis) -> Page:
         "Subgroups": [study_summary.subgroup_table(analysis)],
         "Readers": [*_forests(analysis, drawn), study_summary.reader_table(analysis)],
     }
+    curves: list[Any] = []
     if "roc" in drawn:
-        sections["ROC curves"] = [picture(drawn["roc"], _roc_caption(analysis))]
+        curves.append(picture(drawn["roc"], _roc_caption(analysis)))
+    if "froc" in drawn:
+        curves.append(picture(drawn["froc"], _FROC))
     if "fits" in drawn:
-        fitted = picture(drawn["fits"], _fits_caption(analysis))
-        sections["ROC curves"] += [fitted, fit_table(analysis)]
+        curves += [picture(drawn["fits"], _fits_caption(analysis)), fit_table(analysis)]
+    sections["Curves" if analysis.study.marks else "ROC curves"] = curves
     if "variance" in drawn:
         sections["Where the variance comes from"] = [
             picture(drawn["variance"], _terms_caption(analysis)),
@@ -109,4 +116,6 @@ def _checksums(analysis: Analysis) -> dict[str, str]:
     if study.checksums:
         return by_short_name(study.checksums)
     numbers = study.scores.tobytes() + study.truth.tobytes()
+    if study.marks:
+        numbers += study.marks.lesion_scores.tobytes() + study.marks.false_scores.tobytes()
     return {"the scores and truths": hashlib.sha256(numbers).hexdigest()}

@@ -65,7 +65,12 @@ class AnalysedStudy:
 
     @cached_property
     def readings(self) -> list[NamedReading]:
-        return readings_of(self.study)
+        return readings_of(self.study, self.study.batch_for(self.estimand))
+
+    @property
+    def has_curve(self) -> bool:
+        """Whether its merit has sites or cases of both truths, as a curve needs."""
+        return bool(self.readings[0].absent.size and self.readings[0].present.size)
 
     @cached_property
     def fits(self) -> list[tuple[NamedReading, Fit]]:
@@ -92,6 +97,11 @@ class AnalysedStudy:
         return self.has_merit and not (has_calls and self.request.merit is None)
 
     @property
+    def has_merit_of_highest_marks(self) -> bool:
+        """Whether its merit takes no account of where the marks were."""
+        return self.study.marks is not None and not self.estimand.needs_marks
+
+    @property
     def shows_expansion(self) -> bool:
         return self.shows_merit and self.estimand.has_expansion
 
@@ -100,7 +110,7 @@ class AnalysedStudy:
         """Those to report: for each one's name in a sentence, its key in the table."""
         shown = {self.estimand.label: MERIT} if self.shows_merit else {}
         for rate in self.table.rates:
-            shown.setdefault(rate, rate)
+            shown.setdefault(rate.replace("_", " "), rate)
         return shown
 
     @property

@@ -22,6 +22,7 @@ from mcsim.studies.thresholds import Thresholds
 
 def analyse_tables(data: Any, options: TableOptions, request: Request) -> Analysis:
     study, groups = load_study(data, options, request.algorithm, request.by)
+    request = request.for_study(study)
     request.refuse_idle(study)
     thresholds = request.thresholds(study)
     reversal = apparent_reversal(study, thresholds)

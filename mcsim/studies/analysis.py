@@ -51,6 +51,8 @@ class Contrast(Test):
     contributions: list[float | None]
     sensitivity: NotRequired[Rate]
     specificity: NotRequired[Rate]
+    lesion_sensitivity: NotRequired[Rate]
+    false_marks_per_case: NotRequired[Rate]
 
 
 class ReaderEstimate(TypedDict):
@@ -166,6 +168,9 @@ class FoundDesign(TypedDict):
     n_cases: int
     n0: int
     n1: int
+    n_lesions: NotRequired[int]
+    n_marks: NotRequired[int]
+    n_false_marks: NotRequired[int]
     n_patients: int
     n_reads: int
     readings: int

@@ -16,6 +16,7 @@ from mcsim.errors import InputError, keyword
 from mcsim.stats.estimands import ESTIMANDS
 from mcsim.stats.estimands.estimand import BuiltInEstimand
 from mcsim.stats.estimands.own_estimand import UserFunction
+from mcsim.stats.marks import Marks
 from mcsim.stats.methods import METHODS
 from mcsim.stats.methods.own_method import UserMethod
 from mcsim.studies.analysed_study import AnalysedStudy, AnalysedSubgroup
@@ -40,9 +41,15 @@ _ARRAYS = {
 _FACTS: dict[str, Any] = {
     field.name: field.type
     for field in dataclasses.fields(Study)
-    if field.name not in _ARRAYS and field.name != "account"  # which the design has
+    if field.name not in _ARRAYS and field.name not in ("account", "marks")
 }
-"""Its other fields, with their types."""
+"""Its other fields, with their types. The design has its account."""
+_OF_MARKS = {
+    "lesion_case": "lesion",
+    "lesion_weight": "lesion",
+    **dict.fromkeys(("row", "case", "lesion", "score"), "mark"),
+}
+"""The fields of its marks that the scores do not give, with their dimensions."""
 _HOLDS_CODE = {"merit", "method"}
 
 
@@ -63,6 +70,10 @@ def to_stored(analysis: Analysis) -> tuple[xr.Dataset, bytes]:
     for name, dims in _ARRAYS.items():
         if getattr(study, name) is not None:
             arrays[name] = dims, getattr(study, name)
+    if study.marks is not None:
+        for name, dim in _OF_MARKS.items():
+            arrays[f"marks_{name}"] = dim, getattr(study.marks, name)
+        arrays["marks_are_forced"] = study.marks.is_forced
     subgroups = None
     if analysis.subgroups is not None:
         subgroups = [
@@ -92,6 +103,12 @@ def from_stored(arrays: xr.Dataset, text: bytes) -> Analysis:
         for name, value in record["study"].items()
     }
     held: _Record = {name: arrays[name].values for name in _ARRAYS if name in arrays}
+    if "marks_score" in arrays:
+        held["marks"] = Marks(
+            read=~np.isnan(held["scores"]),
+            is_forced=bool(arrays["marks_are_forced"]),
+            **{name: arrays[f"marks_{name}"].values for name in _OF_MARKS},
+        )
     study = Study(**facts, **held)
     table = LongTable(TypeAdapter(list[Row]).validate_python(record["table"]))
     asked = {

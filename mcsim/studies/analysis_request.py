@@ -11,6 +11,7 @@ from mcsim.errors import InputError, keyword, suggestion
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.by_kind import MeritField
 from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.estimands.located import Lroc, Wafroc, Wafroc1
 from mcsim.stats.estimands.own_estimand import UserFunction
 from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.methods.by_name import method_label
@@ -41,6 +42,25 @@ class Request(HypothesisTest):
     @property
     def estimand(self) -> BuiltInEstimand | UserFunction:
         return self.merit or Auc()
+
+    def for_study(self, study: Study) -> Request:
+        """The same with the default merit for marks. A merit that needs marks must get them."""
+        marks = study.marks
+        if self.merit is None and marks is not None:
+            default: BuiltInEstimand = Wafroc() if 0 in study.truths else Wafroc1()
+            return self.model_copy(update={"merit": Lroc() if marks.is_forced else default})
+        merit = keyword("merit", self.estimand.kind)
+        if self.estimand.needs_forced_marks and not (marks and marks.is_forced):
+            raise InputError(
+                f"{study.name}: {merit} needs an LROC study, with one score a read and a column "
+                "'localised'"
+            )
+        if self.estimand.needs_marks and marks is None:
+            raise InputError(
+                f"{study.name}: {merit} needs a list of marks with a column 'lesion', and their "
+                f"table of lesions as {keyword('truth', 'FILE')}"
+            )
+        return self
 
     def thresholds(self, study: Study) -> Thresholds | None:
         """The thresholds for the two rates, or for a merit that has one of its own."""

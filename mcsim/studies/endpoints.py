@@ -4,7 +4,9 @@ import numpy as np
 
 from mcsim.common import limits
 from mcsim.errors import InputError, keyword
+from mcsim.stats.batch import Batch
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.located import FalseMarks, LesionSensitivity
 from mcsim.stats.estimands.rates import Sensitivity, Specificity
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.methods import METHODS, default_method, unsuited, unsuited_study
@@ -33,26 +35,23 @@ def endpoints_of(
 ) -> dict[str, Estimates]:
     """The merit and the rates that the study can give, by their keys in the long table."""
     estimand: Estimand = request.estimand
-    merit_batch = study.batch
+    merit_batch = study.batch_for(estimand)
     rates: dict[str, Estimates] = {}
-    if thresholds is not None:
-        called = thresholds.applied(study).batch
-        if estimand.has_threshold:
-            estimand = estimand.at_threshold(thresholds.cut)
-            merit_batch = called
-        else:
-            for kind in (Sensitivity, Specificity):
-                rate = kind(threshold=thresholds.cut)
-                if _has_truths_for(study, rate):
-                    rates[rate.kind] = Estimates(called, rate, request.alpha)
-    if request.merit is None and rates and not _has_truths_for(study, estimand):
+    if thresholds is not None and estimand.has_threshold:
+        estimand = estimand.at_threshold(thresholds.cut)
+        merit_batch = thresholds.applied(study).batch
+    elif thresholds is not None:
+        for rate, batch in _rates(study, estimand, thresholds):
+            if _has_truths_for(batch, rate):
+                rates[rate.kind] = Estimates(batch, rate, request.alpha)
+    if request.merit is None and rates and not _has_truths_for(merit_batch, estimand):
         has_merit = False
     else:
-        _require_truths(study, estimand)
+        _require_truths(study, merit_batch, estimand)
         has_merit = request.merit is not None or not study.is_worded_call
     _check_request(request, estimand)
-    _check_complications(study, request, estimand)
-    if has_merit and study.batch.layout.workload[estimand.truths].min() < estimand.least_cases:
+    _check_complications(study, merit_batch, request, estimand)
+    if has_merit and merit_batch.layout.workload[estimand.truths].min() < estimand.least_cases:
         raise _unsuited_study(study, f"a reading has too few cases for {estimand.label}")
     _check_effort(study, request, estimand)
     if not has_merit:
@@ -63,13 +62,28 @@ def endpoints_of(
     return {MERIT: merit} | rates
 
 
-def _has_truths_for(study: Study, estimand: Estimand) -> bool:
-    return set(estimand.truths) <= set(study.truths)
+def _rates(study: Study, merit: Estimand, thresholds: Thresholds) -> list[tuple[Estimand, Batch]]:
+    """What a threshold adds: the rates of lesions beside a merit of them, or else of cases."""
+    if study.marks is None or not merit.needs_marks:
+        called = thresholds.applied(study).batch
+        return [(kind(threshold=thresholds.cut), called) for kind in (Sensitivity, Specificity)]
+    cuts = np.array([thresholds.of(study.modalities[index]).cut for index in study.modality])
+    return [
+        (LesionSensitivity(), study.batch_of(study.marks.found_lesions(cuts))),
+        (FalseMarks(), study.batch_of(study.marks.false_counts(cuts))),
+    ]
 
 
-def _require_truths(study: Study, estimand: Estimand) -> None:
-    if _has_truths_for(study, estimand):
+def _has_truths_for(batch: Batch, estimand: Estimand) -> bool:
+    return all(batch.layout.read[truth].size for truth in estimand.truths)
+
+
+def _require_truths(study: Study, batch: Batch, estimand: Estimand) -> None:
+    if _has_truths_for(batch, estimand):
         return
+    if estimand.needs_marks and study.truths == [1]:
+        cause = f"every case has a lesion, so there is no {estimand.label}"
+        raise _unsuited_study(study, cause, f"use {keyword('merit', 'wafroc1')} or afroc1")
     has_present = study.truths == [1]
     truth = "present" if has_present else "absent"
     rate = "sensitivity" if has_present else "specificity"
@@ -92,10 +106,12 @@ def _check_request(request: Request, estimand: Estimand) -> None:
         raise InputError(f"{keyword('margin')}: must be below {span:g}, not {request.margin:g}")
 
 
-def _check_complications(study: Study, request: Request, estimand: Estimand) -> None:
-    found = Complications.of(study.batch)._replace(
+def _check_complications(study: Study, batch: Batch, request: Request, estimand: Estimand) -> None:
+    found = Complications.of(batch)._replace(
         fixed_readers=request.fixed_readers, algorithm=bool(study.algorithms)
     )
+    if study.batch.patients is None and (found.patients or found.weights):
+        found = found._replace(patients=False, weights=False, lesions=True)
     if fault := unsuited_study(request.method, estimand, found):
         raise _unsuited_study(study, f"the method {fault}")
 

@@ -84,6 +84,8 @@ class EndpointRows:
         self._request = request
         self._endpoint = endpoint
         self._estimator = _Estimator(study, request, estimates) if estimates else None
+        is_higher_better = estimates is None or estimates.estimand.is_higher_better
+        self._has_claims = request.margin is not None and is_higher_better
         self._singles = [(place,) for place in range(len(study.modalities))]
 
     def __iter__(self) -> Iterator[Row]:
@@ -92,7 +94,7 @@ class EndpointRows:
         means = {compared: self._mean(compared) for compared in [*self._singles, *pairs]}
         differences = [means[pair] for pair in pairs]
         _add_holm(differences, len(differences))
-        if self._request.margin is not None:
+        if self._has_claims:
             _add_holm_to_claims(differences, self._request.reference)
         for compared, mean in means.items():
             yield mean
@@ -125,7 +127,7 @@ class EndpointRows:
         row = self._blank(compared)
         if not row.is_difference:
             self._count_cases(row, self._layout.modality == compared[0])
-        elif self._request.margin is not None:
+        elif self._has_claims:
             first, second = row.modalities
             row.claims = [Claim(first, second), Claim(second, first)]
         if self._estimator:
@@ -195,6 +197,7 @@ class _Estimator:
         row.df = _number(found.df)
         row.test = found.test
         row.ci = _interval(found.margin_interval(level) if row.claims else found.interval(level))
+        self._keep_within_bounds(row)
         if found.has_hillis_values:
             row.hillis_ci = _interval(found.hillis_interval(level))
             if row.is_difference:
@@ -237,6 +240,14 @@ class _Estimator:
             row.estimate = _number(found.estimate[place])
             row.variance = _number(found.variance[place])
             row.ci = _interval((lows[place], highs[place]))
+            self._keep_within_bounds(row)
+
+    def _keep_within_bounds(self, row: Row) -> None:
+        """An estimand with one bound has a t interval, which may pass it."""
+        bounds = self._estimand.bounds
+        is_own = self._test.built_in and not self._test.has_published_interval
+        if row.ci and is_own and not row.is_difference and np.isinf(bounds).any():
+            row.ci = np.clip(row.ci, *bounds).tolist()
 
     @cached_property
     def _covariances(self) -> Covariances:
@@ -272,9 +283,9 @@ class _Estimator:
         """What the estimate of each of these units rests on."""
         layout = self._layout
         rows = layout.first_row[units]
-        overlap = np.diagonal(self._study.batch.overlap, axis1=1, axis2=2)
+        overlap = np.diagonal(self._estimates.batch.overlap, axis1=1, axis2=2)
         patients = {truth: 1 / overlap[truth, rows, None] for truth in self._estimand.truths}
-        workload = self._study.batch.effective_workload
+        workload = self._estimates.batch.effective_workload
         reads = workload[:, rows, None] * layout.readings[units, None]
         return Sample(
             readers=1,

@@ -77,6 +77,16 @@ def _before_split(study: Study) -> dict[str, int]:
     return {"n_before_split": count} if count < len(study.modalities) else {}
 
 
+def _marks(study: Study) -> dict[str, int]:
+    if study.marks is None:
+        return {}
+    return {
+        "n_lesions": study.marks.n_lesions,
+        "n_marks": len(study.marks.score),
+        "n_false_marks": int(np.sum(study.marks.lesion < 0)),
+    }
+
+
 def design_as_found(study: Study) -> dict[str, Any]:
     batch = study.batch
     layout = batch.layout
@@ -97,6 +107,7 @@ def design_as_found(study: Study) -> dict[str, Any]:
         "n_cases": read.shape[1],
         "n0": batch.absent.shape[1],
         "n1": batch.present.shape[1],
+        **_marks(study),
         "n_patients": batch.n_patients,
         "n_reads": int(rows.sum()),
         "readings": int(layout.readings.max()),
@@ -110,6 +121,13 @@ def design_as_found(study: Study) -> dict[str, Any]:
 
 def _counts(design: Mapping[str, Any]) -> str:
     truths = f"{design['n0']:,} absent, {design['n1']:,} present"
+    reads = counted(design["n_reads"], "read")
+    if "n_marks" in design:
+        lesions = counted(design["n_lesions"], "lesion")
+        truths = f"{design['n0']:,} without lesions, and {design['n1']:,} with {lesions}"
+        reads += (
+            f" and {counted(design['n_marks'], 'mark')}, {design['n_false_marks']:,} of them false"
+        )
     cases = f"{counted(design['n_cases'], 'case')} ({truths})"
     if design["n_patients"] < design["n_cases"]:
         cases += f" of {counted(design['n_patients'], 'patient')}"
@@ -117,7 +135,7 @@ def _counts(design: Mapping[str, Any]) -> str:
     if design["readings"] > 1:
         modalities += f", up to {design['readings']} times"
     readers = counted(design["n_readers"], "reader")
-    return f"{readers} read {cases} in {modalities}: {counted(design['n_reads'], 'read')}."
+    return f"{readers} read {cases} in {modalities}: {reads}."
 
 
 def account_sentences(design: Mapping[str, Any]) -> list[str]:

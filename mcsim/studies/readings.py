@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcsim.stats.batch import Batch
 from mcsim.studies.study import Study
 
 
@@ -15,6 +16,8 @@ class NamedReading(NamedTuple):
     absent: np.ndarray
     """The scores of the cases that it read."""
     present: np.ndarray
+    weights: np.ndarray | None
+    """Those of the present ones, unless they are equal."""
 
     @property
     def label(self) -> str:
@@ -23,9 +26,8 @@ class NamedReading(NamedTuple):
         return f"{label} / reading {self.number}" if self.number else label
 
 
-def readings_of(study: Study) -> list[NamedReading]:
-    """One for each row of its scores."""
-    batch = study.batch
+def readings_of(study: Study, batch: Batch) -> list[NamedReading]:
+    """One for each row of one of the study's batches."""
     layout = batch.layout
     readings = []
     for row, unit in enumerate(layout.unit):
@@ -36,6 +38,7 @@ def readings_of(study: Study) -> list[NamedReading]:
             number=number if layout.readings[unit] > 1 else None,
             absent=batch.absent[row, layout.read[0][row], 0],
             present=batch.present[row, layout.read[1][row], 0],
+            weights=batch.read_weights[1][row, layout.read[1][row]] if batch.is_weighted else None,
         )
         readings.append(reading)
     return readings

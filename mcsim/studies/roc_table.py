@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 
 from mcsim.errors import InputError
-from mcsim.stats.estimands.estimand import operating_points
+from mcsim.stats.estimands.estimand import empirical_curve, operating_points
+from mcsim.stats.marks import UNMARKED
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.readings import NamedReading
 
 _EXPORTED_FPF = np.arange(201) / 200
+_FALSE = "false_marks_per_case"
 _COLUMNS = ["modality", "reader", "reading", "part", "threshold", "fpf", "tpf"]
 
 
 def require_both_truths(analysis: AnalysedStudy) -> None:
-    if len(analysis.study.truths) < 2:
+    if not analysis.has_curve:
         raise InputError(f"{analysis.study.name}: an ROC curve needs cases of both truths")
 
 
@@ -25,8 +27,14 @@ def curves_of(
     """The TPF of each of a modality's readings [reading, fpf], and their mean [fpf]."""
     rows = analysis.study.batch.layout.rows_of(modality)
     readings = [analysis.readings[row] for row in rows]
-    curves = np.array([analysis.estimand.curve(own.absent, own.present, fpf) for own in readings])
+    curves = np.array([_curve(analysis, reading, fpf) for reading in readings])
     return curves, np.average(curves, axis=0, weights=analysis.row_weights[rows])
+
+
+def _curve(analysis: AnalysedStudy, reading: NamedReading, fpf: np.ndarray) -> np.ndarray:
+    if reading.weights is None:
+        return analysis.estimand.curve(reading.absent, reading.present, fpf)
+    return empirical_curve(reading.absent, reading.present, fpf, reading.weights)
 
 
 def _as_written(analysis: AnalysedStudy, modality: int, scores: np.ndarray) -> np.ndarray:
@@ -49,10 +57,16 @@ def _of_modality(analysis: AnalysedStudy, modality: int) -> list[pd.DataFrame]:
     parts.append(of_mean | {"part": "mean curve", "fpf": _EXPORTED_FPF, "tpf": mean})
     for row, curve in zip(analysis.study.batch.layout.rows_of(modality), curves, strict=True):
         reading = analysis.readings[row]
-        scores, fpf, tpf = operating_points(reading.absent, reading.present)
+        every_point = np.array(operating_points(reading.absent, reading.present, reading.weights))
+        scores, fpf, tpf = every_point[:, every_point[0] != UNMARKED]
         points = {"threshold": _as_written(analysis, modality, scores), "fpf": fpf, "tpf": tpf}
         parts.append(_names(reading) | {"part": "point"} | points)
         parts.append(_names(reading) | {"part": "curve", "fpf": _EXPORTED_FPF, "tpf": curve})
+        if (marks := analysis.study.marks) and not marks.is_forced:
+            scores = np.unique(marks.score[marks.row == row])[::-1]
+            false_marks, found = marks.froc(row, scores)
+            points = {"threshold": _as_written(analysis, modality, scores), "tpf": found}
+            parts.append(_names(reading) | {"part": "FROC point", _FALSE: false_marks} | points)
     return [pd.DataFrame(part) for part in parts]
 
 
@@ -62,9 +76,10 @@ def roc_frame(analysis: AnalysedStudy) -> pd.DataFrame:
     frames = [
         frame.assign(group=key)
         for key, part in parts.items()
-        if len(part.study.truths) == 2
+        if part.has_curve
         for modality in range(len(part.study.modalities))
         for frame in _of_modality(part, modality)
     ]
     frame = pd.concat(frames, ignore_index=True).astype({"reading": "Int64"})
-    return frame[["group", *_COLUMNS] if analysis.groups else _COLUMNS]
+    frame = frame.filter(["group", *_COLUMNS, _FALSE])
+    return frame if analysis.groups else frame.drop(columns="group")

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mcsim.stats.batch import Batch
+from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.layout import Layout
+from mcsim.stats.marks import Marks, Sites
 from mcsim.studies.tables.account import Account
 
 
@@ -47,20 +49,36 @@ class Study:
     """None for a part of a study."""
     is_percent: bool = False
     """Whether scores were written as percentages, so that 60% is 60."""
+    marks: Marks | None = None
+    """If readers said where lesions are. A case's score is then that of its highest mark."""
 
     @cached_property
     def batch(self) -> Batch:
+        return self.batch_of(Sites.of_cases(self.scores, self.truth))
+
+    def batch_for(self, estimand: Estimand) -> Batch:
+        if self.marks is None or not estimand.needs_marks:
+            return self.batch
+        return self.batch_of(estimand.sites(self.marks))
+
+    def batch_of(self, sites: Sites) -> Batch:
+        """Each site that someone read is a case of the batch, with its own case's patient."""
         seen = ~np.isnan(self.scores).all(axis=0)
-        classes = [seen & (self.truth == truth) for truth in (0, 1)]
-        absent, present = (self.scores[:, members].copy(order="C") for members in classes)
+        is_absent = seen[sites.absent_case]
+        is_present = seen[sites.present_case]
+        absent = sites.absent[:, is_absent].copy(order="C")
+        present = sites.present[:, is_present].copy(order="C")
         layout = Layout(self.modality, self.reader, (~np.isnan(absent), ~np.isnan(present)))
-        in_order = np.concatenate([self.patient[members] for members in classes])
-        numbers, distinct = pd.factorize(in_order)
+        cases = np.append(sites.absent_case[is_absent], sites.present_case[is_present])
+        numbers, distinct = pd.factorize(self.patient[cases])
+        n0 = absent.shape[1]
         patients = None
         if len(distinct) < len(numbers):
-            n0 = absent.shape[1]
             patients = numbers[:n0], numbers[n0:]
-        return Batch(layout, absent[..., None], present[..., None], patients)
+        weights = None
+        if sites.present_weights is not None:
+            weights = np.ones(n0), sites.present_weights[is_present]
+        return Batch(layout, absent[..., None], present[..., None], patients, weights)
 
     @property
     def truths(self) -> list[int]:
@@ -81,12 +99,15 @@ class Study:
     @property
     def is_worded_call(self) -> bool:
         """Whether the readers answered with one of two words."""
-        return self.is_calls or len(self.levels) == 2
+        return self.marks is None and (self.is_calls or len(self.levels) == 2)
 
     def scores_on_scale(self, modality: int) -> np.ndarray:
         """Every score on this modality's scale."""
         alike = next(scale for scale in self.scales if modality in scale)
-        scores = self.scores[np.isin(self.modality, alike)]
+        is_alike = np.isin(self.modality, alike)
+        if self.marks is not None:
+            return self.marks.score[is_alike[self.marks.row]]
+        scores = self.scores[is_alike]
         return scores[~np.isnan(scores)]
 
     def has_levels(self, modality: int) -> bool:
@@ -94,6 +115,8 @@ class Study:
 
     def is_yes_or_no(self, modality: int) -> bool:
         """Whether this modality's scale has only those two answers."""
+        if self.marks is not None and not self.marks.is_forced:  # a mark is itself the answer
+            return False
         if self.has_levels(modality):
             return len(self.levels) == 2
         scores = self.scores_on_scale(modality)
@@ -129,4 +152,5 @@ class Study:
             passed_over=[],
             account=None,
             notes=notes,
+            marks=None if self.marks is None else self.marks.part(read, rows),
         )

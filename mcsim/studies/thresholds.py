@@ -178,7 +178,8 @@ def _given(study: Study, modality: int, threshold: Any, option: str) -> Threshol
     found = Threshold(cut, written, is_highest)
     is_positive = study.scores_on_scale(modality) >= found.cut
     # With cases of one truth, perfect readers do call them all alike.
-    if len(study.truths) == 2 and is_positive.all() == is_positive.any():
+    counts_every_mark = study.marks is not None and is_positive.any()
+    if len(study.truths) == 2 and is_positive.all() == is_positive.any() and not counts_every_mark:
         whose = study.modalities[modality] if modality in study.algorithms else "the readers"
         raise InputError(
             f"{study.name}: {keyword(option)}: the scores of {whose} run {_span(study, modality)}, "

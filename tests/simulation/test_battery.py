@@ -14,7 +14,7 @@ from mcsim.stats.estimands.d_prime import DPrime
 from mcsim.stats.estimands.rates import Sensitivity
 from mcsim.stats.methods import METHODS
 
-PARAMETERS = {"threshold": 2.5, "max_fpf": 0.2, "specificity": 0.8, "slope": 1.5}
+PARAMETERS = {"threshold": 2.5, "max_fpf": 0.2, "fpf": 0.2, "specificity": 0.8, "slope": 1.5}
 
 
 def merit_of(kind):

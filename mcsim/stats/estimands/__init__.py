@@ -1,5 +1,6 @@
 """Estimands: what is computed from each reading. A config names one as its `merit`."""
 
+from mcsim.stats.estimands import located
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.d_prime import DPrime
 from mcsim.stats.estimands.estimand import BuiltInEstimand
@@ -19,4 +20,12 @@ ESTIMANDS: dict[str, type[BuiltInEstimand]] = {
     "proper": ProperFit,
     "sensitivity_at": SensitivityAt,
     "expected_utility": ExpectedUtility,
+    "wafroc": located.Wafroc,
+    "afroc": located.Afroc,
+    "wafroc1": located.Wafroc1,
+    "afroc1": located.Afroc1,
+    "highest_rating": located.HighestRating,
+    "lroc": located.Lroc,
+    "partial_lroc": located.PartialLroc,
+    "lroc_at": located.LrocAt,
 }

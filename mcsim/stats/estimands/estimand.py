@@ -15,6 +15,7 @@ from mcsim.stats.covariances.influence import Influence
 from mcsim.stats.covariances.of_units import Covariances
 from mcsim.stats.covariances.pairs import AUC_TERMS, CaseTerms
 from mcsim.stats.estimands.reading import Reading, scores_read
+from mcsim.stats.marks import Marks, Sites
 from mcsim.stats.theory.binormal import Binormal
 from mcsim.stats.theory.normal_moments import Moments, NormalForm, RatingScales
 
@@ -43,14 +44,29 @@ def _by_size(held: np.ndarray, n0: int) -> Iterator[tuple[np.ndarray, np.ndarray
         yield alike, cases.reshape(len(alike), total), absent
 
 
-def operating_points(absent: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, ...]:
-    """One reading's distinct scores from the highest down, and the FPF and the TPF at each."""
-    cuts = np.unique(np.concatenate([absent, present]))[::-1]
+def operating_points(
+    absent: np.ndarray, present: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One reading's distinct scores from the highest down, and the FPF and the TPF at each.
 
-    def share_reaching(scores: np.ndarray) -> np.ndarray:
-        return (len(scores) - np.searchsorted(np.sort(scores), cuts)) / len(scores)
+    The present cases may have weights.
+    """
+    cuts, places = np.unique(np.concatenate([absent, present]), return_inverse=True)
 
-    return cuts, share_reaching(absent), share_reaching(present)
+    def share_reaching(own: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        totals = np.bincount(own, weights, len(cuts))[::-1].cumsum()
+        return totals / totals[-1]
+
+    of_absent, of_present = np.split(places, [len(absent)])
+    return cuts[::-1], share_reaching(of_absent, None), share_reaching(of_present, weights)
+
+
+def empirical_curve(
+    absent: np.ndarray, present: np.ndarray, fpf: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The TPF at each `fpf`, on straight lines between the `operating_points`."""
+    _, false_calls, true_calls = operating_points(absent, present, weights)
+    return np.interp(fpf, np.append(0, false_calls), np.append(0, true_calls))
 
 
 class Fit(NamedTuple):
@@ -86,6 +102,14 @@ class Estimand:
     """Whether it depends only on which scores reach its `threshold`."""
     is_mean_of_successes: ClassVar[bool] = False
     """Whether it has `influence` and `covariances`. Otherwise its covariances are resampled."""
+    needs_resampling: ClassVar[bool] = False
+    """Whether, though it has `influence`, it is a ratio or compares a sample with itself."""
+    needs_marks: ClassVar[bool] = False
+    """Whether it has `sites`. Any other estimand of marks is of each case's highest one."""
+    needs_forced_marks: ClassVar[bool] = False
+    """Whether each read must have just one mark."""
+    is_simulated_from_marks: ClassVar[bool] = False
+    """Whether it is the estimand of a model with `marks`."""
     has_expansion: ClassVar[bool] = False
     """Whether the paper's coefficients, moments and bounds are reported for it."""
     has_crossed_sums: ClassVar[bool] = False
@@ -191,8 +215,20 @@ class Estimand:
 
     def curve(self, absent: np.ndarray, present: np.ndarray, fpf: np.ndarray) -> np.ndarray:
         """The true-positive fraction at each `fpf`, from one reading's scores [case]."""
-        _, false_calls, true_calls = operating_points(absent, present)
-        return np.interp(fpf, np.append(0, false_calls), np.append(0, true_calls))
+        return empirical_curve(absent, present, fpf)
+
+    @property
+    def curve_axes(self) -> tuple[str, str]:
+        return "false-positive fraction", "true-positive fraction"
+
+    def sites(self, marks: Marks) -> Sites:
+        """If it `needs_marks`: the scores that it is computed from."""
+        raise NotImplementedError
+
+    @property
+    def of_scores(self) -> Estimand | None:
+        """The like estimand of a study with one score a case, if there is one."""
+        return self
 
     def fit(self, absent: np.ndarray, present: np.ndarray) -> Fit | None:
         """The model behind its value, if it has one, from one reading's scores [case]."""
@@ -335,6 +371,11 @@ class Estimand:
 
 class BuiltInEstimand(Spec, Estimand):
     """An estimand that a config names by its kind, with its parameters as fields."""
+
+    @classmethod
+    def kind_with(cls, parameters: Any) -> str:
+        """The kind that these parameters stand for, if they are those of a variant."""
+        return cls.model_fields["kind"].default
 
     def __call__(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Its `values` with the cases last, so that a subclass can serve as a user's function."""

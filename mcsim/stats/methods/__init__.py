@@ -33,6 +33,9 @@ def unsuited(method: object, estimand: Estimand) -> str | None:
     if not isinstance(method, str) or METHODS[method].suits(estimand):
         return None
     others = joined(_suiting(estimand), "or")
+    if estimand.is_mean_of_successes:
+        cause = "is no plain mean over pairs of different cases"
+        return f"{method} cannot take the {estimand.label}, which {cause}; use {others}"
     return f"{method} is for a mean of successes, such as the AUC or a rate; use {others}"
 
 

@@ -13,6 +13,7 @@ class Complications(NamedTuple):
     readings: bool = False
     fixed_readers: bool = False
     algorithm: bool = False
+    lesions: bool = False
 
     @classmethod
     def of(cls, batch: Batch, fixed: Container[int] = ()) -> Self:
@@ -32,5 +33,6 @@ class Complications(NamedTuple):
             "repeated readings",
             "fixed readers",
             "an algorithm, or another modality with one fixed reader",
+            "several lesions a case",
         )
         return joined([text for text, is_there in zip(words, self, strict=True) if is_there], "or")

@@ -52,7 +52,8 @@ class Method:
         return layout.workload[estimand.truths].prod(axis=0) if self.pools_reads else layout.share
 
     def suits(self, estimand: Estimand) -> bool:
-        return estimand.is_mean_of_successes or not self.needs_successes
+        is_plain_mean = estimand.is_mean_of_successes and not estimand.needs_resampling
+        return is_plain_mean or not self.needs_successes
 
     def repeats(self, estimand: Estimand, patients: int, draws: int) -> int:
         """How often it computes the estimand again, for want of a formula."""

@@ -56,12 +56,16 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
         yield f"Each reader's {joined(names)} {verb} averaged with equal weights."
         if analysis.has_own_estimate:
             yield f"Differences were {by_method}."
+    if analysis.has_merit_of_highest_marks:
+        yield "A case's score was that of its highest mark, wherever that lay."
     if analysis.shows_merit:
         yield from estimand.definition
     if degenerate := degenerate_sentence(analysis):
         yield degenerate
     if positive := positive_scores(analysis):
         yield f"{positive[0].upper()}{positive[1:]} were called positive."
+    if estimand.needs_marks and analysis.table.rates:
+        yield "Lesion sensitivity weighed lesions equally. False marks were counted on all cases."
     method = analysis.test.built_in
     if method and method.reproduces and (rates := _rates(analysis)):
         yield (

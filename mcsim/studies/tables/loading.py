@@ -16,7 +16,9 @@ from mcsim.studies.tables.hidden_roles import (
     refuse_hidden_patients,
     refuse_truth_as_reader,
 )
+from mcsim.studies.tables.located_study import with_forced_marks, with_listed_marks
 from mcsim.studies.tables.lookalikes import refuse_lookalike_patients, refuse_lookalikes
+from mcsim.studies.tables.mark_table import ReadsOfMarks
 from mcsim.studies.tables.raw_table import Table
 from mcsim.studies.tables.reads import Reads
 from mcsim.studies.tables.reversal import with_reversed
@@ -105,8 +107,12 @@ def load_study(
         unworded=parsed.unworded,
         passed_over=_passed_over(reads, by) + _idle_words(table, options),
     )
-    if options.reverse:
+    if isinstance(table, ReadsOfMarks):
+        study = with_listed_marks(study, table, rows.of_read, case_of_read, options.reverse or ())
+    elif options.reverse:
         study = with_reversed(study, options.reverse)
+    if "localised" in reads.cells:
+        study = with_forced_marks(study, reads, rows.of_read, case_of_read)
     groups = []
     for column in by:
         groups += subgroups(reads, column, study, rows.of_read, case_of_read)
@@ -125,6 +131,8 @@ def _check_ids(reads: Reads) -> None:
 
 def _scores(reads: Reads, options: TableOptions, algorithm: str | None) -> Scores:
     """The scores on one scale, or if they fit none, with a scale of its own for each algorithm."""
+    if isinstance(reads.table, ReadsOfMarks):  # whose marks have been parsed
+        return reads.table.marks.scores._replace(values=reads.cells["score"].to_numpy())
     try:
         return parsed_scores(reads, options)
     except InputError:
@@ -252,7 +260,7 @@ def _passed_over(reads: Reads, by: Sequence[str]) -> list[str]:
 
 def _idle_words(table: Table, options: TableOptions) -> list[str]:
     """A sentence on the user's words for a missing value that the table never uses, if any."""
-    if not options.missing:
+    if not options.missing or isinstance(table, ReadsOfMarks):
         return []
     cells = table.cells.filter(["score", "truth"])
     written = {plain_word(name) for role in cells for name in labels(cells[role]).names}

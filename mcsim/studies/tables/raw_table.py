@@ -60,6 +60,10 @@ class Table:
     """The sizes that the file's header states, under iMRMC's keys NR, NM, N0 and N1."""
     truth_in_rows: bool = False
     """Whether truths are rows of their own, as in .imrmc files."""
+    key: Table | None = None
+    """The table of lesions, if this is a list of marks and its file has both."""
+    has_forced_marks: bool = False
+    """Whether it is a list of marks that must have one for each read."""
     parts: list[tuple[int, Table]] = field(default_factory=list)
     """The tables that this one was joined from, if any, each after the row at which it begins."""
 

@@ -50,7 +50,7 @@ class Reads:
         self.table = table
         self.cells = table.cells
         self.passed_over = list(table.passed_over)
-        roles = [role for role in self.cells if role not in ("truth", "score")]
+        roles = [role for role in self.cells if role not in ("truth", "score", "localised")]
         self.ids = {role: labels(self.cells[role]) for role in roles}
         self._drop_rows_without_reads()
         self._refuse_lost_ids(roles)

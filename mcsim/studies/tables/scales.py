@@ -32,7 +32,7 @@ class Scores(NamedTuple):
 def parsed_scores(reads: Reads, options: TableOptions) -> Scores:
     """Parse all the scores as values on one scale."""
     everyone = np.ones(len(reads.cells), bool)
-    return _parsed(reads, everyone, _levels(reads.cells["score"], options), options)
+    return _parsed(reads, everyone, levels_of(reads.cells["score"], options), options)
 
 
 def parsed_apart(
@@ -43,7 +43,7 @@ def parsed_apart(
     `algorithms` holds a mask of the reads of each, by its name.
     """
     is_reader = ~np.logical_or.reduce(list(algorithms.values()))
-    readers = _parsed(reads, is_reader, _levels(reads.cells["score"], options), options)
+    readers = _parsed(reads, is_reader, levels_of(reads.cells["score"], options), options)
     numbers = np.empty(len(reads.cells))
     numbers[is_reader] = readers.values
     unworded = set()
@@ -130,7 +130,7 @@ def refuse_blanks_as_answers(reads: Reads, scores: np.ndarray) -> None:
         )
 
 
-def _levels(column: pd.Series, options: TableOptions) -> tuple[str, ...]:
+def levels_of(column: pd.Series, options: TableOptions) -> tuple[str, ...]:
     """The levels that the user gave, or else those of an ordered Categorical.
 
     A Categorical of rising numbers has no levels, since its values can be taken as they are.

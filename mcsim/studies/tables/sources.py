@@ -10,12 +10,17 @@ import pandas as pd
 
 from mcsim.common import limits
 from mcsim.errors import InputError, keyword
-from mcsim.studies.tables.columns import Columns, names_role
+from mcsim.studies.tables.cells import labels
+from mcsim.studies.tables.columns import Columns, names_role, role_of
+from mcsim.studies.tables.drawn_marks import holds_marks, marks_frame
 from mcsim.studies.tables.findings import by_finding, findings_column
 from mcsim.studies.tables.formats import FORMATS
 from mcsim.studies.tables.formats.study_file import WORKBOOKS, StudyFile
+from mcsim.studies.tables.located_columns import LocatedColumns
+from mcsim.studies.tables.mark_table import reads_of_marks
 from mcsim.studies.tables.numbering import numbered
 from mcsim.studies.tables.raw_table import Table
+from mcsim.studies.tables.reads import states_truth
 from mcsim.studies.tables.reshaping import Files, all_tables, one_table
 from mcsim.studies.tables.table_options import UTF_8, TableOptions
 from mcsim.studies.tables.truth_table import with_truths
@@ -33,7 +38,8 @@ def read_table(
 
     One of the columns `by` may name each case's several findings, which then become cases.
     """
-    sources = _named(data)
+    located, options = LocatedColumns.taken_from(options)
+    sources = _named(marks_frame(data) if holds_marks(data) else data)
     columns = _columns_of_reads(options)
     checksums: dict[str, str] = {}
     files: Files = {
@@ -45,7 +51,11 @@ def read_table(
     key = None if options.truth is None else _key(options, checksums)
     if "case" in columns.absent:
         files, key = _with_numbers(files, key)
-    table = one_table(name, files, options)
+    if marks_and_key := _marks_and_key(name, files, key, located, options):
+        located.refuse_unfound(name, list(marks_and_key))
+        return reads_of_marks(*marks_and_key, options, by), checksums
+    table = located.given_roles(one_table(name, files, options), "localised")
+    located.refuse_unfound(name, [table])
     if findings := findings_column(key or table, by):
         table = by_finding(table, findings)
         if key is not None:
@@ -53,6 +63,47 @@ def read_table(
     if key is not None:
         table = with_truths(table, key, options)
     return table, checksums
+
+
+def _marks_and_key(
+    name: str, files: Files, key: Table | None, located: LocatedColumns, options: TableOptions
+) -> tuple[Table, Table] | None:
+    """The list of marks and the table of lesions, if the study is of that kind."""
+    tables = all_tables(files)
+    first = tables[0]
+    if any(table.key is not None for table in tables):
+        if len(tables) > 1 or key is not None or first.key is None:
+            raise InputError(f"{name}: a JAFROC workbook of marks is a whole study; give it alone")
+        return first, first.key
+    if not any(located.heading(table, "lesion") for table in tables):
+        if key is not None and located.lists_lesions(key):
+            raise InputError(
+                f"{first.header.place}: {key.name} lists lesions, so the marks need a column "
+                f"'lesion' too, which is blank for a false mark; {role_of('NAME', 'lesion')} maps "
+                "another name"
+            )
+        return None
+    if key is None:
+        _refuse_marks_alone(first)
+        both = located.own_key(one_table(name, files, options))
+    else:
+        both = (one_table(name, files, options), key) if located.lists_lesions(key) else None
+    if both is None:
+        return None
+    marks, key = both
+    return located.given_roles(marks, "lesion"), located.given_roles(key, "lesion", "weight")
+
+
+def _refuse_marks_alone(table: Table) -> None:
+    """Refuse a table with a column of lesions, and no truth that could be meant."""
+    has_truth_rows = "reader" in table.cells and states_truth(labels(table.cells["reader"])).any()
+    has_columns = {"case", "score"} <= set(table.cells)
+    if has_columns and not ("truth" in table.cells or has_truth_rows or len(table.unused) > 1):
+        raise InputError(
+            f"{table.header.place}: has a column of lesions and none for the truth. If these are "
+            f"marks, give the table of every case's lesions as {keyword('truth', 'FILE')}; if that "
+            f"column is the truth, give {role_of(next(iter(table.unused)), 'truth')}"
+        )
 
 
 def _study_name(sources: list[Any]) -> str:

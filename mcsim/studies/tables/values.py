@@ -71,6 +71,11 @@ def _meanings(names: Sequence[str]) -> list[int]:
     return meanings
 
 
+def yes_or_no(names: Sequence[str] | np.ndarray) -> list[int]:
+    """For each of a column's names, 1 for yes, 0 for no, and −1 for anything else."""
+    return _meanings([{"correct": "1", "wrong": "0", "incorrect": "0"}.get(n, n) for n in names])
+
+
 def quoted(names: Any) -> str:
     return listed([f"'{name[:30]}'" for name in names])
 

@@ -182,7 +182,6 @@ FAULTS = [
         {},
         "Truth, row .*'Ana' has no rating in modality 'plain' of case '1'",
     ),
-    (lambda: jafroc(CLEAN, Paradigm="FROC"), {}, "the paradigm is FROC"),
     (lambda: write("a.lrc", lrc(CLEAN)[:-40]), {}, "a.lrc.*(cut short|should begin)"),
     (
         lambda: write("a.lrc", lrc(CLEAN[(CLEAN.case != 3) | (CLEAN.reader != "Ben")])),
