@@ -147,4 +147,31 @@ def three_aucs(shop):
         shop.claim(what, "116", *links, measured, holds)
 
 
-EXPERIMENTS = best_fits, three_aucs
+def strict_readers(shop):
+    """Both modalities have one curve, but B's ratings cover only its lower left."""
+    own = {"readers": {"variance": 0.005, "case_interaction": [0.3, 0.6]}}
+    cuts = {"A": THRESHOLDS, "B": [1.6, 2, 2.5, 3]}
+    config = {
+        "seed": 1,
+        "replicates": STUDIES // 40 if shop.quick else STUDIES,
+        "model": {
+            "cases": {"separation": 1.5, "variance": [0.7, 1.4]},
+            "modalities": {name: own | {"thresholds": at} for name, at in cuts.items()},
+        },
+        "analysis": {"methods": ["jackknife"]},
+        "sweep": {"n_readers": 5, "n0": 40, "n1": 40},
+    }
+    rates = {}
+    for kind, merit in MERITS.items():
+        result = mcsim.run(config | {"merit": {"kind": kind}})
+        rates[merit] = result.rejection_rate.sel(modality="A - B").item()
+    table = pd.DataFrame({"merit": list(rates), "rejected": list(rates.values())})
+    shop.table("strict_readers", table)
+    measured = "at 5%: " + ", ".join(f"{merit} {rate:.1%}" for merit, rate in rates.items())
+    what = "With stricter readers in one modality, the proper AUC finds fewest false differences"
+    others = ["empirical"] if shop.quick else ["empirical", "binormal"]
+    holds = all(rates["proper"] < rates[other] for other in others)
+    shop.scripted_claim(what, "fitted_curves", "strict_readers", measured, holds)
+
+
+EXPERIMENTS = best_fits, three_aucs, strict_readers

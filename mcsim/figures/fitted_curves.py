@@ -34,13 +34,21 @@ def _draw(ax: Any, analysis: Analysis, reading: NamedReading) -> None:
     ax.plot(*from_corner(curve), linewidth=0.9, **style.line(index))
     _, fpf, tpf = operating_points(reading.absent, reading.present)
     shown = slice(0, -1, math.ceil(len(fpf) / _MOST_POINTS))  # the last is the corner (1, 1)
+    if len(fpf) == 1:  # an empty line that is not clipped would upset the layout
+        return
     manner = style.marks(index) | {"linestyle": "none", "clip_on": False}
     size = 3 if len(fpf) <= _FEW_POINTS else 1.2
     ax.plot(fpf[shown], tpf[shown], markersize=size, markeredgewidth=0.5, **manner)
 
 
 def _name_panel(ax: Any, analysis: Analysis, reader: str, name: str) -> None:
-    if any(fit.degenerate for reading, fit in analysis.fits if reading.reader == reader):
+    degenerate = {
+        own.modality for own, fit in analysis.fits if fit.degenerate and own.reader == reader
+    }
+    modalities = analysis.study.modalities
+    if len(degenerate) == 1 < len(modalities):
+        name += f"\n(degenerate: {style.distinct_texts(degenerate, 10)[0]})"
+    elif degenerate:
         name += "\n(degenerate)"
     ax.text(0.97, 0.04, name, horizontalalignment="right", transform=ax.transAxes)
 

@@ -133,6 +133,8 @@ def _methods(result: xr.Dataset) -> Iterator[str]:
     yield f"Each reader's {merit} was averaged with equal weights."
     estimands = estimands_of(result, only_shown=True)
     yield from dict.fromkeys(sentence for own in estimands for sentence in own.definition)
+    if "jackknife" in result.coords.get("estimator", ()):
+        yield from filter(None, dict.fromkeys(own.jackknife_procedure for own in estimands))
     if degenerate := degenerate_sentence(result):
         yield degenerate
     yield from _prediction(result)

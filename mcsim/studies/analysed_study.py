@@ -11,7 +11,7 @@ from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.direction import Reversal
 from mcsim.studies.long_table import MERIT, Claim, LongTable, Row
-from mcsim.studies.readings import NamedReading, readings_of
+from mcsim.studies.readings import Fits, NamedReading, readings_of, with_fits
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds
 
@@ -73,10 +73,8 @@ class AnalysedStudy:
         return bool(self.readings[0].absent.size and self.readings[0].present.size)
 
     @cached_property
-    def fits(self) -> list[tuple[NamedReading, Fit]]:
-        """Each reading with the model behind its merit. It is empty if the merit has none."""
-        fits = [(own, self.estimand.fit(own.absent, own.present)) for own in self.readings]
-        return [(reading, fit) for reading, fit in fits if fit]
+    def fits(self) -> Fits:
+        return with_fits(self.readings, self.estimand)
 
     def fits_of(self, row: Row) -> list[Fit]:
         """Those of the readings behind a reader's row of the merit."""

@@ -44,7 +44,7 @@ class Request(HypothesisTest):
         return self.merit or Auc()
 
     def for_study(self, study: Study) -> Request:
-        """The same with the default merit for marks. A merit that needs marks must get them."""
+        """The same with the default merit for marks. An unsuited merit is refused."""
         marks = study.marks
         if self.merit is None and marks is not None:
             default: BuiltInEstimand = Wafroc() if 0 in study.truths else Wafroc1()
@@ -59,6 +59,12 @@ class Request(HypothesisTest):
             raise InputError(
                 f"{study.name}: {merit} needs a list of marks with a column 'lesion', and their "
                 f"table of lesions as {keyword('truth', 'FILE')}"
+            )
+        if self.estimand.needs_graded_scores and study.is_binary:
+            raise InputError(
+                f"{study.name}: every read is a yes or a no, which is one point and no curve, so "
+                f"it has no {self.estimand.label}; leave {keyword('merit')} out, for the "
+                "sensitivity and the specificity"
             )
         return self
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcsim.stats.batch import Batch
+from mcsim.stats.estimands.estimand import Estimand, Fit
 from mcsim.studies.study import Study
 
 
@@ -42,3 +43,12 @@ def readings_of(study: Study, batch: Batch) -> list[NamedReading]:
         )
         readings.append(reading)
     return readings
+
+
+type Fits = list[tuple[NamedReading, Fit]]
+
+
+def with_fits(readings: list[NamedReading], estimand: Estimand) -> Fits:
+    """Each reading with the model behind its value. It is empty if the estimand has none."""
+    fits = [(own, estimand.fit(own.absent, own.present)) for own in readings]
+    return [(reading, fit) for reading, fit in fits if fit]

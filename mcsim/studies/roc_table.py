@@ -37,15 +37,6 @@ def _curve(analysis: AnalysedStudy, reading: NamedReading, fpf: np.ndarray) -> n
     return empirical_curve(reading.absent, reading.present, fpf, reading.weights)
 
 
-def _as_written(analysis: AnalysedStudy, modality: int, scores: np.ndarray) -> np.ndarray:
-    study = analysis.study
-    if study.modalities[modality] in study.negated:
-        scores = 0 - scores  # which, unlike a minus sign, leaves no −0
-    if study.has_levels(modality):
-        return np.array(study.levels, object)[scores.astype(int) - 1]
-    return scores
-
-
 def _names(reading: NamedReading) -> dict[str, object]:
     return {"modality": reading.modality, "reader": reading.reader, "reading": reading.number or 1}
 
@@ -59,13 +50,13 @@ def _of_modality(analysis: AnalysedStudy, modality: int) -> list[pd.DataFrame]:
         reading = analysis.readings[row]
         every_point = np.array(operating_points(reading.absent, reading.present, reading.weights))
         scores, fpf, tpf = every_point[:, every_point[0] != UNMARKED]
-        points = {"threshold": _as_written(analysis, modality, scores), "fpf": fpf, "tpf": tpf}
+        points = {"threshold": analysis.study.as_written(row, scores), "fpf": fpf, "tpf": tpf}
         parts.append(_names(reading) | {"part": "point"} | points)
         parts.append(_names(reading) | {"part": "curve", "fpf": _EXPORTED_FPF, "tpf": curve})
         if (marks := analysis.study.marks) and not marks.is_forced:
             scores = np.unique(marks.score[marks.row == row])[::-1]
             false_marks, found = marks.froc(row, scores)
-            points = {"threshold": _as_written(analysis, modality, scores), "tpf": found}
+            points = {"threshold": analysis.study.as_written(row, scores), "tpf": found}
             parts.append(_names(reading) | {"part": "FROC point", _FALSE: false_marks} | points)
     return [pd.DataFrame(part) for part in parts]
 

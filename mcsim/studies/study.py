@@ -39,6 +39,8 @@ class Study:
     """[row]: whether the user had it reversed. None if the user has not said."""
     negated: frozenset[str] = frozenset()
     """The modalities whose scores are the negatives of those written."""
+    mirrors: dict[str, float] = field(default_factory=dict)
+    """For other modalities with reversed rows: such a score and the written one add up to this."""
     partly_turned: frozenset[str] = frozenset()
     """The modalities on a scale whose ends were guessed, to mirror some of its scores."""
     passed_over: list[str] = field(default_factory=list)
@@ -109,6 +111,18 @@ class Study:
             return self.marks.score[is_alike[self.marks.row]]
         scores = self.scores[is_alike]
         return scores[~np.isnan(scores)]
+
+    def as_written(self, row: int, scores: np.ndarray) -> np.ndarray:
+        """Some scores of one row, as its table has them."""
+        modality = self.modality[row]
+        name = self.modalities[modality]
+        if name in self.negated:
+            scores = 0 - scores  # which, unlike a minus sign, leaves no −0
+        elif name in self.mirrors and self.reversed_rows is not None and self.reversed_rows[row]:
+            scores = np.array([float(f"{own:.12g}") for own in self.mirrors[name] - scores])
+        if self.has_levels(modality):
+            return np.array(self.levels, object)[scores.astype(int) - 1]
+        return scores
 
     def has_levels(self, modality: int) -> bool:
         return bool(self.levels) and self.modalities[modality] not in self.unworded

@@ -88,7 +88,7 @@ def test_the_figure_has_each_readers_curve_and_points(study):
     assert area == pytest.approx(analysis.modalities["new"]["readers"]["Ann"]["auc"], abs=1e-4)
     assert points.get_ydata() == pytest.approx(np.array([12, 16, 18, 19]) / 20)
     assert points.get_xdata() == pytest.approx(np.array([1, 3, 6, 14]) / 30)
-    assert [ax.texts[0].get_text() for ax in (ann, bo)] == ["reader Ann", "reader Bo\n(degenerate)"]
+    assert [ax.texts[0].get_text() for ax in (ann, bo)] == ["reader Ann", "reader Bo\n(degenerate: new)"]
     with pytest.raises(mcsim.InputError, match="fitted"):
         figures.fits(mcsim.analyze(study))
 
@@ -181,3 +181,71 @@ def test_a_fit_is_sized_at_any_prevalence(study):
     pilot = study[study.reader != "Bo"]
     needs = [mcsim.size(pilot, prevalence=own, **plan).cases_needed.item() for own in (0.5, 0.1)]
     assert needs[0] < needs[1]
+
+
+def with_reader(study, name, table):
+    """The study in which one reader has these ratings in the modality "new"."""
+    study = study.copy()
+    for truth, counts in enumerate(table):
+        rows = (study.reader == name) & (study.modality == "new") & (study.truth == truth)
+        study.loc[rows, "score"] = np.repeat([1, 2, 3, 4, 5], counts)
+    return study
+
+
+def test_a_hook_that_takes_much_of_the_area_is_noted(study):
+    hooked = with_reader(study, "Cy", ([28, 1, 1, 0, 0], [13, 1, 2, 2, 2]))
+    assert "sags well below the empirical one for reader Cy" in " ".join(
+        str(mcsim.analyze(hooked, merit="binormal")).split()
+    )
+    assert "sags" not in str(mcsim.analyze(hooked, merit="proper"))
+    assert "sags" not in str(mcsim.analyze(study, merit="binormal"))
+
+
+@pytest.mark.parametrize("merit", ["proper", {"kind": "sensitivity_at", "specificity": 0.9}])
+def test_yes_or_no_has_no_curve(study, merit):
+    calls = study.assign(score=(study.score > 3).astype(int))
+    with pytest.raises(mcsim.InputError, match="one point and no curve"):
+        mcsim.analyze(calls, merit=merit)
+    with pytest.raises(mcsim.InputError, match="one point and no curve"):
+        mcsim.size(mcsim.analyze(calls), merit=merit, effect=0.05)
+
+
+def test_a_sensitivity_that_rests_on_one_point_is_noted(study):
+    merit = {"kind": "sensitivity_at", "specificity": 0.9}
+    coarse = with_reader(study, "Cy", ([20, 0, 0, 0, 10], [4, 0, 0, 0, 16]))
+    assert "one operating point for reader Cy" in str(mcsim.analyze(coarse, merit=merit))
+    assert "one operating point" not in str(mcsim.analyze(study, merit=merit))
+
+
+@pytest.mark.parametrize("method", ["jackknife", "bootstrap"])
+def test_only_a_jackknife_is_said_to_be_mcsims_own(study, method):
+    merit = {"kind": "sensitivity_at", "specificity": 0.9}
+    mcsim.analyze(study, merit=merit, method=method, report="page.html")
+    assert ("along a chord" in Path("page.html").read_text()) == (method == "jackknife")
+
+
+def test_plans_and_subgroups_name_their_degenerate_readers(study):
+    mcsim.size(study, merit="binormal", effect=0.1, readers=20, report="plan.html")
+    page = html.unescape(Path("plan.html").read_text())
+    assert page.count("The pilot's ratings were degenerate") == 2  # in the protocol too
+    mcsim.analyze(study, merit="binormal", by="site", report="page.html")
+    assert "In site a, ratings were degenerate" in Path("page.html").read_text()
+
+
+def test_thresholds_of_one_reversed_modality_are_as_written(study):
+    scores = study.score * 1.1 + np.arange(len(study)) / 7000
+    written = study.assign(score=scores.where(study.modality == "old", 9 - scores).round(4))
+    mcsim.analyze(written, reverse="modality=new", save="saved.nc")
+    points = mcsim.load("saved.nc").to_roc_frame().query("part == 'point'")
+    for modality, own in written.groupby("modality"):
+        assert set(points.threshold[points.modality == modality]) == set(own.score)
+
+
+def test_a_reader_with_no_point_leaves_the_panels_their_size(study):
+    def width(table):
+        figure = figures.fits(mcsim.analyze(table, merit="binormal"))
+        figure.draw_without_rendering()
+        return figure.axes[0].get_position().width
+
+    tied = with_reader(study, "Cy", ([30, 0, 0, 0, 0], [20, 0, 0, 0, 0]))
+    assert width(tied) == pytest.approx(width(study), rel=0.05)

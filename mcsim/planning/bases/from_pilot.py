@@ -24,6 +24,8 @@ from mcsim.stats.theory.terms import SEVEN, averaged
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.found_design import account_sentences
+from mcsim.studies.prose.fits import degenerate_sentence
+from mcsim.studies.readings import readings_of, with_fits
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds, thresholds_of
 
@@ -42,6 +44,8 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
     thresholds = _thresholds(analysis, request)
     cut = thresholds.cut if thresholds else None
     estimands = sized_estimands(study.name, request, analysed.merit, cut, study.truths)
+    for estimand in estimands:
+        analysed.model_copy(update={"merit": estimand}).for_study(study)
     methods = [] if analysed.method is None else [analysed.method]
     test = sized_test(study.name, analysed, methods, estimands)
     if thresholds and all(estimand.has_threshold for estimand in estimands):
@@ -59,6 +63,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
     n0, n1 = case_counts(study, chosen)
     targets = [_with_prevalence(own, study, chosen, request) for own in targets]
     first = targets[0]
+    doubts = _degenerate(study, estimates[0], first.names)
     return Basis(
         name=study.name,
         modalities=first.names,
@@ -71,12 +76,19 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         prevalence=request.prevalence or n1 / (n0 + n1),
         test=test,
         reference=analysed.reference,
-        origin=_origin(first, int(n0 + n1)),
+        origin=" ".join([_origin(first, int(n0 + n1)), *doubts]),
         is_pilot=True,
         cases_a_patient=first.cases_a_patient,
-        account=tuple(account_sentences(analysis["design"])),
+        account=(*account_sentences(analysis["design"]), *doubts),
         checksums=study.checksums,
     )
+
+
+def _degenerate(study: Study, estimates: Estimates, modalities: tuple[str, ...]) -> list[str]:
+    readings = [own for own in readings_of(study, estimates.batch) if own.modality in modalities]
+    fits = with_fits(readings, estimates.estimand)
+    sentence = degenerate_sentence(study, fits, "The pilot's ratings")
+    return [sentence] if sentence else []
 
 
 def _with_prevalence(

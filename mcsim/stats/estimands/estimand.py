@@ -77,6 +77,8 @@ class Fit(NamedTuple):
     """If the scores are degenerate, a word for the rule that gave them a value."""
     explanation: str | None = None
     """That rule, as a clause."""
+    is_hooked: bool = False
+    """Whether its hook takes much from the area that the operating points enclose."""
 
 
 class Estimand:
@@ -94,6 +96,10 @@ class Estimand:
     """Whether the order of a reading's scores is all that matters to it."""
     measures_curve: ClassVar[bool] = False
     """Whether it is a measure of the ROC curve, so that its true value ignores the prevalence."""
+    needs_graded_scores: ClassVar[bool] = False
+    """Whether it reads a curve between operating points, which a yes or a no cannot give."""
+    jackknife_procedure: ClassVar[str] = ""
+    """A sentence for a paper, if its jackknife is not the plain one."""
     can_degenerate: ClassVar[bool] = False
     """Whether some scores get their value from a special rule. It then has `is_degenerate`."""
     is_wilcoxon: ClassVar[bool] = False
@@ -233,6 +239,11 @@ class Estimand:
     def fit(self, absent: np.ndarray, present: np.ndarray) -> Fit | None:
         """The model behind its value, if it has one, from one reading's scores [case]."""
         return None
+
+    @property
+    def empirical(self) -> Estimand:
+        """The same measure of the empirical curve, if it has a `fit`."""
+        return self
 
     def is_degenerate(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
         """[study]: whether a special rule gives one reading's scores [case, study] their value."""

@@ -11,13 +11,21 @@ from mcsim.common.fields import KeyProblem, Probability
 from mcsim.kernels.fitting import degenerate
 from mcsim.kernels.fitting.degenerate import AT_CHANCE, REGULAR, RULE, STEP, UNDETERMINED
 from mcsim.kernels.fitting.fits import fitted_curves, rules
-from mcsim.stats.estimands.estimand import Fit
+from mcsim.stats.estimands.auc import Auc
+from mcsim.stats.estimands.estimand import Estimand, Fit
 from mcsim.stats.estimands.of_tables import TableEstimand
-from mcsim.stats.estimands.sensitivity_at import Specificity, fpf_at, sensitivity_label
+from mcsim.stats.estimands.partial_auc import PartialAuc
+from mcsim.stats.estimands.sensitivity_at import (
+    SensitivityAt,
+    Specificity,
+    fpf_at,
+    sensitivity_label,
+)
 from mcsim.stats.rating_tables import Categories, Tables
 from mcsim.stats.theory.binormal import Binormal
 from mcsim.stats.theory.roc_curves import BinormalCurves, ProperCurves, StraightCurves
 
+_TELLING_HOOK = 0.03  # in AUC
 _DEGENERACIES = {
     UNDETERMINED: (
         "undetermined",
@@ -49,6 +57,7 @@ class FittedCurve(TableEstimand):
     family: ClassVar[type[BinormalCurves | ProperCurves]]
     model_name: ClassVar[str]
     can_degenerate: ClassVar[bool] = True
+    needs_graded_scores: ClassVar[bool] = True
     is_slow: ClassVar[bool] = True
 
     kind: str
@@ -95,6 +104,12 @@ class FittedCurve(TableEstimand):
     def telling_shares(self) -> tuple[float, float]:
         return self.max_fpf or 1.0, 1.0
 
+    @property
+    def empirical(self) -> Estimand:
+        if self.specificity:
+            return SensitivityAt(specificity=self.specificity)
+        return PartialAuc(max_fpf=self.max_fpf) if self.max_fpf else Auc()
+
     def _measure(self, curves: Any) -> np.ndarray:
         if self.specificity:
             return curves.height(fpf_at(self.specificity))
@@ -125,11 +140,14 @@ class FittedCurve(TableEstimand):
         return self._of_curves(curves, lambda own: own.height(fpf[:, None]))[:, 0]
 
     def fit(self, absent: np.ndarray, present: np.ndarray) -> Fit:
-        (curve,) = self._fitted_to(absent, present).tolist()
+        curves = self._fitted_to(absent, present)
+        (curve,) = curves.tolist()
         parameters = self._parameters(curve[degenerate.A], curve[degenerate.B])
         parameters["log_likelihood"] = curve[degenerate.LOG_LIKELIHOOD]
         if curve[RULE] == REGULAR:
-            return Fit(dict(parameters))
+            area = self._of_curves(curves, lambda own: own.area(1.0))
+            loss = (Auc().values(absent[:, None], present[:, None]) - area).item()
+            return Fit(dict(parameters), is_hooked=not self.is_proper and loss > _TELLING_HOOK)
         return Fit(dict.fromkeys(parameters), *_DEGENERACIES[int(curve[RULE])])
 
     def _parameters(self, a: float, b: float) -> dict[str, float]:

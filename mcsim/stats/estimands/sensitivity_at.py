@@ -21,7 +21,7 @@ def _specificity(value: object) -> float:
     number = real(value)
     if not 1e-6 <= number <= 1 - 1e-6:
         hint = f"; for {number:g}%, write {number / 100:g}" if 1 < number < 100 else ""
-        raise ValueError(f"must be strictly between 0 and 1, not {number:g}{hint}")
+        raise ValueError(f"must be from 0.000001 to 0.999999, not {number:.15g}{hint}")
     return number
 
 
@@ -38,6 +38,11 @@ def sensitivity_label(specificity: float) -> str:
 
 class SensitivityAt(TableEstimand):
     is_empirical: ClassVar[bool] = True
+    needs_graded_scores: ClassVar[bool] = True
+    jackknife_procedure: ClassVar[str] = (
+        "Where no tie spanned that specificity, mcsim's own jackknife kept the threshold fixed, "
+        "and corrected for the change of specificity along a chord of the curve."
+    )
 
     kind: Literal["sensitivity_at"] = "sensitivity_at"
     specificity: Specificity
@@ -54,9 +59,7 @@ class SensitivityAt(TableEstimand):
     def procedure(self) -> str:
         return (
             "A sensitivity at a specificity was read from the straight line between the two "
-            "nearest operating points, or from the higher point where that line was vertical. "
-            "Where no tie spanned that specificity, mcsim's own jackknife kept the threshold "
-            "fixed, and corrected for the change of specificity along a chord of the curve."
+            "nearest operating points, or from the higher point where that line was vertical."
         )
 
     @property

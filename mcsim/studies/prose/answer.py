@@ -67,8 +67,9 @@ def answer(analysis: AnalysedStudy) -> list[str]:
     paragraphs = []
     for label, endpoint in analysis.endpoints.items():
         subject = merit_in_full(analysis) if endpoint == MERIT else label
+        subject = subject.replace("false marks per", "number of false marks per")
         paragraph = f"{start} {subject} {conclude(analysis, endpoint)}"
-        if endpoint == MERIT and (degenerate := degenerate_sentence(analysis)):
+        if endpoint == MERIT and (degenerate := degenerate_sentence(analysis.study, analysis.fits)):
             paragraph += f" {degenerate}"
         paragraphs.append(paragraph)
     return paragraphs
@@ -104,16 +105,18 @@ def _of_two(analysis: AnalysedStudy, endpoint: str) -> str:
     margin = analysis.request.margin or 0
     evidence = _interval(analysis, difference.ci, [-margin, 0, margin])
     verdict = ""
+    size = f"{difference.estimate:z.3f}"
     if difference.p_value is not None and difference.estimate is not None:
         evidence += f"; {p_text(difference.p_value, level)}"
         verdict = ", which does not show that they differ"
         if difference.p_value < level:
             higher = first if difference.estimate > 0 else second
             verdict = f", so it is higher with {higher.contrast}"
+            size = rounded_apart(difference.estimate, [0], 3)
     sentence = (
         f"is {first.estimate:.3f} with {first.contrast} and "
         f"{second.estimate:.3f} with {second.contrast}, a difference of "
-        f"{difference.estimate:z.3f} ({evidence}){verdict}."
+        f"{size} ({evidence}){verdict}."
     )
     made = [claim for claim in analysis.claims(difference) if claim.p_value is not None]
     if not made:

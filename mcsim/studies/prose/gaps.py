@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from mcsim.common.wording import joined
 from mcsim.stats.theory.terms import SEVEN
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.long_table import MERIT, Row
-from mcsim.studies.prose.fits import degenerate_notes
+from mcsim.studies.prose.fits import curve_notes
 
 _ONE_READER = "one reader"
 
@@ -21,7 +22,7 @@ def all_notes(analysis: AnalysedStudy) -> list[str]:
         for row in analysis.table.contrasts(endpoint)
         for gap in _untested(row)
     ]
-    return [*analysis.design["left_out"], *degenerate_notes(analysis), *gaps, *analysis.remarks]
+    return [*analysis.design["left_out"], *curve_notes(analysis), *gaps, *analysis.remarks]
 
 
 def _untested(row: Row) -> Iterator[str]:
@@ -45,7 +46,7 @@ def _gaps(analysis: AnalysedStudy, row: Row) -> Iterator[str]:
     elif unknown := _unknown(analysis, row):
         causes = _causes(analysis, row)
         cause = " and ".join(dict.fromkeys(causes)) or "too few readers or cases in common"
-        sentence = f"with {cause}, {', '.join(unknown)} cannot be estimated."
+        sentence = f"with {cause}, {joined(unknown)} cannot be estimated."
         method = analysis.test.built_in
         can_fix = method is None or method.takes_complications
         if causes == [_ONE_READER] and row.variance is None and can_fix:

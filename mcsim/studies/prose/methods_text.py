@@ -36,6 +36,9 @@ def methods_paragraph(analysis: AnalysedStudy) -> str:
     if request.by:
         by = joined(request.by)
         sentences.append(f"Subgroups by {by} were analysed in the same way, without adjustment.")
+        for name, group in analysis.named_groups.items():
+            if degenerate := degenerate_sentence(group.study, group.fits, f"In {name}, ratings"):
+                sentences.append(degenerate)
     sentences.append(f"The software was mcsim {__version__}.")
     return " ".join(sentences)
 
@@ -60,13 +63,15 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
         yield "A case's score was that of its highest mark, wherever that lay."
     if analysis.shows_merit:
         yield from estimand.definition
-    if degenerate := degenerate_sentence(analysis):
+    method = analysis.test.built_in
+    if estimand.jackknife_procedure and method and method.resamples == "patients":
+        yield estimand.jackknife_procedure
+    if degenerate := degenerate_sentence(analysis.study, analysis.fits):
         yield degenerate
     if positive := positive_scores(analysis):
         yield f"{positive[0].upper()}{positive[1:]} were called positive."
     if estimand.needs_marks and analysis.table.rates:
         yield "Lesion sensitivity weighed lesions equally. False marks were counted on all cases."
-    method = analysis.test.built_in
     if method and method.reproduces and (rates := _rates(analysis)):
         yield (
             f"mcsim applied {method.reproduces}'s formulas for the AUC to {joined(rates)} by "

@@ -65,6 +65,7 @@ def with_reversed(study: Study, labels: Sequence[str]) -> Study:
     scores = study.scores.copy()
     negated: set[str] = set()
     guessed: set[str] = set()
+    mirrors: dict[str, float] = {}
     notes = list(study.notes)
     for modalities in study.scales:
         on_scale = np.isin(study.modality, modalities)
@@ -88,6 +89,7 @@ def with_reversed(study: Study, labels: Sequence[str]) -> Study:
             high = np.nanmax(scores[on_scale])
             guessed.update(study.modalities[index] for index in modalities)
         scores[turned] = low + high - scores[turned]
+        mirrors |= {study.modalities[index]: float(low + high) for index in modalities}
         notes.append(f"Before anything else, {whose} were turned round on their scale.")
     return replace(
         study,
@@ -95,6 +97,7 @@ def with_reversed(study: Study, labels: Sequence[str]) -> Study:
         notes=notes,
         reversed_rows=rows,
         negated=frozenset(negated),
+        mirrors=mirrors,
         partly_turned=frozenset(guessed),
     )
 
