@@ -109,6 +109,8 @@ def _checked_design(config: Config) -> Design:
 def _checked_stacks(config: Config) -> list[ImageStacks]:
     """Each modality's test images."""
     model = config.model
+    if model.marks:
+        raise InputError(f"{config.name}: has marks, but each test image gets one score")
     stacks = []
     for name, layer in zip(model.names, model.own_layers, strict=True):
         place = f"{config.name}: modality '{name}'" if name else config.name

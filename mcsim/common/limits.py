@@ -10,6 +10,8 @@ MODELS = 10_000
 MODALITIES = 6
 METHODS = 12
 THRESHOLDS = 1000
+SITES = 100  # of one case
+LESION_SHARES = 60  # the least common multiple of the numbers of lesions that a case may have
 JOBS = 1024
 REPLICATES = 10**12
 

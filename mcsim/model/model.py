@@ -15,6 +15,7 @@ from mcsim.common.plugins.user_code import UserCode
 from mcsim.model.imaging.classifier import Classifier
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.imaging.stacks import ImageStacks
+from mcsim.model.mark_model import MarkModel
 from mcsim.model.normal_components import ClusteredCases, NormalCases, NormalNoise, NormalReaders
 from mcsim.model.plugin import Plugin
 from mcsim.model.reader_thresholds import ReaderThresholds
@@ -89,6 +90,7 @@ def _named_layers(data: Any) -> Any:
 
 class Model(Layer):
     modalities: Annotated[dict[str, Layer], BeforeValidator(_named_layers)] | None = None
+    marks: MarkModel | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -106,10 +108,21 @@ class Model(Layer):
         if len(self._groupings) > 1:
             cause = "all clustered cases need the same per_patient and both_truths"
             raise KeyProblem(cause, "modalities")
+        self._check_marks()
         alone = isinstance(self.cases, NormalCases) and not own
         if alone and self.cases.separation is None and self.cases.auc is None:
             raise KeyProblem("needs a separation or an auc", "cases")
         return self
+
+    def _check_marks(self) -> None:
+        if self.marks is None:
+            return
+        if self._groupings:
+            cause = "cannot have clustered cases; case_variance makes a case's marks alike"
+            raise KeyProblem(cause, "marks")
+        if self.marks.threshold is not None and any(self.rating_scales):
+            cause = "leave it out, since with ratings the first of the thresholds takes its place"
+            raise KeyProblem(cause, "marks", "threshold")
 
     def _check_layer(self, layer: Layer, keys: tuple[str, ...]) -> None:
         """Check what a layer needs of the other layers. `keys` lead to it in the config."""
@@ -119,8 +132,9 @@ class Model(Layer):
             self._check_observer(layer, keys)
         read_in = self.own_layers if layer is self else [layer]
         is_rated = self.thresholds or all(own.thresholds for own in read_in)
+        has_least_mark = self.marks is not None and self.marks.threshold is not None
         for name, value in ReaderThresholds.of(layer.readers)._asdict().items():
-            if value and not is_rated:
+            if value and not (is_rated or (has_least_mark and name == "variance")):
                 needs = "needs thresholds to move, in every modality that these readers read"
                 raise KeyProblem(needs, *keys, "readers", f"threshold_{name}")
 
@@ -188,7 +202,8 @@ class Model(Layer):
 
     def as_data(self) -> dict[str, Any]:
         own = {name: layer.as_data() for name, layer in (self.modalities or {}).items()}
-        return super().as_data() | {"modalities": own or None}
+        marks = {"marks": self.marks.as_data()} if self.marks else {}
+        return super().as_data() | {"modalities": own or None} | marks
 
     @cached_property
     def own_layers(self) -> list[Layer]:
@@ -223,6 +238,17 @@ class Model(Layer):
         """How often the cases are read in a fully crossed study, over all modalities."""
         return len(self.own_layers) * cell.n_readers * cell.k
 
+    def drawn_cell(self, cell: Cell) -> Cell:
+        """That whose cases its components draw."""
+        return self.marks.drawn_cell(cell) if self.marks else cell
+
+    @property
+    def scores_a_present_case(self) -> int:
+        return self.marks.shares if self.marks else 1
+
+    def scores_in_reading(self, cell: Cell) -> int:
+        return cell.n0 + cell.n1 * self.scores_a_present_case
+
     @cached_property
     def rating_scales(self) -> RatingScales:
         """Each modality's thresholds: its own, or else the model's."""
@@ -235,7 +261,7 @@ class Model(Layer):
         A shift of a reader's thresholds is then a part of both of the reader's effects.
         """
         moves = [ReaderThresholds.of(layer.readers) for layer in (self, *self.own_layers)]
-        if self.unrated_form is None or any(move.spread for move in moves):
+        if self.unrated_form is None or self.marks or any(move.spread for move in moves):
             return None
         shared, *own = (move.variance for move in moves)
         return self.unrated_form.with_reader_shifts(shared, np.array(own))
@@ -344,4 +370,5 @@ class Model(Layer):
         ]
         has_own = any(layer.thresholds for layer in self.own_layers)
         thresholds = self.rating_scales if has_own else self.thresholds
-        return digest([layers, list(self.contrasts), thresholds])
+        marks = [self.marks.identity()] if self.marks else []
+        return digest([layers, list(self.contrasts), thresholds, *marks])

@@ -59,8 +59,7 @@ class Pipeline:
     @property
     def middle(self) -> float:
         """The mean of the thresholds, about which a reader's own are spread."""
-        assert self.thresholds is not None
-        return float(self.thresholds.mean(dtype=float))
+        return 0.0 if self.thresholds is None else float(self.thresholds.mean(dtype=float))
 
     def as_drawn(self, scores: Any) -> np.ndarray:
         """Scores on the scale of what is drawn. Whole steps from the offset stay whole."""

@@ -66,7 +66,9 @@ def _readings(model: Model, cell: Cell, studies: int) -> list[tuple[np.ndarray, 
 
 def _try_components(model: Model) -> None:
     def all_scores() -> np.ndarray:
-        return np.hstack([np.vstack(reading) for reading in _readings(model, _TINY, studies=8)])
+        return np.hstack(
+            [own.ravel() for pair in _readings(model, _TINY, studies=8) for own in pair]
+        )
 
     with ExitStack() as watchers:
         for code in model.user_code:

@@ -51,7 +51,8 @@ class Job:
 
     @property
     def _cases(self) -> int:
-        return self.cell.n0 + self.cell.n1
+        drawn = self.model.drawn_cell(self.cell)
+        return drawn.n0 + drawn.n1
 
     @property
     def n_masks(self) -> int:

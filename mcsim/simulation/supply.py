@@ -12,6 +12,7 @@ from mcsim.model.pipeline import as_written, pipelines
 from mcsim.model.stages import Pipeline
 from mcsim.simulation.drawing.by_stages import StageSampler
 from mcsim.simulation.drawing.compiled import CompiledSampler
+from mcsim.simulation.drawing.marking import Census, MarkSampler
 from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.drawing.sampler import Block, Draws, Replay, Sampler, Scores
 from mcsim.simulation.rounds import MOST_VALUES
@@ -24,7 +25,7 @@ from mcsim.stats.missing_reads import Mask
 
 def drawing_cost(model: Model, nest: Nest) -> float:
     """Rough nanoseconds to draw and rank one study."""
-    n_readers, n0, n1, _ = nest.largest
+    n_readers, n0, n1, _ = model.drawn_cell(nest.largest)
     return sum(own.cost(n0 + n1, n_readers, nest.n_rows) for own in pipelines(model))
 
 
@@ -96,7 +97,9 @@ class Supply:
     def _kept_block(self, draws: Draws) -> list[dict[tuple[int, int], Scores]] | None:
         """For each modality, the scores by (reader, reading). None if there is no room for them."""
         if draws not in self._kept:
-            values = len(self._pipelines) * self.nest.n_rows * (self.cell.n0 + self.cell.n1)
+            values = (
+                len(self._pipelines) * self.nest.n_rows * self.model.scores_in_reading(self.cell)
+            )
             if (len(self._kept) + 1) * values * self.block_studies > MOST_VALUES:
                 return None
             self._kept[draws] = [
@@ -111,14 +114,24 @@ class Supply:
         return [self._sampler(pipeline, draws) for pipeline in self._pipelines]
 
     def _sampler(self, pipeline: Pipeline, draws: Draws) -> Sampler:
-        if self._is_compiled:
-            effects = self._effects(draws)
-            return CompiledSampler(pipeline, self.nest, self.key, draws, self.start, effects)
         if self.whole and (kept := self.whole._kept_block(draws)):
             return Replay(pipeline, self.nest, kept[pipeline.modality])
+        marks = self.model.marks
+        if marks is None:
+            return self._scorer(pipeline, self.nest, draws)
+        scorer = self._scorer(pipeline, Nest(tuple(map(marks.drawn_cell, self.nest.cells))), draws)
+        census = Census(marks, (*self.key, draws.cases), self.cell.n0, self.cell.n1)
+        skipped = 0 if self._is_compiled else self.start % self.block_studies
+        return MarkSampler(scorer, self.nest, census, self.start - skipped)
+
+    def _scorer(self, pipeline: Pipeline, nest: Nest, draws: Draws) -> Sampler:
+        """The sampler of the model's components."""
+        if self._is_compiled:
+            effects = self._effects(draws)
+            return CompiledSampler(pipeline, nest, self.key, draws, self.start, effects)
         groups_itself = self.model.has_even_patients(self.design) and self.model.per_patient > 1
         effects = None if groups_itself else self._effects(draws)
-        sampler = StageSampler(pipeline, self.nest, self.key, draws, effects)
+        sampler = StageSampler(pipeline, nest, self.key, draws, effects)
         sampler.skip(self.start // self.block_studies, self.block_studies)
         return sampler
 
@@ -182,12 +195,15 @@ class Supply:
                     absent, present = (
                         np.ascontiguousarray(own[..., first : first + at_once]) for own in scores
                     )
-                    batch = Batch(layout, absent, present, patients, units=units)
+                    if self.model.marks:
+                        batch = Batch.of_equal_shares(layout, absent, present)
+                    else:
+                        batch = Batch(layout, absent, present, patients, units=units)
                     yield batch, min(at_once, wanted - first)
 
     def _parts_to_hold(self, layout: Layout, at_once: int) -> Iterator[Supply]:
         """Its studies, in parts of which the wanted ones of a block fit in memory together."""
-        scores = len(layout.reader) * (self.cell.n0 + self.cell.n1)
+        scores = len(layout.reader) * self.model.scores_in_reading(self.cell)
         most = at_once * max(1, MOST_VALUES // (scores * at_once))
         if self._is_compiled:
             studies = at_once if at_once >= LANES else most  # a strip is drawn whole in any case
@@ -223,5 +239,5 @@ class Supply:
         for sampler, lists in zip(samplers, layout.case_lists, strict=True):
             convert = sampler.rated if ranks_only else sampler.scores
             for reading in sampler.readings(block.studies, lists):
-                absent = reading.absent[:, block.window]
-                yield convert(absent), convert(reading.present[:, block.window])
+                absent = reading.absent[..., block.window]
+                yield convert(absent), convert(reading.present[..., block.window])

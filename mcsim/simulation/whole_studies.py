@@ -14,7 +14,7 @@ _MOST_VALUES = 1 << 27  # a single vector of studies may, since it is four times
 
 
 def scores_in_study(model: Model, cell: Cell) -> int:
-    return model.readings(cell) * (cell.n0 + cell.n1)
+    return model.readings(cell) * model.scores_in_reading(cell)
 
 
 def _has_crossed_sums(measurement: Measurement, model: Model, cell: Cell) -> bool:
@@ -25,7 +25,7 @@ def _has_crossed_sums(measurement: Measurement, model: Model, cell: Cell) -> boo
     absent, absent_left = divmod(cell.n0, model.per_patient)
     present, present_left = divmod(cell.n1, model.per_patient)
     suits_patients = not (absent_left or present_left or has_many_pairs(absent, present))
-    return model.per_patient == 1 or suits_patients
+    return model.per_patient == model.scores_a_present_case == 1 or suits_patients
 
 
 def cost_with_covariances(
@@ -33,7 +33,7 @@ def cost_with_covariances(
 ) -> float:
     """Rough nanoseconds to draw a study and estimate its covariances, from timings."""
     rows = model.readings(cell)
-    cases = cell.n0 + cell.n1
+    cases = model.scores_in_reading(cell)
     if has_many_pairs(cell.n0, cell.n1):
         a_score = 0.3 * math.log2(cases) + 2
     else:

@@ -1,7 +1,7 @@
 """A batch of studies that share one layout. A real study is a batch of one."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,6 +17,12 @@ _TRUTH_NAMES = "absent", "present"
 
 def _distinct(patients: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(patients)))
+
+
+@lru_cache(maxsize=4)
+def _with_shares(layout: Layout, shares: int) -> Layout:
+    absent, present = layout.read
+    return Layout(layout.modality, layout.reader, (absent, present.repeat(shares, axis=1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +44,18 @@ class Batch:
     units: tuple[float, np.ndarray] | None = None
     """A factor, and an offset for each modality, that turn scores which keep only their order into
     those that a user is given. None if they are those already."""
+
+    is_read_by_patient: bool = False
+    """Whether a patient's cases are the sites on one image, and so count as one read."""
+
+    @classmethod
+    def of_equal_shares(cls, layout: Layout, absent: np.ndarray, present: np.ndarray) -> Batch:
+        """From present[row, case, share, study]. A case becomes the patient of its shares."""
+        rows, n1, shares, studies = present.shape
+        n0 = absent.shape[1]
+        patients = (np.arange(n0), n0 + np.arange(n1).repeat(shares)) if shares > 1 else None
+        present = present.reshape(rows, -1, studies)
+        return cls(_with_shares(layout, shares), absent, present, patients, is_read_by_patient=True)
 
     def __post_init__(self) -> None:
         if self.case_weights is None:
@@ -101,6 +119,9 @@ class Batch:
     @cached_property
     def effective_workload(self) -> np.ndarray:
         """[truth, row]: how many cases of equal weight would be worth as much as those read."""
+        if self.is_read_by_patient and self.patients is not None:
+            squares = (self.patient_shares**2).sum(axis=2)
+            return np.divide(1, squares, np.zeros_like(squares), where=squares > 0)
         if not self.is_weighted:
             return self.layout.workload
         squares = np.array([(weights**2).sum(axis=1) for weights in self.read_weights])
@@ -184,13 +205,4 @@ class Batch:
         """For users: each truth's [study, modality, reader, reading, case], NaN where unread."""
         if self.is_weighted:
             raise InputError("the cases have weights, which arrays of scores alone would lose")
-        layout = self.layout
-        reading = np.arange(len(layout.unit)) - layout.first_row[layout.unit]
-        shape = self.studies, layout.n_modalities, layout.reader.max() + 1, reading.max() + 1
-
-        def as_array(scores: np.ndarray) -> np.ndarray:
-            array = np.full((*shape, scores.shape[1]), np.nan)
-            array[:, layout.modality, layout.reader, reading] = scores.transpose(2, 0, 1)
-            return array
-
-        return as_array(self.absent), as_array(self.present)
+        return self.layout.as_array(self.absent), self.layout.as_array(self.present)

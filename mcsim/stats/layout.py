@@ -101,6 +101,14 @@ class Layout:
         )
         return first[in_a], second[in_b]
 
+    def as_array(self, values: np.ndarray) -> np.ndarray:
+        """values[row, ..., study] as [study, modality, reader, reading, ...], filled with NaN."""
+        reading = np.arange(len(self.unit)) - self.first_row[self.unit]
+        shape = values.shape[-1], self.n_modalities, self.reader.max() + 1, reading.max() + 1
+        array = np.full((*shape, *values.shape[1:-1]), np.nan)
+        array[:, self.modality, self.reader, reading] = np.moveaxis(values, -1, 0)
+        return array
+
     def by_unit(self, values: np.ndarray) -> np.ndarray:
         """values[row, ...] averaged over each unit's readings."""
         if len(self.readings) == len(values):

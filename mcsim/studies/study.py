@@ -80,7 +80,14 @@ class Study:
         weights = None
         if sites.present_weights is not None:
             weights = np.ones(n0), sites.present_weights[is_present]
-        return Batch(layout, absent[..., None], present[..., None], patients, weights)
+        return Batch(
+            layout,
+            absent[..., None],
+            present[..., None],
+            patients,
+            weights,
+            is_read_by_patient=self.marks is not None,
+        )
 
     @property
     def truths(self) -> list[int]:

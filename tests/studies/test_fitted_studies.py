@@ -88,7 +88,10 @@ def test_the_figure_has_each_readers_curve_and_points(study):
     assert area == pytest.approx(analysis.modalities["new"]["readers"]["Ann"]["auc"], abs=1e-4)
     assert points.get_ydata() == pytest.approx(np.array([12, 16, 18, 19]) / 20)
     assert points.get_xdata() == pytest.approx(np.array([1, 3, 6, 14]) / 30)
-    assert [ax.texts[0].get_text() for ax in (ann, bo)] == ["reader Ann", "reader Bo\n(degenerate: new)"]
+    assert [ax.texts[0].get_text() for ax in (ann, bo)] == [
+        "reader Ann",
+        "reader Bo\n(degenerate: new)",
+    ]
     with pytest.raises(mcsim.InputError, match="fitted"):
         figures.fits(mcsim.analyze(study))
 

@@ -209,6 +209,8 @@ def _mismatch(first: Setup, other: Setup) -> str | None:
     """Why two setups cannot lie in one dataset, if they cannot."""
     if first.model.names != other.model.names:
         return "every model of a sweep needs the same modalities, in the same order"
+    if (first.model.marks is None) != (other.model.marks is None):
+        return "either every model of a sweep has marks, or none has"
     if _measured_labels(first) != _measured_labels(other):
         return "every analysis of a sweep needs the same methods"
     return None

@@ -17,6 +17,7 @@ from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.by_kind import MeritField
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.located import Wafroc
 from mcsim.stats.estimands.own_estimand import UserFunction
 from mcsim.stats.real_layout import RealLayout
 
@@ -65,6 +66,29 @@ class Setup(_Measured):
         other._refuse_unsuited_design()
         return other
 
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_merit(cls, data: Any) -> Any:
+        """A result then records it."""
+        if not isinstance(data, dict) or data.get("merit") is not None:
+            return data
+        model = data.get("model")
+        marks = model.get("marks") if isinstance(model, dict) else getattr(model, "marks", None)
+        return data if marks is None else data | {"merit": {"kind": Wafroc().kind}}
+
+    @model_validator(mode="after")
+    def _check_merit(self) -> Self:
+        if self.model.marks and not self.estimand.is_simulated_from_marks:
+            raise KeyProblem(
+                "a model with marks is run by wafroc; for any other merit, analyse the studies "
+                "of `sample` or `draw`",
+                "merit",
+            )
+        if self.estimand.needs_marks and not self.model.marks:
+            cause = "needs marks; a model with the key `marks` gives them, and is run by wafroc"
+            raise KeyProblem(cause, "merit")
+        return self
+
     @model_validator(mode="after")
     def _check_design(self) -> Self:
         self._refuse_unsuited_design()
@@ -96,6 +120,9 @@ class Setup(_Measured):
                 raise KeyProblem(f"'{name}' {cause}", "design", "like")
             if name == self.design.algorithm and name not in named.algorithms:
                 raise KeyProblem(f"'{name}' is no algorithm in {real.file}", "design", "algorithm")
+        if real.patients and self.model.marks:
+            cause = f"a model with marks has one case a patient, unlike {real.file}"
+            raise KeyProblem(cause, "design", "like")
         for part in self.model.all_components:
             if real.patients and isinstance(part, Plugin) and part.grouping:
                 cause = (
@@ -138,13 +165,15 @@ class Setup(_Measured):
                 raise TooSmall(f"must be at least {fewest} for {why}", "sweep", axis)
 
     def _refuse_too_large(self, cell: Cell) -> None:
-        cases = cell.n0 + cell.n1
+        drawn = self.model.drawn_cell(cell)
+        cases = drawn.n0 + drawn.n1
         uncrossed_readers = 0 if self.design.crossed else cell.n_readers
         scores = self.model.readings(cell) * cases
         listed_reads = 0 if self.design.is_regular else scores
         listed_rows = 0 if self.design.is_regular else self.model.readings(cell)
         if fault := limits.excess(
             (scores, "scores in a study", limits.SCORES),
+            (cases if self.model.marks else 0, "sites and lesions in a study", 2 * limits.CASES),
             (values_per_case(self.model) * cases, "pixels in a study", limits.HELD_VALUES),
             (uncrossed_readers, "readers of a design that is not crossed", limits.PAIRED_ROWS),
             (listed_reads, "reads of a design with missing or like", limits.HELD_VALUES),

@@ -58,6 +58,8 @@ def case_terms(
     config = load_config(config, overrides).seeded()
     if len(set(config.models)) > 1:
         raise InputError(f"{config.name}: sweeps the model; choose one with {keyword('overrides')}")
+    if config.model.marks:
+        raise InputError(f"{config.name}: has marks, and these terms need one score a case")
     cell = Cell(n_readers=request.readers, n0=request.cases, n1=request.cases)
     key = config.seed or 0, DIAGNOSIS
     by_modality = [_terms_of(pipeline, cell, key) for pipeline in as_written(config.model)]

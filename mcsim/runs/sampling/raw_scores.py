@@ -16,6 +16,7 @@ from mcsim.model.model import Model
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
 from mcsim.runs.config.points import Point
 from mcsim.runs.config.schema import Config
+from mcsim.runs.sampling.raw_marks import supplied_marks
 from mcsim.simulation.job import Job
 from mcsim.simulation.performance import Performance
 from mcsim.simulation.rounds import MOST_VALUES
@@ -59,7 +60,9 @@ def draw(
     xarray.Dataset
         ``absent`` and ``present``, over replicate, modality, reader, reading and their own cases.
         What was not read is NaN. Where a patient has several cases, there are the coordinates
-        ``absent_patient`` and ``present_patient``.
+        ``absent_patient`` and ``present_patient``. A model with marks gives instead
+        ``false_marks`` over case and site, and ``lesion_marks`` over present case and lesion. They
+        are −∞ where there is no mark, and NaN also for a lesion that the case does not have.
 
     Examples
     --------
@@ -113,6 +116,9 @@ def draw_batches(
     cell = point.cell
     total = request.replicates or config.studies
     scores = scores_in_study(config.model, cell)
+    if config.model.marks:
+        drawn = config.model.drawn_cell(cell)
+        scores = config.model.readings(cell) * (2 * drawn.n0 + drawn.n1)
     size = min(request.batch_size or max(1, _USUAL_BATCH_VALUES // scores), total)
     if fault := limits.excess((size * scores, "scores at once", limits.DRAWN_VALUES)):
         raise InputError(f"{config.name}: {fault}; mcsim.draw_batches goes through fewer at a time")
@@ -121,6 +127,9 @@ def draw_batches(
 
 def supplied_scores(supply: Supply, design: Design) -> Iterator[Scores]:
     """A supply's studies on the model's own scale, up to a block at a time."""
+    if supply.model.marks:
+        yield from supplied_marks(supply, design)
+        return
     fitting = max(1, _USUAL_BATCH_VALUES // scores_in_study(supply.model, supply.cell))
     at_once = min(supply.block_studies, supply.stop - supply.start, fitting)
     for batch, studies in supply.batches(design, at_once, ranks_only=False):
@@ -178,11 +187,11 @@ def _labelled_batches(config: Config, point: Point, total: int, size: int) -> It
             absent[filled : filled + count], spare_absent = np.split(spare_absent, [count])
             present[filled : filled + count], spare_present = np.split(spare_present, [count])
             filled += count
-        yield _labelled(config, point, start, (absent, present))
+        yield labelled(config, point, start, (absent, present))
 
 
-def _labelled(config: Config, point: Point, start: int, scores: Scores) -> xr.Dataset:
-    studies, _, readers, readings, _ = scores[0].shape
+def labelled(config: Config, point: Point, start: int, scores: Scores) -> xr.Dataset:
+    studies, _, readers, readings, *_ = scores[0].shape
     drawn = xr.Dataset(
         coords={
             "replicate": range(start, start + studies),
@@ -191,9 +200,14 @@ def _labelled(config: Config, point: Point, start: int, scores: Scores) -> xr.Da
             "reading": range(readings),
         }
     )
+    drawn.attrs = {"name": config.name, "seed": str(config.seed)}
+    if config.model.marks:
+        drawn["false_marks"] = (*_DIMS, "case", "site"), scores[0]
+        drawn["lesion_marks"] = (*_DIMS, "present_case", "lesion"), scores[1]
+        return drawn
     patients = config.model.patients(point.cell, point.setup.design)
     for truth, name in enumerate(("absent", "present")):
         drawn[name] = (*_DIMS, f"{name}_case"), scores[truth]
         if patients:
             drawn.coords[f"{name}_patient"] = f"{name}_case", patients[truth]
-    return drawn.assign_attrs(name=config.name, seed=str(config.seed))
+    return drawn

@@ -6,11 +6,12 @@ import pandas as pd
 from mcsim.common import limits
 from mcsim.errors import InputError
 from mcsim.runs.config.config_loading import ConfigSource, Overrides, load_config
-from mcsim.runs.sampling.raw_scores import modality_labels, supplied_scores
+from mcsim.runs.sampling.raw_scores import labelled, modality_labels, supplied_scores
 from mcsim.simulation.drawing.nesting import Nest
 from mcsim.simulation.measurement import SWEEP
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.whole_studies import scores_in_study
+lazy from mcsim.studies.tables.drawn_marks import marks_frame
 
 
 def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame:
@@ -29,7 +30,7 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
     -------
     pandas.DataFrame
         One row a read, ready for `analyze`. Where a patient has several cases, there is a
-        ``patient``.
+        ``patient``. A model with marks gives one row a mark, after rows that list the lesions.
 
     Examples
     --------
@@ -38,7 +39,8 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
     """
     config = load_config(config, overrides).seeded()
     model = config.model
-    setup, cell, _ = config.first_point()
+    point = config.first_point()
+    setup, cell, _ = point
     has_too_many_rows = model.readings(cell) > limits.PAIRED_ROWS
     if has_too_many_rows or scores_in_study(model, cell) > limits.HELD_VALUES:
         raise InputError(f"a study of {cell} is past the limits of what can be analysed")
@@ -53,6 +55,8 @@ def sample(config: ConfigSource, *, overrides: Overrides = None) -> pd.DataFrame
         design=setup.design,
     )
     (both_truths,) = supplied_scores(supply, setup.design)
+    if model.marks:
+        return marks_frame(labelled(config, point, 0, both_truths))
     (scores,) = np.concatenate(both_truths, axis=-1)
     is_read = ~np.isnan(scores)
     modality, reader, reading, case = np.nonzero(is_read)

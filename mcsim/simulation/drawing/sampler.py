@@ -13,7 +13,7 @@ from mcsim.stats.case_lists import CaseList, CaseLists
 from mcsim.stats.estimands.estimand import Estimand
 
 type Scores = tuple[np.ndarray, np.ndarray]
-"""The absent and the present scores [case, study] of one reading."""
+"""The absent and the present scores [case, study] of one reading. See also `MarkSampler`."""
 
 type Estimate = tuple[np.ndarray, int]
 """An estimand of one reading in each study, as numerators and their denominator."""
@@ -91,6 +91,7 @@ class Sampler:
         self, estimand: Estimand, absent: np.ndarray, present: np.ndarray, window: slice
     ) -> Estimate:
         """An estimand of drawn scores, for the studies in a window, by its quickest way."""
+        present = present.reshape(-1, present.shape[-1])  # a case with lesions has several scores
         if estimand.is_wilcoxon:
             wins = doubled_wins(absent, present, self.thresholds)
             return wins[window], 2 * len(absent) * len(present)

@@ -34,9 +34,7 @@ def _with_values(analysis: AnalysedStudy, reading: NamedReading) -> str:
     scores = reading.absent[:, None], reading.present[:, None]
     value = analysis.estimand.values(*scores).item()
     empirical = analysis.estimand.empirical.values(*scores).item()
-    values = (
-        f"{analysis.estimand.label} {value:.3f}; on the empirical curve {empirical:.3f}"
-    )
+    values = f"{analysis.estimand.label} {value:.3f}; on the empirical curve {empirical:.3f}"
     return f"{_name(analysis.study, reading)} ({values})"
 
 

@@ -126,13 +126,15 @@ class Analysed(OptionalMeasurement):
     def check_sweep(self, model: Model, smallest: Cell) -> None:
         """A method that cannot take repeated readings is refused only if every cell has them."""
         complications = Complications(
-            patients=model.has_patients(self.design),
+            patients=model.has_patients(self.design) or model.scores_a_present_case > 1,
             readings=smallest.k > 1,
             fixed_readers=self.options.fixed_readers,
             algorithm=bool(self.design.algorithms),
         )
         for index, method in enumerate(self.options.methods or ()):
             fault = unsuited(method, self.estimand)
+            if model.marks and self.parts[index].users_method:
+                fault = "a function cannot be given marks; analyse the studies of `draw` with it"
             if fault := fault or unsuited_study(method, self.estimand, complications):
                 raise KeyProblem(fault, self.key, "methods", index)
 
