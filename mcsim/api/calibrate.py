@@ -37,6 +37,8 @@ def calibrate(
 ) -> Calibration:
     """Fit a normal model to a pilot, with ratings and unequal variances where it has them.
 
+    A free-response pilot gives a model with marks.
+
     Parameters
     ----------
     pilot : path, DataFrame or Analysis

@@ -291,6 +291,11 @@ def _with_patients(basis: Basis, request: SizeRequest) -> Basis:
                 f"a {keyword('correlation')} needs {keyword('per_patient')} of 2 or more"
             )
         return basis
+    if basis.endpoints[0].estimand.needs_marks:
+        raise InputError(
+            f"{keyword('per_patient')} cannot be assumed for marks; size from a pilot whose "
+            "table names its patients"
+        )
     if correlation is None:
         correlation = _DEFAULT_CORRELATION
     return replace(

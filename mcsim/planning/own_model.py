@@ -15,15 +15,17 @@ from mcsim.model.distributions.in_roles import DistributedCases
 from mcsim.model.imaging.observers import Observer
 from mcsim.model.model import Model
 from mcsim.model.normal_components import NormalCases
+from mcsim.model.pipeline import pipelines
 from mcsim.planning.prevalence_dependence import held_at
 from mcsim.planning.probed_terms import USUAL_STUDIES, drawn_scores
 from mcsim.planning.twins.rating_scale import usual_sd
 from mcsim.planning.twins.twin import counts_calls
 from mcsim.runs.config.config_loading import load_config
 from mcsim.runs.config.schema import Config
-from mcsim.runs.sampling.raw_scores import draw_batches
+from mcsim.simulation.job import Job
+from mcsim.simulation.performance import Performance
 from mcsim.simulation.predicting.prediction import closed_form
-from mcsim.stats.design import Cell
+from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
 
 _PROBED_STUDY = Cell(10, 100, 100)  # for whose variances the probes are made precise
@@ -120,6 +122,8 @@ class OwnModel:
         model = self.config.model
         if any(model.rating_scales):
             return float(np.ptp(np.concatenate([*filter(None, model.rating_scales)]))) or 1.0
+        if model.marks:
+            return pipelines(model)[0].score_unit
         absent, _ = drawn_scores(model.as_data(), _PROBED_STUDY, 2, self.config.seed)
         return usual_sd(np.concatenate(absent))
 
@@ -130,13 +134,10 @@ class OwnModel:
         if exact := closed_form(config.model, self.measured):
             return exact.means[chosen]
         estimand = held_at(self.measured, self.prevalence)
-        one_reader = {"sweep": Cell(1, _CASES, _CASES)._asdict()}
-        values = []
-        for drawn in draw_batches(config, readers, batch_size=_FEW_READERS, overrides=one_reader):
-            absent, present = (drawn[truth].values[:, chosen] for truth in ("absent", "present"))
-            by_case = (own.reshape(-1, _CASES).T.copy() for own in (absent, present))
-            values.append(estimand.values(*by_case).reshape(-1, len(chosen)))
-        return np.nanmean(np.concatenate(values), axis=0)
+        performance = Performance(Design(), estimand)
+        job = Job(config.model, Cell(1, _CASES, _CASES), performance, config.seed or 0)
+        values = np.hstack([performance.of_one_cell(own) for own in job.supplies(0, readers)])
+        return np.nanmean(values[chosen], axis=1)
 
     def _shifted(self, shifts: np.ndarray) -> Config:
         model = self.config.model

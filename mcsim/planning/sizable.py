@@ -50,6 +50,12 @@ def sized_estimands(
     for estimand in wanted:
         if fault := estimand.direction_fault():
             raise InputError(f"{source}: cannot be sized, since {fault}")
+        if estimand.of_scores is None:
+            raise InputError(
+                f"{source}: the {estimand.label} cannot be sized, since it compares the cases with "
+                f"lesions with themselves; {keyword('merit', 'wafroc')} can, from a pilot that "
+                "has cases without lesions too"
+            )
     if any(truth not in truths for estimand in wanted for truth in estimand.truths):
         (rate,) = _rates(0, truths)
         raise InputError(f"{source}: has cases of one truth only, and so only a {rate.label}")

@@ -252,7 +252,8 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
     prevalence = request.prevalence or the_only(name, prevalences, "prevalence")
 
     has_contrasts = names == [""] or {*contrasts} <= {*np.ravel(result.coords.get("modality", []))}
-    has_terms = has_contrasts and _has_coefficients_for(result, request)
+    is_of_auc = not settings["model"].get("marks")
+    has_terms = has_contrasts and is_of_auc and _has_coefficients_for(result, request)
     if not has_terms or _needs_moving(result, settings, request):
         request = request.model_copy(update={"readings": readings, "prevalence": prevalence})
         return config_basis(result, request, _selected_parameters(result, settings["sweep"]))

@@ -44,13 +44,18 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
     thresholds = _thresholds(analysis, request)
     cut = thresholds.cut if thresholds else None
     estimands = sized_estimands(study.name, request, analysed.merit, cut, study.truths)
+    if study.marks and any(estimand.has_threshold for estimand in estimands):
+        raise InputError(
+            f"{study.name}: a study of marks is sized for an area or a height of its curve, and "
+            f"not for the rates at a {keyword('threshold')}"
+        )
     for estimand in estimands:
         analysed.model_copy(update={"merit": estimand}).for_study(study)
     methods = [] if analysed.method is None else [analysed.method]
     test = sized_test(study.name, analysed, methods, estimands)
     if thresholds and all(estimand.has_threshold for estimand in estimands):
         study = thresholds.applied(study)
-    estimates = [Estimates(study.batch, estimand) for estimand in estimands]
+    estimates = [Estimates(study.batch_for(estimand), estimand) for estimand in estimands]
     for own in estimates:
         refuse_without_jackknife(study.name, own)
     chosen = _best_first(request.chosen(study.name, study.modalities), estimates)
@@ -96,9 +101,9 @@ def _with_prevalence(
 ) -> Target:
     """The target at the pilot's prevalence, if its estimand depends on that. No other will do."""
     estimand = target.estimand
-    if estimand.is_mean_of_successes:
+    if estimand.is_mean_of_successes or estimand.needs_marks:
         return target
-    batch = study.batch
+    batch = study.batch_for(estimand)
     rows = rows_of(batch.layout, chosen)
     if not depends_on_prevalence(estimand, batch.absent[rows, :, 0], batch.present[rows, :, 0]):
         return target

@@ -13,7 +13,9 @@ from mcsim.common import limits
 from mcsim.common.text_report import Report, as_html, as_text, formatted, labelled
 from mcsim.errors import InputError, keyword
 from mcsim.model.model import Model
+from mcsim.planning.probed_terms import probed_moments
 from mcsim.planning.twins.fitting import fitted
+from mcsim.planning.twins.matching import matched
 from mcsim.planning.twins.target import Target, pilot_target, with_scale
 from mcsim.planning.twins.twin import Twin
 from mcsim.simulation.predicting.prediction import closed_form
@@ -22,6 +24,7 @@ from mcsim.stats.estimates import Estimates
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import TEN
 from mcsim.studies.analysis import Analysis
+from mcsim.studies.analysis_request import Request
 from mcsim.studies.found_design import account_sentences
 from mcsim.studies.long_table import MERIT
 
@@ -35,6 +38,8 @@ class Calibration(dict[str, Any]):
 
     Attributes
     ----------
+    label : str
+        The figure of merit that is compared: the AUC, or for marks the wAFROC or LROC area.
     comparison : dict
         For each modality and difference: ``pilot_auc``, ``model_auc``, ``pilot_variance`` and
         ``model_variance``.
@@ -49,6 +54,7 @@ class Calibration(dict[str, Any]):
     {'n_readers': 5, 'n0': 40, 'n1': 40, 'k': 1}
     """
 
+    label: str
     comparison: dict[str, dict[str, float]]
     account: list[str]
     notes: list[str]
@@ -58,8 +64,8 @@ class Calibration(dict[str, Any]):
             return [formatted(row[key], style) for row in self.comparison.values()]
 
         columns = {
-            "pilot's AUC": column("pilot_auc", ".4f"),
-            "model's AUC": column("model_auc", ".4f"),
+            f"pilot's {self.label}": column("pilot_auc", ".4f"),
+            f"model's {self.label}": column("model_auc", ".4f"),
             "pilot's variance": column("pilot_variance", ".3e"),
             "model's variance": column("model_variance", ".3e"),
         }
@@ -101,7 +107,9 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
             f"{study.name}: a model has up to {limits.MODALITIES} modalities; choose some "
             f"with {keyword('modalities')}"
         )
-    target = with_scale(pilot_target(study, Estimates(study.batch, Auc()), chosen), study, chosen)
+    estimand = Request().for_study(study).estimand
+    estimates = Estimates(study.batch_for(estimand), estimand)
+    target = with_scale(pilot_target(study, estimates, chosen), study, chosen).as_simulated()
     first, second = np.triu_indices(len(chosen))
     between = target.moments.coefficients[first != second]
     if len(np.unique(np.isnan(between), axis=0)) > 1:
@@ -112,13 +120,18 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
     if found["n_groups"] > 1:
         grouped = target.design.model_copy(update={"groups": found["n_groups"]})
         target = replace(target, design=grouped)
-    twin = fitted(target, as_estimated=True)
+    if target.scale.marks:
+        twin = matched(study.name, target, jobs=None)
+    else:
+        twin = fitted(target, as_estimated=True)
     config = Calibration(name=PurePath(study.name).stem, model=twin.as_model())
     if design := target.design.model_dump(exclude_defaults=True):
         config["design"] = design
     config["sweep"] = target.cell._asdict()
-    written = closed_form(Model.model_validate(config["model"]), Auc())
-    assert written is not None
+    written = closed_form(Model.model_validate(config["model"]), Auc()) or probed_moments(
+        study.name, config["model"], estimand, prevalence=None, jobs=None
+    )
+    config.label = estimand.label
     config.comparison = _comparison(analysis, target, written, twin.per_patient)
     config.account = account_sentences(found)
     config.notes = _notes(analysis, target, twin)
@@ -130,6 +143,8 @@ def _comparison(
 ) -> dict[str, dict[str, float]]:
     """For each contrast, the pilot's AUC and variance beside the model's."""
     stated_variances = {row.contrast: row.variance for row in analysis.table.contrasts(MERIT)}
+    if analysis.estimand != Request().for_study(analysis.study).estimand:
+        stated_variances = {}
     rows = {}
     estimated = target.contributions(target.moments, 1, target.cases_a_patient).sum(axis=1)
     variances = target.contributions(model, per_patient).sum(axis=1)
@@ -158,6 +173,16 @@ def _notes(analysis: Analysis, target: Target, twin: Twin) -> list[str]:
         "The distribution of the scores. Only their order counts, so the model's are normal, and "
         "those of absent cases vary by 1 for one reader.",
     ]
+    if twin.marks:
+        notes.append(
+            "How many suspicious sites go unmarked. The model's sites and threshold give about "
+            "the pilot's shares of normal cases and of lesions with a mark. Weights are equal."
+        )
+    elif analysis.study.marks:
+        notes.append(
+            "Where marks lie. The model has one score a case, and its AUC stands for the pilot's "
+            "area."
+        )
     if target.cell.k == 1:
         notes.append(
             "How much of a reader's disagreement would repeat at a second reading. The model "

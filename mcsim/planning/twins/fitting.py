@@ -172,6 +172,7 @@ def _twin(target: Target, parameters: _Parameters) -> Twin:
         target.scale.thresholds,
         target.estimand,
         score_sd=target.scale.score_sd,
+        marks=target.scale.marks if target.estimand.needs_marks else None,
     )
     if not target.has_patients:
         return twin

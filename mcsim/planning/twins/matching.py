@@ -37,6 +37,7 @@ class _Attempt(NamedTuple):
 
 def matched(source: str, target: Target, jobs: int | None) -> Twin:
     """A twin whose estimand has the target's means, and as nearly as can be its terms."""
+    target = target.as_simulated()
     twin = replace(usual_twin(target), prevalence=target.prevalence)
     if twin.has_closed_form:
         return fitted(target)
@@ -114,4 +115,5 @@ def _corrected(target: Target, twin: Twin, found: np.ndarray, wanted: np.ndarray
         estimand=target.estimand,
         score_sd=twin.score_sd,
         prevalence=twin.prevalence,
+        marks=twin.marks,
     )

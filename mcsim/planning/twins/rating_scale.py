@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 lazy from scipy.optimize import minimize
 
+from mcsim.model.mark_model import MarkModel
+
 _MOST_RATINGS = 11
 _BINS = 8  # for scores that have more values
 _MANY_TIES = 0.05  # of the pairs of cases
@@ -19,6 +21,7 @@ class Scale(NamedTuple):
     present_sd: float = 1.0
     score_sd: float = 1.0
     """The standard deviation of absent scores in their own units, where those may matter."""
+    marks: MarkModel | None = None
 
 
 def usual_sd(absent: np.ndarray) -> float:

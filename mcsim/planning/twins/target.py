@@ -15,6 +15,7 @@ from mcsim.planning.pilot import (
 )
 from mcsim.planning.pilot_terms import pilot_moments
 from mcsim.planning.term_weights import by_cases, fixed_pairs, weights_without_cases
+from mcsim.planning.twins.marked import marks_like
 from mcsim.planning.twins.rating_scale import Scale, rating_scale, usual_sd
 from mcsim.planning.twins.twin import counts_calls
 from mcsim.stats.design import Cell, Design
@@ -52,6 +53,13 @@ class Target:
         alone = np.eye(len(self.names))
         differences = [first - second for first, second in itertools.combinations(alone, 2)]
         return np.array([*alone, *differences])
+
+    def as_simulated(self) -> Target:
+        """Unless its scale has marks, a merit of marks gives way to its like for plain scores."""
+        if self.scale.marks or not self.estimand.needs_marks:
+            return self
+        assert self.estimand.of_scores is not None
+        return replace(self, estimand=self.estimand.of_scores)
 
     def _weights(self, per_patient: int, cases_a_patient: tuple[float, float]) -> np.ndarray:
         """[pair of modalities, term], in the target's own study."""
@@ -105,7 +113,7 @@ def pilot_target(study: Study, estimates: Estimates, chosen: list[int]) -> Targe
     if study.batch.patients is None:
         return target
     by_case = None
-    if estimand.is_mean_of_successes:
+    if estimand.is_mean_of_successes and not estimand.needs_marks:
         without_patients = Estimates(replace(study.batch, patients=None), estimand)
         by_case = pilot_moments(without_patients, chosen, study.algorithms)
     return replace(target, cases_a_patient=tuple(cases_a_patient(study)), by_case=by_case)
@@ -123,7 +131,11 @@ def with_scale(target: Target, study: Study, chosen: list[int]) -> Target:
     if counts_calls(target.estimand):
         return target
     rows = readers_rows(study, chosen)
-    scale = rating_scale(study.batch.absent[rows], study.batch.present[rows])
+    if study.marks and target.estimand.is_simulated_from_marks and not target.has_patients:
+        marks = marks_like(study.marks, rows, target.moments.means.mean())
+        return replace(target, scale=Scale(marks=marks))
+    batch = study.batch_for(target.estimand)
+    scale = rating_scale(batch.absent[rows], batch.present[rows])
     if not target.estimand.ranks_only:  # a model's ratings count from 0, unlike the pilot's
         score_sd = pilot_score_sd(study, target.estimand, chosen)
         scale = Scale(present_sd=scale.present_sd, score_sd=score_sd)

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from mcsim.model.mark_model import MarkModel
 from mcsim.planning.binormal_readers import separation_for, true_values
 from mcsim.planning.prevalence_dependence import held_at
+from mcsim.planning.twins.marked import wafroc_areas
 from mcsim.stats.batch import ABSENT
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
@@ -46,6 +48,7 @@ class Twin:
     """What its scores are multiplied by, for an estimand that may depend on their units."""
     prevalence: float | None = None
     """The prevalence at which the estimand is taken, if its value depends on that."""
+    marks: MarkModel | None = None
 
     @property
     def measured(self) -> Estimand:
@@ -77,7 +80,7 @@ class Twin:
 
     def of_auc(self) -> Self:
         """The same model as a twin for the AUC, which has a closed form."""
-        return replace(self, estimand=Auc(), score_sd=1.0, prevalence=None)
+        return replace(self, estimand=Auc(), score_sd=1.0, prevalence=None, marks=None)
 
     def means(self) -> np.ndarray:
         """[modality]: the true values of its estimand."""
@@ -98,7 +101,10 @@ class Twin:
             sds=self.score_sd * np.sqrt(variances.sum(axis=0) - variances[READER]),
             thresholds=np.array(self.thresholds) if self.thresholds else None,
         )
-        values = true_values(held_at(self.estimand, self.prevalence), readers)
+        if self.marks:
+            values = wafroc_areas(self.marks, readers)
+        else:
+            values = true_values(held_at(self.estimand, self.prevalence), readers)
         return float(np.average(values, weights=np.outer(weights, weights).ravel()))
 
     def separated(self, separations: Any) -> Self:
@@ -164,6 +170,8 @@ class Twin:
             model["modalities"] = {name: self._layer(*layer) for name, *layer in own}
         if self.thresholds:
             model["thresholds"] = [_rounded(threshold) for threshold in self.thresholds]
+        if self.marks:
+            model["marks"] = self.marks.model_dump(exclude={"case_variance"})
         return model
 
     def _layer(self, variances: np.ndarray, separation: float | None) -> dict[str, Any]:
