@@ -30,6 +30,9 @@ FRACTIONS = 0.1, 0.2, 0.5
 OF_SCORES = [name for name, own in ESTIMANDS.items() if own.__module__ != located.__name__]
 OF_CURVES = tuple(name for name in OF_SCORES if ESTIMANDS[name].measures_curve)
 OTHERS = tuple(name for name in OF_SCORES if name not in OF_CURVES)
+OF_MARKS = tuple(name for name, own in ESTIMANDS.items() if own.is_simulated_from_marks)
+SITES = 0.2, 0.7, 2, [0, 1]
+LESIONS = 1, [0.7, 0.3], [0.5, 0.3, 0.2], 2
 MOST_SECONDS = 0.008  # for the tables of one study
 
 
@@ -119,7 +122,20 @@ class Setting:
             first["cases"]["separation"] = scale * (worst - best)
         if self.ratings:
             model["thresholds"] = [0, 0.7, 1.4, 2.1]
+        if self.estimand in OF_MARKS:
+            model["marks"] = self._marks
+            readers["threshold_variance"] = self.reader_variance / 2
         return model
+
+    @property
+    def _marks(self):
+        rng = np.random.default_rng([self.seed % 10**6, 1])  # a second run adds a million
+        return {
+            "sites": _one_of(rng, SITES),
+            "lesions": _one_of(rng, LESIONS),
+            "threshold": None if self.ratings else _one_of(rng, (-1, 0, 1)),
+            "case_variance": _one_of(rng, (0, 0.3)),
+        }
 
     def config(self, replicates, margin=None):
         return {

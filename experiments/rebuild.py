@@ -14,6 +14,7 @@ from pathlib import Path
 import analyses
 import audit
 import audit_curves
+import audit_marks
 import designs
 import fitted_curves
 import intervals
@@ -38,6 +39,7 @@ PARTS = (
     observers,
     fitted_curves,
     audit_curves,
+    audit_marks,
 )
 HEADER = "| claim | equation | experiment | measured |\n|---|---|---|---|\n"
 
