@@ -54,8 +54,9 @@ def analyze(
     data : path or pandas.DataFrame, or a list or dict of them
         CSV, TSV, xlsx, .imrmc or .lrc files, or tables. A dict gives each its name for `each`.
     columns : dict, optional
-        Column names by role: reader, modality, case, truth, score, reading or patient. An empty
-        name says that no column has that role; for the case, rows are then numbered.
+        Column names by role: reader, modality, case, truth, score, reading or patient, and for
+        marks lesion, weight or localised. An empty name says that no column has that role; for
+        the case, rows are then numbered.
     sheet : str or sequence of str, optional
         The sheets of a workbook to read. By default those that are shown and hold reads.
     encoding : str
@@ -65,7 +66,8 @@ def analyze(
     scores : sequence of str, optional
         For a wide table: the columns that hold scores, by default of one reader each.
     truth : path or pandas.DataFrame, optional
-        A table of the truth by case. Its other columns, such as the patient, are used too.
+        A table of the truth by case, or for a list of marks that of the lesions. Its other
+        columns, such as the patient, are used too.
     positive : str or sequence of str, optional
         The truths that mean signal present. All others mean absent.
     levels : sequence of str, optional
@@ -99,6 +101,7 @@ def analyze(
         and with "hillis" the published t interval. It changes no difference.
     merit : str, dict or callable, optional
         A figure of merit in place of the AUC, as in a config, such as "binormal" or "proper".
+        For marks it is "wafroc" by default, and for an LROC study "lroc".
     reference : str, optional
         A modality. The differences are then each other one less this one.
     by : str or sequence of str, optional

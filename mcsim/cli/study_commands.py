@@ -39,7 +39,8 @@ table_options = _options(
         multiple=True,
         metavar="ROLE=NAME",
         callback=lambda context, option, values: pairs("--column", values),
-        help="The column that holds the reader, modality, case, truth, score, reading or patient. "
+        help="The column that holds the reader, modality, case, truth, score, reading or patient; "
+        "for marks, the lesion, weight or localised. "
         "With no NAME, none does, and cases are numbered by their rows.",
     ),
     click.option("--sheet", multiple=True, help="A sheet of a workbook to read."),
@@ -55,7 +56,7 @@ table_options = _options(
         callback=comma_list,
         help="The columns of a wide table that hold scores.",
     ),
-    click.option("--truth", type=PATH, help="A table of the truth by case."),
+    click.option("--truth", type=PATH, help="A table of the truth by case, or of the lesions."),
     click.option(
         "--positive", multiple=True, metavar="LABEL", help="A truth that means signal present."
     ),
@@ -133,7 +134,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     "--merit",
     metavar="SPEC",
     callback=yaml_value,
-    help="In place of the AUC, as in a config: binormal, proper, "
+    help="In place of the AUC, as in a config: binormal, proper, afroc, "
     "'{kind: sensitivity_at, specificity: 0.8}' and others.",
 )
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also analyse each of its values.")
