@@ -331,7 +331,7 @@ class Estimand:
         raise NotImplementedError
 
     def believed_bias(self, found: np.ndarray, se: np.ndarray) -> np.ndarray:
-        """How much to allow for of the bias that the jackknife found in readings' values."""
+        """How much to allow for of the bias that resampling found in readings' values."""
         return found
 
     def of_resamples(self, batch: Batch, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:

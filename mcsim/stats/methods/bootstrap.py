@@ -28,7 +28,10 @@ def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) ->
     means, covariances = estimates.once(_resampled_moments)
     if (batch.shared_patients[estimand.truths].max(axis=(1, 2)) < 2).any():
         covariances = np.full_like(covariances, np.nan)  # every resample of one patient is alike
-    bias = None if estimand.is_mean_of_successes else means.T - estimates.values
+    bias = None
+    if not estimand.is_mean_of_successes:
+        se = np.sqrt(np.einsum("suu->us", covariances))
+        bias = estimand.believed_bias(means.T - estimates.values, se)
     matrix = covariances.transpose(1, 2, 0)
     found = MatrixCovariances(batch, estimand.terms, estimates.values, matrix, bias)
 
