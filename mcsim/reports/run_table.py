@@ -17,7 +17,7 @@ from mcsim.runs.results.constraints import broken_constraints
 from mcsim.runs.results.kinds import EXPERIMENT, RESULTS, require
 from mcsim.runs.results.migration import earlier_meaning
 from mcsim.runs.results.selection import cell_names, each, grid_axes, label, thirteen, tidy
-from mcsim.runs.results.stored_merits import full_labels, has_expansion
+from mcsim.runs.results.stored_merits import estimands_of, full_labels, has_expansion, merit_label
 from mcsim.simulation import diagnostics
 from mcsim.simulation.measurements import MEASUREMENTS
 from mcsim.simulation.predicting import predicted
@@ -141,6 +141,8 @@ def _key(result: xr.Dataset) -> list[str]:
         return [f"Eq. 116 predicts the variance of the mean {merit}."]
     if not result.attrs["independent_cases"]:
         return ["Cases are clustered, and ten_term is the prediction for independent ones."]
+    if any(estimand.needs_marks for estimand in estimands_of(result)):
+        return [f"The figure of merit is the {merit_label(result)}."]
     return []
 
 

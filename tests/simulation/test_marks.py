@@ -53,9 +53,9 @@ def every_study(cell, noisy_truth):
     absent, present, reader, noise = np.split(bits, np.cumsum(sizes)[:-1])
     reader = reader.repeat(k, axis=0)[:, None]
     noise = noise.reshape(readers * k, noisy_cases, -1)
-    false = np.array([[0, 1], [2, 3.0]])[absent, reader] + (0 if noisy_truth else noise)
-    first = np.array([[1, 4], [3, 0.0]])[present, reader] + (noise if noisy_truth else 0)
-    second = np.array([[np.nan, np.nan], [2, 3]])[present, reader]
+    false = np.array([[3, 4], [2, 3.0]])[absent, reader] + (0 if noisy_truth else noise)
+    first = np.array([[4, 3], [3, 2.0]])[present, reader] + (noise if noisy_truth else 0)
+    second = np.array([[np.nan, np.nan], [2, 4]])[present, reader]
     lesions = np.stack([first, second], axis=2)
     least = 1 + reader  # one kind of reader is stricter
     return np.where(false < least, -np.inf, false), np.where(
@@ -76,7 +76,7 @@ def test_the_expansion_is_exact_and_its_estimate_unbiased(noisy_truth):
     batch = Batch.of_equal_shares(Design().layout(cell, [""]), false.copy(), shares.copy())
     found = coefficients(Wafroc().covariances(batch), np.ones(1))
     ten = found[THIRTEEN.places(TEN)].mean(axis=-1)
-    assert (ten[~TEN.noise] > 1e-6).all()
+    assert (ten > 1e-6).sum() == 9  # all but the noise of the other truth
     for other in cell, Cell(1, 3, 1, 3), Cell(3, 1, 2, 1), Cell(2, 3, 3, 1), Cell(1, 1, 1, 1):
         exact = exact_variance(other, noisy_truth)
         assert expansion.weights(*other) @ ten == pytest.approx(exact, rel=1e-10)
@@ -129,7 +129,7 @@ def test_the_ten_terms_predict_the_variance(model, options):
     result = run(model, **options)
     assert mcsim.verdict(result)
     assert errors_off(1.25 * result.ten_term, result["variance"], result.variance_se) > 6
-    assert "wAFROC" in str(mcsim.table(result).columns) + result.attrs["figure_of_merit"]
+    assert "wAFROC" in mcsim.table(result)
 
 
 @pytest.mark.parametrize(
