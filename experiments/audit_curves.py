@@ -9,6 +9,7 @@ import audit
 from audit_settings import OF_CURVES
 
 TITLE = "Audit of curves"
+PLANNED = tuple(name for name in OF_CURVES if name != "proper")  # one of its plans can take an hour
 
 
 def intervals_and_tests(shop, first_seed=0):
@@ -18,7 +19,7 @@ def intervals_and_tests(shop, first_seed=0):
 
 
 def plans(shop, first_seed=0):
-    measure = partial(audit.true_power, estimands=OF_CURVES)
+    measure = partial(audit.true_power, estimands=PLANNED)
     seeds = range(first_seed, first_seed + (0 if shop.quick else 200))
     if seeds:
         table = audit.table_of(measure, seeds, effort=0.3)

@@ -150,6 +150,8 @@ def with_mark(**cells):
     ("marks", "lesions", "message"),
     [
         (with_mark(case=999), LESIONS, "case '999' is not in"),
+        (with_mark(modality="aded"), LESIONS, "'aded' has rows for only 1 case"),
+        (with_mark(reader="R11"), LESIONS, "'R11' in modality 'aided' has rows for only 1 case"),
         (with_mark(lesion=7), LESIONS, "case '102' has no lesion '7'"),
         (with_mark(score=1), LESIONS, "marked lesion '1' of case '102' twice"),
         (MARKS, LESIONS.assign(weight=LESIONS.lesion * 0 + 1), "'102' add up to 2"),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mcsim.common.wording import were
+from mcsim.common.wording import counted, were
 from mcsim.errors import InputError
 from mcsim.studies.tables.cells import labels
 from mcsim.studies.tables.lesion_table import Lesions
@@ -17,6 +17,7 @@ from mcsim.studies.tables.lesion_table import Lesions
 _LEAST_EXPECTED = 3  # cases that two readings would both mark by chance alone
 _MOST_IMBALANCE = 0.15  # between the truths' shares of reads that have no row
 _ALL_BUT_CHANCE = 3  # standard errors
+_STRAY = 12  # times fewer cases with a row than a usual reading has
 _HOW_TO_SAY = (
     "Give each read without a mark a row whose score is 'none', or each case that was not read a "
     "row whose score is 'unread', or list each case's readers in the table of lesions"
@@ -79,10 +80,23 @@ def as_shown(
             f"{source}: says of some cases that they were left unmarked and of some that they "
             f"were not read, but {were(count, 'read')} given no row; say which those are"
         )
+    _refuse_stray(source, evidence.has_row, names)
     if not evidence.said_unread.any():
         _refuse_split_plot(source, evidence.is_marked, names)
     note = "A case with no row for a reader was taken as read and left unmarked."
     return ~evidence.said_unread, [note]
+
+
+def _refuse_stray(source: str, has_row: np.ndarray, names: list[str]) -> None:
+    """A misspelt name would become a reader who read every case and missed nearly all."""
+    counts = has_row.sum(axis=1)
+    usual = np.median(counts[counts > counts.max() / _STRAY])
+    if counts.min() * _STRAY <= usual:
+        raise InputError(
+            f"{source}: {names[counts.argmin()]} has rows for only {counted(counts.min(), 'case')}"
+            f", where others have about {usual:.0f}. If a name is misspelt, correct it. If not, a "
+            f"case with no row may be unmarked or unread. {_HOW_TO_SAY}"
+        )
 
 
 def _refuse_lopsided(source: str, has_no_row: np.ndarray, truth: np.ndarray) -> None:
