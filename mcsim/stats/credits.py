@@ -9,6 +9,10 @@ _SOURCES = {
         "binomial trials with null hypothesis of non-zero risk difference or non-unity relative "
         "risk. Statistics in Medicine 1990;9:1447–1454."
     ),
+    "Fay and Feuer (1997)": (
+        "Fay MP, Feuer EJ. Confidence intervals for directly standardized rates: a method based on "
+        "the gamma distribution. Statistics in Medicine 1997;16:791–801."
+    ),
     "Hillis (2007)": (
         "Hillis SL. A comparison of denominator degrees of freedom methods for multiple observer "
         "ROC analysis. Statistics in Medicine 2007;26:596–619."
@@ -46,6 +50,10 @@ TESTS = {
     "score": (
         "mcsim's own extension of the score test of Farrington and Manning (1990) to effective "
         "numbers of cases"
+    ),
+    "gamma": (
+        "mcsim's own adaptation of the gamma interval of Fay and Feuer (1997), with the variance "
+        "widened for few readers or cases"
     ),
     "korn_graubard": (
         "Clopper–Pearson limits on an effective number of cases, as in Korn and Graubard (1998), "

@@ -21,7 +21,7 @@ class Test(TypedDict):
     ci: list[float] | None
     hillis_ci: list[float] | None
     test: str | None
-    """What made `ci` and `p_value`: hillis, score, korn_graubard, t, imrmc or stated."""
+    """What made `ci` and `p_value`: hillis, score, korn_graubard, gamma, t, imrmc or stated."""
 
 
 class OneSided(TypedDict):

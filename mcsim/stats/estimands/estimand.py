@@ -108,6 +108,8 @@ class Estimand:
     """Whether it depends only on which scores reach its `threshold`."""
     is_mean_of_successes: ClassVar[bool] = False
     """Whether it has `influence` and `covariances`. Otherwise its covariances are resampled."""
+    is_mean_count: ClassVar[bool] = False
+    """Whether each case of its one truth gives a count, and not a share."""
     needs_resampling: ClassVar[bool] = False
     """Whether, though it has `influence`, it is a ratio or compares a sample with itself."""
     needs_marks: ClassVar[bool] = False

@@ -227,6 +227,8 @@ class LesionSensitivity(Sensitivity):
 class FalseMarks(Specificity):
     """The mean of `Marks.false_counts`, which takes the place of a share of right calls."""
 
+    is_mean_count: ClassVar[bool] = True
+
     kind: Literal["false_marks_per_case"] = "false_marks_per_case"  # type: ignore[assignment]
     threshold: float = 1
 

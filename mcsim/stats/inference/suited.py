@@ -1,6 +1,7 @@
 """Which test suits a figure of merit, a contrast and its readers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -10,8 +11,10 @@ from mcsim.stats.covariances.of_units import without_rounding
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.inference.bounded import Arm, KornGraubard, ScoreTest
 from mcsim.stats.inference.cautious import CautiousT, HillisDifference
+from mcsim.stats.inference.counts import Gamma
 from mcsim.stats.inference.plain import Inference
 
+_ROUNDING = 1e-12  # weights that add up to 1 may miss it, and equal values then differ
 _READERS_FOR_HILLIS = 3  # random ones in each modality
 _PATIENTS_FOR_HILLIS = 10  # of each truth that matters, in each modality
 
@@ -64,12 +67,18 @@ def suited_test(
     `samples` has one entry for each modality. `modalities` gives a difference's two on their own,
     and is called only if they are needed.
     """
+    if len(samples) > 1 and np.isfinite(estimand.bounds).all():
+        is_rounding = np.abs(plain.estimate) < _ROUNDING * np.ptp(estimand.bounds)
+        plain = replace(plain, estimate=np.where(is_rounding, 0, plain.estimate))
     parts = plain.estimate, plain.spread, plain.cases, plain.spread_df
     random_readers = reduce(np.minimum, [sample.random_readers for sample in samples])
     patients = fewest_patients(samples, estimand)
     cautious = *parts, random_readers, patients, bias
 
     def cautious_test() -> CautiousT:
+        if estimand.is_mean_count and len(samples) == 1:
+            (reads,) = (samples[0].reads[truth] for truth in estimand.truths)
+            return Gamma(*cautious, reads, covariances=plain.covariances)
         if not np.isfinite(estimand.bounds).all():
             return CautiousT(*cautious, covariances=plain.covariances)
         if len(samples) == 1:

@@ -154,7 +154,7 @@ def _tests(analysis: AnalysedStudy) -> Iterator[str]:
     singles = _uses(analysis, of_differences=False)
     yield from _single_intervals(analysis, test)
     # A method that gives single modalities the plain test puts a margin to no further one.
-    cautious = [name for name in singles if name != "hillis"]
+    cautious = [name for name in singles if name not in ("hillis", "gamma")]
     if test.has_published_interval:
         cautious = _cautious_tests(analysis)
     for name, which in _uses(analysis, of_differences=True).items():

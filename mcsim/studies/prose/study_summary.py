@@ -15,6 +15,7 @@ from mcsim.studies.prose.gaps import all_notes
 
 _TEST_NAMES = {
     "hillis": "Hillis",
+    "gamma": "gamma",
     "korn_graubard": "Korn-Graubard",
     "imrmc": "iMRMC",
     "stated": "the method's",
