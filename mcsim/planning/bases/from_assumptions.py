@@ -74,6 +74,8 @@ def assumed_basis(request: SizeRequest) -> Basis:
     variation = _assumed(VARIABILITIES[variability], auc, given)
     separation = NormalDist().inv_cdf(auc) * 2**0.5
     estimands = sized_estimands(_NAME, request, None, _cut(request, separation))
+    if estimands[0].needs_marks:
+        raise InputError(f"the {estimands[0].label} is sized from a pilot or a model with marks")
     of_auc = _twin(names, request.algorithm, auc, variation)
 
     prevalence = request.prevalence or _USUAL_PREVALENCE

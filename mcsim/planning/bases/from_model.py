@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from mcsim.errors import InputError, keyword
+from mcsim.model.mark_model import MarkModel
 from mcsim.planning.basis import Basis, Endpoint, the_only
 from mcsim.planning.moving import without_negatives
 from mcsim.planning.own_model import OwnModel, can_be_moved
@@ -54,6 +55,11 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
     threshold = given_threshold(request, config.merit)
     cut = None if threshold is None else numeric_threshold(threshold)
     estimands = sized_estimands(name, request, config.merit, cut)
+    if (model.marks or estimands[0].needs_marks) and estimands != [config.merit]:
+        raise InputError(
+            f"{name}: a model with marks is sized for the wAFROC area alone, and one without for "
+            "no merit of marks; a pilot's table has neither limit"
+        )
     test = _test(name, config.describe(), estimands)
     if request.modalities and not model.modalities:
         raise InputError(f"{name}: has no modalities to choose from")
@@ -75,7 +81,7 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
         design=design,
         readings=readings,
         test=test,
-        origin=_origin(name, estimands[0]),
+        origin=" ".join([_origin(name, estimands[0]), *_lesions(model.marks)]),
     )
     if estimands[0].is_mean_of_successes:
         return replace(basis, per_patient=model.per_patient)
@@ -98,6 +104,13 @@ def _refuse_uneven_patients(config: Config) -> None:
 
 def _origin(name: str, estimand: Estimand) -> str:
     return f"The variances were those of the model {name}, {origin_of_terms(estimand)}."
+
+
+def _lesions(marks: MarkModel | None) -> list[str]:
+    if marks is None:
+        return []
+    mean = np.arange(marks.most_lesions + 1) @ marks.lesion_chances
+    return [f"The lesions of a present case weigh alike, and their mean number is {mean:.3g}."]
 
 
 def _test(name: str, settings: dict[str, Any], estimands: list[Estimand]) -> HypothesisTest:

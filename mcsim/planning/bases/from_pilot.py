@@ -81,12 +81,25 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         prevalence=request.prevalence or n1 / (n0 + n1),
         test=test,
         reference=analysed.reference,
-        origin=" ".join([_origin(first, int(n0 + n1)), *doubts]),
+        origin=" ".join([_origin(first, int(n0 + n1)), *_of_marks(study, first), *doubts]),
         is_pilot=True,
         cases_a_patient=first.cases_a_patient,
         account=(*account_sentences(analysis["design"]), *doubts),
         checksums=study.checksums,
     )
+
+
+def _of_marks(study: Study, target: Target) -> list[str]:
+    marks = study.marks
+    if marks is None or marks.is_forced:
+        return []
+    if not target.estimand.needs_marks:
+        return ["A case's score is that of its highest mark, wherever that lies."]
+    mean = len(marks.lesion_case) / len(set(marks.lesion_case))
+    return [
+        f"Lesions are taken to be as in the pilot, in weight and in number ({mean:.3g} a present "
+        "case on average)."
+    ]
 
 
 def _degenerate(study: Study, estimates: Estimates, modalities: tuple[str, ...]) -> list[str]:
