@@ -65,6 +65,14 @@ class Marks:
         scores[self.row[hits], self.lesion[hits]] = self.score[hits]
         return scores
 
+    def mean_scores(self) -> np.ndarray:
+        """[row, case]: that of its lesions' marks, or if it has no lesion of its false ones."""
+        counted = (self.lesion >= 0) | ~np.isin(self.case, self.lesion_case)
+        places = np.ravel_multi_index((self.row[counted], self.case[counted]), self.read.shape)
+        totals = np.bincount(places, self.score[counted], self.read.size)
+        counts = np.bincount(places, minlength=self.read.size)
+        return (totals / np.where(counts > 0, counts, np.nan)).reshape(self.read.shape)
+
     @property
     def n_lesions(self) -> int:
         """Those in the cases that were read."""

@@ -4,6 +4,7 @@ import inspect
 import math
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator
 
 from mcsim.common.fields import Text
@@ -59,6 +60,12 @@ class Request(HypothesisTest):
             raise InputError(
                 f"{study.name}: {merit} needs a list of marks with a column 'lesion', and their "
                 f"table of lesions as {keyword('truth', 'FILE')}"
+            )
+        is_of_values = not (self.estimand.ranks_only or self.estimand.has_threshold)
+        has_unmarked = marks is not None and np.isinf(study.scores).any()
+        if is_of_values and has_unmarked and isinstance(self.merit, BuiltInEstimand):
+            raise InputError(
+                f"{study.name}: {merit} needs a score for every read, and some were left unmarked"
             )
         if self.estimand.needs_graded_scores and study.is_binary:
             raise InputError(

@@ -87,14 +87,17 @@ def refuse_reversed(study: Study) -> None:
 
 def _below_chance(study: Study) -> tuple[np.ndarray, np.ndarray]:
     """Each row's AUC, and what each patient adds to that AUC less ½: [row, patient]."""
-    ranks = pd.DataFrame(study.scores.T).rank().to_numpy().T
+    scores = study.scores
+    if study.marks is not None and not study.marks.is_forced:
+        scores = study.marks.mean_scores()  # what was left unmarked is lowest either way
+    ranks = pd.DataFrame(scores.T).rank().to_numpy().T
     is_read = ~np.isnan(ranks)
     cases = is_read.sum(axis=1, keepdims=True)
     present = (is_read & (study.truth == 1)).sum(axis=1, keepdims=True)
     # The AUC less ½ is the sum of centred ranks times centred truths, over the number of pairs.
     centred_ranks = np.nan_to_num(ranks - (cases + 1) / 2)
-    centred_truths = study.truth - present / cases
-    by_case = centred_ranks * centred_truths / (present * (cases - present))
+    centred_truths = study.truth - present / cases.clip(1)
+    by_case = centred_ranks * centred_truths / (present * (cases - present)).clip(1)
     by_patient = pd.DataFrame(by_case.T).groupby(study.patient).sum().to_numpy().T
     return 0.5 + by_case.sum(axis=1), by_patient
 

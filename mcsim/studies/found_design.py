@@ -80,6 +80,8 @@ def _before_split(study: Study) -> dict[str, int]:
 def _marks(study: Study) -> dict[str, int]:
     if study.marks is None:
         return {}
+    if study.marks.is_forced:  # whose marks are just its reads
+        return {"n_lesions": study.marks.n_lesions}
     return {
         "n_lesions": study.marks.n_lesions,
         "n_marks": len(study.marks.score),

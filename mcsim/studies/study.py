@@ -113,10 +113,13 @@ class Study:
     def scores_on_scale(self, modality: int) -> np.ndarray:
         """Every score on this modality's scale."""
         alike = next(scale for scale in self.scales if modality in scale)
-        is_alike = np.isin(self.modality, alike)
+        return self.scores_of(np.isin(self.modality, alike))
+
+    def scores_of(self, rows: np.ndarray) -> np.ndarray:
+        """Every score that was given in a mask of the rows."""
         if self.marks is not None:
-            return self.marks.score[is_alike[self.marks.row]]
-        scores = self.scores[is_alike]
+            return self.marks.score[rows[self.marks.row]]
+        scores = self.scores[rows]
         return scores[~np.isnan(scores)]
 
     def as_written(self, row: int, scores: np.ndarray) -> np.ndarray:

@@ -196,12 +196,11 @@ def _refuse_other_scales(study: Study, modality: int, threshold: Threshold, opti
     for selection in selections(study):
         if not (selection.rows & on_scale).any() or not (~selection.rows & on_scale).any():
             continue
-        own = study.scores[selection.rows & on_scale]
-        own = own[~np.isnan(own)]
-        if own.min() < threshold.cut <= own.max():
+        own = study.scores_of(selection.rows & on_scale)
+        others = study.scores_of(~selection.rows & on_scale)
+        if not (own.size and others.size) or own.min() < threshold.cut <= own.max():
             continue
-        others = study.scores[~selection.rows & on_scale]
-        if _is_another_scale(np.unique(own), np.unique(others[~np.isnan(others)])):
+        if _is_another_scale(np.unique(own), np.unique(others)):
             raise InputError(
                 f"{study.name}: {keyword(option)}: {selection.scores} all lie on one side of it, "
                 "and seem to be on another scale than the rest. Write them on that scale, or if "

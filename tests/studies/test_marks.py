@@ -12,6 +12,11 @@ from support import ROOT, cli
 
 import mcsim
 from mcsim import figures
+from mcsim.stats.batch import Batch
+from mcsim.stats.design import Cell, Design
+from mcsim.stats.estimands.located import FalseMarks
+from mcsim.stats.estimates import Estimates
+from mcsim.stats.methods import METHODS
 
 MARKS = pd.read_csv(ROOT / "examples/marks.csv", dtype={"lesion": "Int64"})
 LESIONS = pd.read_csv(ROOT / "examples/lesions.csv", dtype={"lesion": "Int64"})
@@ -152,6 +157,20 @@ def with_mark(**cells):
         (with_mark(case=999), LESIONS, "case '999' is not in"),
         (with_mark(modality="aded"), LESIONS, "'aded' has rows for only 1 case"),
         (with_mark(reader="R11"), LESIONS, "'R11' in modality 'aided' has rows for only 1 case"),
+        (with_mark(lesion=None, score=99), LESIONS, "99 lies far from the others"),
+        (with_mark(lesion=None, score="NA"), LESIONS, "'NA' may mean unmarked or unread"),
+        (with_unmarked_reads().fillna({"score": 0}), LESIONS, "seems to say that nothing was"),
+        (MARKS, LESIONS.astype(object).fillna("benign"), "30 cases have only the lesion 'benign'"),
+        (
+            pd.concat([MARKS.assign(reading=1), MARKS[MARKS.case < 120].assign(reading=2)]),
+            LESIONS,
+            "in reading '2', so a case with no row may be",
+        ),
+        (
+            MARKS[((MARKS.case < 132) == MARKS.reader.isin(["R1", "R2"])) | (MARKS.case < 104)],
+            LESIONS,
+            "as in a split plot",
+        ),
         (with_mark(lesion=7), LESIONS, "case '102' has no lesion '7'"),
         (with_mark(score=1), LESIONS, "marked lesion '1' of case '102' twice"),
         (MARKS, LESIONS.assign(weight=LESIONS.lesion * 0 + 1), "'102' add up to 2"),
@@ -248,3 +267,63 @@ def test_a_calibrated_model_has_marks_and_the_pilots_areas():
     assert config["model"]["marks"]["lesions"] == [0.567, 0.433]
     assert result.auc_mean.values == pytest.approx(numbers(pilot)[:, 0], abs=0.003)
     assert result["variance"][-1] == pytest.approx(pilot.differences[0]["variance"], rel=0.15)
+
+
+def test_tables_as_people_save_them_give_the_same_result():
+    expected = numbers(mcsim.analyze(MARKS, truth=LESIONS))
+    with pd.ExcelWriter("both.xlsx") as book:
+        MARKS.to_excel(book, sheet_name="marks", index=False)
+        LESIONS.to_excel(book, sheet_name="lesions", index=False)
+    MARKS.astype({"lesion": float}).to_csv("floats.csv", index=False)
+    words = ["none", "a", "b", "c", "d", "e"]
+    worded = with_unmarked_reads()
+    worded["score"] = np.array(words)[worded.score.fillna(0).astype(int)]
+    analyses = [
+        mcsim.analyze("both.xlsx", truth="both.xlsx"),
+        mcsim.analyze("floats.csv", truth=LESIONS),
+        mcsim.analyze(MARKS, truth=LESIONS.astype(object).fillna("Normal")),
+        mcsim.analyze(MARKS, truth=LESIONS.assign(truth=LESIONS.lesion.notna().astype(int))),
+        mcsim.analyze(worded, truth=LESIONS, levels=words),
+    ]
+    for analysis in analyses:
+        assert numbers(analysis) == pytest.approx(expected)
+
+
+def test_marks_on_another_scale_or_the_wrong_way_up_are_noticed():
+    is_aided = MARKS.modality == "aided"
+    turned = MARKS.assign(score=MARKS.score.mask(is_aided, 6 - MARKS.score))
+    assert "scores of aided look reversed" in str(mcsim.analyze(turned, truth=LESIONS))
+    scaled = MARKS.assign(score=MARKS.score.mask(is_aided, 20 * MARKS.score))
+    with pytest.raises(mcsim.InputError, match="another scale"):
+        mcsim.analyze(scaled, truth=LESIONS, threshold=3)
+
+
+@pytest.mark.parametrize("method", ["unbiased", "jackknife"])
+def test_rounding_never_parts_two_perfect_modalities(method):
+    rng = np.random.default_rng(1)
+    for _ in range(8):
+        counts = np.append([0] * 5, rng.choice([1, 3, 6, 7], 5))
+        rows = [[case, own + 1] for case, count in enumerate(counts) for own in range(count)]
+        found = pd.DataFrame(rows, columns=["case", "lesion"])
+        lesions = pd.concat([pd.DataFrame({"case": range(5)}), found])
+        marks = pd.concat(
+            found.assign(reader=reader, modality=modality, score=rng.random(len(found)))
+            for reader in "abc"
+            for modality in "AB"
+        )
+        assert mcsim.analyze(marks, truth=lesions, method=method).differences[0]["p_value"] > 0.99
+
+
+def test_the_interval_of_false_marks_holds_on_each_side():
+    rng = np.random.default_rng(1)
+    studies, cases, mean = 4000, 30, 0.2
+    sites = rng.poisson(rng.gamma(0.5, 4 * mean, (cases, studies)))  # far more varied than Poisson
+    counts = rng.binomial(sites, 0.5, (4, cases, studies)).astype(float)
+    batch = Batch(Design().layout(Cell(4, cases, 1), [""]), counts, np.zeros((4, 1, studies)))
+    found = METHODS["unbiased"].infer(Estimates(batch, FalseMarks()), np.ones(1), ())
+    low, high = found.interval(0.05)
+    allowed = 0.025 + 3 * (0.025 / studies) ** 0.5
+    assert (low > mean).mean() < allowed
+    assert (high < mean).mean() < allowed
+    assert np.median(high - low) < 2 * 3.92 * found.estimate.std()
+    assert (found.hillis_interval(0.05)[1] < mean).mean() > 0.1

@@ -37,7 +37,7 @@ def merit_in_full(analysis: AnalysedStudy) -> str:
     """The merit with its parameters. A threshold is given in the study's own scores, since those
     may be words, and an algorithm may have another."""
     estimand = analysis.estimand
-    if analysis.has_merit_of_highest_marks:
+    if analysis.has_merit_of_highest_marks and "highest" not in estimand.label:
         return f"{estimand.full_label} of each case's highest mark"
     if not estimand.has_threshold:
         return estimand.full_label

@@ -1,5 +1,6 @@
 """The table of lesions that goes with a list of marks: which cases have which, of what weight."""
 
+import re
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +11,9 @@ from mcsim.studies.tables import values
 from mcsim.studies.tables.cells import Labels, first_in_group, first_row, in_natural_order, labels
 from mcsim.studies.tables.raw_table import Table
 
+_WHOLE = re.compile(r"^(\d+)\.0$")
 _WEIGHTS_WITHIN = 0.01 + 1e-9  # of 1, as JAFROC allows
-_NO_LESION = values.MISSING | values.NOTHING
+_NO_LESION = values.MISSING | values.NOTHING | {"normal", "no lesion", "no lesions"}
 
 
 class Lesions(NamedTuple):
@@ -30,7 +32,7 @@ class Lesions(NamedTuple):
     def of(cls, table: Table) -> Self:
         table = table.rows(~_is_empty(table))
         case = in_natural_order(labels(table.cells["case"]))
-        lesion = in_natural_order(labels(table.cells["lesion"]))
+        lesion = in_natural_order(lesion_labels(table.cells["lesion"]))
         if (row := first_row(case.blank)) is not None:
             raise _fault(table, row, "the case is blank; write it in every row")
         zero_is_none = not lesion.where(lambda name: name.casefold() in _NO_LESION).any()
@@ -77,6 +79,13 @@ class Lesions(NamedTuple):
         texts = np.full(len(self.case.names), "", object)
         texts[self.case.codes[filled]] = found.texts[filled]
         return texts
+
+
+def lesion_labels(column: pd.Series) -> Labels:
+    """With 1 for 1.0, which is how pandas saves whole numbers that have blanks among them."""
+    found = labels(column)
+    codes, names = pd.factorize(np.array([_WHOLE.sub(r"\1", n) for n in found.names], object))
+    return Labels(codes[found.codes], names)
 
 
 def names_no_lesion(lesion: Labels, zero_is_none: bool) -> np.ndarray:

@@ -3,16 +3,20 @@
 from dataclasses import replace
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from mcsim.errors import InputError, keyword
+from mcsim.studies.tables import values
 from mcsim.studies.tables.cells import labels
 from mcsim.studies.tables.columns import plain_name
+from mcsim.studies.tables.lesion_table import lesion_labels, names_no_lesion
 from mcsim.studies.tables.raw_table import Table
 from mcsim.studies.tables.reads import states_truth
 from mcsim.studies.tables.table_options import TableOptions
 
 _HEADINGS = {
     "lesion": ("lesion",),
-    "weight": ("weight", "lesionweight"),
+    "weight": ("weight", "weights", "lesionweight"),
     "localised": ("localised", "localized"),
 }
 
@@ -57,6 +61,20 @@ class LocatedColumns(NamedTuple):
         """Whether a table of truths gives them by lesions."""
         has_lesions = self.heading(key, "lesion") is not None
         return has_lesions and "truth" not in key.cells and "case" in key.cells
+
+    def restates_truth(self, key: Table, marks: Table) -> bool:
+        """Whether a table of lesions has a truth too, which says only which rows have a lesion.
+
+        Its reads must also have several rows, as no ordinary study's can.
+        """
+        heading = self.heading(key, "lesion")
+        if heading is None or not {"case", "truth"} <= set(key.cells):
+            return False
+        truths = labels(key.cells["truth"])
+        has_lesion = ~names_no_lesion(lesion_labels(key.unused[heading]), zero_is_none=True)
+        is_present = np.array(values.yes_or_no(truths.names))[truths.codes] == 1
+        reads = marks.cells.filter(["reader", "modality", "reading", "case"])
+        return bool((has_lesion == is_present).all() and reads.duplicated().any())
 
     def own_key(self, table: Table) -> tuple[Table, Table] | None:
         """The marks, and the rows whose reader is "truth", if those list lesions."""

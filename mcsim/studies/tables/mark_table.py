@@ -4,6 +4,7 @@ A read's score there is that of its highest mark, so every check of a study appl
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -16,15 +17,22 @@ from mcsim.errors import InputError, keyword
 from mcsim.stats.marks import UNMARKED
 from mcsim.studies.tables import values
 from mcsim.studies.tables.cells import Labels, first_in_group, first_row, in_natural_order, labels
-from mcsim.studies.tables.lesion_table import Lesions, names_no_lesion
+from mcsim.studies.tables.lesion_table import Lesions, lesion_labels, names_no_lesion
 from mcsim.studies.tables.lookalikes import plain_id
 from mcsim.studies.tables.raw_table import Table
-from mcsim.studies.tables.scales import Scores, levels_of
+from mcsim.studies.tables.scales import Scores, levels_of, refuse_codes
 from mcsim.studies.tables.table_options import TableOptions
-from mcsim.studies.tables.who_read import Evidence, as_listed, as_shown, lists_of
+from mcsim.studies.tables.who_read import (
+    Evidence,
+    as_listed,
+    as_shown,
+    lists_of,
+    refuse_partial_readings,
+)
 
 _UNREAD = frozenset({"unread", "not read"})
-_NO_MARK = values.MISSING | values.NOTHING | {"unmarked", "no mark"}
+_NO_MARK = values.NOTHING | {"", "unmarked", "no mark"}
+_FEWEST_PLACEHOLDERS = 10
 _UNIT_ROLES = "reader", "modality", "reading"
 
 
@@ -99,7 +107,7 @@ class _Rows:
         return cases
 
     def _lesions(self) -> np.ndarray:
-        found = labels(self.table.cells["lesion"])
+        found = lesion_labels(self.table.cells["lesion"])
         lesions = self.lesions
         size = len(found.names) + 1
         as_found = pd.Index(found.names).get_indexer(lesions.names) + 1
@@ -146,10 +154,17 @@ class _Rows:
         unread = _UNREAD | set(map(values.plain_word, options.missing or ()))
         if "" in unread:
             unread |= values.MISSING
-        no_score = (_NO_MARK | unread) - set(map(values.plain_word, levels))
+        no_score = (_NO_MARK | unread) - set(map(values.plain_word, levels[1:]))
         numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
         is_plain = np.isfinite(numbers) & (not levels and not options.missing)
         words = labels(column[~is_plain])
+        unclear = words.where(lambda name: values.plain_word(name) in values.MISSING - no_score)
+        if (at := first_row(unclear)) is not None:
+            raise self.fault(
+                np.flatnonzero(~is_plain)[at],
+                f"the score '{words.at(at)}' may mean unmarked or unread; for unmarked, write "
+                f"'none' or leave it blank, and for unread give {keyword('missing', words.at(at))}",
+            )
         is_unread = np.zeros(len(column), bool)
         is_unread[~is_plain] = words.where(lambda name: values.plain_word(name) in unread)
         has_score = is_plain.copy()
@@ -160,6 +175,7 @@ class _Rows:
             scores[has_score] = values.ratings(self.table, scored, levels, frozenset())
         else:
             scores[has_score] = values.scores(self.table, scored, values.MISSING)
+            refuse_codes(self.table, scored, scores[has_score])
         scores[scores == UNMARKED] = np.nan
         is_percent = not levels and values.are_percentages(scored)
         return Scores(scores, levels, is_percent=is_percent), is_unread
@@ -204,6 +220,8 @@ def reads_of_marks(
     advice = "keep the higher mark, or if these are two readings, add a column `reading`"
     is_hit = rows.is_mark & (rows.lesion >= 0)
     rows.refuse_repeats(is_hit, rows.lesion, "lesion '{lesion}' of case '{case}'", advice)
+    _refuse_words_as_lesions(rows)
+    _refuse_placeholders(rows)
     read, notes = _reads(rows)
     if table.has_forced_marks:
         _refuse_unforced(rows, read)
@@ -251,6 +269,37 @@ def _spread(texts: np.ndarray, places: np.ndarray) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes[places], names))
 
 
+def _refuse_words_as_lesions(rows: _Rows) -> None:
+    """Refuse a name, such as "benign", that many cases have alone and that nobody ever marked."""
+    lesions = rows.lesions
+    is_alone = np.bincount(lesions.case_of)[lesions.case_of] == 1
+    marked = set(lesions.names[np.unique(rows.lesion[rows.lesion >= 0])])
+    for name, cases in Counter(lesions.names[is_alone]).items():
+        if cases >= _FEWEST_PLACEHOLDERS // 2 and name not in marked:
+            raise lesions.fault(
+                lesions.rows[np.argmax(lesions.names == name)],
+                f"{cases:,} cases have only the lesion '{name}', which nobody marked in any of "
+                "them; if it means that they have none, leave it blank",
+            )
+
+
+def _refuse_placeholders(rows: _Rows) -> None:
+    """Refuse a score of 0 that gives each read without a mark a row, and never joins another."""
+    scores = rows.scores.values
+    is_zero = (scores == 0) & (rows.lesion < 0)
+    if is_zero.sum() < _FEWEST_PLACEHOLDERS or (scores < 0).any() or rows.table.has_forced_marks:
+        return
+    is_marked = rows.by_read(rows.is_mark)
+    has_other = rows.by_read((scores > 0) & (rows.lesion < 0))
+    has_several = rows.is_mark.sum() > is_marked.sum()
+    if is_marked.all() and has_several and not (rows.by_read(is_zero) & has_other).any():
+        raise rows.fault(
+            int(np.argmax(is_zero)),
+            "the score 0 would be a false mark, but it seems to say that nothing was marked. If "
+            f"so, write 'none'; if not, list all the ratings as {keyword('levels')}",
+        )
+
+
 def _reads(rows: _Rows) -> tuple[np.ndarray, list[str]]:
     """[unit, case]: what was read; and sentences on what that assumes."""
     evidence = Evidence(
@@ -271,7 +320,13 @@ def _reads(rows: _Rows) -> tuple[np.ndarray, list[str]]:
         refuse(~listed, f"but is not listed for it in {rows.lesions.table.name}")
         return listed & ~evidence.said_unread, []
     names = [rows.describe(unit) for unit in range(len(rows.units))]
-    return as_shown(rows.table.name, evidence, names, rows.lesions.truth)
+    read, notes = as_shown(rows.table.name, evidence, names, rows.lesions.truth)
+    if (read & ~evidence.has_row).any() and not evidence.said_unread.any():
+        refuse_partial_readings(rows.table.name, rows.units, evidence.has_row)
+    arms = rows.units.filter(["reader", "modality"])
+    if notes and len(arms.drop_duplicates()) < arms.nunique().prod():
+        notes.append("A reader with no row at all in a modality was taken not to have read in it.")
+    return read, notes
 
 
 def _refuse_unforced(rows: _Rows, read: np.ndarray) -> None:

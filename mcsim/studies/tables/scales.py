@@ -9,6 +9,7 @@ import pandas as pd
 from mcsim.errors import InputError, keyword
 from mcsim.studies.tables import values
 from mcsim.studies.tables.cells import cell_text, first_row
+from mcsim.studies.tables.raw_table import Table
 from mcsim.studies.tables.reads import Reads
 from mcsim.studies.tables.table_options import TableOptions
 
@@ -70,11 +71,11 @@ def _parsed(
     if calls is not None:
         return Scores(calls, is_calls=True)
     numbers = values.scores(reads.table, column, missing)
-    _refuse_codes(reads, rows, numbers)
+    refuse_codes(reads.table, column, numbers)
     return Scores(numbers, is_percent=values.are_percentages(column))
 
 
-def _refuse_codes(reads: Reads, rows: np.ndarray, scores: np.ndarray) -> None:
+def refuse_codes(table: Table, column: pd.Series, scores: np.ndarray) -> None:
     """Refuse a likely code for a missing read, such as 99 among ratings of 1 to 5."""
     is_code = np.isin(np.abs(scores), _CODES)
     if not is_code.any():
@@ -90,8 +91,8 @@ def _refuse_codes(reads: Reads, rows: np.ndarray, scores: np.ndarray) -> None:
     is_far = np.maximum(scores - highest, lowest - scores) >= least_gap
     if (row := first_row(is_code & is_far)) is not None:
         code = f"{scores[row]:g}"
-        raise reads.fault(
-            np.flatnonzero(rows)[row],
+        raise table.fault(
+            column.index[row],
             f"the score {code} lies far from the others, {lowest:g} to {highest:g}. If it "
             f"marks a missing read, give {keyword('missing', code)}; if it is a rating, list "
             f"them all as {keyword('levels')}",

@@ -87,7 +87,8 @@ def _marks_and_key(
         _refuse_marks_alone(first)
         both = located.own_key(one_table(name, files, options))
     else:
-        both = (one_table(name, files, options), key) if located.lists_lesions(key) else None
+        is_of_lesions = located.lists_lesions(key) or located.restates_truth(key, first)
+        both = (one_table(name, files, options), key) if is_of_lesions else None
     if both is None:
         return None
     marks, key = both

@@ -17,6 +17,9 @@ from mcsim.studies.tables.lesion_table import Lesions
 _LEAST_EXPECTED = 3  # cases that two readings would both mark by chance alone
 _MOST_IMBALANCE = 0.15  # between the truths' shares of reads that have no row
 _ALL_BUT_CHANCE = 3  # standard errors
+_AGREEMENT = 0.4  # a correlation that chance does not give
+_NO_SPREAD = 1e-9
+_SHORTFALL = 0.3
 _STRAY = 12  # times fewer cases with a row than a usual reading has
 _HOW_TO_SAY = (
     "Give each read without a mark a row whose score is 'none', or each case that was not read a "
@@ -35,7 +38,11 @@ class Evidence(NamedTuple):
 
 def listed_ids(cell: str) -> list[str]:
     """The IDs in a cell such as "(1, 2, 3)"."""
-    return [name.strip() for name in re.sub(r"[()\[\]]", "", cell).split(",") if name.strip()]
+    return [
+        name.strip()
+        for name in re.sub(r"[()\[\]]", "", cell).replace(";", ",").split(",")
+        if name.strip()
+    ]
 
 
 def lists_of(lesions: Lesions, role: str) -> list[frozenset[str]]:
@@ -128,9 +135,42 @@ def _refuse_split_plot(source: str, is_marked: np.ndarray, names: list[str]) -> 
     is_apart = (shared == 0) & (by_chance >= _LEAST_EXPECTED)
     touches = (shared > 0).astype(np.float32)
     is_apart |= (touches @ touches == 0) & np.outer(has_company, has_company)
-    if is_apart.any():
-        first, second = np.argwhere(is_apart)[0]
+    pair = np.argwhere(is_apart)[0] if is_apart.any() else _opposed(is_marked)
+    if pair is not None:
+        first, second = pair
         raise InputError(
-            f"{source}: {names[first]} and {names[second]} marked no case in common, as in a split "
-            f"plot, so a case with no row may be unmarked or unread. {_HOW_TO_SAY}"
+            f"{source}: {names[first]} and {names[second]} marked few cases in common or none, as "
+            f"in a split plot, so a case with no row may be unmarked or unread. {_HOW_TO_SAY}"
+        )
+
+
+def _opposed(is_marked: np.ndarray) -> tuple[int, int] | None:
+    """A reading from each of two camps, if they agree within a camp and disagree between them.
+
+    Readers of the same cases agree, more or less, so their first principal component has one sign.
+    """
+    centred = is_marked - is_marked.mean(axis=1, keepdims=True)
+    centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(_NO_SPREAD)
+    correlations = centred @ centred.T
+    loadings = np.linalg.eigh(correlations).eigenvectors[:, -1]
+    camps = loadings > _NO_SPREAD, loadings < -_NO_SPREAD
+    if min(camp.sum() for camp in camps) < 2 or correlations[np.ix_(*camps)].mean() > 0:
+        return None
+    np.fill_diagonal(correlations, np.nan)
+    if min(np.nanmean(correlations[np.ix_(camp, camp)]) for camp in camps) < _AGREEMENT:
+        return None
+    return int(loadings.argmax()), int(loadings.argmin())
+
+
+def refuse_partial_readings(source: str, units: pd.DataFrame, has_row: np.ndarray) -> None:
+    """Refuse a repeated reading with so few rows that it may have been of only some cases."""
+    if "reading" not in units:
+        return
+    counts = pd.Series(has_row.sum(axis=1)).groupby(units["reading"]).mean()
+    gap = counts.max() - counts.min()
+    if gap > max(_SHORTFALL * counts.max(), np.sqrt(counts.max() + counts.min())):
+        raise InputError(
+            f"{source}: a reader has rows for about {counts.max():.0f} cases in reading "
+            f"'{counts.idxmax()}', and {counts.min():.0f} in reading '{counts.idxmin()}', so a "
+            f"case with no row may be unmarked or unread. {_HOW_TO_SAY}"
         )

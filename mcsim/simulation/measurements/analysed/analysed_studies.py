@@ -126,7 +126,8 @@ class Analysed(OptionalMeasurement):
     def check_sweep(self, model: Model, smallest: Cell) -> None:
         """A method that cannot take repeated readings is refused only if every cell has them."""
         complications = Complications(
-            patients=model.has_patients(self.design) or model.scores_a_present_case > 1,
+            patients=model.has_patients(self.design),
+            lesions=model.scores_a_present_case > 1,
             readings=smallest.k > 1,
             fixed_readers=self.options.fixed_readers,
             algorithm=bool(self.design.algorithms),

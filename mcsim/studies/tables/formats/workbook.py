@@ -61,11 +61,18 @@ def _likely_titles(file: StudyFile, headers: dict[str, list[Any]]) -> list[str]:
     shown, hidden = _shown_and_hidden(file, list(headers))
     eligible = shown + hidden if file.is_key or not shown else shown
     complete = [title for title in eligible if file.columns.is_header(headers[title])]
+    if file.is_key and not complete:  # a table of lesions needs no column for the truth
+        complete = [title for title in eligible if _lists_lesions(file, headers[title])]
     if complete:
         return complete
     likeness = {title: file.columns.likeness(headers[title]) for title in eligible}
     best = max(likeness.values())
     return [title for title in eligible if likeness[title] == best]
+
+
+def _lists_lesions(file: StudyFile, header: list[Any]) -> bool:
+    roles = file.columns.candidates(header)
+    return "lesion" in map(plain_name, header) and "case" in roles and "score" not in roles
 
 
 def _shown_and_hidden(file: StudyFile, titles: list[str]) -> tuple[list[str], list[str]]:
@@ -102,7 +109,7 @@ def _refuse_lost_reads(
     example_title, example = next(iter(tables.items()))
     roles = file.columns.candidates(header)
     is_key = "truth" in roles and "truth" not in example.cells
-    if is_key:
+    if is_key or (_lists_lesions(file, header) and "reader" not in roles):
         return
     is_alike = _has_like_headings(header, example) or (
         len(tables) > 1 and _has_scored_cases(sheet, example)
