@@ -12,7 +12,7 @@ from mcsim.figures.finishing import Look, canvas, key, minor, one_legend, styled
 from mcsim.runs.results.kinds import ANALYSIS, require
 from mcsim.stats.estimands.estimand import operating_points
 from mcsim.studies.analysis import Analysis
-from mcsim.studies.readings import NamedReading
+from mcsim.studies.named_readings import NamedReading
 
 FPF = np.union1d(np.linspace(0, 1, 1001), np.geomspace(1e-6, 1e-3, 13))
 """Where curves are drawn. A fitted one may rise steeply from the corner."""

@@ -20,7 +20,7 @@ _CALLED_ACROSS_FILES = (
     "fitting/likelihood",
     "fitting/models",
     "fitting/normal_tail",
-    "fitting/search",
+    "fitting/peaks",
     "random/words",
     "random/normals",
     "random/table_draws",

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mcsim.kernels.ranking.orders import rising_orders
-from mcsim.kernels.ranking.rating_tables import categories_of, counted_tables
+from mcsim.kernels.ranking.table_measures import categories_of, counted_tables
 from mcsim.kernels.ranking.transpose import as_rows
 
 _COUNTS_AT_ONCE = 1 << 17

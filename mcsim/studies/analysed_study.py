@@ -11,7 +11,7 @@ from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.direction import Reversal
 from mcsim.studies.long_table import MERIT, Claim, LongTable, Row
-from mcsim.studies.readings import Fits, NamedReading, readings_of, with_fits
+from mcsim.studies.named_readings import Fits, NamedReading, readings_of, with_fits
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds
 

@@ -9,7 +9,7 @@ from mcsim.errors import InputError
 from mcsim.stats.estimands.estimand import empirical_curve, operating_points
 from mcsim.stats.marks import UNMARKED
 from mcsim.studies.analysed_study import AnalysedStudy
-from mcsim.studies.readings import NamedReading
+from mcsim.studies.named_readings import NamedReading
 
 _EXPORTED_FPF = np.arange(201) / 200
 _FALSE = "false_marks_per_case"

@@ -24,8 +24,8 @@ from mcsim.stats.theory.terms import SEVEN, averaged
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.found_design import account_sentences
+from mcsim.studies.named_readings import readings_of, with_fits
 from mcsim.studies.prose.fits import degenerate_sentence
-from mcsim.studies.readings import readings_of, with_fits
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds, thresholds_of
 

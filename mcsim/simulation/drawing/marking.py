@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcsim.kernels.marking import highest_marks, shared_marks
+from mcsim.kernels.mark_scores import highest_marks, shared_marks
 from mcsim.model.mark_model import MarkModel
 from mcsim.model.stream import Stream
 from mcsim.simulation.drawing.nesting import Nest

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from mcsim.common.fields import KeyProblem, Probability
 from mcsim.kernels.fitting import degenerate
 from mcsim.kernels.fitting.degenerate import AT_CHANCE, REGULAR, RULE, STEP, UNDETERMINED
-from mcsim.kernels.fitting.fits import fitted_curves, rules
+from mcsim.kernels.fitting.each_table import fitted_curves, rules
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand, Fit
 from mcsim.stats.estimands.of_tables import TableEstimand

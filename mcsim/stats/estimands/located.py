@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from mcsim.common.fields import Probability
-from mcsim.kernels.ranking.rating_tables import heights_at
+from mcsim.kernels.ranking.table_measures import heights_at
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.of_tables import TableEstimand

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from mcsim.common.fields import real
-from mcsim.kernels.ranking.rating_tables import heights_at
+from mcsim.kernels.ranking.table_measures import heights_at
 from mcsim.stats.estimands.of_tables import TableEstimand
 from mcsim.stats.estimands.reading import CasesRead, Reading
 from mcsim.stats.rating_tables import Categories, Tables

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from mcsim.common.fields import Positive
-from mcsim.kernels.ranking.rating_tables import greatest_utilities
+from mcsim.kernels.ranking.table_measures import greatest_utilities
 from mcsim.stats.estimands.of_tables import TableEstimand
 from mcsim.stats.rating_tables import Tables
 from mcsim.stats.theory.binormal import Binormal

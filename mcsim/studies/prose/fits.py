@@ -8,7 +8,7 @@ import numpy as np
 from mcsim.common.text_report import TextTable, formatted, labelled
 from mcsim.common.wording import joined, listed
 from mcsim.studies.analysed_study import AnalysedStudy
-from mcsim.studies.readings import Fits, NamedReading
+from mcsim.studies.named_readings import Fits, NamedReading
 from mcsim.studies.study import Study
 
 

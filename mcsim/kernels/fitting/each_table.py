@@ -9,7 +9,7 @@ import numpy as np
 
 from mcsim.kernels.fitting.degenerate import FIELDS, LOG_LIKELIHOOD, REGULAR, RULE, A, B, classify
 from mcsim.kernels.fitting.models import FIRST_THRESHOLD, a_and_b
-from mcsim.kernels.fitting.search import (
+from mcsim.kernels.fitting.peaks import (
     MIRRORED,
     PLAIN,
     Peaks,
