@@ -20,7 +20,7 @@ def intervals_and_tests(shop, first_seed=0):
 
 def plans(shop, first_seed=0):
     measure = partial(audit.true_power, estimands=PLANNED)
-    seeds = range(first_seed, first_seed + (0 if shop.quick else 200))
+    seeds = range(first_seed, first_seed + (0 if shop.quick else 100))
     if seeds:
         table = audit.table_of(measure, seeds, effort=0.3)
         shop.table("audit_curves_plans", table.drop(columns="shares").round(4))

@@ -18,7 +18,7 @@ def plans(shop, first_seed=0):
     if shop.quick:
         return
     measure = partial(audit.true_power, estimands=OF_MARKS)
-    table = audit.table_of(measure, range(first_seed, first_seed + 200), effort=1)
+    table = audit.table_of(measure, range(first_seed, first_seed + 60), effort=1)
     shop.table("audit_marks_plans", table.drop(columns="shares").round(4))
     audit.judge_rough_plans(shop, table, f"{TITLE}: a plan", "audit_marks_plans")
 

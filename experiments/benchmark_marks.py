@@ -21,8 +21,8 @@ def simulations():
         model = MODEL | {"marks": MODEL["marks"] | {"lesions": lesions}}
         times = []
         for analysis in False, True:
-            seconds((5, 10, 10, 1), 64, model=model, analysis=analysis)
-            spent = seconds((5, 50, 50, 1), STUDIES, model=model, analysis=analysis)
+            options = {"model": model, "analysis": analysis}
+            spent = min(seconds((5, 50, 50, 1), STUDIES, **options) for _ in range(3))
             times.append(f"{1e6 * spent / STUDIES:.0f} µs")
         report(f"2 × 5 × 50+50 with `lesions: {lesions}`: simulate; analyse too", "; ".join(times))
 

@@ -89,8 +89,14 @@ class Layout:
     def rows_of(self, modality: int) -> np.ndarray:
         return np.flatnonzero(self.modality == modality)
 
+    @cached_property
+    def _first_units(self) -> list[int]:
+        """[modality], and then the number of units."""
+        modalities = np.arange(self.n_modalities + 1)
+        return np.searchsorted(self.modality[self.first_row], modalities).tolist()
+
     def units_of(self, modality: int) -> np.ndarray:
-        return np.flatnonzero(self.modality[self.first_row] == modality)
+        return np.arange(self._first_units[modality], self._first_units[modality + 1])
 
     def units_of_both(self, a: int, b: int) -> tuple[np.ndarray, np.ndarray]:
         """In each of two modalities, the units of the readers who read in both."""

@@ -199,7 +199,7 @@ def _key(options: TableOptions, checksums: dict[str, str]) -> Table:
     # The key may call its cases by their usual name, and be one sheet among those of the reads.
     with_usual_case = {role: name for role, name in mapped.items() if role != "case"}
     candidates: list[Table] = []
-    for mapping in (mapped, with_usual_case):
+    for mapping in [mapped, with_usual_case] if "case" in mapped else [mapped]:
         columns = Columns(mapping, ["case", "truth"])
         candidates += _tables(loaded, columns, (), options.encoding, is_key=True).values()
     wants_case = mapped.get("case") != ""
