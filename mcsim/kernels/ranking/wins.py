@@ -6,7 +6,7 @@ Counts are doubled, so that they stay whole: 2 for a pair in the right order and
 import numpy as np
 
 from mcsim.kernels.ranking.buckets import count_bucketed
-from mcsim.kernels.ranking.in_lanes import count_block, quickest_way
+from mcsim.kernels.ranking.in_lanes import Way, count_block, quickest_way
 from mcsim.kernels.ranking.keys import fit_keys
 from mcsim.kernels.ranking.merge import count_merged
 from mcsim.kernels.ranking.ratings import rate
@@ -14,21 +14,28 @@ from mcsim.kernels.ranking.transpose import as_rows
 from mcsim.kernels.simd import LANES
 
 _MOST_PAIRS_ROUNDED = 1 << 24  # with more, rounded keys tie in most studies
+_MOST_TIED_PAIRS = 1 << 15
 _FEWEST_CASES_IN_BUCKETS = 1 << 13
 
 
 def doubled_wins(
-    absent: np.ndarray, present: np.ndarray, thresholds: np.ndarray | None = None
+    absent: np.ndarray,
+    present: np.ndarray,
+    thresholds: np.ndarray | None = None,
+    is_tied: bool = False,
 ) -> np.ndarray:
     """Each study's count, exactly. Thresholds first cut the scores into ratings.
 
-    Both arrays are C-contiguous, of one type, and free of NaN.
+    Both arrays are C-contiguous, of one type, and free of NaN. If most studies have ties, say so
+    with `is_tied`, since the sorting network would count them in vain.
     """
     n0, studies = absent.shape
     n1 = len(present)
     way = None
     if studies % LANES == 0 and absent.dtype.char in "fd":
         way = quickest_way(n0, n1, thresholds)
+    if is_tied and way is not None and way.passes is not None:
+        way = Way() if n0 * n1 <= _MOST_TIED_PAIRS else None
     if way is None:
         if thresholds is None:
             return count_by_study(absent, present)

@@ -91,9 +91,10 @@ class Sampler:
         self, estimand: Estimand, absent: np.ndarray, present: np.ndarray, window: slice
     ) -> Estimate:
         """An estimand of drawn scores, for the studies in a window, by its quickest way."""
-        present = present.reshape(-1, present.shape[-1])  # a case with lesions has several scores
+        has_shares = present.ndim == 3  # as a `MarkSampler` gives them, and many of them tie
+        present = present.reshape(-1, present.shape[-1])
         if estimand.is_wilcoxon:
-            wins = doubled_wins(absent, present, self.thresholds)
+            wins = doubled_wins(absent, present, self.thresholds, is_tied=has_shares)
             return wins[window], 2 * len(absent) * len(present)
         if estimand is not self._estimand:
             self._estimand = estimand
