@@ -112,9 +112,8 @@ def fitted(target: Target, as_estimated: bool = False) -> Twin:
     least = start.filled(variance=0, present_sd=0.3, separation=-_WIDEST_SEPARATION)
     most = start.filled(variance=1, present_sd=3.5, separation=_WIDEST_SEPARATION)
     limits = least[is_free], most[is_free]
-    solution = least_squares(
-        residuals, start.flat()[is_free], bounds=limits, ftol=1e-4, max_nfev=40
-    )
+    guess = start.flat()[is_free].clip(*limits)
+    solution = least_squares(residuals, guess, bounds=limits, ftol=1e-4, max_nfev=40)
     best = with_free(solution.x)
     best = best._replace(
         shares=np.where(best.shares > _LEAST, best.shares, 0),
