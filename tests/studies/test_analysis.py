@@ -326,9 +326,9 @@ def test_the_types_of_an_analysis_are_its_keys(pilot):
         result.OneSided: difference["non_inferiority"]["new"],
         result.Rate: modality["sensitivity"] | difference["sensitivity"],
     }
-    of_marks = {"lesion_sensitivity", "false_marks_per_case"}
+    of_other_merits = {"lesion_sensitivity", "false_marks_per_case", "fits"}
     for kind, entry in entries.items():
-        assert set(entry) == set(kind.__annotations__) - of_marks
+        assert set(entry) == set(kind.__annotations__) - of_other_merits
 
 
 def test_a_simulated_rate_is_analysed_as_a_real_one_is():
