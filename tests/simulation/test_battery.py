@@ -36,11 +36,12 @@ def test_every_estimand_passes(kind):
 )
 def test_every_method_with_every_estimand_that_it_suits(method, kind):
     if not METHODS[method].suits(ESTIMANDS[kind](**merit_of(kind))):
-        with pytest.raises(mcsim.InputError, match="is for a mean of successes"):
+        with pytest.raises(mcsim.InputError, match=r"is for a mean of successes|is no plain mean"):
             mcsim.check_method(method, merit_of(kind))
         return
     checks = mcsim.check_method(method, merit_of(kind))
-    if method in ("bootstrap", "mle") and ESTIMANDS[kind].has_threshold:
+    is_rate = ESTIMANDS[kind].has_threshold or kind in ("sensitivity_at", "lroc_at")
+    if method in ("bootstrap", "mle") and is_rate:
         # They count the interaction of readers and cases too often, and a rate has much of that.
         assert list(checks.failed) == ["Its variance is within a quarter of the true one"]
     else:
