@@ -327,3 +327,13 @@ def test_the_interval_of_false_marks_holds_on_each_side():
     assert (high < mean).mean() < allowed
     assert np.median(high - low) < 2 * 3.92 * found.estimate.std()
     assert (found.hillis_interval(0.05)[1] < mean).mean() > 0.1
+
+
+def test_a_readers_sheet_with_a_misspelt_score_is_not_taken_for_the_lesions():
+    with pd.ExcelWriter("readers.xlsx") as book:
+        for reader, own in MARKS.groupby("reader"):
+            heading = "scoer" if reader == "R3" else "score"
+            own = own.drop(columns="reader").rename(columns={"score": heading})
+            own.to_excel(book, sheet_name=reader, index=False)
+    with pytest.raises(mcsim.InputError, match=r"sheet R3.*no column 'score'"):
+        mcsim.analyze("readers.xlsx", truth=LESIONS, each="reader")

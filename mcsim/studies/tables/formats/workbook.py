@@ -109,7 +109,7 @@ def _refuse_lost_reads(
     example_title, example = next(iter(tables.items()))
     roles = file.columns.candidates(header)
     is_key = "truth" in roles and "truth" not in example.cells
-    if is_key or (_lists_lesions(file, header) and "reader" not in roles):
+    if is_key:
         return
     is_alike = _has_like_headings(header, example) or (
         len(tables) > 1 and _has_scored_cases(sheet, example)
