@@ -116,7 +116,7 @@ def _with_prevalence(
     estimand = target.estimand
     if estimand.is_mean_of_successes or estimand.needs_marks:
         return target
-    batch = study.batch_for(estimand)
+    batch = study.batch
     rows = rows_of(batch.layout, chosen)
     if not depends_on_prevalence(estimand, batch.absent[rows, :, 0], batch.present[rows, :, 0]):
         return target

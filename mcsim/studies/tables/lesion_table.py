@@ -25,8 +25,6 @@ class Lesions(NamedTuple):
     """[lesion]: its row. They are in the order of their cases, and then of their names."""
     names: np.ndarray  # [lesion]
     weights: np.ndarray  # [lesion]
-    zero_is_none: bool
-    """Whether the lesion 0 stands for none, as it does unless none is written in another way."""
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -35,6 +33,7 @@ class Lesions(NamedTuple):
         lesion = in_natural_order(lesion_labels(table.cells["lesion"]))
         if (row := first_row(case.blank)) is not None:
             raise _fault(table, row, "the case is blank; write it in every row")
+        # The lesion 0 stands for none, unless none is written in another way.
         zero_is_none = not lesion.where(lambda name: name.casefold() in _NO_LESION).any()
         is_lesion = ~names_no_lesion(lesion, zero_is_none)
         if not is_lesion.any():
@@ -43,7 +42,7 @@ class Lesions(NamedTuple):
         rows = np.flatnonzero(is_lesion)
         rows = rows[np.lexsort([lesion.codes[rows], case.codes[rows]])]
         weights = _weights(table, case, rows)
-        return cls(table, case, rows, lesion.texts[rows], weights, zero_is_none)
+        return cls(table, case, rows, lesion.texts[rows], weights)
 
     @property
     def case_of(self) -> np.ndarray:
