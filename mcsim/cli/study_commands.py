@@ -80,7 +80,17 @@ table_options = _options(
 )
 test_options = _options(
     click.option("--alpha", type=float, help="The two-sided level.  [default: 0.05]"),
-    click.option("--margin", type=float, help="Test non-inferiority at this margin."),
+    click.option(
+        "--margin",
+        metavar="NUMBER",
+        help="Test non-inferiority at this margin, or with 0 superiority. For each endpoint, write "
+        "sensitivity=0,specificity=0.05.",
+    ),
+    click.option(
+        "--goal",
+        metavar="NUMBER",
+        help="Test that each modality exceeds this value. It too may be given for each endpoint.",
+    ),
     click.option(
         "--threshold",
         metavar="SCORE",
@@ -88,6 +98,9 @@ test_options = _options(
     ),
     click.option(
         "--fixed-readers", is_flag=True, default=None, help="Conclude about these readers alone."
+    ),
+    click.option(
+        "--fixed-cases", is_flag=True, default=None, help="Conclude about these cases alone."
     ),
     click.option(
         "--algorithm-threshold",

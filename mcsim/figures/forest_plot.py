@@ -75,7 +75,7 @@ def forest(
             _by_reader(right, table, differences, readers, first_series=len(modalities))
         else:
             _means_alone(right, differences)
-        _mark_nulls(right, analysis, differences)
+        _mark_nulls(right, analysis, analysis.endpoints[label])
         right.set_xlabel(f"difference in {text(label)}")
     return figure
 
@@ -129,11 +129,11 @@ def _row_names(means: list[Row]) -> list[str]:
     return names
 
 
-def _mark_nulls(ax: Any, analysis: Analysis, differences: list[Row]) -> None:
+def _mark_nulls(ax: Any, analysis: Analysis, endpoint: str) -> None:
     manner = {"color": GREY, "linewidth": 0.6, "zorder": 0}
     ax.axvline(0, **manner)
-    margin = analysis.request.margin
-    if margin and any(row.claims for row in differences):
+    margin = analysis.hypotheses(endpoint).margin
+    if margin and any(row.claims for row in analysis.table.differences(endpoint)):
         ax.axvline(-margin, linestyle="--", label="margin", gid=KEY, **manner)
         if analysis.request.reference is None:
             ax.axvline(margin, linestyle="--", **manner)

@@ -33,11 +33,10 @@ def study_page(analysis: Analysis) -> Page:
     sections: dict[str, list[Any]] = {
         "Design": [*design_sentences(analysis.design), picture(drawn["reads"], "Who read what.")],
         "Results": [
-            study_summary.main_table(analysis),
-            study_summary.non_inferiority_table(analysis),
+            *study_summary.result_tables(analysis),
             study_summary.notes(analysis),
         ],
-        "Subgroups": [study_summary.subgroup_table(analysis)],
+        "Subgroups": study_summary.subgroup_tables(analysis),
         "Readers": [*_forests(analysis, drawn), study_summary.reader_table(analysis)],
     }
     curves: list[Any] = []

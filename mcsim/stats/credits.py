@@ -60,6 +60,7 @@ TESTS = {
         "with mcsim's own allowance for few readers and for near-perfect results"
     ),
     "t": "a t test with mcsim's own allowance for few readers and few cases",
+    "readers_t": "Student's t test of the readers' own values, paired where a reader had both",
     "imrmc": (
         "the t test of iMRMC's R package, whose degrees of freedom follow Obuchowski et al. (2012) "
         "and are rounded down, or taken as infinite above 50"

@@ -1,15 +1,17 @@
 """The test that a study makes. Real analysis, simulation and sizing share it, and its words."""
 
 from collections.abc import Container, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
-from mcsim.common.fields import Positive, Probability, Spec
+from mcsim.common.fields import KeyProblem, NonNegative, Probability, Real, Spec
 from mcsim.common.wording import joined, listed
 from mcsim.stats.credits import TESTS
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimates import Estimates
+from mcsim.stats.inference.fixed_cases import readers_t
 from mcsim.stats.inference.plain import Inference
 from mcsim.stats.methods import METHODS, Method, default_method
 from mcsim.stats.methods.by_name import MethodField, method_function, method_label
@@ -54,13 +56,21 @@ def _own_variance_sentences(method: UserMethod, tense: Tense, has_patients: bool
         yield f"The {kind} {tense.was} {told} which cases belong to one patient."
 
 
-class Hypotheses(Spec):
-    """What is tested, and about whom. A simulation may try several methods on the same ones."""
+class Scope(Spec):
+    """At what level, and about whom, a study concludes. All its endpoints share this."""
 
     alpha: Probability = 0.05
-    """The level of a two-sided test. A margin is tested one-sided, at half of it."""
-    margin: Positive | None = None
+    """The level of a two-sided test. A margin or a goal is tested one-sided, at half of it."""
     fixed_readers: bool = False
+    # It is left out while false, so that the fingerprints of stored results hold.
+    fixed_cases: bool = Field(default=False, exclude_if=lambda is_fixed: not is_fixed)
+
+    @model_validator(mode="after")
+    def _check_something_is_random(self) -> Self:
+        if self.fixed_readers and self.fixed_cases:
+            cause = "with fixed readers too, nothing would be a sample, and no test is needed"
+            raise KeyProblem(cause, "fixed_cases")
+        return self
 
     @property
     def one_sided_level(self) -> float:
@@ -71,31 +81,37 @@ class Hypotheses(Spec):
         """That of the intervals, such as "95%"."""
         return f"{100 * (1 - self.alpha):g}%"
 
-    def null(self, estimand: Estimand, is_difference: bool) -> Null:
-        """One modality is tested against chance, and a difference against 0 or its margin."""
-        if not is_difference:
-            return Null(estimand.chance, is_one_sided=False)
-        if self.margin is None:
-            return Null(0.0, is_one_sided=False)
-        return Null(-self.margin, is_one_sided=True)
-
     def fixed_modalities(self, names: Sequence[str], algorithms: Container[str]) -> list[int]:
         """The places of the modalities whose readers are not a sample."""
         return [
             index for index, name in enumerate(names) if self.fixed_readers or name in algorithms
         ]
 
+
+class Hypotheses(Scope):
+    """What is tested of one endpoint. A simulation may try several methods on the same ones."""
+
+    margin: NonNegative | None = None
+    """How much worse a modality may be than another. With 0 it must be better."""
+    goal: Real | None = None
+    """The value that one modality must exceed."""
+
+    def null(self, estimand: Estimand, is_difference: bool) -> Null:
+        """One modality is tested against its goal or chance, a difference against a margin or 0."""
+        if is_difference and self.margin is not None:
+            return Null(0 - self.margin, is_one_sided=True)
+        if is_difference:
+            return Null(0.0, is_one_sided=False)
+        if self.goal is not None:
+            return Null(self.goal, is_one_sided=True)
+        return Null(estimand.chance, is_one_sided=False)
+
     def tested_by(
         self, method: str | UserMethod | None, interval: Interval | None = None
     ) -> HypothesisTest:
         """The test of these hypotheses by a method that has been validated."""
-        return HypothesisTest.model_construct(
-            alpha=self.alpha,
-            margin=self.margin,
-            fixed_readers=self.fixed_readers,
-            method=method,
-            interval=interval,
-        )
+        stated = {name: getattr(self, name) for name in Hypotheses.model_fields}
+        return HypothesisTest.model_construct(**stated, method=method, interval=interval)
 
 
 class HypothesisTest(Hypotheses):
@@ -135,6 +151,8 @@ class HypothesisTest(Hypotheses):
 
     def infer(self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
         """Make it on a batch of studies, given the `fixed_modalities`."""
+        if self.fixed_cases:
+            return readers_t(estimates, contrast, fixed)
         is_single = np.count_nonzero(contrast) == 1
         method = self.method
         if method is None or (self.is_for_differences_only and is_single):
@@ -154,12 +172,16 @@ class HypothesisTest(Hypotheses):
         self, tense: Tense, has_patients: bool, algorithms: Sequence[str] = ()
     ) -> Iterator[str]:
         """What is taken as random, and where the variances come from."""
+        units = "Patients" if has_patients else "Cases"
+        if self.fixed_cases:
+            yield f"{units} {tense.were} taken as fixed, and readers as random."
+            yield f"Variances {tense.came} from the differences between readers alone."
+            return
         if isinstance(self.method, UserMethod):
             yield from _own_variance_sentences(self.method, tense, has_patients)
             return
         method = self.built_in
         assert method is not None
-        units = "Patients" if has_patients else "Cases"
         readers = "fixed" if self.fixed_readers else "random"
         yield f"{units} {tense.were} taken as random, and readers as {readers}."
         if algorithms and not self.fixed_readers:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.stats.estimands.estimand import Estimand, Fit
-from mcsim.stats.hypothesis_test import HypothesisTest
+from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.direction import Reversal
 from mcsim.studies.long_table import MERIT, Claim, LongTable, Row
@@ -49,6 +49,10 @@ class AnalysedStudy:
     @property
     def test(self) -> HypothesisTest:
         return self.request.settled(self.estimand)
+
+    def hypotheses(self, endpoint: str) -> Hypotheses:
+        """The margin and the goal of an endpoint, by its key in the table."""
+        return self.request.of(self.estimand.kind if endpoint == MERIT else endpoint)
 
     @property
     def is_pooled(self) -> bool:

@@ -36,6 +36,7 @@ _ARRAYS = {
     "reversed_rows": ("reading",),
     "truth": ("case",),
     "patient": ("case",),
+    "weights": ("case",),
 }
 """The fields of a study that are arrays, with their dimensions."""
 _FACTS: dict[str, Any] = {
@@ -189,7 +190,7 @@ def _request_record(request: Request) -> _Record:
     elif request.merit is not None:
         record["merit"] = request.merit.describe()
     if isinstance(request.method, UserMethod):
-        record["own_method"] = request.method_label
+        record["own_method"] = request.method.label
         record["own_method_traits"] = {
             "has_label": request.method.has_label,
             "differences_only": request.method.differences_only,

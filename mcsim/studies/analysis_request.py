@@ -9,13 +9,15 @@ from pydantic import BeforeValidator
 
 from mcsim.common.fields import Text
 from mcsim.errors import InputError, keyword, suggestion
+from mcsim.stats.by_endpoint import HypothesesByEndpoint
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.by_kind import MeritField
-from mcsim.stats.estimands.estimand import BuiltInEstimand
+from mcsim.stats.estimands.estimand import BuiltInEstimand, Estimand
 from mcsim.stats.estimands.located import Lroc, Wafroc, Wafroc1
 from mcsim.stats.estimands.own_estimand import UserFunction
-from mcsim.stats.hypothesis_test import HypothesisTest
-from mcsim.stats.methods.by_name import method_label
+from mcsim.stats.hypothesis_test import HypothesisTest, Interval
+from mcsim.stats.methods import default_method
+from mcsim.stats.methods.by_name import MethodField, method_label
 from mcsim.stats.methods.own_method import UserMethod
 from mcsim.studies.study import Study
 from mcsim.studies.tables.table_options import words
@@ -30,9 +32,11 @@ def _each_column_once(columns: Any) -> list[str]:
     return list({name.casefold(): name for name in words(columns)}.values())
 
 
-class Request(HypothesisTest):
+class Request(HypothesesByEndpoint):
     """The docstring of `mcsim.analyze` explains each field."""
 
+    method: MethodField | None = None
+    interval: Interval | None = None
     threshold: Any = None
     algorithm: Text | None = None
     algorithm_threshold: Any = None
@@ -43,6 +47,11 @@ class Request(HypothesisTest):
     @property
     def estimand(self) -> BuiltInEstimand | UserFunction:
         return self.merit or Auc()
+
+    def settled(self, endpoint: Estimand) -> HypothesisTest:
+        """The test of one endpoint. All take the method that suits the figure of merit."""
+        method = self.method or default_method(self.estimand)
+        return self.of(endpoint.kind).tested_by(method, self.interval)
 
     def for_study(self, study: Study) -> Request:
         """The same with the default merit for marks. An unsuited merit is refused."""

@@ -110,7 +110,7 @@ class EndpointRows:
         """Whether the method's estimate is another than the readers' mean."""
         estimator = self._estimator
         compared: Sequence[Compared] = self._singles
-        if self._request.is_for_differences_only:
+        if self._request.settled(self._request.estimand).is_for_differences_only:
             compared = _pairs(self._study, self._request.reference)
         return estimator is not None and not all(map(estimator.gives_mean, compared))
 
@@ -164,7 +164,7 @@ class _Estimator:
         self._layout = study.batch.layout
         self._estimates = estimates
         self._estimand = estimates.estimand
-        self._test = request.settled(request.estimand)
+        self._test = request.settled(estimates.estimand)
         self._fixed = request.fixed_modalities(study.modalities, study.algorithm_names)
         self._inferences: dict[Compared, Inference] = {}
 

@@ -53,6 +53,10 @@ class Study:
     """Whether scores were written as percentages, so that 60% is 60."""
     marks: Marks | None = None
     """If readers said where lesions are. A case's score is then that of its highest mark."""
+    outcome: str | None = None
+    """The name of what the scores measure, if that needs no truth. Cases then count as absent."""
+    weights: np.ndarray | None = None
+    """[case]: the sampling weights, if the user gave any."""
 
     @cached_property
     def batch(self) -> Batch:

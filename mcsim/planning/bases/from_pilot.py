@@ -52,7 +52,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
     for estimand in estimands:
         analysed.model_copy(update={"merit": estimand}).for_study(study)
     methods = [] if analysed.method is None else [analysed.method]
-    test = sized_test(study.name, analysed, methods, estimands)
+    test = sized_test(study.name, analysed.of(estimands[0].kind), methods, estimands)
     if thresholds and all(estimand.has_threshold for estimand in estimands):
         study = thresholds.applied(study)
     estimates = [Estimates(study.batch_for(estimand), estimand) for estimand in estimands]

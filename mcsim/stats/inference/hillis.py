@@ -11,12 +11,7 @@ from mcsim.stats.covariances.of_units import Covariances, without_rounding
 from mcsim.stats.covariances.one_shot import modality_pairs
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.inference.plain import Inference
-from mcsim.stats.inference.spread import (
-    NO_SPREAD,
-    pooled_spread,
-    random_strata,
-    weights_without_cases,
-)
+from mcsim.stats.inference.spread import NO_SPREAD, spread_of, weights_without_cases
 from mcsim.stats.inference.suited import Sample, suited_test
 
 
@@ -107,14 +102,10 @@ def _parts(found: Covariances, contrast: np.ndarray, fixed: Container[int]) -> P
     """The estimate is w·x, for the units' values x. The spread x′Qx is right about the readers,
     and the covariances over cases, weighted by ww′ − Q, make up the rest without bias."""
     layout = found.layout
-    strata = random_strata(layout, contrast, fixed)
-    has_lone_random_reader = strata is None
-    strata = strata or []
-    squares = [((stratum @ found.values) ** 2).sum(axis=0) for stratum in strata]
-    spread, spread_df = pooled_spread(found.batch, found.truths, strata, squares)
+    spread = spread_of(found.batch, found.truths, found.values, contrast, fixed)
     weights = weights_without_cases(layout, contrast)
     on_covariances = np.outer(weights, weights)
-    for stratum in strata:
+    for stratum in spread.strata:
         on_covariances -= stratum.T @ stratum
     on_covariances = without_rounding(on_covariances)
     cases = np.zeros(found.values.shape[1])
@@ -123,6 +114,6 @@ def _parts(found: Covariances, contrast: np.ndarray, fixed: Container[int]) -> P
         cases += (1 if a == b else 2) * found.weighted(a, b, block).sum(axis=0)
     used = np.flatnonzero(contrast).tolist()
     fixed_variances = (found.own_covariances(m, m) for m in used if m in fixed)
-    if has_lone_random_reader or any(np.isnan(own).any() for own in fixed_variances):
+    if spread.has_lone_reader or any(np.isnan(own).any() for own in fixed_variances):
         cases[:] = np.nan
-    return Parts(spread + np.zeros_like(cases), cases, spread_df)
+    return Parts(spread.variance + np.zeros_like(cases), cases, spread.df)

@@ -8,7 +8,7 @@ import scipy
 from mcsim.stats.inference.plain import Inference
 from mcsim.stats.layout import Layout
 
-_POOLED_TESTS = {"hillis", "stated"}
+_POOLED_TESTS = {"hillis", "readers_t", "stated"}
 
 
 class Omnibus(NamedTuple):

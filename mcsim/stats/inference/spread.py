@@ -6,6 +6,7 @@ the number of readers.
 """
 
 from collections.abc import Container
+from typing import NamedTuple
 
 import numpy as np
 
@@ -90,3 +91,21 @@ def pooled_spread(
         squares_over_df = squares_over_df + square**2 / _degrees_of_freedom(stratum, noise)
     df = np.divide(spread**2, squares_over_df, np.full(len(spread), np.inf), where=spread > 0)
     return spread, df
+
+
+class Spread(NamedTuple):
+    strata: list[np.ndarray]
+    variance: np.ndarray
+    df: np.ndarray
+    has_lone_reader: bool
+    """Whether a modality has one random reader, whose variance nothing tells."""
+
+
+def spread_of(
+    batch: Batch, truths: list[int], values: np.ndarray, contrast: np.ndarray, fixed: Container[int]
+) -> Spread:
+    """That of a contrast, from values[unit, study]."""
+    found = random_strata(batch.layout, contrast, fixed)
+    strata = found or []
+    squares = [((stratum @ values) ** 2).sum(axis=0) for stratum in strata]
+    return Spread(strata, *pooled_spread(batch, truths, strata, squares), found is None)

@@ -102,7 +102,7 @@ def _of_two(analysis: AnalysedStudy, endpoint: str) -> str:
     (difference,) = analysis.table.differences(endpoint)
     first, second = (analysis.table.mean(endpoint, name) for name in difference.modalities)
     level = analysis.request.alpha
-    margin = analysis.request.margin or 0
+    margin = analysis.hypotheses(endpoint).margin or 0
     evidence = _interval(analysis, difference.ci, [-margin, 0, margin])
     verdict = ""
     size = f"{difference.estimate:z.3f}"

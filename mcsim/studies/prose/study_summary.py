@@ -93,7 +93,7 @@ def main_table(analysis: AnalysedStudy) -> TextTable:
 
 def non_inferiority_table(analysis: AnalysedStudy) -> TextTable | None:
     """None if scores look reversed, since its verdicts would then be too."""
-    margin = analysis.request.margin
+    margin = analysis.hypotheses(MERIT).margin
     if margin is None or any(part.reversal for part in (analysis, *analysis.groups.values())):
         return None
     level = analysis.request.one_sided_level
@@ -141,7 +141,7 @@ def reader_table(analysis: AnalysedStudy) -> TextTable:
     }
     labels = [f"{row.contrast} / {row.reader}" for row in reader_rows(MERIT)]
     title = f"Each reader, with a {analysis.request.confidence} interval over cases"
-    if analysis.request.has_published_interval:
+    if analysis.test.has_published_interval:
         title += ", by the normal approximation for one modality"
     return labelled(title, labels, columns)
 
@@ -175,6 +175,14 @@ def notes(analysis: AnalysedStudy) -> list[str]:
     for name, group in analysis.named_groups.items():
         found += [f"In {name}: {note}" for note in all_notes(group)]
     return found
+
+
+def result_tables(analysis: AnalysedStudy) -> list[TextTable | None]:
+    return [main_table(analysis), non_inferiority_table(analysis)]
+
+
+def subgroup_tables(analysis: AnalysedStudy) -> list[TextTable | None]:
+    return [subgroup_table(analysis)]
 
 
 def summary(analysis: AnalysedStudy, wording: Wording = in_python) -> Report:
