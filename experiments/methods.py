@@ -29,6 +29,7 @@ def methods(shop):
         own = difference.sel(estimator=name)
         null, shifted = (own.isel({SHIFT: index}) for index in (0, 1))
         measured = (
+            f"coverage {span(own.coverage)}; "
             f"bias {span(own.estimator_bias / own.true_variance)}; root mean squared error "
             f"{span(own.estimator_mse**0.5 / own.true_variance)}; type I error "
             f"{span(null.rejection_rate)}; power {span(shifted.rejection_rate)}"
