@@ -17,6 +17,16 @@ class TextTable(NamedTuple):
     title: str
     cells: pd.DataFrame
     """The cells, already formatted. The index is not shown."""
+    label_columns: int = 1
+    """The first so many columns say which row is which."""
+
+    def with_corner(self) -> pd.DataFrame:
+        """The cells for HTML, where the corner needs a word.
+
+        A browser drops an empty one from a copy, and a user starts to select after it. Either
+        would put each heading over the wrong column.
+        """
+        return self.cells.rename(columns={"": "row"})
 
 
 Report = Sequence[str | TextTable]
@@ -37,12 +47,14 @@ def with_error(value: float, se: float) -> str:
     return f"{value:.4g} ± {se:.2g}" if se > 0 else f"{value:.6g}"
 
 
-def labelled(title: str, labels: Iterable[str], columns: Mapping[str, Sequence[str]]) -> TextTable:
-    """A table whose first column names its rows, flush left."""
+def labelled(
+    title: str, labels: Iterable[str], columns: Mapping[str, Sequence[str]], heading: str = ""
+) -> TextTable:
+    """A table whose first column names its rows, flush left, under `heading`."""
     labels = list(labels)
     width = max(map(len, labels), default=0) + 1
     cells = pd.DataFrame(dict(columns))
-    cells.insert(0, "", [label.ljust(width) for label in labels], allow_duplicates=True)
+    cells.insert(0, heading, [label.ljust(width) for label in labels], allow_duplicates=True)
     return TextTable(title, cells)
 
 
@@ -68,7 +80,8 @@ def as_html(report: Report) -> str:
     def markup(part: str | TextTable) -> str:
         if isinstance(part, str):
             return paragraph(part)
-        return paragraph(part.title) + part.cells.to_html(index=False, border=0, escape=True)
+        table = part.with_corner().to_html(index=False, border=0, escape=True)
+        return paragraph(part.title) + table
 
     # The two classes stop notebooks from reading a user's dollar signs as mathematics.
     body = "\n".join(markup(part) for part in report if part)

@@ -27,6 +27,7 @@ from mcsim.figures.style import (
     COLUMN,
     GREY,
     LETTERS_AN_INCH,
+    MEANS_COLOUR,
     PAGE,
     POINTS_AN_INCH,
     SETTINGS,
@@ -42,6 +43,7 @@ _TITLE_LINE = 11  # points
 _TITLE_PAD = 4  # points
 _WIDE_NAMES = 48  # points
 _SHORT_TITLE = 12  # letters
+_OF_SERIES = (*COLOURS, MEANS_COLOUR)
 
 
 class Look(TypedDict, total=False):
@@ -79,6 +81,8 @@ class _Drawing:
 
 
 _drawing: ContextVar[_Drawing | None] = ContextVar("drawing", default=None)
+full_width: ContextVar[float] = ContextVar("full_width", default=PAGE)
+"""The inches that a new figure of several columns takes."""
 _legend_heights: WeakKeyDictionary[Any, float] = WeakKeyDictionary()  # points above each panel
 _users_titles: WeakKeyDictionary[Figure, str] = WeakKeyDictionary()  # from before any drawing
 
@@ -161,7 +165,7 @@ def canvas(
     if is_new and drawing and drawing.repeated:
         axes = drawing.repeated.block(drawing.in_hand, rows, columns, height, **options)
     elif is_new:
-        width = PAGE if wide or columns > 1 else COLUMN
+        width = full_width.get() if wide or columns > 1 else COLUMN
         axes = page(rows, columns, height, width, **options)
     panels = list(np.ravel(axes))
     if len(panels) != rows * columns:
@@ -318,7 +322,7 @@ def _recolour(artists: list[Any], colour: Any) -> None:
         if not isinstance(artist, Line2D | LineCollection):  # error bars are the latter
             continue
         own: Any = artist.get_color()
-        if len(own) and any(same_color(to_rgba_array(own)[0], known) for known in COLOURS):
+        if len(own) and any(same_color(to_rgba_array(own)[0], known) for known in _OF_SERIES):
             artist.set_color(colour)
 
 

@@ -8,7 +8,16 @@ from matplotlib.figure import Figure
 
 from mcsim.errors import InputError, keyword
 from mcsim.figures import style
-from mcsim.figures.finishing import Look, canvas, key, minor, one_legend, styled, title_of_all
+from mcsim.figures.finishing import (
+    Look,
+    canvas,
+    full_width,
+    key,
+    minor,
+    one_legend,
+    styled,
+    title_of_all,
+)
 from mcsim.runs.results.kinds import ANALYSIS, require
 from mcsim.stats.estimands.estimand import operating_points
 from mcsim.studies.analysis import Analysis
@@ -20,7 +29,8 @@ MOST_READERS = 30
 _MOST_COLUMNS = 5
 _FEW_POINTS = 12
 _MOST_POINTS = 200
-_PANEL_HEIGHT = 1.45  # inches
+_TALLEST_PANEL = 2.6  # inches
+_ROOM_FOR_A_LABEL = 1.4  # inches
 
 
 def from_corner(tpf: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +60,7 @@ def _name_panel(ax: Any, analysis: Analysis, reader: str, name: str) -> None:
         name += f"\n(degenerate: {style.distinct_texts(degenerate, 10)[0]})"
     elif degenerate:
         name += "\n(degenerate)"
-    ax.text(0.97, 0.04, name, horizontalalignment="right", transform=ax.transAxes)
+    ax.text(0.97, 0.04, name, size=7, horizontalalignment="right", transform=ax.transAxes)
 
 
 @styled
@@ -79,7 +89,9 @@ def fits(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
     readers = [study.readers[index] for index in np.unique(study.reader)[:MOST_READERS]]
     rows = math.ceil(len(readers) / _MOST_COLUMNS) if axes is None else 1
     columns = math.ceil(len(readers) / rows)
-    height = 0.7 + rows * max(_PANEL_HEIGHT, min(2.6, 6.4 / columns))
+    side = min(_TALLEST_PANEL, full_width.get() / columns)
+    height = 0.7 + rows * side
+    fraction = " fraction" if side >= _ROOM_FOR_A_LABEL else "\nfraction"
     figure, panels = canvas(axes, rows, columns, height=height, sharex=True, sharey=True)
     names = style.distinct_texts((f"reader {reader}" for reader in readers), 18, 2)
     for place, (ax, reader) in enumerate(zip(panels, readers, strict=False)):
@@ -90,9 +102,9 @@ def fits(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
         _name_panel(ax, analysis, reader, names[place])
         ax.set(xlim=(-0.02, 1), ylim=(0, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], aspect=1)
         if place % columns == 0:
-            ax.set_ylabel("true-positive fraction")
+            ax.set_ylabel(f"true-positive{fraction}")
         if place + columns >= len(readers):
-            ax.set_xlabel("false-positive fraction")
+            ax.set_xlabel(f"false-positive{fraction}")
     for ax in panels[1:]:
         minor(ax)
     for ax in panels[len(readers) :]:

@@ -19,6 +19,8 @@ LETTERS_AN_INCH = 13  # of a title
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00")
 MARKERS = ("o", "s", "^", "D", "v", "P")
 DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2)))
+MEANS_COLOUR = "#5D3A9B"
+"""For rows that are told apart by their names, beside a panel that has used the others."""
 GREY = "0.4"
 PALE = "0.9"
 
@@ -34,7 +36,7 @@ SETTINGS: Any = {
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
     "axes.formatter.use_mathtext": True,
-    "axes.formatter.limits": (-5, 5),
+    "axes.formatter.limits": (-5, 10),  # a power of ten above the axis would overprint the legend
     "lines.linewidth": 1.0,
     "lines.markersize": 3.5,
     "hatch.linewidth": 0.4,
@@ -105,6 +107,11 @@ def distinct_texts(values: Iterable[object], width: int = 56, lines: int = 3) ->
         for number, name in enumerate(alike, start=1):
             shown[name] += f" [{number}]"
     return [shown[name] for name in names]
+
+
+def shortened(names: Iterable[str], width: int) -> list[str]:
+    """As `distinct_texts` cuts them for one line, for use within a longer text."""
+    return [own.replace(r"\$", "$") for own in distinct_texts(names, width, lines=1)]
 
 
 def _shared_start(names: list[str]) -> str:

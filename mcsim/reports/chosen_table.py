@@ -153,6 +153,7 @@ def chosen_table(result: xr.Dataset, choice: Choice) -> PrintedTable:
         is_numeric=[is_numeric for _, _, is_numeric in stubs] + [True] * len(columns),
         note=table_note(shown, placed, measures, roundings, choice.errors),
         outer_columns=len(stubs) - len(named) if stubs else 0,
+        label_columns=len(stubs),
     )
 
 

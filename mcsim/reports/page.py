@@ -11,20 +11,28 @@ from matplotlib.figure import Figure
 
 from mcsim import __version__
 from mcsim.common.seals import blank_seal
+from mcsim.common.text_report import TextTable
 from mcsim.figures.saving import as_svg
+from mcsim.reports.page_table import is_dense, is_long_cell, is_long_heading, page_table
+from mcsim.reports.printed_table import PrintedTable
 
-_PIXELS_AN_INCH = 120
+FULL_WIDTH = 6.1
+"""The inches at which wide figures are drawn. Printed across A4, their type of 7 pt is then 8."""
 
 
 class Picture(NamedTuple):
     svg: str
-    width: int
+    inches: float
+    """Its width as it was drawn."""
     caption: str
 
 
 def picture(figure: Figure, caption: str) -> Picture:
-    width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
-    return Picture(base64.b64encode(as_svg(figure)).decode(), width, caption)
+    return Picture(base64.b64encode(as_svg(figure)).decode(), figure.get_figwidth(), caption)
+
+
+def _laid_out(part: Any) -> Any:
+    return page_table(part) if isinstance(part, TextTable | PrintedTable) else part
 
 
 def short_name(source: str) -> str:
@@ -49,11 +57,19 @@ class Page(NamedTuple):
         """The page's text, with a blank seal for this kind of output."""
         loader = jinja2.PackageLoader("mcsim.reports", "")
         templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+        templates.tests |= {
+            "dense": is_dense,
+            "long_cell": is_long_cell,
+            "long_heading": is_long_heading,
+        }
         libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "numba", "pandas"))
         versions = ", ".join(
             [f"mcsim {__version__}", f"Python {platform.python_version()}", *libraries]
         )
-        sections = {heading: list(filter(None, parts)) for heading, parts in self.sections.items()}
+        sections = {
+            heading: [_laid_out(part) for part in parts if part]
+            for heading, parts in self.sections.items()
+        }
         filled = self._replace(sections=sections)
         template = templates.get_template("page.html")
         return template.render(filled._asdict(), versions=versions, seal=blank_seal(kind))

@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
+from mcsim.common.text_report import TextTable
+
 _GAP = 2  # letters between columns
 
 
@@ -25,6 +27,8 @@ class PrintedTable(NamedTuple):
     note: str = ""
     outer_columns: int = 0
     """The first so many columns name groups of rows, and need not repeat themselves."""
+    label_columns: int = 1
+    """The first so many columns say which row is which."""
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> Self:
@@ -34,6 +38,38 @@ class PrintedTable(NamedTuple):
             units=[""] * len(frame.columns),
             body=frame.astype(object).map(_six_digits).to_numpy().tolist(),
             is_numeric=[pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes],
+        )
+
+    @classmethod
+    def of_text(cls, table: TextTable) -> Self:
+        """Its cells as they are written, without the spaces that align them."""
+        texts = table.with_corner().astype(object).map(lambda cell: str(cell).strip())
+        return cls.of_frame(texts)._replace(label_columns=table.label_columns)
+
+    def with_labels_under(self, heading: str) -> Self:
+        """Its labels as a group, if other columns have groups, so that the corner has a word."""
+        labels = self.headings[: self.label_columns]
+        grouped = [(own[0] or heading, *own[1:]) for own in labels]
+        return self._replace(headings=grouped + self.headings[len(labels) :])
+
+    def with_columns(self, columns: list[int]) -> Self:
+        return self._replace(
+            headings=[self.headings[column] for column in columns],
+            units=[self.units[column] for column in columns],
+            body=[[row[column] for column in columns] for row in self.body],
+            is_numeric=[self.is_numeric[column] for column in columns],
+        )
+
+    def numbered(self) -> Self:
+        """With a number before each row, which is then its only label."""
+        above = [""] * (len(self.headings[0]) - 1)
+        return self._replace(
+            headings=[(*above, "row"), *self.headings],
+            units=["", *self.units],
+            body=[[str(number), *row] for number, row in enumerate(self.body, start=1)],
+            is_numeric=[True, *self.is_numeric],
+            outer_columns=0,
+            label_columns=1,
         )
 
     def first(self, count: int) -> Self:

@@ -120,7 +120,7 @@ def _settings(result: xr.Dataset) -> TextTable:
         text = _FOLDERS.sub("", json.dumps(value, ensure_ascii=False)).replace('"', "")
         values.append(textwrap.shorten(text, _LONGEST_SETTING, placeholder=" …"))
     title = "The config. A key that is also swept shows its first value."
-    return labelled(title, flat, {"value": values})
+    return labelled(title, flat, {"value": values}, heading="key")
 
 
 def run_methods(result: xr.Dataset) -> str:

@@ -156,7 +156,7 @@ def _main_table(cells: pd.DataFrame, axes: list[str]) -> TextTable:
     for name in ("ten_term_se", *_FAILURES):
         if name in cells and not cells[name].any():
             del columns[name]
-    return TextTable("", cells[axes].assign(**columns))
+    return TextTable("", cells[axes].assign(**columns), len(axes))
 
 
 def _columns(
@@ -191,7 +191,8 @@ def _in_pieces(title: str, cells: pd.DataFrame, columns: pd.DataFrame) -> Iterat
     varying = cells.loc[:, cells.nunique() > 1]
     count = math.ceil(len(columns.columns) / _MOST_COLUMNS)
     for index, piece in enumerate(np.array_split(columns.columns, count)):
-        yield TextTable("" if index else f"{title}:", pd.concat([varying, columns[piece]], axis=1))
+        table = pd.concat([varying, columns[piece]], axis=1)
+        yield TextTable("" if index else f"{title}:", table, len(varying.columns))
 
 
 def _by_cell(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -219,7 +220,9 @@ def _chains(result: xr.Dataset) -> Iterator[TextTable]:
         chains = result[names].reset_coords(drop=True).expand_dims("row").to_dataframe().dropna()
         listing = chains.map("{:.3f}".format).reset_index().drop(columns="row")
         yield TextTable(
-            "Chains have converged where R-hat is near 1 and the noise share near 0:", listing
+            "Chains have converged where R-hat is near 1 and the noise share near 0:",
+            listing,
+            len(listing.columns) - len(names),
         )
 
 
