@@ -8,17 +8,22 @@ from matplotlib.figure import Figure
 from mcsim.errors import InputError, keyword
 from mcsim.figures import style
 from mcsim.figures.finishing import KEY, Look, canvas, styled
-from mcsim.figures.style import GREY, distinct_texts, text
+from mcsim.figures.style import GREY, MEANS_COLOUR, distinct_texts, text
+from mcsim.figures.ticks import room_for_numbers
 from mcsim.runs.results.kinds import ANALYSIS, require
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.long_table import LongTable, Row
 
 _MOST_SERIES = len(style.COLOURS)
+_FEW_SERIES = 3
 _MOST_LABELS = 50
 _TALLEST = 7.5  # inches, unless every row has a name
 _NAMED_ROW = 0.2  # inches
 _WRAPPED_ROW = 0.32  # inches
 _ROW_LETTERS = 32
+_READER_LETTERS = 18
+_WRAPPED_READER = 0.39  # inches
+_NULL_LINE = {"color": GREY, "linewidth": 0.6, "zorder": 0}
 
 
 @styled
@@ -28,6 +33,7 @@ def forest(
     """Each reader's estimate and interval over their mean: by modality, and by difference.
 
     Where there are too many to tell apart, a panel gives each one's mean a row of its own.
+    Vertical lines mark a difference of 0, and any margin or performance goal.
 
     Parameters
     ----------
@@ -65,18 +71,21 @@ def forest(
     left = panels[0]
     if len(modalities) <= _MOST_SERIES:
         _by_reader(left, table, modalities, readers, first_series=0)
-        _name_readers(left, readers)
+        _name_readers(left, readers, pitch)
     else:
-        _means_alone(left, modalities)
+        _means_alone(left, modalities, color="black", marker="D")
+    _mark_goal(left, analysis, analysis.endpoints[label])
     left.set_xlabel(text(label))
     if differences:
         right = panels[1]
         if has_room:
             _by_reader(right, table, differences, readers, first_series=len(modalities))
         else:
-            _means_alone(right, differences)
+            _means_alone(right, differences, color=MEANS_COLOUR, marker="h")
         _mark_nulls(right, analysis, analysis.endpoints[label])
         right.set_xlabel(f"difference in {text(label)}")
+    for ax in panels:
+        room_for_numbers(ax)
     return figure
 
 
@@ -93,7 +102,8 @@ def _chosen_label(analysis: Analysis, endpoint: str | None) -> str:
 def _by_reader(
     ax: Any, table: LongTable, means: list[Row], readers: list[str], first_series: int
 ) -> None:
-    labels = distinct_texts((mean.contrast for mean in means), 28)
+    lines = 3 if len(means) <= _FEW_SERIES else 1  # or the legend would be taller than the panel
+    labels = distinct_texts((mean.contrast for mean in means), _ROW_LETTERS, lines)
     for index, mean in enumerate(means):
         shift = (index - (len(means) - 1) / 2) * 0.7 / len(means)  # so that series do not overlap
         manner = style.marks(first_series + index)
@@ -105,15 +115,19 @@ def _by_reader(
     ax.set_ylim(len(readers) + 1.1, -0.6)
 
 
-def _name_readers(ax: Any, readers: list[str]) -> None:
+def _name_readers(ax: Any, readers: list[str], pitch: float) -> None:
     step = math.ceil(len(readers) / _MOST_LABELS)
     ticks = [*range(0, len(readers), step), len(readers) + 0.5]
-    ax.set_yticks(ticks, [*distinct_texts(readers, 18)[::step], "all readers"])
+    if pitch * step >= _WRAPPED_READER:
+        names = distinct_texts(readers, _READER_LETTERS)
+    else:
+        names = distinct_texts(readers, _ROW_LETTERS, lines=1)
+    ax.set_yticks(ticks, [*names[::step], "all readers"])
     ax.set_ylabel("reader")
 
 
-def _means_alone(ax: Any, means: list[Row]) -> None:
-    _means(ax, dict(enumerate(means)), color="black", marker="D")
+def _means_alone(ax: Any, means: list[Row], **manner: Any) -> None:
+    _means(ax, dict(enumerate(means)), **manner)
     ax.set_yticks(range(len(means)), _row_names(means))
     ax.set(ylabel="all readers", ylim=(len(means) - 0.4, -0.6))
 
@@ -129,14 +143,23 @@ def _row_names(means: list[Row]) -> list[str]:
     return names
 
 
+def _mark_goal(ax: Any, analysis: Analysis, endpoint: str) -> None:
+    goal = analysis.hypotheses(endpoint).goal
+    if goal is not None:
+        ax.axvline(goal, linestyle="-.", label=f"goal of {goal:g}", gid=KEY, **_NULL_LINE)
+
+
 def _mark_nulls(ax: Any, analysis: Analysis, endpoint: str) -> None:
-    manner = {"color": GREY, "linewidth": 0.6, "zorder": 0}
-    ax.axvline(0, **manner)
+    zero = ax.axvline(0, **_NULL_LINE)
     margin = analysis.hypotheses(endpoint).margin
-    if margin and any(row.claims for row in analysis.table.differences(endpoint)):
-        ax.axvline(-margin, linestyle="--", label="margin", gid=KEY, **manner)
-        if analysis.request.reference is None:
-            ax.axvline(margin, linestyle="--", **manner)
+    if margin is None or not any(row.claims for row in analysis.table.differences(endpoint)):
+        return
+    if margin == 0:
+        zero.set(label="margin of 0 (superiority)", gid=KEY)
+        return
+    ax.axvline(-margin, linestyle="--", label=f"margin of {margin:g}", gid=KEY, **_NULL_LINE)
+    if analysis.request.reference is None:
+        ax.axvline(margin, linestyle="--", **_NULL_LINE)
 
 
 def _means(ax: Any, rows: dict[float, Row], **manner: Any) -> None:
