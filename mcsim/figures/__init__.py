@@ -7,9 +7,10 @@ from mcsim.figures.free_response import froc
 from mcsim.figures.gallery_figure import images
 from mcsim.figures.judged_methods import calibration
 from mcsim.figures.plan_figures import power, trade_off
+from mcsim.figures.reads_map import reads
 from mcsim.figures.sampling_distribution import distribution
 from mcsim.figures.saving import save
-from mcsim.figures.study_figures import reads, roc, study_variance
+from mcsim.figures.study_figures import roc, study_variance
 from mcsim.figures.style import page
 from mcsim.figures.variance_parts import decomposition, linear_terms
 from mcsim.figures.variances import agreement, floors, mean, variance

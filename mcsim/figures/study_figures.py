@@ -1,10 +1,8 @@
 """Figures of a real study."""
 
-import math
 from typing import Any, Unpack
 
 import numpy as np
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from mcsim.errors import InputError
@@ -14,17 +12,21 @@ from mcsim.figures.finishing import KEY, Look, canvas, key, legend_beside, style
 from mcsim.figures.fitted_curves import FPF, fits, from_corner
 from mcsim.figures.forest_plot import forest
 from mcsim.figures.free_response import froc, has_froc
+from mcsim.figures.reads_map import reads
 from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import named_places
 from mcsim.runs.results.kinds import ANALYSIS, require
 from mcsim.stats.theory.terms import SEVEN
 from mcsim.studies.analysis import Analysis
-from mcsim.studies.long_table import MERIT
+from mcsim.studies.long_table import MERIT, Row
 from mcsim.studies.roc_table import curves_of, require_both_truths
 
 _LONGEST_LABEL = 24
-_MOST_COLUMNS = 2000
-_MOST_NAMES = 40
+_FEW_BARS = 3
+_MOST_BARS_IN_A_COLUMN = 6
+_MODALITY_LETTERS = 20
+_BAR = 0.135  # inches, which an upright name needs
+_BESIDE_THE_BARS = 1.7  # inches
 
 
 def has_points(analysis: Analysis) -> bool:
@@ -145,81 +147,30 @@ def study_variance(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -
     if not analysis.shows_expansion:
         label = next(iter(analysis.endpoints))
         raise InputError(f"this needs an analysis of the AUC, since {label} lacks these terms")
-    figure, (ax,) = canvas(axes, height=2.9)
     rows = analysis.table.contrasts(MERIT)
+    figure, (ax,) = canvas(axes, height=2.9, wide=len(rows) > _MOST_BARS_IN_A_COLUMN)
+    if axes is None:
+        figure.set_figwidth(max(figure.get_figwidth(), _BESIDE_THE_BARS + _BAR * len(rows)))
     by_term = np.array([[row.contributions[name] for row in rows] for name in SEVEN.names], float)
     x = np.arange(len(rows))
     stack_terms(ax, x, dict(zip(SEVEN.names, np.nan_to_num(by_term), strict=True)))
     ax.plot(x, by_term.sum(axis=0), "D", color="black", markerfacecolor="white", label="estimate")
     ax.axhline(0, color="black", linewidth=0.6)
-    named_places(ax, [row.contrast for row in rows])
+    named_places(ax, _bar_names(analysis, rows))
+    ax.set_xlabel("modality, or difference of two" if len(rows) > 1 else "modality")
     ax.set_ylabel(f"variance of {text(analysis.estimand.label)}")
     ax.set_title(source_title(analysis["source"]))
     legend_beside(ax)
     return figure
 
 
-@styled
-def reads(analysis: Analysis, axes: Any = None, **look: Unpack[Look]) -> Figure:
-    """A map of who read what. Cases that the same readers read lie together.
-
-    Parameters
-    ----------
-    analysis : Analysis
-        From `mcsim.analyze`.
-    axes : matplotlib Axes, optional
-        One to draw on. By default those of a new figure.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
-    Examples
-    --------
-    >>> figure = figures.reads(analysis)
-    """
-    require(analysis, ANALYSIS)
-    layout = analysis.study.batch.layout
-    units = len(layout.readings)
-    figure, (ax,) = canvas(axes, height=min(0.9 + 0.13 * units, 6), wide=True)
-    shades = {"not read": "white", "signal absent": "#A6CEE3", "signal present": style.COLOURS[0]}
-    by_truth = []  # each [unit, case], as places among the shades
-    for shade, by_row in enumerate(layout.read, start=1):
-        read = np.logical_or.reduceat(by_row, layout.first_row)
-        order = np.lexsort(~read[::-1])
-        by_truth.append(np.where(read[:, order], shade, 0))
-    cells = np.hstack(by_truth)
-    cases = cells.shape[1]
-    ax.imshow(
-        cells[:, :: math.ceil(cases / _MOST_COLUMNS)],
-        ListedColormap(list(shades.values())),
-        vmin=0,
-        vmax=len(shades) - 1,
-        extent=(0, cases, units - 0.5, -0.5),
-        aspect="auto",
-        interpolation="nearest",
-    )
-    last_of_modalities = np.flatnonzero(np.diff(layout.modality[layout.first_row]))
-    ax.hlines(last_of_modalities + 0.5, 0, cases, "black", linewidth=0.8)
-    step = math.ceil(units / _MOST_NAMES)
-    ax.set_yticks(range(0, units, step), _unit_names(analysis)[::step])
-    ax.spines[:].set_visible(True)
-    ax.set_xlabel("cases")
-    square = {"marker": "s", "markersize": 6, "markeredgewidth": 0.5, "linestyle": "none"}
-    for name, colour in shades.items():
-        key(ax, name, markerfacecolor=colour, **square)
-    return figure
-
-
-def _unit_names(analysis: Analysis) -> list[str]:
-    study = analysis.study
-    names = []
-    for row in study.batch.layout.first_row:
-        name = study.readers[study.reader[row]]
-        if len(study.modalities) > 1:
-            name = f"{study.modalities[study.modality[row]]} / {name}"
-        names.append(name)
-    return style.distinct_texts(names, 36)
+def _bar_names(analysis: Analysis, rows: list[Row]) -> list[str]:
+    """Among many bars, a long difference is cut so that both its modalities can be told."""
+    if len(rows) <= _FEW_BARS:
+        return [row.contrast for row in rows]
+    modalities = analysis.study.modalities
+    short = dict(zip(modalities, style.shortened(modalities, _MODALITY_LETTERS), strict=True))
+    return [" - ".join(short[name] for name in row.modalities) for row in rows]
 
 
 def forest_names(analysis: Analysis) -> dict[str, str]:
@@ -228,8 +179,13 @@ def forest_names(analysis: Analysis) -> dict[str, str]:
     return {first: "forest"} | {label: f"forest_{analysis.endpoints[label]}" for label in others}
 
 
-def of_analysis(analysis: Analysis, **look: Unpack[Look]) -> dict[str, Figure]:
+def of_analysis(analysis: Analysis) -> dict[str, Figure]:
     """The figures that suit an analysis, by name."""
+    return of_estimates(analysis) | {"reads": reads(analysis)}
+
+
+def of_estimates(analysis: Analysis, **look: Unpack[Look]) -> dict[str, Figure]:
+    """The figures of what an analysis found, by name."""
     drawn = {}
     if analysis.has_curve:
         drawn["roc"] = roc(analysis, **look)
@@ -241,5 +197,4 @@ def of_analysis(analysis: Analysis, **look: Unpack[Look]) -> dict[str, Figure]:
         drawn["variance"] = study_variance(analysis, **look)
     for label, name in forest_names(analysis).items():
         drawn[name] = forest(analysis, endpoint=label, **look)
-    drawn["reads"] = reads(analysis, **look)
     return drawn

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from mcsim.errors import worded
 from mcsim.figures.fitted_curves import MOST_READERS
-from mcsim.figures.study_figures import forest_names, has_curves, has_points, of_analysis
+from mcsim.figures.reads_map import reads_by_page
+from mcsim.figures.study_figures import forest_names, has_curves, has_points, of_estimates
 from mcsim.reports.page import Page, Picture, by_short_name, picture, short_name
 from mcsim.stats.credits import references
 from mcsim.studies.analysis import Analysis
@@ -16,6 +17,7 @@ from mcsim.studies.prose import study_summary
 from mcsim.studies.prose.answer import answer
 from mcsim.studies.prose.fits import fit_table
 from mcsim.studies.prose.methods_text import methods_paragraph
+from mcsim.studies.prose.workload import workload_table
 
 _FROC = (
     "Each modality's mean FROC curve, with its readers' own drawn thin. The mean is taken at each "
@@ -28,10 +30,14 @@ _TERMS = (
 
 
 def study_page(analysis: Analysis) -> Page:
-    drawn = of_analysis(analysis, title=False, letters=False)
+    drawn = of_estimates(analysis, title=False, letters=False)
     methods = methods_paragraph(analysis)
     sections: dict[str, list[Any]] = {
-        "Design": [*design_sentences(analysis.design), picture(drawn["reads"], "Who read what.")],
+        "Design": [
+            *design_sentences(analysis.design),
+            *_reads_maps(analysis),
+            workload_table(analysis.study),
+        ],
         "Results": [
             *study_summary.result_tables(analysis),
             study_summary.notes(analysis),
@@ -61,6 +67,19 @@ def study_page(analysis: Analysis) -> Page:
     )
 
 
+def _reads_maps(analysis: Analysis) -> list[Picture]:
+    order = "so that those with the same readers lie together"
+    if analysis.study.outcome is None:
+        order = f"by their truth, and then {order}"
+    caption = (
+        "Who read what. Each modality has a block, with a row for each of its readers and a column "
+        f"for each case. The cases are not in the order of the data: they are sorted {order}."
+    )
+    first, *others = reads_by_page(analysis.study)
+    continued = "Who read what, continued, with the cases in the same order."
+    return [picture(first, caption), *(picture(figure, continued) for figure in others)]
+
+
 def _terms_caption(analysis: Analysis) -> str:
     if not analysis.has_own_estimate:
         return _TERMS
@@ -70,8 +89,11 @@ def _terms_caption(analysis: Analysis) -> str:
 def _forests(analysis: Analysis, drawn: dict[str, Figure]) -> list[Picture]:
     intervals = f"with {analysis.request.confidence} intervals"
     overall = "the method's estimate" if analysis.has_own_estimate else "the mean over readers"
+    panels = ""
+    if len(analysis.study.modalities) > 1:
+        panels = " The left panel has the modalities, and the right one their differences."
     return [
-        picture(drawn[name], f"Each reader's {label} and {overall}, {intervals}.")
+        picture(drawn[name], f"Each reader's {label} and {overall}, {intervals}.{panels}")
         for label, name in forest_names(analysis).items()
     ]
 
@@ -117,4 +139,5 @@ def _checksums(analysis: Analysis) -> dict[str, str]:
     numbers = study.scores.tobytes() + study.truth.tobytes()
     if study.marks:
         numbers += study.marks.lesion_scores.tobytes() + study.marks.false_scores.tobytes()
-    return {"the scores and truths": hashlib.sha256(numbers).hexdigest()}
+    name = "the scores and truths" if study.outcome is None else "the data"
+    return {name: hashlib.sha256(numbers).hexdigest()}
