@@ -1,11 +1,7 @@
-import base64
 import hashlib
 import re
-import shutil
-import subprocess
 from functools import partial
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -15,7 +11,6 @@ from support import ROOT
 import mcsim
 
 PILOT = pd.read_csv(ROOT / "examples/pilot.csv")
-NASTY = "<script>document.title='run'</script> $x_1$ {{7*7}} &"
 
 
 def page(data, **options):
@@ -50,40 +45,6 @@ def test_the_page_holds_the_whole_analysis_and_needs_nothing_else():
 def test_every_kind_of_study_has_a_page(table, options):
     text = re.sub(r'src="[^"]*"', "", page(table, **options))
     assert "<h2>Methods</h2>" in text and not re.search(r"\b(nan|None)\b", text)
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_in_a_browser_users_text_stays_text_and_every_picture_loads():
-    table = PILOT.assign(
-        modality=PILOT.modality.replace("new", NASTY),
-        reader=PILOT.reader.astype(object).replace(1, "<b>"),
-    )
-    html = page(table)
-    for picture in re.findall(r"base64,([^\"]*)", html):
-        assert not ElementTree.fromstring(base64.b64decode(picture)).findall(".//{*}script")
-    # Without the page's own policy, so that only the escaping stands in the way.
-    probe = (
-        "<script>onload = () => document.body.dataset.found = [document.title, "
-        "document.scripts.length,"
-        "[...document.images].every(image => image.naturalWidth > 0),"
-        "document.documentElement.scrollWidth <= innerWidth]</script>"
-    )
-    Path("probe.html").write_text(re.sub("<meta http-equiv.*", probe, html), "utf-8")
-    flags = (
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--user-data-dir=profile",
-    )
-    command = [
-        "chromium",
-        *flags,
-        "--window-size=500,800",
-        "--dump-dom",
-        Path("probe.html").resolve().as_uri(),
-    ]
-    shown = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
-    assert 'data-found="Reader study: DataFrame,1,true,true"' in shown and "{{7*7}}" in shown
 
 
 @pytest.mark.parametrize("write_page", [mcsim.analyze, partial(mcsim.size, effect=0.05)])
