@@ -70,7 +70,7 @@ def calibrate(
         claim(output, "model", force)
     if isinstance(pilot, Analysis):
         for name in ("algorithm", *TableOptions.model_fields):
-            if arguments[name] is not None:
+            if arguments.get(name) is not None:
                 raise InputError(f"{keyword(name)} does not apply to an analysis")
     else:
         pilot = analyse_tables(pilot, picked(TableOptions, arguments), picked(Request, arguments))

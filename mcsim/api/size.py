@@ -17,7 +17,6 @@ from mcsim.errors import InputError, keyword
 from mcsim.planning.bases.from_assumptions import assumed_basis
 from mcsim.planning.bases.from_pilot import pilot_basis
 from mcsim.planning.basis import Basis
-from mcsim.planning.choices import planned_study
 from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.sizing import Sizing
 from mcsim.planning.tabulating import sized
@@ -43,15 +42,17 @@ _WITHOUT_SOURCE = "auc", "variability", "assume"
 def size(
     source: StudySource | Analysis | ConfigSource | None = None,
     *,
-    effect: float | None = None,
+    effect: float | Mapping[str, float] | str | None = None,
     power: float | None = None,
     width: float | None = None,
     alpha: float | None = None,
-    margin: float | None = None,
+    margin: float | Mapping[str, float] | str | None = None,
+    goal: float | Mapping[str, float] | str | None = None,
     endpoint: Literal["auc", "sensitivity", "specificity", "both"] | None = None,
     merit: str | Mapping[str, Any] | Callable[..., Any] | None = None,
     threshold: float | str | None = None,
     fixed_readers: bool | None = None,
+    fixed_cases: bool | None = None,
     algorithm: str | None = None,
     algorithm_threshold: float | str | None = None,
     reference: str | None = None,
@@ -89,13 +90,17 @@ def size(
 ) -> Sizing:
     """Plan a study: its power, and the cases that it needs.
 
+    With `readers` and `cases` and no `effect`, it gives the smallest effect that they can detect.
+
     Parameters
     ----------
     source : path, DataFrame, Analysis, dict, Config or xarray.Dataset, optional
         A pilot study or its analysis, a config, or a result. Without one, give `auc`.
-    effect : float, optional
-        The true difference, or one modality's distance above chance. By default a model's own
-        difference, or 0 with a margin. A pilot's own is mostly noise, and is never used.
+    effect : float or dict, optional
+        The true difference between two modalities, or one modality's true distance above its `goal`
+        or above chance. By default it is a model's own, or 0 with a margin above 0. A pilot's own
+        is mostly noise, and is never used. A dict such as ``{"sensitivity": 0.08, "specificity":
+        0}`` gives each of several co-primary endpoints its own, and all of them must then pass.
     power : float, optional
         The power to reach; by default 0.8.
     width : float, optional
@@ -103,17 +108,24 @@ def size(
         the distance between the bounds, which is 0.1 for the AUC.
     alpha : float, optional
         The two-sided significance level. By default the source's, or else 0.05.
-    margin : float, optional
-        Show non-inferiority at this margin. By default that of an analysis.
+    margin : float or dict, optional
+        Show non-inferiority within this margin, or with 0 superiority. A dict gives each endpoint
+        its own. By default that of an analysis or a config.
+    goal : float or dict, optional
+        Show that one modality exceeds this value. A dict gives each endpoint its own. By default
+        that of an analysis or a config.
     endpoint : "auc", "sensitivity", "specificity" or "both", optional
-        What is tested. By default the source's figure of merit; without one, both rates if there
-        is a threshold, and otherwise the AUC.
+        What is tested. By default it is the endpoints that a dict names, or else the source's
+        figure of merit, or else both rates if there is a threshold, or else the AUC.
     merit : str, dict or callable, optional
         A figure of merit to size for in place of an `endpoint`, as in `analyze`.
     threshold : float or str, optional
         The lowest score that is called positive. By default that of an analysis.
     fixed_readers : bool, optional
         Conclude about the study's readers alone. By default as in an analysis.
+    fixed_cases : bool, optional
+        Conclude about the study's cases alone, and find the readers that they need. The cases are
+        a pilot's own, unless `cases` is given. By default as in an analysis.
     algorithm : str, optional
         A pilot's reader, or a model's modality, to compare with the readers.
     algorithm_threshold : float or str, optional
@@ -125,9 +137,10 @@ def size(
         One modality to size for, or two to compare. By default all of the source's.
     design : str, optional
         "crossed", "crossover", "unpaired-cases", "unpaired-readers" or "unpaired". By default a
-        config's own; and for a pilot, the first of these that it can tell of.
+        config keeps its own design, and a pilot is planned as crossed. If the pilot's modalities
+        did not share their readers or their cases, the plan's do not either.
     groups : int, optional
-        Plan a split plot, in which each of these groups of readers has its own cases.
+        Divide the readers into so many groups, each of which reads its own share of the cases.
     like : path or DataFrame, optional
         A real study, whose pattern of who read what is carried to each size. If it is the source
         too, it is read in the same way. By default a config's.
@@ -188,7 +201,7 @@ def size(
     layout = None if like is None else _layout(like, arguments)
     request = picked(SizeRequest, arguments | {"merit": estimand, "missing": share, "like": layout})
     outputs = Outputs.claimed(report, csv, force, "sizing", save)
-    sizing = sized(planned_study(_basis(source, request, arguments), request), request)
+    sizing = sized(_basis(source, request, arguments), request)
     mark_fresh_sizing(sizing)
     outputs.write(sizing)
     return sizing
@@ -245,7 +258,7 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
         **dict.fromkeys(_WITHOUT_SOURCE, source is None),
     }
     for name, is_allowed in applies.items():
-        if not is_allowed and arguments[name] is not None:
+        if not is_allowed and arguments.get(name) is not None:
             where = "without a source" if source is None else "to this source"
             raise InputError(f"{keyword(name)} does not apply {where}")
     if source is None:

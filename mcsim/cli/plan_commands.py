@@ -45,7 +45,12 @@ def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[st
 
 @click.command()
 @click.argument("source", type=PATH, nargs=-1)
-@click.option("--effect", type=float, help="The true difference.  [default: a model's own]")
+@click.option(
+    "--effect",
+    metavar="NUMBER",
+    help="The true difference, or the distance above --goal. For each endpoint, write "
+    "sensitivity=0.08,specificity=0.  [default: a model's own]",
+)
 @click.option("--power", type=float, help="The power to reach.  [default: 0.8]")
 @click.option("--width", type=float, help="Reach this full interval width instead.")
 @click.option(
@@ -61,13 +66,16 @@ def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[st
 @click.option(
     "--design",
     type=click.Choice(["crossed", "crossover", "unpaired-cases", "unpaired-readers", "unpaired"]),
-    help="That of the planned study.",
+    help="Who reads what in the planned study.  [default: a config's own; for a pilot, crossed "
+    "unless its modalities did not share their readers or cases]",
 )
-@click.option("--groups", type=int, help="Plan a split plot with so many groups.")
+@click.option("--groups", type=int, help="Groups of readers, each with its own cases.")
 @click.option("--like", type=PATH, help="Plan for who read what in this real study.")
 @click.option("--readings", type=int, help="Readings of each case.  [default: the source's]")
 @click.option("--per-patient", type=int, help="Plan for so many cases a patient.")
-@click.option("--correlation", type=float, help="Of a patient's case effects.  [default: 0.5]")
+@click.option(
+    "--correlation", type=float, help="Of the case effects within a patient.  [default: 0.5]"
+)
 @click.option("--prevalence", type=float, help="Share of present cases.  [default: the source's]")
 @click.option("--readers", callback=_sizes, help="Numbers of readers, as in 5-10,15.")
 @click.option("--cases", callback=_sizes, help="Total cases for the table, as in 100,200.")
@@ -90,7 +98,7 @@ def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[st
     multiple=True,
     metavar="reader=R,case=C,read=X",
     callback=_named_numbers,
-    help="Find the cheapest design.",
+    help="Find the cheapest design at these prices of a reader, a case and a read.",
 )
 @click.option("-j", "--jobs", type=int, help="Worker processes.  [default: all cores]")
 @table_options
@@ -101,6 +109,8 @@ def size(source: tuple[Path, ...], output: Path | None, as_json: bool, **options
     """Tabulate power, and find the cases that a study needs.
 
     SOURCE is a pilot study, a config or a result. Without one, give --auc.
+    With --readers and --cases and no --effect, it gives the smallest detectable effect.
+    With --fixed-cases, it gives the readers that the pilot's own cases need.
     Here --missing also takes a share, such as 0.2: the chance that a planned read is missing.
     """
     options["missing"] = tuple(map(_share_or_word, options["missing"]))

@@ -12,10 +12,12 @@ from mcsim.figures import style
 from mcsim.figures.finishing import Look, canvas, styled, title_of_all
 from mcsim.figures.style import source_title, text
 from mcsim.figures.ticks import log_axis
-from mcsim.planning.prose.plan_summary import aim
+from mcsim.planning.prose.aim_words import aim, has_fixed_cases, with_threshold
 from mcsim.runs.results.kinds import SIZING, require
 
 _DEAREST_SHOWN = 3  # times the least cost
+_TITLE_WIDTH = 44
+_LONGEST_PURPOSE = 3 * _TITLE_WIDTH  # beyond which `text` would cut out its middle
 
 
 @styled
@@ -56,8 +58,12 @@ def power(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
     _count_axis(ax.yaxis)
     manner = {"color": "black", "markerfacecolor": "white", "linewidth": 1.2}
     goal = f"cases needed for a {measure} of {sizing.attrs['target']:g}"
-    ax.plot(sizing["cases_needed"], readers, "o-", label=goal, **manner)
-    purpose = text(_purpose(sizing), 44)
+    needs = sizing["cases_needed"], readers
+    if has_fixed_cases(sizing):
+        goal = goal.replace("cases", "readers")
+        needs = cases, sizing["readers_needed"]
+    ax.plot(*needs, "o-", label=goal, **manner)
+    purpose = text(_purpose(sizing), _TITLE_WIDTH)
     ax.set(
         xlabel="cases",
         ylabel="readers",
@@ -76,8 +82,10 @@ def _purpose(sizing: xr.Dataset) -> str:
     if "either_way" not in sizing.attrs:  # earlier versions kept too little to tell
         return ""
     if sizing.attrs["measure"] == "power":
-        return f"power {aim(sizing)}"
-    return f"width of the interval in {sizing.attrs['endpoint']}"
+        in_full = f"power {aim(sizing)}"
+        in_short = with_threshold(sizing, f"power for {sizing.attrs['endpoint']}")
+        return in_full if len(in_full) <= _LONGEST_PURPOSE else in_short
+    return with_threshold(sizing, f"width of the interval in {sizing.attrs['endpoint']}")
 
 
 @styled
@@ -109,7 +117,8 @@ def trade_off(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Fig
     for index, groups in enumerate(shown["cost_groups"].values.tolist()):
         own = shown.sel(cost_groups=groups)
         manner = style.line(index) | {"marker": "."}
-        left.plot(own["cost_readers"], own["cost"], label=counted(groups, "group"), **manner)
+        label = "own cases" if sizing.attrs.get("own_cases") else counted(groups, "group")
+        left.plot(own["cost_readers"], own["cost"], label=label, **manner)
         right.plot(own["cost_readers"], own["cost_cases"], **manner)
     star = {"color": "black", "markerfacecolor": "white", "markersize": 9}
     left.plot(sizing["cheapest_readers"], sizing["cheapest_cost"], "*", label="cheapest", **star)

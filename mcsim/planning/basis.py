@@ -8,10 +8,11 @@ import numpy as np
 
 from mcsim.errors import InputError, keyword
 from mcsim.planning.pilot_error import Plausible
+from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.twins.twin import Twin
+from mcsim.stats.by_endpoint import HypothesesByEndpoint
 from mcsim.stats.design import Design
 from mcsim.stats.estimands.estimand import Estimand
-from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import TEN, averaged
@@ -115,13 +116,24 @@ class Basis:
     design: Design
     readings: int
     prevalence: float
-    test: HypothesisTest
-    """The test of the source's own analysis, by a method that can be sized."""
+    hypotheses: HypothesesByEndpoint
+    """Those of the source's own analysis."""
+    method: str
+    """That analysis's method, or one that can be sized."""
     origin: str
     """A sentence on where the variances come from."""
     reference: str | None = None
     """The modality that the source's own analysis compared the others with."""
-    is_pilot: bool = False
+    threshold: str = ""
+    """A clause on which scores are called positive, if an endpoint has a threshold."""
+    pilot_cases: int | None = None
+    """The number of a pilot's cases. Other sources have none."""
+    has_own_cases: bool = False
+    """Whether no two of a pilot's readers share a case, so that none of the plan's may."""
+    has_lone_reader: bool = False
+    """Whether that is because a modality has one reader."""
+    remade: Callable[[SizeRequest], Basis] | None = None
+    """Makes the basis for another request, if it depends on the effect that is asked for."""
     per_patient: int = 1
     """The cases of a patient, where the terms include those for siblings."""
     cases_a_patient: tuple[float, float] = (1, 1)
@@ -130,6 +142,17 @@ class Basis:
     account: tuple[str, ...] = ()
     """Sentences on what a pilot held, and on what was left out."""
     checksums: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_pilot(self) -> bool:
+        return self.pilot_cases is not None
+
+    @property
+    def is_quickly_moved(self) -> bool:
+        """Whether a formula gives its terms at any other effect."""
+        return self.remade is None and all(
+            own.estimand.is_mean_of_successes and not own.at_means for own in self.endpoints
+        )
 
     @property
     def is_difference(self) -> bool:

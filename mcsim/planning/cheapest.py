@@ -15,16 +15,38 @@ from mcsim.planning.size_request import Prices, SizeRequest
 _READERS = np.array([*range(3, 21), *range(22, 41, 2), 45, 50])
 _MOST_GROUPS = 6
 _MOST_CHECKED = 6
-_PREVALENCES = np.arange(2, 19) / 20
+PREVALENCES = np.arange(2, 19) / 20
 _MANY_CASES = 10**6  # at which the rounding of their split is negligible
 _CASES_IF_OUT_OF_REACH = 1000
 
 
+def _quantities(planned: Planned, n_readers: Any, total: Any) -> dict[str, Any]:
+    """How many there are of each thing that has one of the `Prices`."""
+    _, present = planned.split(total)
+    reads = planned.reads(n_readers, total)
+    return {"reader": n_readers, "case": total, "present": present, "read": reads}
+
+
 def price(planned: Planned, prices: Prices, n_readers: Any, total: Any) -> Any:
     """What a study of this size costs."""
-    _, present = planned.split(total)
-    cases = prices.case * total + prices.present * present
-    return prices.reader * n_readers + cases + prices.read * planned.reads(n_readers, total)
+    quantities = _quantities(planned, n_readers, total)
+    return sum(getattr(prices, name) * quantity for name, quantity in quantities.items())
+
+
+def cost_items(planned: Planned, prices: Prices, cheapest: xr.Dataset) -> dict[str, list[float]]:
+    """For each thing with a price: how many the cheapest design has, and the price of one."""
+    sizes = cheapest["cheapest_readers"].item(), cheapest["cheapest_cases"].item()
+    return {
+        name: [float(quantity), getattr(prices, name)]
+        for name, quantity in _quantities(planned, *sizes).items()
+        if getattr(prices, name)
+    }
+
+
+def searches_prevalence(planned: Planned, request: SizeRequest) -> bool:
+    """An effect in a merit that depends on the prevalence would be another effect at each one."""
+    is_kept = request.prevalence is not None or planned.basis.depends_on_prevalence
+    return not is_kept and 0 < planned.prevalence < 1
 
 
 def _best_prevalence(planned: Planned, prices: Prices, readers: np.ndarray) -> np.ndarray:
@@ -35,9 +57,9 @@ def _best_prevalence(planned: Planned, prices: Prices, readers: np.ndarray) -> n
         return price(option, prices, column, _MANY_CASES) - price(option, prices, column, 0)
 
     needed = np.nan_to_num(planned.fewest_cases(readers), nan=_CASES_IF_OUT_OF_REACH)[:, None]
-    varied = replace(planned, prevalence=_PREVALENCES)
+    varied = replace(planned, prevalence=PREVALENCES)
     affordable = needed * cost_of_many_cases(planned) / cost_of_many_cases(varied)
-    return _PREVALENCES[varied.goodness(column, affordable).argmax(axis=1), None]
+    return PREVALENCES[varied.goodness(column, affordable).argmax(axis=1), None]
 
 
 def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
@@ -50,10 +72,9 @@ def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
             "read"
         )
     readers = np.array(request.readers or _READERS)
-    keeps_groups = request.groups or planned.design.crossover or planned.design.like
+    has_set_groups = planned.design.crossover or planned.design.like or planned.basis.has_own_cases
+    keeps_groups = request.groups or has_set_groups
     groups = [planned.design.groups] if keeps_groups else list(range(1, _MOST_GROUPS + 1))
-    # An effect in a merit that depends on the prevalence would be another effect at each one.
-    keeps_prevalence = request.prevalence is not None or planned.basis.depends_on_prevalence
     costs, cases, prevalences = np.full((3, len(readers), len(groups)), np.nan)
     for column, count in enumerate(groups):
         option = planned.with_groups(count)
@@ -63,7 +84,7 @@ def _costs(planned: Planned, request: SizeRequest) -> xr.Dataset:
         rows = readers >= max(option.least.n_readers, least_readers)
         if not rows.any():
             continue
-        if not keeps_prevalence and 0 < planned.prevalence < 1:
+        if searches_prevalence(planned, request):
             option = replace(option, prevalence=_best_prevalence(option, prices, readers[rows]))
         totals = option.fewest_cases(readers[rows])[:, None]
         costs[rows, column] = price(option, prices, readers[rows, None], totals).ravel()
@@ -124,7 +145,7 @@ def with_cheapest_row(grid: xr.Dataset, planned: Planned, rows: pd.DataFrame) ->
         "readers": readers,
         "cases": row["cases_needed"],
         "prevalence": planned.prevalence,
-        "groups": planned.design.groups,
+        "groups": planned.groups(readers),
         "cost": row["cost_needed"],
     }
     cheapest |= row.filter(regex="^simulated").dropna().to_dict()

@@ -49,7 +49,7 @@ class _Simulation(NamedTuple):
     def config(self, endpoint: Endpoint, value: float) -> Config:
         """The config in which the endpoint's contrast has this true value."""
         planned = self.planned
-        design = planned.design.describe()
+        design = planned.design_for(self.n_readers).describe()
         if planned.design.like:  # the plan is for the basis's patients
             design["like"] = planned.design.like.without_patients().describe()
         cases = [int(n) for n in planned.split(self.total)]
@@ -72,10 +72,11 @@ class _Simulation(NamedTuple):
                 if planned.design.like:
                     design["like"] = planned.design.like.with_absent_as_present().describe()
         if counts_calls(merit):
-            idle = _IDLE_PATIENTS * planned.design.groups * per_patient
+            idle = _IDLE_PATIENTS * planned.groups(self.n_readers) * per_patient
             cases[1 - merit.truths[0]] = math.ceil(idle / min(planned.design.workloads))
         n0, n1 = cases
-        hypotheses = {name: getattr(planned.test, name) for name in Hypotheses.model_fields}
+        test = planned.test_of(endpoint)
+        hypotheses = {name: getattr(test, name) for name in Hypotheses.model_fields}
         config = {
             "seed": seed,
             "replicates": self.studies,
@@ -246,7 +247,7 @@ def checked(planned: Planned, n_readers: int, total: float) -> dict[str, float]:
         if not math.isnan(total):
             found["type_one_error"] = simulated_type_one_error(planned, n_readers, int(total))
         errors = found["type_one_error"]
-    is_one_sided = planned.test.margin is not None and not planned.for_width
+    is_one_sided = planned.is_one_sided and not planned.for_width
     allowed = most_errors(planned.test_name(n_readers, total), planned.test.alpha, is_one_sided)
     if errors.value - _ERRORS_FOR_CHANCE * errors.se > allowed:
         total = math.nan

@@ -2,21 +2,17 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from mcsim.common.fields import KeyProblem
 from mcsim.errors import InputError, keyword, suggestion
+from mcsim.planning.aims import NoEffect, aims_of, stated_hypotheses
 from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.moving import move_for, moved_alike, without_negatives
-from mcsim.planning.pilot import DESIGNS, can_tell
 from mcsim.planning.planned import Planned
+from mcsim.planning.planned_design import design_of
 from mcsim.planning.prevalence_dependence import held_at
 from mcsim.planning.size_request import SizeRequest
-from mcsim.stats.design import Design
-from mcsim.stats.hypothesis_test import HypothesisTest
-from mcsim.stats.real_layout import RealLayout
 from mcsim.stats.theory.terms import TEN
 
 _DEFAULT_WIDTH = 0.1  # of the distance between the estimand's bounds
@@ -25,36 +21,36 @@ _DEFAULT_CORRELATION = 0.5
 _USUAL_READERS = 20
 
 _EFFECT = keyword("effect")
-_MARGIN = keyword("margin")
 _WIDTH = keyword("width")
 _POWER = keyword("power")
-_DESIGN = keyword("design")
-_LIKE = keyword("like")
 
 
 def planned_study(basis: Basis, request: SizeRequest) -> Planned:
     """The study that makes the source's own test, except where the request says otherwise."""
-    test = _test(basis, request)
+    hypotheses = stated_hypotheses(basis, request)
+    shared = hypotheses.of(basis.endpoints[0].estimand.kind)
+    test = shared.model_copy(update={"margin": None, "goal": None}).tested_by(basis.method)
     if request.power is not None and request.width is not None:
         raise InputError(f"give a {_POWER} or a {_WIDTH} to reach, not both")
     reference = _reference(basis, request)
     if reference == basis.modalities[0]:
         basis = basis.reversed()
-    effect = _effect(basis, request, test.margin, reference)
+    aims = aims_of(basis, request, reference)
     _refuse_without_variance(basis)
-    has_power = bool(effect or test.margin)
+    has_power = all(aim.has_power for aim in aims.values())
+    has_margin = any(aim.margin is not None for aim in aims.values())
     width = _width(basis, request, has_power)
     if width is None and request.power is not None and request.power <= test.alpha:
         raise InputError(f"a {_POWER} of {request.power:g} is no more than the level of the test")
     planned = Planned(
         basis=_with_patients(basis, request),
-        design=_design(basis, request),
+        design=design_of(basis, request, test),
         prevalence=basis.prevalence,
         test=test,
-        effect=effect,
+        aims=aims,
         target=width or request.power or _DEFAULT_POWER,
         for_width=width is not None,
-        is_either_way=test.margin is not None and basis.is_pilot and reference is None,
+        is_either_way=has_margin and basis.is_pilot and reference is None,
         jobs=request.jobs,
     )
     if not has_power:
@@ -63,24 +59,6 @@ def planned_study(basis: Basis, request: SizeRequest) -> Planned:
         return _at_effect(planned)
     both_ways = _at_effect(planned), _at_effect(replace(planned, basis=planned.basis.reversed()))
     return max(both_ways, key=lambda one: _difficulty(one, request))
-
-
-def _span(basis: Basis) -> float:
-    """The least distance between the bounds of an endpoint."""
-    return min(endpoint.span for endpoint in basis.endpoints)
-
-
-def _test(basis: Basis, request: SizeRequest) -> HypothesisTest:
-    test = request.applied_to(basis.test)
-    if test.margin is None:
-        return test
-    if not basis.is_difference:
-        if request.margin is not None:
-            raise InputError(f"{basis.name}: a {_MARGIN} needs two modalities to compare")
-        return test.model_copy(update={"margin": None})  # the source's was for its differences
-    if test.margin >= _span(basis):
-        raise InputError(f"{_MARGIN}: must be below {_span(basis):g}, not {test.margin:g}")
-    return test
 
 
 def _reference(basis: Basis, request: SizeRequest) -> str | None:
@@ -97,72 +75,9 @@ def _reference(basis: Basis, request: SizeRequest) -> str | None:
     return reference if basis.is_difference and reference in basis.modalities else None
 
 
-def _effect(
-    basis: Basis, request: SizeRequest, margin: float | None, reference: str | None
-) -> float:
-    """The true value of the first modality less that of the second, or less chance.
-
-    It is 0 for a width that has no effect beside it.
-    """
-    effect = request.effect
-    if basis.is_difference and abs(effect or 0) >= _span(basis):
-        low, high = basis.endpoints[0].estimand.bounds
-        raise InputError(
-            f"no two modalities differ by an {_EFFECT} of {effect:g}, since "
-            f"{basis.endpoints[0].estimand.label} lies between {low:g} and {high:g}"
-        )
-    if margin is not None:
-        if effect is not None and effect <= -margin:
-            raise InputError(f"an {_EFFECT} of {effect:g} is inferior by the whole {_MARGIN}")
-        return effect or 0
-    if effect is None and basis.is_difference and not basis.is_pilot and len(basis.endpoints) == 1:
-        effect = basis.endpoints[0].source_value
-    if not effect:
-        _refuse_without_aim(basis, request, effect)
-        return 0
-    if not basis.is_difference:
-        for endpoint in basis.endpoints:
-            _refuse_against_chance(endpoint, effect)
-        return effect
-    if reference is not None:
-        return effect
-    # With no reference, the better modality stays the better one.
-    is_first_worse = sum(endpoint.source_value for endpoint in basis.endpoints) < 0
-    return -abs(effect) if is_first_worse else abs(effect)
-
-
-def _refuse_without_aim(basis: Basis, request: SizeRequest, effect: float | None) -> None:
-    """With no effect there must be a width, which one modality has by default."""
-    if request.width is not None or (effect is None and not basis.is_difference):
-        return
-    if effect == 0:
-        cause = "the difference to detect is 0"
-    elif basis.is_pilot:
-        cause = "a pilot's own difference is mostly noise"
-    else:
-        cause = "each rate has its own difference"
-    raise InputError(f"{basis.name}: {cause}; give an {_EFFECT} that matters, or a {_WIDTH}")
-
-
-def _refuse_against_chance(endpoint: Endpoint, effect: float) -> None:
-    """Refuse an effect that one modality cannot have."""
-    estimand = endpoint.estimand
-    if math.isnan(estimand.chance):
-        raise InputError(
-            f"{estimand.label} has no known value for a reader who guesses, so one modality "
-            f"cannot be tested; give a {_WIDTH} in place of the {_EFFECT}"
-        )
-    _, high = estimand.bounds
-    if not 0 < effect < high - estimand.chance:
-        raise InputError(
-            f"one modality is tested against {estimand.chance:g}, so the {_EFFECT} is its distance "
-            f"above that, and cannot be {effect:g}"
-        )
-
-
 def _width(basis: Basis, request: SizeRequest, has_power: bool) -> float | None:
     """The width of the interval to reach, or None if a power is to be reached."""
-    span = _span(basis)
+    span = min(endpoint.span for endpoint in basis.endpoints)
     if request.width is not None:
         if request.width >= span:
             raise InputError(f"{_WIDTH}: must be below {span:g}, not {request.width:g}")
@@ -170,7 +85,7 @@ def _width(basis: Basis, request: SizeRequest, has_power: bool) -> float | None:
     if has_power:
         return None
     if request.power is not None:
-        raise InputError(f"{basis.name}: a {_POWER} needs an {_EFFECT}")
+        raise NoEffect(f"{basis.name}: a {_POWER} needs an {_EFFECT}")
     if math.isinf(span):
         raise InputError(
             f"{basis.name}: {basis.endpoints[0].estimand.label} has no bounds that would suggest a "
@@ -220,58 +135,12 @@ def _at_effect(planned: Planned) -> Planned:
 
 def _difficulty(planned: Planned, request: SizeRequest) -> tuple[float, float]:
     """A key for the harder of two plans: more cases with the most readers, or else less power."""
+    if planned.test.fixed_cases:
+        assert request.cases
+        return np.nan_to_num(planned.fewest_readers(max(request.cases)), nan=np.inf), 0
     readers = np.array([max(planned.least.n_readers, *(request.readers or [_USUAL_READERS]))])
     needed = np.nan_to_num(planned.fewest_cases(readers).item(), nan=np.inf)
     return needed, -planned.best(readers).item()
-
-
-def _real_layout(basis: Basis, real: RealLayout) -> RealLayout:
-    """The layout under the names of the plan's modalities, one of which may be an algorithm."""
-    try:
-        named = real.named(basis.modalities)
-    except KeyProblem as error:
-        raise InputError(f"{_LIKE}: {error}") from None
-    if {*named.algorithms} & {*basis.modalities} != {*basis.design.algorithms}:
-        raise InputError(
-            f"{_LIKE}: {real.file} and the plan must have the same {keyword('algorithm')}, or none"
-        )
-    return named
-
-
-def _design_keys(basis: Basis, request: SizeRequest) -> dict[str, Any]:
-    """The source's design, with what the request puts in its place."""
-    keys = basis.design.model_dump()
-    kept = {"algorithm": basis.design.algorithm, "missing": basis.design.missing}
-    if request.like and (request.design or request.groups):
-        other = _DESIGN if request.design else keyword("groups")
-        raise InputError(f"{_LIKE} says who reads what, so leave out {other}")
-    if request.like:
-        keys = kept | {"like": _real_layout(basis, request.like)}
-    if request.design:
-        keys = DESIGNS[request.design] | kept
-    if request.groups:
-        keys |= {"groups": request.groups, "like": None}
-    if request.missing is not None:
-        keys["missing"] = request.missing
-    return keys
-
-
-def _design(basis: Basis, request: SizeRequest) -> Design:
-    design = Design.model_validate(_design_keys(basis, request))
-    if design.crossover and request.groups == 1:
-        raise InputError(f"a crossover needs two or more {keyword('groups')}")
-    if request.design not in (None, "crossed") and not basis.is_difference:
-        raise InputError(f"{basis.name}: this {_DESIGN} needs two modalities to compare")
-    if design.algorithm and (design.crossover or not design.paired_readers):
-        raise InputError(
-            f"an algorithm reads every case and has no readers, so it suits no such {_DESIGN}"
-        )
-    if not all(can_tell(own.moments, design, basis.modalities) for own in basis.endpoints):
-        raise InputError(
-            f"{basis.name}: cannot give all coefficients for this {_DESIGN}, since its own "
-            f"({basis.design.description}) does not show how the modalities covary"
-        )
-    return design
 
 
 def _with_patients(basis: Basis, request: SizeRequest) -> Basis:

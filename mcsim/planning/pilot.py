@@ -18,7 +18,28 @@ DESIGNS: dict[str, dict[str, bool]] = {
     "unpaired-readers": {"paired_readers": False},
     "unpaired": _OTHER_CASES | {"paired_readers": False},
 }
+DESIGNS_WITH_OWN_CASES = "crossed", "unpaired-cases", "unpaired"
+"""Those in which no two readers share a case, once they are split into enough groups."""
 _READERS_A_GROUP = 4  # which leaves two to each modality, so that every term can count
+
+
+def refuse_unplannable(study: Study) -> None:
+    """Refuse a pilot whose variances do not follow the expansion, on which every plan rests."""
+    if study.weights is not None:
+        raise InputError(
+            f"{study.name}: has sampling weights, and neither a plan nor a model allows for those; "
+            "leave the weights out, to plan for the unweighted analysis of cases like these"
+        )
+    if study.outcome is not None:
+        raise InputError(
+            f"{study.name}: is analysed for the mean of {study.outcome}, and plans and models are "
+            "only for figures of merit that set scores against a truth"
+        )
+
+
+def readers_a_group(design: Design) -> int:
+    """If each reader has their own cases: one, or one for each of two modalities."""
+    return 1 if design.paired_readers else 2
 
 
 def can_tell(moments: Moments, design: Design, names: tuple[str, ...]) -> bool:
@@ -30,15 +51,23 @@ def can_tell(moments: Moments, design: Design, names: tuple[str, ...]) -> bool:
 
 
 def simplest_design(
-    source: str, moments: Moments, names: tuple[str, ...], algorithm: str | None
+    source: str,
+    moments: Moments,
+    names: tuple[str, ...],
+    algorithm: str | None,
+    has_own_cases: bool,
 ) -> Design:
     """A fully crossed design, unless the pilot cannot tell how its modalities covary."""
-    candidates = list(DESIGNS) if len(names) > 1 else ["crossed"]
-    for candidate in candidates:
+    candidates = list(DESIGNS_WITH_OWN_CASES if has_own_cases else DESIGNS)
+    for candidate in candidates if len(names) > 1 else ["crossed"]:
         design = Design.model_validate(DESIGNS[candidate] | {"algorithm": algorithm})
         if can_tell(moments, design, names):
             return design
-    raise InputError(
+    raise too_few_readers(source, names)
+
+
+def too_few_readers(source: str, names: tuple[str, ...]) -> InputError:
+    return InputError(
         f"{source}: cannot give all coefficients of '{' - '.join(names)}'. A pilot needs two or "
         "more readers who read some of the same cases, in each modality."
     )
@@ -52,6 +81,29 @@ def readers_rows(study: Study, chosen: list[int]) -> np.ndarray:
     """The rows of some modalities, without those of an algorithm unless it is alone."""
     of_readers = [modality for modality in chosen if modality not in study.algorithms]
     return rows_of(study.batch.layout, of_readers or chosen)
+
+
+def has_own_cases(study: Study, chosen: list[int]) -> bool:
+    """Whether no two readers share a case within any of some modalities, an algorithm aside."""
+    layout = study.batch.layout
+    read = np.hstack(layout.read)
+    for modality in set(chosen) - study.algorithms:
+        rows = rows_of(layout, [modality])
+        by_reader = np.logical_or.reduceat(read[rows], _first_rows(layout, rows))
+        if by_reader.sum(axis=0).max() > 1:
+            return False
+    return True
+
+
+def has_lone_reader(study: Study, chosen: list[int]) -> bool:
+    """Whether one of some modalities has a single reader, who is not an algorithm."""
+    layout = study.batch.layout
+    return any(len(layout.units_of(own)) == 1 for own in set(chosen) - study.algorithms)
+
+
+def _first_rows(layout: Layout, rows: np.ndarray) -> np.ndarray:
+    """The places among these rows at which a reader's readings in a modality begin."""
+    return np.flatnonzero(np.diff(layout.unit[rows], prepend=-1))
 
 
 def case_counts(study: Study, chosen: list[int]) -> np.ndarray:
@@ -69,7 +121,6 @@ def cases_a_patient(study: Study) -> np.ndarray:
 def usual_readings(layout: Layout, rows: np.ndarray) -> np.ndarray:
     """How often a reader most commonly read a case; several numbers if they are as common."""
     read = np.hstack(layout.read)[rows]
-    first_rows = np.flatnonzero(np.diff(layout.unit[rows], prepend=-1))
-    readings = np.add.reduceat(read, first_rows, dtype=np.int32)  # [unit, case]
+    readings = np.add.reduceat(read, _first_rows(layout, rows), dtype=np.int32)  # [unit, case]
     frequencies = np.bincount(readings[readings > 0])
     return np.flatnonzero(frequencies == frequencies.max())

@@ -134,6 +134,10 @@ def plausible_coefficients(
         in_reader_means = interaction * one_over_patients[truth].mean()
         case_mean_square = max(as_read[_CASE_TERM[truth]] + in_case_means, 0)
         reader_mean_square += in_reader_means
+        if len(readers) > 1 and squares.panels.max() == 1:  # each reader's mean has its own cases
+            of_own_cases = case_mean_square * one_over_patients[truth].mean()
+            reader_mean_square += of_own_cases
+            draws[:, _READER_TERM] -= of_own_cases * (case_factors - 1)
 
         draws[:, _CASE_TERM[truth]] += case_mean_square * (case_factors - 1)
         draws[:, _CASE_TERM[truth]] -= in_case_means * (interaction_factors - 1)
@@ -141,7 +145,7 @@ def plausible_coefficients(
         draws[:, _INTERACTION_TERM[truth]] *= interaction_factors
 
     reader_mean_square += as_read[_PAIR_INTERACTION_TERM] * one_over_patients.prod(axis=0).mean()
-    reader_factors = _factors(len(readers) - 1, _READER_QUANTILES)
+    reader_factors = _factors(max(len(readers) - 1, 1), _READER_QUANTILES)
     draws[:, _READER_TERM] += max(reader_mean_square, 0) * (reader_factors - 1)
 
     common_df = _degrees_of_freedom(unsteadiness, most=layout.workload.sum())

@@ -12,12 +12,17 @@ import numpy as np
 from mcsim.common import limits
 from mcsim.errors import InputError
 from mcsim.stats.covariances.of_units import Covariances, PairCovariances
-from mcsim.stats.covariances.one_shot import coefficients, pooled_terms
+from mcsim.stats.covariances.one_shot import (
+    coefficients,
+    common_readers,
+    modality_pairs,
+    pooled_terms,
+)
 from mcsim.stats.covariances.pairs import OTHER_READER, SAME_READER, SAME_READING
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.methods.jackknife import jackknife
 from mcsim.stats.theory.normal_moments import Moments
-from mcsim.stats.theory.terms import CASE_TERMS, DELTA, SEVEN, TEN, THIRTEEN
+from mcsim.stats.theory.terms import CASE_TERMS, DELTA, READER_TERM, SEVEN, TEN, THIRTEEN
 
 
 def refuse_without_jackknife(source: str, estimates: Estimates) -> None:
@@ -80,16 +85,19 @@ def _covariances(estimates: Estimates) -> Covariances:
     return PairCovariances(batch, estimand.terms, estimates.values, by_term)
 
 
-def pilot_moments(estimates: Estimates, chosen: list[int], algorithms: frozenset[int]) -> Moments:
+def pilot_moments(
+    estimates: Estimates, chosen: list[int], algorithms: frozenset[int], has_own_cases: bool
+) -> Moments:
     """The means and terms of some modalities. A term that the pilot cannot tell is NaN.
 
     A covariance is taken as what the two variances and that of the difference leave, since the
     difference's own terms are estimated far better than any sum of the three.
     """
     found = _covariances(estimates)
+    ten_of = _ten_of_own_cases if has_own_cases else _ten
     alone = np.eye(estimates.batch.layout.n_modalities)
     own = {
-        m: _with_algorithm(found, m, m) if m in algorithms else _ten(found, alone[m])
+        m: _with_algorithm(found, m, m) if m in algorithms else ten_of(found, alone[m])
         for m in chosen
     }
     terms = []
@@ -99,7 +107,7 @@ def pilot_moments(estimates: Estimates, chosen: list[int], algorithms: frozenset
         elif algorithms & {a, b}:
             terms.append(_with_algorithm(found, a, b))
         else:
-            terms.append((own[a] + own[b] - _ten(found, alone[a] - alone[b])) / 2)
+            terms.append((own[a] + own[b] - ten_of(found, alone[a] - alone[b])) / 2)
     means = np.array([found.mean(m).item() for m in chosen])
     return Moments(means, np.array(terms), TEN)
 
@@ -110,6 +118,28 @@ def _ten(found: Covariances, contrast: np.ndarray) -> np.ndarray:
     if np.isnan(THIRTEEN.pick(DELTA, thirteen)).any():
         return np.append(THIRTEEN.pick(SEVEN, thirteen), np.zeros(len(DELTA)))
     return THIRTEEN.pick(TEN, thirteen)
+
+
+def _ten_of_own_cases(found: Covariances, contrast: np.ndarray) -> np.ndarray:
+    """The same where no two readers share a case.
+
+    Nothing then parts a case's own effect from its interaction with its one reader, and nothing in
+    a study of the same kind depends on that. Their sum is given as the terms for cases.
+    """
+    readers = common_readers(found.layout, contrast)
+    units = np.isin(found.layout.unit_reader, readers)
+    ten = np.zeros(len(TEN))
+    for a, b, factor in modality_pairs(contrast):
+        lasting = pooled_terms(found, a, b, SAME_READER, units).ravel()
+        if a == b:
+            one_reading = pooled_terms(found, a, a, SAME_READING, units).ravel()
+            lasting = np.where(np.isnan(lasting), one_reading, lasting)
+            ten[TEN.places(DELTA)] += factor * (one_reading - lasting)
+        ten[TEN.places(CASE_TERMS)] += factor * lasting
+    if len(readers) != 1:  # a lone reader can only be planned for as fixed, and then adds nothing
+        thirteen = coefficients(found, contrast).ravel()
+        ten[TEN.places(READER_TERM)] = THIRTEEN.pick(READER_TERM, thirteen)
+    return ten
 
 
 def _with_algorithm(found: Covariances, a: int, b: int) -> np.ndarray:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from mcsim.common import limits
+from mcsim.planning.aims import Aim
 from mcsim.planning.basis import Basis, Endpoint
+from mcsim.planning.pilot import readers_a_group
 from mcsim.planning.pilot_error import Plausible
 from mcsim.planning.search import first_enough
 from mcsim.planning.term_weights import by_cases, part_weights
@@ -19,6 +21,9 @@ from mcsim.stats.theory import expansion
 from mcsim.stats.theory.terms import SEVEN, TEN
 
 _SCANNED = np.array([60, 150, 400, 1000, 3000, 10_000, limits.CASES])
+MOST_READERS = 200
+"""Of those that are searched for fixed cases."""
+_SCANNED_READERS = np.array([5, 12, 25, 50, MOST_READERS])
 _NEXT_TO_NOTHING = 1e-30
 _LEAST_MISTAKES = 1  # that a reader expects to make in the better modality
 _MEDIAN = 0.5
@@ -37,7 +42,9 @@ class Planned:
     design: Design
     prevalence: Any
     test: HypothesisTest
-    effect: float
+    """What the tests of all endpoints share. `test_of` adds the margin or the goal."""
+    aims: dict[str, Aim]
+    """By the kind of each endpoint."""
     target: float
     """The power to reach, or if `for_width`, the full width of the interval."""
     for_width: bool = False
@@ -52,6 +59,36 @@ class Planned:
     def measure(self) -> str:
         """The name of what must reach the target."""
         return "width" if self.for_width else "power"
+
+    @property
+    def has_power(self) -> bool:
+        return all(aim.has_power for aim in self.aims.values())
+
+    @property
+    def is_one_sided(self) -> bool:
+        return any(aim.is_one_sided for aim in self.aims.values())
+
+    def test_of(self, endpoint: Endpoint) -> HypothesisTest:
+        aim = self.aims[endpoint.estimand.kind]
+        return self.test.model_copy(update={"margin": aim.margin, "goal": aim.goal})
+
+    def groups(self, n_readers: Any) -> Any:
+        """The groups of readers that each have their own cases."""
+        if self.basis.has_own_cases:
+            return n_readers // readers_a_group(self.design)
+        return self.design.groups
+
+    def design_for(self, n_readers: int) -> Design:
+        return self.design.model_copy(update={"groups": self.groups(n_readers)})
+
+    def least_total(self, n_readers: Any) -> Any:
+        """The fewest cases that leave each group enough of each truth."""
+        if not self.basis.has_own_cases:
+            return self.least_cases
+        shares = 1 - self.prevalence, self.prevalence
+        by_truth = zip((self.least.n0, self.least.n1), shares, strict=True)
+        of_group = np.max([least / np.ravel(share) for least, share in by_truth if least], axis=0)
+        return np.ceil(of_group * self.groups(n_readers))
 
     @cached_property
     def least(self) -> Cell:
@@ -89,7 +126,7 @@ class Planned:
         modalities = len(self.basis.modalities)
         of_readers, of_absent, of_present = (1 if own else 1 / modalities for own in design.paired)
         cases_a_modality = absent * of_absent + present * of_present
-        cases_a_reader = cases_a_modality * np.mean(design.workloads) / design.groups
+        cases_a_reader = cases_a_modality * np.mean(design.workloads) / self.groups(n_readers)
         read_modalities = modalities - 1 if design.algorithm else modalities
         return n_readers * of_readers * cases_a_reader * read_modalities * reads_each
 
@@ -106,8 +143,14 @@ class Planned:
         basis = self.basis
         method = self.test.built_in
         assert method is not None
-        study = self.design, basis.modalities, n_readers, basis.readings, basis.per_patient
-        return part_weights(*study, self.test.fixed_readers, method.pair_terms)
+        design = self.design_for(n_readers)
+        study = design, basis.modalities, n_readers, basis.readings, basis.per_patient
+        weights = part_weights(*study, self.test.fixed_readers, method.pair_terms)
+        if not self.test.fixed_cases:
+            return weights
+        # The effect is that on these cases, so what they would add from study to study is gone.
+        parts = Variance(*weights)
+        return np.array(parts._replace(cases=0 * parts.cases, untested=0 * parts.untested))
 
     def _at_quantile(
         self, variance: Variance, plausible: Plausible, n_readers: Any, total: Any
@@ -121,6 +164,10 @@ class Planned:
         ten = expansion.weights(n_readers, *self._sampled(total))
         on_whole = ten[..., ~TEN.noise]  # at one reading, these are the weights of α1..α7
         on_spread = np.where(SEVEN.case, 0, on_whole)
+        if self.basis.has_own_cases:  # whose variance then shows in how the readers differ
+            on_spread = on_whole
+        if self.test.fixed_cases:
+            on_whole = on_spread
         if self.test.fixed_readers:
             on_whole = np.where(SEVEN.reader, 0, on_whole)
             on_spread = np.zeros_like(on_whole)
@@ -128,7 +175,8 @@ class Planned:
         spreads, wholes = weights @ plausible.draws.T
         if self.quantile < _MEDIAN:
             # Negative draws of other terms would cancel reader×case, which a study cannot lose.
-            interactions = np.where(SEVEN.interaction, plausible.draws, 0).clip(0)
+            holds_interaction = SEVEN.case if self.basis.has_own_cases else SEVEN.interaction
+            interactions = np.where(holds_interaction, plausible.draws, 0).clip(0)
             wholes = np.maximum(wholes, on_whole @ interactions.T)
         allowed = np.sort(np.maximum([spreads, wholes], _NEXT_TO_NOTHING))
         at_quantile = allowed[..., int(self.quantile * len(plausible.draws))]
@@ -163,12 +211,13 @@ class Planned:
             return variance
 
         absent, present = self._patients(total)
+        reads_a_patient = self.basis.patient_size * self.basis.readings
         return outlook(
             endpoint.estimand,
             self.design,
             self.basis.modalities,
-            self.test.fixed_readers,
-            Sizes(n_readers, absent, present, self.basis.patient_size * self.basis.readings),
+            self.test,
+            Sizes(n_readers, absent, present, reads_a_patient, groups=self.groups(n_readers)),
             endpoint.contrast,
             moments.means,
             variance_of,
@@ -196,13 +245,14 @@ class Planned:
         So it is where a score test would turn on single mistakes, which no smooth scatter
         describes, and where the variance of one modality has been moved by a rough rule.
         """
-        if np.isnan(total):
+        if np.isnan(total) or self.test.fixed_cases:
             return False
         if not self.basis.is_difference and any(map(_is_moved_roughly, self.basis.endpoints)):
             return True
         if min(self._mistakes(own, total) for own in self.basis.endpoints) >= _LEAST_MISTAKES:
             return False
-        return self.test.margin is not None or self.test_name(n_readers, total) == "score"
+        has_margin = any(aim.margin for aim in self.aims.values())
+        return has_margin or self.test_name(n_readers, total) == "score"
 
     def _mistakes(self, endpoint: Endpoint, total: float) -> float:
         """How many a reader expects to make in the better modality; infinite with no bounds."""
@@ -215,16 +265,24 @@ class Planned:
 
     def null(self, endpoint: Endpoint) -> float:
         """The value that an endpoint's contrast is tested against."""
-        return self.test.null(endpoint.estimand, self.basis.is_difference).value
+        return self.test_of(endpoint).null(endpoint.estimand, self.basis.is_difference).value
 
     def alternative(self, endpoint: Endpoint) -> float:
         """The true value of an endpoint's contrast, at which the power is wanted."""
-        return self.effect if self.basis.is_difference else endpoint.estimand.chance + self.effect
+        effect = self.aims[endpoint.estimand.kind].effect
+        return effect if self.basis.is_difference else self.null(endpoint) + effect
+
+    def power_of(self, endpoint: Endpoint, n_readers: Any, total: Any) -> np.ndarray:
+        return self.outlook(endpoint, n_readers, total).rejection_rate(self.test_of(endpoint))
 
     def power(self, n_readers: Any, total: Any) -> np.ndarray:
-        """That every endpoint passes. The two rates have no case in common, so theirs multiply."""
-        outlooks = [self.outlook(own, n_readers, total) for own in self.basis.endpoints]
-        return np.prod([own.rejection_rate(self.test) for own in outlooks], axis=0)
+        """That every endpoint passes, if their tests are independent.
+
+        Whatever their correlation, it is too high by no more than Bonferroni's bound allows, which
+        for two endpoints and a power of 0.8 is 0.011.
+        """
+        powers = [self.power_of(own, n_readers, total) for own in self.basis.endpoints]
+        return np.prod(powers, axis=0)
 
     def width(self, n_readers: Any, total: Any) -> np.ndarray:
         """The mean width of the widest endpoint's interval."""
@@ -254,7 +312,20 @@ class Planned:
                 option = replace(self, prevalence=self.prevalence[rows])
             return option.goodness(readers[rows, None], totals[:, None]).ravel() - wanted[rows]
 
-        return first_enough(surplus, self._scanned, len(readers))
+        found = first_enough(surplus, self._scanned, len(readers))
+        return np.maximum(found, self.least_total(readers))
+
+    def fewest_readers(self, total: int | None = None, most: int = MOST_READERS) -> float:
+        """For so many cases, or for the best number of them. NaN if `most` are not enough."""
+        wanted = -self.target if self.for_width else self.target
+        least = self.least.n_readers
+
+        def surplus(rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+            readers = counts.astype(int)
+            return (self.best(readers) if total is None else self.goodness(readers, total)) - wanted
+
+        scanned = np.append(least, _SCANNED_READERS.clip(least, max(least, most)))
+        return first_enough(surplus, np.unique(scanned), 1).item()
 
     def with_groups(self, groups: int) -> Planned:
         return replace(self, design=self.design.model_copy(update={"groups": groups}))

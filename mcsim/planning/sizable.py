@@ -7,10 +7,10 @@ from mcsim.common.wording import joined
 from mcsim.errors import InputError, keyword
 from mcsim.planning.size_request import SizeRequest
 from mcsim.stats.batch import ABSENT, PRESENT
+from mcsim.stats.by_endpoint import HypothesesByEndpoint, refuse_unknown_endpoints
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.rates import Sensitivity, Specificity
-from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
 from mcsim.stats.methods import METHODS, unsuited
 from mcsim.stats.methods.by_name import method_label
 from mcsim.stats.methods.own_method import UserMethod
@@ -28,18 +28,38 @@ def given_threshold(request: SizeRequest, own_merit: Any = None) -> Any:
     return request.threshold
 
 
+def threshold_clause(positive_scores: str) -> str:
+    """From words such as "3 and up"."""
+    return f"scores of {positive_scores} count as positive"
+
+
+def _named_endpoints(request: SizeRequest, hypotheses: HypothesesByEndpoint) -> list[str]:
+    """The kinds of those that have an effect, a margin or a goal of their own."""
+    with_effects = request.effect if isinstance(request.effect, dict) else {}
+    return list(dict.fromkeys([*with_effects, *hypotheses.named_endpoints]))
+
+
+def named_rates(request: SizeRequest) -> list[str]:
+    """The kinds of the rates that the request gives an effect, a margin or a goal of their own."""
+    kinds = [rate.kind for rate in _rates(0, (ABSENT, PRESENT))]
+    return [name for name in _named_endpoints(request, request) if name in kinds]
+
+
 def sized_estimands(
     source: str,
     request: SizeRequest,
     own_merit: Estimand | None,
     cut: float | None,
     truths: Sequence[int] = (ABSENT, PRESENT),
+    hypotheses: HypothesesByEndpoint | None = None,
 ) -> list[Estimand]:
     """The estimands that must all pass the test.
 
     The source may have a merit of its own. It calls scores positive from `cut` up, if it has a
-    threshold, and it has cases of these `truths`.
+    threshold, and it has cases of these `truths`. The `hypotheses` are by default the request's.
     """
+    if cut is None and (names := named_rates(request)):
+        raise InputError(f"{source}: the endpoint {names[0]} needs a {_THRESHOLD}")
     merit = _merit(request, own_merit)
     if merit is None:
         wanted = _endpoints(request, cut, truths)
@@ -47,6 +67,12 @@ def sized_estimands(
         wanted = [merit.at_threshold(cut)]
     else:
         wanted = [merit]
+    hypotheses = hypotheses or request
+    if request.endpoint is None and request.merit is None and _named_endpoints(request, hypotheses):
+        rates = [] if cut is None else _rates(cut, truths)
+        possible = [merit or own_merit or Auc(), *wanted, *rates]
+        wanted = _named(source, request, hypotheses, wanted, possible)
+    _refuse_unknown(request, wanted)
     for estimand in wanted:
         if fault := estimand.direction_fault():
             raise InputError(f"{source}: cannot be sized, since {fault}")
@@ -60,6 +86,41 @@ def sized_estimands(
         (rate,) = _rates(0, truths)
         raise InputError(f"{source}: has cases of one truth only, and so only a {rate.label}")
     return wanted
+
+
+def _refuse_unknown(request: SizeRequest, known: Sequence[Estimand]) -> None:
+    for option in ("effect", "margin", "goal"):
+        refuse_unknown_endpoints(option, getattr(request, option), known)
+
+
+def _named(
+    source: str,
+    request: SizeRequest,
+    hypotheses: HypothesesByEndpoint,
+    usual: list[Estimand],
+    possible: list[Estimand],
+) -> list[Estimand]:
+    """The co-primary endpoints: those that are named, and the usual ones if a number is for all."""
+    by_kind = {estimand.kind.casefold(): estimand for estimand in possible}
+    _refuse_unknown(request, [*by_kind.values()])
+    names = _named_endpoints(request, hypotheses)
+    if unknown := [name for name in names if name not in by_kind]:
+        raise InputError(
+            f"{source}: its analysis has a hypothesis for {unknown[0]}, which cannot be sized "
+            f"here; choose what to size with {_ENDPOINT} or {_MERIT}"
+        )
+    # An effect that is shared by some goals is no reason to test the others against chance.
+    for_all = hypotheses.margin, hypotheses.goal, None if hypotheses.goal else request.effect
+    if any(isinstance(value, float | int) for value in for_all):
+        names += [estimand.kind.casefold() for estimand in usual]
+    named = [estimand for kind, estimand in by_kind.items() if kind in names]
+    alone = [own for own in named if own.needs_marks or not own.is_mean_of_successes]
+    if alone and named[1:]:
+        raise InputError(
+            f"{source}: the {alone[0].label} cannot be sized together with another endpoint; "
+            f"size each alone, with {_MERIT} or {_ENDPOINT}"
+        )
+    return named
 
 
 def _merit(request: SizeRequest, own_merit: Estimand | None) -> Estimand | None:
@@ -97,10 +158,8 @@ def _rates(cut: float, truths: Sequence[int]) -> list[Estimand]:
     return [rate(threshold=cut) for rate in (Sensitivity, Specificity) if rate.truth in truths]
 
 
-def sized_test(
-    source: str, hypotheses: Hypotheses, methods: Sequence[Any], estimands: Sequence[Estimand]
-) -> HypothesisTest:
-    """The test by the first of a source's methods that can be sized, or by the default method.
+def sized_method(source: str, methods: Sequence[Any], estimands: Sequence[Estimand]) -> str:
+    """The first of a source's methods that can be sized, or the default method.
 
     A method can be sized if the expansion predicts its variance.
     """
@@ -108,19 +167,19 @@ def sized_test(
     candidates = [method for method in methods or sizable if method in sizable]
     if not candidates:
         raise InputError(
-            f"{source}: is analysed by {_named(methods[0])}, whose power no formula gives; only "
-            f"{joined(sizable)} can be sized"
+            f"{source}: is analysed by {_method_name(methods[0])}, whose power no formula gives; "
+            f"only {joined(sizable)} can be sized"
         )
     faults = []
     for method in candidates:
         own = [fault for estimand in estimands if (fault := unsuited(method, estimand))]
         if not own:
-            return hypotheses.tested_by(method)
+            return method
         faults += own
     raise InputError(f"{source}: its method {faults[0]}")
 
 
-def _named(method: Any) -> str:
+def _method_name(method: Any) -> str:
     """A method's name, whether it comes from an analysis or from a config's plain data."""
     if isinstance(method, UserMethod):
         return f"the function {method_label(method)}"

@@ -10,16 +10,16 @@ from mcsim.common.fields import (
     NonNegative,
     Positive,
     Probability,
-    Real,
     Spec,
     Text,
     as_list,
+    real,
     whole,
     within,
 )
 from mcsim.errors import InputError, keyword, suggestion
+from mcsim.stats.by_endpoint import ByEndpoint, HypothesesByEndpoint, by_endpoint
 from mcsim.stats.design import MOST_MISSING
-from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
 from mcsim.stats.real_layout import RealLayout
 
 _Listed = BeforeValidator(lambda sizes: as_list(np.unique(sizes).tolist()))
@@ -46,10 +46,10 @@ class Assumptions(Spec):
     specificity: Probability | None = None
 
 
-class SizeRequest(Hypotheses):
+class SizeRequest(HypothesesByEndpoint):
     """The arguments of `mcsim.size`, which explains them. What is not given is the source's."""
 
-    effect: Real | None = None
+    effect: Annotated[ByEndpoint, by_endpoint(real)] = None
     power: Probability | None = None
     width: Positive | None = None
     endpoint: Literal["auc", "sensitivity", "specificity", "both"] | None = None
@@ -80,10 +80,22 @@ class SizeRequest(Hypotheses):
     jobs: Any = None
     """It has been validated as for a run."""
 
-    def applied_to(self, test: HypothesisTest) -> HypothesisTest:
-        """A source's test, with the level, margin and kind of readers that were given here."""
-        given = self.model_fields_set & Hypotheses.model_fields.keys()
-        return test.model_copy(update={name: getattr(self, name) for name in given})
+    @property
+    def asks_detectable_effect(self) -> bool:
+        """Whether it gives the size of a study, and leaves the effect open."""
+        is_open = self.effect is None and self.width is None and self.cost is None
+        return is_open and bool(self.readers and self.cases)
+
+    def applied_to(self, source: HypothesesByEndpoint, is_difference: bool) -> HypothesesByEndpoint:
+        """A source's hypotheses, with those that were given here in their place.
+
+        Its margin is for a difference alone, and its goal for one modality alone.
+        """
+        fields = HypothesesByEndpoint.model_fields
+        stated = {name: getattr(source, name) for name in fields}
+        stated["goal" if is_difference else "margin"] = None
+        given = {name: getattr(self, name) for name in self.model_fields_set & fields.keys()}
+        return HypothesesByEndpoint.model_construct(**stated | given)
 
     def chosen(self, source: str, names: list[str], most: int = 2) -> list[int]:
         """The places among `names` of the one or two modalities to size for, in order."""

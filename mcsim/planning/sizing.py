@@ -30,6 +30,15 @@ class Sizing(xr.Dataset):
         Along ``n_readers``: the name of the test that the study will make.
     power, width, variance : xarray.DataArray
         Along ``n_readers`` and ``n_cases``. There is no power without an effect or a margin.
+    power_sensitivity, power_specificity, power_auc : xarray.DataArray
+        With co-primary endpoints: the power of each, of which ``power`` is the product. The same
+        names with ``_at_need`` give it at ``cases_needed``.
+    detectable_effect : xarray.DataArray
+        With `readers` and `cases` and no `effect`: the smallest effect that has the wanted power
+        at each size, or NaN if none has. A pilot adds its ``_low`` and ``_high``.
+    readers_needed : xarray.DataArray
+        With `fixed_cases`, along ``n_cases``: the fewest readers that reach the target. A pilot
+        adds its ``_low`` and ``_high``. ``cases_needed`` is then chosen among ``n_cases``.
     simulated_power, simulated_type_one_error : xarray.DataArray
         With `simulate`: at ``cases_needed``, each with its ``_se``, beside ``formula_power`` and
         ``formula_cases``. For a width they are ``simulated_width`` and ``simulated_coverage``.
@@ -56,6 +65,8 @@ class Sizing(xr.Dataset):
     power: xr.DataArray
     width: xr.DataArray
     variance: xr.DataArray
+    detectable_effect: xr.DataArray
+    readers_needed: xr.DataArray
     simulated_power: xr.DataArray
     simulated_power_se: xr.DataArray
     simulated_type_one_error: xr.DataArray

@@ -1,7 +1,6 @@
 """The table of a planned study: its power or width, and the cases that it needs."""
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,59 +10,205 @@ import pandas as pd
 import xarray as xr
 
 from mcsim.common import limits
-from mcsim.common.wording import joined
 from mcsim.errors import InputError, keyword
-from mcsim.planning.basis import Endpoint
-from mcsim.planning.cheapest import cheapest_design, price, with_cheapest_row
+from mcsim.planning.aims import NoEffect, stated_hypotheses
+from mcsim.planning.basis import Basis
+from mcsim.planning.cheapest import (
+    PREVALENCES,
+    cheapest_design,
+    cost_items,
+    price,
+    searches_prevalence,
+    with_cheapest_row,
+)
 from mcsim.planning.checker import Checker
+from mcsim.planning.choices import planned_study
+from mcsim.planning.detectable import EffectSearch, middle_size, rounded_up
+from mcsim.planning.plan_attrs import plan_attrs
 from mcsim.planning.planned import Planned
+from mcsim.planning.planned_design import with_implied_sizes
 from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.sizing import Sizing
 from mcsim.stats.theory.terms import SEVEN
 
 _READERS = (3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20)
 _CASES = (20, 50, 100, 150, 200, 300, 500, 1000)
-_RANGE = 0.1, 0.9
-_DECIMALS = 3  # of an estimand that lies between 0 and 1
+_RANGE = {"low": 0.1, "high": 0.9}
+_MOST_SUGGESTED_READERS = 50
+_BY_SIZE = "n_readers", "n_cases"
 
 
-def sized(planned: Planned, request: SizeRequest) -> Sizing:
-    """The sizing. With prices, it is for the groups and the prevalence of the cheapest design."""
+def sized(basis: Basis, request: SizeRequest) -> Sizing:
+    """The sizing. Given sizes and no effect, it has the effects that those can detect."""
+    hypotheses = stated_hypotheses(basis, request)
+    request = with_implied_sizes(basis, request, hypotheses)
+    if hypotheses.fixed_cases:
+        _refuse_with_fixed_cases(request)
+    try:
+        planned = planned_study(basis, request)
+    except NoEffect:
+        if not request.asks_detectable_effect:
+            raise
+        return _at_detectable_effect(basis, request)
+    sizing = _tabulated_plan(planned, request)
+    # The source has an effect of its own. Others are tried too, unless that is slow and unasked.
+    has_effect = any(aim.effect for aim in planned.aims.values())
+    if has_effect and request.asks_detectable_effect and (basis.is_quickly_moved or request.power):
+        sizing.update(_detectable_effects(EffectSearch(basis, request), request))
+    return sizing
+
+
+def _refuse_with_fixed_cases(request: SizeRequest) -> None:
+    fixed_cases = keyword("fixed_cases")
+    if request.cost:
+        raise InputError(
+            f"with {fixed_cases} only the readers can be chosen, and the fewest are the cheapest; "
+            f"leave out {keyword('cost')}"
+        )
+    if request.simulate:
+        raise InputError(
+            f"{keyword('simulate')} cannot check a plan with {fixed_cases}, since each simulated "
+            "study would have other cases, and so another true effect; leave it out"
+        )
+
+
+def _detectable_effects(search: EffectSearch, request: SizeRequest) -> dict[str, Any]:
+    readers, cases = _sizes(search.example, request)
+    found = {"detectable_effect": search.smallest(readers, cases, None)}
+    if search.example.basis.is_pilot:
+        for (end, quantile), outer in zip(_RANGE.items(), (np.fmin, np.maximum), strict=True):
+            at_end = search.smallest(readers, cases, quantile)
+            found[f"detectable_effect_{end}"] = outer(at_end, found["detectable_effect"])
+    return {name: (_BY_SIZE, values) for name, values in found.items()}
+
+
+def _at_detectable_effect(basis: Basis, request: SizeRequest) -> Sizing:
+    """The sizing for the effect that the middle one of the given sizes can detect."""
+    search = EffectSearch(basis, request)
+    found = _detectable_effects(search, request)
+    _, effects = found["detectable_effect"]
+    row, column = middle_size(basis.name, effects)
+    readers, cases = _sizes(search.example, request)
+    given = {int(readers[row]): int(cases[column])}
+    sizing = _tabulated_plan(search.plan_at(rounded_up(effects[row, column])), request, given)
+    sizing.update(found)
+    sizing.attrs |= {"given_readers": int(readers[row]), "given_cases": int(cases[column])}
+    return sizing
+
+
+def _sizes(planned: Planned, request: SizeRequest) -> tuple[np.ndarray, np.ndarray]:
+    """The readers and the cases to tabulate."""
     readers = _tabulated("readers", request.readers, _READERS, planned.least.n_readers)
-    cases = _tabulated("cases", request.cases, _CASES, planned.least_cases)
-    if not planned.design.crossed:
+    least_cases = int(np.max(planned.least_total(readers)))
+    if not planned.design_for(int(readers.max())).crossed:
         compared = readers.max(), "readers of a design that is not crossed", limits.PAIRED_ROWS
         if fault := limits.excess(compared):
             raise InputError(f"{keyword('readers')}: {fault}")
+    return readers, _tabulated("cases", request.cases, _CASES, least_cases)
+
+
+def _tabulated_plan(
+    planned: Planned, request: SizeRequest, given: dict[int, int] | None = None
+) -> Sizing:
+    """With prices, it is for the groups and the prevalence of the cheapest design.
+
+    `given` has the cases for some number of readers, if the plan's effect was found from those.
+    """
+    readers, cases = _sizes(planned, request)
     checker = Checker(request.simulate)
-    costs = xr.Dataset()
+    extras = xr.Dataset()
     if request.cost:
-        planned, cheapest, costs = cheapest_design(planned, request, checker)
+        planned, cheapest, extras = cheapest_design(planned, request, checker)
         readers = np.union1d(readers[readers >= planned.least.n_readers], cheapest)
         cases = np.unique(cases.clip(planned.least_cases))
-    by_readers = _needs(planned, readers, checker)
+    if planned.test.fixed_cases:
+        extras = _readers_needed(planned, cases)
+        if not given:
+            readers = np.union1d(readers, extras["readers_needed"].dropna("n_cases").astype(int))
+        by_readers = _among_fixed_cases(planned, readers, cases)
+    else:
+        by_readers = _needs(planned, readers, checker, given or {})
+    attrs = plan_attrs(planned) | {"simulate": int(request.simulate)}
+    if np.isnan(by_readers.get("formula_cases", by_readers["cases_needed"])).all():
+        attrs["more_readers"] = json.dumps(_with_more_readers(planned))
     if request.cost:
         needed = by_readers["cases_needed"]
         by_readers["cost_needed"] = price(planned, request.cost, readers, needed)
-        costs = with_cheapest_row(costs, planned, pd.DataFrame(by_readers, readers))
+        extras = with_cheapest_row(extras, planned, pd.DataFrame(by_readers, readers))
+        attrs["cost_items"] = json.dumps(cost_items(planned, request.cost, extras))
+        searched = PREVALENCES[[0, -1]].tolist() if searches_prevalence(planned, request) else []
+        attrs["cost_prevalences"] = json.dumps(searched)
 
     column = readers[:, None]
-    first = planned.basis.endpoints[0]
+    first, *others = planned.basis.endpoints
     by_size = {
         "variance": planned.outlook(first, column, cases).variance.whole,
         "width": planned.width(column, cases),
     }
-    if planned.effect or planned.test.margin:
+    if planned.has_power:
         by_size["power"] = planned.power(column, cases)
+    if planned.has_power and others:
+        needed = by_readers["cases_needed"]
+        for endpoint in planned.basis.endpoints:
+            name = f"power_{endpoint.estimand.kind}"
+            by_size[name] = planned.power_of(endpoint, column, cases)
+            at_need = planned.power_of(endpoint, readers, np.nan_to_num(needed))
+            by_readers[f"{name}_at_need"] = np.where(np.isnan(needed), np.nan, at_need)
     variables = {
-        **{name: (("n_readers", "n_cases"), values) for name, values in by_size.items()},
+        **{name: (_BY_SIZE, values) for name, values in by_size.items()},
         **{name: ("n_readers", values) for name, values in by_readers.items()},
         "alpha": ("alpha_term", first.alpha(planned.basis.readings).clip(0)),
     }
     coords = {"n_readers": readers, "n_cases": cases, "alpha_term": np.arange(len(SEVEN)) + 1}
-    sizing = Sizing(variables, coords, _attrs(planned) | {"simulate": int(request.simulate)})
-    sizing.update(costs)
+    sizing = Sizing(variables, coords, attrs)
+    sizing.update(extras)
     return sizing
+
+
+def _with_more_readers(planned: Planned) -> list[int]:
+    """Where no tabulated readers are enough: the fewest who are, more readers, and their cases.
+
+    The fewest would need next to unlimited cases, so the size is given for half as many again.
+    """
+    if planned.test.fixed_cases or planned.basis.has_lone_reader:
+        return []
+    fewest = planned.fewest_readers(most=_MOST_SUGGESTED_READERS)
+    if np.isnan(fewest):
+        return []
+    more = int(fewest + fewest // 2)
+    cases = planned.fewest_cases(np.array([more])).item()
+    return [] if np.isnan(cases) else [int(fewest), more, int(cases)]
+
+
+def _readers_needed(planned: Planned, cases: np.ndarray) -> xr.Dataset:
+    """For each number of fixed cases, with the range that a pilot allows."""
+
+    def fewest(quantile: float | None) -> np.ndarray:
+        return np.array([replace(planned, quantile=quantile).fewest_readers(n) for n in cases])
+
+    needed = fewest(None)
+    found = {"readers_needed": needed}
+    if planned.basis.is_pilot:
+        found["readers_needed_low"] = np.fmin(fewest(_RANGE["low"]), needed)
+        found["readers_needed_high"] = np.maximum(fewest(_RANGE["high"]), needed)
+    return xr.Dataset({name: ("n_cases", values) for name, values in found.items()})
+
+
+def _among_fixed_cases(
+    planned: Planned, readers: np.ndarray, cases: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The variables along readers, where only the given numbers of cases can be had."""
+    goodness = planned.goodness(readers[:, None], cases)
+    is_enough = goodness >= (-planned.target if planned.for_width else planned.target)
+    needed = np.where(is_enough.any(axis=1), cases[is_enough.argmax(axis=1)], np.nan)
+    absent, present = planned.split(needed)
+    return {
+        "cases_needed": needed,
+        "best": np.abs(goodness.max(axis=1)),
+        "n0_needed": absent,
+        "n1_needed": present,
+        "test": planned.test_names(readers, needed),
+    }
 
 
 def _tabulated(name: str, given: list[int] | None, usual: Sequence[int], least: int) -> np.ndarray:
@@ -76,9 +221,13 @@ def _tabulated(name: str, given: list[int] | None, usual: Sequence[int], least: 
     return np.array(sizes)
 
 
-def _needs(planned: Planned, readers: np.ndarray, checker: Checker) -> dict[str, np.ndarray]:
+def _needs(
+    planned: Planned, readers: np.ndarray, checker: Checker, given: dict[int, int]
+) -> dict[str, np.ndarray]:
     """The variables along readers."""
     by_formula = planned.fewest_cases(readers)
+    for n_readers, total in given.items():
+        by_formula[readers == n_readers] = total
     found = {"cases_needed": by_formula, "best": np.abs(planned.best(readers))}
     targets = np.full(len(readers), planned.target)
     sizes = zip(readers.tolist(), by_formula, strict=True)
@@ -92,7 +241,8 @@ def _needs(planned: Planned, readers: np.ndarray, checker: Checker) -> dict[str,
     needed = found["cases_needed"]
     found["n0_needed"], found["n1_needed"] = planned.split(needed)
     if planned.basis.is_pilot:
-        low, high = (replace(planned, quantile=q).fewest_cases(readers, targets) for q in _RANGE)
+        ends = [replace(planned, quantile=quantile) for quantile in _RANGE.values()]
+        low, high = (end.fewest_cases(readers, targets) for end in ends)
         found["cases_needed_low"] = np.fmin(low, needed)
         found["cases_needed_high"] = np.maximum(high, needed)
     found["test"] = planned.test_names(readers, needed)
@@ -111,64 +261,3 @@ def _simulated(
     found["formula_cases"] = totals
     found[f"formula_{planned.measure}"] = np.where(np.isnan(needed), np.nan, formula)
     return found
-
-
-def _label(endpoint: Endpoint) -> str:
-    """The estimand's name, with its parameters. A threshold is the source's and not its own."""
-    estimand = endpoint.estimand
-    if estimand.has_threshold:
-        return estimand.label
-    return estimand.full_label
-
-
-def _definition(endpoint: Endpoint) -> str:
-    """The estimand as a protocol names it, with the works that define it."""
-    estimand = endpoint.estimand
-    name = f"empirical {_label(endpoint)}" if estimand.is_empirical else _label(endpoint)
-    return f"{name}, as in {joined([*estimand.sources])}" if estimand.sources else name
-
-
-def _decimals(endpoint: Endpoint) -> int:
-    """How many decimals its values and widths are shown with."""
-    extent = endpoint.span
-    if math.isinf(extent):
-        extent = np.abs([endpoint.moments.means, endpoint.planned.means]).max() or 1
-    return max(_DECIMALS - math.floor(math.log10(extent)), 0)
-
-
-def _attrs(planned: Planned) -> dict[str, Any]:
-    basis = planned.basis
-    test = planned.test
-    zeroed = sorted({name for endpoint in basis.endpoints for name in endpoint.zeroed})
-    true_values = {_label(own): own.planned.means.tolist() for own in basis.endpoints}
-    return {
-        "name": basis.name,
-        "contrast": " - ".join(basis.modalities),
-        "modalities": json.dumps(basis.modalities),
-        "endpoint": joined([*true_values]),
-        "definition": joined([_definition(own) for own in basis.endpoints]),
-        "decimals": _decimals(basis.endpoints[0]),
-        "true_values": json.dumps(true_values),
-        "either_way": int(planned.is_either_way),
-        "method": test.method_label,
-        "single_test": planned.single_test_name(),
-        "measure": planned.measure,
-        "target": planned.target,
-        "effect": planned.effect,
-        "margin": test.margin or 0.0,
-        "fixed_readers": int(test.fixed_readers),
-        "algorithm": planned.design.algorithm or "",
-        "level": test.alpha,
-        "design": planned.design.description,
-        "is_crossed": int(planned.design.crossed),
-        "groups": planned.design.groups,
-        "prevalence": planned.prevalence,
-        "depends_on_prevalence": int(basis.depends_on_prevalence),
-        "readings": basis.readings,
-        "per_patient": float(basis.patient_size),
-        "zeroed": ", ".join(zeroed),
-        "assumed": json.dumps(basis.assumed),
-        "origin": basis.origin,
-        "account": json.dumps(basis.account),
-        "checksums": json.dumps(basis.checksums),
-    }

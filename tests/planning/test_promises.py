@@ -167,7 +167,7 @@ def test_the_cheapest_design_is_the_only_one_that_is_recommended(prices, is_spli
     assert sized.cost_needed.min() == sized.cheapest_cost
     assert (sized.attrs["groups"] > 1) == is_split == ("fully crossed" not in str(sized))
     paragraph = protocol_paragraph(sized)
-    prevalences = set(re.findall(r"(\d+)% (?:of them )?signal present", f"{sized} {paragraph}"))
+    prevalences = set(re.findall(r"(\d+)% of (?:them|its cases) with", f"{sized} {paragraph}"))
     assert prevalences == {f"{100 * sized.cheapest_prevalence.item():.0f}"}
     assert f"{row.n_readers.item()} readers will read {row.cases_needed:,.0f} cases" in paragraph
     assert re.search(f"the cases needed (is|starts at) {row.cases_needed_low:,.0f} ", paragraph)

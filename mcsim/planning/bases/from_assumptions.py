@@ -12,12 +12,17 @@ from mcsim.planning.binormal_readers import depends_on_units, equal_variance_rea
 from mcsim.planning.moving import without_negatives
 from mcsim.planning.prevalence_dependence import depends_on_prevalence
 from mcsim.planning.probed_terms import origin_of_terms, probed_moments
-from mcsim.planning.sizable import given_threshold, sized_estimands, sized_test
+from mcsim.planning.sizable import (
+    given_threshold,
+    named_rates,
+    sized_estimands,
+    sized_method,
+)
 from mcsim.planning.size_request import Assumptions, SizeRequest
 from mcsim.planning.twins.twin import ReaderVariances, Shares, Twin, composed, counts_calls
+from mcsim.stats.by_endpoint import HypothesesByEndpoint, value_for
 from mcsim.stats.design import Design
 from mcsim.stats.estimands.trial_scores import FEW_CASES, normal_scores
-from mcsim.stats.hypothesis_test import Hypotheses
 from mcsim.stats.theory.normal_moments import reader_variance
 from mcsim.stats.theory.terms import TEN
 from mcsim.studies.thresholds import numeric_threshold
@@ -93,7 +98,8 @@ def assumed_basis(request: SizeRequest) -> Basis:
             assumed[kind] = standard
         else:
             standard = _value_at_auc(twin, auc)
-        endpoints.append(_endpoint(twin, standard, request.effect or 0, request.jobs))
+        effect = value_for(request.effect, estimand.kind) or 0
+        endpoints.append(_endpoint(twin, standard, effect, request.jobs))
     return Basis(
         name=_NAME,
         modalities=names,
@@ -101,7 +107,10 @@ def assumed_basis(request: SizeRequest) -> Basis:
         design=Design(algorithm=request.algorithm),
         readings=1,
         prevalence=prevalence,
-        test=sized_test(_NAME, Hypotheses(), [], estimands),
+        hypotheses=HypothesesByEndpoint(),
+        method=sized_method(_NAME, [], estimands),
+        threshold=_threshold(request) if any(own.has_threshold for own in estimands) else "",
+        remade=assumed_basis if len(names) == 2 else None,
         origin=(
             f"With no pilot, the variances were those of a normal model of {variability} "
             f"variability, {origin_of_terms(estimands[0])}."
@@ -114,7 +123,10 @@ def _modalities(request: SizeRequest) -> tuple[str, ...]:
     """Names for the modalities that the request implies. The standard one is the last."""
     if request.algorithm:
         return request.algorithm, "people" if request.algorithm == "readers" else "readers"
-    if request.effect is not None or request.margin or request.design:
+    if request.goal is not None and request.margin is None:
+        return ("",)
+    has_effect = request.effect is not None or (request.asks_detectable_effect and request.power)
+    if has_effect or request.margin is not None or request.design:
         return "new", "standard"
     return ("",)
 
@@ -123,7 +135,17 @@ def _cut(request: SizeRequest, separation: float) -> float | None:
     """In standard deviations of absent scores. With an endpoint alone, the two rates are equal."""
     if (threshold := given_threshold(request)) is not None:
         return numeric_threshold(threshold)
-    return separation / 2 if request.endpoint else None
+    return separation / 2 if request.endpoint or named_rates(request) else None
+
+
+def _threshold(request: SizeRequest) -> str:
+    """The `Basis.threshold`. An assumed rate takes the place of the one that a threshold gives."""
+    threshold = given_threshold(request)
+    given = request.assume or Assumptions()
+    if threshold is None or given.sensitivity or given.specificity:
+        return "at the threshold that gives the assumed rates"
+    cut = numeric_threshold(threshold)
+    return f"at {cut:g} standard deviations above the mean score of cases without the condition"
 
 
 def _assumed(usual: Variability, auc: float, given: Assumptions) -> _Assumed:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from mcsim.planning.probed_terms import (
     predictions_of,
     probed_moments,
 )
-from mcsim.planning.sizable import given_threshold, sized_estimands, sized_test
+from mcsim.planning.sizable import given_threshold, sized_estimands, sized_method, threshold_clause
 from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.twins.matching import matched
 from mcsim.planning.twins.rating_scale import Scale, usual_sd
@@ -34,10 +34,10 @@ from mcsim.runs.config.schema import Config
 from mcsim.runs.results.kinds import RESULTS, require
 from mcsim.runs.results.selection import ten
 from mcsim.simulation.predicting.predicted import COEFFICIENTS
+from mcsim.stats.by_endpoint import HypothesesByEndpoint
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
-from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
 from mcsim.stats.theory.normal_moments import MOST_THRESHOLDS, Moments, NormalForm
 from mcsim.stats.theory.terms import TEN
 from mcsim.studies.thresholds import numeric_threshold
@@ -60,7 +60,8 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
             f"{name}: a model with marks is sized for the wAFROC area alone, and one without for "
             "no merit of marks; a pilot's table has neither limit"
         )
-    test = _test(name, config.describe(), estimands)
+    hypotheses, method = _test(name, config.describe(), estimands)
+    has_threshold = any(estimand.has_threshold for estimand in estimands)
     if request.modalities and not model.modalities:
         raise InputError(f"{name}: has no modalities to choose from")
     chosen = request.chosen(name, list(model.names))
@@ -80,7 +81,9 @@ def config_basis(source: Any, request: SizeRequest, overrides: Overrides) -> Bas
         ],
         design=design,
         readings=readings,
-        test=test,
+        hypotheses=hypotheses,
+        method=method,
+        threshold=threshold_clause(f"{cut:.12g} and up") if has_threshold else "",
         origin=" ".join([_origin(name, estimands[0]), *_lesions(model.marks)]),
     )
     if estimands[0].is_mean_of_successes:
@@ -113,11 +116,14 @@ def _lesions(marks: MarkModel | None) -> list[str]:
     return [f"The lesions of a present case weigh alike, and their mean number is {mean:.3g}."]
 
 
-def _test(name: str, settings: dict[str, Any], estimands: list[Estimand]) -> HypothesisTest:
-    """The test that a config's plain data ask for under `analysis`."""
+def _test(
+    name: str, settings: dict[str, Any], estimands: list[Estimand]
+) -> tuple[HypothesesByEndpoint, str]:
+    """The hypotheses and the method that a config's plain data ask for under `analysis`."""
     options = settings.get("analysis") or {}
-    stated = {key: value for key, value in options.items() if key in Hypotheses.model_fields}
-    return sized_test(name, Hypotheses(**stated), options.get("methods") or [], estimands)
+    stated = {key: options[key] for key in HypothesesByEndpoint.model_fields if key in options}
+    method = sized_method(name, options.get("methods") or [], estimands)
+    return HypothesesByEndpoint(**stated), method
 
 
 def _design(config: Config, request: SizeRequest, names: tuple[str, ...]) -> Design:
@@ -267,7 +273,13 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
     has_contrasts = names == [""] or {*contrasts} <= {*np.ravel(result.coords.get("modality", []))}
     is_of_auc = not settings["model"].get("marks")
     has_terms = has_contrasts and is_of_auc and _has_coefficients_for(result, request)
-    if not has_terms or _needs_moving(result, settings, request):
+    stated = settings.get("analysis") or {}
+    margin = request.margin or stated.get("margin")
+    may_move = request.effect or margin or request.simulate
+    is_moved_itself = (may_move or request.asks_detectable_effect) and _is_moved_itself(
+        result, settings
+    )
+    if not has_terms or (may_move and is_moved_itself):
         request = request.model_copy(update={"readings": readings, "prevalence": prevalence})
         return config_basis(result, request, _selected_parameters(result, settings["sweep"]))
     estimand = Auc()  # the only one whose coefficients a result holds
@@ -279,6 +291,7 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
         _USUAL_STUDY._replace(k=readings),
     )
     twin = cache(lambda: matched(name, target, request.jobs))
+    hypotheses, method = _test(name, settings, [estimand])
     return Basis(
         name=name,
         modalities=chosen,
@@ -286,7 +299,9 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
         design=Design(),
         readings=readings,
         prevalence=prevalence,
-        test=_test(name, settings, [estimand]),
+        hypotheses=hypotheses,
+        method=method,
+        remade=partial(result_basis, result) if is_moved_itself else None,
         origin=_origin(name, estimand),
     )
 
@@ -307,11 +322,8 @@ def _has_coefficients_for(result: xr.Dataset, request: SizeRequest) -> bool:
     return sized_estimands(attrs["name"], request, None, None) == [Auc()]
 
 
-def _needs_moving(result: xr.Dataset, settings: dict[str, Any], request: SizeRequest) -> bool:
-    """Whether a plan needs the model at other true values, for which no formula gives its terms."""
-    margin = request.margin or (settings.get("analysis") or {}).get("margin")
-    if not (request.effect or margin or request.simulate):
-        return False
+def _is_moved_itself(result: xr.Dataset, settings: dict[str, Any]) -> bool:
+    """Whether other true values need its model, since no formula gives its terms there."""
     layers = settings["model"], *(settings["model"].get("modalities") or {}).values()
     if not (result["pilot_studies"].any() or any(layer.get("thresholds") for layer in layers)):
         return False

@@ -9,15 +9,23 @@ from mcsim.common.wording import counted
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Basis, Endpoint, tested_contrast, the_only
 from mcsim.planning.moving import without_negatives
-from mcsim.planning.pilot import case_counts, readers_rows, rows_of, usual_readings
+from mcsim.planning.pilot import (
+    case_counts,
+    has_lone_reader,
+    readers_rows,
+    refuse_unplannable,
+    rows_of,
+    usual_readings,
+)
 from mcsim.planning.pilot_error import Plausible, plausible_coefficients
 from mcsim.planning.pilot_terms import patient_effects, refuse_without_jackknife
 from mcsim.planning.prevalence_dependence import depends_on_prevalence
-from mcsim.planning.sizable import sized_estimands, sized_test
+from mcsim.planning.sizable import sized_estimands, sized_method, threshold_clause
 from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.twins.matching import matched
 from mcsim.planning.twins.target import Target, pilot_score_sd, pilot_target, with_scale
 from mcsim.planning.twins.twin import Twin
+from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.terms import SEVEN, averaged
@@ -40,10 +48,14 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         raise InputError(
             f"{study.name}: was analysed without this {keyword('algorithm')}; pass its table"
         )
+    refuse_unplannable(study)
     refuse_reversed(study)
     thresholds = _thresholds(analysis, request)
     cut = thresholds.cut if thresholds else None
-    estimands = sized_estimands(study.name, request, analysed.merit, cut, study.truths)
+    chosen = request.chosen(study.name, study.modalities)
+    hypotheses = request.applied_to(analysed, is_difference=len(chosen) == 2)
+    merit = analysed.merit
+    estimands = sized_estimands(study.name, request, merit, cut, study.truths, hypotheses)
     if study.marks and any(estimand.has_threshold for estimand in estimands):
         raise InputError(
             f"{study.name}: a study of marks is sized for an area or a height of its curve, and "
@@ -52,15 +64,18 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
     for estimand in estimands:
         analysed.model_copy(update={"merit": estimand}).for_study(study)
     methods = [] if analysed.method is None else [analysed.method]
-    test = sized_test(study.name, analysed.of(estimands[0].kind), methods, estimands)
-    if thresholds and all(estimand.has_threshold for estimand in estimands):
-        study = thresholds.applied(study)
-    estimates = [Estimates(study.batch_for(estimand), estimand) for estimand in estimands]
+    method = sized_method(study.name, methods, estimands)
+    called = thresholds.applied(study) if thresholds else study
+    studies = [called if estimand.has_threshold else study for estimand in estimands]
+    estimates = [
+        Estimates(own.batch_for(estimand), estimand)
+        for own, estimand in zip(studies, estimands, strict=True)
+    ]
     for own in estimates:
         refuse_without_jackknife(study.name, own)
-    chosen = _best_first(request.chosen(study.name, study.modalities), estimates)
+    chosen = _best_first(chosen, estimates)
     readings = _readings(study, chosen, request)
-    targets = [pilot_target(study, own, chosen) for own in estimates]
+    targets = [pilot_target(*own, chosen) for own in zip(studies, estimates, strict=True)]
     if len(study.truths) == 1 and request.prevalence:
         raise InputError(
             f"{study.name}: has cases of one truth only, so leave {keyword('prevalence')} out"
@@ -73,20 +88,37 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         name=study.name,
         modalities=first.names,
         endpoints=[
-            _endpoint(study, own, target, chosen, readings, request.jobs)
-            for own, target in zip(estimates, targets, strict=True)
+            _endpoint(*own, chosen, readings, request.jobs)
+            for own in zip(studies, estimates, targets, strict=True)
         ],
-        design=first.design,
+        design=first.design.model_copy(update={"groups": 1}),
         readings=readings,
         prevalence=request.prevalence or n1 / (n0 + n1),
-        test=test,
+        hypotheses=analysed,
+        method=method,
         reference=analysed.reference,
         origin=" ".join([_origin(first, int(n0 + n1)), *_of_marks(study, first), *doubts]),
-        is_pilot=True,
+        threshold=_threshold(thresholds, estimands, first.design.algorithm),
+        pilot_cases=int(n0 + n1),
+        has_own_cases=first.has_own_cases,
+        has_lone_reader=has_lone_reader(study, chosen),
         cases_a_patient=first.cases_a_patient,
         account=(*account_sentences(analysis["design"]), *doubts),
         checksums=study.checksums,
     )
+
+
+def _threshold(
+    thresholds: Thresholds | None, estimands: list[Estimand], algorithm: str | None
+) -> str:
+    """The `Basis.threshold`. Reads of yes or no need none."""
+    if thresholds is None or not any(estimand.has_threshold for estimand in estimands):
+        return ""
+    of_readers = thresholds.readers.in_words()
+    clauses = [threshold_clause(of_readers)] if of_readers else []
+    if algorithm in thresholds.algorithms and (own := thresholds.of(algorithm).in_words()):
+        clauses.append(f"for {algorithm}, {threshold_clause(own)}")
+    return "; ".join(clauses)
 
 
 def _of_marks(study: Study, target: Target) -> list[str]:
@@ -213,7 +245,8 @@ def _endpoint(
 def _plausible(estimates: Estimates, target: Target, chosen: list[int], readings: int) -> Plausible:
     layout = estimates.batch.layout
     weights = tested_contrast(len(chosen))
-    if not target.design.crossed:  # then one panel's error stands for that of the whole
+    in_one_group = target.design.model_copy(update={"groups": 1})
+    if not in_one_group.crossed:  # then one panel's error stands for that of the whole
         panel = 1 if target.names[0] == target.design.algorithm else 0
         weights = np.eye(len(chosen))[panel]
     contrast = np.zeros(layout.n_modalities)

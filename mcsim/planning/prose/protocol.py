@@ -7,35 +7,61 @@ import pandas as pd
 import xarray as xr
 
 from mcsim import __version__
-from mcsim.common.wording import counted
-from mcsim.planning.prose.plan_summary import (
-    ASSUMED,
+from mcsim.common.wording import counted, joined
+from mcsim.planning.prose.aim_words import (
     aim,
-    by_readers,
-    pilot_range,
+    aims,
+    compared,
+    groups_meaning,
+    has_fixed_cases,
+    is_one_sided,
     planned_test,
     sides,
     true_values,
+    with_threshold,
+)
+from mcsim.planning.prose.cost_words import cost_sentences
+from mcsim.planning.prose.plan_summary import effect_range, given_size, more_readers
+from mcsim.planning.prose.plan_tables import (
+    ASSUMED,
+    OUT_OF_REACH,
+    by_readers,
+    least_joint_power,
+    pilot_range,
+    powers_at_need,
+    range_words,
     with_error,
 )
 from mcsim.stats.hypothesis_test import PROTOCOL
+from mcsim.studies.prose.phrases import named
 
-_NO_SIZE = "No size can be recommended with these readers."
+
+def _no_size(sizing: xr.Dataset) -> str:
+    sentences = ["No size can be recommended with these readers.", *more_readers(sizing)]
+    return " ".join([*sentences, _purpose(sizing, with_level=True, verb="was to be")])
 
 
 def recommended(sizing: xr.Dataset) -> pd.Series | None:
-    """The row of the cheapest design if there is one, and otherwise a middle number of readers."""
+    """The row of the cheapest design or of a given size, or else of a middle number of readers.
+
+    With fixed cases it is that of the fewest readers who are enough.
+    """
     rows = by_readers(sizing).dropna(subset="cases_needed")
-    if "cheapest_readers" in sizing and sizing["cheapest_readers"].item() in rows.index:
-        return rows.loc[sizing["cheapest_readers"].item()]
-    return None if rows.empty else rows.iloc[len(rows) // 2]
+    chosen = sizing.attrs.get("given_readers")
+    if "cheapest_readers" in sizing:
+        chosen = sizing["cheapest_readers"].item()
+    if chosen in rows.index:
+        return rows.loc[chosen]
+    if rows.empty:
+        return None
+    return rows.iloc[0 if has_fixed_cases(sizing) else len(rows) // 2]
 
 
 def promise(sizing: xr.Dataset) -> str:
     """The recommended design, what it is sized for, and what any simulation found."""
     row = recommended(sizing)
     if row is None:
-        return _NO_SIZE
+        return _no_size(sizing)
     purpose = _purpose(sizing, with_level=True)
     return " ".join([*_design(sizing, row), purpose, *_simulated(sizing, row)])
 
@@ -43,14 +69,16 @@ def promise(sizing: xr.Dataset) -> str:
 def protocol_paragraph(sizing: xr.Dataset) -> str:
     row = recommended(sizing)
     if row is None:
-        return _NO_SIZE
-    is_difference = len(json.loads(sizing.attrs["modalities"])) == 2
+        return _no_size(sizing)
+    has_level_sentence = len(compared(sizing)) == 2 or is_one_sided(sizing)
     sentences = [
         *_design(sizing, row),
-        _purpose(sizing, with_level=not is_difference),  # a difference's has its own sentence
-        *_analysis(sizing, row["test"]),
+        _purpose(sizing, with_level=not has_level_sentence),
+        *_each_endpoint(sizing, row),
+        *_analysis(sizing, row),
         *_grounds(sizing, row),
         *_simulated(sizing, row),
+        *_cost(sizing, row),
         f"The software was mcsim {__version__}.",
     ]
     return " ".join(sentences)
@@ -58,12 +86,14 @@ def protocol_paragraph(sizing: xr.Dataset) -> str:
 
 def _design(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     attrs = sizing.attrs
-    names = json.loads(attrs["modalities"])
+    names = [*map(named, json.loads(attrs["modalities"]))]
     purpose = f", to compare {names[0]} with {names[1]}" if len(names) == 2 else ""
     yield (
         f"{counted(row.name, 'reader')} will read {row['cases_needed']:,.0f} cases, "
-        f"{attrs['prevalence']:.0%} of them signal present{purpose} (design: {attrs['design']})."
+        f"{attrs['prevalence']:.0%} of them with the target condition{purpose} (design: "
+        f"{attrs['design']})."
     )
+    yield from groups_meaning(sizing)
     if attrs["readings"] > 1:
         yield f"Each case will be read {attrs['readings']} times."
     if attrs["per_patient"] > 1:
@@ -71,39 +101,71 @@ def _design(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
         yield f"A patient will give about {cases:.2g} cases, and be the sampled unit."
 
 
-def _purpose(sizing: xr.Dataset, with_level: bool) -> str:
+def _purpose(sizing: xr.Dataset, with_level: bool, verb: str = "is") -> str:
     attrs = sizing.attrs
     if attrs["measure"] == "power":
         level = f", in a test that is {sides(sizing)}" if with_level else ""
-        return f"The study is sized for {attrs['target']:.0%} power {aim(sizing)}{level}."
-    subject = attrs["endpoint"]
+        power = "joint power" if len(aims(sizing)) > 1 else "power"
+        return f"The study {verb} sized for {attrs['target']:.0%} {power} {aim(sizing)}{level}."
+    subject = with_threshold(sizing, attrs["endpoint"])
     if len(json.loads(attrs["modalities"])) == 2:
         subject = f"difference in {subject}"
     return (
-        f"The study is sized for a {planned_test(sizing).confidence} interval of the {subject} "
+        f"The study {verb} sized for a {planned_test(sizing).confidence} interval of the {subject} "
         f"that is on average {attrs['target']:g} wide."
     )
 
 
-def _analysis(sizing: xr.Dataset, test_name: str) -> Iterator[str]:
+def _each_endpoint(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
+    powers = powers_at_need(sizing, row)
+    if not powers:
+        return
+    each = joined([f"{power:.1%} for {label}" for label, power in powers.items()])
+    yield (
+        "The endpoints are co-primary: the study succeeds only if every one passes, so the level "
+        f"needs no adjustment. The power is {each}. The joint power takes their tests as "
+        f"independent, and is at least {least_joint_power(powers):.1%} whatever their correlation."
+    )
+
+
+def _analysis(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     """The sentences on the analysis. A sizing that an earlier version saved has fewer attrs."""
     attrs = sizing.attrs
     test = planned_test(sizing)
-    names = json.loads(attrs["modalities"])
-    yield f"The analysis will be of the readers' mean {attrs.get('definition', attrs['endpoint'])}."
+    whose = "reader's" if row.name == 1 else "readers' mean"
+    yield f"The analysis will be of the {whose} {attrs.get('definition', attrs['endpoint'])}."
     algorithms = [attrs["algorithm"]] if attrs["algorithm"] else []
     yield from test.variance_sentences(PROTOCOL, attrs["per_patient"] > 1, algorithms)
-    named = test.named_test(test_name, is_crossed=attrs.get("is_crossed", True))
-    if len(names) == 1:
-        yield f"The interval will come from {named}."
-        yield from test.level_sentences(PROTOCOL, has_differences=False)
-        return
-    yield f"The difference will be tested by {named}."
-    if test.margin is not None and test_name == "hillis":
+    words = test.named_test(row["test"], is_crossed=attrs.get("is_crossed", True))
+    is_difference = len(compared(sizing)) == 2
+    if is_difference:
+        yield f"{'Each' if len(aims(sizing)) > 1 else 'The'} difference will be tested by {words}."
+    else:
+        yield f"The interval will come from {words}."
+    if any(own.margin for own in aims(sizing).values()) and row["test"] == "hillis":
         further = test.further_test([attrs.get("single_test", "korn_graubard")])
         yield f"Non-inferiority must also pass {further}."
-    reference = None if attrs["either_way"] else names[1]
-    yield from test.level_sentences(PROTOCOL, has_differences=True, reference=reference)
+    if is_one_sided(sizing):
+        yield _one_sided_tests(sizing)
+    else:
+        yield from test.level_sentences(PROTOCOL, has_differences=is_difference)
+
+
+def _one_sided_tests(sizing: xr.Dataset) -> str:
+    limits = []
+    for label, own in aims(sizing).items():
+        if own.margin is None:
+            limits.append(f"{own.goal:g} for the {label}")
+        else:
+            limits.append(f"{-own.margin:zg} for the difference in {label}")
+    tested, *reference = compared(sizing)
+    opening = "Testing will be"
+    if reference:
+        opening = f"In the primary analysis, {tested} will be tested against {reference[0]},"
+    return (
+        f"{opening} {sides(sizing)}: the lower limit of the two-sided "
+        f"{planned_test(sizing).confidence} interval must exceed {joined(limits)}."
+    )
 
 
 def _grounds(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
@@ -113,14 +175,34 @@ def _grounds(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     if assumed := json.loads(sizing.attrs["assumed"]):
         listed = "; ".join(f"{ASSUMED[name]} is {value:.3g}" for name, value in assumed.items())
         yield f"It was assumed that {listed}."
-    if pilot_range(row):
-        span = f"is {pilot_range(row)}"
-        if pd.isna(row["cases_needed_high"]):
-            span = (
-                f"starts at {row['cases_needed_low']:,.0f} and has no upper end, since these "
-                "readers may be too few for any number of cases"
-            )
-        yield f"Allowing for the pilot's sampling error, the 80% range of the cases needed {span}."
+    if span := _range(sizing, row):
+        yield f"Allowing for the pilot's sampling error, the 80% range of {span}."
+
+
+def _range(sizing: xr.Dataset, row: pd.Series) -> str | None:
+    """What a pilot's range is of, and its ends."""
+    size = given_size(sizing)
+    if size is not None and size["n_readers"] == row.name:
+        subject = "the detectable effect"
+        ends = effect_range(size)
+        why_open = "so small a study may be unable to detect any effect"
+    elif has_fixed_cases(sizing):
+        subject = "the readers needed"
+        ends = range_words(sizing.sel(n_cases=row["cases_needed"]), "readers_needed")
+        why_open = "readers may differ too much"
+    else:
+        subject = "the cases needed"
+        ends = pilot_range(row)
+        why_open = "these readers may be too few for any number of cases"
+    low, _, high = ends.partition(" to ")
+    if high == OUT_OF_REACH:
+        return f"{subject} starts at {low} and has no upper end, since {why_open}"
+    return f"{subject} is {ends}" if ends else None
+
+
+def _cost(sizing: xr.Dataset, row: pd.Series) -> list[str]:
+    is_cheapest = "cheapest_readers" in sizing and sizing["cheapest_readers"].item() == row.name
+    return cost_sentences(sizing) if is_cheapest else []
 
 
 def _simulated(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:

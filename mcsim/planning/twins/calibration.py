@@ -13,6 +13,7 @@ from mcsim.common import limits
 from mcsim.common.text_report import Report, as_html, as_text, formatted, labelled
 from mcsim.errors import InputError, keyword
 from mcsim.model.model import Model
+from mcsim.planning.pilot import refuse_unplannable, too_few_readers
 from mcsim.planning.probed_terms import probed_moments
 from mcsim.planning.twins.fitting import fitted
 from mcsim.planning.twins.matching import matched
@@ -98,6 +99,7 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
     """The config that reproduces the AUCs and variances of some modalities of a pilot."""
     study = analysis.study
     found = analysis["design"]
+    refuse_unplannable(study)
     if len(study.truths) < 2:
         raise InputError(
             f"{study.name}: has cases of one truth only, so no model of the AUC fits it"
@@ -110,6 +112,8 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
     estimand = Request().for_study(study).estimand
     estimates = Estimates(study.batch_for(estimand), estimand)
     target = with_scale(pilot_target(study, estimates, chosen), study, chosen).as_simulated()
+    if target.has_own_cases:  # a config could be run in any design
+        raise too_few_readers(study.name, target.names)
     first, second = np.triu_indices(len(chosen))
     between = target.moments.coefficients[first != second]
     if len(np.unique(np.isnan(between), axis=0)) > 1:

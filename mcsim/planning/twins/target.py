@@ -9,6 +9,8 @@ from mcsim.errors import InputError, keyword
 from mcsim.planning.pilot import (
     case_counts,
     cases_a_patient,
+    has_own_cases,
+    readers_a_group,
     readers_rows,
     simplest_design,
     usual_readings,
@@ -42,6 +44,8 @@ class Target:
     """With patients: the terms that take no account of them, which tell how alike siblings are."""
     prevalence: float | None = None
     """The prevalence at which the estimand is taken, if its value depends on that."""
+    has_own_cases: bool = False
+    """Whether no two readers share a case. The terms then hold only for designs like that."""
 
     @property
     def has_patients(self) -> bool:
@@ -103,19 +107,23 @@ def pilot_target(study: Study, estimates: Estimates, chosen: list[int]) -> Targe
         )
     layout = study.batch.layout
     estimand = estimates.estimand
-    moments = pilot_moments(estimates, chosen, study.algorithms)
-    design = simplest_design(study.name, moments, names, next(iter(algorithms), None))
+    own_cases = has_own_cases(study, chosen)
+    moments = pilot_moments(estimates, chosen, study.algorithms, own_cases)
+    design = simplest_design(study.name, moments, names, next(iter(algorithms), None), own_cases)
     rows = readers_rows(study, chosen)
     n0, n1 = case_counts(study, chosen).clip(1).tolist()
     readers = len(np.unique(layout.reader[rows]))
     readings = int(usual_readings(layout, rows).min())
-    target = Target(names, estimand, moments, design, Cell(readers, n0, n1, readings))
+    if own_cases:
+        design = design.model_copy(update={"groups": max(readers // readers_a_group(design), 1)})
+    cell = Cell(readers, n0, n1, readings)
+    target = Target(names, estimand, moments, design, cell, has_own_cases=own_cases)
     if study.batch.patients is None:
         return target
     by_case = None
     if estimand.is_mean_of_successes and not estimand.needs_marks:
         without_patients = Estimates(replace(study.batch, patients=None), estimand)
-        by_case = pilot_moments(without_patients, chosen, study.algorithms)
+        by_case = pilot_moments(without_patients, chosen, study.algorithms, own_cases)
     return replace(target, cases_a_patient=tuple(cases_a_patient(study)), by_case=by_case)
 
 

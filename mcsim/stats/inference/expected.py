@@ -11,6 +11,7 @@ from mcsim.stats.case_lists import CaseLists
 from mcsim.stats.design import Cell, Design
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.grouping import cases_of_each
+from mcsim.stats.hypothesis_test import Scope
 from mcsim.stats.inference.power import Modality, Outlook, Variance
 from mcsim.stats.inference.suited import Sample
 from mcsim.stats.real_layout import RealLayout
@@ -42,6 +43,8 @@ class Sizes(NamedTuple):
     """How many scores one reader gives a patient in one modality."""
     evenness: tuple[Any, Any] = (1, 1)
     """[truth]: how many patients of one size they are worth, over their number."""
+    groups: Any = None
+    """The groups of readers, if their number is not the design's."""
 
     @classmethod
     def of_patients(cls, cells: list[Cell], patients: Sequence[Sequence[np.ndarray]]) -> Sizes:
@@ -58,7 +61,7 @@ def outlook(
     estimand: Estimand,
     design: Design,
     names: Sequence[str],
-    fixed_readers: bool,
+    scope: Scope,
     sizes: Sizes,
     contrast: np.ndarray,
     means: np.ndarray,
@@ -72,7 +75,7 @@ def outlook(
     used = sorted(np.flatnonzero(contrast).tolist(), key=lambda modality: -contrast[modality])
     modalities = []
     for modality in used:
-        sample = _sample(design, sizes, names, fixed_readers, names[modality])
+        sample = _sample(design, sizes, names, scope.fixed_readers, names[modality])
         own = variance_of(np.eye(len(contrast))[modality])
         modalities.append(Modality(means[modality], own, sample))
     readers = sizes.n_readers / (1 if design.paired_readers else len(names))
@@ -83,7 +86,7 @@ def outlook(
         spread_df = np.vectorize(partial(_real_df, design.like, tuple(names), tuple(of_panels)))(
             sizes.n_readers
         )
-    return Outlook(estimand, modalities, variance_of(contrast), spread_df)
+    return Outlook(estimand, modalities, variance_of(contrast), spread_df, scope.fixed_cases)
 
 
 def _of_workloads(design: Design, readers: Any) -> tuple[Any, Any]:
@@ -201,7 +204,8 @@ def _regular_sample(
         return Sample(readers=1, is_fixed=True, counted=counted, patients=counted, reads=reads)
     readers = sizes.n_readers * of_readers
     overlap, sparseness = _of_workloads(design, readers)
-    reads_each = readers * sizes.reads_a_patient / (sparseness * design.groups)
+    groups = design.groups if sizes.groups is None else sizes.groups
+    reads_each = readers * sizes.reads_a_patient / (sparseness * groups)
     return Sample(
         readers=readers,
         is_fixed=is_fixed,

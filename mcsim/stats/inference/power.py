@@ -13,6 +13,7 @@ import scipy
 
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.hypothesis_test import Hypotheses
+from mcsim.stats.inference.fixed_cases import ReadersT
 from mcsim.stats.inference.plain import Inference
 from mcsim.stats.inference.suited import Sample, fewest_patients, suited_test, suits_hillis
 
@@ -45,8 +46,8 @@ class Variance(NamedTuple):
     interaction: Any
     cases: Any
     untested: Any
-    """What the test leaves out, as fixed readers add from study to study. Negative where a
-    method overstates the variance."""
+    """What the test leaves out, as fixed readers or fixed cases add from study to study. Negative
+    where a method overstates the variance."""
 
     @property
     def spread(self) -> Any:
@@ -84,6 +85,7 @@ class Outlook(NamedTuple):
     modalities: Sequence[Modality]
     variance: Variance
     spread_df: Any
+    fixed_cases: Any = False
 
     @property
     def test_names(self) -> np.ndarray:
@@ -94,7 +96,7 @@ class Outlook(NamedTuple):
         return names.astype(str)
 
     def rejection_rate(self, hypotheses: Hypotheses) -> np.ndarray:
-        """The chance of rejecting the null: chance, no difference, or inferiority by a margin."""
+        """The chance of rejecting the null: chance, a goal, no difference or a margin."""
         null = hypotheses.null(self.estimand, is_difference=len(self.modalities) == 2)
         if null.is_one_sided:
             return self.margin_power(-null.value, hypotheses.alpha)
@@ -110,7 +112,7 @@ class Outlook(NamedTuple):
         return self._each(_STEPS[:, None], chance)
 
     def margin_power(self, margin: float, level: float) -> np.ndarray:
-        """The chance that non-inferiority is shown."""
+        """The chance of showing that the true value lies above minus this margin."""
         return self._each(_STEPS[:, None], lambda t: _chance(t.margin_clearance(margin, level)))
 
     def width(self, level: float) -> np.ndarray:
@@ -170,6 +172,8 @@ class Outlook(NamedTuple):
             return Inference(alike.estimate, spread, cases, self.spread_df)
 
         tested = estimated(scatters[-1], self.variance, draw=0)
+        if np.all(self.fixed_cases):
+            return ReadersT(tested.estimate, tested.spread, 0 * tested.spread, self.spread_df)
         return suited_test(tested, self.estimand, self._samples, lambda: [arm(0), arm(1)])
 
     def _scatters(self, along: np.ndarray, patients: np.ndarray) -> list[_Scatter]:

@@ -23,10 +23,13 @@ def expected(
     model = prediction.model
     fixed = hypotheses.fixed_modalities(model.names, design.algorithms)
     if prediction.complete.terms == THREE:
-        return _from_three_terms(prediction.complete, fixed)
+        return _from_three_terms(prediction.complete, fixed, hypotheses.fixed_cases)
     is_fixed_pair = np.isin(model.pairs, fixed).any(axis=1)
     weights = variance_weights(prediction.weights, prediction.terms, is_fixed_pair)
     tested = prediction.loadings(weights.whole - weights.untested)
+    if hypotheses.fixed_cases:
+        tested = prediction.loadings(weights.whole * ~prediction.terms.case)
+        weights = weights._replace(cases=0 * weights.cases, untested=weights.cases)
     variances = Variance(*(prediction.value(prediction.loadings(own)) for own in weights))
     return {
         **with_error(prediction, "usual_variance", tested),
@@ -35,15 +38,15 @@ def expected(
     }
 
 
-def _from_three_terms(prediction: Prediction, fixed: list[int]) -> Arrays:
+def _from_three_terms(prediction: Prediction, fixed: list[int], fixed_cases: bool) -> Arrays:
     """Eq. 116 does not part the readers' own term from their interaction with the cases.
 
-    So it tells neither the covariances, nor the power, nor a variance for fixed readers.
+    So it tells neither the covariances, nor the power, nor a variance for fixed readers or cases.
     """
     model = prediction.model
     loadings = prediction.variance_loadings.copy()
     has_fixed_readers = model.contrast_matrix[:, varying(model, fixed)].any(axis=1)
-    loadings[:, has_fixed_readers] = np.nan
+    loadings[:, has_fixed_readers | fixed_cases] = np.nan
     shape = len(prediction.cells), len(model.contrasts)
     covariances = np.full((*shape, len(within_study.COVARIANCES)), np.nan)
     return {
@@ -78,7 +81,7 @@ def _powers(
         index = model.contrast_matrix.tolist().index(contrast.tolist())
         return Variance(*(part[:, index] for part in variances)).possible()
 
-    study = estimand, design, model.names, hypotheses.fixed_readers, sizes
+    study = estimand, design, model.names, hypotheses, sizes
     powers = []
     for contrast in model.contrast_matrix:
         ahead = outlook(*study, contrast, means, variance_of)
