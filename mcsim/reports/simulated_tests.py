@@ -21,7 +21,10 @@ from mcsim.stats.methods import METHODS, default_method
 
 def analysis_sentences(result: xr.Dataset) -> Iterator[str]:
     analyses = analyses_of(result)
-    yield f"Each study was also analysed as a real one would be, by {_methods(result)}."
+    how = [] if all(options.fixed_cases for options in analyses) else [_methods(result)]
+    if any(options.fixed_cases for options in analyses):
+        how.append("Student's t test of the readers' values")
+    yield f"Each study was also analysed as a real one would be, by {joined(how, 'or')}."
     yield from _resamples(result, analyses)
     yield from reader_sentences(result, analyses, PAPER)
     yield from _tests(result, analyses)
@@ -80,6 +83,14 @@ def reader_sentences(
 ) -> Iterator[str]:
     kinds = sorted({"fixed" if test.fixed_readers else "random" for test in tests})
     yield f"Readers {tense.were} taken as {joined(kinds, 'or')}."
+    if any(test.fixed_cases for test in tests):
+        kind = "fixed" if all(test.fixed_cases for test in tests) else "fixed or random"
+        yield (
+            f"Cases {tense.were} taken as {kind}. With fixed cases, a study's true value "
+            f"{tense.was} the mean of all possible readers on its own cases. That differs from "
+            "study to study, so a rejection need not be an error even if the model's modalities "
+            "are equal."
+        )
     algorithms = {design.algorithm for design in designs_of(result)}
     names = sorted(name for name in algorithms if name is not None)
     if names and "random" in kinds:
@@ -120,16 +131,36 @@ def _tests(result: xr.Dataset, tests: Sequence[Hypotheses]) -> Iterator[str]:
     yield f"Intervals were two-sided, with {confidence} confidence."
     is_difference = result.coords.get("is_difference", xr.DataArray(False))
     if "rejection_rate" in result and (result["rejection_rate"].notnull() & ~is_difference).any():
-        levels = either(test.alpha for test in tests)
-        yield f"Tests of one modality against chance were two-sided at the level {levels}."
+        if against_chance := [test.alpha for test in tests if test.goal is None]:
+            levels = either(against_chance)
+            yield f"Tests of one modality against chance were two-sided at the level {levels}."
+        yield from goal_sentences(tests, PAPER)
     if not is_difference.any():
         return
     if levels_without_margin := [test.alpha for test in tests if test.margin is None]:
         levels = either(levels_without_margin)
         yield f"Tests of no difference were two-sided at the level {levels}."
-    if margins := [test.margin for test in tests if test.margin is not None]:
-        levels = either(test.one_sided_level for test in tests if test.margin is not None)
+    yield from superiority_sentences(tests, PAPER)
+    if margins := [test.margin for test in tests if test.margin]:
+        levels = either(test.one_sided_level for test in tests if test.margin)
         yield (
             f"Non-inferiority within {either(margins)} was tested for the first modality of a "
             f"difference against the second, one-sided at {levels}."
+        )
+
+
+def goal_sentences(tests: Sequence[Hypotheses], tense: Tense) -> Iterator[str]:
+    if goals := [test.goal for test in tests if test.goal is not None]:
+        levels = either(test.one_sided_level for test in tests if test.goal is not None)
+        yield (
+            f"Each modality {tense.was} tested for exceeding a performance goal of "
+            f"{either(goals)}, one-sided at the level {levels}."
+        )
+
+
+def superiority_sentences(tests: Sequence[Hypotheses], tense: Tense) -> Iterator[str]:
+    if levels := [test.one_sided_level for test in tests if test.margin == 0]:
+        yield (
+            f"With a margin of 0, the first modality of a difference {tense.was} tested for "
+            f"superiority to the second, one-sided at the level {either(levels)}."
         )

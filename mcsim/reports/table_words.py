@@ -10,7 +10,13 @@ from mcsim.common.wording import counted, joined
 from mcsim.figures.axis_words import SIZE_NAMES, axis_words, value_words
 from mcsim.reports.rounding import Rounding
 from mcsim.reports.simulated_designs import design_sentences
-from mcsim.reports.simulated_tests import published_intervals, reader_sentences, stated_values
+from mcsim.reports.simulated_tests import (
+    goal_sentences,
+    published_intervals,
+    reader_sentences,
+    stated_values,
+    superiority_sentences,
+)
 from mcsim.reports.swept_words import either, percentages
 from mcsim.runs.results.chosen_measures import Measure, is_of_analysis
 from mcsim.runs.results.kinds import EXPERIMENT, kind_of
@@ -111,9 +117,9 @@ def _said_in_sentences(shown: xr.Dataset, names: set[str]) -> list[str]:
     """The axes whose values the note's later sentences give."""
     axes = [str(axis) for axis in shown.coords if str(axis).startswith(("design.", *_OF_PATIENTS))]
     if names & _WITH_A_LEVEL:
-        axes += ["analysis.alpha", "analysis.fixed_readers"]
+        axes += ["analysis.alpha", "analysis.fixed_readers", "analysis.fixed_cases"]
     if names & _OF_TESTS:
-        axes.append("analysis.margin")
+        axes += ["analysis.margin", "analysis.goal"]
     return axes
 
 
@@ -162,23 +168,29 @@ def _levels(tests: Sequence[Hypotheses]) -> str:
 def _tests(shown: xr.Dataset, tests: Sequence[Hypotheses]) -> Iterator[str]:
     is_difference = shown.coords.get("is_difference", xr.DataArray(False))
     if not is_difference.all():
-        yield f"One modality is tested against chance, two-sided at the level {_levels(tests)}."
+        if against_chance := [test for test in tests if test.goal is None]:
+            levels = _levels(against_chance)
+            yield f"One modality is tested against chance, two-sided at the level {levels}."
+        yield from goal_sentences(tests, NOTE)
     if not is_difference.any():
         return
     two_sided = [test for test in tests if test.margin is None]
-    margins = [test.margin for test in tests if test.margin is not None]
+    margins = [test.margin for test in tests if test.margin]
     if two_sided:
-        subject = "Without a margin, a difference" if margins else "A difference"
+        subject = (
+            "Without a margin, a difference" if len(two_sided) < len(tests) else "A difference"
+        )
         yield f"{subject} is tested against 0, two-sided at the level {_levels(two_sided)}."
     if margins:
         subject = "With a margin, it" if two_sided else "A difference"
-        levels = either(test.one_sided_level for test in tests if test.margin is not None)
+        levels = either(test.one_sided_level for test in tests if test.margin)
         yield (
             f"{subject} is tested for non-inferiority within {either(margins)}, one-sided at the "
             f"level {levels}, which is half the significance level. A rejection then finds the "
             "first modality non-inferior, and is an error only if that is truly worse by the "
             "margin or more."
         )
+    yield from superiority_sentences(tests, NOTE)
 
 
 def _errors(

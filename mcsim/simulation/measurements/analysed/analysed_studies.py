@@ -31,8 +31,8 @@ from mcsim.stats.methods.complications import Complications
 
 _TRUE_VALUE = Variable(
     "true_value",
-    "the value on infinitely many cases, averaged over readers; by `estimator` if one states its "
-    "own",
+    "the value on infinitely many cases, or on each study's fixed ones, averaged over readers; by "
+    "`estimator` if one states its own",
     has_se=True,
     tabulated=True,
 )
@@ -63,7 +63,7 @@ class Analysed(OptionalMeasurement):
     variables = (
         Variable(
             "true_variance",
-            "the variance of the method's estimate, less what fixed readers add",
+            "the variance of the method's estimate, less what fixed readers or fixed cases add",
             ("estimator",),
             has_se=True,
             tabulated=True,
@@ -142,13 +142,25 @@ class Analysed(OptionalMeasurement):
     def check(self, model: Model, smallest: Cell, largest: Cell) -> None:
         for index in range(len(self.options.methods or ())):
             self._check_traits(model, index)
-        if self.options.margin:
-            if not model.modalities:
-                raise KeyProblem("needs two modalities to compare", self.key, "margin")
-            if fault := self.estimand.direction_fault():
-                raise KeyProblem(fault, self.key, "margin")
+        self._check_hypotheses(model)
         self._check_smallest(model, smallest)
         self._check_largest(model, largest)
+
+    def _check_hypotheses(self, model: Model) -> None:
+        options = self.options
+        if options.margin is not None and not model.modalities:
+            raise KeyProblem("needs two modalities to compare", self.key, "margin")
+        for key in ("margin", "goal"):
+            if getattr(options, key) is not None and (fault := self.estimand.direction_fault()):
+                raise KeyProblem(fault, self.key, key)
+        if options.goal is not None:
+            low, high = self.estimand.bounds
+            if not low < options.goal < high:
+                cause = f"must be strictly between {low:g} and {high:g}, not {options.goal:g}"
+                raise KeyProblem(cause, self.key, "goal")
+        if options.fixed_cases and self.design.algorithms:
+            cause = "cannot be simulated with an algorithm, whose reader is fixed too"
+            raise KeyProblem(cause, self.key, "fixed_cases")
 
     def _check_traits(self, model: Model, index: int) -> None:
         """Those that a user's method declares."""

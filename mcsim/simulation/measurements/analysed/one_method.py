@@ -17,7 +17,13 @@ from mcsim.simulation.measurements.analysed import within_study
 from mcsim.simulation.measurements.analysed.analysis_options import AnalysisOptions
 from mcsim.simulation.measurements.analysed.outcomes import Outcome, outcome
 from mcsim.simulation.measurements.analysed.stated_targets import stated_values, try_stated_values
-from mcsim.simulation.measurements.analysed.true_values import TrueValue, case_samples, true_values
+from mcsim.simulation.measurements.analysed.true_values import (
+    FURTHER_PANELS,
+    TrueValue,
+    case_samples,
+    true_values,
+    values_on_fixed_cases,
+)
 from mcsim.simulation.supply import Supply
 from mcsim.simulation.variables import FOLDS
 from mcsim.simulation.whole_studies import cost_with_covariances, scores_in_study, studies_in_batch
@@ -98,6 +104,8 @@ class OneMethod(Measurement):
     def cost(self, drawing: float, model: Model, cell: Cell) -> float:
         scores = scores_in_study(model, cell)
         samples = case_samples(model, self.estimand, self.fixed(model))
+        if self.options.fixed_cases:
+            samples = FURTHER_PANELS
         further = (drawing + 2 * self.estimand.nanoseconds * scores) * samples
         if self.users_method:
             calls = _USERS_NANOSECONDS * len(self.contrasts(model))
@@ -155,7 +163,7 @@ class OneMethod(Measurement):
         distinct = replace(supply, nest=Nest(tuple(by_cell)))
         for cell, places in by_cell.items():
             of_cell = distinct.of(cell)
-            usual = true_values(self, of_cell, self.fixed(supply.model))
+            usual = self._true_values(of_cell)
             for estimates, studies in self._estimates(of_cell):
                 true = [own.padded(studies, estimates.batch.studies) for own in usual]
                 covariances = None
@@ -166,6 +174,11 @@ class OneMethod(Measurement):
                             covariances = within_study.measured(supply.model, estimates.covariances)
                         values[:, AT["covariances"]] = covariances
                     yield place, values[..., : studies.stop - studies.start]
+
+    def _true_values(self, supply: Supply) -> list[TrueValue]:
+        if self.options.fixed_cases:
+            return values_on_fixed_cases(self, supply)
+        return true_values(self, supply, self.fixed(supply.model))
 
     def _measured(self, estimates: Estimates, usual: list[TrueValue], supply: Supply) -> np.ndarray:
         """[contrast, quantity, study], without the covariances."""

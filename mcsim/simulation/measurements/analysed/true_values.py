@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcsim.model.model import Model
+from mcsim.simulation.drawing.sampler import Draws
 from mcsim.simulation.measurement import Measurement
 from mcsim.simulation.measurements.analysed import normal_readers
 from mcsim.simulation.measurements.analysed.further_cases import (
@@ -19,6 +20,8 @@ from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.theory.normal_moments import READER
 
 _CASE_SAMPLES = 16
+FURTHER_PANELS = 16
+"""How many further samples of readers read a study's fixed cases, to show their true values."""
 
 
 class TrueValue(NamedTuple):
@@ -52,6 +55,15 @@ def case_samples(model: Model, estimand: Estimand, fixed: list[int]) -> int:
     if not varying(model, fixed) or normal_readers.mean_over_readers(model, estimand) is not None:
         return 0
     return _CASE_SAMPLES
+
+
+def values_on_fixed_cases(measurement: Measurement, supply: Supply) -> list[TrueValue]:
+    """For each contrast: its mean over all possible readers, on each study's own cases."""
+    forecast = Forecast(measurement.design, measurement.estimand)
+    panels = range(1, 1 + FURTHER_PANELS)  # panel 0 is the study's own
+    by_panel = np.array([forecast.of_one_cell(supply, Draws(readers=own)) for own in panels])
+    pooled = np.array([by_panel[pool].mean(axis=0) for pool in whole_and_halves(FURTHER_PANELS)])
+    return [TrueValue(versions, TO_INFINITY, shared_error=0) for versions in pooled.swapaxes(0, 1)]
 
 
 def true_values(measurement: Measurement, supply: Supply, fixed: list[int]) -> list[TrueValue]:
