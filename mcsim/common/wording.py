@@ -41,6 +41,11 @@ def listed(names: Sequence[str]) -> str:
     return joined(names)
 
 
+def named(modality: str) -> str:
+    """A modality that is a bare number gets its noun, lest it be read as part of the sentence."""
+    return modality if any(map(str.isalpha, modality)) else f"modality {modality}"
+
+
 def duration(seconds: float) -> str:
     for name, length in {"days": 86_400, "h": 3600, "min": 60}.items():
         if seconds >= 2 * length:

@@ -47,6 +47,8 @@ class Batch:
 
     is_read_by_patient: bool = False
     """Whether a patient's cases are the sites on one image, and so count as one read."""
+    study_patients: np.ndarray | None = None
+    """[patient]: its number in the study that this batch is a part of. None if they are alike."""
 
     @classmethod
     def of_equal_shares(cls, layout: Layout, absent: np.ndarray, present: np.ndarray) -> Batch:

@@ -6,9 +6,12 @@ from typing import Annotated, Any
 from pydantic import PlainValidator
 
 from mcsim.common.fields import KeyProblem, real
+from mcsim.common.wording import joined
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.hypothesis_test import Hypotheses, Scope
+
+_OF_CALLS = "sensitivity", "specificity", "ppv", "npv", "accuracy"
 
 type ByEndpoint = float | dict[str, float] | None
 """One number for all endpoints, or one for each that is named by its `kind`."""
@@ -62,8 +65,8 @@ def refuse_unknown_endpoints(option: str, values: ByEndpoint, known: Sequence[Es
     for name in values if isinstance(values, dict) else ():
         if name not in kinds:
             hint = suggestion(name, kinds)
-            if name in ("sensitivity", "specificity") and not hint.endswith("?"):
-                hint += f", or give a {keyword('threshold')}"
+            if name in _OF_CALLS:  # which is no misspelling of the one that there is
+                hint = f"it has only {joined(kinds)}"
             raise InputError(f"{keyword(option)}: there is no endpoint '{name}' here; {hint}")
 
 

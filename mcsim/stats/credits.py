@@ -4,6 +4,14 @@ from mcsim.stats.estimands import ESTIMANDS
 from mcsim.stats.methods import METHODS
 
 _SOURCES = {
+    "Berger (1982)": (
+        "Berger RL. Multiparameter hypothesis testing and acceptance sampling. Technometrics "
+        "1982;24:295–300."
+    ),
+    "Donner and Zou (2012)": (
+        "Donner A, Zou GY. Closed-form confidence intervals for functions of the normal mean and "
+        "standard deviation. Statistical Methods in Medical Research 2012;21:347–359."
+    ),
     "Farrington and Manning (1990)": (
         "Farrington CP, Manning G. Test statistics and sample size formulae for comparative "
         "binomial trials with null hypothesis of non-zero risk difference or non-unity relative "
@@ -42,6 +50,10 @@ _SOURCES = {
         "Shaffer JP. Modified sequentially rejective multiple test procedures. Journal of the "
         "American Statistical Association 1986;81:826–831."
     ),
+    "Zou and Donner (2008)": (
+        "Zou GY, Donner A. Construction of confidence limits about effect measures: a general "
+        "approach. Statistics in Medicine 2008;27:1693–1702."
+    ),
 }
 TESTS = {
     "hillis": (
@@ -60,6 +72,11 @@ TESTS = {
         "with mcsim's own allowance for few readers and for near-perfect results"
     ),
     "t": "a t test with mcsim's own allowance for few readers and few cases",
+    "mover": (
+        "recovering variances from the limits of the estimates that were combined, as in Zou and "
+        "Donner (2008) and Donner and Zou (2012)"
+    ),
+    "readers_logit": "Student's t for the readers' own values, on the log odds of their mean",
     "readers_t": "Student's t test of the readers' own values, paired where a reader had both",
     "imrmc": (
         "the t test of iMRMC's R package, whose degrees of freedom follow Obuchowski et al. (2012) "

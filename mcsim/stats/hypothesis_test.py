@@ -151,13 +151,12 @@ class HypothesisTest(Hypotheses):
 
     def infer(self, estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
         """Make it on a batch of studies, given the `fixed_modalities`."""
-        if self.fixed_cases:
-            return readers_t(estimates, contrast, fixed)
         is_single = np.count_nonzero(contrast) == 1
         method = self.method
         if method is None or (self.is_for_differences_only and is_single):
             method = default_method(estimates.estimand)
-        found = method_function(method)(estimates, contrast, fixed)
+        make = readers_t if self.fixed_cases else method_function(method)
+        found = make(estimates, contrast, fixed)
         return self.of_single_value(found) if is_single else found
 
     @property

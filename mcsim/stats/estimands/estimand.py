@@ -44,25 +44,29 @@ def _by_size(held: np.ndarray, n0: int) -> Iterator[tuple[np.ndarray, np.ndarray
         yield alike, cases.reshape(len(alike), total), absent
 
 
-def operating_points(
-    absent: np.ndarray, present: np.ndarray, weights: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One reading's distinct scores from the highest down, and the FPF and the TPF at each.
+type CaseWeights = tuple[np.ndarray, np.ndarray] | None
+"""Those of a reading's absent cases and of its present ones, unless all are equal."""
 
-    The present cases may have weights.
-    """
+
+def operating_points(
+    absent: np.ndarray, present: np.ndarray, weights: CaseWeights = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One reading's distinct scores from the highest down, and the FPF and the TPF at each."""
     cuts, places = np.unique(np.concatenate([absent, present]), return_inverse=True)
 
     def share_reaching(own: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         totals = np.bincount(own, weights, len(cuts))[::-1].cumsum()
-        return totals / totals[-1]
+        shares = totals / totals[-1]
+        # Rounding errors must not decide on which side of an upright step a round FPF lies.
+        return shares if weights is None else shares.round(12)
 
-    of_absent, of_present = np.split(places, [len(absent)])
-    return cuts[::-1], share_reaching(of_absent, None), share_reaching(of_present, weights)
+    by_truth = np.split(places, [len(absent)])
+    fpf, tpf = map(share_reaching, by_truth, weights or (None, None), strict=True)
+    return cuts[::-1], fpf, tpf
 
 
 def empirical_curve(
-    absent: np.ndarray, present: np.ndarray, fpf: np.ndarray, weights: np.ndarray | None = None
+    absent: np.ndarray, present: np.ndarray, fpf: np.ndarray, weights: CaseWeights = None
 ) -> np.ndarray:
     """The TPF at each `fpf`, on straight lines between the `operating_points`."""
     _, false_calls, true_calls = operating_points(absent, present, weights)

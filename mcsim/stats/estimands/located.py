@@ -11,7 +11,7 @@ from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.of_tables import TableEstimand
 from mcsim.stats.estimands.partial_auc import PartialAuc
-from mcsim.stats.estimands.rates import Sensitivity, Specificity
+from mcsim.stats.estimands.rates import MeanOfAbsent, Sensitivity
 from mcsim.stats.estimands.sensitivity_at import SensitivityAt
 from mcsim.stats.marks import Marks, Sites
 from mcsim.stats.rating_tables import Tables
@@ -224,13 +224,12 @@ class LesionSensitivity(Sensitivity):
     threshold: float = 1
 
 
-class FalseMarks(Specificity):
-    """The mean of `Marks.false_counts`, which takes the place of a share of right calls."""
+class FalseMarks(MeanOfAbsent):
+    """Of `Marks.false_counts`."""
 
     is_mean_count: ClassVar[bool] = True
 
     kind: Literal["false_marks_per_case"] = "false_marks_per_case"  # type: ignore[assignment]
-    threshold: float = 1
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -239,9 +238,3 @@ class FalseMarks(Specificity):
     @property
     def is_higher_better(self) -> bool:
         return False
-
-    def _right(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(absent)
-
-    def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
-        return absent.mean(axis=0)

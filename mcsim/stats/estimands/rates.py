@@ -27,6 +27,7 @@ class Rate(BuiltInEstimand):
     has_threshold: ClassVar[bool] = True
     takes_weights: ClassVar[bool] = True
     truth: ClassVar[int]
+    success_type: ClassVar[type[np.number]] = np.int32
 
     kind: str
     threshold: Real
@@ -70,7 +71,7 @@ class Rate(BuiltInEstimand):
         return rate_moments(form, self.truth, cuts, pairs)
 
     def influence(self, batch: Batch) -> Influence:
-        right = self._right(batch.absent, batch.present).astype(np.int32)
+        right = self._right(batch.absent, batch.present).astype(self.success_type)
         return Influence(batch, {self.truth: right}, batch.total_weight[self.truth])
 
     def resampled(self, scores: np.ndarray, n0: int, counts: np.ndarray) -> np.ndarray:
@@ -85,7 +86,7 @@ class Rate(BuiltInEstimand):
             return patient_covariances(self.influence(batch), self.terms)
         layout = batch.layout
         truth = self.truth
-        right = self._right(batch.absent, batch.present).astype(np.int32)
+        right = self._right(batch.absent, batch.present).astype(self.success_type)
         products, totals = shared_products(right, layout.read[truth], layout.shared[truth])
         shared = layout.shared[truth][np.triu_indices(len(layout.reader))][:, None]
         estimates = (products - totals / shared.clip(1)) / (shared - 1).clip(1)
@@ -103,3 +104,15 @@ class Specificity(Rate):
     truth: ClassVar[int] = ABSENT
     terms: ClassVar[CaseTerms] = ((ABSENT,),)
     kind: Literal["specificity"] = "specificity"
+
+
+class MeanOfAbsent(Specificity):
+    """The mean of a number that each absent case has, in the place of a right call."""
+
+    threshold: float = 1
+
+    def _right(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(absent)
+
+    def values(self, absent: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return absent.mean(axis=0)

@@ -21,7 +21,29 @@ _PASSES = 6
 
 
 @dataclass(frozen=True)
-class CautiousT(Inference):
+class ByIntervals(Inference):
+    """A test that is defined by its intervals, which take arrays of levels."""
+
+    def p_value(self, null: Any) -> np.ndarray:
+        """The least level at which `null` is rejected, so that it agrees with every interval."""
+
+        def clearance(deviations: np.ndarray) -> np.ndarray:
+            level = 2 * scipy.special.ndtr(-deviations)
+            return np.maximum(*self.clearances(null, level))
+
+        # The level is searched for in normal deviations. Each pass tries many cuts of one step.
+        rejecting = 0 * clearance(np.ones(1))  # which is NaN where there is no test
+        step = _FARTHEST
+        for _ in range(_PASSES):
+            step /= len(_CUTS)
+            tried = np.add.outer(step * _CUTS, np.nan_to_num(rejecting))
+            cuts_passed = (clearance(tried) > 0).cumprod(axis=0).sum(axis=0)
+            rejecting = rejecting + step * cuts_passed
+        return 2 * scipy.special.ndtr(-rejecting)
+
+
+@dataclass(frozen=True)
+class CautiousT(ByIntervals):
     test: ClassVar[str] = "t"
 
     random_readers: Any
@@ -57,23 +79,6 @@ class CautiousT(Inference):
         low = self.estimate - half - np.maximum(self.bias, 0)
         high = self.estimate + half - np.minimum(self.bias, 0)
         return low, high
-
-    def p_value(self, null: Any) -> np.ndarray:
-        """The least level at which `null` is rejected, so that it agrees with every interval."""
-
-        def clearance(deviations: np.ndarray) -> np.ndarray:
-            level = 2 * scipy.special.ndtr(-deviations)
-            return np.maximum(*self.clearances(null, level))
-
-        # The level is searched for in normal deviations. Each pass tries many cuts of one step.
-        rejecting = 0 * clearance(np.ones(1))  # which is NaN where there is no test
-        step = _FARTHEST
-        for _ in range(_PASSES):
-            step /= len(_CUTS)
-            tried = np.add.outer(step * _CUTS, np.nan_to_num(rejecting))
-            cuts_passed = (clearance(tried) > 0).cumprod(axis=0).sum(axis=0)
-            rejecting = rejecting + step * cuts_passed
-        return 2 * scipy.special.ndtr(-rejecting)
 
 
 @dataclass(frozen=True)

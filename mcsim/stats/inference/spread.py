@@ -109,3 +109,20 @@ def spread_of(
     strata = found or []
     squares = [((stratum @ values) ** 2).sum(axis=0) for stratum in strata]
     return Spread(strata, *pooled_spread(batch, truths, strata, squares), found is None)
+
+
+def deviations_by_reader(layout: Layout, contrast: np.ndarray, fixed: Container[int]) -> np.ndarray:
+    """[reader, unit]: turns the units' values into each reader's part of a contrast's error.
+
+    Unlike the strata, these keep their readers, so another contrast's can be set beside them. They
+    are NaN if a modality has one random reader.
+    """
+    deviations = np.zeros((layout.reader.max() + 1, len(layout.readings)))
+    for modality in np.flatnonzero(contrast).tolist():
+        if modality in fixed:
+            continue
+        panel = layout.units_of(modality)
+        centred = _centred(len(panel)) if len(panel) > 1 else np.nan
+        places = np.ix_(layout.unit_reader[panel], panel)
+        deviations[places] = contrast[modality] / np.sqrt(len(panel)) * centred
+    return deviations

@@ -114,5 +114,6 @@ bootstrap = Method(
         "out exactly"
     ),
     sources={},
+    variances="bootstrap variances",
     resamples="at random",
 )

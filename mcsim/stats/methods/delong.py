@@ -57,6 +57,7 @@ delong = Method(
             "1997;53:567–578."
         ),
     },
+    variances="DeLong's variances",
     credit_for_patients="Obuchowski (1997)",
     needs_successes=True,
     pair_terms=2,

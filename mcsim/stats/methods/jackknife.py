@@ -6,6 +6,7 @@ The other built-in estimands have formulas of their own.
 
 from collections.abc import Container
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,35 +22,55 @@ def _infer(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) ->
     return hillis(estimates, estimates.once(_covariances), contrast, fixed)
 
 
+class LeftOutEffects(NamedTuple):
+    values: np.ndarray  # [row, study]
+    effects: np.ndarray
+    """[study, row, patient]: their products, summed over patients, are the covariances."""
+    patients: np.ndarray
+    """The numbers of the patients that matter, which are those of `effects`."""
+    bias: np.ndarray | None  # [unit, study]
+
+
+def _patients_that_matter(estimates: Estimates) -> np.ndarray:
+    return np.flatnonzero(
+        estimates.batch.patient_shares[estimates.estimand.truths].any(axis=(0, 1))
+    )
+
+
 def _covariances(estimates: Estimates) -> Covariances:
     batch = estimates.batch
-    estimand = estimates.estimand
-    matters = batch.patient_shares[estimand.truths].any(axis=(0, 1))  # [patient]
-    patients = matters.sum()
-    scale = 1 - 1 / patients
+    scale = 1 - 1 / len(_patients_that_matter(estimates))
     n0, n1 = batch.patient_counts
     factors = scale * n0 / max(n0 - 1, 1), scale * n1 / max(n1 - 1, 1)
     if (found := estimates.with_placement_factors(factors)) is not None:
         return found
-    bias = None
-    if estimand.is_mean_of_successes:  # which has no bias
+    values, effects, _, bias = estimates.once(left_out_effects)
+    return replace(
+        MatrixCovariances.of(batch, estimates.estimand.terms, values, effects), bias=bias
+    )
+
+
+def left_out_effects(estimates: Estimates) -> LeftOutEffects:
+    batch = estimates.batch
+    estimand = estimates.estimand
+    patients = _patients_that_matter(estimates)
+    if estimand.is_mean_of_successes:
         values = estimates.influence.values
         changes = _changes_by_influence(estimates)
-        if not batch.has_plain_cases:  # otherwise their mean is 0 already
-            changes = changes[..., matters]
-            changes -= changes.mean(axis=2, keepdims=True)
     else:
         values = estimates.of_rows
         changes = estimand.without_each_patient(batch)
-        if not matters.all():
-            changes = changes[..., matters]
         changes -= values.T[..., None]
-        mean_change = changes.mean(axis=2)
-        changes -= mean_change[..., None]
-        se = np.sqrt(scale * np.einsum("srp,srp->rs", changes, changes))
-        bias = batch.layout.by_unit(estimand.believed_bias((patients - 1) * mean_change.T, se))
-    found = MatrixCovariances.of(batch, estimand.terms, values, changes)
-    return replace(found, matrix=scale * found.matrix, bias=bias)
+    if len(patients) < batch.n_patients:
+        changes = changes[..., patients]
+    mean_change = changes.mean(axis=2)
+    changes -= mean_change[..., None]
+    changes *= np.sqrt(1 - 1 / len(patients))
+    bias = None
+    if not estimand.is_mean_of_successes:  # which has no bias
+        se = np.sqrt(np.einsum("srp,srp->rs", changes, changes))
+        bias = batch.layout.by_unit(estimand.believed_bias((len(patients) - 1) * mean_change.T, se))
+    return LeftOutEffects(values, changes, patients, bias)
 
 
 def _changes_by_influence(estimates: Estimates) -> np.ndarray:
@@ -69,6 +90,7 @@ jackknife = Method(
     _infer,
     description="covariances over cases by the jackknife",
     sources={},
+    variances="jackknife variances",
     resamples="patients",
     pair_terms=2,
 )

@@ -21,6 +21,8 @@ class Method:
     """Completes "Variances came from" in a paper or a protocol. It may cite its `sources`."""
     sources: dict[str, str]
     """Full references, by the citations that its texts use."""
+    variances: str | None = None
+    """Names its variances in the title of a table, to follow "with"."""
     credit_for_patients: str | None = None
     """The citation for how it keeps a patient's cases together, if that is published."""
     needs_successes: bool = False

@@ -55,6 +55,7 @@ imrmc = Method(
             "Statistics, Theory and Methods 2009;38:2586–2603."
         ),
     },
+    variances="iMRMC's unbiased variances",
     needs_successes=True,
     takes_complications=False,
     pools_reads=True,
@@ -63,6 +64,7 @@ imrmc = Method(
 mle = replace(
     imrmc,
     infer=partial(_infer, is_biased=True),
+    variances="iMRMC's maximum-likelihood variances",
     description=(
         "the biased, nonparametric maximum-likelihood moments of Gallas et al. (2009), by the "
         "formulas of iMRMC"

@@ -29,6 +29,7 @@ unbiased = Method(
             "Academic Radiology 2006;13:353–362."
         ),
     },
+    variances="unbiased estimates of variance",
     needs_successes=True,
     pair_terms=1,
 )
