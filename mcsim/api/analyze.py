@@ -1,6 +1,7 @@
 """`mcsim.analyze`"""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -12,6 +13,7 @@ from mcsim.studies.analysing import analyse_tables
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.tables.table_options import TableOptions
+lazy from mcsim.planning.study_check.checked_study import checked
 
 type TableSource = PathLike | pd.DataFrame
 type StudySource = TableSource | Sequence[TableSource] | Mapping[str, TableSource]
@@ -31,9 +33,14 @@ def analyze(
     missing: str | Sequence[str] | None = None,
     reverse: str | Sequence[str] | None = None,
     alpha: float = 0.05,
-    margin: float | None = None,
+    margin: float | Mapping[str, float] | None = None,
+    goal: float | Mapping[str, float] | None = None,
     threshold: float | str | None = None,
+    prevalence: float | None = None,
+    outcome: str | None = None,
+    better: Literal["higher", "lower"] | None = None,
     fixed_readers: bool = False,
+    fixed_cases: bool = False,
     algorithm: str | None = None,
     algorithm_threshold: float | str | None = None,
     method: str | Callable[..., Any] | None = None,
@@ -41,6 +48,7 @@ def analyze(
     merit: str | Mapping[str, Any] | Callable[..., Any] | None = None,
     reference: str | None = None,
     by: str | Sequence[str] | None = None,
+    check: bool = False,
     report: PathLike | None = None,
     csv: PathLike | None = None,
     roc: PathLike | None = None,
@@ -54,9 +62,9 @@ def analyze(
     data : path or pandas.DataFrame, or a list or dict of them
         CSV, TSV, xlsx, .imrmc or .lrc files, or tables. A dict gives each its name for `each`.
     columns : dict, optional
-        Column names by role: reader, modality, case, truth, score, reading or patient, and for
-        marks lesion, weight or localised. An empty name says that no column has that role; for
-        the case, rows are then numbered.
+        Column names by role: reader, modality, case, truth, score, reading, patient or weight, and
+        for marks lesion or localised. An empty name says that no column has that role; for the
+        case, rows are then numbered. Sampling weights are used only if they are named here.
     sheet : str or sequence of str, optional
         The sheets of a workbook to read. By default those that are shown and hold reads.
     encoding : str
@@ -80,14 +88,26 @@ def analyze(
         "modality=NAME,reader=NAME". With "none", scores are as written even if they look reversed.
     alpha : float
         The two-sided significance level of tests and intervals.
-    margin : float, optional
-        Also test non-inferiority at this margin: of each modality to the `reference`, or without
-        one, of each to each other.
+    margin : float or dict, optional
+        Also test non-inferiority at this margin, or with 0 superiority: of each modality to the
+        `reference`, or without one, of each to each other. A dict gives each endpoint its own, as
+        in ``{"sensitivity": 0, "specificity": 0.05}``, and makes those endpoints co-primary.
+    goal : float or dict, optional
+        Test that each modality exceeds this performance goal. It may be a dict, as `margin` may.
     threshold : float or str, optional
-        Also estimate sensitivity and specificity, with scores that reach this score or level as
-        positive. Yes-or-no reads need none.
+        Also estimate sensitivity, specificity, predictive values and accuracy, with scores that
+        reach this score or level as positive. Yes-or-no reads need none.
+    prevalence : float, optional
+        Give the predictive values and the accuracy at this prevalence, and not at the study's.
+    outcome : str, optional
+        A column that holds a number for each read, such as its time, or whether it was correct.
+        Its mean is analysed in place of the AUC, and no truth or score is needed.
+    better : "higher" or "lower", optional
+        Which values of the `outcome` are better. It is needed for a `margin` or a `goal`.
     fixed_readers : bool
         Conclude about these readers alone, and not about others like them.
+    fixed_cases : bool
+        Conclude about these cases alone, by a t test of the readers' values.
     algorithm : str, optional
         The ID of one reader to set apart, and to compare with the others.
     algorithm_threshold : float or str, optional
@@ -106,7 +126,11 @@ def analyze(
         A modality. The differences are then each other one less this one.
     by : str or sequence of str, optional
         A column that describes the case or the reader. For each of its values there is a further
-        analysis under ``groups``. With several columns, the keys there are ``COLUMN=VALUE``.
+        analysis under ``groups``, and ``interactions`` tests whether they differ. With several
+        columns, the keys of ``groups`` are ``COLUMN=VALUE``.
+    check : bool
+        Fit a model to the study, simulate its very design through this analysis, and add the
+        error rates that were found as ``check``. It takes some seconds.
     report, csv : str or path, optional
         Where to write the whole analysis as one HTML page, and its estimates as a table.
     roc : str or path, optional
@@ -131,5 +155,7 @@ def analyze(
     request = picked(Request, arguments)
     outputs = Outputs.claimed(report, csv, force, "analysis", save, roc)
     analysis = analyse_tables(data, options, request)
+    if check:
+        analysis = replace(analysis, check=checked(analysis))
     outputs.write(analysis)
     return analysis

@@ -39,8 +39,8 @@ table_options = _options(
         multiple=True,
         metavar="ROLE=NAME",
         callback=lambda context, option, values: pairs("--column", values),
-        help="The column that holds the reader, modality, case, truth, score, reading or patient; "
-        "for marks, the lesion, weight or localised. "
+        help="The column that holds the reader, modality, case, truth, score, reading, patient or "
+        "weight; for marks, the lesion or localised. "
         "With no NAME, none does, and cases are numbered by their rows.",
     ),
     click.option("--sheet", multiple=True, help="A sheet of a workbook to read."),
@@ -150,7 +150,30 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     help="In place of the AUC, as in a config: binormal, proper, afroc, "
     "'{kind: sensitivity_at, specificity: 0.8}' and others.",
 )
-@click.option("--by", multiple=True, metavar="COLUMN", help="Also analyse each of its values.")
+@click.option(
+    "--prevalence", type=float, help="Give predictive values at this one, and not the study's."
+)
+@click.option(
+    "--outcome",
+    metavar="COLUMN",
+    help="Analyse the mean of this column, such as seconds or correct. No truth is needed.",
+)
+@click.option(
+    "--better",
+    type=click.Choice(["higher", "lower"]),
+    help="Which values of the outcome are better, for a margin or a goal.",
+)
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="Also analyse each of its values, and test whether they differ. It may be repeated.",
+)
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Simulate this very study, and report how often its intervals and tests really err.",
+)
 @click.option("--roc", type=PATH, help="Write the ROC points and curves as CSV.")
 @save_option
 @output_options

@@ -152,14 +152,15 @@ def _mark_goal(ax: Any, analysis: Analysis, endpoint: str) -> None:
 def _mark_nulls(ax: Any, analysis: Analysis, endpoint: str) -> None:
     zero = ax.axvline(0, **_NULL_LINE)
     margin = analysis.hypotheses(endpoint).margin
-    if margin is None or not any(row.claims for row in analysis.table.differences(endpoint)):
+    if margin is None:
         return
     if margin == 0:
         zero.set(label="margin of 0 (superiority)", gid=KEY)
         return
-    ax.axvline(-margin, linestyle="--", label=f"margin of {margin:g}", gid=KEY, **_NULL_LINE)
+    worse = margin if analysis.request.is_lower_better(analysis.kind_of(endpoint)) else -margin
+    ax.axvline(worse, linestyle="--", label=f"margin of {margin:g}", gid=KEY, **_NULL_LINE)
     if analysis.request.reference is None:
-        ax.axvline(margin, linestyle="--", **_NULL_LINE)
+        ax.axvline(-worse, linestyle="--", **_NULL_LINE)
 
 
 def _means(ax: Any, rows: dict[float, Row], **manner: Any) -> None:

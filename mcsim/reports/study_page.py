@@ -15,6 +15,7 @@ from mcsim.studies.analysis import Analysis
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.prose import study_summary
 from mcsim.studies.prose.answer import answer
+from mcsim.studies.prose.check_text import NOT_CAPTURED, check_table
 from mcsim.studies.prose.fits import fit_table
 from mcsim.studies.prose.methods_text import methods_paragraph
 from mcsim.studies.prose.workload import workload_table
@@ -42,6 +43,7 @@ def study_page(analysis: Analysis) -> Page:
             *study_summary.result_tables(analysis),
             study_summary.notes(analysis),
         ],
+        "Check by simulation": _check(analysis),
         "Subgroups": study_summary.subgroup_tables(analysis),
         "Readers": [*_forests(analysis, drawn), study_summary.reader_table(analysis)],
     }
@@ -65,6 +67,14 @@ def study_page(analysis: Analysis) -> Page:
         sections,
         _checksums(analysis),
     )
+
+
+def _check(analysis: Analysis) -> list[Any]:
+    if analysis.check is None:
+        return []
+    check = analysis.check
+    limits = [NOT_CAPTURED, check.not_captured] if check.not_captured else []
+    return [check_table(analysis), *check.model, *limits, *check.unchecked]
 
 
 def _reads_maps(analysis: Analysis) -> list[Picture]:

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcsim.stats.estimands.estimand import Estimand, Fit
+from mcsim.stats.estimands.of_calls import OF_CALLS
 from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest
 from mcsim.studies.analysis_request import Request
+from mcsim.studies.calls import Calls
+from mcsim.studies.check_result import StudyCheck
 from mcsim.studies.direction import Reversal
-from mcsim.studies.long_table import MERIT, Claim, LongTable, Row
+from mcsim.studies.long_table import MERIT, Claim, Interaction, LongTable, Row
 from mcsim.studies.named_readings import Fits, NamedReading, readings_of, with_fits
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds
@@ -41,6 +44,8 @@ class AnalysedStudy:
     """Notes that the table cannot tell, such as why a subgroup is missing from it."""
     subgroups: dict[str, AnalysedSubgroup] | None = None
     """By their keys in the table. None if there were none to look for."""
+    interactions: list[Interaction] = field(default_factory=list)
+    check: StudyCheck | None = None
 
     @property
     def estimand(self) -> Estimand:
@@ -52,7 +57,14 @@ class AnalysedStudy:
 
     def hypotheses(self, endpoint: str) -> Hypotheses:
         """The margin and the goal of an endpoint, by its key in the table."""
-        return self.request.of(self.estimand.kind if endpoint == MERIT else endpoint)
+        return self.request.of(self.kind_of(endpoint))
+
+    def kind_of(self, endpoint: str) -> str:
+        return self.estimand.kind if endpoint == MERIT else endpoint
+
+    def is_named(self, endpoint: str) -> bool:
+        """Whether it was given a hypothesis of its own."""
+        return self.kind_of(endpoint).casefold() in self.request.named_endpoints
 
     @property
     def is_pooled(self) -> bool:
@@ -96,7 +108,8 @@ class AnalysedStudy:
     def shows_merit(self) -> bool:
         """The default merit of scores of 0 and 1 is just the mean of the two rates."""
         has_calls = bool(self.table.rates) and self.request.threshold is None
-        return self.has_merit and not (has_calls and self.request.merit is None)
+        is_asked_for = self.request.merit is not None or self.is_named(MERIT)
+        return self.has_merit and (is_asked_for or not has_calls)
 
     @property
     def has_merit_of_highest_marks(self) -> bool:
@@ -105,15 +118,38 @@ class AnalysedStudy:
 
     @property
     def shows_expansion(self) -> bool:
-        return self.shows_merit and self.estimand.has_expansion
+        return self.shows_merit and self.estimand.has_expansion and not self.request.fixed_cases
 
     @property
     def endpoints(self) -> dict[str, str]:
-        """Those to report: for each one's name in a sentence, its key in the table."""
+        """The main ones: for each one's name in a sentence, its key in the table."""
         shown = {self.estimand.label: MERIT} if self.shows_merit else {}
         for rate in self.table.rates:
-            shown.setdefault(rate.replace("_", " "), rate)
+            if rate not in OF_CALLS:
+                shown.setdefault(rate.replace("_", " "), rate)
         return shown
+
+    @property
+    def measures_of_calls(self) -> dict[str, str]:
+        """Likewise the predictive values and the accuracy, if it has them."""
+        return {own.label: key for key, own in OF_CALLS.items() if key in self.table.rates}
+
+    @property
+    def reported(self) -> dict[str, str]:
+        return self.endpoints | self.measures_of_calls
+
+    @property
+    def tested_endpoints(self) -> dict[str, str]:
+        """Those that conclusions are drawn about: the main ones, and any other that was named."""
+        others = self.measures_of_calls.items()
+        return self.endpoints | {label: key for label, key in others if self.is_named(key)}
+
+    @cached_property
+    def calls(self) -> Calls | None:
+        """None unless it has both rates."""
+        if self.thresholds is None or not self.measures_of_calls:
+            return None
+        return Calls.of(self.study, self.thresholds)
 
     @property
     def n_differences(self) -> int:

@@ -21,14 +21,14 @@ class Test(TypedDict):
     ci: list[float] | None
     hillis_ci: list[float] | None
     test: str | None
-    """What made `ci` and `p_value`: hillis, score, korn_graubard, gamma, t, imrmc or stated."""
+    """What made `ci` and `p_value`: docs/inference.md lists the names."""
 
 
 class OneSided(TypedDict):
     limit: float | None
-    """The lower limit of this modality less the other."""
+    """That of this modality, less any other, on the side on which it would be worse."""
     p_value: float | None
-    p_holm: float | None
+    p_holm: NotRequired[float | None]
 
 
 class Rate(Test):
@@ -37,6 +37,7 @@ class Rate(Test):
     non_inferiority: NotRequired[dict[str, OneSided]]
     p_value: NotRequired[float | None]
     hillis_p_value: NotRequired[float | None]
+    goal: NotRequired[OneSided]
 
 
 class Contrast(Test):
@@ -51,6 +52,9 @@ class Contrast(Test):
     contributions: list[float | None]
     sensitivity: NotRequired[Rate]
     specificity: NotRequired[Rate]
+    ppv: NotRequired[Rate]
+    npv: NotRequired[Rate]
+    accuracy: NotRequired[Rate]
     lesion_sensitivity: NotRequired[Rate]
     false_marks_per_case: NotRequired[Rate]
 
@@ -63,6 +67,29 @@ class ReaderEstimate(TypedDict):
     sensitivity_ci: NotRequired[list[float] | None]
     specificity: NotRequired[float]
     specificity_ci: NotRequired[list[float] | None]
+    ppv: NotRequired[float | None]
+    ppv_ci: NotRequired[list[float] | None]
+    npv: NotRequired[float | None]
+    npv_ci: NotRequired[list[float] | None]
+    accuracy: NotRequired[float]
+    accuracy_ci: NotRequired[list[float] | None]
+
+
+class CallCounts(TypedDict):
+    """Of reads, with no weights."""
+
+    true_positive: int
+    false_negative: int
+    false_positive: int
+    true_negative: int
+
+
+class ChangedCalls(TypedDict):
+    """From a difference's second modality to its first, where a reader read a case in both."""
+
+    pairs: int
+    to_positive: int
+    to_negative: int
 
 
 class FittedCurve(TypedDict):
@@ -81,6 +108,7 @@ class Reader(ReaderEstimate):
     fits: NotRequired[list[FittedCurve]]
     """With a fitted merit: one for each reading."""
     auc: NotRequired[float]
+    counts: NotRequired[CallCounts]
     n0: int
     n1: int
     readings: int
@@ -88,6 +116,8 @@ class Reader(ReaderEstimate):
 
 class Modality(Contrast):
     auc: NotRequired[float]
+    goal: NotRequired[OneSided]
+    counts: NotRequired[CallCounts]
     n_readers: int
     n0: int
     n1: int
@@ -103,11 +133,36 @@ class Difference(Contrast):
     hillis_p_value: float | None
     p_holm: float | None
     non_inferiority: NotRequired[dict[str, OneSided]]
+    changed_calls: NotRequired[dict[Literal["present", "absent"], ChangedCalls]]
+
+
+class CoPrimary(TypedDict):
+    modality: str
+    against: str | None
+    endpoints: list[str]
+    p_value: float | None
+    p_holm: float | None
+    is_shown: bool
+
+
+class SubgroupTest(TypedDict):
+    column: str
+    endpoint: str
+    modalities: list[str]
+    subgroups: list[str]
+    p_value: float | None
+    estimate: float | None
+    ci: list[float] | None
 
 
 class Settings(TypedDict):
     alpha: float
-    margin: float | None
+    margin: float | dict[str, float] | None
+    goal: float | dict[str, float] | None
+    prevalence: float | None
+    outcome: str | None
+    better: str | None
+    fixed_cases: bool
     threshold: float | str | None
     fixed_readers: bool
     algorithm: str | None
@@ -132,6 +187,9 @@ class Omnibus(TypedDict):
     test: str | None
     sensitivity: NotRequired[Omnibus]
     specificity: NotRequired[Omnibus]
+    ppv: NotRequired[Omnibus]
+    npv: NotRequired[Omnibus]
+    accuracy: NotRequired[Omnibus]
 
 
 class Block(TypedDict):
@@ -171,6 +229,7 @@ class FoundDesign(TypedDict):
     n_lesions: NotRequired[int]
     n_marks: NotRequired[int]
     n_false_marks: NotRequired[int]
+    outcome: NotRequired[str]
     n_patients: int
     n_reads: int
     readings: int
@@ -198,7 +257,8 @@ class Analysis(AnalysedStudy, dict[str, Any]):
         For each pair of ``modalities``, the first less the second (``estimate``), and its test.
     notes : list of str
         What was left out, and what could not be estimated. The other keys are ``design``,
-        ``looks_reversed``, ``omnibus``, ``settings``, ``source`` and, with subgroups, ``groups``.
+        ``looks_reversed``, ``omnibus``, ``settings``, ``source`` and, where they were asked for,
+        ``co_primary``, ``groups``, ``interactions`` and ``check``.
 
     Examples
     --------
@@ -227,6 +287,12 @@ class Analysis(AnalysedStudy, dict[str, Any]):
     def __getitem__(self, key: Literal["looks_reversed"]) -> LooksReversed | None: ...
     @overload
     def __getitem__(self, key: Literal["groups"]) -> dict[str, Analysis]: ...
+    @overload
+    def __getitem__(self, key: Literal["interactions"]) -> list[SubgroupTest]: ...
+    @overload
+    def __getitem__(self, key: Literal["co_primary"]) -> list[CoPrimary]: ...
+    @overload
+    def __getitem__(self, key: Literal["check"]) -> dict[str, Any]: ...
     @overload
     def __getitem__(self, key: Literal["notes"]) -> list[str]: ...
     @overload

@@ -22,8 +22,9 @@ from mcsim.stats.methods.own_method import UserMethod
 from mcsim.studies.analysed_study import AnalysedStudy, AnalysedSubgroup
 from mcsim.studies.analysis import Analysis
 from mcsim.studies.analysis_request import Request
+from mcsim.studies.check_result import CheckedRate, StudyCheck
 from mcsim.studies.direction import Reversal
-from mcsim.studies.long_table import Claim, LongTable, Row
+from mcsim.studies.long_table import Claim, Interaction, LongTable, Row
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Threshold, Thresholds
 from mcsim.studies.views import as_dictionary
@@ -51,6 +52,7 @@ _OF_MARKS = {
     **dict.fromkeys(("row", "case", "lesion", "score"), "mark"),
 }
 """The fields of its marks that the scores do not give, with their dimensions."""
+_RECORDS = Claim, Interaction, StudyCheck, CheckedRate
 _HOLDS_CODE = {"merit", "method"}
 
 
@@ -91,6 +93,8 @@ def to_stored(analysis: Analysis) -> tuple[xr.Dataset, bytes]:
         "thresholds": _thresholds_record(analysis.thresholds),
         "table": [vars(row) for row in analysis.table],
         "subgroups": subgroups,
+        "interactions": analysis.interactions,
+        "check": analysis.check,
         **_findings(analysis),
     }
     return arrays, _as_json(record).encode()
@@ -112,8 +116,9 @@ def from_stored(arrays: xr.Dataset, text: bytes) -> Analysis:
         )
     study = Study(**facts, **held)
     table = LongTable(TypeAdapter(list[Row]).validate_python(record["table"]))
+    request = _request_from(record["request"])
     asked = {
-        "request": _request_from(record["request"]),
+        "request": request.for_study(study) if study.outcome else request,
         "thresholds": _thresholds_from(record["thresholds"]),
     }
     subgroups: dict[str, AnalysedSubgroup] | None = None
@@ -126,7 +131,13 @@ def from_stored(arrays: xr.Dataset, text: bytes) -> Analysis:
             analysis = Analysis(study=part, table=rows, **asked, **_findings_from(own))
             subgroups[own["key"]] = AnalysedSubgroup(own["name"], reads, analysis)
     return Analysis(
-        study=study, table=table, subgroups=subgroups, **asked, **_findings_from(record)
+        study=study,
+        table=table,
+        subgroups=subgroups,
+        interactions=TypeAdapter(list[Interaction]).validate_python(record.get("interactions", [])),
+        check=TypeAdapter(StudyCheck | None).validate_python(record.get("check")),
+        **asked,
+        **_findings_from(record),
     )
 
 
@@ -140,7 +151,7 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, frozenset):
         return sorted(value)
-    return vars(value) if isinstance(value, Claim) else str(value)
+    return vars(value) if isinstance(value, _RECORDS) else str(value)
 
 
 def _findings(analysis: AnalysedStudy) -> _Record:
@@ -187,7 +198,7 @@ def _request_record(request: Request) -> _Record:
             "bounds": merit.bounds,
             "described": merit.describe(),
         }
-    elif request.merit is not None:
+    elif request.merit is not None and request.outcome is None:
         record["merit"] = request.merit.describe()
     if isinstance(request.method, UserMethod):
         record["own_method"] = request.method.label

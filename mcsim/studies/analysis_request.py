@@ -2,26 +2,33 @@
 
 import inspect
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator
 
-from mcsim.common.fields import Text
+from mcsim.common.fields import Probability, Text
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.stats.by_endpoint import HypothesesByEndpoint
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.by_kind import MeritField
 from mcsim.stats.estimands.estimand import BuiltInEstimand, Estimand
-from mcsim.stats.estimands.located import Lroc, Wafroc, Wafroc1
+from mcsim.stats.estimands.located import FalseMarks, Lroc, Wafroc, Wafroc1
+from mcsim.stats.estimands.outcome import Outcome
 from mcsim.stats.estimands.own_estimand import UserFunction
-from mcsim.stats.hypothesis_test import HypothesisTest, Interval
+from mcsim.stats.hypothesis_test import Hypotheses, HypothesisTest, Interval
 from mcsim.stats.methods import default_method
 from mcsim.stats.methods.by_name import MethodField, method_label
 from mcsim.stats.methods.own_method import UserMethod
 from mcsim.studies.study import Study
 from mcsim.studies.tables.table_options import words
 from mcsim.studies.thresholds import Thresholds, thresholds_of
+
+_FALSE_MARKS = FalseMarks().kind
+_EXCLUSIONS = (
+    ("outcome", ("merit", "threshold", "algorithm_threshold", "prevalence"), "is a plain mean"),
+    ("fixed_cases", ("method",), "needs no variance over cases"),
+)
 
 
 def _kind_alone(merit: Any) -> Any:
@@ -41,12 +48,26 @@ class Request(HypothesesByEndpoint):
     algorithm: Text | None = None
     algorithm_threshold: Any = None
     merit: Annotated[MeritField, BeforeValidator(_kind_alone)] = None
+    outcome: Text | None = None
+    better: Literal["higher", "lower"] | None = None
+    prevalence: Probability | None = None
     reference: Text | None = None
     by: Annotated[tuple[str, ...], BeforeValidator(_each_column_once)] = ()
 
     @property
     def estimand(self) -> BuiltInEstimand | UserFunction:
         return self.merit or Auc()
+
+    def is_lower_better(self, kind: str) -> bool:
+        return self.better == "lower" or kind == _FALSE_MARKS
+
+    def of(self, kind: str) -> Hypotheses:
+        """A number for all endpoints is not meant for a count, which has another scale."""
+        stated = super().of(kind)
+        if kind != _FALSE_MARKS:
+            return stated
+        shared = [name for name in ("margin", "goal") if not isinstance(getattr(self, name), dict)]
+        return stated.model_copy(update=dict.fromkeys(shared))
 
     def settled(self, endpoint: Estimand) -> HypothesisTest:
         """The test of one endpoint. All take the method that suits the figure of merit."""
@@ -55,6 +76,9 @@ class Request(HypothesesByEndpoint):
 
     def for_study(self, study: Study) -> Request:
         """The same with the default merit for marks. An unsuited merit is refused."""
+        if study.outcome is not None:
+            outcome = Outcome(name=study.outcome, is_share=study.is_binary and not study.levels)
+            return self.model_copy(update={"merit": outcome})
         marks = study.marks
         if self.merit is None and marks is not None:
             default: BuiltInEstimand = Wafroc() if 0 in study.truths else Wafroc1()
@@ -86,6 +110,8 @@ class Request(HypothesesByEndpoint):
 
     def thresholds(self, study: Study) -> Thresholds | None:
         """The thresholds for the two rates, or for a merit that has one of its own."""
+        if study.outcome is not None:
+            return None
         threshold = self.threshold
         if self.estimand.has_threshold:
             if threshold is not None:
@@ -95,6 +121,24 @@ class Request(HypothesesByEndpoint):
                 )
             threshold = _as_written(study, self.merit.threshold)
         return thresholds_of(study, threshold, self.algorithm_threshold)
+
+    def refuse_conflicts(self) -> None:
+        """Refuse options that cannot go together, whatever the study."""
+        for name, others, cause in _EXCLUSIONS:
+            for other in others:
+                if getattr(self, name) not in (None, False) and getattr(self, other) is not None:
+                    raise InputError(f"{keyword(name)} {cause}, so leave {keyword(other)} out")
+        has_side = self.margin is not None or self.goal is not None
+        if self.outcome is not None and has_side and self.better is None:
+            raise InputError(
+                f"a margin or a goal needs to know which way '{self.outcome}' improves; give "
+                f"{keyword('better', 'lower')} or {keyword('better', 'higher')}"
+            )
+        if self.better is not None and (self.outcome is None or not has_side):
+            raise InputError(
+                f"{keyword('better')} is for an {keyword('outcome')} with a {keyword('margin')} or "
+                f"a {keyword('goal')}"
+            )
 
     def refuse_idle(self, study: Study) -> None:
         """Refuse what would do nothing for this study."""

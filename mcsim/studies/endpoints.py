@@ -5,8 +5,10 @@ import numpy as np
 from mcsim.common import limits
 from mcsim.errors import InputError, keyword
 from mcsim.stats.batch import Batch
+from mcsim.stats.by_endpoint import refuse_unknown_endpoints
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.located import FalseMarks, LesionSensitivity
+from mcsim.stats.estimands.of_calls import OF_CALLS
 from mcsim.stats.estimands.rates import Sensitivity, Specificity
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.methods import METHODS, default_method, unsuited, unsuited_study
@@ -49,7 +51,8 @@ def endpoints_of(
     else:
         _require_truths(study, merit_batch, estimand)
         has_merit = request.merit is not None or not study.is_worded_call
-    _check_request(request, estimand)
+    if fault := unsuited(request.method, estimand):
+        raise InputError(f"{keyword('method')}: {fault}")
     _check_complications(study, merit_batch, request, estimand)
     if has_merit and merit_batch.layout.workload[estimand.truths].min() < estimand.least_cases:
         raise _unsuited_study(study, f"a reading has too few cases for {estimand.label}")
@@ -94,23 +97,36 @@ def _require_truths(study: Study, batch: Batch, estimand: Estimand) -> None:
     )
 
 
-def _check_request(request: Request, estimand: Estimand) -> None:
-    if fault := unsuited(request.method, estimand):
-        raise InputError(f"{keyword('method')}: {fault}")
-    if request.margin is None:
-        return
-    if fault := estimand.direction_fault():
-        raise InputError(f"{keyword('margin')}: {fault}")
-    span = np.ptp(estimand.bounds)
-    if request.margin >= span:
-        raise InputError(f"{keyword('margin')}: must be below {span:g}, not {request.margin:g}")
+def refuse_unfit_hypotheses(study: Study, request: Request, estimands: list[Estimand]) -> None:
+    """Refuse a margin, a goal or a prevalence that none of a study's endpoints could have."""
+    for option in ("margin", "goal"):
+        refuse_unknown_endpoints(option, getattr(request, option), estimands)
+    if request.prevalence is not None and OF_CALLS["ppv"] not in estimands:
+        raise InputError(
+            f"{study.name}: {keyword('prevalence')} is for predictive values, which need cases of "
+            f"both truths, and yes-or-no reads or a {keyword('threshold')}"
+        )
+    for estimand in estimands:
+        stated = request.of(estimand.kind)
+        low, high = estimand.bounds
+        for option in ("margin", "goal"):
+            is_stated = getattr(stated, option) is not None
+            is_known = request.is_lower_better(estimand.kind)
+            if is_stated and not is_known and (fault := estimand.direction_fault()):
+                raise InputError(f"{keyword(option)}: {fault}")
+        if stated.margin is not None and stated.margin >= high - low:
+            cause = f"must be below {high - low:g}, not {stated.margin:g}"
+            raise InputError(f"{keyword('margin')}: {cause}")
+        if stated.goal is not None and not low < stated.goal < high:
+            cause = f"must lie between {low:g} and {high:g} for the {estimand.label}"
+            raise InputError(f"{keyword('goal')}: {cause}, and is {stated.goal:g}")
 
 
 def _check_complications(study: Study, batch: Batch, request: Request, estimand: Estimand) -> None:
     found = Complications.of(batch)._replace(
         fixed_readers=request.fixed_readers, algorithm=bool(study.algorithms)
     )
-    if study.batch.patients is None and (found.patients or found.weights):
+    if study.batch.has_plain_cases and (found.patients or found.weights):
         found = found._replace(patients=False, weights=False, lesions=True)
     if fault := unsuited_study(request.method, estimand, found):
         raise _unsuited_study(study, f"the method {fault}")

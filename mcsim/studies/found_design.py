@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcsim.common.wording import counted, listed
+from mcsim.common.wording import counted, listed, named
 from mcsim.studies.study import Study
 from mcsim.studies.tables.account import Account
 
@@ -110,6 +110,7 @@ def design_as_found(study: Study) -> dict[str, Any]:
         "n0": batch.absent.shape[1],
         "n1": batch.present.shape[1],
         **_marks(study),
+        **({} if study.outcome is None else {"outcome": study.outcome}),
         "n_patients": batch.n_patients,
         "n_reads": int(rows.sum()),
         "readings": int(layout.readings.max()),
@@ -122,7 +123,11 @@ def design_as_found(study: Study) -> dict[str, Any]:
 
 
 def _counts(design: Mapping[str, Any]) -> str:
-    truths = f"{design['n0']:,} absent, {design['n1']:,} present"
+    truths = f"{design['n0']:,} without the target condition and {design['n1']:,} with it"
+    if not design["n0"]:
+        truths = "all with the target condition"
+    elif not design["n1"]:
+        truths = "none with the target condition"
     reads = counted(design["n_reads"], "read")
     if "n_marks" in design:
         lesions = counted(design["n_lesions"], "lesion")
@@ -130,7 +135,9 @@ def _counts(design: Mapping[str, Any]) -> str:
         reads += (
             f" and {counted(design['n_marks'], 'mark')}, {design['n_false_marks']:,} of them false"
         )
-    cases = f"{counted(design['n_cases'], 'case')} ({truths})"
+    cases = counted(design["n_cases"], "case")
+    if "outcome" not in design:
+        cases += f" ({truths})"
     if design["n_patients"] < design["n_cases"]:
         cases += f" of {counted(design['n_patients'], 'patient')}"
     modalities = counted(design.get("n_before_split", design["n_modalities"]), "modality")
@@ -147,7 +154,7 @@ def account_sentences(design: Mapping[str, Any]) -> list[str]:
 
 def design_sentences(design: Mapping[str, Any]) -> list[str]:
     """The design in brief, then what was left out, then who read what."""
-    return [_in_brief(design), *design["left_out"], *_who_read_what(design["blocks"])]
+    return [_in_brief(design), *design["left_out"], *_who_read_what(design)]
 
 
 def _in_brief(design: Mapping[str, Any]) -> str:
@@ -165,7 +172,8 @@ def _in_brief(design: Mapping[str, Any]) -> str:
     return text
 
 
-def _who_read_what(blocks: list[dict[str, Any]]) -> list[str]:
+def _who_read_what(design: Mapping[str, Any]) -> list[str]:
+    blocks = design["blocks"]
     if len(blocks) == 1:
         return []
     if len(blocks) > _MOST_BLOCKS:
@@ -175,7 +183,7 @@ def _who_read_what(blocks: list[dict[str, Any]]) -> list[str]:
     for block in blocks:
         noun = "Readers" if len(block["readers"]) > 1 else "Reader"
         cases = counted(block["n_cases"], "case")
-        sentences.append(
-            f"{noun} {listed(block['readers'])}: {cases} in {listed(block['modalities'])}."
-        )
+        if design["n_modalities"] > 1:
+            cases += f" in {listed([*map(named, block['modalities'])])}"
+        sentences.append(f"{noun} {listed(block['readers'])}: {cases}.")
     return sentences

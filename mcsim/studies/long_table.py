@@ -4,23 +4,30 @@ The dictionary, the frame, the prose and the figures of an analysis are all view
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 MERIT = "merit"
-"""The endpoint that is the figure of merit. The other two are sensitivity and specificity."""
+"""The endpoint that is the figure of merit. The others have their estimands' kinds as keys."""
 
 
 @dataclass
 class Claim:
-    """The one-sided test that `modality` is not inferior to `other`."""
+    """The one-sided test that `modality` is not inferior to `other`, or that it meets a goal."""
 
     modality: str
-    other: str
+    other: str | None
+    """None for a goal."""
     limit: float | None = None
-    """The lower limit of `modality` less `other`."""
+    """The limit of `modality`, less any `other`, on the side on which it would be worse."""
     p_value: float | None = None
     p_holm: float | None = None
+    is_lower_better: bool = False
+
+    @property
+    def side(self) -> str:
+        """That of its limit."""
+        return "upper" if self.is_lower_better else "lower"
 
     def is_shown(self, one_sided_level: float) -> bool:
         """After Holm's adjustment, which does nothing where there are two modalities."""
@@ -54,6 +61,9 @@ class Row:
     # Of a difference with a margin: the first modality against the second, and then the reverse.
     claims: list[Claim] = field(default_factory=list)
 
+    # Of one modality with a goal.
+    goal: Claim | None = None
+
     # Of a mean over readers, if the estimand has the expansion. Both are by the term's name.
     coefficients: dict[str, float | None] = field(default_factory=dict)
     contributions: dict[str, float | None] = field(default_factory=dict)
@@ -78,6 +88,33 @@ class Row:
     @property
     def is_omnibus(self) -> bool:
         return not self.modalities
+
+
+def add_holm(tests: Sequence[Row | Claim], most_true: int) -> None:
+    """Holm's adjustment, where no more than `most_true` of the hypotheses can be true."""
+    made = [(test.p_value, test) for test in tests if test.p_value is not None]
+    made.sort(key=lambda pair: pair[0])
+    running = 0.0
+    for rank, (p_value, test) in enumerate(made):
+        hypotheses = min(len(made) - rank, most_true)
+        running = max(running, min(1.0, hypotheses * p_value))
+        test.p_holm = running
+
+
+@dataclass
+class Interaction:
+    """The test that a modality's value, or a difference, is the same in a column's subgroups."""
+
+    column: str
+    endpoint: str
+    modalities: tuple[str, ...]
+    subgroups: list[str]
+    """The values of the column that took part."""
+    p_value: float | None = None
+
+    # With two subgroups: the first less the second.
+    estimate: float | None = None
+    ci: list[float] | None = None
 
 
 class LongTable:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcsim.stats.batch import Batch
-from mcsim.stats.estimands.estimand import Estimand, Fit
+from mcsim.stats.estimands.estimand import CaseWeights, Estimand, Fit
 from mcsim.studies.study import Study
 
 
@@ -17,14 +17,7 @@ class NamedReading(NamedTuple):
     absent: np.ndarray
     """The scores of the cases that it read."""
     present: np.ndarray
-    weights: np.ndarray | None
-    """Those of the present ones, unless they are equal."""
-
-    @property
-    def label(self) -> str:
-        """For a row of a table."""
-        label = f"{self.modality} / {self.reader}"
-        return f"{label} / reading {self.number}" if self.number else label
+    weights: CaseWeights
 
 
 def readings_of(study: Study, batch: Batch) -> list[NamedReading]:
@@ -33,13 +26,14 @@ def readings_of(study: Study, batch: Batch) -> list[NamedReading]:
     readings = []
     for row, unit in enumerate(layout.unit):
         number = int(row - layout.first_row[unit]) + 1
+        absent, present = (own[row] for own in batch.read_weights)
         reading = NamedReading(
             modality=study.modalities[study.modality[row]],
             reader=study.readers[study.reader[row]],
             number=number if layout.readings[unit] > 1 else None,
             absent=batch.absent[row, layout.read[0][row], 0],
             present=batch.present[row, layout.read[1][row], 0],
-            weights=batch.read_weights[1][row, layout.read[1][row]] if batch.is_weighted else None,
+            weights=(absent[absent > 0], present[present > 0]) if batch.is_weighted else None,
         )
         readings.append(reading)
     return readings

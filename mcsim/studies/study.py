@@ -82,8 +82,11 @@ class Study:
         if len(distinct) < len(numbers):
             patients = numbers[:n0], numbers[n0:]
         weights = None
-        if sites.present_weights is not None:
-            weights = np.ones(n0), sites.present_weights[is_present]
+        if sites.present_weights is not None or self.weights is not None:
+            of_sites = np.ones(len(cases)) if self.weights is None else self.weights[cases]
+            if sites.present_weights is not None:
+                of_sites[n0:] *= sites.present_weights[is_present]
+            weights = of_sites[:n0], of_sites[n0:]
         return Batch(
             layout,
             absent[..., None],
@@ -91,6 +94,7 @@ class Study:
             patients,
             weights,
             is_read_by_patient=self.marks is not None,
+            study_patients=distinct,
         )
 
     @property

@@ -1,6 +1,7 @@
 """The long table of an analysis as the documented dictionary, and as a frame."""
 
 import copy
+import dataclasses
 from typing import Any
 
 import pandas as pd
@@ -8,9 +9,10 @@ import pandas as pd
 from mcsim.stats.estimands.estimand import Fit
 from mcsim.stats.theory.terms import BETA, DELTA, SEVEN, Terms
 from mcsim.studies.analysed_study import AnalysedStudy
-from mcsim.studies.long_table import MERIT, Row
-from mcsim.studies.prose.answer import merit_in_full
+from mcsim.studies.co_primary import JointClaim, joint_claims
+from mcsim.studies.long_table import MERIT, Interaction, Row
 from mcsim.studies.prose.gaps import all_notes
+from mcsim.studies.prose.phrases import merit_in_full
 
 _Entry = dict[str, Any]
 _CLAIM_COLUMNS = "p_non_inferior", "p_second_non_inferior"
@@ -32,7 +34,29 @@ def as_dictionary(analysis: AnalysedStudy) -> _Entry:
     }
     if analysis.subgroups is not None:
         dictionary["groups"] = analysis.groups
+        dictionary["interactions"] = [_interaction(analysis, own) for own in analysis.interactions]
+    if joint := joint_claims(analysis):
+        dictionary["co_primary"] = [_joint(analysis, own) for own in joint]
+    if analysis.check is not None:
+        dictionary["check"] = analysis.check.as_dictionary()
     return dictionary
+
+
+def _interaction(analysis: AnalysedStudy, found: Interaction) -> _Entry:
+    names = {"endpoint": analysis.kind_of(found.endpoint), "modalities": list(found.modalities)}
+    return dataclasses.asdict(found) | names
+
+
+def _joint(analysis: AnalysedStudy, joint: JointClaim) -> _Entry:
+    whole = joint.whole
+    return {
+        "modality": whole.modality,
+        "against": whole.other,
+        "endpoints": list(dict.fromkeys(analysis.kind_of(key) for key, _ in joint.parts)),
+        "p_value": whole.p_value,
+        "p_holm": whole.p_holm,
+        "is_shown": whole.is_shown(analysis.request.one_sided_level),
+    }
 
 
 def _settings(analysis: AnalysedStudy) -> _Entry:
@@ -42,6 +66,7 @@ def _settings(analysis: AnalysedStudy) -> _Entry:
     )
     if len(request.by) < 2:
         settings["by"] = request.by[0] if request.by else None
+    settings["fixed_cases"] = request.fixed_cases
     settings["threshold"] = None
     settings["algorithm_threshold"] = None
     if thresholds := analysis.thresholds:
@@ -60,7 +85,7 @@ def _settings(analysis: AnalysedStudy) -> _Entry:
 
 
 def _test(row: Row) -> _Entry:
-    entry = {
+    entry: _Entry = {
         "estimate": row.estimate,
         "variance": row.variance,
         "se": row.se,
@@ -72,6 +97,8 @@ def _test(row: Row) -> _Entry:
     }
     if row.is_difference:
         entry["hillis_p_value"] = row.hillis_p_value
+    if row.goal:
+        entry["goal"] = {"p_value": row.goal.p_value, "limit": row.goal.limit}
     if row.claims:
         return entry | {"non_inferiority": _claims(row)}
     return entry
@@ -88,7 +115,7 @@ def _rate(row: Row) -> _Entry:
     entry = _test(row)
     if row.is_difference:
         entry["p_holm"] = row.p_holm
-    else:
+    elif not row.goal:
         del entry["p_value"]
     return entry
 
@@ -137,16 +164,31 @@ def _fit(fit: Fit) -> _Entry:
     return {**fit.parameters, "degenerate": fit.degenerate}
 
 
+def _counts(analysis: AnalysedStudy, row: Row) -> _Entry:
+    if analysis.calls is None:
+        return {}
+    return {"counts": analysis.calls.counts(row.contrast, row.reader)._asdict()}
+
+
+def _changes(analysis: AnalysedStudy, row: Row) -> _Entry:
+    if analysis.calls is None:
+        return {}
+    by_truth = analysis.calls.changes(*row.modalities)
+    return {"changed_calls": {truth: own._asdict() for truth, own in by_truth.items()}}
+
+
 def _modality(analysis: AnalysedStudy, mean: Row) -> _Entry:
     readers = _readers(analysis, mean)
     for name, row in analysis.table.readers(mean).items():
         counts = {"n0": row.n0, "n1": row.n1, "readings": row.readings}
         readers[name] = _under_result_key(analysis, row) | readers[name] | counts
+        readers[name] |= _counts(analysis, row)
         if fits := analysis.fits_of(row):
             readers[name]["fits"] = [_fit(fit) for fit in fits]
     return {
         **_under_result_key(analysis, mean),
         **_contrast(analysis, mean),
+        **_counts(analysis, mean),
         "n_readers": len(readers),
         "n0": mean.n0,
         "n1": mean.n1,
@@ -160,6 +202,7 @@ def _difference(analysis: AnalysedStudy, mean: Row) -> _Entry:
     return {
         "modalities": list(mean.modalities),
         **_contrast(analysis, mean),
+        **_changes(analysis, mean),
         "readers": _readers(analysis, mean),
         "p_holm": mean.p_holm,
     }
@@ -189,7 +232,7 @@ def as_frame(analysis: AnalysedStudy) -> pd.DataFrame:
     labels = {
         (subgroup, endpoint): label
         for subgroup, part in parts.items()
-        for label, endpoint in part.endpoints.items()
+        for label, endpoint in part.reported.items()
     }
     records = []
     for row in analysis.table:
@@ -205,6 +248,20 @@ def as_frame(analysis: AnalysedStudy) -> pd.DataFrame:
             "reader": row.reader or "",
         }
         records.append(names | (_omnibus_columns(row) if row.is_omnibus else _columns(part, row)))
+    for found in analysis.interactions:
+        low, high = found.ci or (None, None)
+        records.append(
+            {
+                "group": f"interaction with {found.column}",
+                "endpoint": labels[None, found.endpoint],
+                "modality": " - ".join(found.modalities),
+                "reader": "",
+                "estimate": found.estimate,
+                "ci_low": low,
+                "ci_high": high,
+                "p_value": found.p_value,
+            }
+        )
     frame = pd.DataFrame(records).dropna(axis=1, how="all")
     in_full = merit_in_full(analysis)
     if in_full != analysis.estimand.label:
@@ -229,6 +286,10 @@ def _columns(analysis: AnalysedStudy, row: Row) -> _Entry:
         columns[column] = claim.p_value
         if analysis.n_differences > 1:
             columns[f"{column}_holm"] = claim.p_holm
+    if row.goal:
+        columns["p_goal"] = row.goal.p_value
+    if row.endpoint == "accuracy" and not row.is_difference:
+        columns |= _counts(analysis, row)["counts"]
     return columns | _fit_columns(analysis.fits_of(row))
 
 

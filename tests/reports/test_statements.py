@@ -34,7 +34,7 @@ def test_an_analysis_states_the_range_of_its_partial_auc():
     assert IN_FULL in " ".join(str(analysis).split())
     assert f"empirical {IN_FULL}," in methods_paragraph(analysis)
     stated = exported(analysis).groupby("endpoint")["merit_in_full"].agg(set).to_dict()
-    assert stated == {"partial AUC": {IN_FULL}, "sensitivity": {""}, "specificity": {""}}
+    assert stated.pop("partial AUC") == {IN_FULL} and set().union(*stated.values()) == {""}
     assert "merit_in_full" not in exported(mcsim.analyze(STUDY, threshold=1))
 
 

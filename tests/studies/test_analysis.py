@@ -315,7 +315,7 @@ def test_an_analysis_and_a_sizing_display_users_text_as_text(pilot):
 
 
 def test_the_types_of_an_analysis_are_its_keys(pilot):
-    analysis = mcsim.analyze(pilot, threshold=3, margin=0.05)
+    analysis = mcsim.analyze(pilot, threshold=3, margin=0.05, goal=0.7)
     modality = analysis.modalities["new"]
     (difference,) = analysis.differences
     entries = {

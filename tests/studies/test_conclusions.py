@@ -104,7 +104,7 @@ def test_fixed_and_random_readers_are_said_as_they_were_taken(fixed):
     word, other = ("fixed", "random") if fixed else ("random", "fixed")
     methods = methods_paragraph(analysis)
     assert f"readers as {word}" in methods and f"readers as {other}" not in methods
-    assert f"{word.title()} readers, by the method" in str(analysis)
+    assert f"{word.title()} readers and" in str(analysis)
     assert ("Hillis" in methods) == ("Hillis" in str(analysis)) == (not fixed)
     assert ("Farrington" in methods) == fixed
 

@@ -16,6 +16,7 @@ from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.rates import Sensitivity
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.methods import METHODS
+from mcsim.studies.calls import Counts
 
 PILOT = pd.read_csv(ROOT / "examples/pilot.csv")
 THREE = pd.concat(
@@ -32,7 +33,10 @@ def test_copies_of_a_case_add_no_information(method):
     copies = pd.concat(PILOT.assign(patient=PILOT.case, case=side) for side in ("left", "right"))
     found, expected = (mcsim.analyze(t, method=method, threshold=3) for t in (copies, PILOT))
     assert (found["design"]["n_cases"], found["design"]["n_patients"]) == (160, 80)
-    same(found, expected, rtol=0.3 if method == "bootstrap" else 1e-9, atol=1e-9)
+    # Counts double, and so does the cap on the trials of a reader's difference in PPV or NPV.
+    frames = (own.to_frame().drop(columns=list(Counts._fields)) for own in (found, expected))
+    frames = (own[~own.endpoint.isin(["PPV", "NPV"]) | (own.reader == "")] for own in frames)
+    pd.testing.assert_frame_equal(*frames, rtol=0.3 if method == "bootstrap" else 1e-9, atol=1e-9)
 
 
 @pytest.mark.parametrize("method", ["unbiased", "delong", "jackknife"])

@@ -55,7 +55,7 @@ def test_a_degenerate_reader_is_named_wherever_the_number_is(study, kind):
     named = "for 1 of the 6 curves: reader Bo in modality new."
     text = " ".join(str(analysis).split())
     assert named in text
-    assert "new / Bo degenerate: 0.800" in text
+    assert "reader Bo, new degenerate: 0.800" in text
     note = analysis.notes[-1]
     assert "reader Bo in modality new" in note
     assert "so the empirical one is used" in note

@@ -93,7 +93,8 @@ def test_reversed_scores_get_no_conclusion_but_the_way_to_read_them(rows, which)
 
 def test_a_reversed_scales_threshold_is_its_highest_positive_score():
     found = mcsim.analyze(RATED.assign(score=6 - RATED.score), reverse="all", threshold=2)
-    assert answer(found) == answer(mcsim.analyze(RATED, threshold=4))
+    expected = answer(mcsim.analyze(RATED, threshold=4))
+    assert answer(found) == [own.replace("4 and up", "2 and below") for own in expected]
     assert "Scores of 2 and below were called positive" in methods_paragraph(found)
 
 

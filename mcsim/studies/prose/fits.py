@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcsim.common.text_report import TextTable, formatted, labelled
-from mcsim.common.wording import joined, listed
+from mcsim.common.wording import joined, listed, named
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.named_readings import Fits, NamedReading
+from mcsim.studies.prose.phrases import reader_name
 from mcsim.studies.study import Study
 
 
@@ -64,6 +65,11 @@ def _has_one_point(reading: NamedReading) -> bool:
     return len(np.union1d(reading.absent, reading.present)) <= 2
 
 
+def _label(reading: NamedReading) -> str:
+    label = f"{reader_name(reading.reader)}, {named(reading.modality)}"
+    return f"{label}, reading {reading.number}" if reading.number else label
+
+
 def fit_table(analysis: AnalysedStudy) -> TextTable | None:
     if not analysis.fits:
         return None
@@ -75,4 +81,4 @@ def fit_table(analysis: AnalysedStudy) -> TextTable | None:
     if any(fit.degenerate for fit in fits):
         columns["degenerate"] = [fit.degenerate or "" for fit in fits]
     title = f"The parameters of each reader's {analysis.estimand.curve_name}"
-    return labelled(title, [reading.label for reading in readings], columns)
+    return labelled(title, map(_label, readings), columns)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from mcsim.common.wording import joined
+from mcsim.common.wording import joined, named
+from mcsim.stats.estimands.of_calls import OF_CALLS
 from mcsim.stats.theory.terms import SEVEN
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.long_table import MERIT, Row
 from mcsim.studies.prose.fits import curve_notes
+from mcsim.studies.prose.phrases import contrast_name, reader_name
 
 _ONE_READER = "one reader"
 
@@ -15,14 +17,37 @@ def all_notes(analysis: AnalysedStudy) -> list[str]:
     """What was left out, what could not be estimated or tested, and any remarks."""
     (_, first_endpoint), *others = analysis.endpoints.items()
     rows = analysis.table.contrasts(first_endpoint)
-    gaps = [f"{row.contrast}: {gap}" for row in rows for gap in _gaps(analysis, row)]
+    gaps = [
+        f"{contrast_name(row.modalities)}: {gap}" for row in rows for gap in _gaps(analysis, row)
+    ]
     gaps += [
-        f"{row.contrast}, {label}: {gap}"
+        f"{contrast_name(row.modalities)}, {label}: {gap}"
         for label, endpoint in others
         for row in analysis.table.contrasts(endpoint)
         for gap in _untested(row)
     ]
+    gaps += _of_calls(analysis)
     return [*analysis.design["left_out"], *curve_notes(analysis), *gaps, *analysis.remarks]
+
+
+def _of_calls(analysis: AnalysedStudy) -> Iterator[str]:
+    """Why a predictive value has no estimate, or unlike the rates no interval."""
+    study = analysis.study
+    if analysis.calls is None:
+        return
+    for label, key in analysis.measures_of_calls.items():
+        call = OF_CALLS[key].call
+        rows = analysis.table.modalities(key)
+        if call is None or analysis.table.modalities("sensitivity")[0].ci is None:
+            continue
+        word = "positive" if call else "negative"
+        if any(row.estimate is None for row in rows):
+            row = analysis.calls.rows_without(call)[0]
+            who = reader_name(study.readers[study.reader[row]])
+            where = named(study.modalities[study.modality[row]])
+            yield f"The {label} cannot be estimated: with {where}, {who} called no case {word}."
+        elif any(row.ci is None for row in rows):
+            yield f"The {label} lacks an interval where a reader called only one patient {word}."
 
 
 def _untested(row: Row) -> Iterator[str]:
@@ -48,7 +73,7 @@ def _gaps(analysis: AnalysedStudy, row: Row) -> Iterator[str]:
         cause = " and ".join(dict.fromkeys(causes)) or "too few readers or cases in common"
         sentence = f"with {cause}, {joined(unknown)} cannot be estimated."
         method = analysis.test.built_in
-        can_fix = method is None or method.takes_complications
+        can_fix = (method is None or method.takes_complications) and not analysis.test.fixed_cases
         if causes == [_ONE_READER] and row.variance is None and can_fix:
             sentence += " Fixed readers need only one."
         yield sentence
@@ -57,7 +82,7 @@ def _gaps(analysis: AnalysedStudy, row: Row) -> Iterator[str]:
 def _unknown(analysis: AnalysedStudy, row: Row) -> list[str]:
     unknown = ["the variance", "the interval"] if row.variance is None else []
     coefficients = analysis.table.mean(MERIT, *row.modalities).coefficients
-    if coefficients:
+    if coefficients and not analysis.test.fixed_cases:
         unknown += [name for name in SEVEN.names if coefficients[name] is None]
     return unknown
 
@@ -70,7 +95,7 @@ def _causes(analysis: AnalysedStudy, row: Row) -> list[str]:
         if len(readers) == 1:
             causes.append(_ONE_READER)
         if any(reader.n0 == 1 for reader in readers):
-            causes.append("one signal-absent case")
+            causes.append("one case" if analysis.study.outcome else "one signal-absent case")
         if any(reader.n1 == 1 for reader in readers):
             causes.append("one signal-present case")
     if analysis.design["n_patients"] == 1:

@@ -11,8 +11,14 @@ from mcsim.stats.hypothesis_test import PAPER, HypothesisTest
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.found_design import design_sentences
 from mcsim.studies.long_table import MERIT
-from mcsim.studies.prose.answer import positive_scores
 from mcsim.studies.prose.fits import degenerate_sentence
+from mcsim.studies.prose.phrases import positive_scores
+from mcsim.studies.prose.trial_methods import (
+    hypothesis_sentences,
+    interaction_sentences,
+    predictive_sentences,
+    weight_sentences,
+)
 
 _NORMAL = "the normal approximation, as the estimate plus or minus a multiple of its standard error"
 
@@ -22,6 +28,7 @@ def methods_paragraph(analysis: AnalysedStudy) -> str:
     request = analysis.request
     sentences = [design_sentences(analysis.design)[0], *analysis.design["handling"]]
     sentences += _estimates(analysis)
+    sentences += weight_sentences(analysis)
     sentences += test.variance_sentences(PAPER, analysis.has_patients, analysis.fixed_modalities)
     if test.built_in:
         sentences += _tests(analysis)
@@ -30,15 +37,24 @@ def methods_paragraph(analysis: AnalysedStudy) -> str:
     sentences += _of_each_reader(analysis)
     if len(analysis.study.modalities) > 2:
         sentences += _omnibus(analysis)
-    sentences += test.level_sentences(PAPER, analysis.n_differences > 0, request.reference)
+    sentences += predictive_sentences(analysis)
+    without_margin = test.model_copy(update={"margin": None})
+    sentences += without_margin.level_sentences(PAPER, analysis.n_differences > 0)
+    sentences += hypothesis_sentences(analysis)
     if analysis.n_differences > 1:
         sentences += _adjustment(analysis)
     if request.by:
         by = joined(request.by)
         sentences.append(f"Subgroups by {by} were analysed in the same way, without adjustment.")
+        sentences += interaction_sentences(analysis)
         for name, group in analysis.named_groups.items():
             if degenerate := degenerate_sentence(group.study, group.fits, f"In {name}, ratings"):
                 sentences.append(degenerate)
+    if analysis.check and analysis.check.rates:
+        sentences.append(
+            "Error rates were checked by simulating the same design and analysis from a model that "
+            "was fitted to the study."
+        )
     sentences.append(f"The software was mcsim {__version__}.")
     return " ".join(sentences)
 
@@ -51,6 +67,8 @@ def _estimates(analysis: AnalysedStudy) -> Iterator[str]:
     if analysis.shows_merit:
         names[0] = _merit_name(analysis)
     by_method = f"estimated by the method {analysis.test.method_label}"
+    if analysis.study.outcome is not None:
+        names = [f"mean of '{analysis.study.outcome}'"]
     if is_pooled:
         yield f"Each reader's {joined(names)} {verb} averaged with weights {_weights(analysis)}."
     elif analysis.has_own_estimate and not analysis.test.is_for_differences_only:
@@ -159,11 +177,15 @@ def _tests(analysis: AnalysedStudy) -> Iterator[str]:
         cautious = _cautious_tests(analysis)
     for name, which in _uses(analysis, of_differences=True).items():
         yield f"Differences{which} were tested by {test.named_test(name, is_crossed)}."
-        if name == "hillis" and test.margin and cautious:
+        if name == "hillis" and _has_margin(analysis) and cautious:
             yield (
                 f"Non-inferiority had also to pass {test.further_test(cautious)}, and the "
                 "intervals of those differences were widened to agree with it."
             )
+
+
+def _has_margin(analysis: AnalysedStudy) -> bool:
+    return any(analysis.hypotheses(key).margin for key in analysis.endpoints.values())
 
 
 def _cautious_tests(analysis: AnalysedStudy) -> list[str]:
@@ -178,7 +200,7 @@ def _of_each_reader(analysis: AnalysedStudy) -> Iterator[str]:
     """A reader's own interval, where the sentence on single modalities does not cover it."""
     test = analysis.test
     program = test.built_in and test.built_in.reproduces
-    if not (program or test.has_published_interval):
+    if test.fixed_cases or not (program or test.has_published_interval):
         return
     how = _NORMAL
     if not test.has_published_interval:
@@ -193,6 +215,8 @@ def _omnibus(analysis: AnalysedStudy) -> Iterator[str]:
     for name in dict.fromkeys(row.test for row in rows if row.p_value is not None):
         if name == "bonferroni":
             how = "Bonferroni's bound on the tests of all pairs"
+        elif name == "readers_t":
+            how = "the F test of the readers' own values"
         elif method and method.follows_expansion:
             how = "the F test of Hillis (2007)"
         else:
@@ -202,7 +226,7 @@ def _omnibus(analysis: AnalysedStudy) -> Iterator[str]:
 
 def _adjustment(analysis: AnalysedStudy) -> Iterator[str]:
     bound = ""
-    if analysis.request.margin and analysis.request.reference is None:
+    if _has_margin(analysis) and analysis.request.reference is None:
         bound = ", and those of non-inferiority with the bound of Shaffer (1986)"
     yield f"P-values of the differences were adjusted as in Holm (1979){bound}."
     yield "Intervals were not adjusted."

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mcsim.studies.tables.cells import Labels, first_row
-from mcsim.studies.tables.columns import plain_name, role_of
+from mcsim.studies.tables.columns import names_role, plain_name, role_of
 from mcsim.studies.tables.reads import Reads
 
 _ORDINALS = re.compile(
@@ -104,7 +104,7 @@ def refuse_hidden_arms(reads: Reads, scores: np.ndarray) -> None:
         return
     for column in reads.table.unused:
         found = reads.unused_labels(column)
-        if _could_be_arms(found, reads, scores):
+        if not names_role(column, "score") and _could_be_arms(found, reads, scores):
             raise reads.fault(
                 0,
                 f"the column '{column}' holds {_first_two(found.names[found.names != ''])}, and "

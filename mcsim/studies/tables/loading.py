@@ -19,9 +19,11 @@ from mcsim.studies.tables.hidden_roles import (
 from mcsim.studies.tables.located_study import with_forced_marks, with_listed_marks
 from mcsim.studies.tables.lookalikes import refuse_lookalike_patients, refuse_lookalikes
 from mcsim.studies.tables.mark_table import ReadsOfMarks
+from mcsim.studies.tables.outcome_table import OUTCOME_WORDS, refuse_infinite
 from mcsim.studies.tables.raw_table import Table
 from mcsim.studies.tables.reads import Reads
 from mcsim.studies.tables.reversal import with_reversed
+from mcsim.studies.tables.sampling_weights import case_weights
 from mcsim.studies.tables.scales import (
     Scores,
     parsed_apart,
@@ -57,18 +59,27 @@ class _Rows(NamedTuple):
 
 
 def load_study(
-    data: Any, options: TableOptions, algorithm: str | None = None, by: Sequence[str] = ()
+    data: Any,
+    options: TableOptions,
+    algorithm: str | None = None,
+    by: Sequence[str] = (),
+    outcome: str | None = None,
 ) -> Loaded:
     """Read and check a study, and divide it into subgroups by each of the columns `by`.
 
     `data` is a path or a DataFrame, or a list or dict of those, and `options` say how to read it.
-    `algorithm` names a reader who is to be a modality of its own.
+    `algorithm` names a reader who is to be a modality of its own, and `outcome` a column that
+    takes the place of the score and needs no truth.
     """
-    table, checksums = read_table(data, options, by)
+    table, checksums = read_table(data, options, by, outcome)
     reads = Reads(table, options)
     _check_ids(reads)
     patient = reads.patients()
+    if outcome is not None:
+        reads.truth_words = OUTCOME_WORDS
     parsed = _scores(reads, options, algorithm)
+    if outcome is not None:
+        refuse_infinite(reads, parsed.values)
     scores = _drop_missing(reads, parsed.values, options)
 
     arms = _arms(reads, algorithm)
@@ -105,6 +116,8 @@ def load_study(
         is_calls=parsed.is_calls,
         checksums=checksums,
         unworded=parsed.unworded,
+        outcome=outcome,
+        weights=case_weights(reads)[case_order] if "weight" in reads.cells else None,
         passed_over=_passed_over(reads, by) + _idle_words(table, options),
     )
     if isinstance(table, ReadsOfMarks):

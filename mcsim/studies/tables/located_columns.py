@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mcsim.errors import InputError, keyword
+from mcsim.errors import InputError, keyword, suggestion
 from mcsim.studies.tables import values
 from mcsim.studies.tables.cells import labels
 from mcsim.studies.tables.columns import plain_name
@@ -51,7 +51,9 @@ class LocatedColumns(NamedTuple):
         for role, heading in self.mapping.items():
             if heading and not any(role in table.cells for table in tables):
                 where = "a table with one score a read"
-                if role != "localised":
+                if role == "weight" and len(tables) == 1:
+                    where = f"the table; {suggestion(heading, tables[0].unused)}"
+                elif role != "localised":
                     where = f"the table of lesions, given as {keyword('truth')}, of a list of marks"
                 raise InputError(
                     f"{name}: {keyword('columns', {role: heading})} needs such a column in {where}"

@@ -27,7 +27,8 @@ _MOST_WITHOUT_TRUTH = 0.2  # of the cases; with more, a blank may mean something
 _DITTO = {'"', "''", "”", "〃", "^", "ditto", "same", "as above"}
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "median"}
 _NO_ID = values.MISSING | values.NOTHING | {"?", "unknown"} | _DITTO
-_ONLY = "1"  # the name of the modality, or the reading, if there is no such column
+_OF_VALUES = "truth", "score", "localised", "weight"  # the roles that are no IDs
+ONLY = "1"  # the name of the modality, or the reading, if there is no such column
 
 
 def is_truth_reader(name: str) -> bool:
@@ -50,7 +51,7 @@ class Reads:
         self.table = table
         self.cells = table.cells
         self.passed_over = list(table.passed_over)
-        roles = [role for role in self.cells if role not in ("truth", "score", "localised")]
+        roles = [role for role in self.cells if role not in _OF_VALUES]
         self.ids = {role: labels(self.cells[role]) for role in roles}
         self._drop_rows_without_reads()
         self._refuse_lost_ids(roles)
@@ -335,5 +336,5 @@ class Reads:
     def ordered(self, role: str) -> Labels:
         """A role's labels in natural order. If it has no column, every read has the same label."""
         if role not in self.ids:
-            return Labels(np.zeros(len(self.cells), np.int64), np.array([_ONLY], object))
+            return Labels(np.zeros(len(self.cells), np.int64), np.array([ONLY], object))
         return in_natural_order(self.ids[role])

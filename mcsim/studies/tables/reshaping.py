@@ -108,7 +108,8 @@ def _is_of_numbers(column: pd.Series) -> bool:
 def _checked(table: Table, options: TableOptions, has_truths: bool, has_sheets: bool) -> Table:
     """The table, if it has all the columns that it needs.
 
-    `has_truths` says whether some table of the study has rows that state the truth.
+    `has_truths` says whether some table of the study has rows that state the truth, or none is
+    needed.
     """
     mapped = {role: name for role, name in (options.columns or {}).items() if name}
     if "reader" in table.cells and "truth" not in table.cells:
@@ -146,7 +147,7 @@ def _refuse_arms_in_files(tables: list[Table]) -> None:
                 seen.add(reader)
 
 
-def one_table(name: str, files: Files, options: TableOptions) -> Table:
+def one_table(name: str, files: Files, options: TableOptions, needs_truth: bool = True) -> Table:
     """All the tables of a study as one, called `name`, that has a row for each read."""
     if options.scores:
         _refuse_lacking_scores(all_tables(files), options.scores)
@@ -155,7 +156,7 @@ def one_table(name: str, files: Files, options: TableOptions) -> Table:
     for file, sheets in files.items():
         for sheet, table in sheets.items():
             parts += _long_parts(table, file, sheet, roles)
-    has_truths = any(_has_truth_rows(part) for part in parts)
+    has_truths = not needs_truth or any(_has_truth_rows(part) for part in parts)
     has_sheets = _has_sheets(files)
     tables = [_checked(part, options, has_truths, has_sheets) for part in parts]
     _refuse_arms_in_files(tables)

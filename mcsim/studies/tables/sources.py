@@ -19,6 +19,7 @@ from mcsim.studies.tables.formats.study_file import WORKBOOKS, StudyFile
 from mcsim.studies.tables.located_columns import LocatedColumns
 from mcsim.studies.tables.mark_table import reads_of_marks
 from mcsim.studies.tables.numbering import numbered
+from mcsim.studies.tables.outcome_table import for_outcome, without_truths
 from mcsim.studies.tables.raw_table import Table
 from mcsim.studies.tables.reads import states_truth
 from mcsim.studies.tables.reshaping import Files, all_tables, one_table
@@ -32,12 +33,15 @@ type _Loaded = pd.DataFrame | tuple[Path, bytes]
 
 
 def read_table(
-    data: Any, options: TableOptions, by: Sequence[str] = ()
+    data: Any, options: TableOptions, by: Sequence[str] = (), outcome: str | None = None
 ) -> tuple[Table, dict[str, str]]:
     """One table with a row for each read, and the SHA-256 of each file that was read.
 
     One of the columns `by` may name each case's several findings, which then become cases.
+    With an `outcome`, that column takes the place of the score.
     """
+    if outcome is not None:
+        options = for_outcome(options, outcome)
     located, options = LocatedColumns.taken_from(options)
     sources = _named(marks_frame(data) if holds_marks(data) else data)
     columns = _columns_of_reads(options)
@@ -51,18 +55,23 @@ def read_table(
     key = None if options.truth is None else _key(options, checksums)
     if "case" in columns.absent:
         files, key = _with_numbers(files, key)
-    if marks_and_key := _marks_and_key(name, files, key, located, options):
+    marks_and_key = None if outcome else _marks_and_key(name, files, key, located, options)
+    if marks_and_key:
         located.refuse_unfound(name, list(marks_and_key))
         return reads_of_marks(*marks_and_key, options, by), checksums
-    table = located.given_roles(one_table(name, files, options), "localised")
-    located.refuse_unfound(name, [table])
+    table = one_table(name, files, options, needs_truth=outcome is None)
     if findings := findings_column(key or table, by):
         table = by_finding(table, findings)
         if key is not None:
             key = by_finding(key, findings)
     if key is not None:
         table = with_truths(table, key, options)
-    return table, checksums
+    if outcome is None:
+        table = located.given_roles(table, "localised")
+    if "weight" in located.mapping:  # a column is never taken for sampling weights unasked
+        table = located.given_roles(table, "weight")
+    located.refuse_unfound(name, [table])
+    return table if outcome is None else without_truths(table), checksums
 
 
 def _marks_and_key(

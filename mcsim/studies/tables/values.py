@@ -275,6 +275,15 @@ def scores(table: Table, column: pd.Series, missing: Set[str]) -> np.ndarray:
     return values[found.codes]
 
 
+def plain_numbers(column: pd.Series) -> np.ndarray:
+    """The cells as numbers, with NaN for any that is not clearly one."""
+    if _is_numeric(column):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    codes, names = labels(column)
+    texts = pd.Series(_as_python_numbers(names, MISSING))
+    return pd.to_numeric(texts, errors="coerce").to_numpy(np.float64)[codes]
+
+
 def _as_python_numbers(names: np.ndarray, missing: Set[str]) -> list[str]:
     """The texts as `float` reads them: without percent signs, and with decimal points."""
     texts = [
