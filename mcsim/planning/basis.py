@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mcsim.errors import InputError, keyword
+from mcsim.planning.apart import means_apart
 from mcsim.planning.pilot_error import Plausible
 from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.twins.twin import Twin
@@ -18,7 +19,6 @@ from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import TEN, averaged
 lazy from mcsim.planning.own_model import OwnModel
 
-_LEAST_FROM_BOUND = 0.001  # of the distance between the bounds
 _MOST_LISTED = 6
 
 
@@ -76,18 +76,10 @@ class Endpoint:
         return high - low
 
     def means_at(self, value: float) -> np.ndarray:
-        """The means that give the contrast this value.
-
-        Two modalities keep their middle as far as the bounds allow, so that their variances change
-        least.
-        """
+        """The means that give the contrast this value."""
         if len(self.contrast) == 1:
             return np.array([value])
-        low, high = self.estimand.bounds
-        clearance = _LEAST_FROM_BOUND * (self.span if np.isfinite(self.span) else 1)
-        reach = abs(value) / 2 + clearance
-        middle = np.clip(self.moments.means.mean(), low + reach, high - reach)
-        return middle + self.contrast * value / 2
+        return means_apart(self.moments.means, self.contrast, value, self.estimand.bounds)
 
     def reversed(self) -> Endpoint:
         """The same endpoint with its two modalities in the other order."""

@@ -1,0 +1,1 @@
+"""Whether a real study's intervals and tests hold, by simulating that very study."""
