@@ -15,6 +15,8 @@ import analyses
 import audit
 import audit_curves
 import audit_marks
+import audit_trial_plans
+import audit_trials
 import designs
 import fitted_curves
 import intervals
@@ -40,6 +42,8 @@ PARTS = (
     fitted_curves,
     audit_curves,
     audit_marks,
+    audit_trials,
+    audit_trial_plans,
 )
 HEADER = "| claim | equation | experiment | measured |\n|---|---|---|---|\n"
 
