@@ -50,6 +50,7 @@ _SETTING_NAMES = {
     "merit.max_fpf": "largest false-positive fraction",
     "analysis.alpha": "significance level",
     "analysis.margin": "non-inferiority margin",
+    "analysis.goal": "performance goal",
 }
 
 

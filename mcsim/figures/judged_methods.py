@@ -149,7 +149,7 @@ def _levels(part: xr.Dataset, along: str) -> tuple[np.ndarray, np.ndarray]:
     for place in places:
         possible = set()
         for test in analyses_of(place):
-            is_one_sided = is_difference and test.margin is not None
+            is_one_sided = (test.margin if is_difference else test.goal) is not None
             possible.add((test.alpha, test.one_sided_level if is_one_sided else test.alpha))
         levels.append(possible.pop() if len(possible) == 1 else (np.nan, np.nan))
     of_intervals, of_tests = 100 * np.broadcast_to(levels, (part.sizes[along], 2)).T

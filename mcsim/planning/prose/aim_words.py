@@ -4,10 +4,10 @@ import json
 
 import xarray as xr
 
-from mcsim.common.wording import counted, joined
+from mcsim.common.wording import counted, joined, named
 from mcsim.planning.aims import Aim
 from mcsim.stats.hypothesis_test import HypothesisTest
-from mcsim.studies.prose.phrases import is_or_are, named
+from mcsim.studies.prose.phrases import is_or_are
 
 SHARE_DECIMALS = 3
 _UNNAMED = "the modality under test", "the reference"

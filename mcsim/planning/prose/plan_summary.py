@@ -22,6 +22,8 @@ from mcsim.planning.prose.plan_tables import (
     pilot_range,
     range_words,
 )
+from mcsim.studies.prose.phrases import contrast_name
+from mcsim.studies.tables.reads import ONLY
 
 _WIDTH = 100
 
@@ -123,7 +125,9 @@ def account(sizing: xr.Dataset) -> list[str]:
 
 def heading(sizing: xr.Dataset) -> str:
     attrs = sizing.attrs
-    return f"{attrs['name']} for {attrs['contrast']}" if attrs["contrast"] else attrs["name"]
+    modalities = json.loads(attrs["modalities"])
+    is_named = attrs["contrast"] not in ("", ONLY)
+    return f"{attrs['name']} for {contrast_name(modalities)}" if is_named else attrs["name"]
 
 
 def _with_wrapped_title(part: str | TextTable) -> str | TextTable:

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from mcsim import __version__
-from mcsim.common.wording import counted, joined
+from mcsim.common.wording import counted, joined, named
 from mcsim.planning.prose.aim_words import (
     aim,
     aims,
@@ -33,7 +33,6 @@ from mcsim.planning.prose.plan_tables import (
     with_error,
 )
 from mcsim.stats.hypothesis_test import PROTOCOL
-from mcsim.studies.prose.phrases import named
 
 
 def _no_size(sizing: xr.Dataset) -> str:

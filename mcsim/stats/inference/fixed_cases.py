@@ -44,13 +44,19 @@ class ReadersLogit(ByIntervals):
         return bottom + (top - bottom) * low, bottom + (top - bottom) * high
 
 
+def over_readers(plain: Inference, bounds: tuple[float, float], is_single: bool) -> Inference:
+    """The test that suits a contrast, on the estimate and the variance of `plain`."""
+    parts = plain.estimate, plain.spread, plain.cases, plain.spread_df
+    if is_single and np.isfinite(bounds).all():
+        return ReadersLogit(*parts, bounds)
+    return ReadersT(*parts)
+
+
 def readers_t(estimates: Estimates, contrast: np.ndarray, fixed: Container[int]) -> Inference:
     estimand = estimates.estimand
     estimate = estimates.of(contrast)
     found = spread_of(estimates.batch, estimand.truths, estimates.values, contrast, fixed)
     nothing = np.zeros_like(estimate)
     by_cases = nothing + np.nan if found.has_lone_reader else nothing
-    parts = estimate, found.variance + nothing, by_cases, found.df
-    if np.count_nonzero(contrast) == 1 and np.isfinite(estimand.bounds).all():
-        return ReadersLogit(*parts, estimand.bounds)
-    return ReadersT(*parts)
+    plain = Inference(estimate, found.variance + nothing, by_cases, found.df)
+    return over_readers(plain, estimand.bounds, is_single=np.count_nonzero(contrast) == 1)

@@ -13,7 +13,7 @@ import scipy
 
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.hypothesis_test import Hypotheses
-from mcsim.stats.inference.fixed_cases import ReadersT
+from mcsim.stats.inference.fixed_cases import over_readers
 from mcsim.stats.inference.plain import Inference
 from mcsim.stats.inference.suited import Sample, fewest_patients, suited_test, suits_hillis
 
@@ -173,7 +173,8 @@ class Outlook(NamedTuple):
 
         tested = estimated(scatters[-1], self.variance, draw=0)
         if np.all(self.fixed_cases):
-            return ReadersT(tested.estimate, tested.spread, 0 * tested.spread, self.spread_df)
+            plain = Inference(tested.estimate, tested.spread, 0 * tested.spread, self.spread_df)
+            return over_readers(plain, self.estimand.bounds, len(self.modalities) == 1)
         return suited_test(tested, self.estimand, self._samples, lambda: [arm(0), arm(1)])
 
     def _scatters(self, along: np.ndarray, patients: np.ndarray) -> list[_Scatter]:

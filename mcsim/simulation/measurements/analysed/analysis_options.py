@@ -24,10 +24,8 @@ class AnalysisOptions(Hypotheses):
         labels = [*map(method_label, self.methods or ())]
         if fault := limits.excess((len(labels), "methods", limits.METHODS)):
             raise KeyProblem(fault, "methods")
-        for key in ("methods", "interval"):
-            if self.fixed_cases and getattr(self, key):
-                cause = "fixed cases have one test, the t test of the readers' values; leave it out"
-                raise KeyProblem(cause, key)
+        if self.fixed_cases and self.methods:
+            raise KeyProblem("fixed cases need no variance over cases; leave it out", "methods")
         for index, label in enumerate(labels):
             if label in labels[:index]:
                 raise KeyProblem(f"two methods are called {label}", "methods", index)
