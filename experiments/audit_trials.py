@@ -88,9 +88,11 @@ def in_a_cohort(trial, rng):
         held = modality, reader, np.where(read, own, np.nan), truth, patient
         study = Study("", *names, *held, frozenset(), [])
         calls = Calls.of(study, Thresholds(Threshold(0), {}))
-        if estimator := calls.estimator(kind, request, rates=[]):
-            for (name, contrast), compared in zip(CONTRASTS.items(), [(0,), (0, 1)], strict=True):
-                found[name][:, number] = limits(estimator.infer(compared)).ravel() - contrast @ true
+        if not study.batch.layout.workload.all():  # such a table is refused
+            continue
+        estimator = calls.estimator(kind, request, rates=[])
+        for (name, contrast), compared in zip(CONTRASTS.items(), [(0,), (0, 1)], strict=True):
+            found[name][:, number] = limits(estimator.infer(compared)).ravel() - contrast @ true
     return kind, found
 
 

@@ -25,6 +25,8 @@ def analysis_sentences(result: xr.Dataset) -> Iterator[str]:
     if any(options.fixed_cases for options in analyses):
         how.append("Student's t test of the readers' values")
     yield f"Each study was also analysed as a real one would be, by {joined(how, 'or')}."
+    if any(own.fixed_cases and own.interval != "hillis" for own in analyses):
+        yield "With fixed cases, a single bounded value's interval was made on its log odds."
     yield from _resamples(result, analyses)
     yield from reader_sentences(result, analyses, PAPER)
     yield from _tests(result, analyses)

@@ -67,6 +67,8 @@ def refuse_unknown_endpoints(option: str, values: ByEndpoint, known: Sequence[Es
             hint = suggestion(name, kinds)
             if name in _OF_CALLS:  # which is no misspelling of the one that there is
                 hint = f"it has only {joined(kinds)}"
+                if not set(kinds) & set(_OF_CALLS):
+                    hint += f", and the rates need a {keyword('threshold')}"
             raise InputError(f"{keyword(option)}: there is no endpoint '{name}' here; {hint}")
 
 

@@ -150,6 +150,7 @@ class SubgroupTest(TypedDict):
     endpoint: str
     modalities: list[str]
     subgroups: list[str]
+    left_out: list[str]
     p_value: float | None
     estimate: float | None
     ci: list[float] | None

@@ -1,14 +1,18 @@
 """A study's calls at its threshold: their counts, and the measures that mix the two truths."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from mcsim.stats.estimands.of_calls import OF_CALLS
+from mcsim.stats.estimands.of_calls import OF_CALLS, OfCalls
 from mcsim.stats.estimates import Estimates
+from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.inference.at_prevalence import Bayes
+from mcsim.stats.inference.plain import Inference
 from mcsim.studies.analysis_request import Request
-from mcsim.studies.estimator import AtPrevalence, Estimator, units_of
+from mcsim.studies.estimator import AtPrevalence, Compared, Estimator, units_of
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds
 
@@ -76,16 +80,66 @@ class Calls(NamedTuple):
         """The readings that never made this call, and so have no predictive value for it."""
         return np.flatnonzero(~(self.read & (self.is_positive == call)).any(axis=1))
 
-    def estimator(self, kind: str, request: Request, rates: list[Estimates]) -> Estimator | None:
-        """That of a predictive value or the accuracy, if it has a value. `rates` are by truth."""
+    def prevalence(self, modality: int) -> float:
+        """Among the cases that were read in it, as a mean over readers and with any weights."""
+        study = self.study
+        layout = study.batch.layout
+        absent, present = study.batch.total_weight
+        return float(layout.by_unit(present / (absent + present))[layout.units_of(modality)].mean())
+
+    def are_comparable(self, modalities: Sequence[int]) -> bool:
+        """Whether their prevalences are too near to make a difference in predictive values.
+
+        They are if their log odds differ by at most the standard error for independent reads.
+        """
+        prevalences = np.array([self.prevalence(modality) for modality in modalities])
+        reads = min(self.read[self.study.modality == modality].sum() for modality in modalities)
+        by_chance = np.sqrt(2 / (reads * prevalences.mean() * (1 - prevalences.mean())))
+        gap = np.ptp(np.log(prevalences / (1 - prevalences)))
+        return bool(gap <= by_chance)
+
+    def estimator(self, kind: str, request: Request, rates: list[Estimates]) -> Estimator:
+        """That of a predictive value or the accuracy. `rates` are by truth."""
         study = self.study
         measure = OF_CALLS[kind]
         test = request.of(kind).tested_by(_METHOD, request.interval)
         if request.prevalence is not None:
             of_rates = [Estimator(study, test, rate) for rate in rates]
             return AtPrevalence(Bayes(measure, request.prevalence), test, of_rates)
-        if measure.call is not None and self.rows_without(measure.call).size:
-            return None
-        batch = study.batch_of(measure.calls(self.is_positive, self.read, study.truth))
-        estimates = Estimates(batch, measure, request.alpha, needs_covariances=False)
-        return Estimator(study, test, estimates)
+        return _AtOwnPrevalence(self, measure, test)
+
+
+class _AtOwnPrevalence(Estimator):
+    """It withholds what rests on a reading without the call, or on unlike prevalences."""
+
+    def __init__(self, calls: Calls, measure: OfCalls, test: HypothesisTest) -> None:
+        study = calls.study
+        is_positive = calls.is_positive.copy()
+        lacking = np.empty(0, int)
+        if measure.call is not None:
+            lacking = calls.rows_without(measure.call)
+            is_positive[lacking] = measure.call  # so that every row of the batch has some case
+        batch = study.batch_of(measure.calls(is_positive, calls.read, study.truth))
+        super().__init__(
+            study, test, Estimates(batch, measure, test.alpha, needs_covariances=False)
+        )
+        self._calls = calls
+        self._lacking = batch.layout.unit[lacking]
+        self._unknown = set(study.modality[lacking].tolist())
+
+    def infer(self, compared: Compared) -> Inference:
+        if self._unknown.isdisjoint(compared) and self._are_comparable(compared):
+            return super().infer(compared)
+        unknown = np.full(1, np.nan)
+        return Inference(unknown, unknown, unknown, unknown)
+
+    def _are_comparable(self, compared: Compared) -> bool:
+        return len(compared) == 1 or self._calls.are_comparable(compared)
+
+    def reader_tests(self, compared: Compared) -> Inference:
+        found = super().reader_tests(compared)
+        units = units_of(self.study, compared)
+        is_withheld = np.isin(units, self._lacking).any(axis=0) | (
+            not self._are_comparable(compared)
+        )
+        return replace(found, estimate=np.where(is_withheld[:, None], np.nan, found.estimate))

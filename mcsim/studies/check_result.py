@@ -33,6 +33,8 @@ class StudyCheck:
     rates: list[CheckedRate]
     model: list[str]
     """Sentences on how the model compares with the study."""
+    unlike: list[str]
+    """The endpoints and differences whose standard error the model is far from."""
     not_captured: list[str]
     """What the study may have, and the model has not."""
     unchecked: list[str]

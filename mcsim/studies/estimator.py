@@ -69,6 +69,9 @@ class Estimator:
         return weights
 
     def infer(self, compared: Compared) -> Inference:
+        return self._inferred(compared)
+
+    def _inferred(self, compared: Compared) -> Inference:
         if compared not in self._inferences:
             self._inferences[compared] = self._made(self._contrast(compared))
         return self._inferences[compared]
@@ -96,7 +99,7 @@ class Estimator:
         row.variance = number(found.variance)
         row.se = number(found.se)
         row.df = number(found.df)
-        row.test = found.test
+        row.test = None if row.estimate is None else found.test
         row.ci = interval(found.margin_interval(level) if row.claims else found.interval(level))
         self._keep_within_bounds(row)
         if found.has_hillis_values:
@@ -154,9 +157,10 @@ class Estimator:
         limits, variances = self._of_readers(compared)
         for row, estimate, low, high, variance in zip(rows, *limits, variances, strict=True):
             row.estimate = number(estimate)
-            row.variance = number(variance)
-            row.ci = interval((low, high))
-            self._keep_within_bounds(row)
+            if row.estimate is not None:
+                row.variance = number(variance)
+                row.ci = interval((low, high))
+                self._keep_within_bounds(row)
 
     def _of_readers(self, compared: Compared) -> tuple[Limits, np.ndarray]:
         """Each reader's own estimate and interval, and its variance."""
@@ -174,7 +178,7 @@ class Estimator:
     def _covariances(self) -> Covariances:
         """The method's; or the default's, if the method states none."""
         first = (0,)
-        if stated := self.infer(first).covariances:
+        if stated := self._inferred(first).covariances:
             return stated
         default = METHODS[default_method(self.estimand)]
         return default(self.estimates, self._contrast(first)).covariances

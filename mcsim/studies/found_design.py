@@ -178,6 +178,8 @@ def _who_read_what(design: Mapping[str, Any]) -> list[str]:
         return []
     if len(blocks) > _MOST_BLOCKS:
         counts = [block["n_cases"] for block in blocks]
+        if min(counts) == max(counts):
+            return [f"In a modality, each reader read {counted(counts[0], 'case')}."]
         return [f"In a modality, a reader read from {min(counts):,} to {max(counts):,} cases."]
     sentences = []
     for block in blocks:

@@ -110,6 +110,8 @@ class Interaction:
     modalities: tuple[str, ...]
     subgroups: list[str]
     """The values of the column that took part."""
+    left_out: list[str]
+    """Those that could not, for want of an interval."""
     p_value: float | None = None
 
     # With two subgroups: the first less the second.

@@ -81,7 +81,7 @@ def test_its_model_has_the_studys_standard_error_in_any_design(options, caveat):
     table = table.assign(score=1 * (table.score > 0.7), weight=1 + table.case % 2)
     table = table[table.truth == 0].sample(frac=0.9, random_state=0)
     check = mcsim.analyze(table, check=True, **options)["check"]
-    assert len(check["model"]) == 1 and any(caveat in own for own in check["not_captured"])
+    assert not check["unlike"] and any(caveat in own for own in check["not_captured"])
     assert all(rate["rate"] < 0.1 for rate in check["rates"]) and len(check["rates"]) >= 4
 
 
@@ -90,6 +90,8 @@ def test_what_cannot_be_checked_is_named_and_a_check_is_saved_and_shown():
     assert "it has no interval" in mcsim.analyze(table, check=True)["check"]["unchecked"][0]
     found = mcsim.analyze(table, threshold=0.5, fixed_readers=True, check=True, report="a.html")
     assert "predictive values" in found["check"]["unchecked"][0]
+    named = mcsim.analyze(table, threshold=0.5, fixed_readers=True, goal="ppv=0.5", check=True)
+    assert answer(named)[-1].startswith("The check by simulation does not cover the PPV.")
     assert "What the model does not capture" in Path("a.html").read_text("utf-8")
     mcsim.save(found, "a.nc")
     assert json.loads(mcsim.load("a.nc").to_json())["check"] == found["check"]

@@ -28,7 +28,8 @@ def test_fixed_cases_are_judged_against_the_value_on_those_cases():
     """The reference draws the cases, and has each study's true value in closed form."""
     readers = 5
     cases = 12
-    result = run(NORMAL, readers, cases, cases, analysis={"fixed_cases": True}).squeeze()
+    analysis = {"fixed_cases": True, "interval": "hillis"}
+    result = run(NORMAL, readers, cases, cases, analysis=analysis).squeeze()
 
     rng = np.random.default_rng(0)
     studies = 8000
@@ -67,7 +68,7 @@ def test_the_formula_counts_how_fixed_cases_differ_from_study_to_study():
     [
         (NORMAL, {"analysis": {"margin": 0}}, "needs two modalities"),
         (NORMAL, {"analysis": {"goal": 80}}, "strictly between 0 and 1"),
-        (NORMAL, {"analysis": {"fixed_cases": True, "methods": ["delong"]}}, "have one test"),
+        (NORMAL, {"analysis": {"fixed_cases": True, "methods": ["delong"]}}, "no variance over"),
         (
             {
                 "cases": NORMAL["cases"],

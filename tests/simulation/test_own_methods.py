@@ -121,7 +121,7 @@ def test_a_real_study_leaves_single_modalities_to_the_default():
     mcsim.save(found, "a.nc")
     for analysis in (found, mcsim.load("a.nc")):
         text = str(analysis) + methods_paragraph(analysis)
-        assert "mine for differences, and unbiased for single modalities" in text
+        assert "'mine' for differences, and unbiased estimates of variance for single" in text
         assert "Variances of differences came from the method mine" in text
         assert "Single modalities were analysed as follows. Patients were taken" in text
         assert "was told which cases belong" in text

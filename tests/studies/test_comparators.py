@@ -7,9 +7,11 @@ from scipy import stats
 from support import ROOT, cli, made_up_study
 
 import mcsim
+from mcsim.common.text_report import as_text
 from mcsim.stats.credits import references
 from mcsim.studies.prose.answer import answer
 from mcsim.studies.prose.methods_text import methods_paragraph
+from mcsim.studies.prose.study_summary import main_table
 
 PILOT = pd.read_csv(ROOT / "examples/pilot.csv")
 WHOLE = made_up_study({"a": 1.5, "b": 1}, readers=4, cases=20)
@@ -29,7 +31,9 @@ def test_the_pooled_estimate_is_shown_and_called_so():
     assert "number of pairs of an absent and a present case" in methods
     assert "mcsim applied iMRMC's formulas for the AUC to sensitivity and specificity" in methods
     assert "Differences were tested by the t test of iMRMC" in methods
-    assert "equal weights" not in methods and "Hillis" not in methods + str(analysis)
+    assert "equal weights" not in methods and "Hillis" not in methods
+    assert "Hillis" not in as_text([main_table(analysis)])
+    assert "each reader's own" in methods and "not by the method above" in methods
     assert sum("Gallas" in source for source in references(methods)) == 3
     assert entry["hillis_ci"] is analysis.differences[0]["hillis_p_value"] is None
     assert analysis["omnibus"]["f"] is None

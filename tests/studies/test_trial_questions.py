@@ -163,7 +163,50 @@ def test_a_reader_without_positive_calls_is_named():
     found = mcsim.analyze(TRIAL.assign(score=1 * ((TRIAL.score > 0.75) & ~is_shy)))
     assert found.modalities["aid"]["ppv"]["estimate"] is None
     assert found.modalities["aid"]["npv"]["ci"] is not None
-    assert "with aid, reader R2 called no case positive" in found.notes[-1]
+    assert "no PPV with aid, since reader R2 called no case positive" in found.notes[-1]
+    whole = mcsim.analyze(TRIAL, threshold=0.75).modalities
+    assert found.modalities["plain"]["ppv"] == whole["plain"]["ppv"]
+    readers = found.modalities["aid"]["readers"]
+    assert (
+        readers["R2"]["ppv"] is readers["R2"]["ppv_ci"] is found.differences[0]["ppv"]["ci"] is None
+    )
+    assert readers["R3"]["ppv_ci"] == pytest.approx(whole["aid"]["readers"]["R3"]["ppv_ci"])
+
+
+def test_a_lower_prevalence_does_not_make_a_modality_superior():
+    table = trial(gain=0, cases=200)
+    table = table[(table.modality == "plain") | (table.case < 270)]
+    options = {"margin": {"npv": 0}, **CO_PRIMARY}
+    found = mcsim.analyze(table, **options)
+    assert found.differences[0]["npv"]["p_value"] is None
+    assert "(25.9% with aid and 50% with plain)" in answer(found)[-1]
+    assert answer(found)[-1].endswith("cannot be compared. Superiority cannot be tested.")
+    assert mcsim.analyze(table, prevalence=0.3, **options).differences[0]["npv"]["p_value"] > 0.05
+
+
+def test_what_is_fixed_or_untested_is_said_in_every_conclusion():
+    options = {"margin": "sensitivity=0,specificity=0.1", "by": "site", **CO_PRIMARY}
+    paragraphs = answer(mcsim.analyze(TRIAL, fixed_readers=True, **options))
+    assert all(own.startswith("For these readers, the ") for own in paragraphs)
+    found = mcsim.analyze(
+        TRIAL[TRIAL.modality == "aid"], algorithm="R0", fixed_cases=True, goal=0.6
+    )
+    assert "reader R0 cannot be tested" in answer(found)[0] and "not tested" in str(found)
+    ranks = TRIAL.assign(grade=TRIAL.grade.where(TRIAL.reader != "R0", "fellow"))
+    assert "no interval for fellow" in answer(mcsim.analyze(ranks, by="grade"))[-1]
+    lone = ranks[ranks.grade != "junior"]
+    assert "cannot be tested for varying with grade" in answer(mcsim.analyze(lone, by="grade"))[-1]
+
+
+def test_odd_times_are_named():
+    table = TRIAL.astype({"seconds": object})
+    table.loc[7, "seconds"] = "0:43"
+    assert "row 7: the outcome '0:43'" in refusal(table, outcome="seconds")
+    table.loc[7, "seconds"] = -1
+    assert "give missing='-1'" in refusal(table, outcome="seconds")
+    table.loc[7, "seconds"] = 7200
+    assert "7200 on row 7 lies far" in mcsim.analyze(table, outcome="seconds").notes[-1]
+    assert "lies far" not in str(mcsim.analyze(TRIAL, outcome="seconds"))
 
 
 @few_examples

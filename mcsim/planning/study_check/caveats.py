@@ -12,22 +12,31 @@ from mcsim.studies.prose.phrases import contrast_name
 _MOST_UNLIKE = 1.5  # the ratio of two standard errors
 
 
-def resemblance(analysis: AnalysedStudy, found: list[tuple[str, Row, float]]) -> Iterator[str]:
-    """From each endpoint's label, a row of it, and the spread of that row's simulated estimates."""
-    compared = []
-    unlike = []
-    for label, row, sd in found:
-        name = f"{label} for {contrast_name(row.modalities)}" if row.is_difference else label
-        compared.append(f"{sd:.3g} against {row.se or 0:.3g} ({name})")
-        if not sd / _MOST_UNLIKE <= (row.se or 0) <= sd * _MOST_UNLIKE:
-            unlike.append(name)
-    yield (
+type Spreads = list[tuple[str, Row, float]]
+"""An endpoint's label, a row of it, and the standard deviation of its simulated estimates."""
+
+
+def _name(label: str, row: Row) -> str:
+    return f"{label} for {contrast_name(row.modalities)}" if row.is_difference else label
+
+
+def resemblance(found: Spreads) -> list[str]:
+    compared = [
+        f"{sd:.3g} against {row.se or 0:.3g} ({_name(label, row)})" for label, row, sd in found
+    ]
+    return [
         "A model was fitted to each endpoint. Its studies had this one's readers, cases, patients "
-        "and missing reads, and were analysed in the same way. Its standard errors, against the "
-        f"study's, are {joined(compared)}."
-    )
-    if unlike:
-        yield f"The model is unlike the study in {joined(unlike)}, so its rates there say little."
+        "and missing reads, and were analysed in the same way.",
+        f"The model's standard error, against the study's, is {joined(compared)}.",
+    ]
+
+
+def unlike(found: Spreads) -> list[str]:
+    return [
+        _name(label, row)
+        for label, row, sd in found
+        if not sd / _MOST_UNLIKE <= (row.se or 0) <= sd * _MOST_UNLIKE
+    ]
 
 
 def not_captured(analysis: AnalysedStudy) -> Iterator[str]:
@@ -43,9 +52,9 @@ def not_captured(analysis: AnalysedStudy) -> Iterator[str]:
             f"How much readers really differ. From {counted(readers, 'reader')}, their variance "
             f"may be {low:.1f} to {high:.1f} times the model's (an 80% range)."
         )
-    yield "An odd reader, or a group of cases that all get wrong. Its effects are all normal."
+    yield "An outlying reader, or a cluster of very hard cases. The model's effects are all normal."
     if study.outcome is None and analysis.shows_merit:
-        yield "Each reader's own use of the scale. All use it alike."
+        yield "Each reader's own use of the rating scale. In the model, all use it alike."
     if request.fixed_cases:
         yield "These very cases. The model's are one sample, which every simulated study keeps."
     if design["has_gaps"]:

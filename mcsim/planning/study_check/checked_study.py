@@ -8,7 +8,7 @@ from mcsim.common.blas import one_blas_thread
 from mcsim.common.wording import joined, listed
 from mcsim.errors import InputError
 from mcsim.planning.apart import LEAST_FROM_BOUND, means_apart
-from mcsim.planning.study_check.caveats import left_out, not_captured, resemblance
+from mcsim.planning.study_check.caveats import left_out, not_captured, resemblance, unlike
 from mcsim.planning.study_check.error_rates import Answer, Question, Simulator
 from mcsim.planning.study_check.layout_draws import Frame
 from mcsim.planning.study_check.score_models import model_of
@@ -61,10 +61,11 @@ def checked(analysis: AnalysedStudy) -> StudyCheck:
     if others := list(left_out(analysis)):
         unchecked.append(f"The check does not cover {joined(others, 'or')}.")
     if not rates:
-        return StudyCheck([], [], [], unchecked)
+        return StudyCheck([], [], [], [], unchecked)
     return StudyCheck(
         rates=[rate for rate in rates if rate.failed < 1],
-        model=list(resemblance(analysis, resembling)),
+        model=resemblance(resembling),
+        unlike=unlike(resembling),
         not_captured=list(not_captured(analysis)),
         unchecked=unchecked,
     )

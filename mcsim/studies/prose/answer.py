@@ -12,6 +12,7 @@ from mcsim.studies.prose.phrases import (
     merit_in_full,
     p_text,
     prevalence_in_words,
+    scope_prefixed,
     with_threshold,
 )
 from mcsim.studies.prose.subgroup_text import interaction_sentences
@@ -46,8 +47,8 @@ def _of_reversed(subgroup: str, reversal: Reversal) -> str:
 
 
 def _paragraph(analysis: AnalysedStudy, label: str, endpoint: str) -> str:
-    subject = _subject(analysis, label, endpoint)
-    if any(row.estimate is None for row in analysis.table.modalities(endpoint)):
+    subject = scope_prefixed(analysis, _subject(analysis, label, endpoint))
+    if all(row.estimate is None for row in analysis.table.modalities(endpoint)):
         return f"{subject} cannot be estimated."
     modalities = len(analysis.study.modalities)
     if modalities == 1:
@@ -70,8 +71,6 @@ def _subject(analysis: AnalysedStudy, label: str, endpoint: str) -> str:
     """Such as "The mean AUC"."""
     request = analysis.request
     start = "The " if analysis.study.weights is None else "The weighted "
-    if request.fixed_cases:
-        start = f"On these cases, {start.lower()}"
     if endpoint in analysis.measures_of_calls.values():
         mean = "mean " if request.prevalence is None else ""
         return f"{start}{mean}{with_threshold(analysis, label)} at {prevalence_in_words(analysis)}"
@@ -95,12 +94,14 @@ def _interval(analysis: AnalysedStudy, row: Row, bounds: list[float]) -> str:
         whose = ", for this one reader alone"
     if ends is None:
         return "no interval can be given for the mean over readers"
-    low, high = (rounded_apart(end, bounds, decimals(analysis)) for end in ends)
+    low, high = (rounded_apart(end, bounds, decimals(analysis, row.endpoint)) for end in ends)
     return f"{analysis.request.confidence} interval {low} to {high}{whose}"
 
 
-def _value(analysis: AnalysedStudy, value: float | None) -> str:
-    return f"{value:z.{decimals(analysis)}f}"
+def _value(analysis: AnalysedStudy, row: Row) -> str:
+    if row.estimate is None:
+        return "unknown"
+    return f"{row.estimate:z.{decimals(analysis, row.endpoint)}f}"
 
 
 # The next three go on from the subject.
@@ -108,7 +109,7 @@ def _of_one(analysis: AnalysedStudy, endpoint: str) -> str:
     (row,) = analysis.table.contrasts(endpoint)
     goal = analysis.hypotheses(endpoint).goal
     bounds = [] if goal is None else [goal]
-    return f"is {_value(analysis, row.estimate)} ({_interval(analysis, row, bounds)})"
+    return f"is {_value(analysis, row)} ({_interval(analysis, row, bounds)})"
 
 
 def _of_two(analysis: AnalysedStudy, endpoint: str) -> str:
@@ -118,17 +119,17 @@ def _of_two(analysis: AnalysedStudy, endpoint: str) -> str:
     margin = analysis.hypotheses(endpoint).margin or 0
     evidence = _interval(analysis, difference, [-margin, 0, margin])
     verdict = ""
-    size = _value(analysis, difference.estimate)
+    size = _value(analysis, difference)
     if difference.p_value is not None and difference.estimate is not None:
         evidence += f"; {p_text(difference.p_value, level)}"
         verdict = ", which does not show that they differ"
         if difference.p_value < level:
             higher = first if difference.estimate > 0 else second
             verdict = f", so it is higher with {named(higher.contrast)}"
-            size = rounded_apart(difference.estimate, [0], decimals(analysis))
-    values = [
-        f"{_value(analysis, own.estimate)} with {named(own.contrast)}" for own in (first, second)
-    ]
+            size = rounded_apart(difference.estimate, [0], decimals(analysis, endpoint))
+    values = [f"{_value(analysis, own)} with {named(own.contrast)}" for own in (first, second)]
+    if difference.estimate is None:
+        return f"is {joined(values)}, which cannot be compared"
     return f"is {joined(values)}, a difference of {size} ({evidence}){verdict}"
 
 
@@ -136,8 +137,9 @@ def _of_several(analysis: AnalysedStudy, endpoint: str) -> str:
     table = analysis.table
     omnibus = table.omnibus(endpoint)
     level = analysis.request.alpha
-    values = [row.estimate for row in table.modalities(endpoint) if row.estimate is not None]
-    clause = f"runs from {_value(analysis, min(values))} to {_value(analysis, max(values))}"
+    values = [row for row in table.modalities(endpoint) if row.estimate is not None]
+    values.sort(key=lambda row: row.estimate or 0)
+    clause = f"runs from {_value(analysis, values[0])} to {_value(analysis, values[-1])}"
     if omnibus.p_value is None:
         return clause
     verdict = "differ" if omnibus.p_value < level else "are not shown to differ"

@@ -1,7 +1,7 @@
 """The simulated error rates of an analysis, in words and as a table."""
 
 from mcsim.common.text_report import Report, TextTable, labelled
-from mcsim.common.wording import listed, were
+from mcsim.common.wording import joined, listed, were
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.check_result import CheckedRate
 from mcsim.studies.prose.phrases import labelled_by
@@ -53,8 +53,17 @@ def check_verdict(analysis: AnalysedStudy) -> str | None:
             f"Of those checked, {were(cautious, 'error rate')} under half the nominal one, "
             "which is safe but costs power."
         )
-    if check.unchecked:
+    checked = {rate.endpoint for rate in check.rates}
+    if missed := [label for label in analysis.tested_endpoints if label not in checked]:
+        sentences.insert(0, f"The check by simulation does not cover the {joined(missed, 'or')}.")
+    elif check.unchecked:
         sentences.append("The check lists what it left out.")
+    if check.unlike:
+        sentences.insert(
+            0,
+            f"The check by simulation says little about {joined(check.unlike, 'or')}, whose "
+            "standard error in its model is far from the study's.",
+        )
     return " ".join(sentences)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from mcsim.common.wording import joined, named
+from mcsim.common.wording import joined, listed
 from mcsim.stats.estimands.of_calls import OF_CALLS
 from mcsim.stats.theory.terms import SEVEN
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.long_table import MERIT, Row
 from mcsim.studies.prose.fits import curve_notes
-from mcsim.studies.prose.phrases import contrast_name, reader_name
+from mcsim.studies.prose.phrases import contrast_name, labelled_by, reader_name
 
 _ONE_READER = "one reader"
 
@@ -33,21 +33,33 @@ def all_notes(analysis: AnalysedStudy) -> list[str]:
 def _of_calls(analysis: AnalysedStudy) -> Iterator[str]:
     """Why a predictive value has no estimate, or unlike the rates no interval."""
     study = analysis.study
-    if analysis.calls is None:
+    calls = analysis.calls
+    if calls is None:
         return
+    advice = ""
+    if analysis.request.prevalence is None:
+        advice = " It can be had at a stated prevalence."
+        if not calls.are_comparable(range(len(study.modalities))):
+            yield (
+                "Where modalities were read at different prevalences, their predictive values and "
+                "accuracies are not compared, since that alone would make them differ. They can be "
+                "compared at a stated prevalence."
+            )
+    has_intervals = analysis.table.modalities("sensitivity")[0].ci is not None
     for label, key in analysis.measures_of_calls.items():
         call = OF_CALLS[key].call
-        rows = analysis.table.modalities(key)
-        if call is None or analysis.table.modalities("sensitivity")[0].ci is None:
+        if call is None:
             continue
         word = "positive" if call else "negative"
-        if any(row.estimate is None for row in rows):
-            row = analysis.calls.rows_without(call)[0]
-            who = reader_name(study.readers[study.reader[row]])
-            where = named(study.modalities[study.modality[row]])
-            yield f"The {label} cannot be estimated: with {where}, {who} called no case {word}."
-        elif any(row.ci is None for row in rows):
-            yield f"The {label} lacks an interval where a reader called only one patient {word}."
+        lacking = calls.rows_without(call)
+        for place, row in enumerate(analysis.table.modalities(key)):
+            subject = labelled_by(analysis, label, row.modalities, " with ")
+            if row.estimate is None:
+                readers = dict.fromkeys(study.reader[lacking][study.modality[lacking] == place])
+                who = listed([reader_name(study.readers[reader]) for reader in readers])
+                yield f"There is no {subject}, since {who} called no case {word}.{advice}"
+            elif row.ci is None and has_intervals and not analysis.request.fixed_cases:
+                yield f"The {subject} has no interval: a reader called only one patient {word}."
 
 
 def _untested(row: Row) -> Iterator[str]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from mcsim.common.wording import joined, named, rounded_apart
 from mcsim.studies.analysed_study import AnalysedStudy
-from mcsim.studies.long_table import MERIT
 from mcsim.studies.tables.reads import ONLY
 
 _LEAST_P = 1e-4
+_DECIMALS = 3
+_MOST_DECIMALS = 7
 
 
 def reader_name(reader: str) -> str:
@@ -37,12 +38,25 @@ def p_text(p: float, level: float) -> str:
     return f"p = {rounded_apart(p, [level], 2, 'g')}"
 
 
-def decimals(analysis: AnalysedStudy) -> int:
-    """Those of an estimate in a sentence. An outcome's follow its units."""
-    if analysis.study.outcome is None:
-        return 3
-    largest = max(abs(row.estimate or 0) for row in analysis.table.modalities(MERIT))
-    return max(2 - math.floor(math.log10(largest)), 1) if largest not in (0, 1) else 3
+def decimals(analysis: AnalysedStudy, endpoint: str) -> int:
+    """Those of an estimate in a sentence. An outcome's follow its units, and a predictive value at
+    a stated prevalence shows two digits of its distance from 0 or 1."""
+    values = [abs(row.estimate or 0) for row in analysis.table.modalities(endpoint)]
+    if analysis.study.outcome is not None and max(values) not in (0, 1):
+        return max(2 - math.floor(math.log10(max(values))), 1)
+    if analysis.request.prevalence is None or endpoint not in analysis.measures_of_calls.values():
+        return _DECIMALS
+    nearest = min((min(own, 1 - own) for own in values if 0 < own < 1), default=1)
+    return min(max(1 - math.floor(math.log10(nearest)), _DECIMALS), _MOST_DECIMALS)
+
+
+def scope_prefixed(analysis: AnalysedStudy, sentence: str) -> str:
+    """A sentence that begins with "The", after words on what is not taken as a sample."""
+    request = analysis.request
+    if not (request.fixed_cases or request.fixed_readers):
+        return sentence
+    readers = "For these readers" if analysis.design["n_readers"] > 1 else "For this reader"
+    return f"{'On these cases' if request.fixed_cases else readers}, t{sentence[1:]}"
 
 
 def positive_scores(analysis: AnalysedStudy) -> str | None:
@@ -77,9 +91,15 @@ def prevalence_in_words(analysis: AnalysedStudy) -> str:
     """That of the predictive values, to follow "at"."""
     if analysis.request.prevalence is not None:
         return f"a prevalence of {100 * analysis.request.prevalence:g}%"
-    batch = analysis.study.batch
-    if batch.case_weights is None:
-        share = analysis.design["n1"] / analysis.design["n_cases"]
-        return f"the study's own prevalence of {100 * share:.3g}%"
-    absent, present = (weights.sum() for weights in batch.case_weights)
-    return f"the weighted prevalence of {100 * present / (absent + present):.3g}%"
+    calls = analysis.calls
+    assert calls is not None
+    whose = "own" if analysis.study.weights is None else "weighted"
+    places = range(len(analysis.study.modalities))
+    if calls.are_comparable(places):
+        mean = sum(map(calls.prevalence, places)) / len(places)
+        return f"the study's {whose} prevalence of {100 * mean:.3g}%"
+    each = [
+        f"{100 * calls.prevalence(place):.3g}% with {named(modality)}"
+        for place, modality in enumerate(analysis.study.modalities)
+    ]
+    return f"each modality's {whose} prevalence ({joined(each)})"

@@ -50,8 +50,8 @@ def interval_heading(analysis: AnalysedStudy) -> str:
     return f"{analysis.request.confidence} interval"
 
 
-def number_format(analysis: AnalysedStudy) -> str:
-    return f"z.{decimals(analysis) + 1}f"
+def number_format(analysis: AnalysedStudy, endpoints: dict[str, str]) -> str:
+    return f"z.{max(decimals(analysis, key) for key in endpoints.values()) + 1}f"
 
 
 def _test_name(analysis: AnalysedStudy, row: Row) -> str:
@@ -88,4 +88,5 @@ def result_lines(analysis: AnalysedStudy, endpoints: dict[str, str], style: str)
 
 def result_table(analysis: AnalysedStudy, title: str, endpoints: dict[str, str]) -> TextTable:
     headings = "estimate", interval_heading(analysis), "se", "df", "p", "Holm's p", "test"
-    return from_lines(title, result_lines(analysis, endpoints, number_format(analysis)), headings)
+    style = number_format(analysis, endpoints)
+    return from_lines(title, result_lines(analysis, endpoints, style), headings)

@@ -42,7 +42,7 @@ def main_table(analysis: AnalysedStudy) -> TextTable:
 
 
 def reader_table(analysis: AnalysedStudy) -> TextTable:
-    style = f"z.{decimals(analysis)}f"
+    style = f"z.{decimals(analysis, MERIT)}f"
 
     def reader_rows(endpoint: str) -> list[Row]:
         means = analysis.table.contrasts(endpoint)

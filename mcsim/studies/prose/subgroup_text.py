@@ -1,10 +1,10 @@
 """The subgroups of an analysis, and whether they differ, in sentences and tables."""
 
 from mcsim.common.text_report import TextTable, formatted
-from mcsim.common.wording import counted, joined
+from mcsim.common.wording import counted, joined, listed
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.long_table import Interaction
-from mcsim.studies.prose.phrases import labelled_by, p_text
+from mcsim.studies.prose.phrases import labelled_by, p_text, scope_prefixed
 from mcsim.studies.prose.result_cells import (
     from_lines,
     interval_heading,
@@ -25,9 +25,10 @@ def _size(group: AnalysedStudy, whole: AnalysedStudy) -> str:
 
 
 def subgroup_table(analysis: AnalysedStudy) -> TextTable | None:
+    style = number_format(analysis, analysis.tested_endpoints)
     lines = []
     for key, group in analysis.groups.items():
-        own = result_lines(group, group.tested_endpoints, number_format(analysis))
+        own = result_lines(group, group.tested_endpoints, style)
         lines += [(f"{key} ({_size(group, analysis)}), {label}", cells) for label, cells in own]
     if not lines:
         return None
@@ -42,7 +43,7 @@ def _label(analysis: AnalysedStudy, found: Interaction) -> str:
 
 
 def interaction_table(analysis: AnalysedStudy) -> TextTable | None:
-    style = number_format(analysis)
+    style = number_format(analysis, analysis.endpoints)
     heading = interval_heading(analysis)
     lines = []
     for found in analysis.interactions:
@@ -52,6 +53,8 @@ def interaction_table(analysis: AnalysedStudy) -> TextTable | None:
             cells["compared"] = " - ".join(found.subgroups)
             cells["estimate"] = formatted(found.estimate, style)
             cells[heading] = formatted(found.ci, style)
+        if found.left_out:
+            cells["left out"] = listed(found.left_out)
         label = labelled_by(
             analysis, f"{found.column}, {_label(analysis, found)}", found.modalities, ": "
         )
@@ -61,7 +64,7 @@ def interaction_table(analysis: AnalysedStudy) -> TextTable | None:
     title = "Whether the subgroups differ"
     if analysis.n_differences:
         title += "; for a difference between modalities, this is the test of interaction"
-    return from_lines(title, lines, ("compared", "estimate", heading, "p"))
+    return from_lines(title, lines, ("compared", "estimate", heading, "p", "left out"))
 
 
 def interaction_sentences(analysis: AnalysedStudy) -> list[str]:
@@ -76,10 +79,17 @@ def interaction_sentences(analysis: AnalysedStudy) -> list[str]:
         by_verdict: dict[str, list[str]] = {}
         for found in analysis.interactions:
             is_asked = found.endpoint == endpoint and len(found.modalities) == 1 + is_of_difference
-            if is_asked and found.p_value is not None:
+            if not is_asked:
+                continue
+            verdict = "cannot be tested for varying"
+            evidence = []
+            if found.p_value is not None:
                 verdict = "varies" if found.p_value < level else "is not shown to vary"
-                evidence = f"{found.column} ({name}{p_text(found.p_value, level)})"
-                by_verdict.setdefault(verdict, []).append(evidence)
+                evidence.append(f"{name}{p_text(found.p_value, level)}")
+            if found.left_out:
+                evidence.append(f"no interval for {listed(found.left_out)}, which took no part")
+            words = f"{found.column} ({'; '.join(evidence)})" if evidence else found.column
+            by_verdict.setdefault(verdict, []).append(words)
         clauses = [
             f"{verdict} with {joined(columns, 'and' if verdict == 'varies' else 'or')}"
             for verdict, columns in by_verdict.items()
@@ -88,5 +98,5 @@ def interaction_sentences(analysis: AnalysedStudy) -> list[str]:
             subject = label if analysis.study.outcome is None else f"mean of '{label}'"
             if is_of_difference:
                 subject = f"difference in the {subject}"
-            sentences.append(f"The {subject} {', and '.join(clauses)}.")
+            sentences.append(scope_prefixed(analysis, f"The {subject} {', and '.join(clauses)}."))
     return sentences

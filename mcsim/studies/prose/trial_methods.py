@@ -28,9 +28,13 @@ def predictive_sentences(analysis: AnalysedStudy) -> Iterator[str]:
             f"{TESTS['mover']}, and those of differences were no narrower than a t interval."
         )
         return
+    method = analysis.test.built_in
+    how = "in the same way as the rates"
+    if method is None or not method.follows_expansion:
+        how = "by mcsim's default tests for a rate, and not by the method above"
     yield (
         f"Predictive values and accuracy were the means of each reader's own, at {prevalence}, and "
-        "were tested as rates are."
+        f"were tested {how}."
     )
     if not analysis.request.fixed_cases:
         yield (
@@ -75,7 +79,7 @@ def hypothesis_sentences(analysis: AnalysedStudy) -> Iterator[str]:
 
 
 def interaction_sentences(analysis: AnalysedStudy) -> Iterator[str]:
-    if not analysis.interactions:
+    if all(found.p_value is None for found in analysis.interactions):
         return
     yield (
         "Subgroups were compared by mcsim's own test, which combines their intervals as in Zou and "

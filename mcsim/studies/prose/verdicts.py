@@ -2,10 +2,11 @@
 
 from mcsim.common.text_report import TextTable
 from mcsim.common.wording import joined, named, rounded_apart
+from mcsim.errors import keyword
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.co_primary import JointClaim, joint_claims
 from mcsim.studies.long_table import Claim
-from mcsim.studies.prose.phrases import decimals, is_or_are, labelled_by, p_text
+from mcsim.studies.prose.phrases import decimals, is_or_are, labelled_by, p_text, scope_prefixed
 from mcsim.studies.prose.result_cells import from_lines, p_cells
 
 
@@ -37,13 +38,15 @@ def _is_claimed(analysis: AnalysedStudy, endpoint: str, claims: list[Claim], is_
 
 
 def _with_evidence(analysis: AnalysedStudy, endpoint: str, claims: list[Claim]) -> str:
-    """Clauses on those that could be tested. What fails is first, so that it is not overlooked."""
+    """A clause for each. What fails is first, so that it is not overlooked."""
     level = analysis.request.one_sided_level
     clauses = []
     for claim in sorted(claims, key=lambda claim: claim.p_value or 0, reverse=True):
         if claim.p_value is None or claim.limit is None:
+            clauses.append(f"{named(claim.modality)} cannot be tested")
             continue
-        limit = rounded_apart(claim.limit, [bound(analysis, endpoint, claim)], decimals(analysis))
+        bounds = [bound(analysis, endpoint, claim)]
+        limit = rounded_apart(claim.limit, bounds, decimals(analysis, endpoint))
         clauses.append(
             f"{_is_claimed(analysis, endpoint, [claim], claim.p_value < level)} ({claim.side} "
             f"limit {limit}; one-sided {p_text(claim.p_value, level)})"
@@ -54,19 +57,31 @@ def _with_evidence(analysis: AnalysedStudy, endpoint: str, claims: list[Claim]) 
 def _by_verdict(analysis: AnalysedStudy, endpoint: str, claims: list[Claim]) -> str:
     level = analysis.request.one_sided_level
     clauses = []
+    tested = [claim for claim in claims if claim.p_value is not None]
     for is_shown in (True, False):
-        if alike := [claim for claim in claims if claim.is_shown(level) == is_shown]:
+        if alike := [claim for claim in tested if claim.is_shown(level) == is_shown]:
             clauses.append(_is_claimed(analysis, endpoint, alike, is_shown))
+    if untested := [named(claim.modality) for claim in claims if claim.p_value is None]:
+        clauses.append(f"{joined(untested)} cannot be tested")
     return ", and ".join(clauses)
+
+
+def _untested(analysis: AnalysedStudy, subject: str) -> str:
+    request = analysis.request
+    if analysis.design["n_readers"] > 1 or request.fixed_readers or request.fixed_cases:
+        return f"{subject} cannot be tested."
+    return f"{subject} can be tested only for this reader, with {keyword('fixed_readers', True)}."
 
 
 def margin_sentence(analysis: AnalysedStudy, endpoint: str) -> str | None:
     differences = analysis.table.differences(endpoint)
     asked = [claim for row in differences for claim in analysis.claims(row)]
-    if all(claim.p_value is None for claim in asked):
+    if not asked:
         return None
     margin = analysis.hypotheses(endpoint).margin
-    start = f"Within a margin of {margin:g}" if margin else "With no margin"
+    if all(claim.p_value is None for claim in asked):
+        return _untested(analysis, "Non-inferiority" if margin else "Superiority")
+    start = f"Within a margin of {margin:g}" if margin else "In the one-sided test"
     if len(differences) == 1:
         return f"{start}, {_with_evidence(analysis, endpoint, asked)}."
     start += ", and after Holm's adjustment,"
@@ -84,7 +99,7 @@ def goal_sentence(analysis: AnalysedStudy, endpoint: str) -> str | None:
     if not asked:
         return None
     if all(claim.p_value is None for claim in asked):
-        return f"The goal of {bound(analysis, endpoint, asked[0]):g} cannot be tested."
+        return _untested(analysis, f"The goal of {bound(analysis, endpoint, asked[0]):g}")
     if len(asked) > 2:
         return f"Each on its own, {_by_verdict(analysis, endpoint, asked)}."
     clauses = _with_evidence(analysis, endpoint, asked)
@@ -110,7 +125,7 @@ def _joint_sentence(analysis: AnalysedStudy, joint: JointClaim, are_adjusted: bo
         subject += f" for {named(whole.modality)} against {named(whole.other)}"
     elif len(analysis.study.modalities) > 1:
         subject += f" for {named(whole.modality)}"
-    start = f"{subject} ({hypotheses}) are"
+    start = scope_prefixed(analysis, f"{subject} ({hypotheses}) are")
     if whole.p_holm is None:
         return f"{start} not shown, since not all of them can be tested."
     evidence = f"joint one-sided {p_text(whole.p_holm, level)}"
@@ -118,10 +133,10 @@ def _joint_sentence(analysis: AnalysedStudy, joint: JointClaim, are_adjusted: bo
         evidence += ", after Holm's adjustment"
     if whole.is_shown(level):
         return f"{start} {'both' if len(parts) == 2 else 'all'} shown ({evidence})."
-    failing = {key for key, claim in parts if (claim.p_value or 0) >= level}
+    least_failing = min(level, whole.p_value or 0)  # the weakest, if all pass unadjusted
+    failing = {key for key, claim in parts if (claim.p_value or 0) >= least_failing}
     failed = [label for label, key in analysis.reported.items() if key in failing]
-    sentence = f"{start} not shown together ({evidence})."
-    return f"{sentence} The test fails for {joined(failed)}." if failed else sentence
+    return f"{start} not shown together ({evidence}). The test fails for {joined(failed)}."
 
 
 def co_primary_sentences(analysis: AnalysedStudy) -> list[str]:
@@ -136,9 +151,11 @@ def _claim_cells(analysis: AnalysedStudy, endpoint: str, claim: Claim) -> dict[s
     limit = "-"
     if claim.limit is not None:
         bounds = [bound(analysis, endpoint, claim)]
-        limit = rounded_apart(claim.limit, bounds, decimals(analysis) + 1)
+        limit = rounded_apart(claim.limit, bounds, decimals(analysis, endpoint) + 1)
     cells[f"{claim.side} limit"] = limit
     cells["verdict"] = "shown" if claim.is_shown(level) else "not shown"
+    if claim.p_value is None:
+        cells["verdict"] = "not tested"
     return cells
 
 

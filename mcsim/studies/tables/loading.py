@@ -19,7 +19,7 @@ from mcsim.studies.tables.hidden_roles import (
 from mcsim.studies.tables.located_study import with_forced_marks, with_listed_marks
 from mcsim.studies.tables.lookalikes import refuse_lookalike_patients, refuse_lookalikes
 from mcsim.studies.tables.mark_table import ReadsOfMarks
-from mcsim.studies.tables.outcome_table import OUTCOME_WORDS, refuse_infinite
+from mcsim.studies.tables.outcome_table import outlier_notes, parsed_outcomes
 from mcsim.studies.tables.raw_table import Table
 from mcsim.studies.tables.reads import Reads
 from mcsim.studies.tables.reversal import with_reversed
@@ -75,11 +75,9 @@ def load_study(
     reads = Reads(table, options)
     _check_ids(reads)
     patient = reads.patients()
-    if outcome is not None:
-        reads.truth_words = OUTCOME_WORDS
-    parsed = _scores(reads, options, algorithm)
-    if outcome is not None:
-        refuse_infinite(reads, parsed.values)
+    parsed = (
+        _scores(reads, options, algorithm) if outcome is None else parsed_outcomes(reads, options)
+    )
     scores = _drop_missing(reads, parsed.values, options)
 
     arms = _arms(reads, algorithm)
@@ -120,6 +118,8 @@ def load_study(
         weights=case_weights(reads)[case_order] if "weight" in reads.cells else None,
         passed_over=_passed_over(reads, by) + _idle_words(table, options),
     )
+    if outcome is not None:
+        study.passed_over.extend(outlier_notes(reads, scores))
     if isinstance(table, ReadsOfMarks):
         study = with_listed_marks(study, table, rows.of_read, case_of_read, options.reverse or ())
     elif options.reverse:

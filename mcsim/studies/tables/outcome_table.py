@@ -5,13 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from mcsim.errors import InputError, keyword
-from mcsim.studies.tables.cells import first_row, labels
+from mcsim.studies.tables import values
+from mcsim.studies.tables.cells import cell_text, first_row, labels
 from mcsim.studies.tables.raw_table import Table
 from mcsim.studies.tables.reads import Reads, states_truth
+from mcsim.studies.tables.scales import Scores, parsed_scores, refuse_codes
 from mcsim.studies.tables.table_options import TableOptions
 
-OUTCOME_WORDS = {"correct": 1, "right": 1, "incorrect": 0, "wrong": 0}
+_WORDS = {"correct": 1, "right": 1, "incorrect": 0, "wrong": 0}
 """Those that count besides the usual words for yes and no."""
+_READS_FOR_AN_OUTLIER = 30
+_IF_REAL = "if it is real, change it in a late decimal"
 
 
 def for_outcome(options: TableOptions, outcome: str) -> TableOptions:
@@ -41,6 +45,39 @@ def without_truths(table: Table) -> Table:
     return replace(table.with_columns(truth=0), unused=unused, truth_in_rows=False)
 
 
-def refuse_infinite(reads: Reads, outcomes: np.ndarray) -> None:
-    if (row := first_row(np.isinf(outcomes))) is not None:
-        raise reads.fault(row, "the outcome is infinite, so there is no mean")
+def parsed_outcomes(reads: Reads, options: TableOptions) -> Scores:
+    """Levels, words for yes and no, or else finite numbers."""
+    column = reads.cells["score"]
+    missing = values.missing_words(options.missing)
+    if options.levels:
+        return parsed_scores(reads, options)
+    if (calls := values.calls(column, _WORDS, missing)) is not None:
+        return Scores(calls, is_calls=True)
+    is_missing = labels(column).where(lambda name: values.plain_word(name) in missing)
+    is_number = np.isfinite(values.plain_numbers(column, missing))
+    if (row := first_row(~is_number & ~is_missing)) is not None:
+        written = cell_text(column.iloc[row])[:40]
+        advice = "write a time as its number of seconds"
+        if ":" not in written:
+            advice = f"write one, or if it is missing, give {keyword('missing', written)}"
+        raise reads.fault(row, f"the outcome '{written}' is not a plain number; {advice}")
+    numbers = values.scores(reads.table, column, missing)
+    refuse_codes(reads.table, column, numbers, _IF_REAL)
+    others = numbers[numbers != -1]
+    if (row := first_row(numbers == -1)) is not None and np.nanmin(others, initial=np.inf) > 1:
+        cause = "the outcome is -1, and all others are above 1. If it marks a missing read, give "
+        raise reads.fault(row, f"{cause}{keyword('missing', '-1')}; {_IF_REAL}")
+    return Scores(numbers, is_percent=values.are_percentages(column))
+
+
+def outlier_notes(reads: Reads, outcomes: np.ndarray) -> list[str]:
+    """A sentence on a read that varies more than all the others, as a forgotten timer's does."""
+    squares = (outcomes - outcomes.mean()) ** 2
+    row = int(squares.argmax())
+    is_share = len(np.unique(outcomes)) <= 2
+    if is_share or len(outcomes) < _READS_FOR_AN_OUTLIER or 2 * squares[row] <= squares.sum():
+        return []
+    return [
+        f"The value {outcomes[row]:g} on {reads.place(row)} lies far from all others, whose median "
+        f"is {np.median(outcomes):g}. It was used, and sways the mean and its test."
+    ]

@@ -15,6 +15,7 @@ from mcsim.studies.tables.table_options import TableOptions
 
 _READS_A_RATING = 10  # which show that the gap below a code is no accident
 _CODES = 9, 99, 999, 9999
+_IF_A_RATING = f"if it is a rating, list them all as {keyword('levels')}"
 _GAP_IN_RANGES = 5  # how far a code lies from continuous scores; from ratings, one range will do
 _MOST_IMBALANCE = 0.2  # between the truths' shares of missing scores
 _ALL_BUT_CHANCE = 3  # standard errors
@@ -75,7 +76,9 @@ def _parsed(
     return Scores(numbers, is_percent=values.are_percentages(column))
 
 
-def refuse_codes(table: Table, column: pd.Series, scores: np.ndarray) -> None:
+def refuse_codes(
+    table: Table, column: pd.Series, scores: np.ndarray, if_real: str = _IF_A_RATING
+) -> None:
     """Refuse a likely code for a missing read, such as 99 among ratings of 1 to 5."""
     is_code = np.isin(np.abs(scores), _CODES)
     if not is_code.any():
@@ -94,8 +97,7 @@ def refuse_codes(table: Table, column: pd.Series, scores: np.ndarray) -> None:
         raise table.fault(
             column.index[row],
             f"the score {code} lies far from the others, {lowest:g} to {highest:g}. If it "
-            f"marks a missing read, give {keyword('missing', code)}; if it is a rating, list "
-            f"them all as {keyword('levels')}",
+            f"marks a missing read, give {keyword('missing', code)}; {if_real}",
         )
 
 

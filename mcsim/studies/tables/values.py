@@ -275,12 +275,12 @@ def scores(table: Table, column: pd.Series, missing: Set[str]) -> np.ndarray:
     return values[found.codes]
 
 
-def plain_numbers(column: pd.Series) -> np.ndarray:
+def plain_numbers(column: pd.Series, missing: Set[str] = MISSING) -> np.ndarray:
     """The cells as numbers, with NaN for any that is not clearly one."""
     if _is_numeric(column):
         return column.to_numpy(np.float64, na_value=np.nan)
     codes, names = labels(column)
-    texts = pd.Series(_as_python_numbers(names, MISSING))
+    texts = pd.Series(_as_python_numbers(names, missing))
     return pd.to_numeric(texts, errors="coerce").to_numpy(np.float64)[codes]
 
 
