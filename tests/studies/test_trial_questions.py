@@ -198,6 +198,15 @@ def test_what_is_fixed_or_untested_is_said_in_every_conclusion():
     assert "cannot be tested for varying with grade" in answer(mcsim.analyze(lone, by="grade"))[-1]
 
 
+def test_times_and_weights_are_read_as_a_spreadsheet_saves_them():
+    table = TRIAL.assign(weight=TRIAL.weight + 0.5, seconds=TRIAL.seconds.round(1))
+    text = table.to_csv(index=False, sep=";", decimal=",")
+    Path("saved.csv").write_text(f"My trial\n{text}\n;;;;;;;;\n", "utf-8")
+    options = {"outcome": "seconds", "columns": {"weight": "weight"}}
+    found, expected = (mcsim.analyze(own, **options) for own in ("saved.csv", table))
+    assert found.modalities == expected.modalities
+
+
 def test_odd_times_are_named():
     table = TRIAL.astype({"seconds": object})
     table.loc[7, "seconds"] = "0:43"

@@ -42,7 +42,8 @@ def without_truths(table: Table) -> Table:
     unused = dict(table.unused)
     if "truth" in table.cells:
         unused["truth"] = table.cells["truth"]
-    return replace(table.with_columns(truth=0), unused=unused, truth_in_rows=False)
+    truth = np.where(labels(table.cells["case"]).blank, "", "0")  # an empty row must stay empty
+    return replace(table.with_columns(truth=truth), unused=unused, truth_in_rows=False)
 
 
 def parsed_outcomes(reads: Reads, options: TableOptions) -> Scores:

@@ -280,8 +280,11 @@ def plain_numbers(column: pd.Series, missing: Set[str] = MISSING) -> np.ndarray:
     if _is_numeric(column):
         return column.to_numpy(np.float64, na_value=np.nan)
     codes, names = labels(column)
-    texts = pd.Series(_as_python_numbers(names, missing))
-    return pd.to_numeric(texts, errors="coerce").to_numpy(np.float64)[codes]
+    numbers = np.full(len(names), np.nan)
+    for code, text in enumerate(_as_python_numbers(names, missing)):
+        with suppress(ValueError):
+            numbers[code] = float(text)
+    return numbers[codes]
 
 
 def _as_python_numbers(names: np.ndarray, missing: Set[str]) -> list[str]:
