@@ -53,9 +53,9 @@ class Calls(NamedTuple):
         rows = study.modality == study.modalities.index(modality)
         if reader is not None:
             rows &= study.reader == study.readers.index(reader)
-        reads = np.bincount(study.truth, self.read[rows].sum(axis=0), minlength=2)
-        positive = np.bincount(study.truth, self.is_positive[rows].sum(axis=0), minlength=2)
-        negative = reads - positive
+        of_truth = study.truth[:, None] == [0, 1]  # a case that was left out may have neither
+        positive = self.is_positive[rows].sum(axis=0) @ of_truth
+        negative = self.read[rows].sum(axis=0) @ of_truth - positive
         return Counts(*map(int, (positive[1], negative[1], positive[0], negative[0])))
 
     def changes(self, modality: str, before: str) -> dict[str, Changes]:

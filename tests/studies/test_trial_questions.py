@@ -119,6 +119,14 @@ def test_predictive_values_are_the_means_of_the_readers_own(weights):
         assert found[key]["estimate"] == pytest.approx((sums.right / sums.weight).mean())
 
 
+def test_a_case_without_a_truth_counts_nowhere():
+    untold = TRIAL.assign(truth=TRIAL.truth.where(TRIAL.case != 3))
+    options = {"columns": {"weight": "weight"}, "by": "site", **CO_PRIMARY}
+    found, expected = (mcsim.analyze(own, **options) for own in (untold, untold.dropna()))
+    assert found.modalities == expected.modalities and found.differences == expected.differences
+    pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame())
+
+
 def test_changed_calls_count_the_pairs_of_reads():
     calls = GAPPED.assign(call=1 * (GAPPED.score >= 0.75))
     pairs = calls.pivot(index=["truth", "reader", "case"], columns="modality", values="call")
