@@ -22,16 +22,18 @@ _MODALITIES = "A", "B"
 _DIFFERENCE = np.array([1.0, -1.0])
 _BATCHES = 8
 _BATCH_STUDIES = 512  # a user's function may well compare all pairs of cases
-_MANY_STUDIES = _BATCHES * _BATCH_STUDIES
+_SLOW = 10  # times a usual estimand. A slower one gets ratings, and fewer studies.
+_SLOW_BATCHES = 2
 _FEW_STUDIES = 16
 _RESAMPLES = 100
 _MOST_BIAS = 0.25  # of the variance
 _STANDARD_ERRORS = 2
 
 
-def _equal_modalities(middle: float, seed: int) -> Batch:
+def _equal_modalities(estimand: Estimand, seed: int) -> Batch:
     """Fully crossed studies of a Roe–Metz model with an AUC of about 0.75."""
     rng = np.random.default_rng(seed)
+    middle = centre(estimand)
 
     def effect(variance: float, readers: int, cases: int) -> np.ndarray:
         """[modality, reader, case, study]: one part that modalities share, and one of their own."""
@@ -44,6 +46,8 @@ def _equal_modalities(middle: float, seed: int) -> Batch:
         total = (
             mean + effect(0.6, 1, cases) + effect(0.02, readers, 1) + effect(0.4, readers, cases)
         )
+        if estimand.slowness > _SLOW:
+            total = total.round()
         return total.reshape(-1, cases, _BATCH_STUDIES)
 
     layout = Design().layout(_CELL, _MODALITIES)
@@ -66,7 +70,7 @@ class _Trial:
 
     @cached_property
     def batch(self) -> Batch:
-        return _equal_modalities(centre(self.estimand), seed=0)
+        return _equal_modalities(self.estimand, seed=0)
 
     def picked(self, *index: slice | np.ndarray) -> Batch:
         """A few of its studies, with an index applied to the scores [row, case, study]."""
@@ -83,8 +87,8 @@ class _Trial:
     @cached_property
     def on_many(self) -> _Outcomes:
         by_batch = []
-        for seed in range(_BATCHES):
-            found = self.infer(_equal_modalities(centre(self.estimand), seed), seed=seed)
+        for seed in range(_SLOW_BATCHES if self.estimand.slowness > _SLOW else _BATCHES):
+            found = self.infer(_equal_modalities(self.estimand, seed), seed=seed)
             by_batch.append([found.estimate, found.variance, *found.interval(self.test.alpha)])
         return _Outcomes(*np.hstack(by_batch))
 
@@ -112,7 +116,7 @@ def _has_variances(trial: _Trial) -> None:
     found = trial.on_many
     lacking = ~np.isfinite(found.variance) | np.isnan(found.low) | np.isnan(found.high)
     if lacking.any():
-        raise Fault(f"{lacking.sum():,} of {_MANY_STUDIES:,} studies lacked one.")
+        raise Fault(f"{lacking.sum():,} of {len(lacking):,} studies lacked one.")
 
 
 def _ignores_other_studies(trial: _Trial) -> None:
@@ -170,13 +174,13 @@ def _follows_level(trial: _Trial) -> None:
 def _surrounds_estimate(trial: _Trial) -> None:
     found = trial.on_many
     if misses := np.sum((found.estimate < found.low) | (found.estimate > found.high)):
-        raise Fault(f"It did not in {misses:,} of {_MANY_STUDIES:,} studies.")
+        raise Fault(f"It did not in {misses:,} of {len(found.low):,} studies.")
 
 
 def _finds_variance(trial: _Trial) -> None:
     true_variance = np.nanvar(trial.on_many.estimate, ddof=1)
     ratio = np.nanmean(trial.on_many.variance) / true_variance
-    error = ratio * np.sqrt(2 / _MANY_STUDIES)
+    error = ratio * np.sqrt(2 / len(trial.on_many.estimate))
     if not abs(ratio - 1) <= _MOST_BIAS + _STANDARD_ERRORS * error:
         raise Fault(f"On average it was {ratio:.2f} ± {error:.2f} times the true one.")
 
@@ -185,7 +189,7 @@ def _holds_level(trial: _Trial) -> None:
     level = trial.test.alpha
     rate = np.mean((trial.on_many.low > 0) | (trial.on_many.high < 0))
     most = most_errors("stated", level, is_one_sided=False)  # the limit for a user's test
-    error = np.sqrt(most * (1 - most) / _MANY_STUDIES)
+    error = np.sqrt(most * (1 - most) / len(trial.on_many.low))
     if rate > most + _STANDARD_ERRORS * error:
         raise Fault(
             f"It found equal modalities to differ in {rate:.1%} of studies, for {level:.0%}."
