@@ -142,7 +142,8 @@ def _of_one_modality(
     if not 0 < effect < high - null or math.isclose(null + effect, high):
         raise InputError(
             f"one modality is tested against {null:g}, so the {_EFFECT} is its distance "
-            f"above that, and cannot be {effect:g}"
+            f"above that. It must be above 0 and leave the {estimand.label} below {high:g}, and so "
+            f"cannot be {effect:g}"
         )
     return Aim(effect, goal=goal)
 

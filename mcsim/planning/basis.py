@@ -130,6 +130,8 @@ class Basis:
     """The cases of a patient, where the terms include those for siblings."""
     cases_a_patient: tuple[float, float] = (1, 1)
     """The cases of a patient by truth, where the terms are instead those of whole patients."""
+    pilot_patient_size: float = 1
+    """The mean number of cases of a pilot's patient, of both truths together."""
     assumed: dict[str, float] = field(default_factory=dict)
     account: tuple[str, ...] = ()
     """Sentences on what a pilot held, and on what was left out."""

@@ -63,6 +63,18 @@ class EffectSearch:
         except InputError:
             return None
 
+    def refuse_for_margins(self, readers: np.ndarray, cases: np.ndarray) -> None:
+        """Name an endpoint whose non-inferiority lacks the power, whatever the others' effect."""
+        planned = self.example
+        for endpoint in planned.basis.endpoints:
+            power = planned.power_of(endpoint, readers[:, None], cases).max()
+            if self._hypotheses.of(endpoint.estimand.kind).margin and power < planned.target:
+                raise InputError(
+                    f"{self._basis.name}: non-inferiority in {endpoint.estimand.label} has a power "
+                    f"of only {power:.2f}, so no effect in another endpoint is enough; give more "
+                    f"{keyword('readers')} or {keyword('cases')}, or a wider {keyword('margin')}"
+                )
+
     def smallest(
         self, readers: np.ndarray, cases: np.ndarray, quantile: float | None
     ) -> np.ndarray:

@@ -83,7 +83,9 @@ def plan_attrs(planned: Planned) -> dict[str, Any]:
         "prevalence": planned.prevalence,
         "depends_on_prevalence": int(basis.depends_on_prevalence),
         "readings": basis.readings,
-        "per_patient": float(basis.patient_size),
+        "per_patient": float(
+            basis.pilot_patient_size if basis.pilot_patient_size > 1 else basis.patient_size
+        ),
         "zeroed": ", ".join(zeroed),
         "assumed": json.dumps(basis.assumed),
         "origin": basis.origin,

@@ -26,6 +26,7 @@ MOST_READERS = 200
 _SCANNED_READERS = np.array([5, 12, 25, 50, MOST_READERS])
 _NEXT_TO_NOTHING = 1e-30
 _LEAST_MISTAKES = 1  # that a reader expects to make in the better modality
+_FEW_CASES = 60
 _MEDIAN = 0.5
 
 
@@ -243,12 +244,18 @@ class Planned:
         """Whether a size must be simulated.
 
         So it is where a score test would turn on single mistakes, which no smooth scatter
-        describes, and where the variance of one modality has been moved by a rough rule.
+        describes; where the variance of one modality has been moved by a rough rule; and where the
+        formula would give less power for more cases, as it may for the very smallest studies.
         """
         if np.isnan(total) or self.test.fixed_cases:
             return False
         if not self.basis.is_difference and any(map(_is_moved_roughly, self.basis.endpoints)):
             return True
+        if total <= _FEW_CASES * self.basis.patient_size:
+            sizes = np.array([[total, 2 * total]])
+            own, doubled = self.goodness(np.array([[n_readers]]), sizes).ravel()
+            if doubled < own:
+                return True
         if min(self._mistakes(own, total) for own in self.basis.endpoints) >= _LEAST_MISTAKES:
             return False
         has_margin = any(aim.margin for aim in self.aims.values())

@@ -87,6 +87,8 @@ def _at_detectable_effect(basis: Basis, request: SizeRequest) -> Sizing:
     search = EffectSearch(basis, request)
     found = _detectable_effects(search, request)
     _, effects = found["detectable_effect"]
+    if np.isnan(effects).all():
+        search.refuse_for_margins(*_sizes(search.example, request))
     row, column = middle_size(basis.name, effects)
     readers, cases = _sizes(search.example, request)
     given = {int(readers[row]): int(cases[column])}
@@ -177,7 +179,9 @@ def _with_more_readers(planned: Planned) -> list[int]:
         return []
     more = int(fewest + fewest // 2)
     cases = planned.fewest_cases(np.array([more])).item()
-    return [] if np.isnan(cases) else [int(fewest), more, int(cases)]
+    if np.isnan(cases) or planned.is_beyond_formula(more, cases):
+        return []
+    return [int(fewest), more, int(cases)]
 
 
 def _readers_needed(planned: Planned, cases: np.ndarray) -> xr.Dataset:

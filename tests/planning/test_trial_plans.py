@@ -285,3 +285,33 @@ def test_a_plan_has_its_power_in_plain_numpy(kind, monkeypatch):
     (row,) = true_power([*KINDS][kind], seed=0, studies=2048)
     assert abs(row["power"] - row["promised"]) < 0.02 + 4 * row["power_se"]
     assert errors_off(row["power"], row["promised"] - 0.1, row["power_se"]) > 4
+
+
+EXAMPLE = ROOT / "examples/trial.csv"
+
+
+def test_a_claim_of_a_goal_and_a_margin_is_not_planned_in_part():
+    claim = {"goal": {"sensitivity": 0.7}, "margin": {"specificity": 0.1}}
+    analysis = mcsim.analyze(EXAMPLE, threshold=3, reference="unaided", **claim)
+    with pytest.raises(mcsim.InputError, match="a goal and a margin together"):
+        mcsim.size(analysis, readers=10)
+
+
+def test_a_margin_that_no_effect_can_make_up_for_is_named():
+    plan = {"threshold": 3, "reference": "unaided", "readers": 6, "cases": 100}
+    with pytest.raises(mcsim.InputError, match="non-inferiority in specificity has a power"):
+        mcsim.size(EXAMPLE, margin="sensitivity=0,specificity=0.01", **plan)
+
+
+def test_a_protocol_counts_a_patients_cases_of_both_truths():
+    pilot = pd.read_csv(EXAMPLE)
+    sizing = mcsim.size(pilot.assign(patient=pilot.case % 60), effect=0.05, readers=8)
+    patients = (int(sizing.cases_needed.item()) + 1) // 2
+    expected = f"2 cases on average, and be the sampled unit, so about {patients} patients"
+    assert expected in protocol_paragraph(sizing)
+
+
+@pytest.mark.slow
+def test_a_size_is_simulated_where_the_formula_gives_less_power_for_more_cases():
+    sizing = mcsim.size(ROOT / "tests/fixtures/tiny_pilot.csv", effect=0.1, readers=32, jobs=1)
+    assert sizing.cases_needed.item() > 2 * sizing.formula_cases.item()

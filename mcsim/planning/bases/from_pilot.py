@@ -50,6 +50,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         )
     refuse_unplannable(study)
     refuse_reversed(study)
+    _refuse_mixed_claim(analysis, request)
     thresholds = _thresholds(analysis, request)
     cut = thresholds.cut if thresholds else None
     chosen = request.chosen(study.name, study.modalities)
@@ -103,6 +104,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         has_own_cases=first.has_own_cases,
         has_lone_reader=has_lone_reader(study, chosen),
         cases_a_patient=first.cases_a_patient,
+        pilot_patient_size=analysis.design["n_cases"] / analysis.design["n_patients"],
         account=(*account_sentences(analysis["design"]), *doubts),
         checksums=study.checksums,
     )
@@ -119,6 +121,18 @@ def _threshold(
     if algorithm in thresholds.algorithms and (own := thresholds.of(algorithm).in_words()):
         clauses.append(f"for {algorithm}, {threshold_clause(own)}")
     return "; ".join(clauses)
+
+
+def _refuse_mixed_claim(analysis: Analysis, request: SizeRequest) -> None:
+    """A plan is for one modality or one difference, and would drop the rest of such a claim."""
+    analysed = analysis.request
+    is_mixed = isinstance(analysed.margin, dict) and isinstance(analysed.goal, dict)
+    if is_mixed and request.margin is None and request.goal is None:
+        raise InputError(
+            f"{analysis.study.name}: was analysed for a goal and a margin together, and a plan is "
+            f"for one modality or for one difference; give the {keyword('margin')}, or the "
+            f"{keyword('goal')} and its {keyword('modalities')}"
+        )
 
 
 def _of_marks(study: Study, target: Target) -> list[str]:

@@ -166,7 +166,7 @@ def the_study(sizing: xr.Dataset) -> str:
         f"{counted(attrs['readings'], 'reading')} of each case",
     ]
     if attrs["per_patient"] > 1:
-        parts.append(f"{attrs['per_patient']:.2g} cases a patient")
+        parts.append(f"{attrs['per_patient']:.3g} cases a patient")
     if has_fixed_cases(sizing):
         parts.append("fixed cases")
     parts.append(f"{'fixed' if attrs['fixed_readers'] else 'random'} readers")

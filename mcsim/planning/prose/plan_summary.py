@@ -54,18 +54,19 @@ def detected(sizing: xr.Dataset) -> str | None:
     )
 
 
-def _range_notes(ranges: list[str], what: str) -> Iterator[str]:
+def _range_notes(ranges: list[str], what: str, how_often: str) -> Iterator[str]:
     if any(ranges):
-        yield (
-            "The range allows for the pilot's own error, and holds the true need about 80% of the "
-            "time or more."
-        )
+        yield f"The range allows for the pilot's own error, and {how_often}."
     if any(OUT_OF_REACH in own for own in ranges):
         yield f"Where it ends in “{OUT_OF_REACH}”, readers may differ so much that {what}."
 
 
 def _notes_on_cases(sizing: xr.Dataset, rows: list[pd.Series]) -> Iterator[str]:
-    yield from _range_notes([*map(pilot_range, rows)], "no number of cases would be enough")
+    yield from _range_notes(
+        [*map(pilot_range, rows)],
+        "no number of cases would be enough",
+        "holds the cases that are truly needed about 80% of the time or more",
+    )
     if any(abs(row["cases_needed"] - row.get("formula_cases", np.nan)) > 0 for row in rows):
         yield (
             "Where the formula's size fell short, or its power was over 3 points off, the "
@@ -103,7 +104,9 @@ def notes(sizing: xr.Dataset) -> list[str]:
     if has_fixed_cases(sizing):
         sizes = [sizing.sel(n_cases=cases) for cases in sizing["n_cases"].values]
         ranges = [range_words(size, "readers_needed") for size in sizes]
-        found += _range_notes(ranges, f"{MOST_READERS} of them would be too few")
+        found += _range_notes(
+            ranges, f"{MOST_READERS} of them would be too few", "is only a rough guide"
+        )
     else:
         found += _notes_on_cases(sizing, [row for _, row in by_readers(sizing).iterrows()])
     lacks_effect = "detectable_effect" in sizing and sizing["detectable_effect"].isnull().any()
@@ -111,9 +114,11 @@ def notes(sizing: xr.Dataset) -> list[str]:
         found.append(f"An effect is “{OUT_OF_REACH}” if no possible one has the wanted power.")
     if sizing.attrs["zeroed"]:
         found.append(
-            f"The estimates of the variance terms {sizing.attrs['zeroed']} were negative, and are "
-            "taken as 0."
+            "By chance, the pilot gave negative estimates for some parts of the variance "
+            f"({sizing.attrs['zeroed']}), and the plan takes those as 0."
         )
+    if "α4" in sizing.attrs["zeroed"]:
+        found.append("α4 is how much readers really differ, so more readers may be needed.")
     return found
 
 

@@ -1,6 +1,7 @@
 """A plan as a paragraph for a protocol."""
 
 import json
+import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -97,7 +98,10 @@ def _design(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
         yield f"Each case will be read {attrs['readings']} times."
     if attrs["per_patient"] > 1:
         cases = attrs["per_patient"]
-        yield f"A patient will give about {cases:.2g} cases, and be the sampled unit."
+        yield (
+            f"A patient will give {cases:.3g} cases on average, and be the sampled unit, so about "
+            f"{math.ceil(row['cases_needed'] / cases):,} patients are needed."
+        )
 
 
 def _purpose(sizing: xr.Dataset, with_level: bool, verb: str = "is") -> str:

@@ -103,7 +103,8 @@ def pilot_target(study: Study, estimates: Estimates, chosen: list[int]) -> Targe
     if len(algorithms) == len(names) or (algorithms and len(names) > 2):
         raise InputError(
             f"{study.name}: an algorithm is planned for against the readers of one modality; "
-            f"choose those two with {keyword('modalities')}"
+            f"choose those two with {keyword('modalities')}. To plan for an algorithm alone, give "
+            f"a table of its own reads, with {keyword('fixed_readers', True)}"
         )
     layout = study.batch.layout
     estimand = estimates.estimand
