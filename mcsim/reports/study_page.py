@@ -34,17 +34,14 @@ def study_page(analysis: Analysis) -> Page:
     drawn = of_estimates(analysis, title=False, letters=False)
     methods = methods_paragraph(analysis)
     sections: dict[str, list[Any]] = {
-        "Design": [
-            *design_sentences(analysis.design),
-            *_reads_maps(analysis),
-            workload_table(analysis.study),
-        ],
+        "Design": design_sentences(analysis.design),
         "Results": [
             *study_summary.result_tables(analysis),
             study_summary.notes(analysis),
         ],
         "Check by simulation": _check(analysis),
         "Subgroups": study_summary.subgroup_tables(analysis),
+        "Methods": [methods, references(methods)],
         "Readers": [*_forests(analysis, drawn), study_summary.reader_table(analysis)],
     }
     curves: list[Any] = []
@@ -60,7 +57,7 @@ def study_page(analysis: Analysis) -> Page:
             picture(drawn["variance"], _terms_caption(analysis)),
             study_summary.coefficient_table(analysis),
         ]
-    sections["Methods"] = [methods, references(methods)]
+    sections["Who read what"] = [*_reads_maps(analysis), workload_table(analysis.study)]
     return Page(
         f"Reader study: {short_name(analysis.study.name)}",
         [worded(paragraph) for paragraph in answer(analysis)],

@@ -77,7 +77,7 @@ TESTS = {
         "Donner (2008) and Donner and Zou (2012)"
     ),
     "readers_logit": "Student's t for the readers' own values, on the log odds of their mean",
-    "readers_t": "Student's t test of the readers' own values, paired where a reader had both",
+    "readers_t": "Student's t test of the readers' own results",
     "imrmc": (
         "the t test of iMRMC's R package, whose degrees of freedom follow Obuchowski et al. (2012) "
         "and are rounded down, or taken as infinite above 50"

@@ -184,16 +184,15 @@ class HypothesisTest(Hypotheses):
         readers = "fixed" if self.fixed_readers else "random"
         yield f"{units} {tense.were} taken as random, and readers as {readers}."
         if algorithms and not self.fixed_readers:
-            yield f"The one reader of {listed(algorithms)} {tense.was} taken as fixed."
+            names = listed(algorithms)
+            yield f"The results for {names} {tense.came} from one fixed reader or algorithm."
         yield f"Variances {tense.came} from {method.description}."
         if has_patients:
             credit = f", as in {method.credit_for_patients}" if method.credit_for_patients else ""
             yield f"The cases of one patient {tense.were} kept together{credit}."
 
-    def level_sentences(
-        self, tense: Tense, has_differences: bool, reference: str | None = None
-    ) -> Iterator[str]:
-        """The sides and levels of its tests and intervals."""
+    def level_sentences(self, tense: Tense, has_differences: bool) -> Iterator[str]:
+        """The levels of its two-sided tests and intervals."""
         if not has_differences:
             yield f"Intervals {tense.were} two-sided, with {self.confidence} confidence."
             return
@@ -201,12 +200,6 @@ class HypothesisTest(Hypotheses):
             f"Tests of no difference {tense.were} two-sided at the level {self.alpha:g}, with "
             f"{self.confidence} intervals."
         )
-        if self.margin is not None:
-            against = "in both directions" if reference is None else f"against {reference}"
-            yield (
-                f"Non-inferiority within {self.margin:g} {tense.was} tested {against}, one-sided "
-                f"at {self.one_sided_level:g}."
-            )
 
     def named_test(self, name: str, is_crossed: bool) -> str:
         """Words for the test that an `Inference` of this name makes, to follow "tested by"."""

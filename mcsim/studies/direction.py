@@ -50,7 +50,7 @@ def apparent_reversal(
     aucs, evidence = _below_chance(study)
     if aucs.min() > _HIGHEST_AUC:
         return None
-    candidates = [selection.rows for selection in selections(study)]
+    candidates = [selection.rows for selection in selections(study) if selection.rows.any()]
     tests = len({rows.tobytes() for rows in candidates})
     highest_z = scipy.special.ndtri(_FALSE_ALARMS / (tests * looks))
     is_right_way_up = _z(evidence) > _RIGHT_WAY_UP

@@ -288,6 +288,11 @@ def _columns(analysis: AnalysedStudy, row: Row) -> _Entry:
             columns[f"{column}_holm"] = claim.p_holm
     if row.goal:
         columns["p_goal"] = row.goal.p_value
+    if analysis.calls is not None and row.endpoint in analysis.measures_of_calls.values():
+        columns["prevalence"] = analysis.request.prevalence
+        if analysis.request.prevalence is None and row.reader is None and not row.is_difference:
+            place = analysis.study.modalities.index(row.contrast)
+            columns["prevalence"] = analysis.calls.prevalence(place)
     if row.endpoint == "accuracy" and not row.is_difference:
         columns |= _counts(analysis, row)["counts"]
     return columns | _fit_columns(analysis.fits_of(row))

@@ -29,17 +29,17 @@ def test_the_default_method_is_the_estimands():
 
 
 def test_a_protocol_promises_what_the_paper_reports():
-    test = HypothesisTest(alpha=0.1, margin=0.05, method="jackknife")
+    test = HypothesisTest(alpha=0.1, method="jackknife")
 
     def paragraph(tense):
         variances = test.variance_sentences(tense, has_patients=True, algorithms=["AI"])
-        return " ".join([*variances, *test.level_sentences(tense, True, reference="old")])
+        return " ".join([*variances, *test.level_sentences(tense, True)])
 
     assert paragraph(PAPER) == (
-        "Patients were taken as random, and readers as random. The one reader of AI was taken as "
-        "fixed. Variances came from covariances over cases by the jackknife. The cases of one "
-        "patient were kept together. Tests of no difference were two-sided at the level 0.1, with "
-        "90% intervals. Non-inferiority within 0.05 was tested against old, one-sided at 0.05."
+        "Patients were taken as random, and readers as random. The results for AI came from one "
+        "fixed reader or algorithm. Variances came from covariances over cases by the jackknife. "
+        "The cases of one patient were kept together. Tests of no difference were two-sided at the "
+        "level 0.1, with 90% intervals."
     )
     in_the_past = paragraph(PROTOCOL).replace("will come", "came").replace("will be", "was")
     assert in_the_past == paragraph(PAPER).replace("were", "was")

@@ -359,6 +359,12 @@ def test_an_aid_that_helps_one_subgroup_alone_is_found(table, column, value):
     assert answer(found)[-1].startswith(f"The difference in the AUC varies with {column}")
 
 
+@pytest.mark.filterwarnings("error")
+def test_panels_of_four_are_compared_without_a_warning():
+    found = mcsim.analyze(ROOT / "examples/trial.csv", threshold=3, by="experience")
+    assert all(0 < own["p_value"] <= 1 for own in found["interactions"])
+
+
 def test_an_interaction_among_fixed_cases_is_a_t_test_of_the_readers():
     entry, found = interaction(TRIAL, "site", fixed_cases=True)
     north, south = (

@@ -60,6 +60,7 @@ def heterogeneity(found: Sequence[Inference], errors: Sequence[Errors]) -> Infer
     are_apart = np.array([[not errors[a].panel & errors[b].panel] for a, b in pairs.T])
     by_welch = _with_both_panels(by_t, first, second, are_apart)
 
+    @np.errstate(invalid="ignore")  # at the tiniest levels, critical values are infinite
     def limits(level: Any) -> Limits:
         level = np.divide(level, pairs.shape[1])
         each = [np.broadcast_arrays(own.estimate, *own.interval(level)) for own in found]
@@ -67,8 +68,7 @@ def heterogeneity(found: Sequence[Inference], errors: Sequence[Errors]) -> Infer
         one, other = (Limits(*stacked[..., places, :]) for places in pairs)
         by_pair = level[..., None, :] if level.ndim else level
         # Each subgroup's limits rest on its own readers' degrees of freedom, and not on both's.
-        with np.errstate(invalid="ignore"):
-            ratio = np.fmin(by_welch.critical_value(by_pair) / by_t.critical_value(by_pair), 1)
+        ratio = np.fmin(by_welch.critical_value(by_pair) / by_t.critical_value(by_pair), 1)
         estimate, low, high = of_difference(one, other, correlated)
         pooled = Limits(estimate, *(estimate + ratio * (end - estimate) for end in (low, high)))
         return no_narrower_than(pooled, by_welch, by_pair)

@@ -47,7 +47,7 @@ def correlation(first: CautiousT, second: CautiousT, difference: CautiousT) -> n
     return np.clip(twice / (2 * np.sqrt(np.where(product > 0, product, np.inf))), -1, 1)
 
 
-@np.errstate(invalid="ignore")  # at the tiniest levels, limits are infinite
+@np.errstate(invalid="ignore", over="ignore")  # at the tiniest levels, limits are infinite
 def of_difference(first: Limits, second: Limits, correlated: Any) -> Limits:
     """Zou and Donner (2008)."""
 

@@ -81,4 +81,4 @@ def fit_table(analysis: AnalysedStudy) -> TextTable | None:
     if any(fit.degenerate for fit in fits):
         columns["degenerate"] = [fit.degenerate or "" for fit in fits]
     title = f"The parameters of each reader's {analysis.estimand.curve_name}"
-    return labelled(title, map(_label, readings), columns)
+    return labelled(title, map(_label, readings), columns, heading="reader")

@@ -38,8 +38,7 @@ def methods_paragraph(analysis: AnalysedStudy) -> str:
     if len(analysis.study.modalities) > 2:
         sentences += _omnibus(analysis)
     sentences += predictive_sentences(analysis)
-    without_margin = test.model_copy(update={"margin": None})
-    sentences += without_margin.level_sentences(PAPER, analysis.n_differences > 0)
+    sentences += test.level_sentences(PAPER, analysis.n_differences > 0)
     sentences += hypothesis_sentences(analysis)
     if analysis.n_differences > 1:
         sentences += _adjustment(analysis)

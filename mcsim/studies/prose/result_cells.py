@@ -32,7 +32,7 @@ def from_lines(title: str, lines: Sequence[Line], headings: Iterable[str]) -> Te
         for heading in headings
         if any(heading in cells for _, cells in lines)
     }
-    return labelled(title, [label for label, _ in lines], columns)
+    return labelled(title, [label for label, _ in lines], columns, heading="endpoint")
 
 
 def p_cell(p: float | None, level: float) -> str:

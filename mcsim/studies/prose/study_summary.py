@@ -68,7 +68,7 @@ def reader_table(analysis: AnalysedStudy) -> TextTable:
         title += f", with a {analysis.request.confidence} interval over cases"
         if analysis.test.has_published_interval:
             title += ", by the normal approximation for one modality"
-    return labelled(title, labels, columns)
+    return labelled(title, labels, columns, heading="reader")
 
 
 def coefficient_table(analysis: AnalysedStudy) -> TextTable | None:
@@ -91,7 +91,7 @@ def coefficient_table(analysis: AnalysedStudy) -> TextTable | None:
     if analysis.is_pooled:
         title += ", and with readers weighed equally"
         variance = "pooled variance"
-    return labelled(title, [*names, variance], columns)
+    return labelled(title, [*names, variance], columns, heading="term")
 
 
 def notes(analysis: AnalysedStudy) -> list[str]:
