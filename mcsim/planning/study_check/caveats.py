@@ -69,7 +69,8 @@ def not_captured(analysis: AnalysedStudy) -> Iterator[str]:
 
 def left_out(analysis: AnalysedStudy) -> Iterator[str]:
     if analysis.measures_of_calls:
-        yield "the predictive values and the accuracy"
+        yield "the predictive values"
+        yield "the accuracy"
     if analysis.groups:
         yield "the subgroups"
     if analysis.n_differences > 1:

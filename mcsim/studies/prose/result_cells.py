@@ -50,8 +50,8 @@ def interval_heading(analysis: AnalysedStudy) -> str:
     return f"{analysis.request.confidence} interval"
 
 
-def number_format(analysis: AnalysedStudy, endpoints: dict[str, str]) -> str:
-    return f"z.{max(decimals(analysis, key) for key in endpoints.values()) + 1}f"
+def number_format(analysis: AnalysedStudy, endpoint: str) -> str:
+    return f"z.{decimals(analysis, endpoint) + 1}f"
 
 
 def _test_name(analysis: AnalysedStudy, row: Row) -> str:
@@ -78,15 +78,20 @@ def _cells(analysis: AnalysedStudy, row: Row, style: str) -> Cells:
     return cells
 
 
-def result_lines(analysis: AnalysedStudy, endpoints: dict[str, str], style: str) -> list[Line]:
+def result_lines(
+    part: AnalysedStudy, endpoints: dict[str, str], whole: AnalysedStudy
+) -> list[Line]:
+    """Those of a study or of its subgroup, with the digits of the whole study."""
     return [
-        (labelled_by(analysis, label, row.modalities, ": "), _cells(analysis, row, style))
-        for label, endpoint in endpoints.items()
-        for row in analysis.table.contrasts(endpoint)
+        (
+            labelled_by(part, label, row.modalities, ": "),
+            _cells(part, row, number_format(whole, key)),
+        )
+        for label, key in endpoints.items()
+        for row in part.table.contrasts(key)
     ]
 
 
 def result_table(analysis: AnalysedStudy, title: str, endpoints: dict[str, str]) -> TextTable:
     headings = "estimate", interval_heading(analysis), "se", "df", "p", "Holm's p", "test"
-    style = number_format(analysis, endpoints)
-    return from_lines(title, result_lines(analysis, endpoints, style), headings)
+    return from_lines(title, result_lines(analysis, endpoints, analysis), headings)

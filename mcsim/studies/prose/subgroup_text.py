@@ -25,10 +25,9 @@ def _size(group: AnalysedStudy, whole: AnalysedStudy) -> str:
 
 
 def subgroup_table(analysis: AnalysedStudy) -> TextTable | None:
-    style = number_format(analysis, analysis.tested_endpoints)
     lines = []
     for key, group in analysis.groups.items():
-        own = result_lines(group, group.tested_endpoints, style)
+        own = result_lines(group, group.tested_endpoints, analysis)
         lines += [(f"{key} ({_size(group, analysis)}), {label}", cells) for label, cells in own]
     if not lines:
         return None
@@ -43,10 +42,10 @@ def _label(analysis: AnalysedStudy, found: Interaction) -> str:
 
 
 def interaction_table(analysis: AnalysedStudy) -> TextTable | None:
-    style = number_format(analysis, analysis.endpoints)
     heading = interval_heading(analysis)
     lines = []
     for found in analysis.interactions:
+        style = number_format(analysis, found.endpoint)
         cells = {"p": p_cell(found.p_value, analysis.request.alpha)}
         cells["compared"] = counted(len(found.subgroups), "subgroup")
         if len(found.subgroups) == 2:
