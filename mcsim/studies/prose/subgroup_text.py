@@ -84,7 +84,8 @@ def interaction_sentences(analysis: AnalysedStudy) -> list[str]:
             evidence = []
             if found.p_value is not None:
                 verdict = "varies" if found.p_value < level else "is not shown to vary"
-                evidence.append(f"{name}{p_text(found.p_value, level)}")
+                caution = ", unadjusted" if found.p_value < level else ""
+                evidence.append(f"{name}{p_text(found.p_value, level)}{caution}")
             if found.left_out:
                 evidence.append(f"no interval for {listed(found.left_out)}, which took no part")
             words = f"{found.column} ({'; '.join(evidence)})" if evidence else found.column
