@@ -276,9 +276,8 @@ def result_basis(result: xr.Dataset, request: SizeRequest) -> Basis:
     stated = settings.get("analysis") or {}
     margin = request.margin or stated.get("margin")
     may_move = request.effect or margin or request.simulate
-    is_moved_itself = (may_move or request.asks_detectable_effect) and _is_moved_itself(
-        result, settings
-    )
+    needs_other_values = may_move or request.asks_detectable_effect
+    is_moved_itself = has_terms and needs_other_values and _is_moved_itself(result, settings)
     if not has_terms or (may_move and is_moved_itself):
         request = request.model_copy(update={"readings": readings, "prevalence": prevalence})
         return config_basis(result, request, _selected_parameters(result, settings["sweep"]))
