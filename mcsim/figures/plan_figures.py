@@ -51,7 +51,8 @@ def power(sizing: xr.Dataset, axes: Any = None, **look: Unpack[Look]) -> Figure:
         filled = ax.contourf(cases, readers, values, contours, cmap=shades)
         ax.contour(filled, colors="white", linewidths=0.3)
     else:
-        filled = ax.scatter(*np.meshgrid(cases, readers), 90, values, marker="s", cmap="cividis")
+        shades_of = values.ravel()  # a row of three or four would be taken for one colour
+        filled = ax.scatter(*np.meshgrid(cases, readers), 90, shades_of, marker="s", cmap="cividis")
     figure.colorbar(filled, ax=ax, label="interval width" if measure == "width" else measure)
     log_axis(ax.xaxis, cases, ticks=True)
     ax.set_xlim(ax.get_xlim())  # so that a need beyond the table does not widen the axis
