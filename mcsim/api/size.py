@@ -17,7 +17,7 @@ from mcsim.errors import InputError, keyword
 from mcsim.planning.bases.from_assumptions import assumed_basis
 from mcsim.planning.bases.from_pilot import pilot_basis
 from mcsim.planning.basis import Basis
-from mcsim.planning.size_request import SizeRequest
+from mcsim.planning.size_request import EndpointName, SizeRequest
 from mcsim.planning.sizing import Sizing
 from mcsim.planning.tabulating import sized
 from mcsim.runs.config.like_files import layout_of
@@ -48,9 +48,11 @@ def size(
     alpha: float | None = None,
     margin: float | Mapping[str, float] | str | None = None,
     goal: float | Mapping[str, float] | str | None = None,
-    endpoint: Literal["auc", "sensitivity", "specificity", "both"] | None = None,
+    endpoint: EndpointName | None = None,
     merit: str | Mapping[str, Any] | Callable[..., Any] | None = None,
     threshold: float | str | None = None,
+    outcome: str | None = None,
+    better: Literal["higher", "lower"] | None = None,
     fixed_readers: bool | None = None,
     fixed_cases: bool | None = None,
     algorithm: str | None = None,
@@ -114,13 +116,20 @@ def size(
     goal : float or dict, optional
         Show that one modality exceeds this value. A dict gives each endpoint its own. By default
         that of an analysis or a config.
-    endpoint : "auc", "sensitivity", "specificity" or "both", optional
-        What is tested. By default it is the endpoints that a dict names, or else the source's
-        figure of merit, or else both rates if there is a threshold, or else the AUC.
+    endpoint : "auc", "sensitivity", "specificity", "both", "ppv", "npv" or "accuracy", optional
+        What is tested; the last three need a pilot. By default it is the endpoints that a dict
+        names, or else the source's figure of merit, or else both rates if there is a threshold, or
+        else the AUC.
     merit : str, dict or callable, optional
         A figure of merit to size for in place of an `endpoint`, as in `analyze`.
     threshold : float or str, optional
         The lowest score that is called positive. By default that of an analysis.
+    outcome : str, optional
+        Size for the mean of this column of a pilot's table, as in `analyze`. By default that of an
+        analysis.
+    better : "higher" or "lower", optional
+        Which values of the `outcome` are better, for a `margin` or a `goal`. If lower, a gain is a
+        negative `effect`. By default as in an analysis.
     fixed_readers : bool, optional
         Conclude about the study's readers alone. By default as in an analysis.
     fixed_cases : bool, optional
@@ -229,7 +238,8 @@ def _layout(like: Any, arguments: dict[str, Any]) -> RealLayout:
     source = arguments["source"]
     are_paths = all(isinstance(own, str | os.PathLike) for own in (like, source))
     if like is source or (are_paths and Path(like).resolve() == Path(source).resolve()):
-        loaded = load_study(like, picked(TableOptions, arguments), arguments["algorithm"])
+        options = picked(TableOptions, arguments)
+        loaded = load_study(like, options, arguments["algorithm"], outcome=arguments["outcome"])
     else:
         loaded = load_study(like, TableOptions())
     return layout_of(loaded.study)
@@ -253,6 +263,8 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
     is_analysis = isinstance(source, Analysis)
     applies = {
         **dict.fromkeys(TableOptions.model_fields, is_table),
+        "outcome": is_table,
+        "better": is_table or is_analysis,
         "algorithm_threshold": is_table or is_analysis,
         "overrides": not (source is None or is_table or is_analysis),
         **dict.fromkeys(_WITHOUT_SOURCE, source is None),
@@ -267,6 +279,7 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
         asked = Request.model_construct(  # its values have been validated
             algorithm=request.algorithm,
             merit=request.merit,
+            outcome=picked(Request, {"outcome": arguments["outcome"]}).outcome,
             threshold=request.threshold,
             algorithm_threshold=request.algorithm_threshold,
         )

@@ -8,7 +8,14 @@ import click
 
 import mcsim
 from mcsim.cli.flags import PATH, force_option, pairs, set_option, yaml_value
-from mcsim.cli.study_commands import given, output_options, save_option, table_options, test_options
+from mcsim.cli.study_commands import (
+    given,
+    outcome_options,
+    output_options,
+    save_option,
+    table_options,
+    test_options,
+)
 
 _LONGEST_RANGE = 1000
 
@@ -55,12 +62,13 @@ def _named_numbers(context: Any, option: Any, texts: tuple[str, ...]) -> dict[st
 @click.option("--width", type=float, help="Reach this full interval width instead.")
 @click.option(
     "--endpoint",
-    type=click.Choice(["auc", "sensitivity", "specificity", "both"]),
+    type=click.Choice(["auc", "sensitivity", "specificity", "both", "ppv", "npv", "accuracy"]),
     help="What is tested.",
 )
 @click.option(
     "--merit", metavar="SPEC", callback=yaml_value, help="In place of an endpoint, as in analyze."
 )
+@outcome_options
 @test_options
 @click.option("--modality", "modalities", multiple=True, help="One to size for, or two to compare.")
 @click.option(

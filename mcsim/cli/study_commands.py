@@ -78,6 +78,19 @@ table_options = _options(
     ),
     click.option("--algorithm", metavar="READER", help="Compare this reader with the others."),
 )
+outcome_options = _options(
+    click.option(
+        "--outcome",
+        metavar="COLUMN",
+        help="Take the mean of this column, such as seconds or correct. No truth is needed.",
+    ),
+    click.option(
+        "--better",
+        type=click.Choice(["higher", "lower"]),
+        help="Which values of the outcome are better, for a margin or a goal.",
+    ),
+)
+
 test_options = _options(
     click.option("--alpha", type=float, help="The two-sided level.  [default: 0.05]"),
     click.option(
@@ -153,16 +166,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 @click.option(
     "--prevalence", type=float, help="Give predictive values at this one, and not the study's."
 )
-@click.option(
-    "--outcome",
-    metavar="COLUMN",
-    help="Analyse the mean of this column, such as seconds or correct. No truth is needed.",
-)
-@click.option(
-    "--better",
-    type=click.Choice(["higher", "lower"]),
-    help="Which values of the outcome are better, for a margin or a goal.",
-)
+@outcome_options
 @click.option(
     "--by",
     multiple=True,

@@ -113,11 +113,13 @@ def _beyond_margin(basis: Basis, endpoint: Endpoint, effect: float | None, margi
     _refuse_impossible_difference(endpoint, effect)
     if effect is None:
         return Aim(0 if margin else max(_own_difference(basis), 0), margin)
-    if margin and effect <= -margin:
+    gain = basis.direction * effect
+    if margin and gain <= -margin:
         raise InputError(f"an {_EFFECT} of {effect:g} is inferior by the whole {_MARGIN}")
-    if not margin and effect < 0:
+    if not margin and gain < 0:
         raise InputError(
-            f"superiority in {endpoint.estimand.label} needs an {_EFFECT} above 0, not {effect:g}"
+            f"superiority in {endpoint.estimand.label} needs an {_EFFECT} {basis.better_side} 0, "
+            f"not {effect:g}; it is the tested modality's value less the reference's"
         )
     return Aim(effect, margin)
 
@@ -139,11 +141,12 @@ def _of_one_modality(
             f"{estimand.label} has no known value for a reader who guesses, so one modality "
             f"cannot be tested; give a {_GOAL}, or a {_WIDTH} in place of the {_EFFECT}"
         )
-    if not 0 < effect < high - null or math.isclose(null + effect, high):
+    best = low if basis.is_lower_better else high
+    if not 0 < basis.direction * effect < abs(best - null) or math.isclose(null + effect, best):
+        limit = f" and leave the {estimand.label} short of {best:g}" if math.isfinite(best) else ""
         raise InputError(
-            f"one modality is tested against {null:g}, so the {_EFFECT} is its distance "
-            f"above that. It must be above 0 and leave the {estimand.label} below {high:g}, and so "
-            f"cannot be {effect:g}"
+            f"one modality is tested against {null:g}, so the {_EFFECT} is its true value less "
+            f"that. It must be {basis.better_side} 0{limit}, and so cannot be {effect:g}"
         )
     return Aim(effect, goal=goal)
 

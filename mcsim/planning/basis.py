@@ -18,6 +18,7 @@ from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.normal_moments import Moments
 from mcsim.stats.theory.terms import TEN, averaged
 lazy from mcsim.planning.own_model import OwnModel
+lazy from mcsim.planning.study_check.score_models import ScoreModel
 
 _MOST_LISTED = 6
 
@@ -50,6 +51,19 @@ class Endpoint:
     """Gives the endpoint of the source's own model at other true values, if that can be moved."""
     own_model: OwnModel | None = None
     """That model, if it can be simulated in place of the twin."""
+    outcome_model: Callable[[tuple[str, ...], bool], ScoreModel] | None = None
+    """For an outcome, what is simulated instead: from the modalities, and whether their readers
+    are fixed."""
+    unmodelled: str = ""
+    """What no twin has, such as "sampling weights", if the endpoint involves that."""
+    counted: tuple[float, float] = (1, 1)
+    """By truth, the patients that its terms are divided by, for each patient of the study."""
+    worth: tuple[float, float] = (1, 1)
+    """By truth, how many patients of equal weight those are worth, over their number."""
+
+    @property
+    def can_be_simulated(self) -> bool:
+        return self.outcome_model is not None or not self.unmodelled
 
     @property
     def planned(self) -> Moments:
@@ -136,10 +150,24 @@ class Basis:
     account: tuple[str, ...] = ()
     """Sentences on what a pilot held, and on what was left out."""
     checksums: dict[str, str] = field(default_factory=dict)
+    has_truths: bool = True
+    is_lower_better: bool = False
+    """Whether a margin or a goal is for an outcome that should fall."""
+    procedure: tuple[str, ...] = ()
+    """Sentences for a protocol on what the analysis does beyond the usual."""
 
     @property
     def is_pilot(self) -> bool:
         return self.pilot_cases is not None
+
+    @property
+    def direction(self) -> int:
+        """The sign of an effect that is a gain."""
+        return -1 if self.is_lower_better else 1
+
+    @property
+    def better_side(self) -> str:
+        return "below" if self.is_lower_better else "above"
 
     @property
     def is_quickly_moved(self) -> bool:

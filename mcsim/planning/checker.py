@@ -23,6 +23,8 @@ class Checker:
         self._found: dict[Any, dict[int, dict[str, float]]] = {}
 
     def wants(self, planned: Planned, n_readers: int, total: float) -> bool:
+        if not planned.can_be_simulated:
+            return False
         return self.simulates_all or planned.is_beyond_formula(n_readers, total)
 
     def rows(self, planned: Planned, readers: Sequence[int], totals: Any) -> list[dict[str, float]]:

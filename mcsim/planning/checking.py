@@ -9,6 +9,7 @@ import xarray as xr
 
 from mcsim.errors import InputError, keyword
 from mcsim.planning.basis import Endpoint
+from mcsim.planning.outcome_studies import outcome_seconds, simulated_outcomes
 from mcsim.planning.planned import Planned
 from mcsim.planning.twins.twin import Twin, counts_calls
 from mcsim.runs.config.config_loading import ConfigError, load_config
@@ -96,6 +97,9 @@ class _Simulation(NamedTuple):
 
     def result(self, endpoint: Endpoint, value: float) -> xr.Dataset:
         """The result of that config, for the tested contrast alone."""
+        if endpoint.outcome_model:
+            size = self.n_readers, self.total
+            return simulated_outcomes(self.planned, endpoint, *size, value, self.studies)
         result = run(self.config(endpoint, value), jobs=self.planned.jobs)
         if self.planned.basis.is_difference:
             result = result.isel(modality=-1)
@@ -141,6 +145,8 @@ def expected_seconds(planned: Planned, n_readers: int, total: int) -> float:
     studies = _studies_for_errors(planned)
     if not planned.for_width:
         studies += _studies_for_power(planned)
+    if not planned.basis.has_truths:
+        return outcome_seconds(planned, n_readers, total, studies)
     simulation = _Simulation(planned, n_readers, total, studies)
     seconds = 0.0
     for endpoint in planned.basis.endpoints:

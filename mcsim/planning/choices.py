@@ -11,7 +11,6 @@ from mcsim.planning.basis import Basis, Endpoint
 from mcsim.planning.moving import move_for, moved_alike, without_negatives
 from mcsim.planning.planned import Planned
 from mcsim.planning.planned_design import design_of
-from mcsim.planning.prevalence_dependence import held_at
 from mcsim.planning.size_request import SizeRequest
 from mcsim.stats.theory.terms import TEN
 
@@ -103,9 +102,10 @@ def _refuse_without_variance(basis: Basis) -> None:
             if terms.any():
                 continue
             whose = f" in the {endpoint.estimand.label} of {name}" if basis.is_difference else ""
+            advice = f"; size without it, from an expected {keyword('auc')}"
             raise InputError(
-                f"{basis.name}: shows no variance{whose}, so there is nothing to size from; "
-                f"size without it, from an expected {keyword('auc')}"
+                f"{basis.name}: shows no variance{whose}, so there is nothing to size from"
+                f"{advice if basis.has_truths else ''}"
             )
 
 
@@ -122,7 +122,7 @@ def _at_effect(planned: Planned) -> Planned:
             there = endpoint.at_means(means)
             moments = without_negatives(replace(there.moments, means=means))
             return replace(endpoint, at_effect=moments, twin=there.twin)
-        move = move_for(held_at(endpoint.estimand, endpoint.prevalence), endpoint.score_sd)
+        move = move_for(endpoint.estimand, endpoint.prevalence, endpoint.score_sd)
         if are_alike:
             moments = moved_alike(move, endpoint.moments, means)
         else:
@@ -160,9 +160,12 @@ def _with_patients(basis: Basis, request: SizeRequest) -> Basis:
                 f"a {keyword('correlation')} needs {keyword('per_patient')} of 2 or more"
             )
         return basis
+    lacking = max(endpoint.unmodelled for endpoint in basis.endpoints)
     if basis.endpoints[0].estimand.needs_marks:
+        lacking = "marks"
+    if lacking:
         raise InputError(
-            f"{keyword('per_patient')} cannot be assumed for marks; size from a pilot whose "
+            f"{keyword('per_patient')} cannot be assumed for {lacking}; size from a pilot whose "
             "table names its patients"
         )
     if correlation is None:

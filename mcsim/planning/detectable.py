@@ -19,7 +19,7 @@ from mcsim.stats.by_endpoint import ByEndpoint
 _SHARES = 0.99 / 1.1 ** np.arange(96)[::-1]
 """The effects that may be tried, as shares of the largest possible one. All sizes share them, since
 moving a source to an effect takes longer than all of its powers."""
-_UNBOUNDED_REACH = 10  # times the source's values
+_UNBOUNDED_REACH = 10  # times the source's values, or an outcome's standard deviation
 _DIGITS = 3
 
 
@@ -42,13 +42,19 @@ class EffectSearch:
             room = endpoint.span
             if not self._basis.is_difference:
                 null = self._hypotheses.of(estimand.kind).null(estimand, is_difference=False)
-                room = estimand.bounds[1] - null.value
+                low, high = estimand.bounds
+                room = null.value - low if self._basis.is_lower_better else high - null.value
             if not math.isfinite(room):
-                room = _UNBOUNDED_REACH * (np.abs(endpoint.moments.means).max() or 1)
+                scale = np.abs(endpoint.moments.means).max()
+                if not self._basis.has_truths:  # an outcome's zero may lie anywhere
+                    scale = np.sqrt(np.nansum(endpoint.moments.coefficients[0]))
+                room = _UNBOUNDED_REACH * (scale or 1)
             largest.append(room)
         return min(largest)
 
     def plan_at(self, effect: float) -> Planned:
+        """The effect is given as a gain, whichever way the endpoint improves."""
+        effect *= self._basis.direction
         effects: ByEndpoint = effect
         if self._hypotheses.named_endpoints:
             kinds = [endpoint.estimand.kind for endpoint in self._basis.endpoints]

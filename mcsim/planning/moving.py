@@ -15,6 +15,7 @@ from mcsim.planning.binormal_readers import (
     separation_for,
     true_values,
 )
+from mcsim.planning.prevalence_dependence import held_at
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.normal_moments import Moments, at_other_means
@@ -115,15 +116,18 @@ def _moved_terms(moments: Moments, before: list[_Reader], after: list[_Reader]) 
     return np.where(np.isnan(moments.coefficients), np.nan, moved)
 
 
-def move_for(estimand: Estimand, score_sd: float) -> Move:
+def move_for(estimand: Estimand, prevalence: float | None, score_sd: float) -> Move:
     """How an estimand's terms change with its true values.
 
     The correlations of the scores are kept. A mean of successes then has a formula. Any other
     estimand's covariances change as those of binormal readers do, and stay as they are if no such
-    reader has its values.
+    reader has its values. An outcome with no bounds is only shifted, so its terms stay too.
     """
+    if estimand.is_mean_of_successes and np.isinf(estimand.bounds).any():
+        return lambda moments, means: replace(moments, means=means)
     if estimand.is_mean_of_successes:
         return at_other_means
+    estimand = held_at(estimand, prevalence)
 
     @cache
     def reader_with(value: float) -> _Reader | None:

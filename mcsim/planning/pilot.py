@@ -23,20 +23,6 @@ DESIGNS_WITH_OWN_CASES = "crossed", "unpaired-cases", "unpaired"
 _READERS_A_GROUP = 4  # which leaves two to each modality, so that every term can count
 
 
-def refuse_unplannable(study: Study) -> None:
-    """Refuse a pilot whose variances do not follow the expansion, on which every plan rests."""
-    if study.weights is not None:
-        raise InputError(
-            f"{study.name}: has sampling weights, and neither a plan nor a model allows for those; "
-            "leave the weights out, to plan for the unweighted analysis of cases like these"
-        )
-    if study.outcome is not None:
-        raise InputError(
-            f"{study.name}: is analysed for the mean of {study.outcome}, and plans and models are "
-            "only for figures of merit that set scores against a truth"
-        )
-
-
 def readers_a_group(design: Design) -> int:
     """If each reader has their own cases: one, or one for each of two modalities."""
     return 1 if design.paired_readers else 2
@@ -116,6 +102,21 @@ def cases_a_patient(study: Study) -> np.ndarray:
     """[truth]: how many cases are worth one patient. Large patients weigh more than small ones."""
     sizes = [np.bincount(patients) for patients in study.batch.patient_of]
     return np.array([(own**2).sum() / own.sum() if own.any() else 1 for own in sizes])
+
+
+def worth_of_weights(study: Study) -> tuple[float, float]:
+    """By truth, how many patients of equal weight a weighted one is worth."""
+    batch = study.batch
+    if batch.case_weights is None:
+        return 1, 1
+
+    def effective(patients: np.ndarray, weights: np.ndarray | None) -> float:
+        totals = np.bincount(patients, weights)
+        return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 1
+
+    by_truth = zip(batch.patient_of, batch.case_weights, strict=True)
+    absent, present = (effective(own, weights) / effective(own, None) for own, weights in by_truth)
+    return absent, present
 
 
 def usual_readings(layout: Layout, rows: np.ndarray) -> np.ndarray:

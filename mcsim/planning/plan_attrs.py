@@ -12,6 +12,7 @@ from mcsim.planning.planned import Planned
 from mcsim.stats.design import Design
 
 _DECIMALS = 3  # of an estimand that lies between 0 and 1
+_OUTCOME = "outcome"
 
 
 def _label(endpoint: Endpoint) -> str:
@@ -19,12 +20,16 @@ def _label(endpoint: Endpoint) -> str:
     estimand = endpoint.estimand
     if estimand.has_threshold:
         return estimand.label
+    if estimand.kind == _OUTCOME:
+        return f"mean '{estimand.label}'"
     return estimand.full_label
 
 
 def _definition(endpoint: Endpoint) -> str:
     """The estimand as a protocol names it, with the works that define it."""
     estimand = endpoint.estimand
+    if estimand.kind == _OUTCOME:
+        return f"of '{estimand.label}'"
     name = f"empirical {_label(endpoint)}" if estimand.is_empirical else _label(endpoint)
     return f"{name}, as in {joined([*estimand.sources])}" if estimand.sources else name
 
@@ -88,6 +93,9 @@ def plan_attrs(planned: Planned) -> dict[str, Any]:
         ),
         "zeroed": ", ".join(zeroed),
         "assumed": json.dumps(basis.assumed),
+        "has_truths": int(basis.has_truths),
+        "lower_better": int(basis.is_lower_better),
+        "procedure": json.dumps(basis.procedure),
         "origin": basis.origin,
         "account": json.dumps(basis.account),
         "checksums": json.dumps(basis.checksums),

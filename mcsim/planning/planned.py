@@ -66,6 +66,10 @@ class Planned:
         return all(aim.has_power for aim in self.aims.values())
 
     @property
+    def can_be_simulated(self) -> bool:
+        return all(endpoint.can_be_simulated for endpoint in self.basis.endpoints)
+
+    @property
     def is_one_sided(self) -> bool:
         return any(aim.is_one_sided for aim in self.aims.values())
 
@@ -131,14 +135,16 @@ class Planned:
         read_modalities = modalities - 1 if design.algorithm else modalities
         return n_readers * of_readers * cases_a_reader * read_modalities * reads_each
 
-    def _sampled(self, total: Any) -> list[Any]:
+    def _sampled(self, endpoint: Endpoint, total: Any) -> list[Any]:
         """By truth, what the terms are divided by: its cases, or its patients."""
-        sizes = zip(self.split(total), self.basis.cases_a_patient, strict=True)
-        return [np.maximum(cases / size, 1) for cases, size in sizes]
+        sizes = np.divide(self.basis.cases_a_patient, np.multiply(endpoint.counted, endpoint.worth))
+        by_truth = zip(self.split(total), sizes, strict=True)
+        return [np.maximum(cases / size, 1) for cases, size in by_truth]
 
-    def _patients(self, total: Any) -> list[Any]:
-        """By truth, the patients among so many cases."""
-        return [count / self.basis.per_patient for count in self._sampled(total)]
+    def _patients(self, endpoint: Endpoint, total: Any) -> list[Any]:
+        """By truth, the patients who count among so many cases."""
+        by_truth = zip(self._sampled(endpoint, total), endpoint.worth, strict=True)
+        return [count / worth / self.basis.per_patient for count, worth in by_truth]
 
     def _part_weights(self, n_readers: int) -> np.ndarray:
         basis = self.basis
@@ -154,7 +160,7 @@ class Planned:
         return np.array(parts._replace(cases=0 * parts.cases, untested=0 * parts.untested))
 
     def _at_quantile(
-        self, variance: Variance, plausible: Plausible, n_readers: Any, total: Any
+        self, variance: Variance, plausible: Plausible, n_readers: Any, sampled: list[Any]
     ) -> Variance:
         """The variance at a quantile of those that a pilot allows.
 
@@ -162,7 +168,7 @@ class Planned:
         has the formula.
         """
         assert self.quantile is not None
-        ten = expansion.weights(n_readers, *self._sampled(total))
+        ten = expansion.weights(n_readers, *sampled)
         on_whole = ten[..., ~TEN.noise]  # at one reading, these are the weights of α1..α7
         on_spread = np.where(SEVEN.case, 0, on_whole)
         if self.basis.has_own_cases:  # whose variance then shows in how the readers differ
@@ -199,7 +205,7 @@ class Planned:
         moments = endpoint.planned
         weights = np.array([self._part_weights(n) for n in np.ravel(n_readers).tolist()])
         by_pair = weights.swapaxes(0, 1) * np.nan_to_num(moments.coefficients)
-        n0, n1 = self._sampled(total)
+        n0, n1 = self._sampled(endpoint, total)
         by_size = by_cases(n0, n1, moments.terms)
 
         def variance_of(contrast: np.ndarray) -> Variance:
@@ -208,17 +214,18 @@ class Planned:
             variance = Variance(*(by_term * by_size).sum(axis=-1)).possible()
             is_tested = np.array_equal(contrast, endpoint.contrast)
             if is_tested and self.quantile is not None and endpoint.plausible is not None:
-                return self._at_quantile(variance, endpoint.plausible, n_readers, total)
+                return self._at_quantile(variance, endpoint.plausible, n_readers, [n0, n1])
             return variance
 
-        absent, present = self._patients(total)
+        absent, present = self._patients(endpoint, total)
         reads_a_patient = self.basis.patient_size * self.basis.readings
+        sizes = Sizes(n_readers, absent, present, reads_a_patient, worth=endpoint.worth)
         return outlook(
             endpoint.estimand,
             self.design,
             self.basis.modalities,
             self.test,
-            Sizes(n_readers, absent, present, reads_a_patient, groups=self.groups(n_readers)),
+            sizes._replace(groups=self.groups(n_readers)),
             endpoint.contrast,
             moments.means,
             variance_of,
@@ -241,7 +248,7 @@ class Planned:
         return ahead._replace(modalities=[first], variance=first.variance).test_names.item()
 
     def is_beyond_formula(self, n_readers: int, total: float) -> bool:
-        """Whether a size must be simulated.
+        """Whether a size must be simulated, or else be called rough.
 
         So it is where a score test would turn on single mistakes, which no smooth scatter
         describes; where the variance of one modality has been moved by a rough rule; and where the
@@ -266,13 +273,19 @@ class Planned:
         if np.isinf(endpoint.span):
             return np.inf
         estimand = endpoint.estimand
-        _, high = estimand.bounds
-        telling = np.multiply(self._patients(total), estimand.telling_shares)[estimand.truths]
-        return telling.min() * (high - endpoint.planned.means.max()) / endpoint.span
+        low, high = estimand.bounds
+        patients = np.multiply(self._patients(endpoint, total), endpoint.worth)
+        telling = (patients * estimand.telling_shares)[estimand.truths]
+        means = endpoint.planned.means
+        to_bound = high - means.max()
+        if not self.basis.has_truths:  # a share that is an outcome may be near either bound
+            to_bound = min(to_bound, means.min() - low)
+        return telling.min() * to_bound / endpoint.span
 
     def null(self, endpoint: Endpoint) -> float:
         """The value that an endpoint's contrast is tested against."""
-        return self.test_of(endpoint).null(endpoint.estimand, self.basis.is_difference).value
+        null = self.test_of(endpoint).null(endpoint.estimand, self.basis.is_difference).value
+        return -null if self.basis.is_difference and self.basis.is_lower_better else null
 
     def alternative(self, endpoint: Endpoint) -> float:
         """The true value of an endpoint's contrast, at which the power is wanted."""
@@ -280,7 +293,8 @@ class Planned:
         return effect if self.basis.is_difference else self.null(endpoint) + effect
 
     def power_of(self, endpoint: Endpoint, n_readers: Any, total: Any) -> np.ndarray:
-        return self.outlook(endpoint, n_readers, total).rejection_rate(self.test_of(endpoint))
+        ahead = self.outlook(endpoint, n_readers, total)
+        return ahead.rejection_rate(self.test_of(endpoint), self.basis.is_lower_better)
 
     def power(self, n_readers: Any, total: Any) -> np.ndarray:
         """That every endpoint passes, if their tests are independent.

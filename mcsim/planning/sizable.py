@@ -10,6 +10,7 @@ from mcsim.stats.batch import ABSENT, PRESENT
 from mcsim.stats.by_endpoint import HypothesesByEndpoint, refuse_unknown_endpoints
 from mcsim.stats.estimands.auc import Auc
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.of_calls import OF_CALLS
 from mcsim.stats.estimands.rates import Sensitivity, Specificity
 from mcsim.stats.methods import METHODS, unsuited
 from mcsim.stats.methods.by_name import method_label
@@ -52,14 +53,24 @@ def sized_estimands(
     cut: float | None,
     truths: Sequence[int] = (ABSENT, PRESENT),
     hypotheses: HypothesesByEndpoint | None = None,
+    is_pilot: bool = False,
 ) -> list[Estimand]:
     """The estimands that must all pass the test.
 
     The source may have a merit of its own. It calls scores positive from `cut` up, if it has a
     threshold, and it has cases of these `truths`. The `hypotheses` are by default the request's.
     """
-    if cut is None and (names := named_rates(request)):
+    asked = [request.endpoint, *_named_endpoints(request, request)]
+    of_calls = [name for name in asked if name in OF_CALLS]
+    if of_calls and not is_pilot:
+        raise InputError(
+            f"{source}: {of_calls[0]} can be sized only from a pilot's table, at that table's "
+            "prevalence"
+        )
+    if cut is None and (names := [*named_rates(request), *of_calls]):
         raise InputError(f"{source}: the endpoint {names[0]} needs a {_THRESHOLD}")
+    if of_calls and len(truths) == 1:
+        raise InputError(f"{source}: has cases of one truth only, and so no {of_calls[0]}")
     merit = _merit(request, own_merit)
     if merit is None:
         wanted = _endpoints(request, cut, truths)
@@ -71,6 +82,8 @@ def sized_estimands(
     if request.endpoint is None and request.merit is None and _named_endpoints(request, hypotheses):
         rates = [] if cut is None else _rates(cut, truths)
         possible = [merit or own_merit or Auc(), *wanted, *rates]
+        if is_pilot and len(rates) == 2:
+            possible += OF_CALLS.values()
         wanted = _named(source, request, hypotheses, wanted, possible)
     _refuse_unknown(request, wanted)
     for estimand in wanted:
@@ -150,6 +163,8 @@ def _endpoints(request: SizeRequest, cut: float | None, truths: Sequence[int]) -
         return [Auc()]
     if cut is None:
         raise InputError(f"{keyword('endpoint', request.endpoint)} needs a {_THRESHOLD}")
+    if request.endpoint in OF_CALLS:
+        return [OF_CALLS[request.endpoint]]
     named = {"sensitivity": [PRESENT], "specificity": [ABSENT], "both": [ABSENT, PRESENT]}
     return _rates(cut, named[request.endpoint])
 

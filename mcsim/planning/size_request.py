@@ -25,6 +25,8 @@ from mcsim.stats.real_layout import RealLayout
 _Listed = BeforeValidator(lambda sizes: as_list(np.unique(sizes).tolist()))
 _Share = Annotated[float, within(0, 1)]
 
+type EndpointName = Literal["auc", "sensitivity", "specificity", "both", "ppv", "npv", "accuracy"]
+
 
 class Prices(Spec):
     reader: NonNegative = 0
@@ -52,7 +54,8 @@ class SizeRequest(HypothesesByEndpoint):
     effect: Annotated[ByEndpoint, by_endpoint(real)] = None
     power: Probability | None = None
     width: Positive | None = None
-    endpoint: Literal["auc", "sensitivity", "specificity", "both"] | None = None
+    endpoint: EndpointName | None = None
+    better: Literal["higher", "lower"] | None = None
     merit: Any = None
     """An estimand, which has been validated as for an analysis."""
     threshold: Any = None

@@ -117,6 +117,12 @@ def _tabulated_plan(
     `given` has the cases for some number of readers, if the plan's effect was found from those.
     """
     readers, cases = _sizes(planned, request)
+    if request.simulate and not planned.can_be_simulated:
+        lacking = max(endpoint.unmodelled for endpoint in planned.basis.endpoints)
+        raise InputError(
+            f"{planned.basis.name}: the models that check a plan have no {lacking}, so only the "
+            f"formula can size this study; leave out {keyword('simulate')}"
+        )
     checker = Checker(request.simulate)
     extras = xr.Dataset()
     if request.cost:
@@ -133,6 +139,10 @@ def _tabulated_plan(
     attrs = plan_attrs(planned) | {"simulate": int(request.simulate)}
     if np.isnan(by_readers.get("formula_cases", by_readers["cases_needed"])).all():
         attrs["more_readers"] = json.dumps(_with_more_readers(planned))
+    if not planned.can_be_simulated:
+        sizes = zip(readers.tolist(), by_readers["cases_needed"], strict=True)
+        rough = [count for count, total in sizes if planned.is_beyond_formula(count, total)]
+        attrs["rough_readers"] = json.dumps(rough)
     if request.cost:
         needed = by_readers["cases_needed"]
         by_readers["cost_needed"] = price(planned, request.cost, readers, needed)

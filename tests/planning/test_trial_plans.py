@@ -1,7 +1,6 @@
 """A trial's plans: co-primary endpoints, goals, lone readers, detectable effects, fixed cases."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -218,12 +217,11 @@ def test_what_has_no_sound_plan_is_refused(source, options, message):
         mcsim.size(source, **options)
 
 
-@pytest.mark.parametrize("plan", [mcsim.size, mcsim.calibrate])
-def test_weights_and_outcomes_are_refused(plan):
-    analysis = mcsim.analyze(PILOT)
-    for change, message in ({"weights": np.ones(80)}, "weights"), ({"outcome": "time"}, "of time"):
+def test_weights_and_outcomes_cannot_be_calibrated():
+    table = PILOT.assign(w=2)
+    for options, message in ({"columns": {"weight": "w"}}, "weights"), ({"outcome": "w"}, "'w'"):
         with pytest.raises(mcsim.InputError, match=message):
-            plan(replace(analysis, study=replace(analysis.study, **change)))
+            mcsim.calibrate(mcsim.analyze(table, **options))
 
 
 @pytest.mark.parametrize("table", [OWN_CASES, ONE_READER])

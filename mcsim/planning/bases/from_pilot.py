@@ -5,37 +5,40 @@ from functools import cache
 
 import numpy as np
 
-from mcsim.common.wording import counted
 from mcsim.errors import InputError, keyword
+from mcsim.planning.bases.pilot_words import degenerate_readers, origin, procedure, threshold_words
 from mcsim.planning.basis import Basis, Endpoint, tested_contrast, the_only
 from mcsim.planning.moving import without_negatives
 from mcsim.planning.pilot import (
     case_counts,
+    cases_a_patient,
     has_lone_reader,
     readers_rows,
-    refuse_unplannable,
     rows_of,
     usual_readings,
+    worth_of_weights,
 )
+from mcsim.planning.pilot_calls import Linearised
 from mcsim.planning.pilot_error import Plausible, plausible_coefficients
 from mcsim.planning.pilot_terms import patient_effects, refuse_without_jackknife
 from mcsim.planning.prevalence_dependence import depends_on_prevalence
-from mcsim.planning.sizable import sized_estimands, sized_method, threshold_clause
+from mcsim.planning.sizable import sized_estimands, sized_method
 from mcsim.planning.size_request import SizeRequest
 from mcsim.planning.twins.matching import matched
 from mcsim.planning.twins.target import Target, pilot_score_sd, pilot_target, with_scale
 from mcsim.planning.twins.twin import Twin
-from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.by_endpoint import HypothesesByEndpoint
+from mcsim.stats.estimands.of_calls import OfCalls
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.terms import SEVEN, averaged
 from mcsim.studies.analysis import Analysis
+from mcsim.studies.calls import Calls
 from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.found_design import account_sentences
-from mcsim.studies.named_readings import readings_of, with_fits
-from mcsim.studies.prose.fits import degenerate_sentence
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds, thresholds_of
+lazy from mcsim.planning.study_check.score_models import ScoreModel, model_of
 
 _ROUNDING = 1e-14
 _SAME_PREVALENCE = 0.025  # in log odds, which allows for rounding
@@ -48,15 +51,16 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         raise InputError(
             f"{study.name}: was analysed without this {keyword('algorithm')}; pass its table"
         )
-    refuse_unplannable(study)
     refuse_reversed(study)
     _refuse_mixed_claim(analysis, request)
     thresholds = _thresholds(analysis, request)
     cut = thresholds.cut if thresholds else None
     chosen = request.chosen(study.name, study.modalities)
     hypotheses = request.applied_to(analysed, is_difference=len(chosen) == 2)
-    merit = analysed.merit
-    estimands = sized_estimands(study.name, request, merit, cut, study.truths, hypotheses)
+    is_lower_better = _better(analysis, request, hypotheses) == "lower"
+    estimands = sized_estimands(
+        study.name, request, analysed.merit, cut, study.truths, hypotheses, is_pilot=True
+    )
     if study.marks and any(estimand.has_threshold for estimand in estimands):
         raise InputError(
             f"{study.name}: a study of marks is sized for an area or a height of its curve, and "
@@ -64,13 +68,23 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         )
     for estimand in estimands:
         analysed.model_copy(update={"merit": estimand}).for_study(study)
+        if study.weights is not None and not estimand.takes_weights:
+            raise InputError(f"{study.name}: the {estimand.label} takes no sampling weights")
     methods = [] if analysed.method is None else [analysed.method]
     method = sized_method(study.name, methods, estimands)
     called = thresholds.applied(study) if thresholds else study
     studies = [called if estimand.has_threshold else study for estimand in estimands]
+    measured = [*estimands]
+    linearised = {}
+    for place, estimand in enumerate(estimands):
+        if isinstance(estimand, OfCalls):
+            assert thresholds is not None
+            _refuse_other_prevalence(analysis, request, estimand, chosen)
+            linearised[place] = Linearised.of(Calls.of(study, thresholds), estimand, chosen)
+            studies[place], measured[place], _ = linearised[place]
     estimates = [
         Estimates(own.batch_for(estimand), estimand)
-        for own, estimand in zip(studies, estimands, strict=True)
+        for own, estimand in zip(studies, measured, strict=True)
     ]
     for own in estimates:
         refuse_without_jackknife(study.name, own)
@@ -84,43 +98,72 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
     n0, n1 = case_counts(study, chosen)
     targets = [_with_prevalence(own, study, chosen, request) for own in targets]
     first = targets[0]
-    doubts = _degenerate(study, estimates[0], first.names)
+    doubts = degenerate_readers(study, estimates[0], first.names)
+    endpoints = [
+        _endpoint(*own, chosen, readings, request.jobs)
+        for own in zip(studies, estimates, targets, strict=True)
+    ]
+    for place, of_calls in linearised.items():
+        endpoints[place] = of_calls.of_counting_calls(endpoints[place], study, chosen)
     return Basis(
         name=study.name,
         modalities=first.names,
-        endpoints=[
-            _endpoint(*own, chosen, readings, request.jobs)
-            for own in zip(studies, estimates, targets, strict=True)
-        ],
+        endpoints=endpoints,
         design=first.design.model_copy(update={"groups": 1}),
         readings=readings,
         prevalence=request.prevalence or n1 / (n0 + n1),
         hypotheses=analysed,
         method=method,
         reference=analysed.reference,
-        origin=" ".join([_origin(first, int(n0 + n1)), *_of_marks(study, first), *doubts]),
-        threshold=_threshold(thresholds, estimands, first.design.algorithm),
+        origin=" ".join([*origin(study, estimands, first, int(n0 + n1)), *doubts]),
+        threshold=threshold_words(thresholds, estimands, first.design.algorithm),
         pilot_cases=int(n0 + n1),
         has_own_cases=first.has_own_cases,
         has_lone_reader=has_lone_reader(study, chosen),
-        cases_a_patient=first.cases_a_patient,
+        cases_a_patient=tuple(cases_a_patient(study)),
         pilot_patient_size=analysis.design["n_cases"] / analysis.design["n_patients"],
         account=(*account_sentences(analysis["design"]), *doubts),
         checksums=study.checksums,
+        has_truths=study.outcome is None,
+        is_lower_better=is_lower_better,
+        procedure=tuple(procedure(study, estimands, hypotheses)),
     )
 
 
-def _threshold(
-    thresholds: Thresholds | None, estimands: list[Estimand], algorithm: str | None
-) -> str:
-    """The `Basis.threshold`. Reads of yes or no need none."""
-    if thresholds is None or not any(estimand.has_threshold for estimand in estimands):
-        return ""
-    of_readers = thresholds.readers.in_words()
-    clauses = [threshold_clause(of_readers)] if of_readers else []
-    if algorithm in thresholds.algorithms and (own := thresholds.of(algorithm).in_words()):
-        clauses.append(f"for {algorithm}, {threshold_clause(own)}")
-    return "; ".join(clauses)
+def _better(
+    analysis: Analysis, request: SizeRequest, hypotheses: HypothesesByEndpoint
+) -> str | None:
+    """Which values of an outcome are better, if the plan's test has a side."""
+    analysed = analysis.request
+    has_side = hypotheses.margin is not None or hypotheses.goal is not None
+    better = request.better or (analysed.better if has_side else None)
+    stated = {name: getattr(request, name) for name in ("merit", "threshold", "prevalence")}
+    sides = {"better": better, "margin": hypotheses.margin, "goal": hypotheses.goal}
+    analysed.model_copy(update=stated | sides).refuse_conflicts()
+    if analysed.outcome is not None and request.endpoint is not None:
+        raise InputError(
+            f"{keyword('outcome')} is the endpoint, so leave {keyword('endpoint')} out"
+        )
+    return better
+
+
+def _refuse_other_prevalence(
+    analysis: Analysis, request: SizeRequest, measure: OfCalls, chosen: list[int]
+) -> None:
+    n0, n1 = case_counts(analysis.study, chosen)
+    own = n1 / (n0 + n1)
+    stated = analysis.request.prevalence
+    if stated is not None or not _is_near(request.prevalence or own, own):
+        raise InputError(
+            f"{analysis.study.name}: the {measure.label} can be sized only for a consecutive "
+            f"series at the pilot's own prevalence of {own:.3g}. At any other "
+            f"{keyword('prevalence')} it follows from the sensitivity and the specificity, so "
+            "size for those"
+        )
+
+
+def _is_near(prevalence: float, own: float) -> bool:
+    return abs(prevalence - own) <= _SAME_PREVALENCE * own * (1 - own)
 
 
 def _refuse_mixed_claim(analysis: Analysis, request: SizeRequest) -> None:
@@ -133,26 +176,6 @@ def _refuse_mixed_claim(analysis: Analysis, request: SizeRequest) -> None:
             f"for one modality or for one difference; give the {keyword('margin')}, or the "
             f"{keyword('goal')} and its {keyword('modalities')}"
         )
-
-
-def _of_marks(study: Study, target: Target) -> list[str]:
-    marks = study.marks
-    if marks is None or marks.is_forced:
-        return []
-    if not target.estimand.needs_marks:
-        return ["A case's score is that of its highest mark, wherever that lies."]
-    mean = len(marks.lesion_case) / len(set(marks.lesion_case))
-    return [
-        f"Lesions are taken to be as in the pilot, in weight and in number ({mean:.3g} a present "
-        "case on average)."
-    ]
-
-
-def _degenerate(study: Study, estimates: Estimates, modalities: tuple[str, ...]) -> list[str]:
-    readings = [own for own in readings_of(study, estimates.batch) if own.modality in modalities]
-    fits = with_fits(readings, estimates.estimand)
-    sentence = degenerate_sentence(study, fits, "The pilot's ratings")
-    return [sentence] if sentence else []
 
 
 def _with_prevalence(
@@ -168,7 +191,7 @@ def _with_prevalence(
         return target
     own = target.cell.n1 / (target.cell.n0 + target.cell.n1)
     asked = request.prevalence or own
-    if abs(asked - own) > _SAME_PREVALENCE * own * (1 - own):
+    if not _is_near(asked, own):
         raise InputError(
             f"{study.name}: {estimand.label} depends on the prevalence, and the pilot gives its "
             f"values and variances at {own:.3g} only, not at {asked:g}; leave "
@@ -176,20 +199,6 @@ def _with_prevalence(
             "two truths for the prevalence that you want"
         )
     return replace(target, prevalence=own)
-
-
-def _origin(target: Target, cases: int) -> str:
-    readers = counted(target.cell.n_readers, "reader")
-    start = (
-        f"The variances were estimated from a pilot study of {readers} and {counted(cases, 'case')}"
-    )
-    if target.estimand.is_mean_of_successes:
-        return f"{start}, as in Gallas (2006) and Clarkson et al. (2006)."
-    return (
-        f"{start}, by the jackknife. They were scaled inversely with the cases, as in Hillis et "
-        "al. (2011). mcsim's own additions are that each truth has its own part, and that "
-        "variances change with the true values as a binormal reader's do."
-    )
 
 
 def _thresholds(analysis: Analysis, request: SizeRequest) -> Thresholds | None:
@@ -243,6 +252,17 @@ def _endpoint(
     def twin() -> Twin:
         return matched(study.name, with_scale(target, study, chosen), jobs)
 
+    @cache
+    def outcome_model(names: tuple[str, ...], are_fixed: bool) -> ScoreModel:
+        in_order = [*map(study.modalities.index, names)]
+        return model_of(study, estimates, in_order, are_fixed, is_pilot=True)
+
+    unmodelled = ""
+    if study.outcome is not None:
+        unmodelled = "an outcome"
+    if study.weights is not None:
+        unmodelled = "sampling weights"
+    is_drawn = study.outcome is not None and study.weights is None
     ten = pair_factors(tested_contrast(len(chosen))) @ target.moments.coefficients
     estimated = zip(SEVEN.names, averaged(ten, readings), strict=True)
     return Endpoint(
@@ -253,6 +273,9 @@ def _endpoint(
         zeroed=tuple(name for name, value in estimated if value < -_ROUNDING),
         plausible=_plausible(estimates, target, chosen, readings),
         prevalence=target.prevalence,
+        outcome_model=outcome_model if is_drawn else None,
+        unmodelled=unmodelled,
+        worth=worth_of_weights(study),
     )
 
 

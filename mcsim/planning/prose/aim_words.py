@@ -38,6 +38,20 @@ def has_fixed_cases(sizing: xr.Dataset) -> bool:
     return bool(sizing.attrs.get("fixed_cases"))
 
 
+def is_lower_better(sizing: xr.Dataset) -> bool:
+    return bool(sizing.attrs.get("lower_better"))
+
+
+def has_truths(sizing: xr.Dataset) -> bool:
+    return bool(sizing.attrs.get("has_truths", True))
+
+
+def with_prevalence(sizing: xr.Dataset, cases: float, prevalence: float) -> str:
+    """Such as "80 cases, 50% of them with the target condition"."""
+    share = f", {prevalence:.0%} of them with the target condition" if has_truths(sizing) else ""
+    return f"{cases:,.0f} cases{share}"
+
+
 def planned_test(sizing: xr.Dataset) -> HypothesisTest:
     """What the tests of all of a sizing's endpoints share."""
     attrs = sizing.attrs
@@ -86,6 +100,7 @@ def _of_one_modality(sizing: xr.Dataset) -> str:
     values = json.loads(sizing.attrs["true_values"])
     with_goals = []
     against_chance = []
+    passes = "is below" if is_lower_better(sizing) else "exceeds"
     for label, own in aims(sizing).items():
         (value,) = values[label]
         if own.goal is None:
@@ -94,7 +109,7 @@ def _of_one_modality(sizing: xr.Dataset) -> str:
             )
         else:
             with_goals.append(
-                f"the {label} exceeds the goal of {own.goal:g} if it is truly {value:.4g}"
+                f"the {label} {passes} the goal of {own.goal:g} if it is truly {value:.4g}"
             )
     if with_goals:
         return f"to show that {', and that '.join(with_goals)}"
@@ -112,6 +127,8 @@ def _beyond_margins(sizing: xr.Dataset, by_endpoint: dict[str, Aim]) -> str:
             f"{own.effect:.4g}"
         )
     words = f"to show that {tested} {is_or_are(tested)} {', and '.join(claims)}"
+    if not has_truths(sizing):
+        words += f" ({'lower' if is_lower_better(sizing) else 'higher'} is better)"
     return f"{words}, whichever modality is the reference" if sizing.attrs["either_way"] else words
 
 
@@ -139,7 +156,7 @@ def true_values(sizing: xr.Dataset) -> str:
     if has_fixed_cases(sizing):
         sentence += " True values are those of all possible readers on these very cases."
     if sizing.attrs.get("depends_on_prevalence"):
-        sentence += " It depends on the prevalence, so the plan holds for this prevalence only."
+        sentence += " That depends on the prevalence, so the plan holds for this prevalence only."
     return sentence
 
 
@@ -161,10 +178,9 @@ def groups_meaning(sizing: xr.Dataset) -> list[str]:
 
 def the_study(sizing: xr.Dataset) -> str:
     attrs = sizing.attrs
-    parts = [
-        f"{attrs['prevalence']:.0%} of its cases with the target condition",
-        f"{counted(attrs['readings'], 'reading')} of each case",
-    ]
+    parts = [f"{counted(attrs['readings'], 'reading')} of each case"]
+    if has_truths(sizing):
+        parts.insert(0, f"{attrs['prevalence']:.0%} of its cases with the target condition")
     if attrs["per_patient"] > 1:
         parts.append(f"{attrs['per_patient']:.3g} cases a patient")
     if has_fixed_cases(sizing):

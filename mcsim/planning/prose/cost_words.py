@@ -7,6 +7,7 @@ import xarray as xr
 
 from mcsim.common.text_report import TextTable, labelled
 from mcsim.common.wording import counted, joined
+from mcsim.planning.prose.aim_words import with_prevalence
 from mcsim.planning.prose.plan_tables import with_error
 
 _ITEMS = {
@@ -73,8 +74,8 @@ def cheapest(sizing: xr.Dataset) -> str | None:
     if best["groups"] > 1:
         readers += f" in {best['groups']} groups"
     sentences = [
-        f"The cheapest design has {readers} and {best['cases']:,.0f} cases, "
-        f"{best['prevalence']:.0%} of them with the target condition.",
+        f"The cheapest design has {readers} and "
+        f"{with_prevalence(sizing, best['cases'], best['prevalence'])}.",
         *cost_sentences(sizing),
     ]
     measure = sizing.attrs["measure"]

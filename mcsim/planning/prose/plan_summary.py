@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from mcsim.common.text_report import Report, TextTable
-from mcsim.common.wording import counted
+from mcsim.common.wording import counted, joined
 from mcsim.planning.planned import MOST_READERS
 from mcsim.planning.prose import plan_tables
 from mcsim.planning.prose.aim_words import endpoint_powers, has_fixed_cases, the_study
@@ -26,6 +26,16 @@ from mcsim.studies.prose.phrases import contrast_name
 from mcsim.studies.tables.reads import ONLY
 
 _WIDTH = 100
+WHY_ROUGH = (
+    "the formula is unreliable with so few cases or mistakes, or so far from the pilot's values, "
+    "and this kind of plan cannot be simulated"
+)
+
+
+def rough_readers(sizing: xr.Dataset) -> list[int]:
+    """The numbers of readers whose size would have been simulated, had that been possible."""
+    rough = json.loads(sizing.attrs.get("rough_readers", "[]"))
+    return [count for count in rough if count in sizing["n_readers"]]
 
 
 def given_size(sizing: xr.Dataset) -> xr.Dataset | None:
@@ -74,6 +84,8 @@ def _notes_on_cases(sizing: xr.Dataset, rows: list[pd.Series]) -> Iterator[str]:
         )
     if "formula_cases" in sizing and not sizing.attrs["simulate"]:
         yield "Sizes for which the formula is too rough were simulated."
+    if rough := rough_readers(sizing):
+        yield f"The size for {joined([*map(str, rough)])} readers is rough, since {WHY_ROUGH}."
     if any(map(is_withdrawn, rows)):
         yield "A size is withdrawn where its analysis errs too often; try more readers."
     if any(np.isnan(row["cases_needed"]) and not is_withdrawn(row) for row in rows):

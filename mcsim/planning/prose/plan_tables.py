@@ -19,6 +19,8 @@ from mcsim.planning.prose.aim_words import (
     aims,
     endpoint_powers,
     has_fixed_cases,
+    has_truths,
+    is_lower_better,
     is_one_sided,
     on_its_scale,
     planned_test,
@@ -82,7 +84,8 @@ def detectable_table(sizing: xr.Dataset) -> TextTable | None:
     searched = {label: own for label, own in aims(sizing).items() if not own.margin}
     effect = "difference"
     if len(json.loads(sizing.attrs["modalities"])) == 1:
-        effect = f"distance above {'the goal' if is_one_sided(sizing) else 'chance'}"
+        side = "below" if is_lower_better(sizing) else "above"
+        effect = f"distance {side} {'the goal' if is_one_sided(sizing) else 'chance'}"
     power = "joint power" if len(aims(sizing)) > 1 else "power"
     title = (
         f"Smallest {effect} in {with_threshold(sizing, joined([*searched]))} that is detected with "
@@ -131,7 +134,7 @@ def _need(sizing: xr.Dataset, row: pd.Series) -> str:
     """The cases that a row needs, or why it has no number."""
     measure = sizing.attrs["measure"]
     if np.isfinite(row["cases_needed"]):
-        return _cases(row)
+        return _cases(row) if has_truths(sizing) else f"{row['cases_needed']:,.0f} cases"
     if is_withdrawn(row) and measure == "power":
         return f"withdrawn: its simulated type I error is {row['simulated_type_one_error']:.3f}"
     if is_withdrawn(row):

@@ -15,14 +15,23 @@ from mcsim.planning.prose.aim_words import (
     compared,
     groups_meaning,
     has_fixed_cases,
+    has_truths,
+    is_lower_better,
     is_one_sided,
     planned_test,
     sides,
     true_values,
+    with_prevalence,
     with_threshold,
 )
 from mcsim.planning.prose.cost_words import cost_sentences
-from mcsim.planning.prose.plan_summary import effect_range, given_size, more_readers
+from mcsim.planning.prose.plan_summary import (
+    WHY_ROUGH,
+    effect_range,
+    given_size,
+    more_readers,
+    rough_readers,
+)
 from mcsim.planning.prose.plan_tables import (
     ASSUMED,
     OUT_OF_REACH,
@@ -88,9 +97,9 @@ def _design(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     attrs = sizing.attrs
     names = [*map(named, json.loads(attrs["modalities"]))]
     purpose = f", to compare {names[0]} with {names[1]}" if len(names) == 2 else ""
+    cases_read = with_prevalence(sizing, row["cases_needed"], attrs["prevalence"])
     yield (
-        f"{counted(row.name, 'reader')} will read {row['cases_needed']:,.0f} cases, "
-        f"{attrs['prevalence']:.0%} of them with the target condition{purpose} (design: "
+        f"{counted(row.name, 'reader')} will read {cases_read}{purpose} (design: "
         f"{attrs['design']})."
     )
     yield from groups_meaning(sizing)
@@ -135,10 +144,13 @@ def _analysis(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     """The sentences on the analysis. A sizing that an earlier version saved has fewer attrs."""
     attrs = sizing.attrs
     test = planned_test(sizing)
-    whose = "reader's" if row.name == 1 else "readers' mean"
+    whose = "readers' mean"
+    if row.name == 1:
+        whose = "reader's" if has_truths(sizing) else "reader's mean"
     yield f"The analysis will be of the {whose} {attrs.get('definition', attrs['endpoint'])}."
     algorithms = [attrs["algorithm"]] if attrs["algorithm"] else []
     yield from test.variance_sentences(PROTOCOL, attrs["per_patient"] > 1, algorithms)
+    yield from json.loads(attrs.get("procedure", "[]"))
     words = test.named_test(row["test"], is_crossed=attrs.get("is_crossed", True))
     is_difference = len(compared(sizing)) == 2
     if is_difference:
@@ -156,18 +168,20 @@ def _analysis(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
 
 def _one_sided_tests(sizing: xr.Dataset) -> str:
     limits = []
+    end, passes = ("upper", "be below") if is_lower_better(sizing) else ("lower", "exceed")
+    sign = 1 if is_lower_better(sizing) else -1
     for label, own in aims(sizing).items():
         if own.margin is None:
             limits.append(f"{own.goal:g} for the {label}")
         else:
-            limits.append(f"{-own.margin:zg} for the difference in {label}")
+            limits.append(f"{sign * own.margin:zg} for the difference in {label}")
     tested, *reference = compared(sizing)
     opening = "Testing will be"
     if reference:
         opening = f"In the primary analysis, {tested} will be tested against {reference[0]},"
     return (
-        f"{opening} {sides(sizing)}: the lower limit of the two-sided "
-        f"{planned_test(sizing).confidence} interval must exceed {joined(limits)}."
+        f"{opening} {sides(sizing)}: the {end} limit of the two-sided "
+        f"{planned_test(sizing).confidence} interval must {passes} {joined(limits)}."
     )
 
 
@@ -178,6 +192,8 @@ def _grounds(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     if assumed := json.loads(sizing.attrs["assumed"]):
         listed = "; ".join(f"{ASSUMED[name]} is {value:.3g}" for name, value in assumed.items())
         yield f"It was assumed that {listed}."
+    if row.name in rough_readers(sizing):
+        yield f"The size is rough, since {WHY_ROUGH}."
     if span := _range(sizing, row):
         yield f"Allowing for the pilot's sampling error, the 80% range of {span}."
 

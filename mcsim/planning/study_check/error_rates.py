@@ -47,7 +47,11 @@ class Simulator:
     studies: int
 
     def answers(self, questions: list[Question]) -> list[Answer]:
-        """All true values share the same draws."""
+        found = self.limits(questions)
+        return [self._answer(question, *found[question]) for question in questions]
+
+    def limits(self, questions: list[Question], first_seed: int = 1) -> dict[Question, np.ndarray]:
+        """[estimate, lower or upper limit, study]. All true values share the same draws."""
         by_means = defaultdict(list)
         for question in questions:
             by_means[question.means].append(question)
@@ -55,7 +59,7 @@ class Simulator:
         found = defaultdict(list)
         modality = self.frame.batch.layout.modality
         at_once = _LANES * max(_SCORES_AT_ONCE // (self.frame.scores * _LANES), 1)
-        for seed, first in enumerate(range(0, self.studies, at_once), 1):
+        for seed, first in enumerate(range(0, self.studies, at_once), first_seed):
             count = min(at_once, self.studies - first)
             normal = {
                 truth: self.frame.drawn(
@@ -68,7 +72,7 @@ class Simulator:
                 estimates = self._estimates(scores, seed)
                 for question in asked:
                     found[question].append(self._limits(estimates, question))
-        return [self._answer(question, *np.hstack(found[question])) for question in questions]
+        return {question: np.hstack(parts) for question, parts in found.items()}
 
     def _estimates(self, scores: dict[int, np.ndarray], seed: int) -> Estimates:
         batch = self.frame.with_scores(scores)

@@ -33,6 +33,7 @@ from mcsim.studies.study import Study
 
 type Scorer = Callable[[np.ndarray, int, np.ndarray], np.ndarray]
 """From normal scores [row, case, study] about 0, their truth and each row's modality, to reads."""
+type _Fit = Callable[[Target], Twin]
 
 _PARTS = {CASE: Part.CASE, READER: Part.READER, READER_CASE: Part.INTERACTION, NOISE: Part.NOISE}
 
@@ -45,13 +46,24 @@ class ScoreModel(NamedTuple):
     """What gives each modality a true value."""
 
 
-def model_of(study: Study, estimates: Estimates, chosen: list[int], fixed: bool) -> ScoreModel:
-    """The model of one modality or two. The readers are `fixed` or not."""
+def model_of(
+    study: Study, estimates: Estimates, chosen: list[int], fixed: bool, is_pilot: bool = False
+) -> ScoreModel:
+    """The model of one modality or two. The readers are `fixed` or not.
+
+    It has the variance that the study's own test took. A pilot's has that of its plan instead, in
+    which negative terms count as 0.
+    """
+
+    def fit(target: Target) -> Twin:
+        twin = fitted(target, as_estimated=target.cell.n_readers > 1 and not is_pilot)
+        return twin.without_reader_effects() if fixed else twin
+
     estimand = estimates.estimand
     if len(estimand.truths) == 2:
-        return _of_curve(study, estimates, chosen, fixed)
+        return _of_curve(study, estimates, chosen, fit)
     if np.isfinite(estimand.bounds).all():
-        return _of_share(study, estimates, chosen, fixed)
+        return _of_share(study, estimates, chosen, fit)
     return _of_outcome(study, estimand, chosen, fixed)
 
 
@@ -63,12 +75,7 @@ def _moved(twin: Twin, means: np.ndarray) -> np.ndarray:
     return moved.form.separation
 
 
-def _twin(target: Target, fixed: bool) -> Twin:
-    twin = fitted(target, as_estimated=target.cell.n_readers > 1)
-    return twin.without_reader_effects() if fixed else twin
-
-
-def _of_curve(study: Study, estimates: Estimates, chosen: list[int], fixed: bool) -> ScoreModel:
+def _of_curve(study: Study, estimates: Estimates, chosen: list[int], fit: _Fit) -> ScoreModel:
     """The variances are fitted to the AUC's terms, which have a closed form."""
     batch = estimates.batch
     estimand = estimates.estimand.of_scores
@@ -80,7 +87,7 @@ def _of_curve(study: Study, estimates: Estimates, chosen: list[int], fixed: bool
     if not estimand.ranks_only:
         scale = Scale(present_sd=scale.present_sd)
     twin = replace(
-        _twin(replace(target, scale=scale), fixed),
+        fit(replace(target, scale=scale)),
         estimand=estimand,
         score_sd=pilot_score_sd(study, estimand, chosen),
     )
@@ -99,7 +106,7 @@ def _of_curve(study: Study, estimates: Estimates, chosen: list[int], fixed: bool
     return ScoreModel(estimand, twin.form, at)
 
 
-def _of_share(study: Study, estimates: Estimates, chosen: list[int], fixed: bool) -> ScoreModel:
+def _of_share(study: Study, estimates: Estimates, chosen: list[int], fit: _Fit) -> ScoreModel:
     """Only whether each call is right matters, so the calls stand for the scores."""
     batch = estimates.batch
     (truth,) = estimates.estimand.truths
@@ -111,7 +118,7 @@ def _of_share(study: Study, estimates: Estimates, chosen: list[int], fixed: bool
     read = batch.layout.read[truth][..., None]
     scores = np.where(read, as_scores(estimates.influence.successes[truth]), np.nan)
     calls = replace(batch, present=scores) if truth else replace(batch, absent=scores)
-    twin = _twin(pilot_target(study, Estimates(calls, rate), chosen), fixed)
+    twin = fit(pilot_target(study, Estimates(calls, rate), chosen))
 
     def at(means: np.ndarray) -> Scorer:
         separations = _moved(twin, means)
@@ -129,13 +136,13 @@ def _of_outcome(study: Study, estimand: Estimand, chosen: list[int], fixed: bool
     if study.outcome is None:
         raise InputError("there is no model of counts of marks")
     normal_scores = np.full_like(study.scores, np.nan)
-    in_order = []
+    sorted_values = []
     for modality in range(len(study.modalities)):
         reads = (study.modality == modality)[:, None] & ~np.isnan(study.scores)
         values = study.scores[reads]
         normal_scores[reads] = ndtri((pd.Series(values).rank() - 0.5) / len(values))
-        if modality in chosen:
-            in_order.append(np.sort(values))
+        sorted_values.append(np.sort(values))
+    in_order = [sorted_values[modality] for modality in chosen]
     normal = replace(study, scores=normal_scores)
     variances = _components(pilot_target(normal, Estimates(normal.batch, estimand), chosen))
     if fixed:

@@ -13,7 +13,7 @@ from mcsim.common import limits
 from mcsim.common.text_report import Report, as_html, as_text, formatted, labelled
 from mcsim.errors import InputError, keyword
 from mcsim.model.model import Model
-from mcsim.planning.pilot import refuse_unplannable, too_few_readers
+from mcsim.planning.pilot import too_few_readers
 from mcsim.planning.probed_terms import probed_moments
 from mcsim.planning.twins.fitting import fitted
 from mcsim.planning.twins.matching import matched
@@ -99,7 +99,9 @@ def calibrated(analysis: Analysis, chosen: list[int]) -> Calibration:
     """The config that reproduces the AUCs and variances of some modalities of a pilot."""
     study = analysis.study
     found = analysis["design"]
-    refuse_unplannable(study)
+    if study.weights is not None or study.outcome is not None:
+        lacking = f"outcome '{study.outcome}'" if study.weights is None else "sampling weights"
+        raise InputError(f"{study.name}: cannot be calibrated, since a model has no {lacking}")
     if len(study.truths) < 2:
         raise InputError(
             f"{study.name}: has cases of one truth only, so no model of the AUC fits it"

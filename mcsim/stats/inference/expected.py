@@ -45,6 +45,8 @@ class Sizes(NamedTuple):
     """[truth]: how many patients of one size they are worth, over their number."""
     groups: Any = None
     """The groups of readers, if their number is not the design's."""
+    worth: tuple[float, float] = (1, 1)
+    """[truth]: what sampling weights leave of the worth of patients and of reads."""
 
     @classmethod
     def of_patients(cls, cells: list[Cell], patients: Sequence[Sequence[np.ndarray]]) -> Sizes:
@@ -76,6 +78,10 @@ def outlook(
     modalities = []
     for modality in used:
         sample = _sample(design, sizes, names, scope.fixed_readers, names[modality])
+        sample = sample._replace(
+            patients={truth: own * sizes.worth[truth] for truth, own in sample.patients.items()},
+            reads={truth: own * sizes.worth[truth] for truth, own in sample.reads.items()},
+        )
         own = variance_of(np.eye(len(contrast))[modality])
         modalities.append(Modality(means[modality], own, sample))
     readers = sizes.n_readers / (1 if design.paired_readers else len(names))

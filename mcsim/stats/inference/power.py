@@ -95,8 +95,14 @@ class Outlook(NamedTuple):
             names[chosen] = _selected(self, chosen)._test(np.zeros((1, 1))).test
         return names.astype(str)
 
-    def rejection_rate(self, hypotheses: Hypotheses) -> np.ndarray:
+    def rejection_rate(self, hypotheses: Hypotheses, is_lower_better: bool = False) -> np.ndarray:
         """The chance of rejecting the null: chance, a goal, no difference or a margin."""
+        if is_lower_better:  # every test is the same on a scale that is turned over
+            ends = sum(end for end in self.estimand.bounds if np.isfinite(end))
+            turned = [own._replace(mean=ends - own.mean) for own in self.modalities]
+            goal = None if hypotheses.goal is None else ends - hypotheses.goal
+            turned_hypotheses = hypotheses.model_copy(update={"goal": goal})
+            return self._replace(modalities=turned).rejection_rate(turned_hypotheses)
         null = hypotheses.null(self.estimand, is_difference=len(self.modalities) == 2)
         if null.is_one_sided:
             return self.margin_power(-null.value, hypotheses.alpha)
