@@ -1,23 +1,29 @@
-"""The audit of a trial's plans: co-primary endpoints, goals, lone readers and fixed cases.
+"""The audit of a trial's plans, from co-primary endpoints and goals to weights and outcomes.
 
 Each plan is for 80% power. Its study is then drawn in plain NumPy, at the true values that the plan
 states, without mcsim's sampler, twins or tallies.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from json import loads
 
 import numpy as np
 import pandas as pd
+from audit_trials import by_bayes
 from scipy import optimize, stats
 from scipy.special import ndtr, ndtri
 
 import mcsim
 from mcsim.stats.batch import Batch
 from mcsim.stats.estimands import ESTIMANDS
+from mcsim.stats.estimands.outcome import Outcome
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.hypothesis_test import Hypotheses
 from mcsim.stats.layout import Layout
+from mcsim.studies.analysis_request import Request
+from mcsim.studies.calls import Calls
+from mcsim.studies.study import Study
+from mcsim.studies.thresholds import Threshold, Thresholds
 
 TITLE = "Audit of a trial's plans"
 POWER = 0.8
@@ -28,6 +34,8 @@ MOST_CASES = 600
 STUDIES_AT_ONCE = 64
 SETTINGS = 14
 STUDIES = 2048
+PILOT_READERS = 24
+PILOT_CASES = 6000  # of each truth
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,15 @@ class Setting:
         ]
         return sum(np.sqrt(v) * rng.standard_normal((*shape, studies)) for shape, v in effects)
 
+    def pilot(self, rng):
+        """[truth, modality, reader, case]. Its readers have just the model's variances."""
+        effects = np.linalg.qr(stats.zscore(rng.standard_normal((PILOT_READERS, 6)))).Q.T
+        effects = effects.reshape(2, 3, -1, 1) * (PILOT_READERS - 1) ** 0.5
+        shared, own = np.split(effects, [1], axis=1)
+        rest = replace(self, shared_reader=0, own_reader=0)
+        scores = np.moveaxis(rest.scores(rng, PILOT_READERS, PILOT_CASES, 2), -1, 0)
+        return scores + self.shared_reader**0.5 * shared + self.own_reader**0.5 * own
+
     def scores(self, rng, readers, cases, studies, has_reader_effects=True):
         by_readers = self.by_readers(rng, readers, cases, studies, has_reader_effects)
         return self.by_cases(rng, cases, studies) + by_readers
@@ -90,7 +107,7 @@ def shifts(values, of_auc):
     return (ndtri(values) * (2**0.5 if of_auc else 1)).reshape(-1, 1, 1, 1)
 
 
-def passes(absent, present, estimand, hypotheses):
+def passes(absent, present, estimand, hypotheses, weights=None):
     """[study], from scores [modality, reader, case, study] that are NaN where unread."""
     modalities, readers, *_ = present.shape
     absent, present = (
@@ -98,7 +115,7 @@ def passes(absent, present, estimand, hypotheses):
     )
     read = tuple(~np.isnan(own[..., 0]) for own in (absent, present))
     layout = Layout(*np.divmod(np.arange(modalities * readers), readers), read)
-    estimates = Estimates(Batch(layout, absent, present), estimand)
+    estimates = Estimates(Batch(layout, absent, present, None, weights), estimand)
     fixed = range(modalities) if hypotheses.fixed_readers else ()
     contrast = np.array([1.0, -1.0][:modalities])
     found = hypotheses.tested_by("unbiased").infer(estimates, contrast, fixed)
@@ -250,6 +267,100 @@ def fixed_cases(setting, rng):
     return sizing, study
 
 
+def reading_time(setting, rng):
+    """Lognormal times. The gain is a factor, and not the shift that the plan takes it for."""
+    sd = 0.2 * (1 + setting.seed % 3)
+    times = np.exp(sd * setting.pilot(rng)[0])
+    pilot = as_table(times, times[..., :0]).drop(columns="truth")
+    plan = {"effect": -3 * sd * setting.effect, "margin": 0, "better": "lower", "reference": "B"}
+    sizing = mcsim.size(pilot, outcome="score", readers=setting.readers, **plan)
+    values, cases, _ = planned(sizing)
+    factors = np.reshape(values["mean 'score'"], (2, 1, 1, 1)) / np.exp(sd**2 / 2)
+
+    def study():
+        times = factors * np.exp(sd * setting.scores(rng, setting.readers, cases, STUDIES_AT_ONCE))
+        outcome = Outcome(name="saved", is_share=False)
+        return passes(-times, times[:, :, :0], outcome, Hypotheses(margin=0))
+
+    return sizing, study
+
+
+def weighted(setting, rng):
+    """A third of the absent cases are easy, and each stands for up to ten."""
+    heavy = (2, 4, 10)[setting.seed % 3]
+    easy_share = heavy / (heavy + 2)
+
+    def separation(auc):
+        def found(shift):
+            return np.dot([1 - easy_share, easy_share], ndtr((shift + np.array([0, 0.5])) / 2**0.5))
+
+        return optimize.brentq(lambda shift: found(shift) - auc, -9, 9)
+
+    is_easy = np.arange(PILOT_CASES) % 3 == 0
+    absent, present = setting.pilot(rng)
+    pilot = as_table(absent - 0.5 * is_easy, present + separation(setting.accuracy))
+    pilot["w"] = np.where((pilot.case % 3 == 0) & ~pilot.truth, heavy, 1)
+    plan = {"effect": setting.effect, "reference": "B", "readers": setting.readers}
+    sizing = mcsim.size(pilot, columns={"weight": "w"}, **plan)
+    values, n0, n1 = planned(sizing)
+    separations = np.reshape([*map(separation, values["AUC"])], (2, 1, 1, 1))
+
+    def study():
+        is_easy = rng.random(n0) < 1 / 3
+        absent, present = (
+            setting.scores(rng, setting.readers, n, STUDIES_AT_ONCE) for n in (n0, n1)
+        )
+        scores = absent - 0.5 * is_easy[:, None], present + separations
+        weights = np.where(is_easy, heavy, 1.0), np.ones(n1)
+        return passes(*scores, ESTIMANDS["auc"](), Hypotheses(), weights)
+
+    return sizing, study
+
+
+def of_calls(setting, rng):
+    """Each case's truth is drawn. The plan is not told that the gain comes from one rate alone."""
+    kind = ("ppv", "npv", "accuracy")[setting.seed % 3]
+    prevalence = (0.5, 0.25)[setting.seed % 2]
+    level = ndtri(setting.accuracy)
+    absent, present = setting.pilot(rng)
+    present = present[..., : round(PILOT_CASES * prevalence / (1 - prevalence))]
+    pilot = as_table(absent - level, present + level)
+    plan = {"effect": 0.8 * setting.effect, "reference": "B", "readers": setting.readers}
+    sizing = mcsim.size(pilot, threshold=0, endpoint=kind, **plan)
+    by_label, n0, n1 = planned(sizing)
+    (values,) = by_label.values()
+    reader_variance = setting.shared_reader + setting.own_reader
+    by_reader = reader_variance**0.5 * np.random.default_rng(0).normal(size=(2, 100_000))
+
+    def levels(value):
+        """[truth]: how far the scores lie on the right side of the threshold."""
+        moved = np.eye(2)[int(kind == "npv")]
+
+        def found(shift):
+            rates = ndtr(
+                ((level + shift * moved)[:, None] + by_reader) / (1 - reader_variance) ** 0.5
+            )
+            return by_bayes(kind, *rates, prevalence).mean()
+
+        return level + moved * optimize.brentq(lambda shift: found(shift) - value, -2, 4)
+
+    means = np.array([*map(levels, values)]) * [-1, 1]  # [modality, truth]
+    modality, reader = np.divmod(np.arange(2 * setting.readers), setting.readers)
+    labels = "", ["A", "B"], [*map(str, range(setting.readers))], modality, reader
+    cases = np.arange(n0 + n1)
+
+    def is_shown():
+        truth = (rng.random(len(cases)) < prevalence).astype(int)
+        by_truth = [setting.scores(rng, setting.readers, len(cases), 1)[..., 0] for _ in range(2)]
+        scores = np.choose(truth, by_truth) + means[:, None, truth]
+        study = Study(*labels, scores.reshape(-1, len(cases)), truth, cases, frozenset(), [])
+        estimator = Calls.of(study, Thresholds(Threshold(0), {})).estimator(kind, Request(), [])
+        low, _ = estimator.infer((0, 1)).interval(0.05)
+        return low > 0
+
+    return sizing, lambda: np.array([is_shown() for _ in range(STUDIES_AT_ONCE)])
+
+
 KINDS = {
     "co-primary endpoints": co_primary,
     "a goal": goal,
@@ -257,6 +368,9 @@ KINDS = {
     "one fixed reader": one_reader,
     "the detectable effect": detectable_effect,
     "fixed cases": fixed_cases,
+    "a reading time": reading_time,
+    "a weighted AUC": weighted,
+    "a predictive value or the accuracy": of_calls,
 }
 
 
