@@ -10,6 +10,7 @@ import mcsim
 from mcsim.common.seals import blank_seal, seal
 
 
+@pytest.mark.lengthy
 def test_tables_and_reports_replace_only_their_own_kind():
     shutil.copy(ROOT / "examples/pilot.csv", "pilot.csv")
     for _ in range(2):

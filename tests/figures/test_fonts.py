@@ -44,6 +44,7 @@ def font_with(letters, path):
     return str(path)
 
 
+@pytest.mark.lengthy
 def test_every_name_is_drawn_in_a_font_that_has_it(monkeypatch, tmp_path, caplog):
     paths = [font_with(name, tmp_path / f"Trial{index}.ttf") for index, name in enumerate(NAMES)]
     install(monkeypatch, paths)
@@ -58,6 +59,7 @@ def test_every_name_is_drawn_in_a_font_that_has_it(monkeypatch, tmp_path, caplog
     assert not [record for record in caplog.records if "glyph" in record.getMessage()]
 
 
+@pytest.mark.lengthy
 def test_the_user_is_told_if_no_font_has_them(monkeypatch):
     install(monkeypatch, [])
     figure = figures.agreement(run(replicates=100, name=NAMES[0]))

@@ -33,6 +33,7 @@ def assert_apart(figure, texts):
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(("modalities", "prefix"), [(3, LONG), (5, ""), (5, LONG), (9, "")])
 def test_every_bar_of_the_variance_has_a_name_of_its_own(modalities, prefix):
     figure = figures.study_variance(analysed(modalities, prefix=prefix))

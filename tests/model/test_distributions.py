@@ -199,6 +199,7 @@ class Written:
         return scores
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("k", [1, 2])
 @pytest.mark.parametrize(
     "model",

@@ -73,6 +73,7 @@ def test_the_converged_observer_beats_hotelling():
     assert mean_errors_off(long_mean, 0.5) < 4 < mean_errors_off(short_mean, 0.5)
 
 
+@pytest.mark.lengthy
 def test_a_longer_chain_has_less_bias_and_noise():
     model = {"cases": LUMPY, "readers": {"kind": "ideal"}}
     result = run(model, 1, 4, 4, axes={"readers.steps": [10, 2500]}, replicates=700)

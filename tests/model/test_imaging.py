@@ -212,6 +212,7 @@ class OwnImages:
         return rng.normal(0.3 * truth, 1, (*shape, 5, 5))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "model",
     [

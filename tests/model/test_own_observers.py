@@ -28,6 +28,7 @@ def assert_auc(result, template, cases):
     assert errors_off(found, exact, se) < 4 < errors_off(found, exact - 0.01, se)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("cases", [FLAT, SOLID])
 def test_templates_and_functions_match_the_closed_form(cases):
     signal, covariance = moments(cases)
@@ -96,6 +97,7 @@ class Nearest:
 """
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("signal, low, high", [(0, 0.4, 0.6), (3, 0.95, 1)])
 def test_a_trained_classifier_is_tested_on_other_images(signal, low, high):
     """On its own training images, it would find an AUC near 1 in pure noise."""
@@ -109,6 +111,7 @@ def test_a_trained_classifier_is_tested_on_other_images(signal, low, high):
     assert low < right <= high and wrong == pytest.approx(1 - right)
 
 
+@pytest.mark.lengthy
 def test_a_fixed_observer_is_tested_on_the_whole_stack():
     absent, present = np.random.default_rng(2).normal(size=(2, 9, 2, 2))
     cases = {"kind": "image_stacks", "absent": absent, "present": present}

@@ -86,6 +86,7 @@ def test_workers_draw_the_same(monkeypatch):
     assert mcsim.run(settings, jobs=2).identical(here)
 
 
+@pytest.mark.lengthy
 def test_a_plug_ins_distributions_reach_workers_unchanged(monkeypatch):
     class Noise:
         def __init__(self):

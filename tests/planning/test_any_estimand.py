@@ -82,6 +82,7 @@ def test_copies_of_each_case_need_twice_the_cases():
     assert mcsim.size(copies, cases=200, **plan).power.item() == pytest.approx(single.power.item())
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("merit", "separations"), [(PARTIAL, (2.1, 1.45)), (D_PRIME, (2.0, 1.45))], ids=str
 )
@@ -98,6 +99,7 @@ def test_the_formula_is_within_four_points(merit, separations):
     assert errors_off(too_few.rejection_rate, 0.8 - 0.04, too_few.rejection_rate_se) > 4
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("merit", "chance", "start"), [(PARTIAL, 0.02, 1.3), (D_PRIME, 0, 2)], ids=str
 )

@@ -170,6 +170,7 @@ def test_a_width_is_checked_too():
     assert abs(sized.simulated_width - 0.1) < 0.005 and abs(sized.simulated_coverage - 0.95) < 0.015
 
 
+@pytest.mark.lengthy
 def test_no_design_is_cheaper_than_the_cheapest():
     prices = {"reader": 300, "case": 4, "read": 1, "present": 20}
     plan = {"auc": 0.8, "effect": 0.06}
@@ -189,6 +190,7 @@ def test_no_design_is_cheaper_than_the_cheapest():
     assert mcsim.size(**plan, **design).power >= 0.8
 
 
+@pytest.mark.lengthy
 def test_the_command_writes_a_page_a_table_and_figures():
     flags = "--effect", 0.08, "--readers", "8,10", "--cost", "reader=100,read=1", "--simulate"
     outcome = cli(
@@ -264,6 +266,7 @@ def test_any_name_survives_the_written_config(name):
     assert cli("calibrate", "wide.csv", "-o", "m.yaml").exit_code == 2
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("rows", [PILOT.modality == "new", PILOT.reader < 3])
 def test_small_and_perfect_pilots_calibrate(rows):
     assert mcsim.verdict(

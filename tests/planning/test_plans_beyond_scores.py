@@ -57,6 +57,7 @@ def test_the_power_for_an_outcome_with_fixed_cases_is_that_of_the_paired_t_test(
     assert power == pytest.approx(stats.nct.sf(stats.t.ppf(0.975, 7), 7, shift), abs=0.01)
 
 
+@pytest.mark.lengthy
 @settings(max_examples=10)
 @given(factor=st.sampled_from([-1000, -1, -0.001, 0.001, 60]), offset=st.floats(-1e4, 1e4))
 def test_an_outcomes_units_and_direction_do_not_change_its_plan(factor, offset):
@@ -94,6 +95,7 @@ def test_the_protocol_of_an_outcome_says_which_way_is_better_and_nothing_of_trut
     assert "condition" not in paragraph + str(sizing)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("table", "plan"),
     [

@@ -53,6 +53,7 @@ def test_only_true_dependence_is_found(merit, cases):
     assert depends_on_prevalence(estimand, absent, present) == (merit in (ppv, accuracy))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("pilot", "merit"),
     [(PILOT, ppv), (PILOT.assign(score=100 + 10 * PILOT.score), ppv_in_other_units)],
@@ -72,6 +73,7 @@ def test_the_search_for_the_cheapest_keeps_its_prevalence():
     assert mcsim.size(PILOT, merit=youden, **plan).cheapest_prevalence < 0.5
 
 
+@pytest.mark.lengthy
 def test_a_config_is_evaluated_at_the_planned_prevalence():
     plan = {"merit": ppv, "modalities": "A", "readers": 6, "cases": 300, "jobs": 1}
     sized = mcsim.size(MODEL, prevalence=0.2, **plan)

@@ -71,6 +71,7 @@ def test_the_formula_is_within_four_points_at_high_accuracy(aucs, plan):
     assert abs(true_power(sized, model(*aucs), "A - B", **plan)[0] - 0.8) < 0.04
 
 
+@pytest.mark.lengthy
 def test_a_size_that_turns_on_single_mistakes_is_simulated_unasked():
     plan = {"auc": 0.9, "endpoint": "sensitivity", "margin": 0.08, "fixed_readers": True}
     sparse = mcsim.size(assume={"sensitivity": 0.99}, readers=2, **plan)
@@ -156,6 +157,7 @@ def test_simulation_finds_the_size_however_wrong_the_formula_is(monkeypatch, tru
     assert not sized.cases_needed_high < sized.cases_needed
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("prices", "is_split"),
     [({"reader": 2000, "case": 100, "read": 5}, False), ({"reader": 20, "read": 5}, True)],
@@ -199,6 +201,7 @@ def test_the_cheapest_is_chosen_after_every_simulation(monkeypatch):
     assert sized["cost"].min() == 3500 and "20 readers will read 30" in protocol_paragraph(sized)
 
 
+@pytest.mark.lengthy
 def test_the_formula_and_the_simulation_agree_on_a_pilot_whose_readers_differ_in_one_arm():
     sized = mcsim.size(PILOT, effect=0.05, readers=6, prevalence=0.4, simulate=True)
     assert abs(sized.formula_power - sized.simulated_power) < 0.03

@@ -87,6 +87,7 @@ def test_what_cannot_be_sized_is_refused(source, options, message):
         mcsim.size(source, **options)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("source", [PILOT, ROOT / "configs/studies/roe_metz.yaml"])
 @pytest.mark.parametrize("readers", ["4-6,10", "5"])
 def test_the_command(source, readers):
@@ -103,6 +104,7 @@ def test_the_command(source, readers):
     )
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("setting", [{"alpha": 0.01}, {"fixed_readers": True}, {"margin": 0.03}])
 def test_the_test_that_was_analysed_is_sized(setting):
     inherited = mcsim.size(mcsim.analyze(PILOT, **setting), effect=0.05)

@@ -54,6 +54,7 @@ def show(browser, text, **window):
     browser.open("page.html", **window)
 
 
+@pytest.mark.lengthy
 def test_users_text_stays_text_and_every_picture_loads(browser):
     for picture in re.findall(r"base64,([^\"]*)", html("analysis")):
         assert not ElementTree.fromstring(base64.b64decode(picture)).findall(".//{*}script")
@@ -89,6 +90,7 @@ def without_empty_ends(grid):
     return ["\t".join(row).rstrip("\t") for row in grid]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("kind", [*KINDS, "notebook"])
 def test_a_copied_table_has_its_headings_over_their_columns(browser, kind):
     show(browser, html(kind), width=4000)
@@ -143,6 +145,7 @@ def test_on_a4_nothing_is_wider_than_the_page_or_smaller_than_8_points(browser, 
     assert min(smallest_figure_text(browser), *(size for _, size in boxes)) * 72 / 96 >= 8
 
 
+@pytest.mark.lengthy
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
 def test_the_printed_page_has_every_number_of_its_tables(browser):
     show(browser, html("analysis"))

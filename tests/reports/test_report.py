@@ -18,6 +18,7 @@ def page(data, **options):
     return Path("r.html").read_text("utf-8")
 
 
+@pytest.mark.lengthy
 def test_the_page_holds_the_whole_analysis_and_needs_nothing_else():
     path = ROOT / "examples/pilot.csv"
     html = page(path, threshold=3, margin=0.05)

@@ -81,6 +81,7 @@ def test_a_runs_methods_count_its_studies_and_state_its_test():
     assert "no difference" not in methods
 
 
+@pytest.mark.lengthy
 def test_swept_tests_are_stated_as_selected_and_no_code_is_loaded():
     write("own.py", OWN_CODE)
     result = run(

@@ -62,6 +62,7 @@ def test_only_cells_with_failures_go_unjudged_and_the_user_is_told():
     assert "failed" not in mcsim.table(result.sel(n0=[100], n1=[100]))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("merit", [gap_or_failure, gap_or_infinity])
 def test_failures_at_random_change_no_estimate_and_count_against_a_method(merit):
     whole = run(merit=gap, replicates=4000, **MEASURED)

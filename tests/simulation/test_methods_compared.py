@@ -148,6 +148,7 @@ def noisy(absent, present, contrast, rng):
 """
 
 
+@pytest.mark.lengthy
 def test_users_methods_extend_rerun_and_run_on_workers():
     write("mine.py", MINE)
     analysis = {"methods": ["mine.py:noisy", "bootstrap"], "resamples": 10}
@@ -175,6 +176,7 @@ def assert_calibrated(result, lowest=0.935):
     ).all()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("extra", [{}, T_NOISE])
 @pytest.mark.parametrize("design", [{}, {"groups": 2}])
 def test_fixed_readers_are_judged_by_their_own_true_values(extra, design):

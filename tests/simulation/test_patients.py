@@ -29,6 +29,7 @@ def test_the_verdict_judges_the_clustered_variance(model, options):
     assert not mcsim.broken_constraints(result)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("merit", [None, {"kind": "sensitivity", "threshold": 1}])
 def test_probes_recover_the_closed_form(merit):
     sizes = {"n_readers": [1, 9], "n0": [3, 8], "n1": [2, 6], "k": [1, 3], "merit": merit}

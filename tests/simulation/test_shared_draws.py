@@ -207,6 +207,7 @@ def test_counts_made_while_drawing_are_those_of_the_scores(n0, n1, monkeypatch):
     xr.testing.assert_allclose(while_drawing, variances(), rtol=1e-12)
 
 
+@pytest.mark.lengthy
 def test_the_errors_of_a_fit_allow_for_shared_studies(monkeypatch):
     """Without its constraints, the spread of the fits of many runs is what each of them says."""
     monkeypatch.setattr(

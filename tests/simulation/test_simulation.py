@@ -105,6 +105,7 @@ def test_probes_recover_the_closed_form():
         assert errors_off(probed[name], 1.05 * exact[name], probed[f"{name}_se"]) > 4
 
 
+@pytest.mark.lengthy
 def test_probe_errors_are_honest():
     model = NORMAL | {"noise": {"kind": "scipy", "name": "norm", "scale": 0.5**0.5}}
     predictions = [predict(model, seed=seed, replicates=100) for seed in range(60)]
@@ -143,6 +144,7 @@ def test_a_model_without_variance(separation, auc):
     assert "agree in 1 of 1" in result.attrs["verdict"]
 
 
+@pytest.mark.lengthy
 def test_numbers_depend_on_neither_workers_nor_other_cells(monkeypatch):
     monkeypatch.setattr(driver, "_SECONDS_WORTH_A_POOL", -1)
     monkeypatch.setattr(driver, "_TASK_SECONDS", 0.01)
@@ -233,6 +235,7 @@ def test_what_is_measured_does_not_change_what_is_drawn(model, k):
         )
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("model", [TWO_MODALITIES, {"cases": LUMPY, "readers": {"kind": "npw"}}])
 def test_studies_too_large_to_hold_are_the_same_in_small_parts(model, monkeypatch):
     settings = config(model, 6, 9, 7, replicates=700)

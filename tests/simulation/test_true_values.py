@@ -125,6 +125,7 @@ def test_the_partial_area_is_judged_against_the_true_curve():
     assert errors_off(result.point_bias, 0, result.point_bias_se) > 10
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("fixed", [False, True])
 @pytest.mark.parametrize("merit", [D_PRIME, own_d_prime])
 def test_hedges_d_prime_is_unbiased_and_the_plain_one_is_not(merit, fixed):

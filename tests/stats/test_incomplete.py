@@ -157,6 +157,7 @@ def gappy_tables(draw):
     return table
 
 
+@pytest.mark.lengthy
 @given(gappy_tables(), st.booleans())
 def test_negating_the_scores_changes_no_variance_coefficient_or_test(table, fixed):
     plain_, negated = (
@@ -187,6 +188,7 @@ def test_a_sizing_is_unchanged_by_negating_shuffling_and_renaming(design):
         assert second[name].equals(first[name])
 
 
+@pytest.mark.lengthy
 @settings(max_examples=12)
 @given(st.integers(0, 10**6))
 def test_a_few_missing_reads_move_the_results_little(seed):
@@ -206,6 +208,7 @@ def test_one_case_in_common_does_not_swing_the_coefficients():
     assert with_it[:2] == pytest.approx(without[:2], rel=0.1)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("thresholds", [None, [0, 1, 2, 3]])
 def test_the_interval_of_one_auc_covers(thresholds):
     model = {"cases": {"variance": 0.5}, "readers": {"variance": 0.08}, "noise": {"variance": 0.5}}

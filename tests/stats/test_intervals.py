@@ -184,6 +184,7 @@ def test_two_perfect_arms_get_an_interval():
     assert -0.1 < found["ci"][0] == pytest.approx(-found["ci"][1]) and found["ci"][1] > 0.02
 
 
+@pytest.mark.lengthy
 @settings(max_examples=40)
 @given(
     st.integers(0, 1000),

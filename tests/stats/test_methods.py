@@ -75,6 +75,7 @@ def test_delong_equals_the_covariance_of_placements(studies):
     assert variance("delong", batch, Auc())[0] == pytest.approx(expected, rel=1e-10)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("estimand", ESTIMANDS, ids=lambda estimand: estimand.kind)
 def test_the_bootstrap_equals_resampling_readers_and_cases(estimand):
     batch = study(3, n0=14, n1=12)
@@ -118,6 +119,7 @@ def test_negating_the_scores_changes_no_variance(seed, method, patients):
     assert found == pytest.approx(expected, abs=1e-13)
 
 
+@pytest.mark.lengthy
 @given(
     st.integers(0, 1000),
     st.sampled_from([0, 0.3]),

@@ -119,6 +119,7 @@ def test_readers_weigh_equally_whatever_their_workload(pilot):
     assert found["auc"] == pytest.approx(np.mean([r["auc"] for r in found["readers"].values()]))
 
 
+@pytest.mark.lengthy
 @given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 6), st.integers(1, 3))
 def test_the_variance_is_the_expansion_of_the_estimated_coefficients(seed, readers, n0, k):
     table = mcsim.sample(
@@ -135,6 +136,7 @@ def test_the_variance_is_the_expansion_of_the_estimated_coefficients(seed, reade
         assert found["variance"] == pytest.approx(weights(readers, n0, 4, k) @ ten, abs=1e-12)
 
 
+@pytest.mark.lengthy
 def test_a_simulated_analysis_is_the_analysis_of_a_table():
     settings = config(TWO_MODALITIES, 4, 9, 8, design={"workloads": [1, 0.5]}, analysis=True)
     loaded = mcsim.load_config(settings | {"replicates": 40})

@@ -164,6 +164,7 @@ def test_several_modalities_against_a_reference():
     assert "non-inferiority is shown in 16 of the 20 comparisons" in sentence
 
 
+@pytest.mark.lengthy
 @settings(max_examples=8)
 @given(st.permutations("abcd"), st.booleans())
 def test_no_margins_p_depends_on_the_names(names, fixed):
@@ -232,6 +233,7 @@ def test_joined_bars_show_what_parted_ones_do(monkeypatch):
         assert steps.get_facecolor() == bars[0].get_facecolor()
 
 
+@pytest.mark.lengthy
 @ORDERS
 def test_the_page_concludes_as_the_text_does(good, poor):
     analysis = unequal(good, poor, margin=0.05, report="r.html")

@@ -40,6 +40,7 @@ def study():
     )
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("kind", ["binormal", "proper"])
 def test_a_degenerate_reader_is_named_wherever_the_number_is(study, kind):
     analysis = mcsim.analyze(study, merit=kind, report="page.html", save="saved.nc")
@@ -227,6 +228,7 @@ def test_only_a_jackknife_is_said_to_be_mcsims_own(study, method):
     assert ("along a chord" in Path("page.html").read_text()) == (method == "jackknife")
 
 
+@pytest.mark.lengthy
 def test_plans_and_subgroups_name_their_degenerate_readers(study):
     mcsim.size(study, merit="binormal", effect=0.1, readers=20, report="plan.html")
     page = html.unescape(Path("plan.html").read_text())

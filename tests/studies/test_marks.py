@@ -211,6 +211,7 @@ def test_an_lroc_study_counts_only_what_was_localised():
         assert estimate == pytest.approx(area)
 
 
+@pytest.mark.lengthy
 def test_every_output_works_and_a_saved_analysis_opens_whole():
     lesions = LESIONS.assign(site=np.where(LESIONS.case % 2, "north", "south"))
     options = {

@@ -98,6 +98,7 @@ def test_a_reversed_scales_threshold_is_its_highest_positive_score():
     assert "Scores of 2 and below were called positive" in methods_paragraph(found)
 
 
+@pytest.mark.lengthy
 def test_readers_who_guess_are_seldom_called_reversed():
     tables = (made_up_study({"a": 0, "b": 0}, 3, 10, seed) for seed in range(60))
     assert sum(mcsim.analyze(table)["looks_reversed"] is not None for table in tables) <= 3

@@ -226,6 +226,7 @@ def test_odd_times_are_named():
     assert "lies far" not in str(mcsim.analyze(TRIAL, outcome="seconds"))
 
 
+@pytest.mark.lengthy
 @few_examples
 @given(st.integers(0, 1000), st.sampled_from([None, 0.1]))
 def test_exchanging_the_truths_exchanges_the_predictive_values(seed, prevalence):
@@ -285,6 +286,7 @@ def test_less_time_is_said_to_be_better_only_if_the_user_says_so():
     assert "which way 'seconds' improves" in refusal(**options)
 
 
+@pytest.mark.lengthy
 @few_examples
 @given(st.floats(0.01, 100))
 def test_a_weight_counts_as_copies_do_but_adds_no_cases(factor):
@@ -409,6 +411,7 @@ def test_what_has_no_meaning_is_refused(options, cause):
     assert cause in refusal(**options)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "flags",
     [

@@ -20,6 +20,7 @@ def listed(model, cells, **top):
     return config(model, replicates=2000, **top) | {"sweep": sweep}
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("model", "top"),
     [

@@ -119,6 +119,7 @@ def test_overrides_take_the_place_of_axes():
     assert loaded.sweep.cells == [(4, 15, 15, 1)]
 
 
+@pytest.mark.lengthy
 @settings(max_examples=6)
 @given(st.permutations([1, 2, 4]))
 def test_the_order_of_a_design_axis_changes_nothing(groups):

@@ -46,6 +46,7 @@ def computed(monkeypatch):
     return labels
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "effort, readers", [({"replicates": 100}, [2, 3]), ({"precision": 0.2}, 2)]
 )

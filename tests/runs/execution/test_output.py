@@ -140,6 +140,7 @@ def test_an_edited_plugin_is_a_different_experiment():
     assert run_to(settings, force=True).auc_mean != first.auc_mean
 
 
+@pytest.mark.lengthy
 def test_reading_a_result_runs_none_of_its_code():
     result = run()
     stored = json.loads(result.attrs["config"])

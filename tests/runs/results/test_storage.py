@@ -109,6 +109,7 @@ def test_any_changed_byte_is_noticed():
             mcsim.load("damaged.nc")
 
 
+@pytest.mark.lengthy
 def test_a_format_1_file_that_would_hang_hdf5_is_refused():
     content = bytearray((ROOT / "tests/fixtures/format_1.nc").read_bytes())
     first_object = content.index(b"GCOL") + 16

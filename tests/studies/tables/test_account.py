@@ -31,6 +31,7 @@ def with_cell(table, column, value, rows=5):
     return changed
 
 
+@pytest.mark.lengthy
 def test_the_counts_add_up_and_every_command_gives_them():
     table = with_cell(PILOT, "truth", "", PILOT.case == 7)
     unscored = (PILOT.case == 9) | (PILOT.reader == 2) | (PILOT.index == 0)

@@ -5,6 +5,7 @@ import re
 
 import openpyxl
 import pandas as pd
+import pytest
 from hypothesis import event, given
 from hypothesis import strategies as st
 from openpyxl.styles import Font
@@ -148,6 +149,7 @@ DISTURBANCES = [
 HARMLESS = {reorder, as_percentages, merge, hide_a_column, hidden_backup, notes, format_far}
 
 
+@pytest.mark.lengthy
 @given(
     st.sampled_from(sorted(LAYOUTS)),
     st.sets(st.sampled_from(DISTURBANCES), min_size=1, max_size=3),

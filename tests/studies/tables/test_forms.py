@@ -72,6 +72,7 @@ def wide(table, role):
     return table.pivot(index=others, columns=role, values="score").reset_index()
 
 
+@pytest.mark.lengthy
 @settings(max_examples=25)
 @given(
     st.sampled_from(["sheets of wide", "files of wide", "files of sheets", "halves of wide"]),
