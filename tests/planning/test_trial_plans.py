@@ -313,3 +313,8 @@ def test_a_protocol_counts_a_patients_cases_of_both_truths():
 def test_a_size_is_simulated_where_the_formula_gives_less_power_for_more_cases():
     sizing = mcsim.size(ROOT / "tests/fixtures/tiny_pilot.csv", effect=0.1, readers=32, jobs=1)
     assert sizing.cases_needed.item() > 2 * sizing.formula_cases.item()
+
+
+def test_a_plan_for_one_modality_assumes_nothing_of_a_second():
+    sizing = mcsim.size(auc=0.85, goal=0.78, **SIZE)
+    assert [*json.loads(sizing.attrs["assumed"])] == ["auc", "reader_sd", "r2"]

@@ -45,6 +45,7 @@ VARIABILITIES = {
 }
 """Quartiles over public studies and the Roe–Metz configurations: experiments/variability.py."""
 
+_OF_TWO_MODALITIES = "effect_sd", "r1", "r3"
 _NAME = "No pilot"
 _USUAL_PREVALENCE = 0.5
 _READER_SHARES = np.linspace(0, 0.9, 901)  # of the whole variance of the scores
@@ -100,6 +101,9 @@ def assumed_basis(request: SizeRequest) -> Basis:
             standard = _value_at_auc(twin, auc)
         effect = value_for(request.effect, estimand.kind) or 0
         endpoints.append(_endpoint(twin, standard, effect, request.jobs))
+    assumed |= variation._asdict()
+    if len(names) == 1:
+        assumed = {name: value for name, value in assumed.items() if name not in _OF_TWO_MODALITIES}
     return Basis(
         name=_NAME,
         modalities=names,
@@ -115,7 +119,7 @@ def assumed_basis(request: SizeRequest) -> Basis:
             f"With no pilot, the variances were those of a normal model of {variability} "
             f"variability, {origin_of_terms(estimands[0])}."
         ),
-        assumed=assumed | variation._asdict(),
+        assumed=assumed,
     )
 
 

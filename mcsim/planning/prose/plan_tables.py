@@ -36,7 +36,7 @@ ASSUMED = {
     "reader_sd": "the standard deviation of readers' true AUCs",
     "effect_sd": "that of their true differences between modalities",
     "r1": "the correlation of a reader's scores between modalities",
-    "r2": "that of two readers in one modality",
+    "r2": "the correlation of two readers' scores in one modality",
     "r3": "that of two readers in two modalities",
     "correlation": "the share of a case's effect that a patient's cases have in common",
 }
