@@ -7,10 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mcsim.stats.estimands.of_calls import OF_CALLS, OfCalls
+from mcsim.stats.estimands.rates import Sensitivity
 from mcsim.stats.estimates import Estimates
 from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.stats.inference.at_prevalence import Bayes
 from mcsim.stats.inference.plain import Inference
+from mcsim.stats.marks import Sites
 from mcsim.studies.analysis_request import Request
 from mcsim.studies.estimator import AtPrevalence, Compared, Estimator, units_of
 from mcsim.studies.study import Study
@@ -18,7 +20,8 @@ from mcsim.studies.thresholds import Thresholds
 
 # The unbiased covariances take no account of which cases a reader calls positive. DeLong's, which
 # for a share are Taylor's linearisation, do.
-_METHOD = "delong"
+OF_CALLS_METHOD = "delong"
+_UNLIKE = 0.01  # the p below which chance does not explain a difference in prevalence
 
 
 class Counts(NamedTuple):
@@ -87,7 +90,7 @@ class Calls(NamedTuple):
         absent, present = study.batch.total_weight
         return float(layout.by_unit(present / (absent + present))[layout.units_of(modality)].mean())
 
-    def are_comparable(self, modalities: Sequence[int]) -> bool:
+    def have_one_prevalence(self, modalities: Sequence[int]) -> bool:
         """Whether their prevalences are too near to make a difference in predictive values.
 
         They are if their log odds differ by at most the standard error for independent reads.
@@ -98,21 +101,37 @@ class Calls(NamedTuple):
         gap = np.ptp(np.log(prevalences / (1 - prevalences)))
         return bool(gap <= by_chance)
 
+    def are_comparable(self, compared: Compared, request: Request) -> bool:
+        """Whether two modalities may have been read on one population, as their test assumes.
+
+        Their prevalences are compared as the share of reads that are of present cases.
+        """
+        if self.have_one_prevalence(compared):
+            return True
+        study = self.study
+        truths = np.where(self.read, study.truth, np.nan)
+        batch = study.batch_of(Sites.of_cases(truths, np.ones_like(study.truth)))
+        estimates = Estimates(batch, Sensitivity(threshold=1), needs_covariances=False)
+        test = request.of("").tested_by(OF_CALLS_METHOD)
+        return bool(Estimator(study, test, estimates).infer(compared).p_value(0) >= _UNLIKE)
+
     def estimator(self, kind: str, request: Request, rates: list[Estimates]) -> Estimator:
         """That of a predictive value or the accuracy. `rates` are by truth."""
         study = self.study
         measure = OF_CALLS[kind]
-        test = request.of(kind).tested_by(_METHOD, request.interval)
+        test = request.of(kind).tested_by(OF_CALLS_METHOD, request.interval)
         if request.prevalence is not None:
             of_rates = [Estimator(study, test, rate) for rate in rates]
             return AtPrevalence(Bayes(measure, request.prevalence), test, of_rates)
-        return _AtOwnPrevalence(self, measure, test)
+        return _AtOwnPrevalence(self, measure, test, request)
 
 
 class _AtOwnPrevalence(Estimator):
     """It withholds what rests on a reading without the call, or on unlike prevalences."""
 
-    def __init__(self, calls: Calls, measure: OfCalls, test: HypothesisTest) -> None:
+    def __init__(
+        self, calls: Calls, measure: OfCalls, test: HypothesisTest, request: Request
+    ) -> None:
         study = calls.study
         is_positive = calls.is_positive.copy()
         lacking = np.empty(0, int)
@@ -124,6 +143,7 @@ class _AtOwnPrevalence(Estimator):
             study, test, Estimates(batch, measure, test.alpha, needs_covariances=False)
         )
         self._calls = calls
+        self._request = request
         self._lacking = batch.layout.unit[lacking]
         self._unknown = set(study.modality[lacking].tolist())
 
@@ -134,7 +154,7 @@ class _AtOwnPrevalence(Estimator):
         return Inference(unknown, unknown, unknown, unknown)
 
     def _are_comparable(self, compared: Compared) -> bool:
-        return len(compared) == 1 or self._calls.are_comparable(compared)
+        return len(compared) == 1 or self._calls.are_comparable(compared, self._request)
 
     def reader_tests(self, compared: Compared) -> Inference:
         found = super().reader_tests(compared)

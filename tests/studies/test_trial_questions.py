@@ -192,6 +192,19 @@ def test_a_lower_prevalence_does_not_make_a_modality_superior():
     assert mcsim.analyze(table, prevalence=0.3, **options).differences[0]["npv"]["p_value"] > 0.05
 
 
+def test_prevalences_that_differ_by_chance_are_compared_unless_the_cases_are_fixed():
+    table = trial(gain=0, cases=200)
+    of_aid = (table.case % 2 == 0) & (table.case < 360)
+    table = table[of_aid == (table.modality == "aid")]
+    found = mcsim.analyze(table, **CO_PRIMARY)
+    assert found.differences[0]["npv"]["p_value"] > 0.05
+    words = " ".join(str(found).split())
+    assert "44.4% with aid and 54.5% with plain" in words
+    assert "If they were fixed by design, compare at a stated prevalence" in words
+    fixed = mcsim.analyze(table, fixed_cases=True, **CO_PRIMARY)
+    assert fixed.differences[0]["npv"]["p_value"] is None
+
+
 def test_what_is_fixed_or_untested_is_said_in_every_conclusion():
     options = {"margin": "sensitivity=0,specificity=0.1", "by": "site", **CO_PRIMARY}
     paragraphs = answer(mcsim.analyze(TRIAL, fixed_readers=True, **options))

@@ -1,11 +1,13 @@
 """What an analysis could not estimate, and why."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from mcsim.common.wording import joined, listed
 from mcsim.stats.estimands.of_calls import OF_CALLS
 from mcsim.stats.theory.terms import SEVEN
 from mcsim.studies.analysed_study import AnalysedStudy
+from mcsim.studies.calls import Calls
 from mcsim.studies.long_table import MERIT, Row
 from mcsim.studies.prose.fits import curve_notes
 from mcsim.studies.prose.phrases import contrast_name, labelled_by, reader_name
@@ -30,6 +32,23 @@ def all_notes(analysis: AnalysedStudy) -> list[str]:
     return [*analysis.design["left_out"], *curve_notes(analysis), *gaps, *analysis.remarks]
 
 
+def _unequal_prevalences(analysis: AnalysedStudy, calls: Calls) -> Iterator[str]:
+    pairs = combinations(range(len(analysis.study.modalities)), 2)
+    unequal = [pair for pair in pairs if not calls.have_one_prevalence(pair)]
+    are_compared = {calls.are_comparable(pair, analysis.request) for pair in unequal}
+    if False in are_compared:
+        yield (
+            "Where modalities were read at different prevalences, their predictive values and "
+            "accuracies are not compared, since that alone would make them differ. They can be "
+            "compared at a stated prevalence."
+        )
+    if True in are_compared:
+        yield (
+            "The differences in predictive values and accuracy allow for prevalences that differ "
+            "by chance, as these may. If they were fixed by design, compare at a stated prevalence."
+        )
+
+
 def _of_calls(analysis: AnalysedStudy) -> Iterator[str]:
     """Why a predictive value has no estimate, or unlike the rates no interval."""
     study = analysis.study
@@ -39,12 +58,7 @@ def _of_calls(analysis: AnalysedStudy) -> Iterator[str]:
     advice = ""
     if analysis.request.prevalence is None:
         advice = " It can be had at a stated prevalence."
-        if not calls.are_comparable(range(len(study.modalities))):
-            yield (
-                "Where modalities were read at different prevalences, their predictive values and "
-                "accuracies are not compared, since that alone would make them differ. They can be "
-                "compared at a stated prevalence."
-            )
+        yield from _unequal_prevalences(analysis, calls)
     has_intervals = analysis.table.modalities("sensitivity")[0].ci is not None
     for label, key in analysis.measures_of_calls.items():
         call = OF_CALLS[key].call

@@ -95,7 +95,7 @@ def prevalence_in_words(analysis: AnalysedStudy) -> str:
     assert calls is not None
     whose = "own" if analysis.study.weights is None else "weighted"
     places = range(len(analysis.study.modalities))
-    if calls.are_comparable(places):
+    if calls.have_one_prevalence(places):
         mean = sum(map(calls.prevalence, places)) / len(places)
         return f"the study's {whose} prevalence of {100 * mean:.3g}%"
     each = [
