@@ -261,9 +261,13 @@ def _basis(source: Any, request: SizeRequest, arguments: dict[str, Any]) -> Basi
         source = load(source)
     is_table = _is_table(source)
     is_analysis = isinstance(source, Analysis)
+    if is_analysis and arguments["outcome"] not in (None, source.request.outcome):
+        raise InputError(
+            f"{source.study.name}: was analysed without this {keyword('outcome')}; pass its table"
+        )
     applies = {
         **dict.fromkeys(TableOptions.model_fields, is_table),
-        "outcome": is_table,
+        "outcome": is_table or is_analysis,
         "better": is_table or is_analysis,
         "algorithm_threshold": is_table or is_analysis,
         "overrides": not (source is None or is_table or is_analysis),

@@ -143,7 +143,8 @@ def _of_one_modality(
         )
     best = low if basis.is_lower_better else high
     if not 0 < basis.direction * effect < abs(best - null) or math.isclose(null + effect, best):
-        limit = f" and leave the {estimand.label} short of {best:g}" if math.isfinite(best) else ""
+        side = "above" if basis.is_lower_better else "below"
+        limit = f" and leave that value {side} {best:g}" if math.isfinite(best) else ""
         raise InputError(
             f"one modality is tested against {null:g}, so the {_EFFECT} is its true value less "
             f"that. It must be {basis.better_side} 0{limit}, and so cannot be {effect:g}"

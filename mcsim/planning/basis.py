@@ -60,6 +60,8 @@ class Endpoint:
     """By truth, the patients that its terms are divided by, for each patient of the study."""
     worth: tuple[float, float] = (1, 1)
     """By truth, how many patients of equal weight those are worth, over their number."""
+    call_shares: np.ndarray | None = None
+    """For a predictive value, [reading of the pilot]: the share of its calls that count."""
 
     @property
     def can_be_simulated(self) -> bool:
@@ -153,6 +155,10 @@ class Basis:
     has_truths: bool = True
     is_lower_better: bool = False
     """Whether a margin or a goal is for an outcome that should fall."""
+    least_mean: float = -np.inf
+    """0 for an outcome that is never negative in the pilot."""
+    weighting: str = ""
+    """A sentence on the sampling weights, if there are any."""
     procedure: tuple[str, ...] = ()
     """Sentences for a protocol on what the analysis does beyond the usual."""
 

@@ -50,6 +50,7 @@ def planned_study(basis: Basis, request: SizeRequest) -> Planned:
         target=width or request.power or _DEFAULT_POWER,
         for_width=width is not None,
         is_either_way=has_margin and basis.is_pilot and reference is None,
+        is_unordered=not (basis.has_truths or has_margin or reference),
         jobs=request.jobs,
     )
     if not has_power:
@@ -116,8 +117,19 @@ def _at_effect(planned: Planned) -> Planned:
 
     def moved(endpoint: Endpoint) -> Endpoint:
         means = endpoint.means_at(planned.alternative(endpoint))
-        if np.allclose(means, endpoint.moments.means, rtol=0, atol=1e-9):
+        if means.min() < basis.least_mean:
+            raise InputError(
+                f"{basis.name}: this {_EFFECT} would make a mean {means.min():.3g}, and no "
+                f"'{endpoint.estimand.label}' is below {basis.least_mean:g}"
+            )
+        rounding = 1e-9 if basis.has_truths else 0  # an outcome's units may be of any size
+        if np.allclose(means, endpoint.moments.means, rtol=0, atol=rounding):
             return endpoint
+        if endpoint.call_shares is not None:  # it gains by fewer false calls, so fewer calls count
+            kept = min(endpoint.moments.means.sum() / means.sum(), 1)
+            absent, present = endpoint.counted
+            fewer = kept * endpoint.call_shares
+            endpoint = replace(endpoint, counted=(kept * absent, present), call_shares=fewer)
         if endpoint.at_means:
             there = endpoint.at_means(means)
             moments = without_negatives(replace(there.moments, means=means))

@@ -25,8 +25,8 @@ class Linearised(NamedTuple):
     study: Study
     """Its cases are one sample, and each reading's mean is that reading's value."""
     estimand: Outcome
-    share: float
-    """The share of the reads whose call counts."""
+    shares: np.ndarray
+    """[reading of the planned modalities]: the share of its reads whose call counts."""
 
     @classmethod
     def of(cls, calls: Calls, measure: OfCalls, chosen: list[int]) -> Linearised:
@@ -51,7 +51,7 @@ class Linearised(NamedTuple):
         return cls(
             replace(study, scores=scores, truth=np.zeros_like(study.truth)),
             Outcome.model_construct(kind=measure.kind, name=measure.label, is_share=True),
-            shares[rows].mean(),
+            shares[rows].ravel(),
         )
 
     def of_counting_calls(self, endpoint: Endpoint, pilot: Study, chosen: list[int]) -> Endpoint:
@@ -60,17 +60,19 @@ class Linearised(NamedTuple):
         def patients(study: Study) -> float:
             return case_counts(study, chosen)[ABSENT] / cases_a_patient(study)[ABSENT]
 
+        share = self.shares.mean()
         moments = endpoint.moments
-        coefficients = moments.coefficients * np.where(moments.terms.reader, 1, self.share)
+        coefficients = moments.coefficients * np.where(moments.terms.reader, 1, share)
         plausible = endpoint.plausible
         assert plausible is not None
-        factors = np.where(SEVEN.reader, 1, self.share)
+        factors = np.where(SEVEN.reader, 1, share)
         n0, n1 = case_counts(pilot, chosen)
         return replace(
             endpoint,
             moments=replace(moments, coefficients=coefficients),
             plausible=Plausible(plausible.estimated * factors, plausible.draws * factors),
-            counted=(self.share * patients(self.study) / patients(pilot), 1),
+            counted=(share * patients(self.study) / patients(pilot), 1),
             prevalence=n1 / (n0 + n1),
+            call_shares=self.shares if share < 1 else None,
             unmodelled="predictive values or accuracy",
         )

@@ -95,6 +95,8 @@ def plan_attrs(planned: Planned) -> dict[str, Any]:
         "assumed": json.dumps(basis.assumed),
         "has_truths": int(basis.has_truths),
         "lower_better": int(basis.is_lower_better),
+        "weighting": basis.weighting,
+        "is_unordered": int(planned.is_unordered),
         "procedure": json.dumps(basis.procedure),
         "origin": basis.origin,
         "account": json.dumps(basis.account),

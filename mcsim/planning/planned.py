@@ -28,6 +28,7 @@ _NEXT_TO_NOTHING = 1e-30
 _LEAST_MISTAKES = 1  # that a reader expects to make in the better modality
 _FEW_CASES = 60
 _MEDIAN = 0.5
+_NEARLY_SURE = 0.99
 
 
 def _is_moved_roughly(endpoint: Endpoint) -> bool:
@@ -51,6 +52,8 @@ class Planned:
     for_width: bool = False
     is_either_way: bool = False
     """Whether no reference was named, so that this is the harder of a margin's two directions."""
+    is_unordered: bool = False
+    """Whether nothing says which modality has the higher outcome."""
     quantile: float | None = None
     """Plan for this quantile of the variances that a pilot allows, and not for its estimate."""
     jobs: int | None = None
@@ -251,12 +254,16 @@ class Planned:
         """Whether a size must be simulated, or else be called rough.
 
         So it is where a score test would turn on single mistakes, which no smooth scatter
-        describes; where the variance of one modality has been moved by a rough rule; and where the
-        formula would give less power for more cases, as it may for the very smallest studies.
+        describes; where the variance of one modality has been moved by a rough rule; where a reader
+        may well make no call for a predictive value; and where the formula would give less power
+        for more cases, as it may for the very smallest studies.
         """
         if np.isnan(total) or self.test.fixed_cases:
             return False
         if not self.basis.is_difference and any(map(_is_moved_roughly, self.basis.endpoints)):
+            return True
+        chances = [self._chance_of_a_value(own, n_readers, total) for own in self.basis.endpoints]
+        if min(chances) < _NEARLY_SURE:
             return True
         if total <= _FEW_CASES * self.basis.patient_size:
             sizes = np.array([[total, 2 * total]])
@@ -294,7 +301,18 @@ class Planned:
 
     def power_of(self, endpoint: Endpoint, n_readers: Any, total: Any) -> np.ndarray:
         ahead = self.outlook(endpoint, n_readers, total)
-        return ahead.rejection_rate(self.test_of(endpoint), self.basis.is_lower_better)
+        power = ahead.rejection_rate(self.test_of(endpoint), self.basis.is_lower_better)
+        return power * self._chance_of_a_value(endpoint, n_readers, total)
+
+    def _chance_of_a_value(self, endpoint: Endpoint, n_readers: Any, total: Any) -> Any:
+        """That every reading makes the call without which it has no predictive value."""
+        if endpoint.call_shares is None:
+            return 1
+        panels = len(self.basis.modalities) if self.design.paired_readers else 1
+        readings = n_readers * panels * self.basis.readings
+        cases_each = np.asarray(self.reads(n_readers, total) / readings)
+        without_call = np.mean((1 - endpoint.call_shares) ** cases_each[..., None], axis=-1)
+        return (1 - without_call) ** readings
 
     def power(self, n_readers: Any, total: Any) -> np.ndarray:
         """That every endpoint passes, if their tests are independent.

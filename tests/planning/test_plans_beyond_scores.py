@@ -59,7 +59,7 @@ def test_the_power_for_an_outcome_with_fixed_cases_is_that_of_the_paired_t_test(
 
 @pytest.mark.lengthy
 @settings(max_examples=10)
-@given(factor=st.sampled_from([-1000, -1, -0.001, 0.001, 60]), offset=st.floats(-1e4, 1e4))
+@given(factor=st.sampled_from([-1000, -1, -1e-10, 0.001, 60]), offset=st.floats(-1e9, 1e9))
 def test_an_outcomes_units_and_direction_do_not_change_its_plan(factor, offset):
     def plans(factor, offset):
         table = TRIAL.assign(seconds=factor * (TRIAL.seconds + offset))
@@ -161,10 +161,12 @@ def test_a_size_that_would_have_been_simulated_is_called_rough():
         (FASTER | {"effect": -3, "prevalence": 0.3}, "is a plain mean"),
         (FASTER | {"effect": -3, "endpoint": "auc"}, "is the endpoint"),
         (FASTER | {"effect": -3, "per_patient": 2}, "cannot be assumed for an outcome"),
+        (FASTER | {"effect": -150}, "no 'seconds' is below 0"),
+        (FASTER | {"effect": -3, "cost": {"read": 1, "present": 5}}, "has no truths"),
         ({"effect": 0.05, "better": "lower"}, "is for an"),
         ({"effect": 0.05, "simulate": True, **WEIGHTS}, "have no sampling weights"),
         ({"effect": 0.05, "endpoint": "ppv"}, "needs a"),
-        ({"effect": 0.05, "endpoint": "ppv", "threshold": 3, "prevalence": 0.1}, "own prevalence"),
+        ({"effect": 0.05, "endpoint": "ppv", "threshold": 3, "prevalence": 0.1}, "like the pilot"),
     ],
 )
 def test_what_cannot_be_planned_is_refused_with_its_cause(options, cause):
@@ -191,3 +193,34 @@ def test_one_row_of_three_sizes_is_shaded_by_its_powers():
     sizing = mcsim.size(TRIAL, effect=0.03, readers=8, cases=[50, 100, 200])
     (squares,) = mcsim.plot(sizing)["power"].axes[0].collections
     assert squares.get_array().tolist() == sizing.power.values.ravel().tolist()
+
+
+def test_a_plan_names_no_direction_that_it_was_not_given_and_keeps_an_outcomes_digits():
+    paragraph = protocol_paragraph(mcsim.size(TRIAL, outcome="seconds", effect=-8, **SIZE))
+    assert "with one modality and" in paragraph
+    table = TRIAL.assign(seconds=1000 * TRIAL.seconds)
+    goal = {"goal": 80_250, "effect": -15_000, "better": "lower", "modalities": "aided"}
+    paragraph = protocol_paragraph(mcsim.size(table, outcome="seconds", **goal, readers=20))
+    assert "below the goal of 80250 if it is truly 65250" in paragraph
+    assert "to assess aided" in paragraph
+
+
+def test_a_weighted_plan_gives_the_prevalence_that_its_analysis_does():
+    options = {"threshold": 3, **WEIGHTS}
+    assert "weighted prevalence of 10.3%" in str(mcsim.analyze(TRIAL, **options))
+    sizing = mcsim.size(TRIAL, endpoint="ppv", effect=0.05, **options, **SIZE)
+    assert "make the prevalence 10.3%" in " ".join(str(sizing).split())
+
+
+def test_a_ppv_has_no_more_power_than_its_chance_of_existing():
+    """Each reader calls 3% of cases, and would call fewer at the higher PPV that is planned."""
+    rng = np.random.default_rng(0)
+    case, reader = np.divmod(np.arange(8 * 4000), 8)
+    truth = case < 200
+    score = rng.random(len(case)) < np.where(truth, 0.3, 0.0158)
+    table = pd.DataFrame({"reader": reader, "case": case, "truth": truth, "score": score})
+    plan = {"endpoint": "ppv", "goal": 0.05, "effect": 0.85, "readers": 8, "cases": [100, 200]}
+    power = mcsim.size(table, **plan).power.values.ravel()
+    every_reader_calls = (1 - (1 - 0.05 * 0.3 / 0.9) ** np.array([100, 200])) ** 8
+    assert (power < every_reader_calls + 0.05).all()
+    assert power[1] == pytest.approx(every_reader_calls[1], abs=0.1)

@@ -6,7 +6,13 @@ from functools import cache
 import numpy as np
 
 from mcsim.errors import InputError, keyword
-from mcsim.planning.bases.pilot_words import degenerate_readers, origin, procedure, threshold_words
+from mcsim.planning.bases.pilot_words import (
+    degenerate_readers,
+    origin,
+    procedure,
+    threshold_words,
+    weighting,
+)
 from mcsim.planning.basis import Basis, Endpoint, tested_contrast, the_only
 from mcsim.planning.moving import without_negatives
 from mcsim.planning.pilot import (
@@ -20,6 +26,7 @@ from mcsim.planning.pilot import (
 )
 from mcsim.planning.pilot_calls import Linearised
 from mcsim.planning.pilot_error import Plausible, plausible_coefficients
+from mcsim.planning.pilot_outcome import Units, with_outcome_model
 from mcsim.planning.pilot_terms import patient_effects, refuse_without_jackknife
 from mcsim.planning.prevalence_dependence import depends_on_prevalence
 from mcsim.planning.sizable import sized_estimands, sized_method
@@ -33,12 +40,11 @@ from mcsim.stats.estimates import Estimates
 from mcsim.stats.theory.expansion import pair_factors
 from mcsim.stats.theory.terms import SEVEN, averaged
 from mcsim.studies.analysis import Analysis
-from mcsim.studies.calls import Calls
+from mcsim.studies.calls import OF_CALLS_METHOD, Calls
 from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.found_design import account_sentences
 from mcsim.studies.study import Study
 from mcsim.studies.thresholds import Thresholds, thresholds_of
-lazy from mcsim.planning.study_check.score_models import ScoreModel, model_of
 
 _ROUNDING = 1e-14
 _SAME_PREVALENCE = 0.025  # in log odds, which allows for rounding
@@ -82,6 +88,11 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
             _refuse_other_prevalence(analysis, request, estimand, chosen)
             linearised[place] = Linearised.of(Calls.of(study, thresholds), estimand, chosen)
             studies[place], measured[place], _ = linearised[place]
+    if linearised and len(linearised) == len(estimands):
+        method = OF_CALLS_METHOD
+    units = Units.of(study, estimands[0])
+    if units:
+        studies = [units.standardised(study)]
     estimates = [
         Estimates(own.batch_for(estimand), estimand)
         for own, estimand in zip(studies, measured, strict=True)
@@ -105,6 +116,11 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
     ]
     for place, of_calls in linearised.items():
         endpoints[place] = of_calls.of_counting_calls(endpoints[place], study, chosen)
+    if units:
+        endpoints = [units.restored(*endpoints)]
+    if study.outcome is not None and study.weights is None:
+        endpoints = [with_outcome_model(endpoints[0], study)]
+    is_never_negative = study.outcome is not None and np.nanmin(study.scores) >= 0
     return Basis(
         name=study.name,
         modalities=first.names,
@@ -126,6 +142,8 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         checksums=study.checksums,
         has_truths=study.outcome is None,
         is_lower_better=is_lower_better,
+        least_mean=0 if is_never_negative else -np.inf,
+        weighting=weighting(study, thresholds if linearised else None, chosen),
         procedure=tuple(procedure(study, estimands, hypotheses)),
     )
 
@@ -140,6 +158,8 @@ def _better(
     stated = {name: getattr(request, name) for name in ("merit", "threshold", "prevalence")}
     sides = {"better": better, "margin": hypotheses.margin, "goal": hypotheses.goal}
     analysed.model_copy(update=stated | sides).refuse_conflicts()
+    if analysed.outcome is not None and request.cost and request.cost.present:
+        raise InputError(f"{keyword('cost')}: an outcome has no truths, so leave `present` out")
     if analysed.outcome is not None and request.endpoint is not None:
         raise InputError(
             f"{keyword('outcome')} is the endpoint, so leave {keyword('endpoint')} out"
@@ -156,7 +176,7 @@ def _refuse_other_prevalence(
     if stated is not None or not _is_near(request.prevalence or own, own):
         raise InputError(
             f"{analysis.study.name}: the {measure.label} can be sized only for a consecutive "
-            f"series at the pilot's own prevalence of {own:.3g}. At any other "
+            f"series like the pilot's, {own:.1%} of whose cases have the condition. At any other "
             f"{keyword('prevalence')} it follows from the sensitivity and the specificity, so "
             "size for those"
         )
@@ -252,17 +272,11 @@ def _endpoint(
     def twin() -> Twin:
         return matched(study.name, with_scale(target, study, chosen), jobs)
 
-    @cache
-    def outcome_model(names: tuple[str, ...], are_fixed: bool) -> ScoreModel:
-        in_order = [*map(study.modalities.index, names)]
-        return model_of(study, estimates, in_order, are_fixed, is_pilot=True)
-
     unmodelled = ""
     if study.outcome is not None:
         unmodelled = "an outcome"
     if study.weights is not None:
         unmodelled = "sampling weights"
-    is_drawn = study.outcome is not None and study.weights is None
     ten = pair_factors(tested_contrast(len(chosen))) @ target.moments.coefficients
     estimated = zip(SEVEN.names, averaged(ten, readings), strict=True)
     return Endpoint(
@@ -273,7 +287,6 @@ def _endpoint(
         zeroed=tuple(name for name, value in estimated if value < -_ROUNDING),
         plausible=_plausible(estimates, target, chosen, readings),
         prevalence=target.prevalence,
-        outcome_model=outcome_model if is_drawn else None,
         unmodelled=unmodelled,
         worth=worth_of_weights(study),
     )

@@ -11,6 +11,7 @@ from mcsim.stats.by_endpoint import HypothesesByEndpoint
 from mcsim.stats.estimands.estimand import Estimand
 from mcsim.stats.estimands.of_calls import OfCalls
 from mcsim.stats.estimates import Estimates
+from mcsim.studies.calls import Calls
 from mcsim.studies.named_readings import readings_of, with_fits
 from mcsim.studies.prose.fits import degenerate_sentence
 from mcsim.studies.study import Study
@@ -25,21 +26,34 @@ def origin(study: Study, estimands: list[Estimand], target: Target, cases: int) 
 def procedure(
     study: Study, estimands: list[Estimand], hypotheses: HypothesesByEndpoint
 ) -> Iterator[str]:
+    are_of_calls = [isinstance(own, OfCalls) for own in estimands]
+    if any(are_of_calls) and not hypotheses.fixed_cases:
+        how = "For predictive values and accuracy they will come instead from"
+        if all(are_of_calls):
+            how = "For a share of calls, these amount to"
+        yield (
+            f"{how} Taylor linearisation, with the cases of both truths taken as one consecutive "
+            "series."
+        )
     if study.weights is not None:
         yield "Each case will be weighted by its sampling weight."
-    if any(isinstance(own, OfCalls) for own in estimands) and not hypotheses.fixed_cases:
-        yield (
-            "For predictive values and accuracy the covariances will come from Taylor "
-            "linearisation instead, with the cases of both truths taken as one consecutive series."
-        )
+
+
+def weighting(study: Study, of_calls: Thresholds | None, chosen: list[int]) -> str:
+    """The `Basis.weighting`. Thresholds are given if an endpoint depends on the prevalence."""
+    if study.weights is None:
+        return ""
+    sentence = "Values are weighted, and the sampling weights are taken to be as in the pilot"
+    if of_calls is None:
+        return f"{sentence}."
+    prevalence = np.mean([*map(Calls.of(study, of_calls).prevalence, chosen)])
+    return f"{sentence}, where they make the prevalence {100 * prevalence:.3g}%."
 
 
 def _kept(study: Study, estimands: list[Estimand]) -> Iterator[str]:
     """Sentences on what else the plan takes to be as in the pilot."""
-    if study.weights is not None:
-        yield "Among the cases of each truth, the sampling weights are taken to be as in the pilot."
     if any(isinstance(own, OfCalls) and own.call is not None for own in estimands):
-        yield "Readers are taken to make positive calls about as often as in the pilot."
+        yield "Any gain over the pilot's predictive value is taken to come from fewer false calls."
     if study.outcome is not None and np.isinf(estimands[0].bounds).all():
         yield "The outcome is taken to vary as much as in the pilot, whatever its mean."
 

@@ -68,6 +68,11 @@ def on_its_scale(sizing: xr.Dataset, value: float) -> str:
     return f"{value:.{sizing.attrs.get('decimals', SHARE_DECIMALS)}f}"
 
 
+def stated(sizing: xr.Dataset, value: float) -> str:
+    """A planned value or effect. An outcome's keeps its digits, since its zero may lie far off."""
+    return f"{value:.4g}" if has_truths(sizing) else f"{value:.10g}"
+
+
 def with_threshold(sizing: xr.Dataset, words: str) -> str:
     """Words that name a sensitivity or a specificity, followed by their threshold."""
     threshold = sizing.attrs.get("threshold")
@@ -90,7 +95,8 @@ def aim(sizing: xr.Dataset) -> str:
     if others and {*others} == {first}:
         by_endpoint = {f"{'all of' if others[1:] else 'both'} {sizing.attrs['endpoint']}": first}
     if first.margin is None:
-        words = f"to detect a difference of {abs(first.effect):.4g} in {joined([*by_endpoint])}"
+        size = stated(sizing, abs(first.effect))
+        words = f"to detect a difference of {size} in {joined([*by_endpoint])}"
     else:
         words = _beyond_margins(sizing, by_endpoint)
     return with_threshold(sizing, words)
@@ -109,7 +115,8 @@ def _of_one_modality(sizing: xr.Dataset) -> str:
             )
         else:
             with_goals.append(
-                f"the {label} {passes} the goal of {own.goal:g} if it is truly {value:.4g}"
+                f"the {label} {passes} the goal of {own.goal:.10g} if it is truly "
+                f"{stated(sizing, value)}"
             )
     if with_goals:
         return f"to show that {', and that '.join(with_goals)}"
@@ -124,7 +131,7 @@ def _beyond_margins(sizing: xr.Dataset, by_endpoint: dict[str, Aim]) -> str:
         within = f" within {own.margin:g}" if own.margin else ""
         claims.append(
             f"{relation} to {reference} in {label}{within}, at a true difference of "
-            f"{own.effect:.4g}"
+            f"{stated(sizing, own.effect)}"
         )
     words = f"to show that {tested} {is_or_are(tested)} {', and '.join(claims)}"
     if not has_truths(sizing):
@@ -142,6 +149,8 @@ def sides(sizing: xr.Dataset) -> str:
 def true_values(sizing: xr.Dataset) -> str:
     """A sentence on the true values that the plan assumes."""
     names = compared(sizing)
+    if sizing.attrs.get("is_unordered"):
+        names = "one modality", "the other"
     parts = []
     for endpoint, values in json.loads(sizing.attrs["true_values"]).items():
         shown = [on_its_scale(sizing, value) for value in values]
@@ -153,10 +162,12 @@ def true_values(sizing: xr.Dataset) -> str:
             taken_as = f"{shown[0]} with {names[0]} and {shown[1]} with {names[1]}"
         parts.append(f"{endpoint} is taken as {taken_as}")
     sentence = with_threshold(sizing, f"The true {'; the true '.join(parts)}") + "."
+    if weighting := sizing.attrs.get("weighting"):
+        sentence += f" {weighting}"
+    if sizing.attrs.get("depends_on_prevalence"):
+        sentence += " The plan holds for this prevalence only, since the true value depends on it."
     if has_fixed_cases(sizing):
         sentence += " True values are those of all possible readers on these very cases."
-    if sizing.attrs.get("depends_on_prevalence"):
-        sentence += " That depends on the prevalence, so the plan holds for this prevalence only."
     return sentence
 
 
@@ -164,7 +175,9 @@ def groups_meaning(sizing: xr.Dataset) -> list[str]:
     """A sentence on what the design's groups are, if it has any."""
     attrs = sizing.attrs
     if attrs.get("own_cases"):
-        return ["The cases are divided evenly among the readers, and their numbers are totals."]
+        return [
+            "The cases are divided about evenly among the readers, and their numbers are totals."
+        ]
     if attrs.get("groups", 1) == 1:
         return []
     reads = "reads only its own set of cases"

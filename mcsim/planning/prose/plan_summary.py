@@ -12,7 +12,12 @@ from mcsim.common.text_report import Report, TextTable
 from mcsim.common.wording import counted, joined
 from mcsim.planning.planned import MOST_READERS
 from mcsim.planning.prose import plan_tables
-from mcsim.planning.prose.aim_words import endpoint_powers, has_fixed_cases, the_study
+from mcsim.planning.prose.aim_words import (
+    endpoint_powers,
+    has_fixed_cases,
+    is_lower_better,
+    the_study,
+)
 from mcsim.planning.prose.cost_words import cheapest, cost_table
 from mcsim.planning.prose.plan_tables import (
     OUT_OF_REACH,
@@ -27,8 +32,8 @@ from mcsim.studies.tables.reads import ONLY
 
 _WIDTH = 100
 WHY_ROUGH = (
-    "the formula is unreliable with so few cases or mistakes, or so far from the pilot's values, "
-    "and this kind of plan cannot be simulated"
+    "the formula is unreliable with so few cases, calls or mistakes, or so far from the pilot's "
+    "values, and this kind of plan cannot be simulated"
 )
 
 
@@ -55,10 +60,11 @@ def detected(sizing: xr.Dataset) -> str | None:
     size = given_size(sizing)
     if size is None:
         return None
+    kind = "fall" if is_lower_better(sizing) else "effect"
     span = f" (80% range {effect_range(size)})" if effect_range(size) else ""
     return (
         f"With {counted(size['n_readers'].item(), 'reader')} and "
-        f"{counted(size['n_cases'].item(), 'case')}, the smallest detectable effect is "
+        f"{counted(size['n_cases'].item(), 'case')}, the smallest detectable {kind} is "
         f"{effect_words(size['detectable_effect'].item())}{span}. The rest of this plan is for "
         "that effect."
     )

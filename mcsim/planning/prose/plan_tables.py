@@ -67,6 +67,8 @@ def _by_size(sizing: xr.Dataset, title: str, name: str, style: Callable[[float],
 def grid_table(sizing: xr.Dataset) -> TextTable:
     measure = sizing.attrs["measure"]
     endpoint = with_threshold(sizing, sizing.attrs["endpoint"])
+    if len(json.loads(sizing.attrs["modalities"])) == 2:
+        endpoint = f"difference in {endpoint}"
     title = f"Full width of the {planned_test(sizing).confidence} interval of the {endpoint}"
     if measure == "power":
         power = "Joint power" if len(aims(sizing)) > 1 else "Power"
@@ -82,7 +84,7 @@ def detectable_table(sizing: xr.Dataset) -> TextTable | None:
     if "detectable_effect" not in sizing:
         return None
     searched = {label: own for label, own in aims(sizing).items() if not own.margin}
-    effect = "difference"
+    effect = "fall" if is_lower_better(sizing) else "difference"
     if len(json.loads(sizing.attrs["modalities"])) == 1:
         side = "below" if is_lower_better(sizing) else "above"
         effect = f"distance {side} {'the goal' if is_one_sided(sizing) else 'chance'}"

@@ -43,6 +43,7 @@ from mcsim.planning.prose.plan_tables import (
     with_error,
 )
 from mcsim.stats.hypothesis_test import PROTOCOL
+from mcsim.studies.tables.reads import ONLY
 
 
 def _no_size(sizing: xr.Dataset) -> str:
@@ -96,7 +97,11 @@ def protocol_paragraph(sizing: xr.Dataset) -> str:
 def _design(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     attrs = sizing.attrs
     names = [*map(named, json.loads(attrs["modalities"]))]
-    purpose = f", to compare {names[0]} with {names[1]}" if len(names) == 2 else ""
+    purpose = ""
+    if len(names) == 2:
+        purpose = f", to compare {names[0]} with {names[1]}"
+    elif attrs["contrast"] not in ("", ONLY):
+        purpose = f", to assess {names[0]}"
     cases_read = with_prevalence(sizing, row["cases_needed"], attrs["prevalence"])
     yield (
         f"{counted(row.name, 'reader')} will read {cases_read}{purpose} (design: "
@@ -172,7 +177,7 @@ def _one_sided_tests(sizing: xr.Dataset) -> str:
     sign = 1 if is_lower_better(sizing) else -1
     for label, own in aims(sizing).items():
         if own.margin is None:
-            limits.append(f"{own.goal:g} for the {label}")
+            limits.append(f"{own.goal:.10g} for the {label}")
         else:
             limits.append(f"{sign * own.margin:zg} for the difference in {label}")
     tested, *reference = compared(sizing)
@@ -231,3 +236,5 @@ def _simulated(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
             f"In simulated studies of this size, analysed in the same way, the {measure} was "
             f"{with_error(sizing, row)}."
         )
+    if pd.notna(errors := row.get("simulated_type_one_error")):
+        yield f"Their type I error was {errors:.3f}, where the test is {sides(sizing)}."
