@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from support import NORMAL, TWO_MODALITIES, predict, run
 
@@ -24,6 +25,7 @@ def test_series_and_bars_are_all_drawn_or_counted():
     assert "only 5 of 22" in figures.mean(many, along="n0", by="n_readers").axes[0].get_title()
 
 
+@pytest.mark.lengthy
 def test_calibration_along_named_cells():
     designs = [{"groups": 2}, {"crossover": True}, {"missing": 0.1}, {"paired_readers": False}, {}]
     result = run(

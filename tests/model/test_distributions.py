@@ -72,6 +72,7 @@ def test_the_stable_cdf_has_the_known_special_cases():
     assert stable_cdf(2, 0)(x) == pytest.approx(stats.norm.cdf(x, scale=2**0.5), rel=1e-9, abs=0)
 
 
+@pytest.mark.lengthy
 def test_a_stable_law_is_refused_in_another_parameterization():
     frozen = stats.levy_stable(1.5, 0.5)
     assert run({**NORMAL, "noise": frozen})["variance"].item() > 0
@@ -148,6 +149,7 @@ def tie_share(model):
     return run(model, 1, 40, 40, merit=ties, replicates=2000)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "model",
     [

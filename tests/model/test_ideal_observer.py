@@ -58,6 +58,7 @@ def test_the_chain_matches_direct_integration(noise, most_lumps, points):
     assert mean_errors_off(ratios, right) < 4 < mean_errors_off(ratios, wrong)
 
 
+@pytest.mark.lengthy
 def test_the_converged_observer_beats_hotelling():
     cases = images(LUMPY | {"lumps": {"mean": 2, "amplitude": 3, "width": 1.5}})
     rng = Stream(2)

@@ -161,6 +161,7 @@ def test_an_auc_is_met_whatever_the_correlation(correlation, absent, present, au
     assert mcsim.load_config(config(rated)).model.unrated_form.separation == separation
 
 
+@pytest.mark.lengthy
 def test_the_true_values_of_readers_allow_for_their_shifts_and_scales():
     shared = {"correlation": 0.7, "threshold_variance": 1}
     model = two_modalities(shared, {"threshold_variance": 0.3})

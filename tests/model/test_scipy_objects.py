@@ -61,6 +61,7 @@ def test_draws_follow_the_objects_own_distribution(name):
         assert (np.abs(shares - expected) <= 4 * se).all()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("name", ["half normal", "normal", "mixture", "made discrete", "own"])
 def test_a_result_is_saved_extended_and_run_again(name):
     item = OBJECTS[name]

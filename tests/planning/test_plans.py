@@ -218,6 +218,7 @@ RATED = TWO_MODALITIES | {
 }
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "model, k, design",
     [

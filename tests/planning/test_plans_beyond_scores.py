@@ -22,6 +22,7 @@ WEIGHTS = {"columns": {"weight": "weight"}}
 FASTER = {"outcome": "seconds", "reference": "unaided", "better": "lower", "margin": 0}
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("table", [TRIAL, PATIENTS], ids=["cases", "patients"])
 @pytest.mark.parametrize(
     ("options", "endpoint"),

@@ -79,6 +79,7 @@ def test_a_size_that_turns_on_single_mistakes_is_simulated_unasked():
     assert "simulated_power" not in mcsim.size(assume={"sensitivity": 0.9}, readers=2, **plan)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "plan",
     [

@@ -36,6 +36,7 @@ def test_each_effect_is_shared_by_just_those_who_should():
         assert errors_off(products.mean(), covariance + 0.5, se) > 4
 
 
+@pytest.mark.lengthy
 def test_it_finds_the_errors_that_a_run_of_the_calibrated_model_does():
     found = mcsim.analyze(PILOT, interval="hillis", check=True)
     config = dict(mcsim.calibrate(PILOT), replicates=20_000, analysis={"interval": "hillis"})
@@ -85,6 +86,7 @@ def test_its_model_has_the_studys_standard_error_in_any_design(options, caveat):
     assert all(rate["rate"] < 0.1 for rate in check["rates"]) and len(check["rates"]) >= 4
 
 
+@pytest.mark.lengthy
 def test_what_cannot_be_checked_is_named_and_a_check_is_saved_and_shown():
     table = made_up_study({"a": 1}, readers=1, cases=20)
     assert "it has no interval" in mcsim.analyze(table, check=True)["check"]["unchecked"][0]

@@ -133,6 +133,7 @@ def test_one_fixed_reader_is_planned_with_that_readers_variance():
     assert sized.cases_needed_low < sized.cases_needed < sized.cases_needed_high
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("source", "plan"),
     [

@@ -29,6 +29,7 @@ def test_every_estimand_passes(kind):
     assert len(checks.passed) >= 10
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
     "kind",
@@ -129,6 +130,7 @@ FAULTY_METHODS = {
 }
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("claim", method_checks._CHECKS)
 def test_each_check_of_a_method_can_fail(claim):
     assert claim in mcsim.check_method(FAULTY_METHODS[claim]).failed

@@ -156,6 +156,7 @@ def test_drawn_marks_are_those_that_a_run_measures(model, options):
     assert np.isfinite(drawn.false_marks.values[..., n0:, :]).any()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("method", ["unbiased", "jackknife", "delong"])
 @pytest.mark.parametrize("model", [TWO, RATED])
 def test_a_run_analyses_a_study_as_analyze_does(model, method):

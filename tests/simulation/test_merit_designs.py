@@ -21,6 +21,7 @@ def own_auc(absent, present):
     return mcsim.wilcoxon(absent, present)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("model", "design"),
     [*((TWO_MODALITIES, d) for d in DESIGNS), (WITH_ALGORITHM, {"algorithm": "B", "groups": 2})],
@@ -33,6 +34,7 @@ def test_a_users_auc_is_predicted_as_the_closed_form_has_it(model, design):
     assert errors_off(found.ten_term, predict(*sizes).ten_term, found.ten_term_se) > 8
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("merit", [PARTIAL, {"kind": "d_prime"}])
 def test_simulation_agrees_with_the_prediction(merit, design):

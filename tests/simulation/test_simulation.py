@@ -221,6 +221,7 @@ def test_identical_modalities_differ_by_exactly_nothing():
     assert not result[["auc_mean", "variance", "ten_term", "z"]].to_dataarray().any()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "model", ["two modalities", "two rated modalities", "two scipy modalities"]
 )

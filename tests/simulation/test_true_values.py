@@ -180,6 +180,7 @@ def test_the_error_of_a_simulated_true_value_is_carried():
     assert result.point_bias_se.item() == pytest.approx(both.item())
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("design", [{}, {"groups": 2, "paired_readers": False}])
 @pytest.mark.parametrize("merit", [None, PARTIAL | {"max_fpf": 0.3}, D_PRIME])
 def test_fixed_readers_fare_alike_by_formula_and_by_further_cases(merit, design):

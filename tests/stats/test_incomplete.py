@@ -177,6 +177,7 @@ def test_negating_the_scores_changes_no_variance_coefficient_or_test(table, fixe
             assert sum(entry["contributions"]) == pytest.approx(entry["variance"], abs=1e-12)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("design", [d for d in DESIGNS if d != "one reader in common"])
 def test_a_sizing_is_unchanged_by_negating_shuffling_and_renaming(design):
     table = as_table(simulated(reads(design), 1), 0)

@@ -221,6 +221,7 @@ def test_a_sensitivity_that_rests_on_one_point_is_noted(study):
     assert "one operating point" not in str(mcsim.analyze(study, merit=merit))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("method", ["jackknife", "bootstrap"])
 def test_only_a_jackknife_is_said_to_be_mcsims_own(study, method):
     merit = {"kind": "sensitivity_at", "specificity": 0.9}

@@ -98,6 +98,7 @@ def test_a_parameter_can_gain_values(chunks):
     assert extended.identical(run(axes={"noise.variance": [1, 0.5]}))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "other",
     [
@@ -153,6 +154,7 @@ def test_reading_a_result_runs_none_of_its_code():
     assert Path("loaded").exists()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("effort", [{"replicates": 2e5}, {"precision": 0.004}])
 @pytest.mark.parametrize("seed", [1, None])
 def test_an_interrupted_run_resumes(effort, seed, monkeypatch, chunks):
@@ -232,6 +234,7 @@ def shifting(**parts):
     return config({"cases": cases, "noise": {"kind": "mine.py:Noise"}}, replicates=10)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("how", DEPENDENCIES)
 def test_a_change_to_what_a_plugin_reads_or_imports_is_seen(how, monkeypatch, tmp_path):
     def set_shift(value):

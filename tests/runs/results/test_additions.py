@@ -18,6 +18,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("what", CHANGES)
 @pytest.mark.parametrize("command", [["run", "--no-figure"], ["predict"]])
 def test_a_prediction_that_the_user_worked_on_is_kept(what, command):
@@ -31,6 +32,7 @@ def test_a_prediction_that_the_user_worked_on_is_kept(what, command):
     assert cli(*command, "c.yaml", "-o", "p.nc", "--force").exit_code == 0
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("what", CHANGES)
 def test_a_result_is_saved_over_only_by_one_that_keeps_the_users_work(what):
     mcsim.save(run(), "r.nc")
