@@ -54,7 +54,8 @@ def is_caught(copy, module, old, new):
     text = path.read_text("utf-8")
     assert old in text, f"{module} no longer has {old}"
     path.write_text(text.replace(old, new), "utf-8")
-    command = [sys.executable, "-m", "pytest", "-qx", "-n0", *TESTS[module.split("/")[0]]]
+    tests = TESTS[module.split("/")[0]]
+    command = [sys.executable, "-m", "pytest", "-qx", "-n0", "-m", "not slow", *tests]
     outcome = subprocess.run(command, cwd=copy, capture_output=True, check=False)
     path.write_text(text, "utf-8")
     return outcome.returncode == 1
