@@ -61,7 +61,7 @@ class Endpoint:
     worth: tuple[float, float] = (1, 1)
     """By truth, how many patients of equal weight those are worth, over their number."""
     call_shares: np.ndarray | None = None
-    """For a predictive value, [reading of the pilot]: the share of its calls that count."""
+    """For a predictive value, [reading of the pilot]: the share of patients who get its call."""
 
     @property
     def can_be_simulated(self) -> bool:

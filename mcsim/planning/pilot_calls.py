@@ -26,7 +26,9 @@ class Linearised(NamedTuple):
     """Its cases are one sample, and each reading's mean is that reading's value."""
     estimand: Outcome
     shares: np.ndarray
-    """[reading of the planned modalities]: the share of its reads whose call counts."""
+    """[reading of the planned modalities]: the weighted share of its reads whose call counts."""
+    patient_shares: np.ndarray
+    """The same for its patients, of whom one such call is enough, and with no weights."""
 
     @classmethod
     def of(cls, calls: Calls, measure: OfCalls, chosen: list[int]) -> Linearised:
@@ -52,6 +54,7 @@ class Linearised(NamedTuple):
             replace(study, scores=scores, truth=np.zeros_like(study.truth)),
             Outcome.model_construct(kind=measure.kind, name=measure.label, is_share=True),
             shares[rows].ravel(),
+            _patients(study, counting[rows] > 0) / _patients(study, calls.read[rows]),
         )
 
     def of_counting_calls(self, endpoint: Endpoint, pilot: Study, chosen: list[int]) -> Endpoint:
@@ -73,6 +76,11 @@ class Linearised(NamedTuple):
             plausible=Plausible(plausible.estimated * factors, plausible.draws * factors),
             counted=(share * patients(self.study) / patients(pilot), 1),
             prevalence=n1 / (n0 + n1),
-            call_shares=self.shares if share < 1 else None,
+            call_shares=self.patient_shares if share < 1 else None,
             unmodelled="predictive values or accuracy",
         )
+
+
+def _patients(study: Study, is_taken: np.ndarray) -> np.ndarray:
+    """[row]: the number of patients among the cases of is_taken[row, case]."""
+    return np.array([len(np.unique(study.patient[own])) for own in is_taken])

@@ -255,8 +255,8 @@ class Planned:
 
         So it is where a score test would turn on single mistakes, which no smooth scatter
         describes; where the variance of one modality has been moved by a rough rule; where a reader
-        may well make no call for a predictive value; and where the formula would give less power
-        for more cases, as it may for the very smallest studies.
+        may well make too few calls for a predictive value; and where the formula would give less
+        power for more cases, as it may for the very smallest studies.
         """
         if np.isnan(total) or self.test.fixed_cases:
             return False
@@ -305,14 +305,16 @@ class Planned:
         return power * self._chance_of_a_value(endpoint, n_readers, total)
 
     def _chance_of_a_value(self, endpoint: Endpoint, n_readers: Any, total: Any) -> Any:
-        """That every reading makes the call without which it has no predictive value."""
+        """That every reading gives the call to two patients, as a predictive value's test needs."""
         if endpoint.call_shares is None:
             return 1
         panels = len(self.basis.modalities) if self.design.paired_readers else 1
         readings = n_readers * panels * self.basis.readings
         cases_each = np.asarray(self.reads(n_readers, total) / readings)
-        without_call = np.mean((1 - endpoint.call_shares) ** cases_each[..., None], axis=-1)
-        return (1 - without_call) ** readings
+        patients = np.maximum(cases_each / self.basis.pilot_patient_size, 1)[..., None]
+        shares = endpoint.call_shares
+        at_most_one = (1 - shares) ** (patients - 1) * (1 + (patients - 1) * shares)
+        return (1 - at_most_one.mean(axis=-1)) ** readings
 
     def power(self, n_readers: Any, total: Any) -> np.ndarray:
         """That every endpoint passes, if their tests are independent.

@@ -213,15 +213,17 @@ def test_a_weighted_plan_gives_the_prevalence_that_its_analysis_does():
     assert "make the prevalence 10.3%" in " ".join(str(sizing).split())
 
 
-def test_a_ppv_has_no_more_power_than_its_chance_of_existing():
-    """Each reader calls 3% of cases, and would call fewer at the higher PPV that is planned."""
+def test_a_ppv_has_no_more_power_than_its_chance_of_having_an_interval():
+    """That needs two calls of each reader. Each calls 3% of cases, and fewer at the planned PPV."""
     rng = np.random.default_rng(0)
     case, reader = np.divmod(np.arange(8 * 4000), 8)
     truth = case < 200
     score = rng.random(len(case)) < np.where(truth, 0.3, 0.0158)
     table = pd.DataFrame({"reader": reader, "case": case, "truth": truth, "score": score})
-    plan = {"endpoint": "ppv", "goal": 0.05, "effect": 0.85, "readers": 8, "cases": [100, 200]}
+    plan = {"endpoint": "ppv", "goal": 0.05, "effect": 0.85, "readers": 8, "cases": [200, 300]}
     power = mcsim.size(table, **plan).power.values.ravel()
-    every_reader_calls = (1 - (1 - 0.05 * 0.3 / 0.9) ** np.array([100, 200])) ** 8
-    assert (power < every_reader_calls + 0.05).all()
-    assert power[1] == pytest.approx(every_reader_calls[1], abs=0.1)
+    has_interval = stats.binom.sf(1, plan["cases"], 0.05 * 0.3 / 0.9) ** 8
+    assert power == pytest.approx(has_interval, abs=0.06)
+    few = table[(case < 100) | (case >= 3900)]
+    one_call = few.assign(score=few.score.mask(few.reader == 0, few.case == 0))
+    assert mcsim.analyze(one_call).modalities.popitem()[1]["ppv"]["ci"] is None

@@ -87,7 +87,8 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
             assert thresholds is not None
             _refuse_other_prevalence(analysis, request, estimand, chosen)
             linearised[place] = Linearised.of(Calls.of(study, thresholds), estimand, chosen)
-            studies[place], measured[place], _ = linearised[place]
+            studies[place] = linearised[place].study
+            measured[place] = linearised[place].estimand
     if linearised and len(linearised) == len(estimands):
         method = OF_CALLS_METHOD
     units = Units.of(study, estimands[0])
