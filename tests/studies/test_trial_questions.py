@@ -287,6 +287,18 @@ def test_an_outcome_follows_its_units_and_its_direction(factor, offset):
     assert mirrored == pytest.approx(met, rel=1e-3)
 
 
+@pytest.mark.parametrize("options", [{}, {"method": "jackknife"}, {"fixed_readers": True}])
+@pytest.mark.parametrize("per_patient", [1, 2])
+def test_an_outcome_as_large_as_a_time_stamp_keeps_its_variance(options, per_patient):
+    table = GAPPED.assign(patient=pd.factorize(GAPPED.case)[0] // per_patient)
+
+    def errors(offset):
+        moved = table.assign(seconds=table.seconds + offset)
+        return mcsim.analyze(moved, outcome="seconds", **options).to_frame().se.to_numpy(float)
+
+    assert errors(2e9) == pytest.approx(errors(0), rel=1e-5, nan_ok=True)
+
+
 def test_less_time_is_said_to_be_better_only_if_the_user_says_so():
     options = {"outcome": "seconds", "margin": 0, "goal": 52, "reference": "plain"}
     (sentence,) = answer(mcsim.analyze(TRIAL, better="lower", **options))

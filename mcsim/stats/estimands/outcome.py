@@ -37,3 +37,6 @@ class Outcome(MeanOfAbsent):
     @property
     def chance(self) -> float:
         return math.nan
+
+    def _shifted(self, right: np.ndarray, means: np.ndarray, read: np.ndarray) -> np.ndarray:
+        return (right - means[:, None]) * read[..., None]

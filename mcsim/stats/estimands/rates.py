@@ -87,11 +87,16 @@ class Rate(BuiltInEstimand):
         layout = batch.layout
         truth = self.truth
         right = self._right(batch.absent, batch.present).astype(self.success_type)
-        products, totals = shared_products(right, layout.read[truth], layout.shared[truth])
+        rates = right.sum(axis=1) / layout.workload[truth, :, None]
+        shifted = self._shifted(right, rates, layout.read[truth])
+        products, totals = shared_products(shifted, layout.read[truth], layout.shared[truth])
         shared = layout.shared[truth][np.triu_indices(len(layout.reader))][:, None]
         estimates = (products - totals / shared.clip(1)) / (shared - 1).clip(1)
-        rates = right.sum(axis=1) / layout.workload[truth, :, None]
         return PairCovariances(batch, self.terms, layout.by_unit(rates), estimates[None])
+
+    def _shifted(self, right: np.ndarray, means: np.ndarray, read: np.ndarray) -> np.ndarray:
+        """Numbers with the covariances of `right`, whose products lose no digits."""
+        return right
 
 
 class Sensitivity(Rate):
