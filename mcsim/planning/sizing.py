@@ -20,8 +20,10 @@ class Sizing(xr.Dataset):
 
     Attributes
     ----------
-    cases_needed, n0_needed, n1_needed : xarray.DataArray
+    cases_needed : xarray.DataArray
         Along ``n_readers``: the fewest cases that reach the target, or NaN if none do.
+    n0_needed, n1_needed : xarray.DataArray
+        How many of those are absent and present. A plan for an outcome has neither.
     cases_needed_low, cases_needed_high : xarray.DataArray
         From a pilot only: the 80% range that its sampling error allows.
     best : xarray.DataArray

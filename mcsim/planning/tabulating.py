@@ -136,6 +136,8 @@ def _tabulated_plan(
         by_readers = _among_fixed_cases(planned, readers, cases)
     else:
         by_readers = _needs(planned, readers, checker, given or {})
+    if not planned.basis.has_truths:
+        del by_readers["n0_needed"], by_readers["n1_needed"]
     attrs = plan_attrs(planned) | {"simulate": int(request.simulate)}
     if np.isnan(by_readers.get("formula_cases", by_readers["cases_needed"])).all():
         attrs["more_readers"] = json.dumps(_with_more_readers(planned))

@@ -94,6 +94,7 @@ def test_the_protocol_of_an_outcome_says_which_way_is_better_and_nothing_of_trut
     aided, unaided = json.loads(sizing.attrs["true_values"])["mean 'seconds'"]
     assert aided - unaided == pytest.approx(-1)
     assert "condition" not in paragraph + str(sizing)
+    assert "n0_needed" not in sizing
 
 
 @pytest.mark.lengthy
