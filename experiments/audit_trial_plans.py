@@ -136,7 +136,8 @@ def as_table(absent, present):
 def planned(sizing):
     """The true values by endpoint, and the absent and present cases that are needed."""
     row = sizing.isel(n_readers=0)
-    sizes = np.nan_to_num([row.n0_needed, row.n1_needed]).astype(int).tolist()
+    present = row.get("n1_needed", 0)
+    sizes = np.nan_to_num([row.cases_needed - present, present]).astype(int).tolist()
     return loads(sizing.attrs["true_values"]), *sizes
 
 
