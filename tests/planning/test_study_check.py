@@ -9,8 +9,10 @@ import pytest
 from support import ROOT, errors_off, made_up_study
 
 import mcsim
+from mcsim.planning.study_check.checked_study import _questions
 from mcsim.planning.study_check.layout_draws import Frame
 from mcsim.stats.theory.normal_moments import NormalForm
+from mcsim.studies.long_table import MERIT
 from mcsim.studies.prose.answer import answer
 
 PILOT = ROOT / "examples/pilot.csv"
@@ -57,6 +59,13 @@ def test_it_says_where_an_interval_fails_and_not_where_it_holds():
     assert "too high in" in answer(published)[-1]
     default = mcsim.analyze(table, goal=0.98, check=True)
     assert "erred much more" in answer(default)[-1] and "too often" not in str(default)
+
+
+def test_a_merit_with_narrow_bounds_is_checked_at_the_studys_own_values():
+    analysis = mcsim.analyze(PILOT, merit={"kind": "partial_auc", "max_fpf": 0.002})
+    (row,) = analysis.table.differences(MERIT)
+    first, *_ = _questions(analysis, row, [*analysis.modalities], analysis.estimand.bounds)
+    assert first.means == tuple(own["estimate"] for own in analysis.modalities.values())
 
 
 def test_a_margin_is_simulated_on_the_side_where_it_is_worse():

@@ -7,7 +7,7 @@ import numpy as np
 from mcsim.common.blas import one_blas_thread
 from mcsim.common.wording import joined, listed
 from mcsim.errors import InputError
-from mcsim.planning.apart import LEAST_FROM_BOUND, means_apart
+from mcsim.planning.apart import clear_of_bounds, means_apart
 from mcsim.planning.study_check.caveats import left_out, not_captured, resemblance, unlike
 from mcsim.planning.study_check.error_rates import Answer, Question, Simulator
 from mcsim.planning.study_check.layout_draws import Frame
@@ -131,9 +131,8 @@ def _questions(
     """Each interval at the study's own values, and each test where its claim is only just false."""
     singles = [analysis.table.mean(row.endpoint, name) for name in names]
     stated = analysis.hypotheses(row.endpoint)
-    low, high = bounds
     estimates = np.array([own.estimate for own in singles], float)
-    found = tuple(estimates.clip(low + LEAST_FROM_BOUND, high - LEAST_FROM_BOUND))
+    found = tuple(clear_of_bounds(estimates, bounds))
 
     def contrast(first: str, second: str | None = None) -> tuple[int, ...]:
         return tuple((name == first) - (name == second) for name in names)
