@@ -228,3 +228,12 @@ def test_a_ppv_has_no_more_power_than_its_chance_of_having_an_interval():
     few = table[(case < 100) | (case >= 3900)]
     one_call = few.assign(score=few.score.mask(few.reader == 0, few.case == 0))
     assert mcsim.analyze(one_call).modalities.popitem()[1]["ppv"]["ci"] is None
+
+
+@pytest.mark.parametrize(
+    ("factor", "words"),
+    [(50, "96.0 (80% range 77.0 to 116)."), (1000, "1,920 (80% range 1,540 to 2,310).")],
+)
+def test_a_large_detectable_effect_is_written_as_a_plain_number(factor, words):
+    table = TRIAL.assign(seconds=factor * TRIAL.seconds)
+    assert words in " ".join(str(mcsim.size(table, outcome="seconds", **SIZE)).split())

@@ -77,7 +77,10 @@ def grid_table(sizing: xr.Dataset) -> TextTable:
 
 
 def effect_words(effect: float) -> str:
-    return OUT_OF_REACH if np.isnan(effect) else f"{rounded_up(effect):#.3g}"
+    if np.isnan(effect):
+        return OUT_OF_REACH
+    rounded = rounded_up(effect)
+    return f"{rounded:#.3g}" if rounded < 100 else f"{rounded:,.0f}"
 
 
 def detectable_table(sizing: xr.Dataset) -> TextTable | None:
