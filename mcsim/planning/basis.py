@@ -152,6 +152,8 @@ class Basis:
     account: tuple[str, ...] = ()
     """Sentences on what a pilot held, and on what was left out."""
     checksums: dict[str, str] = field(default_factory=dict)
+    is_unnamed: bool = False
+    """Whether a pilot has one modality, whose name only stands in for a column that it lacks."""
     has_truths: bool = True
     is_lower_better: bool = False
     """Whether a margin or a goal is for an outcome that should fall."""

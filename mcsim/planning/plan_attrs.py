@@ -64,6 +64,7 @@ def plan_attrs(planned: Planned) -> dict[str, Any]:
         "name": basis.name,
         "contrast": " - ".join(basis.modalities),
         "modalities": json.dumps(basis.modalities),
+        "is_unnamed": int(basis.is_unnamed),
         "endpoint": joined([*true_values]),
         "definition": joined([_definition(own) for own in basis.endpoints]),
         "decimals": _decimals(basis.endpoints[0]),

@@ -237,3 +237,12 @@ def test_a_ppv_has_no_more_power_than_its_chance_of_having_an_interval():
 def test_a_large_detectable_effect_is_written_as_a_plain_number(factor, words):
     table = TRIAL.assign(seconds=factor * TRIAL.seconds)
     assert words in " ".join(str(mcsim.size(table, outcome="seconds", **SIZE)).split())
+
+
+def test_a_plan_names_a_modality_called_1_unless_it_is_the_only_one():
+    table = TRIAL.assign(modality=TRIAL.modality.map({"aided": 1, "unaided": 2}))
+    chosen = mcsim.size(table, modalities="1", readers=8)
+    assert str(chosen).startswith("DataFrame for modality 1")
+    assert "to assess modality 1" in protocol_paragraph(chosen)
+    alone = mcsim.size(table[table.modality == 1].drop(columns="modality"), readers=8)
+    assert "modality 1" not in str(alone) + protocol_paragraph(alone)

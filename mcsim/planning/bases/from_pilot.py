@@ -44,6 +44,7 @@ from mcsim.studies.calls import OF_CALLS_METHOD, Calls
 from mcsim.studies.direction import refuse_reversed
 from mcsim.studies.found_design import account_sentences
 from mcsim.studies.study import Study
+from mcsim.studies.tables.reads import ONLY
 from mcsim.studies.thresholds import Thresholds, thresholds_of
 
 _ROUNDING = 1e-14
@@ -141,6 +142,7 @@ def pilot_basis(analysis: Analysis, request: SizeRequest) -> Basis:
         pilot_patient_size=analysis.design["n_cases"] / analysis.design["n_patients"],
         account=(*account_sentences(analysis["design"]), *doubts),
         checksums=study.checksums,
+        is_unnamed=study.modalities == [ONLY],
         has_truths=study.outcome is None,
         is_lower_better=is_lower_better,
         least_mean=0 if is_never_negative else -np.inf,

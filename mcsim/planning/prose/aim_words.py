@@ -46,6 +46,10 @@ def has_truths(sizing: xr.Dataset) -> bool:
     return bool(sizing.attrs.get("has_truths", True))
 
 
+def has_named_modalities(sizing: xr.Dataset) -> bool:
+    return bool(sizing.attrs["contrast"]) and not sizing.attrs.get("is_unnamed")
+
+
 def with_prevalence(sizing: xr.Dataset, cases: float, prevalence: float) -> str:
     """Such as "80 cases, 50% of them with the target condition"."""
     share = f", {prevalence:.0%} of them with the target condition" if has_truths(sizing) else ""

@@ -15,6 +15,7 @@ from mcsim.planning.prose import plan_tables
 from mcsim.planning.prose.aim_words import (
     endpoint_powers,
     has_fixed_cases,
+    has_named_modalities,
     is_lower_better,
     the_study,
 )
@@ -28,7 +29,6 @@ from mcsim.planning.prose.plan_tables import (
     range_words,
 )
 from mcsim.studies.prose.phrases import contrast_name
-from mcsim.studies.tables.reads import ONLY
 
 _WIDTH = 100
 WHY_ROUGH = (
@@ -149,7 +149,7 @@ def account(sizing: xr.Dataset) -> list[str]:
 def heading(sizing: xr.Dataset) -> str:
     attrs = sizing.attrs
     modalities = json.loads(attrs["modalities"])
-    is_named = attrs["contrast"] not in ("", ONLY)
+    is_named = has_named_modalities(sizing)
     return f"{attrs['name']} for {contrast_name(modalities)}" if is_named else attrs["name"]
 
 

@@ -15,6 +15,7 @@ from mcsim.planning.prose.aim_words import (
     compared,
     groups_meaning,
     has_fixed_cases,
+    has_named_modalities,
     has_truths,
     is_lower_better,
     is_one_sided,
@@ -43,7 +44,6 @@ from mcsim.planning.prose.plan_tables import (
     with_error,
 )
 from mcsim.stats.hypothesis_test import PROTOCOL
-from mcsim.studies.tables.reads import ONLY
 
 
 def _no_size(sizing: xr.Dataset) -> str:
@@ -100,7 +100,7 @@ def _design(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     purpose = ""
     if len(names) == 2:
         purpose = f", to compare {names[0]} with {names[1]}"
-    elif attrs["contrast"] not in ("", ONLY):
+    elif has_named_modalities(sizing):
         purpose = f", to assess {names[0]}"
     cases_read = with_prevalence(sizing, row["cases_needed"], attrs["prevalence"])
     yield (
