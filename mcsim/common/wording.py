@@ -28,6 +28,11 @@ def rounded_apart(value: float, bounds: Sequence[float], digits: int, kind: str 
     return rounded_apart(value, bounds, digits + 1, kind)
 
 
+def percent(share: float) -> str:
+    """To three digits, or more if those would round it to 100%."""
+    return f"{rounded_apart(100 * share, [100], 3, 'g')}%"
+
+
 def joined(names: Sequence[str], conjunction: str = "and") -> str:
     if len(names) == 1:
         return names[0]

@@ -246,3 +246,12 @@ def test_a_plan_names_a_modality_called_1_unless_it_is_the_only_one():
     assert "to assess modality 1" in protocol_paragraph(chosen)
     alone = mcsim.size(table[table.modality == 1].drop(columns="modality"), readers=8)
     assert "modality 1" not in str(alone) + protocol_paragraph(alone)
+
+
+@pytest.mark.parametrize(("prevalence", "power"), [("0.4", "97.5"), ("1.5", "99.95")])
+def test_a_protocol_gives_the_prevalence_and_the_power_that_were_asked_for(prevalence, power):
+    asked = {"prevalence": float(prevalence) / 100, "power": float(power) / 100}
+    sizing = mcsim.size(TRIAL, effect=0.05, readers=8, **asked)
+    assert f"has {prevalence}% of its cases" in " ".join(str(sizing).split())
+    assert f"cases, {prevalence}% of them" in protocol_paragraph(sizing)
+    assert f"sized for {power}% power" in protocol_paragraph(sizing)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mcsim.common.wording import counted
+from mcsim.common.wording import counted, percent
 from mcsim.planning.sizable import threshold_clause
 from mcsim.planning.twins.target import Target
 from mcsim.stats.by_endpoint import HypothesesByEndpoint
@@ -47,7 +47,7 @@ def weighting(study: Study, of_calls: Thresholds | None, chosen: list[int]) -> s
     if of_calls is None:
         return f"{sentence}."
     prevalence = np.mean([*map(Calls.of(study, of_calls).prevalence, chosen)])
-    return f"{sentence}, where they make the prevalence {100 * prevalence:.3g}%."
+    return f"{sentence}, where they make the prevalence {percent(prevalence)}."
 
 
 def _kept(study: Study, estimands: list[Estimand]) -> Iterator[str]:

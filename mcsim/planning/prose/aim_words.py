@@ -4,7 +4,7 @@ import json
 
 import xarray as xr
 
-from mcsim.common.wording import counted, joined, named
+from mcsim.common.wording import counted, joined, named, percent
 from mcsim.planning.aims import Aim
 from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.studies.prose.phrases import is_or_are
@@ -52,8 +52,8 @@ def has_named_modalities(sizing: xr.Dataset) -> bool:
 
 def with_prevalence(sizing: xr.Dataset, cases: float, prevalence: float) -> str:
     """Such as "80 cases, 50% of them with the target condition"."""
-    share = f", {prevalence:.0%} of them with the target condition" if has_truths(sizing) else ""
-    return f"{cases:,.0f} cases{share}"
+    share = f", {percent(prevalence)} of them with the target condition"
+    return f"{cases:,.0f} cases{share if has_truths(sizing) else ''}"
 
 
 def planned_test(sizing: xr.Dataset) -> HypothesisTest:
@@ -197,7 +197,7 @@ def the_study(sizing: xr.Dataset) -> str:
     attrs = sizing.attrs
     parts = [f"{counted(attrs['readings'], 'reading')} of each case"]
     if has_truths(sizing):
-        parts.insert(0, f"{attrs['prevalence']:.0%} of its cases with the target condition")
+        parts.insert(0, f"{percent(attrs['prevalence'])} of its cases with the target condition")
     if attrs["per_patient"] > 1:
         parts.append(f"{attrs['per_patient']:.3g} cases a patient")
     if has_fixed_cases(sizing):

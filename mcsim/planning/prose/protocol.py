@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from mcsim import __version__
-from mcsim.common.wording import counted, joined, named
+from mcsim.common.wording import counted, joined, named, percent
 from mcsim.planning.prose.aim_words import (
     aim,
     aims,
@@ -123,7 +123,8 @@ def _purpose(sizing: xr.Dataset, with_level: bool, verb: str = "is") -> str:
     if attrs["measure"] == "power":
         level = f", in a test that is {sides(sizing)}" if with_level else ""
         power = "joint power" if len(aims(sizing)) > 1 else "power"
-        return f"The study {verb} sized for {attrs['target']:.0%} {power} {aim(sizing)}{level}."
+        target = percent(attrs["target"])
+        return f"The study {verb} sized for {target} {power} {aim(sizing)}{level}."
     subject = with_threshold(sizing, attrs["endpoint"])
     if len(json.loads(attrs["modalities"])) == 2:
         subject = f"difference in {subject}"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from mcsim.common.wording import joined, named, rounded_apart
+from mcsim.common.wording import joined, named, percent, rounded_apart
 from mcsim.studies.analysed_study import AnalysedStudy
 from mcsim.studies.tables.reads import ONLY
 
@@ -97,9 +97,9 @@ def prevalence_in_words(analysis: AnalysedStudy) -> str:
     places = range(len(analysis.study.modalities))
     if calls.have_one_prevalence(places):
         mean = sum(map(calls.prevalence, places)) / len(places)
-        return f"the study's {whose} prevalence of {100 * mean:.3g}%"
+        return f"the study's {whose} prevalence of {percent(mean)}"
     each = [
-        f"{100 * calls.prevalence(place):.3g}% with {named(modality)}"
+        f"{percent(calls.prevalence(place))} with {named(modality)}"
         for place, modality in enumerate(analysis.study.modalities)
     ]
     return f"each modality's {whose} prevalence ({joined(each)})"
