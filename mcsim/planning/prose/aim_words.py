@@ -90,11 +90,27 @@ def compared(sizing: xr.Dataset) -> tuple[str, ...]:
     return tuple(map(named, json.loads(sizing.attrs["modalities"])))
 
 
+def is_difference(sizing: xr.Dataset) -> bool:
+    return len(compared(sizing)) == 2
+
+
+def power_name(sizing: xr.Dataset) -> str:
+    return "joint power" if len(aims(sizing)) > 1 else "power"
+
+
+def interval_name(sizing: xr.Dataset) -> str:
+    """Such as "95% interval of the difference in AUC"."""
+    subject = with_threshold(sizing, sizing.attrs["endpoint"])
+    if is_difference(sizing):
+        subject = f"difference in {subject}"
+    return f"{planned_test(sizing).confidence} interval of the {subject}"
+
+
 def aim(sizing: xr.Dataset) -> str:
     """What the power is for, in words that follow "power"."""
     by_endpoint = aims(sizing)
     first, *others = by_endpoint.values()
-    if len(compared(sizing)) == 1:
+    if not is_difference(sizing):
         return with_threshold(sizing, _of_one_modality(sizing))
     if others and {*others} == {first}:
         by_endpoint = {f"{'all of' if others[1:] else 'both'} {sizing.attrs['endpoint']}": first}

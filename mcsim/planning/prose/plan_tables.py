@@ -20,10 +20,13 @@ from mcsim.planning.prose.aim_words import (
     endpoint_powers,
     has_fixed_cases,
     has_truths,
+    interval_name,
+    is_difference,
     is_lower_better,
     is_one_sided,
     on_its_scale,
     planned_test,
+    power_name,
     sides,
     with_threshold,
 )
@@ -66,13 +69,9 @@ def _by_size(sizing: xr.Dataset, title: str, name: str, style: Callable[[float],
 
 def grid_table(sizing: xr.Dataset) -> TextTable:
     measure = sizing.attrs["measure"]
-    endpoint = with_threshold(sizing, sizing.attrs["endpoint"])
-    if len(json.loads(sizing.attrs["modalities"])) == 2:
-        endpoint = f"difference in {endpoint}"
-    title = f"Full width of the {planned_test(sizing).confidence} interval of the {endpoint}"
+    title = f"Full width of the {interval_name(sizing)}"
     if measure == "power":
-        power = "Joint power" if len(aims(sizing)) > 1 else "Power"
-        title = f"{power} {aim(sizing)}, {sides(sizing)}"
+        title = f"{power_name(sizing).capitalize()} {aim(sizing)}, {sides(sizing)}"
     return _by_size(sizing, title, measure, partial(measured, sizing))
 
 
@@ -88,13 +87,12 @@ def detectable_table(sizing: xr.Dataset) -> TextTable | None:
         return None
     searched = {label: own for label, own in aims(sizing).items() if not own.margin}
     effect = "fall" if is_lower_better(sizing) else "difference"
-    if len(json.loads(sizing.attrs["modalities"])) == 1:
+    if not is_difference(sizing):
         side = "below" if is_lower_better(sizing) else "above"
         effect = f"distance {side} {'the goal' if is_one_sided(sizing) else 'chance'}"
-    power = "joint power" if len(aims(sizing)) > 1 else "power"
     title = (
         f"Smallest {effect} in {with_threshold(sizing, joined([*searched]))} that is detected with "
-        f"a {power} of {sizing.attrs['target']:g}, {sides(sizing)}"
+        f"a {power_name(sizing)} of {sizing.attrs['target']:g}, {sides(sizing)}"
     )
     return _by_size(sizing, title, "detectable_effect", effect_words)
 

@@ -17,13 +17,15 @@ from mcsim.planning.prose.aim_words import (
     has_fixed_cases,
     has_named_modalities,
     has_truths,
+    interval_name,
+    is_difference,
     is_lower_better,
     is_one_sided,
     planned_test,
+    power_name,
     sides,
     true_values,
     with_prevalence,
-    with_threshold,
 )
 from mcsim.planning.prose.cost_words import cost_sentences
 from mcsim.planning.prose.plan_summary import (
@@ -80,7 +82,7 @@ def protocol_paragraph(sizing: xr.Dataset) -> str:
     row = recommended(sizing)
     if row is None:
         return _no_size(sizing)
-    has_level_sentence = len(compared(sizing)) == 2 or is_one_sided(sizing)
+    has_level_sentence = is_difference(sizing) or is_one_sided(sizing)
     sentences = [
         *_design(sizing, row),
         _purpose(sizing, with_level=not has_level_sentence),
@@ -122,15 +124,11 @@ def _purpose(sizing: xr.Dataset, with_level: bool, verb: str = "is") -> str:
     attrs = sizing.attrs
     if attrs["measure"] == "power":
         level = f", in a test that is {sides(sizing)}" if with_level else ""
-        power = "joint power" if len(aims(sizing)) > 1 else "power"
         target = percent(attrs["target"])
-        return f"The study {verb} sized for {target} {power} {aim(sizing)}{level}."
-    subject = with_threshold(sizing, attrs["endpoint"])
-    if len(json.loads(attrs["modalities"])) == 2:
-        subject = f"difference in {subject}"
+        return f"The study {verb} sized for {target} {power_name(sizing)} {aim(sizing)}{level}."
     return (
-        f"The study {verb} sized for a {planned_test(sizing).confidence} interval of the {subject} "
-        f"that is on average {attrs['target']:g} wide."
+        f"The study {verb} sized for a {interval_name(sizing)} that is on average "
+        f"{attrs['target']:g} wide."
     )
 
 
@@ -158,8 +156,7 @@ def _analysis(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     yield from test.variance_sentences(PROTOCOL, attrs["per_patient"] > 1, algorithms)
     yield from json.loads(attrs.get("procedure", "[]"))
     words = test.named_test(row["test"], is_crossed=attrs.get("is_crossed", True))
-    is_difference = len(compared(sizing)) == 2
-    if is_difference:
+    if is_difference(sizing):
         yield f"{'Each' if len(aims(sizing)) > 1 else 'The'} difference will be tested by {words}."
     else:
         yield f"The interval will come from {words}."
@@ -169,7 +166,7 @@ def _analysis(sizing: xr.Dataset, row: pd.Series) -> Iterator[str]:
     if is_one_sided(sizing):
         yield _one_sided_tests(sizing)
     else:
-        yield from test.level_sentences(PROTOCOL, has_differences=is_difference)
+        yield from test.level_sentences(PROTOCOL, has_differences=is_difference(sizing))
 
 
 def _one_sided_tests(sizing: xr.Dataset) -> str:
