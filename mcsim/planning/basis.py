@@ -178,6 +178,11 @@ class Basis:
         return "below" if self.is_lower_better else "above"
 
     @property
+    def unmodelled(self) -> str:
+        """What no twin has, if some endpoint involves that."""
+        return max(endpoint.unmodelled for endpoint in self.endpoints)
+
+    @property
     def is_quickly_moved(self) -> bool:
         """Whether a formula gives its terms at any other effect."""
         return self.remade is None and all(

@@ -172,7 +172,7 @@ def _with_patients(basis: Basis, request: SizeRequest) -> Basis:
                 f"a {keyword('correlation')} needs {keyword('per_patient')} of 2 or more"
             )
         return basis
-    lacking = max(endpoint.unmodelled for endpoint in basis.endpoints)
+    lacking = basis.unmodelled
     if basis.endpoints[0].estimand.needs_marks:
         lacking = "marks"
     if lacking:

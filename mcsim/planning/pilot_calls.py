@@ -54,7 +54,7 @@ class Linearised(NamedTuple):
             replace(study, scores=scores, truth=np.zeros_like(study.truth)),
             Outcome.model_construct(kind=measure.kind, name=measure.label, is_share=True),
             shares[rows].ravel(),
-            _patients(study, counting[rows] > 0) / _patients(study, calls.read[rows]),
+            study.patients_among(counting[rows] > 0) / study.patients_among(calls.read[rows]),
         )
 
     def of_counting_calls(self, endpoint: Endpoint, pilot: Study, chosen: list[int]) -> Endpoint:
@@ -79,8 +79,3 @@ class Linearised(NamedTuple):
             call_shares=self.patient_shares if share < 1 else None,
             unmodelled="predictive values or accuracy",
         )
-
-
-def _patients(study: Study, is_taken: np.ndarray) -> np.ndarray:
-    """[row]: the number of patients among the cases of is_taken[row, case]."""
-    return np.array([len(np.unique(study.patient[own])) for own in is_taken])

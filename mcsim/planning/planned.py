@@ -65,6 +65,11 @@ class Planned:
         return "width" if self.for_width else "power"
 
     @property
+    def least_goodness(self) -> float:
+        """The target, on the scale of `goodness`."""
+        return -self.target if self.for_width else self.target
+
+    @property
     def has_power(self) -> bool:
         return all(aim.has_power for aim in self.aims.values())
 
@@ -358,7 +363,7 @@ class Planned:
 
     def fewest_readers(self, total: int | None = None, most: int = MOST_READERS) -> float:
         """For so many cases, or for the best number of them. NaN if `most` are not enough."""
-        wanted = -self.target if self.for_width else self.target
+        wanted = self.least_goodness
         least = self.least.n_readers
 
         def surplus(rows: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -87,10 +87,10 @@ def _at_detectable_effect(basis: Basis, request: SizeRequest) -> Sizing:
     search = EffectSearch(basis, request)
     found = _detectable_effects(search, request)
     _, effects = found["detectable_effect"]
-    if np.isnan(effects).all():
-        search.refuse_for_margins(*_sizes(search.example, request))
-    row, column = middle_size(basis.name, effects)
     readers, cases = _sizes(search.example, request)
+    if np.isnan(effects).all():
+        search.refuse_for_margins(readers, cases)
+    row, column = middle_size(basis.name, effects)
     given = {int(readers[row]): int(cases[column])}
     sizing = _tabulated_plan(search.plan_at(rounded_up(effects[row, column])), request, given)
     sizing.update(found)
@@ -118,7 +118,7 @@ def _tabulated_plan(
     """
     readers, cases = _sizes(planned, request)
     if request.simulate and not planned.can_be_simulated:
-        lacking = max(endpoint.unmodelled for endpoint in planned.basis.endpoints)
+        lacking = planned.basis.unmodelled
         raise InputError(
             f"{planned.basis.name}: the models that check a plan have no {lacking}, so only the "
             f"formula can size this study; leave out {keyword('simulate')}"
@@ -215,7 +215,7 @@ def _among_fixed_cases(
 ) -> dict[str, np.ndarray]:
     """The variables along readers, where only the given numbers of cases can be had."""
     goodness = planned.goodness(readers[:, None], cases)
-    is_enough = goodness >= (-planned.target if planned.for_width else planned.target)
+    is_enough = goodness >= planned.least_goodness
     needed = np.where(is_enough.any(axis=1), cases[is_enough.argmax(axis=1)], np.nan)
     absent, present = planned.split(needed)
     return {

@@ -9,9 +9,10 @@ from mcsim.common.fields import KeyProblem, real
 from mcsim.common.wording import joined
 from mcsim.errors import InputError, keyword, suggestion
 from mcsim.stats.estimands.estimand import Estimand
+from mcsim.stats.estimands.of_calls import OF_CALLS
 from mcsim.stats.hypothesis_test import Hypotheses, Scope
 
-_OF_CALLS = "sensitivity", "specificity", "ppv", "npv", "accuracy"
+_OF_CALLS = "sensitivity", "specificity", *OF_CALLS
 
 type ByEndpoint = float | dict[str, float] | None
 """One number for all endpoints, or one for each that is named by its `kind`."""

@@ -67,6 +67,10 @@ class Study:
             return self.batch
         return self.batch_of(estimand.sites(self.marks))
 
+    def patients_among(self, cases: np.ndarray) -> np.ndarray:
+        """For each row of a mask [row, case], how many patients its cases are of."""
+        return np.array([len(np.unique(self.patient[own])) for own in cases])
+
     def batch_of(self, sites: Sites) -> Batch:
         """Each site that someone read is a case of the batch, with its own case's patient."""
         seen = ~np.isnan(self.scores).all(axis=0)

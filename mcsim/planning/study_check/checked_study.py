@@ -7,6 +7,7 @@ import numpy as np
 from mcsim.common.blas import one_blas_thread
 from mcsim.common.wording import joined, listed
 from mcsim.errors import InputError
+from mcsim.kernels.simd import LANES
 from mcsim.planning.apart import clear_of_bounds, means_apart
 from mcsim.planning.study_check.caveats import left_out, not_captured, resemblance, unlike
 from mcsim.planning.study_check.error_rates import Answer, Question, Simulator
@@ -101,7 +102,7 @@ def _answers(
     studies = _NANOSECONDS / tasks / cost
     if studies * _MOST_OVERRUN < _FEWEST_STUDIES:
         raise InputError("simulating its analysis would take too long")
-    count = 16 * (int(np.clip(studies, _FEWEST_STUDIES, _MOST_STUDIES)) // 16)
+    count = LANES * (int(np.clip(studies, _FEWEST_STUDIES, _MOST_STUDIES)) // LANES)
     fixed = test.fixed_modalities(names, study.algorithm_names)
     with one_blas_thread():
         return Simulator(label, names, frame, model, test, fixed, count).answers(questions)

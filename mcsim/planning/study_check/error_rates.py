@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcsim.kernels.simd import LANES
 from mcsim.planning.study_check.layout_draws import Frame
 from mcsim.planning.study_check.score_models import ScoreModel
 from mcsim.stats.estimates import Estimates
@@ -14,7 +15,6 @@ from mcsim.stats.hypothesis_test import HypothesisTest
 from mcsim.studies.check_result import CheckedRate, ErrorKind, Verdict
 
 _SCORES_AT_ONCE = 1 << 21
-_LANES = 16
 _ERRORS_FOR_CHANCE = 2
 _MOST_EXCESS = 1.2  # times the nominal rate
 _MOST_IN_A_TAIL = 0.8  # of a two-sided rate
@@ -58,7 +58,7 @@ class Simulator:
         scorers = {means: self.model.at(np.array(means)) for means in by_means}
         found = defaultdict(list)
         modality = self.frame.batch.layout.modality
-        at_once = _LANES * max(_SCORES_AT_ONCE // (self.frame.scores * _LANES), 1)
+        at_once = LANES * max(_SCORES_AT_ONCE // (self.frame.scores * LANES), 1)
         for seed, first in enumerate(range(0, self.studies, at_once), first_seed):
             count = min(at_once, self.studies - first)
             normal = {

@@ -21,7 +21,7 @@ def workload_table(study: Study) -> TextTable:
         counts["cases without the condition"] = cases[:, study.truth == 0].sum(axis=1)
         counts["cases with the condition"] = cases[:, study.truth == 1].sum(axis=1)
     if study.batch.n_patients < cases.any(axis=0).sum():
-        counts["patients"] = np.array([len(np.unique(study.patient[own])) for own in cases])
+        counts["patients"] = study.patients_among(cases)
     if len(study.modalities) > 1:
         for index, modality in enumerate(study.modalities):
             in_modality = cases_read(study.modality == index)
